@@ -1,0 +1,1 @@
+//! Weir's gate: applies a policy to results and continuations.

@@ -1,0 +1,1 @@
+//! Weir's policies: parse, validate, digest and match.

@@ -1,0 +1,1 @@
+//! Weir's listeners, upstream client and seams.

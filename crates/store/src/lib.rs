@@ -1,0 +1,1 @@
+//! Weir's store for results and their allowances.
