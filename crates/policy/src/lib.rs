@@ -1,1 +1,48 @@
 //! Weir's policies: parse, validate, digest and match.
+//!
+//! The crate is pure: it reads no file and no clock. `docs/policy-v1.md` defines the format.
+//!
+//! ```
+//! use weir_policy::Policy;
+//!
+//! let source = b"
+//! kind: fak/tool-result-budget
+//! version: 1.0.0
+//! name: example
+//! mode: enforce
+//! default: {initial: {bytes: 8KiB}}
+//! rules: [{tool: search_*, initial: {items: 10}}]
+//! ";
+//! let policy = Policy::parse(source, "policy.yaml")?;
+//! let terms = policy.terms("github", "search_code", jiff::civil::date(2027, 1, 1));
+//! assert_eq!((terms.initial.bytes, terms.initial.items), (8192, 10));
+//! # Ok::<(), weir_policy::Diagnostic>(())
+//! ```
+
+mod compile;
+mod digest;
+pub mod document;
+mod explain;
+mod keyword;
+mod notes;
+mod policy;
+mod raw;
+mod scalar;
+mod selector;
+mod size;
+mod terms;
+
+pub use digest::{Digest, InvalidDigest, PinMismatch};
+pub use document::Diagnostic;
+pub use explain::{Explanation, Source, Sourced};
+pub use keyword::{Mode, UnknownKeyword, View};
+pub use notes::Note;
+pub use policy::{InvalidOverride, Overrides, Policy};
+pub use size::{ByteSize, InvalidSize};
+pub use terms::{Allowance, Cap, Exemption, Terms};
+
+/// The smallest byte cap. A smaller page would be mostly notice.
+pub const MIN_CAP_BYTES: u64 = 1024;
+
+/// The largest integer that canonical JSON, whose numbers are doubles, tells from its neighbours.
+const MAX_INTEGER: u64 = 1 << 53;

@@ -1,0 +1,87 @@
+//! Turns a policy as written into one that requests can use, checking what spans several values.
+
+use crate::document::{Document, Place};
+use crate::policy::Rule;
+use crate::selector::Selector;
+use crate::terms::Layer;
+use crate::{Diagnostic, Digest, Exemption, Policy, raw};
+
+pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
+    let root = document.root();
+    root.refuse_unsupported(raw::UNSUPPORTED_SECTIONS)?;
+    for exemption in root.key("exemptions").items() {
+        exemption.refuse_unsupported(raw::UNSUPPORTED_IN_EXEMPTION)?;
+    }
+
+    let raw: raw::Policy = document.read()?;
+    let exemptions = raw.exemptions.into_iter().flatten().zip(root.key("exemptions").items());
+    Ok(Policy {
+        name: raw.name.0,
+        version: raw.version.0,
+        mode: raw.mode,
+        digest: Digest::of(document.data()),
+        base: Layer {
+            ceiling: raw.ceiling.and_then(|limit| limit.bytes).map(|cap| cap.0),
+            media: raw.media.and_then(|limit| limit.bytes).map(|cap| cap.0),
+            ..default_budget(raw.default, raw.default_budget, root)?
+        },
+        rules: raw.rules.into_iter().flatten().map(rule).collect(),
+        exemptions: exemptions
+            .map(|(raw, place)| exemption(raw, place))
+            .collect::<Result<_, _>>()?,
+        overrides: Vec::new(),
+        asks_for_micro_context: raw.on_unshapable_response.is_some(),
+    })
+}
+
+fn default_budget(
+    default: Option<raw::Budget>,
+    shorthand: Option<raw::Initial>,
+    root: Place<'_>,
+) -> Result<Layer, Diagnostic> {
+    if default.is_none() && shorthand.is_none() {
+        let fix = "add one, such as `default: {initial: {bytes: 16KiB, items: 100}}`";
+        return Err(root.key("default").error("the policy has no default budget", fix));
+    }
+    let default = default.unwrap_or_default();
+    if default.initial.is_some() && shorthand.is_some() {
+        let cause = "`default_budget` is another spelling of `default.initial`, which is also set";
+        return Err(root.key("default_budget").error(cause, "keep only one of the two"));
+    }
+    Ok(budget(default.initial.or(shorthand), default.continuation))
+}
+
+fn budget(initial: Option<raw::Initial>, continuation: Option<raw::Continuation>) -> Layer {
+    let (initial, continuation) = (initial.unwrap_or_default(), continuation.unwrap_or_default());
+    Layer {
+        initial_bytes: initial.bytes.map(|cap| cap.0),
+        initial_items: initial.items.map(|count| count.0),
+        continuation_bytes: continuation.bytes.map(|size| size.0),
+        continuation_items: continuation.items.map(|count| count.0),
+        continuation_pages: continuation.pages.map(|count| count.0),
+        ..Layer::default()
+    }
+}
+
+fn rule(raw: raw::Rule) -> Rule {
+    Rule {
+        selector: Selector::new(raw.tool, raw.route),
+        layer: Layer { view: raw.view, ..budget(raw.initial, raw.continuation) },
+        items_at: raw.items_at.map(|pointer| pointer.0),
+    }
+}
+
+fn exemption(raw: raw::Exemption, place: Place<'_>) -> Result<Exemption, Diagnostic> {
+    let reason = raw.reason.trim();
+    if reason.is_empty() {
+        return Err(place
+            .key("reason")
+            .error("the reason is empty", "say why this tool's results must stay whole"));
+    }
+    Ok(Exemption {
+        selector: Selector::new(raw.tool, raw.route),
+        reason: reason.to_owned(),
+        owner: raw.owner.0,
+        expires: raw.expires.0,
+    })
+}

@@ -1,0 +1,161 @@
+//! Reads a YAML or JSON file into typed settings, and says where and why when it cannot.
+//!
+//! A file is parsed once, into a tree that remembers positions. Types are read from that tree, so
+//! a check that runs afterwards can point at a value just as precisely, through a [`Place`].
+//!
+//! A `Deserialize` implementation reports a bad value as `cause; fix`.
+
+mod de;
+mod diagnostic;
+mod encoding;
+mod node;
+mod problem;
+#[cfg(test)]
+mod tests;
+
+use serde::de::DeserializeOwned;
+
+pub use self::diagnostic::{Diagnostic, printable};
+use self::diagnostic::{Quote, Span};
+use self::node::{Node, Value};
+use self::problem::Problem;
+
+/// A parsed YAML or JSON file.
+pub struct Document {
+    file: File,
+    root: Node,
+}
+
+/// What a diagnostic needs to know of a file.
+struct File {
+    origin: String,
+    text: String,
+    quote: Quote,
+}
+
+impl Document {
+    /// Parses `source`. Diagnostics call the file `origin`.
+    pub fn parse(source: &[u8], origin: &str) -> Result<Self, Diagnostic> {
+        Self::new(source, origin, Quote::Line)
+    }
+
+    /// Parses a file that may hold secrets. Its diagnostics quote no value but the one at fault,
+    /// and that only once it is known to be in a place where no secret belongs.
+    pub fn parse_confidential(source: &[u8], origin: &str) -> Result<Self, Diagnostic> {
+        Self::new(source, origin, Quote::Culprit)
+    }
+
+    fn new(source: &[u8], origin: &str, quote: Quote) -> Result<Self, Diagnostic> {
+        let text = encoding::decode(source)
+            .map_err(|problem| problem.render(origin, "", Quote::Nothing))?;
+        let file = File { origin: origin.to_owned(), text, quote };
+        let root = Node::parse(&file.text).map_err(|problem| file.report(problem))?;
+        Ok(Self { file, root })
+    }
+
+    /// Reads the whole document as a `T`. An empty section counts as an empty list or mapping.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        T::deserialize(&self.root)
+            .map_err(|problem| self.file.report(problem.or_at(self.root.span)))
+    }
+
+    /// The top of the document.
+    pub fn root(&self) -> Place<'_> {
+        Place {
+            file: &self.file,
+            node: Some(&self.root),
+            span: self.root.span,
+            key_span: self.root.span,
+        }
+    }
+
+    /// The document's data, as written.
+    pub(crate) fn data(&self) -> &impl serde::Serialize {
+        &self.root
+    }
+}
+
+impl File {
+    fn report(&self, problem: Problem) -> Diagnostic {
+        let withheld = problem.may_be_secret() && self.quote == Quote::Culprit;
+        problem.render(&self.origin, &self.text, if withheld { Quote::Nothing } else { self.quote })
+    }
+}
+
+/// A position in a [`Document`]. Where nothing is written, it points at the nearest thing that is.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    file: &'a File,
+    node: Option<&'a Node>,
+    span: Span,
+    key_span: Span,
+}
+
+impl<'a> Place<'a> {
+    /// The value of `key` in this mapping.
+    #[must_use]
+    pub fn key(self, key: &str) -> Self {
+        let entry = match self.node.map(|node| &node.value) {
+            Some(Value::Mapping(entries)) => entries.iter().find(|entry| entry.key == key),
+            _ => None,
+        };
+        match entry {
+            Some(entry) => Self {
+                node: Some(&entry.value),
+                span: entry.value.span,
+                key_span: entry.key_span,
+                ..self
+            },
+            None => Self { node: None, ..self },
+        }
+    }
+
+    /// The items of this list.
+    pub fn items(self) -> impl Iterator<Item = Place<'a>> {
+        let items = match self.node.map(|node| &node.value) {
+            Some(Value::List(items)) => items.as_slice(),
+            _ => &[],
+        };
+        items.iter().map(move |item| Self {
+            node: Some(item),
+            span: item.span,
+            key_span: item.span,
+            ..self
+        })
+    }
+
+    /// Reports a fault in the value here.
+    pub fn error(self, cause: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
+        self.file.report(Problem::new(cause, fix).or_at(self.span))
+    }
+
+    /// Reports a fault in the value here without quoting it.
+    pub fn secret_error(self, cause: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
+        self.file.report(Problem::new(cause, fix).or_at(self.span).secret())
+    }
+
+    /// Fails if this mapping has one of `keys`, which belong to the format but not to this version.
+    pub fn refuse_unsupported(self, keys: &[&str]) -> Result<(), Diagnostic> {
+        let found =
+            keys.iter().map(|key| (key, self.key(key))).find(|(_, place)| place.node.is_some());
+        found.map_or(Ok(()), |(key, place)| {
+            let cause = format!("this version of Weir does not support `{key}`");
+            Err(self
+                .file
+                .report(Problem::new(cause, format!("remove `{key}`")).or_at(place.key_span)))
+        })
+    }
+}
+
+// Neither is derived, because the text may hold secrets.
+impl std::fmt::Debug for Document {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Document").field("origin", &self.file.origin).finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Place<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file.origin, self.span.line, self.span.column)
+    }
+}

@@ -1,0 +1,102 @@
+//! Draws a fault as a source snippet.
+
+use std::borrow::Cow;
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+
+/// A fault in a file: its cause, its place as `file:line:column`, and a fix.
+///
+/// The text has no `error:` prefix, so that it reads well after one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Diagnostic(String);
+
+/// A run of characters. Lines and columns count from 1.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    pub(super) line: usize,
+    pub(super) column: usize,
+    pub(super) width: usize,
+}
+
+/// How much of the line at fault a diagnostic shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quote {
+    Line,
+    /// The text at fault and the keys that lead to it, without neighbouring values or comments.
+    Culprit,
+    Nothing,
+}
+
+impl Span {
+    pub(super) const START: Self = Self { line: 1, column: 1, width: 0 };
+
+    pub(super) fn line_in(self, text: &str) -> &str {
+        text.lines().nth(self.line - 1).unwrap_or_default()
+    }
+}
+
+impl Diagnostic {
+    pub(super) fn new(
+        cause: &str,
+        fix: &str,
+        origin: &str,
+        text: &str,
+        span: Span,
+        quote: Quote,
+    ) -> Self {
+        let title = Level::ERROR.no_name().primary_title(printable(cause));
+        let origin = printable(origin);
+        let group = match excerpt(text, span, quote) {
+            Some([before, culprit, after]) => {
+                let mark = AnnotationKind::Primary.span(before.len()..before.len() + culprit.len());
+                let snippet = Snippet::source(before + &culprit + &after).line_start(span.line);
+                title.element(snippet.path(origin).annotation(mark))
+            }
+            None => title.element(Origin::path(origin).line(span.line).char_column(span.column)),
+        };
+        Self(Renderer::plain().render(&[group.element(Level::HELP.message(printable(fix)))]))
+    }
+}
+
+/// The line at fault: before, within and after `span`. Every character keeps its column.
+fn excerpt(text: &str, span: Span, quote: Quote) -> Option<[String; 3]> {
+    let visible = |c| if c != '\t' && is_hidden(c) { char::REPLACEMENT_CHARACTER } else { c };
+    let mut line: Vec<char> = span.line_in(text).chars().map(visible).collect();
+    let start = span.column - 1;
+    if line.is_empty() || start > line.len() {
+        return None;
+    }
+    let end = line.len().min(start + span.width.max(1));
+    match quote {
+        Quote::Line => {}
+        Quote::Culprit => {
+            line.truncate(end);
+            // Two values share a line only with a comma between them.
+            if let Some(comma) = line[..start].iter().rposition(|&c| c == ',') {
+                line[..comma].fill(' ');
+                line[comma.saturating_sub(3)..comma].fill('.');
+            }
+        }
+        Quote::Nothing => return None,
+    }
+    Some([&line[..start], &line[start..end], &line[end..]].map(String::from_iter))
+}
+
+/// Escapes the characters of `text` that would command a terminal or not be seen on one.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if is_hidden(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    escaped.into()
+}
+
+/// Controls, the no-break and zero-width spaces, and the marks that reorder text.
+fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{a0}' | '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}

@@ -1,0 +1,189 @@
+//! A document's tree, with the position of every key and value.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
+use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormatter};
+
+use super::diagnostic::Span;
+use super::problem::Problem;
+use crate::MAX_INTEGER;
+
+pub(super) struct Node {
+    pub(super) value: Value,
+    pub(super) span: Span,
+}
+
+pub(super) enum Value {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Fraction(f64),
+    Text(String),
+    List(Vec<Node>),
+    Mapping(Vec<Entry>),
+}
+
+pub(super) struct Entry {
+    pub(super) key: String,
+    pub(super) key_span: Span,
+    pub(super) value: Node,
+}
+
+impl Node {
+    pub(super) fn parse(text: &str) -> Result<Self, Problem> {
+        // These are the scalars of YAML 1.2, so that other tools compute the same digest.
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            allow_numeric_underscores: false,
+            lowercase_radix_prefixes_only: true,
+            reject_unsupported_tags: true,
+            with_snippet: false,
+        };
+        match serde_saphyr::from_str_with_options(text, options) {
+            Ok(Self { value: Value::Null, .. }) | Err(Error::Eof { .. }) => {
+                Err(Problem::new("the file is empty", "write its settings as `key: value` lines"))
+            }
+            Ok(root) => Ok(root),
+            Err(error) => Err(syntax_problem(error.original_error(), text)),
+        }
+    }
+}
+
+fn syntax_problem(error: &Error, text: &str) -> Problem {
+    let span = error.location().map_or(Span::START, Span::from);
+    let indented_with_tab =
+        span.line_in(text).chars().take_while(|c| c.is_whitespace()).any(|c| c == '\t');
+    let is_json = text.trim_start().starts_with('{');
+    let problem = match error {
+        Error::DuplicateMappingKey { key: Some(key), .. } => {
+            Problem::new(format!("duplicate key `{key}`"), "keep only one of the two")
+        }
+        Error::MultipleDocuments { .. } => {
+            Problem::new("the file holds more than one document", "remove the `---` between them").secret()
+        }
+        Error::Message { msg, .. } => Problem::from_message(msg).secret(),
+        _ if indented_with_tab && !is_json => {
+            Problem::new("this line is indented with a tab", "indent with spaces").secret()
+        }
+        _ => Problem::new(
+            format!("invalid {}: {}", if is_json { "JSON" } else { "YAML" }, UserMessageFormatter.format_message(error)),
+            "check the indentation, brackets and commas, and quote text that starts with `*` or contains `: `",
+        )
+        .secret(),
+    };
+    problem.or_at(span)
+}
+
+impl From<Location> for Span {
+    fn from(location: Location) -> Self {
+        let at_least_one = |n| usize::try_from(n).unwrap_or(1).max(1);
+        Self {
+            line: at_least_one(location.line()),
+            column: at_least_one(location.column()),
+            width: usize::try_from(location.span().len()).unwrap_or(0),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Spanned { value, defined, .. } = Spanned::deserialize(deserializer)?;
+        Ok(Self { value, span: defined.into() })
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value that JSON can hold")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(Value::Bool(value))
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Value, E> {
+        if value.unsigned_abs() > MAX_INTEGER {
+            Err(too_large())
+        } else {
+            Ok(Value::Integer(value))
+        }
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
+        self.visit_i64(value.try_into().map_err(|_| too_large())?)
+    }
+
+    /// Canonical JSON writes `100.0` as `100`. They share a digest, so they must share a meaning.
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the value is whole, and saturates to one that is refused"
+    )]
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
+        if value.fract() == 0.0 { self.visit_i64(value as i64) } else { Ok(Value::Fraction(value)) }
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(Value::Text(value.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| seq.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut entries = Vec::new();
+        while let Some((key, mut value)) = map.next_entry::<Spanned<String>, Node>()? {
+            let key_span = key.defined.into();
+            if matches!(value.value, Value::Null) {
+                // An omitted value has no text of its own to point at.
+                value.span = key_span;
+            }
+            entries.push(Entry { key: key.value, key_span, value });
+        }
+        Ok(Value::Mapping(entries))
+    }
+}
+
+fn too_large<E: de::Error>() -> E {
+    E::custom(
+        "this number is too large to be exact in JSON; write at most 2^53, or quote it if it is text",
+    )
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.value {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(value) => value.serialize(serializer),
+            Value::Integer(value) => value.serialize(serializer),
+            Value::Fraction(value) => value.serialize(serializer),
+            Value::Text(value) => value.serialize(serializer),
+            Value::List(items) => items.serialize(serializer),
+            Value::Mapping(entries) => {
+                serializer.collect_map(entries.iter().map(|entry| (&entry.key, &entry.value)))
+            }
+        }
+    }
+}

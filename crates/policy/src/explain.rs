@@ -1,0 +1,130 @@
+//! Works out a call's terms, keeping the source of each value.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde::{Serialize, Serializer};
+
+use crate::selector::select;
+use crate::terms::Layer;
+use crate::{Allowance, Cap, Exemption, Policy, Terms, View};
+
+/// Where a value came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The overrides of a derived policy.
+    Override,
+    /// The rule with this index, from 0.
+    Rule(usize),
+    /// The policy's default budget, ceiling or media limit.
+    Policy,
+    /// The embedded policy.
+    Embedded,
+}
+
+/// A value and its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Sourced<T> {
+    /// The value in effect.
+    pub value: T,
+    /// Who set it.
+    pub source: Source,
+}
+
+/// A call's [`Terms`], with the source of each.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[expect(missing_docs, reason = "each field is documented on `Terms`")]
+pub struct Explanation<'a> {
+    pub initial_bytes: Sourced<u64>,
+    pub initial_items: Sourced<u64>,
+    pub continuation_bytes: Sourced<u64>,
+    pub continuation_items: Sourced<u64>,
+    pub continuation_pages: Sourced<u64>,
+    pub view: Sourced<View>,
+    pub items_at: Option<Sourced<&'a str>>,
+    pub ceiling: Sourced<u64>,
+    pub media: Sourced<u64>,
+    pub rule: Option<usize>,
+    pub exemption: Option<&'a Exemption>,
+}
+
+impl Policy {
+    /// The terms for a call to `tool` on `route`. `today` is the date in UTC.
+    pub fn terms(&self, route: &str, tool: &str, today: Date) -> Terms<'_> {
+        let explained = self.explain(route, tool, today);
+        Terms {
+            initial: Cap {
+                bytes: explained.initial_bytes.value,
+                items: explained.initial_items.value,
+            },
+            continuation: Allowance {
+                bytes: explained.continuation_bytes.value,
+                items: explained.continuation_items.value,
+                pages: explained.continuation_pages.value,
+            },
+            view: explained.view.value,
+            items_at: explained.items_at.map(|pointer| pointer.value),
+            ceiling: explained.ceiling.value,
+            media: explained.media.value,
+            rule: explained.rule,
+            exemption: explained.exemption,
+        }
+    }
+
+    /// The same as [`terms`](Self::terms), with the source of each value.
+    pub fn explain(&self, route: &str, tool: &str, today: Date) -> Explanation<'_> {
+        let rules =
+            self.rules.iter().enumerate().map(|(index, rule)| (&rule.selector, (index, rule)));
+        let rule = select(rules, route, tool);
+        let live = self.exemptions.iter().filter(|exemption| exemption.is_live(today));
+
+        let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool);
+        let layers = overrides
+            .map(|(_, layer)| (Source::Override, layer))
+            .chain(rule.map(|(index, rule)| (Source::Rule(index), &rule.layer)))
+            .chain([(Source::Policy, &self.base)]);
+
+        // The fallbacks are the values in `embedded.yaml`, and a test holds the two together.
+        Explanation {
+            initial_bytes: first(layers.clone(), |layer| layer.initial_bytes, 16 << 10),
+            initial_items: first(layers.clone(), |layer| layer.initial_items, 100),
+            continuation_bytes: first(layers.clone(), |layer| layer.continuation_bytes, 512 << 10),
+            continuation_items: first(layers.clone(), |layer| layer.continuation_items, 5000),
+            continuation_pages: first(layers.clone(), |layer| layer.continuation_pages, 50),
+            view: first(layers.clone(), |layer| layer.view, View::Auto),
+            ceiling: first(layers.clone(), |layer| layer.ceiling, 4 << 20),
+            media: first(layers, |layer| layer.media, 5 << 20),
+            items_at: rule.and_then(|(index, rule)| {
+                Some(Sourced { value: rule.items_at.as_deref()?, source: Source::Rule(index) })
+            }),
+            rule: rule.map(|(index, _)| index),
+            exemption: select(live.map(|exemption| (&exemption.selector, exemption)), route, tool),
+        }
+    }
+}
+
+fn first<'a, T>(
+    mut layers: impl Iterator<Item = (Source, &'a Layer)>,
+    get: impl Fn(&Layer) -> Option<T>,
+    embedded: T,
+) -> Sourced<T> {
+    let set = layers.find_map(|(source, layer)| Some(Sourced { value: get(layer)?, source }));
+    set.unwrap_or(Sourced { value: embedded, source: Source::Embedded })
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Override => f.write_str("override"),
+            Self::Rule(index) => write!(f, "rules[{index}]"),
+            Self::Policy => f.write_str("policy"),
+            Self::Embedded => f.write_str("embedded"),
+        }
+    }
+}
+
+impl Serialize for Source {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

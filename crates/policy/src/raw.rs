@@ -1,0 +1,108 @@
+//! A policy as it is written. The doc comments here are the JSON Schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::keyword::{Kind, Unshapable};
+use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
+use crate::selector::Pattern;
+use crate::{ByteSize, Mode, View};
+
+/// Keys that the format reserves, and that this version would otherwise call unknown.
+pub(crate) const UNSUPPORTED_SECTIONS: &[&str] =
+    &["contracts", "context", "delegation", "calls", "breaker"];
+pub(crate) const UNSUPPORTED_IN_EXEMPTION: &[&str] = &["session", "calls"];
+
+/// Budgets for the results of an agent's tools.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Weir policy", extend("anyOf" = [{"required": ["default"]}, {"required": ["default_budget"]}]))]
+pub(crate) struct Policy {
+    /// Identifies the format.
+    #[serde(rename = "kind")]
+    _kind: Kind,
+    /// The policy's semantic version. Its major is the format's, and must be 1.
+    pub(crate) version: Version,
+    /// Names the policy in receipts and metrics.
+    pub(crate) name: Name,
+    /// `off` counts results, `observe` also records decisions, and `enforce` applies them.
+    pub(crate) mode: Mode,
+    /// The budget of a tool that has no rule.
+    pub(crate) default: Option<Budget>,
+    /// Another spelling of `default.initial`.
+    pub(crate) default_budget: Option<Initial>,
+    /// Budgets for particular tools. An exact name beats a glob, and then the first match wins.
+    pub(crate) rules: Option<Vec<Rule>>,
+    /// Tools whose results are never cut.
+    pub(crate) exemptions: Option<Vec<Exemption>>,
+    /// The largest result that an exemption lets through.
+    pub(crate) ceiling: Option<Limit>,
+    /// The most images, audio and other binary content in one result.
+    pub(crate) media: Option<Limit>,
+    /// Accepted for compatibility. Weir always makes its deterministic cut.
+    pub(crate) on_unshapable_response: Option<Unshapable>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Budget {
+    pub(crate) initial: Option<Initial>,
+    pub(crate) continuation: Option<Continuation>,
+}
+
+/// The cap on each page, the first included.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Initial {
+    /// Decoded bytes, the notice included.
+    pub(crate) bytes: Option<ByteCap>,
+    /// Elements of a JSON result's main array, or lines of JSON Lines.
+    pub(crate) items: Option<AtLeast<1>>,
+}
+
+/// The total for all later pages of one result. Zero allows no continuation.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Continuation {
+    pub(crate) bytes: Option<ByteSize>,
+    pub(crate) items: Option<AtLeast<0>>,
+    pub(crate) pages: Option<AtLeast<0>>,
+}
+
+/// A budget for some tools. What it leaves out comes from the default.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rule {
+    /// A tool's name, or a glob.
+    pub(crate) tool: Pattern,
+    /// Restricts the rule to the route with this name.
+    pub(crate) route: Option<Name>,
+    pub(crate) initial: Option<Initial>,
+    pub(crate) continuation: Option<Continuation>,
+    /// Which part the first page shows. Any view but `auto` treats JSON as text.
+    pub(crate) view: Option<View>,
+    /// A JSON pointer to the main part of the result.
+    pub(crate) items_at: Option<Pointer>,
+}
+
+/// Lets a tool's results through whole, up to the ceiling, until a date.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Exemption {
+    /// A tool's name, or a glob.
+    pub(crate) tool: Pattern,
+    /// Restricts the exemption to the route with this name.
+    pub(crate) route: Option<Name>,
+    /// Why a cut result would not do.
+    pub(crate) reason: String,
+    /// Who answers for the exemption.
+    pub(crate) owner: Name,
+    /// The last day on which it applies, in UTC.
+    pub(crate) expires: Day,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Limit {
+    pub(crate) bytes: Option<ByteCap>,
+}

@@ -1,0 +1,85 @@
+//! Which calls a rule or an exemption applies to.
+
+use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::scalar::Name;
+
+const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '{', '\\'];
+
+/// A tool's name, or a glob over names.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Name")]
+#[schemars(inline, with = "Name")]
+pub(crate) struct Pattern {
+    text: String,
+    glob: Option<GlobMatcher>,
+}
+
+impl TryFrom<Name> for Pattern {
+    type Error = String;
+
+    fn try_from(Name(text): Name) -> Result<Self, String> {
+        if !text.contains(GLOB_SYNTAX) {
+            return Ok(Self { text, glob: None });
+        }
+        match GlobBuilder::new(&text).backslash_escape(true).build() {
+            Ok(glob) => Ok(Self { glob: Some(glob.compile_matcher()), text }),
+            Err(error) => Err(format!(
+                "`{text}` is not a glob: {}; put `\\` before a literal character",
+                error.kind()
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Selector {
+    tool: Pattern,
+    route: Option<String>,
+}
+
+impl Selector {
+    pub(crate) fn new(tool: Pattern, route: Option<Name>) -> Self {
+        Self { tool, route: route.map(|name| name.0) }
+    }
+
+    pub(crate) fn tool(&self) -> &str {
+        &self.tool.text
+    }
+
+    fn is_glob(&self) -> bool {
+        self.tool.glob.is_some()
+    }
+
+    fn matches(&self, route: &str, tool: &str) -> bool {
+        self.route.as_ref().is_none_or(|own| own == route)
+            && self.tool.glob.as_ref().map_or(self.tool() == tool, |glob| glob.is_match(tool))
+    }
+
+    /// Whether this selector, written first, takes every call that `later` matches.
+    ///
+    /// It errs towards `false`: of two different globs, it only sees through `prefix*` and `*suffix`.
+    pub(crate) fn shadows(&self, later: &Self) -> bool {
+        let literal = |part: &&str| !part.contains(GLOB_SYNTAX) && !part.contains([']', '}', '/']);
+        let (own, theirs) = (self.tool(), later.tool());
+        let wider = own
+            .strip_suffix('*')
+            .filter(literal)
+            .is_some_and(|prefix| theirs.starts_with(prefix))
+            || own.strip_prefix('*').filter(literal).is_some_and(|suffix| theirs.ends_with(suffix));
+        (self.route.is_none() || self.route == later.route)
+            && (own == theirs || (wider && later.is_glob()))
+    }
+}
+
+/// Picks the candidate for a call: an exact name beats a glob, and then the first wins.
+pub(crate) fn select<'a, T>(
+    candidates: impl Iterator<Item = (&'a Selector, T)>,
+    route: &str,
+    tool: &str,
+) -> Option<T> {
+    let matching = candidates.filter(|(selector, _)| selector.matches(route, tool));
+    matching.min_by_key(|(selector, _)| selector.is_glob()).map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,80 @@
+//! What a policy grants one call.
+
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::View;
+use crate::selector::Selector;
+
+/// Everything that a policy says about one tool on one route.
+#[derive(Clone, Copy, Debug)]
+pub struct Terms<'a> {
+    /// The cap on each page, the first included.
+    pub initial: Cap,
+    /// The total for all later pages of one result.
+    pub continuation: Allowance,
+    /// Which part the first page shows.
+    pub view: View,
+    /// A JSON pointer to the result's main part.
+    pub items_at: Option<&'a str>,
+    /// The most bytes in an exempt result.
+    pub ceiling: u64,
+    /// The most bytes of media in one result.
+    pub media: u64,
+    /// The index of the rule that matched, from 0.
+    pub rule: Option<usize>,
+    /// The exemption that applies today.
+    pub exemption: Option<&'a Exemption>,
+}
+
+/// The most that one page may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Cap {
+    /// At least [`MIN_CAP_BYTES`](crate::MIN_CAP_BYTES).
+    pub bytes: u64,
+    /// At least 1.
+    pub items: u64,
+}
+
+/// The most that the later pages of a result may hold together. Zero allows no continuation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Allowance {
+    /// Decoded bytes.
+    pub bytes: u64,
+    /// JSON items.
+    pub items: u64,
+    /// Pages.
+    pub pages: u64,
+}
+
+/// Leave for a tool's results to arrive whole.
+#[derive(Clone, Debug, Serialize)]
+pub struct Exemption {
+    #[serde(skip)]
+    pub(crate) selector: Selector,
+    /// Why a cut result would not do. It may span lines.
+    pub reason: String,
+    /// Who answers for it.
+    pub owner: String,
+    /// The last day on which it applies, in UTC.
+    pub expires: Date,
+}
+
+impl Exemption {
+    pub(crate) fn is_live(&self, today: Date) -> bool {
+        today <= self.expires
+    }
+}
+
+/// The values that one source sets. Its gaps fill from the source below.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Layer {
+    pub(crate) initial_bytes: Option<u64>,
+    pub(crate) initial_items: Option<u64>,
+    pub(crate) continuation_bytes: Option<u64>,
+    pub(crate) continuation_items: Option<u64>,
+    pub(crate) continuation_pages: Option<u64>,
+    pub(crate) view: Option<View>,
+    pub(crate) ceiling: Option<u64>,
+    pub(crate) media: Option<u64>,
+}
