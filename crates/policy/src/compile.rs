@@ -40,13 +40,13 @@ fn default_budget(
     root: Place<'_>,
 ) -> Result<Layer, Diagnostic> {
     if default.is_none() && shorthand.is_none() {
-        let fix = "add one, such as `default: {initial: {bytes: 16KiB, items: 100}}`";
-        return Err(root.key("default").error("the policy has no default budget", fix));
+        let message = "the policy has no default budget; add `default: {initial: {bytes: 16KiB}}`";
+        return Err(root.key("default").error(message));
     }
     let default = default.unwrap_or_default();
     if default.initial.is_some() && shorthand.is_some() {
-        let cause = "`default_budget` is another spelling of `default.initial`, which is also set";
-        return Err(root.key("default_budget").error(cause, "keep only one of the two"));
+        let message = "`default_budget` is another spelling of `default.initial`; keep only one";
+        return Err(root.key("default_budget").error(message));
     }
     Ok(budget(default.initial.or(shorthand), default.continuation))
 }
@@ -76,7 +76,7 @@ fn exemption(raw: raw::Exemption, place: Place<'_>) -> Result<Exemption, Diagnos
     if reason.is_empty() {
         return Err(place
             .key("reason")
-            .error("the reason is empty", "say why this tool's results must stay whole"));
+            .error("the reason is empty; say why results must stay whole"));
     }
     Ok(Exemption {
         selector: Selector::new(raw.tool, raw.route),

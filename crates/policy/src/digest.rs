@@ -30,7 +30,7 @@ pub struct PinMismatch {
 impl Digest {
     pub(crate) fn of(data: &impl Serialize) -> Self {
         let canonical = serde_json_canonicalizer::to_vec(data)
-            .expect("a document has text keys and finite numbers");
+            .expect("a valid policy has only text keys and exact numbers");
         Self(Sha256::digest(canonical).into())
     }
 

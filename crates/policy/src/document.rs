@@ -13,12 +13,15 @@ mod problem;
 #[cfg(test)]
 mod tests;
 
-use serde::de::DeserializeOwned;
+use std::fmt;
+
+use serde::de::{DeserializeOwned, Error as _};
 
 pub use self::diagnostic::{Diagnostic, printable};
 use self::diagnostic::{Quote, Span};
 use self::node::{Node, Value};
 use self::problem::Problem;
+pub use crate::scalar::Name;
 
 /// A parsed YAML or JSON file.
 pub struct Document {
@@ -124,14 +127,14 @@ impl<'a> Place<'a> {
         })
     }
 
-    /// Reports a fault in the value here.
-    pub fn error(self, cause: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
-        self.file.report(Problem::new(cause, fix).or_at(self.span))
+    /// Reports a fault in the value here. The message has the form `cause; fix`.
+    pub fn error(self, message: impl fmt::Display) -> Diagnostic {
+        self.file.report(Problem::custom(message).or_at(self.span))
     }
 
-    /// Reports a fault in the value here without quoting it.
-    pub fn secret_error(self, cause: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
-        self.file.report(Problem::new(cause, fix).or_at(self.span).secret())
+    /// Like [`error`](Self::error), but does not quote the value.
+    pub fn secret_error(self, message: impl fmt::Display) -> Diagnostic {
+        self.file.report(Problem::custom(message).or_at(self.span).secret())
     }
 
     /// Fails if this mapping has one of `keys`, which belong to the format but not to this version.
@@ -148,14 +151,14 @@ impl<'a> Place<'a> {
 }
 
 // Neither is derived, because the text may hold secrets.
-impl std::fmt::Debug for Document {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Document").field("origin", &self.file.origin).finish_non_exhaustive()
     }
 }
 
-impl std::fmt::Debug for Place<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file.origin, self.span.line, self.span.column)
     }
 }

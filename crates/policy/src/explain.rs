@@ -31,6 +31,13 @@ pub struct Sourced<T> {
     pub source: Source,
 }
 
+impl<T> Sourced<T> {
+    /// Converts the value and keeps its source.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Sourced<U> {
+        Sourced { value: convert(self.value), source: self.source }
+    }
+}
+
 /// A call's [`Terms`], with the source of each.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[expect(missing_docs, reason = "each field is documented on `Terms`")]

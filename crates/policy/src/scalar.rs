@@ -9,11 +9,11 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 use crate::document::printable;
 use crate::{ByteSize, MIN_CAP_BYTES};
 
-/// One line of text.
+/// One line of visible text.
 #[derive(Clone, Debug, serde::Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline, extend("minLength" = 1))]
-pub(crate) struct Name(pub(crate) String);
+pub struct Name(pub String);
 
 impl TryFrom<String> for Name {
     type Error = String;

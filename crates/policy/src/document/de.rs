@@ -19,6 +19,10 @@ impl<'de> Deserializer<'de> for &'de Node {
                 Ok(value) => visitor.visit_u64(value),
                 Err(_) => visitor.visit_i64(*value),
             },
+            Value::Inexact => {
+                let fix = "write at most 2^53, or quote it if it is text";
+                Err(Problem::new("this number is too large to be exact in JSON", fix).secret())
+            }
             Value::Fraction(value) => visitor.visit_f64(*value),
             Value::Text(value) => visitor.visit_borrowed_str(value),
             Value::List(items) => visitor.visit_seq(Items(items.iter())),

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde::{Serialize, Serializer};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::ser::{self, Serialize, Serializer};
 use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormatter};
 
 use super::diagnostic::Span;
@@ -19,6 +19,8 @@ pub(super) enum Value {
     Null,
     Bool(bool),
     Integer(i64),
+    /// An integer above 2^53, which no type may read: its neighbour would have the same digest.
+    Inexact,
     Fraction(f64),
     Text(String),
     List(Vec<Node>),
@@ -29,6 +31,13 @@ pub(super) struct Entry {
     pub(super) key: String,
     pub(super) key_span: Span,
     pub(super) value: Node,
+}
+
+impl Value {
+    fn integer(value: impl TryInto<i64>) -> Self {
+        let exact = value.try_into().ok().filter(|value| value.unsigned_abs() <= MAX_INTEGER);
+        exact.map_or(Self::Inexact, Self::Integer)
+    }
 }
 
 impl Node {
@@ -63,7 +72,9 @@ fn syntax_problem(error: &Error, text: &str) -> Problem {
         Error::MultipleDocuments { .. } => {
             Problem::new("the file holds more than one document", "remove the `---` between them").secret()
         }
-        Error::Message { msg, .. } => Problem::from_message(msg).secret(),
+        Error::UnsupportedTag { .. } => {
+            Problem::new("YAML tags are not supported", "quote text that starts with `!`").secret()
+        }
         _ if indented_with_tab && !is_json => {
             Problem::new("this line is indented with a tab", "indent with spaces").secret()
         }
@@ -121,25 +132,26 @@ impl<'de> Visitor<'de> for ValueVisitor {
         Ok(Value::Bool(value))
     }
 
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Value, E> {
-        if value.unsigned_abs() > MAX_INTEGER {
-            Err(too_large())
-        } else {
-            Ok(Value::Integer(value))
-        }
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(Value::integer(value))
     }
 
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
-        self.visit_i64(value.try_into().map_err(|_| too_large())?)
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(Value::integer(value))
+    }
+
+    fn visit_i128<E>(self, value: i128) -> Result<Value, E> {
+        Ok(Value::integer(value))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
+        Ok(Value::integer(value))
     }
 
     /// Canonical JSON writes `100.0` as `100`. They share a digest, so they must share a meaning.
-    #[expect(
-        clippy::cast_possible_truncation,
-        reason = "the value is whole, and saturates to one that is refused"
-    )]
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
-        if value.fract() == 0.0 { self.visit_i64(value as i64) } else { Ok(Value::Fraction(value)) }
+    #[expect(clippy::cast_possible_truncation, reason = "it is whole, and saturates to `Inexact`")]
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(if value.fract() == 0.0 { Value::integer(value as i64) } else { Value::Fraction(value) })
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Value, E> {
@@ -166,18 +178,13 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 }
 
-fn too_large<E: de::Error>() -> E {
-    E::custom(
-        "this number is too large to be exact in JSON; write at most 2^53, or quote it if it is text",
-    )
-}
-
 impl Serialize for Node {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.value {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(value) => value.serialize(serializer),
             Value::Integer(value) => value.serialize(serializer),
+            Value::Inexact => Err(ser::Error::custom("an integer is above 2^53")),
             Value::Fraction(value) => value.serialize(serializer),
             Value::Text(value) => value.serialize(serializer),
             Value::List(items) => items.serialize(serializer),

@@ -21,12 +21,6 @@ impl Problem {
         Self { cause: cause.into(), fix: fix.into(), span: None, may_be_secret: false }
     }
 
-    /// Splits `cause; fix` at its last semicolon, since a cause may quote text that has one.
-    pub(super) fn from_message(message: &str) -> Self {
-        let (cause, fix) = message.rsplit_once("; ").unwrap_or((message, "correct this value"));
-        Self::new(cause, fix)
-    }
-
     /// Places the problem at `span`, unless it has a place already.
     pub(super) fn or_at(mut self, span: Span) -> Self {
         self.span.get_or_insert(span);
@@ -55,8 +49,11 @@ impl Problem {
 }
 
 impl de::Error for Problem {
+    /// Splits `cause; fix` at its last semicolon, since a cause may quote text that has one.
     fn custom<T: Display>(message: T) -> Self {
-        Self::from_message(&message.to_string())
+        let message = message.to_string();
+        let (cause, fix) = message.rsplit_once("; ").unwrap_or((&message, "correct this value"));
+        Self::new(cause, fix)
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {

@@ -111,8 +111,8 @@ fn control_characters_stay_text() {
 fn a_later_check_points_at_its_value() {
     let document = Document::parse(b"parts:\n  - name: a\n  - name: b\n", "f.yaml").unwrap();
     let second = document.root().key("parts").items().nth(1).unwrap();
-    assert!(second.key("name").error("cause", "fix").to_string().contains("f.yaml:3:11"));
-    assert!(second.key("absent").error("cause", "fix").to_string().contains("f.yaml:3:5"));
+    assert!(second.key("name").error("cause; fix").to_string().contains("f.yaml:3:11"));
+    assert!(second.key("absent").error("cause; fix").to_string().contains("f.yaml:3:5"));
 }
 
 #[test]
