@@ -1,0 +1,142 @@
+//! The server's settings: read from a file, checked, and ready for requests to use.
+//!
+//! `docs/config.md` describes every key.
+
+mod address;
+mod compile;
+mod limits;
+mod raw;
+mod route;
+mod secret;
+#[cfg(test)]
+mod tests;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use weir_policy::document::{Document, printable};
+use weir_policy::{Diagnostic, Digest, Mode};
+
+pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
+pub use self::limits::Limits;
+pub use self::route::{InvalidKind, Kind, NoticePlace, Route};
+
+/// Validated settings. Paths from a file are already resolved against its directory.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Where agents connect.
+    pub listen: SocketAddr,
+    /// Where metrics and health checks are served.
+    pub ops_listen: SocketAddr,
+    /// The policy's file.
+    pub policy: Option<PathBuf>,
+    /// The digest that the policy must have.
+    pub pin: Option<Digest>,
+    /// Replaces the policy's mode.
+    pub mode: Option<Mode>,
+    /// Holds the store and whatever else Weir generates.
+    pub state_dir: Option<PathBuf>,
+    /// The receipts' file, or `-` for standard output.
+    pub receipts: Option<PathBuf>,
+    /// Holds the key that signs tokens.
+    pub secret_file: Option<PathBuf>,
+    /// Who may call. When there are none, no key is asked for.
+    pub callers: Vec<Caller>,
+    /// Permits listening beyond loopback with no callers.
+    pub allow_anonymous: bool,
+    /// Further `Host` values to accept, in lower case.
+    pub allowed_hosts: Vec<String>,
+    /// Further `Origin` values to accept, in lower case.
+    pub allowed_origins: Vec<String>,
+    /// At least one route, longest prefix first.
+    pub routes: Vec<Route>,
+    /// The bounds on sizes and waits.
+    pub limits: Limits,
+}
+
+/// A client that identifies itself with `Weir-Key`.
+#[derive(Clone)]
+pub struct Caller {
+    /// Owns the tokens issued to this client.
+    pub name: String,
+    /// The SHA-256 of its key.
+    pub key_sha256: [u8; 32],
+}
+
+/// Settings that cannot be served.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    /// The file could not be read.
+    #[error("cannot read the config {}: {cause}", printable(&.path.to_string_lossy()))]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// Something in the file is wrong.
+    #[error(transparent)]
+    Invalid(#[from] Diagnostic),
+    /// The upstream given to [`Config::single`] is wrong.
+    #[error(transparent)]
+    Upstream(#[from] InvalidUpstream),
+    /// Other machines could use the routes and their credentials.
+    #[error(
+        "listening on {0} would let other machines use every route without a key; \
+         listen on 127.0.0.1, or set `callers` or `allow_anonymous: true` in a config file"
+    )]
+    Exposed(SocketAddr),
+}
+
+impl Config {
+    const LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8410);
+    const OPS_LISTEN: SocketAddr = SocketAddr::new(Self::LISTEN.ip(), 9410);
+
+    /// Reads the file at `path`, and the header values and callers' keys that it refers to.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        let source =
+            fs::read(path).map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
+        let document = Document::parse_confidential(&source, &path.to_string_lossy())?;
+        Ok(compile::config(&document, path.parent().unwrap_or(Path::new("")))?)
+    }
+
+    /// The default settings, with one route named `default` at `/`.
+    pub fn single(upstream: &str, kind: Kind) -> Result<Self, ConfigError> {
+        Ok(Self {
+            listen: Self::LISTEN,
+            ops_listen: Self::OPS_LISTEN,
+            policy: None,
+            pin: None,
+            mode: None,
+            state_dir: None,
+            receipts: None,
+            secret_file: None,
+            callers: Vec::new(),
+            allow_anonymous: false,
+            allowed_hosts: Vec::new(),
+            allowed_origins: Vec::new(),
+            routes: vec![Route::root(kind, address::parse_upstream(upstream)?)],
+            limits: Limits::default(),
+        })
+    }
+
+    /// Refuses to listen beyond loopback unless callers need a key or anonymity is allowed.
+    ///
+    /// This is apart from [`load`](Self::load) because a flag can still change `listen`.
+    pub fn check_exposure(&self) -> Result<(), ConfigError> {
+        let local = self.listen.ip().to_canonical().is_loopback();
+        if local || self.allow_anonymous || !self.callers.is_empty() {
+            Ok(())
+        } else {
+            Err(ConfigError::Exposed(self.listen))
+        }
+    }
+}
+
+// The hash of a short key gives the key away.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! Turns a config as written into one that can be served, checking what spans several values.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use http::uri::Scheme;
+use http::{HeaderMap, HeaderName};
+use sha2::{Digest as _, Sha256};
+use weir_policy::Diagnostic;
+use weir_policy::document::{Document, Place};
+
+use super::address::parse_upstream;
+use super::secret::Secret;
+use super::{Caller, Config, Route, raw};
+
+/// These describe one connection or frame one message, so a fixed value would corrupt requests.
+const MANAGED_HEADERS: [&str; 7] =
+    ["connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
+
+pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnostic> {
+    let root = document.root();
+    root.refuse_unsupported(raw::UNSUPPORTED)?;
+    for route in root.key("routes").items() {
+        route.refuse_unsupported(raw::UNSUPPORTED_IN_ROUTE)?;
+    }
+
+    let raw: raw::Config = document.read()?;
+    Ok(Config {
+        listen: raw.listen.map_or(Config::LISTEN, |address| address.0),
+        ops_listen: raw.ops_listen.map_or(Config::OPS_LISTEN, |address| address.0),
+        policy: raw.policy.path.map(|path| path.within(dir)),
+        pin: raw.policy.digest,
+        mode: raw.mode,
+        state_dir: raw.state_dir.map(|path| path.within(dir)),
+        receipts: raw
+            .receipts
+            .map(|path| if path.is_dash() { "-".into() } else { path.within(dir) }),
+        secret_file: raw.secret_file.map(|path| path.within(dir)),
+        callers: callers(raw.callers, dir, root.key("callers"))?,
+        allow_anonymous: raw.allow_anonymous,
+        allowed_hosts: raw.allowed_hosts.into_iter().map(|host| host.0).collect(),
+        allowed_origins: raw.allowed_origins.into_iter().map(|origin| origin.0).collect(),
+        routes: routes(raw.routes, dir, root.key("routes"))?,
+        limits: raw.limits,
+    })
+}
+
+fn callers(
+    written: Vec<raw::Caller>,
+    dir: &Path,
+    list: Place<'_>,
+) -> Result<Vec<Caller>, Diagnostic> {
+    let mut callers: Vec<Caller> = Vec::new();
+    for (raw, place) in written.into_iter().zip(list.items()) {
+        let name = raw.name.0;
+        if callers.iter().any(|other| other.name == name) {
+            return Err(place
+                .key("name")
+                .error(format!("two callers are named `{name}`; rename one")));
+        }
+        let key = Secret::File(raw.key_file).read(dir, place.key("key_file"))?;
+        let key_sha256: [u8; 32] = Sha256::digest(key.as_bytes()).into();
+        if let Some(other) = callers.iter().find(|other| other.key_sha256 == key_sha256) {
+            let message = format!(
+                "`{}` and `{name}` have the same key; give each caller its own",
+                other.name
+            );
+            return Err(place.key("key_file").error(message));
+        }
+        callers.push(Caller { name, key_sha256 });
+    }
+    Ok(callers)
+}
+
+fn routes(written: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route>, Diagnostic> {
+    if written.is_empty() {
+        return Err(
+            list.error("the config has no routes; add `routes: [{name: NAME, upstream: URL}]`")
+        );
+    }
+    let mut routes: Vec<Route> = Vec::new();
+    for (raw, place) in written.into_iter().zip(list.items()) {
+        let route = route(raw, dir, place)?;
+        if routes.iter().any(|other| other.name == route.name) {
+            return Err(place
+                .key("name")
+                .error(format!("two routes are named `{}`; rename one", route.name)));
+        }
+        if let Some(other) = routes.iter().find(|other| other.prefix == route.prefix) {
+            let message = format!(
+                "`{}` and `{}` have the same prefix; give each route its own",
+                other.name, route.name
+            );
+            return Err(place.key("prefix").error(message));
+        }
+        routes.push(route);
+    }
+    routes.sort_by_key(|route| Reverse(route.prefix.len()));
+    Ok(routes)
+}
+
+fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnostic> {
+    let upstream =
+        parse_upstream(&raw.upstream).map_err(|error| place.key("upstream").secret_error(error))?;
+    if raw.http2 && upstream.scheme() == Some(&Scheme::HTTPS) {
+        let message = "`http2` is for `http://` upstreams, since TLS negotiates it; remove it";
+        return Err(place.key("http2").error(message));
+    }
+    Ok(Route {
+        name: raw.name.0,
+        kind: raw.kind,
+        prefix: raw.prefix.0,
+        upstream,
+        headers: headers(&raw.headers, dir, place.key("headers"))?,
+        follow_hosts: raw.follow_hosts.into_iter().map(|host| host.0).collect(),
+        notice: raw.notice,
+        ca_file: raw.ca_file.map(|path| path.within(dir)),
+        http2: raw.http2,
+        tools: raw.tools,
+    })
+}
+
+fn headers(
+    written: &BTreeMap<String, Option<Secret>>,
+    dir: &Path,
+    mapping: Place<'_>,
+) -> Result<HeaderMap, Diagnostic> {
+    let mut headers = HeaderMap::new();
+    for (key, secret) in written {
+        let place = mapping.key(key);
+        // The key is not quoted until it is known to be a name: `{Name:secret}` is all key.
+        let (Ok(name), Some(secret)) = (HeaderName::try_from(key), secret) else {
+            let message = "this is not a header; write `Name: value`, with a space after the colon";
+            return Err(place.secret_error(message));
+        };
+        if name.as_str().starts_with("weir-") || MANAGED_HEADERS.contains(&name.as_str()) {
+            return Err(
+                place.secret_error(format!("Weir manages the header `{key}` itself; remove it"))
+            );
+        }
+        if headers.insert(name, secret.read(dir, place)?).is_some() {
+            return Err(
+                place.secret_error(format!("the header `{key}` is set twice; keep only one"))
+            );
+        }
+    }
+    Ok(headers)
+}

@@ -1,0 +1,123 @@
+//! The bound on every size and wait.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer};
+use weir_policy::ByteSize;
+
+const DAY: u64 = 24 * 60 * 60;
+
+/// Longer than anyone means, and short enough that adding it to a clock cannot overflow.
+const LONGEST: Duration = Duration::from_secs(3650 * DAY);
+
+/// Bounds on sizes and waits. None is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// The most decoded bytes read of one result.
+    #[serde(deserialize_with = "size")]
+    pub result_bytes: u64,
+    /// The largest message held whole in memory.
+    #[serde(deserialize_with = "size")]
+    pub message_bytes: u64,
+    /// The size of all stored results together.
+    #[serde(deserialize_with = "size")]
+    pub store_bytes: u64,
+    /// The size at which the receipts' file is rotated.
+    #[serde(deserialize_with = "size")]
+    pub receipts_bytes: u64,
+    /// How long a result is kept after it was last read.
+    #[serde(deserialize_with = "duration")]
+    pub result_ttl: Duration,
+    /// The wait for a connection to an upstream.
+    #[serde(deserialize_with = "duration")]
+    pub connect_timeout: Duration,
+    /// The wait for an upstream's response headers.
+    #[serde(deserialize_with = "duration")]
+    pub response_timeout: Duration,
+    /// The wait between two chunks of a body.
+    #[serde(deserialize_with = "duration")]
+    pub idle_timeout: Duration,
+    /// The wait for a client's request head.
+    #[serde(deserialize_with = "duration")]
+    pub header_timeout: Duration,
+    /// The wait for requests in flight at shutdown.
+    #[serde(deserialize_with = "duration")]
+    pub drain_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            result_bytes: 1 << 30,
+            message_bytes: 64 << 20,
+            store_bytes: 4 << 30,
+            receipts_bytes: 64 << 20,
+            result_ttl: Duration::from_secs(DAY),
+            connect_timeout: Duration::from_secs(10),
+            response_timeout: Duration::from_mins(5),
+            idle_timeout: Duration::from_mins(5),
+            header_timeout: Duration::from_secs(30),
+            drain_timeout: Duration::from_secs(25),
+        }
+    }
+}
+
+fn zero<E: de::Error>() -> E {
+    E::custom("a limit cannot be zero; raise it, or remove the key to get its default")
+}
+
+fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    match ByteSize::deserialize(deserializer)? {
+        ByteSize(0) => Err(zero()),
+        ByteSize(bytes) => Ok(bytes),
+    }
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    match deserializer.deserialize_any(DurationVisitor)? {
+        Duration::ZERO => Err(zero()),
+        duration if duration > LONGEST => {
+            Err(de::Error::custom("this duration is too long; write at most `3650d`"))
+        }
+        duration => Ok(duration),
+    }
+}
+
+struct DurationVisitor;
+
+impl Visitor<'_> for DurationVisitor {
+    type Value = Duration;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a duration such as `500ms` or `30s`")
+    }
+
+    fn visit_u64<E>(self, seconds: u64) -> Result<Duration, E> {
+        Ok(Duration::from_secs(seconds))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Duration, E> {
+        parse_duration(text.trim()).ok_or_else(|| {
+            E::custom(format_args!(
+                "`{text}` is not a duration; write a whole number and one of ms, s, m, h or d"
+            ))
+        })
+    }
+}
+
+fn parse_duration(text: &str) -> Option<Duration> {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let millis = match unit.trim_start().to_ascii_lowercase().as_str() {
+        "ms" => 1,
+        "" | "s" => 1000,
+        "m" | "min" => 60 * 1000,
+        "h" => 60 * 60 * 1000,
+        "d" => DAY * 1000,
+        _ => return None,
+    };
+    Some(Duration::from_millis(number.parse::<u64>().ok()?.saturating_mul(millis)))
+}

@@ -1,0 +1,139 @@
+//! A config as it is written.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use weir_policy::document::Name;
+use weir_policy::{Digest, Mode};
+
+use super::address::{Address, Host, HostPattern, Origin};
+use super::route::Tool;
+use super::secret::Secret;
+use super::{Kind, Limits, NoticePlace};
+
+/// Keys that the format reserves, and that this version would otherwise call unknown.
+pub(super) const UNSUPPORTED: &[&str] =
+    &["store", "admin_token_file", "public_url", "models", "tool_costs", "webhooks"];
+pub(super) const UNSUPPORTED_IN_ROUTE: &[&str] = &["announce", "continue_with"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Config {
+    pub(super) listen: Option<Address>,
+    pub(super) ops_listen: Option<Address>,
+    pub(super) policy: Policy,
+    pub(super) mode: Option<Mode>,
+    pub(super) state_dir: Option<FilePath>,
+    pub(super) receipts: Option<FilePath>,
+    pub(super) secret_file: Option<FilePath>,
+    pub(super) callers: Vec<Caller>,
+    pub(super) allow_anonymous: bool,
+    pub(super) allowed_hosts: Vec<Host>,
+    pub(super) allowed_origins: Vec<Origin>,
+    pub(super) routes: Vec<Route>,
+    pub(super) limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Policy {
+    pub(super) path: Option<FilePath>,
+    /// Not `Option`'s usual reading: a template that left the digest blank must not drop the pin.
+    #[serde(default, deserialize_with = "present")]
+    pub(super) digest: Option<Digest>,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Digest>, D::Error> {
+    Digest::deserialize(deserializer).map(Some)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Caller {
+    pub(super) name: Name,
+    pub(super) key_file: FilePath,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Route {
+    pub(super) name: Name,
+    #[serde(default)]
+    pub(super) kind: Kind,
+    #[serde(default)]
+    pub(super) prefix: Prefix,
+    /// Parsed later, where a fault can be reported without quoting a credential.
+    pub(super) upstream: String,
+    #[serde(default)]
+    pub(super) headers: BTreeMap<String, Option<Secret>>,
+    #[serde(default)]
+    pub(super) tools: Vec<Tool>,
+    #[serde(default)]
+    pub(super) follow_hosts: Vec<HostPattern>,
+    #[serde(default)]
+    pub(super) notice: NoticePlace,
+    pub(super) ca_file: Option<FilePath>,
+    #[serde(default)]
+    pub(super) http2: bool,
+}
+
+/// A path that is relative to the config's directory, unless it is absolute.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct FilePath(String);
+
+impl FilePath {
+    pub(super) fn within(&self, dir: &Path) -> PathBuf {
+        dir.join(&self.0)
+    }
+
+    pub(super) fn is_dash(&self) -> bool {
+        self.0 == "-"
+    }
+}
+
+impl TryFrom<String> for FilePath {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() {
+            Err("this path is empty; fill it in, or remove the key")
+        } else if text.starts_with("~/") {
+            Err("Weir does not expand `~`; write the full path")
+        } else {
+            Ok(Self(text))
+        }
+    }
+}
+
+/// A normal path with no final slash.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Prefix(pub(super) String);
+
+impl TryFrom<String> for Prefix {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let prefix = text.trim_end_matches('/');
+        let mut segments = prefix.split('/').skip(1);
+        if !text.starts_with('/') {
+            Err(format!("the prefix `{text}` is relative; start it with `/`"))
+        } else if let Some(c) =
+            prefix.chars().find(|&c| !c.is_ascii_alphanumeric() && !"/-._~:@".contains(c))
+        {
+            Err(format!(
+                "a prefix cannot contain `{c}`; use letters, digits and `-._~:@` between the slashes"
+            ))
+        } else if segments.clone().any(|segment| matches!(segment, "" | "." | "..")) {
+            Err(format!(
+                "no normalised path starts with `{text}`; remove its empty, `.` and `..` segments"
+            ))
+        } else if segments.next() == Some("_weir") {
+            Err("`/_weir` holds Weir's own endpoints; choose another prefix".to_owned())
+        } else {
+            Ok(Self(prefix.to_owned()))
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! A route, and how it names the tool behind a request.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use http::{HeaderMap, Method, Uri};
+use regex::Regex;
+use serde::Deserialize;
+use weir_policy::document::{Name, printable};
+
+/// Sends the requests under one path prefix to one upstream.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// Names the route in policies and receipts.
+    pub name: String,
+    /// The protocol that it speaks.
+    pub kind: Kind,
+    /// Has no final slash, so the root is `""`. It is never under `/_weir`.
+    pub prefix: String,
+    /// An `http` or `https` URL, perhaps with a base path, and with no query or userinfo.
+    pub upstream: Uri,
+    /// Set on each request to the upstream. Every value is marked sensitive.
+    pub headers: HeaderMap,
+    /// Where Weir follows redirects itself: `host`, `host:port` or `*.suffix`, in lower case.
+    pub follow_hosts: Vec<String>,
+    /// Where a cut JSON result's notice goes.
+    pub notice: NoticePlace,
+    /// Further root certificates, as PEM.
+    pub ca_file: Option<PathBuf>,
+    /// Speak HTTP/2 to a cleartext upstream without asking.
+    pub http2: bool,
+    pub(super) tools: Vec<Tool>,
+}
+
+impl Route {
+    pub(super) fn root(kind: Kind, upstream: Uri) -> Self {
+        Self {
+            name: "default".to_owned(),
+            kind,
+            prefix: String::new(),
+            upstream,
+            headers: HeaderMap::new(),
+            follow_hosts: Vec::new(),
+            notice: NoticePlace::default(),
+            ca_file: None,
+            http2: false,
+            tools: Vec::new(),
+        }
+    }
+
+    /// The tool that a request calls, given its normalised path after the prefix.
+    pub fn tool(&self, method: &Method, path: &str) -> &str {
+        let tool = self.tools.iter().find(|tool| tool.takes(method) && tool.path.0.is_match(path));
+        tool.map_or(&self.name, |tool| &tool.name.0)
+    }
+}
+
+/// The protocol that a route speaks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Kind {
+    /// Plain HTTP: each response is a result.
+    #[default]
+    Http,
+}
+
+/// Text that is not a [`Kind`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidKind {
+    /// The format has this kind, but this version cannot serve it.
+    #[error("this version of Weir does not support `{0}` routes; use `http`")]
+    Unsupported(String),
+    /// There is no such kind.
+    #[error("unknown route kind `{}`; use `http`", printable(.0))]
+    Unknown(String),
+}
+
+impl FromStr for Kind {
+    type Err = InvalidKind;
+
+    fn from_str(text: &str) -> Result<Self, InvalidKind> {
+        match text.to_ascii_lowercase().as_str() {
+            "http" => Ok(Self::Http),
+            "mcp" | "provider" => Err(InvalidKind::Unsupported(text.to_owned())),
+            _ => Err(InvalidKind::Unknown(text.to_owned())),
+        }
+    }
+}
+
+impl TryFrom<String> for Kind {
+    type Error = InvalidKind;
+
+    fn try_from(text: String) -> Result<Self, InvalidKind> {
+        text.parse()
+    }
+}
+
+/// Where a cut JSON result's notice goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum NoticePlace {
+    /// In the JSON, where a model reads it.
+    #[default]
+    Body,
+    /// Only in the response headers, for clients that parse the body into fixed types.
+    Header,
+}
+
+impl TryFrom<String> for NoticePlace {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "body" => Ok(Self::Body),
+            "header" => Ok(Self::Header),
+            _ => Err(format!("unknown place `{text}` for the notice; write `body` or `header`")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Tool {
+    name: Name,
+    method: Option<ToolMethod>,
+    path: PathPattern,
+}
+
+impl Tool {
+    fn takes(&self, method: &Method) -> bool {
+        self.method
+            .as_ref()
+            .is_none_or(|own| own.0 == method || (own.0 == Method::GET && method == Method::HEAD))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct ToolMethod(Method);
+
+impl TryFrom<String> for ToolMethod {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // `*` and `GET|POST` are legal methods to HTTP, and would quietly match nothing.
+        let is_word = text.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-');
+        let method = text.to_ascii_uppercase().parse().ok().filter(|_| is_word);
+        method.map(Self).ok_or_else(|| {
+            format!("`{text}` is not a method; name one, or omit `method` to match all")
+        })
+    }
+}
+
+/// A path in which `*` stays within a segment and `**` crosses segments.
+///
+/// This is not a file glob: `[`, `]` and `,` are ordinary in URLs.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct PathPattern(Regex);
+
+impl TryFrom<String> for PathPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if !text.starts_with('/') {
+            return Err(format!("the path `{text}` is relative; start it with `/`"));
+        }
+        if text.contains(['{', '}']) {
+            return Err(format!(
+                "the path `{text}` has a template parameter; write `*` in its place"
+            ));
+        }
+        if text.contains(['?', '#']) {
+            return Err(
+                "a tool is matched by its path alone; remove the query or fragment".to_owned()
+            );
+        }
+        let segments =
+            text.split('/').filter(|segment| !segment.is_empty()).map(|segment| match segment {
+                "**" => "(?:/.*)?".to_owned(),
+                "*" => "/[^/]+".to_owned(),
+                _ => format!(
+                    "/{}",
+                    regex::escape(segment).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
+                ),
+            });
+        // Most servers ignore a final slash, so adding one must not select another budget.
+        let regex = Regex::new(&format!("(?s)^{}/?$", segments.collect::<String>()));
+        regex.map(Self).map_err(|_| "this path is too long; shorten it with `**`".to_owned())
+    }
+}
