@@ -1,0 +1,169 @@
+//! `weir policy`: start, check and inspect policies.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::json;
+use weir_policy::document::printable;
+use weir_policy::{ByteSize, Digest, Explanation, Policy, Sourced};
+
+use crate::exit::Failure;
+use crate::output::print;
+use crate::settings::{read_policy, today};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Print a commented policy to start from
+    Init,
+    /// Print the JSON Schema of the policy format
+    Schema,
+    /// Validate a policy, and point out the parts that have no effect
+    Check {
+        #[command(flatten)]
+        report: Report,
+        /// Fail unless the policy has this digest
+        #[arg(long, env = "WEIR_PIN", value_name = "DIGEST")]
+        pin: Option<Digest>,
+    },
+    /// Print the digest that pins a policy
+    Digest {
+        #[command(flatten)]
+        report: Report,
+    },
+    /// Show a tool's budget, and where each value comes from
+    Explain {
+        #[command(flatten)]
+        report: Report,
+        /// The tool's name
+        tool: String,
+        /// The route that the call takes [default: none, so rules that name one do not apply]
+        #[arg(long)]
+        route: Option<String>,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+struct Report {
+    /// The policy, as YAML or JSON
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<(), Failure> {
+    match args.command {
+        Command::Init => print(Policy::STARTER.trim_end()),
+        Command::Schema => print_json(&Policy::schema()),
+        Command::Check { report, pin } => check(&report, pin),
+        Command::Digest { report } => digest(&report),
+        Command::Explain { report, tool, route } => explain(&report, &tool, route.as_deref()),
+    }
+}
+
+fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
+    let policy = read_policy(&report.file)?;
+    if let Some(pin) = &pin {
+        policy.verify_pin(pin).map_err(Failure::usage)?;
+    }
+    let today = today();
+    let (notes, exemptions) = (policy.notes(today), policy.active_exemptions(today));
+
+    if report.json {
+        let notes = notes.iter().map(|note| {
+            let mut value = json!(note);
+            value["message"] = note.to_string().into();
+            value
+        });
+        return print_json(&json!({
+            "policy": identity(&policy),
+            "mode": policy.mode(),
+            "pinned": pin.is_some(),
+            "rules": policy.rule_count(),
+            "active_exemptions": exemptions,
+            "notes": notes.collect::<Vec<_>>(),
+        }));
+    }
+    print(format_args!("{} {} is valid", policy.name(), policy.version()))?;
+    print(format_args!(
+        "  digest      {}{}",
+        policy.digest(),
+        pin.map_or("", |_| " (matches the pin)")
+    ))?;
+    print(format_args!("  mode        {}", policy.mode()))?;
+    print(format_args!("  rules       {}", policy.rule_count()))?;
+    print(format_args!("  exemptions  {exemptions} active"))?;
+    notes.iter().try_for_each(|note| print(format_args!("note: {note}")))
+}
+
+fn digest(report: &Report) -> Result<(), Failure> {
+    let policy = read_policy(&report.file)?;
+    if report.json { print_json(&identity(&policy)) } else { print(policy.digest()) }
+}
+
+fn explain(report: &Report, tool: &str, route: Option<&str>) -> Result<(), Failure> {
+    let policy = read_policy(&report.file)?;
+    // No route has the empty name.
+    let terms = policy.explain(route.unwrap_or_default(), tool, today());
+
+    if report.json {
+        return print_json(&json!({
+            "policy": identity(&policy),
+            "mode": policy.mode(),
+            "tool": tool,
+            "route": route,
+            "terms": terms,
+        }));
+    }
+    let route = route.map(|route| format!(" on {}", printable(route))).unwrap_or_default();
+    let rule = terms.rule.map_or("no rule".to_owned(), |index| format!("rules[{index}]"));
+    print(format_args!(
+        "{}{route} matches {rule} of {} (mode: {})",
+        printable(tool),
+        policy.name(),
+        policy.mode()
+    ))?;
+    for (key, Sourced { value, source }) in rows(&terms) {
+        print(format_args!("  {key:<18}  {value:<10}  from {source}"))?;
+    }
+    if let Some(exemption) = terms.exemption {
+        let (owner, reason) = (&exemption.owner, printable(&exemption.reason));
+        print(format_args!("exempt through {}, owned by {owner}: {reason}", exemption.expires))?;
+        print(
+            "Until then a result arrives whole if it is within the ceiling, and is withheld if not.",
+        )?;
+    }
+    Ok(())
+}
+
+fn rows(terms: &Explanation<'_>) -> impl Iterator<Item = (&'static str, Sourced<String>)> {
+    let size = |bytes| ByteSize(bytes).to_string();
+    let count = |count: u64| count.to_string();
+    let pointer = |pointer| format!("\"{}\"", printable(pointer));
+    [
+        ("initial.bytes", terms.initial_bytes.map(size)),
+        ("initial.items", terms.initial_items.map(count)),
+        ("continuation.bytes", terms.continuation_bytes.map(size)),
+        ("continuation.items", terms.continuation_items.map(count)),
+        ("continuation.pages", terms.continuation_pages.map(count)),
+        ("ceiling.bytes", terms.ceiling.map(size)),
+        ("media.bytes", terms.media.map(size)),
+        ("view", terms.view.map(|view| view.to_string())),
+    ]
+    .into_iter()
+    .chain(terms.items_at.map(|items_at| ("items_at", items_at.map(pointer))))
+}
+
+fn identity(policy: &Policy) -> serde_json::Value {
+    json!({"name": policy.name(), "version": policy.version(), "digest": policy.digest()})
+}
+
+fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print(serde_json::to_string_pretty(value)?)
+}
