@@ -1,0 +1,157 @@
+//! Which terms a call gets.
+
+use jiff::civil::{Date, date};
+use weir_policy::{Allowance, Cap, InvalidOverride, Note, Overrides, Policy, Source, View};
+
+const TODAY: Date = date(2027, 3, 1);
+
+fn policy(body: &str) -> Policy {
+    let source =
+        format!("kind: fak/tool-result-budget\nversion: 1.0.0\nname: test\nmode: enforce\n{body}");
+    Policy::parse(source.as_bytes(), "p.yaml").expect("a valid policy")
+}
+
+#[test]
+fn gaps_fill_with_the_embedded_policys_values() {
+    for policy in [Policy::embedded(), policy("default: {}")] {
+        let terms = policy.terms("r", "t", TODAY);
+        assert_eq!(terms.initial, Cap { bytes: 16_384, items: 100 });
+        assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 50 });
+        assert_eq!((terms.ceiling, terms.media), (4_194_304, 5_242_880));
+        assert_eq!((terms.view, terms.items_at, terms.rule), (View::Auto, None, None));
+    }
+}
+
+#[test]
+fn each_value_comes_from_the_nearest_source() {
+    let policy = policy(
+        "default_budget: {bytes: 1.5 kib, items: 7}
+media: {bytes: 1MB}
+rules:
+  - {tool: a, initial: {items: 3}, continuation: {pages: 0}, items_at: /results}
+  - {tool: '*', initial: {bytes: 1MiB}, view: tail}",
+    );
+    let terms = policy.terms("r", "a", TODAY);
+    assert_eq!(terms.initial, Cap { bytes: 1536, items: 3 });
+    assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 0 });
+    assert_eq!(
+        (terms.view, terms.items_at, terms.media),
+        (View::Auto, Some("/results"), 1_000_000)
+    );
+
+    let explained = policy.explain("r", "a", TODAY);
+    let sources = [explained.initial_items, explained.initial_bytes, explained.ceiling]
+        .map(|value| value.source);
+    assert_eq!(sources, [Source::Rule(0), Source::Policy, Source::Embedded]);
+}
+
+#[test]
+fn an_exact_name_beats_a_glob_and_then_the_first_wins() {
+    let policy = policy(
+        "default: {}
+rules:
+  - {tool: 'search_*'}
+  - {tool: '{search,list}_c*'}
+  - {tool: search_code, route: github}
+  - {tool: search_code}
+  - {tool: search_code, route: gitlab}",
+    );
+    let cases = [
+        ("github", "search_code", Some(2)),
+        ("gitlab", "search_code", Some(3)),
+        ("github", "search_commits", Some(0)),
+        ("github", "search_a/b", Some(0)),
+        ("github", "list_commits", Some(1)),
+        ("github", "Search_code", None),
+        ("github", "research_code", None),
+    ];
+    for (route, tool, rule) in cases {
+        assert_eq!(policy.terms(route, tool, TODAY).rule, rule, "{route} {tool}");
+    }
+}
+
+#[test]
+fn an_exemption_lasts_through_its_day() {
+    let policy = policy(
+        "default: {}
+exemptions:
+  - {tool: patch, reason: first, owner: o, expires: 2027-03-01}
+  - {tool: patch, route: git, reason: renewed, owner: o, expires: 2027-03-02}",
+    );
+    let reason = |route, day| {
+        policy.terms(route, "patch", date(2027, 3, day)).exemption.map(|e| e.reason.as_str())
+    };
+    assert_eq!([1, 2, 3].map(|day| reason("git", day)), [Some("first"), Some("renewed"), None]);
+    assert_eq!(reason("other", 2), None);
+    assert_eq!([1, 2, 3].map(|day| policy.active_exemptions(date(2027, 3, day))), [2, 1, 0]);
+}
+
+#[test]
+fn overrides_beat_rules_for_one_literal_tool() {
+    let base =
+        policy("default: {}\nrules: [{tool: 'a*', initial: {bytes: 2KiB, items: 3}, view: head}]");
+    let derived = base
+        .derive("a*", Overrides { bytes: Some(4096), items: None, view: Some(View::Tail) })
+        .unwrap();
+    let terms = derived.terms("r", "a*", TODAY);
+    assert_eq!((terms.initial, terms.view), (Cap { bytes: 4096, items: 3 }, View::Tail));
+    assert_eq!(derived.terms("r", "ab", TODAY).initial, Cap { bytes: 2048, items: 3 });
+}
+
+#[test]
+fn a_derived_digest_names_the_base_the_tool_and_the_overrides() {
+    let (base, other) = (Policy::embedded(), policy("default: {}"));
+    let digest = |base: &Policy, tool, items| {
+        *base.derive(tool, Overrides { items, ..Overrides::default() }).unwrap().digest()
+    };
+    assert_eq!(digest(&base, "a", None), *base.digest());
+    let derived = digest(&base, "a", Some(1));
+    assert_eq!(derived, digest(&base, "a", Some(1)));
+    for different in [
+        *base.digest(),
+        digest(&base, "a", Some(2)),
+        digest(&base, "b", Some(1)),
+        digest(&other, "a", Some(1)),
+    ] {
+        assert_ne!(derived, different);
+    }
+}
+
+#[test]
+fn overrides_have_a_policys_bounds() {
+    let refusal =
+        |bytes, items| Policy::embedded().derive("a", Overrides { bytes, items, view: None }).err();
+    assert_eq!(refusal(Some(1024), Some(1)), None);
+    assert_eq!(refusal(Some(1023), None), Some(InvalidOverride::TooFewBytes(1023)));
+    assert_eq!(refusal(None, Some(0)), Some(InvalidOverride::NoItems));
+    assert_eq!(refusal(Some(1024), Some(u64::MAX)), Some(InvalidOverride::TooLarge(u64::MAX)));
+}
+
+#[test]
+fn notes_name_what_has_no_effect() {
+    let policy = policy(
+        "default: {}
+on_unshapable_response: micro_context
+rules:
+  - {tool: 'get_*', route: a}
+  - {tool: 'get_*'}
+  - {tool: 'get_x*'}
+  - {tool: get_x}
+  - {tool: get_x, route: a}
+  - {tool: log, view: tail, initial: {items: 5}}
+exemptions: [{tool: patch, reason: r, owner: o, expires: 2027-02-28}]",
+    );
+    let expected = [
+        Note::ShadowedRule { rule: 2, tool: "get_x*", by: 1 },
+        Note::ShadowedRule { rule: 4, tool: "get_x", by: 3 },
+        Note::ItemsUnderTextView { rule: 5, view: View::Tail },
+        Note::LapsedExemption {
+            exemption: 0,
+            tool: "patch",
+            owner: "o",
+            expires: date(2027, 2, 28),
+        },
+        Note::MicroContext,
+    ];
+    assert_eq!(policy.notes(TODAY), expected);
+}
