@@ -10,6 +10,7 @@ mod diagnostic;
 mod encoding;
 mod node;
 mod problem;
+mod syntax;
 #[cfg(test)]
 mod tests;
 

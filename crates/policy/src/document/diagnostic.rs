@@ -67,7 +67,10 @@ fn excerpt(text: &str, span: Span, quote: Quote) -> Option<[String; 3]> {
     if line.is_empty() || start > line.len() {
         return None;
     }
-    let end = line.len().min(start + span.width.max(1));
+    // A block mapping has no width, so its first key stands for it.
+    let word = || line[start..].iter().take_while(|&&c| c.is_alphanumeric() || c == '_').count();
+    let width = if span.width == 0 { word().max(1) } else { span.width };
+    let end = line.len().min(start + width);
     match quote {
         Quote::Line => {}
         Quote::Culprit => {

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
-use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::{Error, Location, Spanned};
 
 use super::diagnostic::Span;
 use super::problem::Problem;
+use super::syntax;
 use crate::MAX_INTEGER;
 
 pub(super) struct Node {
@@ -55,36 +56,9 @@ impl Node {
                 Err(Problem::new("the file is empty", "write its settings as `key: value` lines"))
             }
             Ok(root) => Ok(root),
-            Err(error) => Err(syntax_problem(error.original_error(), text)),
+            Err(error) => Err(syntax::problem(error.original_error(), text)),
         }
     }
-}
-
-fn syntax_problem(error: &Error, text: &str) -> Problem {
-    let span = error.location().map_or(Span::START, Span::from);
-    let indented_with_tab =
-        span.line_in(text).chars().take_while(|c| c.is_whitespace()).any(|c| c == '\t');
-    let is_json = text.trim_start().starts_with('{');
-    let problem = match error {
-        Error::DuplicateMappingKey { key: Some(key), .. } => {
-            Problem::new(format!("duplicate key `{key}`"), "keep only one of the two")
-        }
-        Error::MultipleDocuments { .. } => {
-            Problem::new("the file holds more than one document", "remove the `---` between them").secret()
-        }
-        Error::UnsupportedTag { .. } => {
-            Problem::new("YAML tags are not supported", "quote text that starts with `!`").secret()
-        }
-        _ if indented_with_tab && !is_json => {
-            Problem::new("this line is indented with a tab", "indent with spaces").secret()
-        }
-        _ => Problem::new(
-            format!("invalid {}: {}", if is_json { "JSON" } else { "YAML" }, UserMessageFormatter.format_message(error)),
-            "check the indentation, brackets and commas, and quote text that starts with `*` or contains `: `",
-        )
-        .secret(),
-    };
-    problem.or_at(span)
 }
 
 impl From<Location> for Span {

@@ -37,7 +37,7 @@ unknown key `sise`
 
 #[test]
 fn faults_are_named_where_they_are() {
-    let cases: [(&[u8], &str, &str); 14] = [
+    let cases: [(&[u8], &str, &str); _] = [
         (b"name: a\nname: b\n", "2:1", "duplicate key `name`"),
         (br#"{"name": "a", "name": "b"}"#, "1:15", "duplicate key `name`"),
         (b"name: 12\n", "1:7", "expected text, found a number"),
@@ -50,6 +50,9 @@ fn faults_are_named_where_they_are() {
         (b"parts:\n\t- name: a\n", "2:", "indented with a tab"),
         (b"name: a\n---\nname: b\n", "", "more than one document"),
         (b"name: a\n# caf\xe9\n", "2:6", "not valid UTF-8"),
+        (b"```yaml\nname: a\n```\n", "1:1", "Markdown fence"),
+        (b"name: -\n", "1:7", "a lone `-`"),
+        (b"size: 1\nname:\xc2\xa0a\nparts: []\n", "2:6", "no-break space"),
         (b"", "1:1", "the file is empty"),
         (b"# nothing\n", "1:1", "the file is empty"),
     ];

@@ -44,7 +44,7 @@ impl Secret {
             return Err(refuse(format!("{source} is empty; give it a value")));
         }
         let mut value = HeaderValue::from_str(text).map_err(|_| {
-            refuse(format!("{source} has a line break or a control character; make it one line"))
+            refuse(format!("{source} has a line break or another character that a header cannot hold; make it one line of ASCII"))
         })?;
         value.set_sensitive(true);
         Ok(value)
