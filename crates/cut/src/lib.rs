@@ -1,1 +1,28 @@
 //! Weir's cutter: bytes, a budget and a query in; a page out.
+//!
+//! Nothing here touches a file, a socket or a clock, and no step needs memory in proportion to the
+//! result, so a caller can hand over a mapped file of any size.
+//!
+//! 1. [`Content::sniff`] tells media from text, and names the encoding to convert from.
+//! 2. [`Outline::survey`] reads the UTF-8 text once, and finds its shape and its main part.
+//! 3. A [`Cutter`] makes a [`Draft`]: the first page, the page at a [`Cursor`], or the answer to a
+//!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
+//! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
+
+mod content;
+mod cursor;
+mod cutter;
+mod json;
+mod notice;
+mod outline;
+mod page;
+mod query;
+mod text;
+
+pub use content::{Charset, Content};
+pub use cursor::Cursor;
+pub use cutter::{Budget, Cutter, View};
+pub use notice::{WayOn, Wording};
+pub use outline::{Outline, Reading};
+pub use page::{Draft, Format, Page};
+pub use query::{BadQuery, Query};

@@ -1,0 +1,193 @@
+//! Decides from its bytes whether a result is text, and in which encoding.
+
+use std::io::{self, Write};
+
+use encoding_rs::{CoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// How much of a result the cheap checks look at.
+const SAMPLE: usize = 8 * 1024;
+
+/// What a result is, whatever its declared type says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Valid UTF-8, which can be surveyed and cut as it is.
+    Utf8,
+    /// Text that must be converted first.
+    Encoded(Charset),
+    /// An image, an archive or any other binary, with its media type. It is never cut.
+    Media(&'static str),
+}
+
+/// An encoding other than valid UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Charset(&'static Encoding);
+
+impl Content {
+    /// Classifies `bytes`. The declared `charset` only settles what the bytes leave open.
+    pub fn sniff(bytes: &[u8], charset: Option<&str>) -> Self {
+        const UNKNOWN: Content = Content::Media("application/octet-stream");
+        let sample = &bytes[..bytes.len().min(SAMPLE)];
+        let declared =
+            charset.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+
+        if let Some(encoding) = utf16_by_bom(sample) {
+            return Self::Encoded(Charset(encoding));
+        }
+        if let Some(media_type) = signature(sample) {
+            return Self::Media(media_type);
+        }
+        if let Some(encoding) = utf16_by_zeros(sample) {
+            return Self::Encoded(Charset(encoding));
+        }
+        if simdutf8::basic::from_utf8(bytes).is_ok() {
+            // A run of zeros is valid UTF-8 and no text; `find -print0` is both.
+            let binary = controls(sample) * 2 > sample.len() && controls(bytes) * 2 > bytes.len();
+            return if binary { UNKNOWN } else { Self::Utf8 };
+        }
+        match declared {
+            Some(encoding) if encoding == UTF_16LE || encoding == UTF_16BE => {
+                Self::Encoded(Charset(encoding))
+            }
+            // One random byte in ten is a control code; text has next to none.
+            _ if controls(bytes) * 25 > bytes.len() => UNKNOWN,
+            _ if mostly_utf8(bytes) => Self::Encoded(Charset(UTF_8)),
+            Some(encoding) => Self::Encoded(Charset(encoding)),
+            None => Self::Encoded(Charset(WINDOWS_1252)),
+        }
+    }
+}
+
+impl Charset {
+    /// Writes `bytes` to `out` as UTF-8. A sequence that means nothing becomes U+FFFD.
+    pub fn convert(self, mut bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
+        let mut decoder = self.0.new_decoder_with_bom_removal();
+        let mut buffer = vec![0; 64 * 1024];
+        loop {
+            let (result, read, written, _) = decoder.decode_to_utf8(bytes, &mut buffer, true);
+            out.write_all(&buffer[..written])?;
+            bytes = &bytes[read..];
+            if result == CoderResult::InputEmpty {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn is_control(byte: u8) -> bool {
+    byte < 0x20 && !matches!(byte, 0x07..=0x0d | 0x1b)
+}
+
+fn controls(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| is_control(byte)).count()
+}
+
+/// Many signatures are two or three letters, and a log may well start with `BM` or `MZ`. So a
+/// signature counts only beside a byte that text would not have there.
+fn signature(sample: &[u8]) -> Option<&'static str> {
+    if let [b'%', b'P', b'D', b'F', b'-', b'1' | b'2', b'.', b'0'..=b'9', b'\r' | b'\n', ..] =
+        sample
+    {
+        return Some("application/pdf");
+    }
+    let start = &sample[..sample.len().min(16)];
+    let lead = &sample[..sample.len().min(4)];
+    let binary =
+        controls(start) > 0 || str::from_utf8(lead).is_err_and(|e| e.error_len().is_some());
+    let kind = binary.then(|| infer::get(sample)).flatten()?;
+    (kind.matcher_type() != infer::MatcherType::Text).then(|| kind.mime_type())
+}
+
+fn utf16_by_bom(sample: &[u8]) -> Option<&'static Encoding> {
+    match sample {
+        [0xff, 0xfe, 0, 0, ..] => None,
+        [0xff, 0xfe, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+/// Without a BOM, UTF-16 shows as printable ASCII with a zero on one side of each character.
+fn utf16_by_zeros(sample: &[u8]) -> Option<&'static Encoding> {
+    memchr::memchr(0, sample)?;
+    let (units, _) = sample.as_chunks::<2>();
+    let mostly_ascii = |low: usize| {
+        let ascii =
+            |unit: &&[u8; 2]| unit[1 - low] == 0 && unit[low] < 0x7f && !is_control(unit[low]);
+        units.iter().filter(ascii).count() * 3 > units.len() * 2
+    };
+    [(0, UTF_16LE), (1, UTF_16BE)].into_iter().find(|&(low, _)| mostly_ascii(low)).map(|(_, e)| e)
+}
+
+/// Text in a legacy encoding seldom forms valid sequences by chance, so where those are common the
+/// invalid bytes are strays in UTF-8.
+fn mostly_utf8(bytes: &[u8]) -> bool {
+    let (mut valid, mut invalid) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        valid += chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count();
+        invalid += usize::from(!chunk.invalid().is_empty());
+    }
+    valid * 2 >= invalid
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8], charset: Option<&str>) -> String {
+        let Content::Encoded(charset) = Content::sniff(bytes, charset) else {
+            panic!("{:?} needs no conversion", Content::sniff(bytes, charset));
+        };
+        let mut out = Vec::new();
+        charset.convert(bytes, &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn utf16_reads_in_either_order_with_or_without_a_bom() {
+        let text = "build café 🦀 failed\r\n";
+        for bom in ["", "\u{feff}"] {
+            let units: Vec<u16> = format!("{bom}{text}").encode_utf16().collect();
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                let bytes: Vec<u8> = units.iter().copied().flat_map(order).collect();
+                assert_eq!(read(&bytes, None), text);
+            }
+        }
+    }
+
+    #[test]
+    fn legacy_text_is_read_as_declared_or_else_as_latin1() {
+        assert_eq!(read(b"caf\xe9 ferm\xe9", None), "café fermé");
+        assert_eq!(read(b"\xcf\xf0\xe8\xe2\xe5\xf2 world", Some("windows-1251")), "Привет world");
+    }
+
+    #[test]
+    fn a_stray_byte_does_not_spoil_the_utf8_around_it() {
+        let bytes = ["café ".as_bytes(), b"\xff", " thé".as_bytes()].concat();
+        assert_eq!(read(&bytes, Some("iso-8859-1")), "café \u{fffd} thé");
+    }
+
+    #[test]
+    fn valid_utf8_outranks_the_declared_charset() {
+        assert_eq!(Content::sniff("café".as_bytes(), Some("utf-16")), Content::Utf8);
+    }
+
+    #[test]
+    fn media_is_known_by_signature_or_by_being_no_text() {
+        assert_eq!(Content::sniff(b"\x89PNG\r\n\x1a\nrest", None), Content::Media("image/png"));
+        assert_eq!(Content::sniff(b"%PDF-1.7\n1 0 obj", None), Content::Media("application/pdf"));
+        let unknown = Content::Media("application/octet-stream");
+        let noise: Vec<u8> =
+            (3..5000_u32).map(|n| n.wrapping_mul(2_654_435_761).to_be_bytes()[0]).collect();
+        assert_eq!(Content::sniff(&noise, None), unknown);
+        assert_eq!(Content::sniff(&[0; 4096], None), unknown);
+    }
+
+    #[test]
+    fn text_that_starts_like_a_binary_is_text() {
+        for text in
+            ["BMW recalls", "MZ-700 manual", "GIF89a is a format", "ID3 tags", "a.rs\0b.rs\0"]
+        {
+            assert_eq!(Content::sniff(text.as_bytes(), None), Content::Utf8, "{text}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Where the next page starts, and what it is a page of.
+
+use serde::{Deserialize, Serialize};
+
+use crate::outline::Part;
+
+/// A place in a result or in the answer to a query. It is stored, and a token names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub(crate) part: Part,
+    pub(crate) walk: Walk,
+    pub(crate) at: Position,
+    pub(crate) queried: bool,
+}
+
+/// How pages are drawn from a part.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Walk {
+    /// Exact text, up to the offset `end`.
+    Text { end: usize },
+    /// Items or members.
+    Entries,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Position {
+    /// Source bytes from the start of the part.
+    pub(crate) offset: usize,
+    /// The line or the item there, counted from 0.
+    pub(crate) index: usize,
+}
+
+impl Cursor {
+    /// Plain paging through all of `part`, from `at`.
+    pub(crate) fn through(part: Part, at: Position) -> Self {
+        let walk =
+            if part.is_text() { Walk::Text { end: part.end - part.start } } else { Walk::Entries };
+        Self { part, walk, at, queried: false }
+    }
+
+    pub(crate) fn moved_to(&self, at: Position) -> Self {
+        Self { at, ..self.clone() }
+    }
+
+    /// Whether this pages through the answer to a query, rather than through the result.
+    pub fn is_query(&self) -> bool {
+        self.queried
+    }
+}

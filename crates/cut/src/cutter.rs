@@ -1,0 +1,79 @@
+//! Picks the right kind of page for a result, a cursor or a query.
+
+use crate::cursor::{Cursor, Walk};
+use crate::json::{self, Doc};
+use crate::outline::{Outline, Shape};
+use crate::page::Draft;
+use crate::query::{self, BadQuery, Query};
+use crate::text;
+
+/// The most that one page may hold, its notice included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    pub(crate) bytes: usize,
+    pub(crate) items: usize,
+}
+
+impl Budget {
+    /// The smallest page that has room for both a notice and some content.
+    pub const MIN_BYTES: usize = 1024;
+
+    /// A budget of at least [`Self::MIN_BYTES`] and one item.
+    pub fn new(bytes: usize, items: usize) -> Self {
+        Self { bytes: bytes.max(Self::MIN_BYTES), items: items.max(1) }
+    }
+}
+
+/// Which part of a text the first page shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum View {
+    /// An exact prefix.
+    #[default]
+    Head,
+    /// An exact suffix.
+    Tail,
+}
+
+/// Cuts pages of one size from one result.
+#[derive(Clone, Copy, Debug)]
+pub struct Cutter<'a> {
+    pub(crate) source: &'a [u8],
+    pub(crate) outline: &'a Outline,
+    pub(crate) budget: Budget,
+}
+
+impl<'a> Cutter<'a> {
+    /// `outline` must be the survey of this very `source`.
+    pub fn new(source: &'a [u8], outline: &'a Outline, budget: Budget) -> Self {
+        Self { source, outline, budget }
+    }
+
+    /// The page that stands in for the result.
+    pub fn first(&self, view: View) -> Draft {
+        let main = &self.outline.main;
+        match self.outline.root {
+            Some(root) if main.start != root.start + 1 => json::shaped_page(self, root, "", main),
+            _ if main.shape == Shape::Text => text::first_page(self, main, view),
+            _ => self.resume(&Cursor::through(main.clone(), <_>::default())),
+        }
+    }
+
+    /// The page that starts at `cursor`.
+    pub fn resume(&self, cursor: &Cursor) -> Draft {
+        match &cursor.walk {
+            Walk::Text { end } => text::exact_page(self, cursor, *end),
+            Walk::Entries => json::entries_page(self, cursor),
+        }
+    }
+
+    /// The first page of the answer to `query`.
+    pub fn answer(&self, query: &Query) -> Result<Draft, BadQuery> {
+        let mut draft = query::answer(self, query)?;
+        draft.next.queried = true;
+        Ok(draft)
+    }
+
+    pub(crate) fn doc(&self) -> Doc<'a> {
+        Doc::new(self.source, &self.outline.index)
+    }
+}

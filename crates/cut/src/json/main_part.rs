@@ -1,0 +1,45 @@
+//! Finds the part of a JSON document that later pages go through.
+
+use super::doc::{Doc, Kind};
+use super::pointer;
+use super::scan::Node;
+use crate::outline::{Part, Reading};
+use crate::page::escaped_len;
+
+/// The main part's pointer is on every page, so it has to leave room on the smallest.
+const LONGEST_PATH: usize = 160;
+
+/// An object with no more members than this is a record of fields, and not a map of entries.
+const RECORD_MEMBERS: usize = 64;
+
+/// The main part of `root`, whose own pointer is `path`.
+pub(crate) fn main_part(doc: Doc<'_>, root: Node, path: &str, reading: &Reading<'_>) -> Part {
+    if let Some(items_at) = reading.items_at
+        && let Some(node) = pointer::resolve(doc, root, items_at)
+        && doc.kind(node) != Kind::Scalar
+    {
+        return Part::of(doc, node, items_at);
+    }
+
+    let (mut node, mut path) = (root, path.to_owned());
+    while doc.kind(node) == Kind::Object {
+        // Of equal members, the first wins.
+        let largest = doc
+            .children(node)
+            .filter(|member| {
+                doc.kind(member.value) != Kind::Scalar && member.key.len() < LONGEST_PATH
+            })
+            .min_by_key(|member| std::cmp::Reverse(member.value.len()));
+        let Some(member) = largest else { break };
+
+        let size = member.value.len();
+        let holds_the_bulk = size * 4 >= node.len();
+        let overflows_a_record = size > reading.page_bytes && node.children <= RECORD_MEMBERS;
+        let deeper = pointer::child(&path, &member);
+        if !(holds_the_bulk || overflows_a_record) || escaped_len(&deeper) > LONGEST_PATH {
+            break;
+        }
+        (node, path) = (member.value, deeper);
+    }
+    Part::of(doc, node, &path)
+}

@@ -1,0 +1,149 @@
+//! Shares a room among the fields of an object, so that a huge one cannot push the others out.
+
+use super::doc::{Entry, Kind};
+use super::pointer;
+use super::scan::Node;
+use super::shorten::{Kept, Shortener};
+use crate::page::Cut;
+
+/// A shortened field is worth its entry in the notice only if it can keep about this much.
+const WORTH_KEEPING: usize = 48;
+
+/// A field, and the room that its value needs to stay whole.
+struct Claim<'a> {
+    field: Entry<'a>,
+    size: usize,
+}
+
+/// The key and the comma.
+fn overhead(field: &Entry<'_>) -> usize {
+    field.key_room() + 1
+}
+
+impl<'a> Shortener<'a> {
+    /// The fields of `node` without their braces. The caller has kept room for a cut at `path`.
+    pub(super) fn fields(&self, node: Node, path: &str, room: usize) -> Kept {
+        let fields = self.doc.children(node);
+        let spine = self
+            .holds_main(node)
+            .then(|| fields.clone().find(|f| self.holds_main(f.value)))
+            .flatten();
+        let others = fields.filter(|field| !self.holds_main(field.value));
+
+        let mut parts = Vec::new();
+        let mut left = room;
+        if let Some(spine) = spine.filter(|spine| overhead(spine) < room) {
+            left -= overhead(&spine);
+            let share = self.main_share(others.clone(), left);
+            let kept = self.fit(spine.value, &pointer::child(path, &spine), share);
+            left -= kept.cost();
+            parts.push((spine, kept));
+        }
+        parts.extend(self.share(others, path, left));
+        parts.sort_by_key(|(field, _)| field.at.index);
+        assemble(parts, path, node.children)
+    }
+
+    /// The room for the field that holds the main part: all that the others leave, if they can
+    /// stay whole, and otherwise a fair share.
+    fn main_share(&self, others: impl Iterator<Item = Entry<'a>> + Clone, room: usize) -> usize {
+        let least = (room / 8).max(160).min(room);
+        let left_by_whole = others.clone().try_fold(room - least, |left, field| {
+            let left = left.checked_sub(overhead(&field))?;
+            Some(left - self.doc.size(field.value, left)?)
+        });
+        if let Some(left) = left_by_whole {
+            return least + left;
+        }
+
+        let rivals = others.filter(|field| field.value.len() > room / 2).take(2).count();
+        let fair = room / (1 + rivals.max(1));
+        // An item that is shortened here is not shown again, so make way for the first one.
+        let first_item = self.main.filter(|(main, _)| !main.is_text()).and_then(|(main, _)| {
+            let first = self.doc.entries(main, <_>::default()).next()?;
+            let frame = Cut::room(&main.path, main.total) + 2 + first.key_room();
+            Some(frame + self.doc.size(first.value, (room - room / 8).checked_sub(frame)?)?)
+        });
+        fair.max(first_item.unwrap_or(0))
+    }
+
+    /// Gives each field what it needs or an equal share of what is left, the smallest first.
+    pub(super) fn share(
+        &self,
+        fields: impl Iterator<Item = Entry<'a>> + Clone,
+        path: &str,
+        room: usize,
+    ) -> Vec<(Entry<'a>, Kept)> {
+        let Some(mut claims) = self.claims(fields.clone(), path, room) else {
+            return self.small_fields(fields, room);
+        };
+        claims.sort_by_key(|claim| claim.size);
+        let mut left = room - claims.iter().map(|claim| overhead(&claim.field)).sum::<usize>();
+        let mut wanted: usize = claims.iter().map(|claim| claim.size).sum();
+        let mut parts = Vec::with_capacity(claims.len());
+        for (served, Claim { field, size }) in claims.iter().enumerate() {
+            let share = if wanted <= left { *size } else { left / (claims.len() - served) };
+            let kept = self.fit(field.value, &pointer::child(path, field), share);
+            (left, wanted) = (left - kept.cost(), wanted - size);
+            parts.push((*field, kept));
+        }
+        parts
+    }
+
+    /// Every field's claim, unless there are too many for each to show something.
+    fn claims(
+        &self,
+        fields: impl Iterator<Item = Entry<'a>>,
+        path: &str,
+        room: usize,
+    ) -> Option<Vec<Claim<'a>>> {
+        let mut left = room;
+        fields
+            .map(|field| {
+                let size =
+                    self.doc.size(field.value, room).unwrap_or(field.value.len().max(room + 1));
+                let shortened = Cut::room(path, size) + field.key.len() + WORTH_KEEPING;
+                let least = if self.doc.kind(field.value) == Kind::Scalar && size <= room {
+                    size
+                } else {
+                    size.min(shortened)
+                };
+                left = left.checked_sub(overhead(&field) + least)?;
+                Some(Claim { field, size })
+            })
+            .collect()
+    }
+
+    /// A leading run of whole fields, passing over the large ones.
+    fn small_fields(
+        &self,
+        fields: impl Iterator<Item = Entry<'a>>,
+        room: usize,
+    ) -> Vec<(Entry<'a>, Kept)> {
+        let mut left = room;
+        fields
+            .filter_map(|field| {
+                let kept = self.whole(field.value, (room / 4).checked_sub(overhead(&field))?)?;
+                Some((field, kept))
+            })
+            .map_while(|(field, kept)| {
+                left = left.checked_sub(overhead(&field) + kept.cost())?;
+                Some((field, kept))
+            })
+            .collect()
+    }
+}
+
+/// Joins the kept fields. If any is gone with no cut of its own, the object gets one.
+pub(super) fn assemble(parts: Vec<(Entry<'_>, Kept)>, path: &str, total: usize) -> Kept {
+    let (mut object, mut shown, mut accounted) = (Kept::default(), 0, 0);
+    for (field, kept) in parts {
+        shown += usize::from(!kept.json.is_empty());
+        accounted += usize::from(kept.cost() > 0);
+        object.push(&field, kept, b',');
+    }
+    if accounted < total {
+        object.note_cut(path, shown, total);
+    }
+    object
+}

@@ -1,0 +1,37 @@
+//! JSON pointers (RFC 6901).
+
+use super::doc::{Doc, Entry, Kind};
+use super::scan::Node;
+
+/// The pointer to `entry` of the container at `parent`.
+pub(crate) fn child(parent: &str, entry: &Entry<'_>) -> String {
+    if entry.key.is_empty() {
+        return format!("{parent}/{}", entry.at.index);
+    }
+    let name = String::from_utf8_lossy(&entry.name()).replace('~', "~0").replace('/', "~1");
+    format!("{parent}/{name}")
+}
+
+/// The steps of `pointer`, or none if it is not one.
+pub(crate) fn steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
+    (pointer.is_empty() || pointer.starts_with('/'))
+        .then(|| pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")))
+}
+
+/// The child of `node` that one step names.
+pub(crate) fn step(doc: Doc<'_>, node: Node, step: &str) -> Option<Node> {
+    let entry = match doc.kind(node) {
+        Kind::Array => doc.children(node).nth(step.parse().ok()?),
+        _ => doc.children(node).find(|member| is_named(member, step)),
+    };
+    entry.map(|entry| entry.value)
+}
+
+pub(crate) fn is_named(member: &Entry<'_>, name: &str) -> bool {
+    // The length check spares decoding a key of many megabytes.
+    member.key.len() <= 6 * name.len() + 2 && *member.name() == *name.as_bytes()
+}
+
+pub(crate) fn resolve(doc: Doc<'_>, root: Node, pointer: &str) -> Option<Node> {
+    steps(pointer)?.try_fold(root, |node, name| step(doc, node, &name))
+}

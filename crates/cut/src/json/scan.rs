@@ -1,0 +1,248 @@
+//! Validates JSON and finds where its values end, without building any of them.
+
+use memchr::memchr;
+use serde::{Deserialize, Serialize};
+
+use crate::text::unescape;
+
+/// Deeper JSON is budgeted as text. This bounds every recursion in the crate.
+const MAX_DEPTH: usize = 128;
+
+/// A value shorter than this is cheaper to scan again than to index.
+const SMALL: usize = 4096;
+
+/// The bounds of a value in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Node {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+    /// Its elements or members.
+    pub(crate) children: usize,
+}
+
+impl Node {
+    pub(crate) fn len(self) -> usize {
+        self.end - self.start
+    }
+}
+
+/// The large values that a scan met, so that going down a level does not scan them again.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Index(Vec<Node>);
+
+impl Index {
+    /// Indexes the inside of `node`.
+    pub(super) fn of(source: &[u8], node: Node) -> Self {
+        let mut scanner = Scanner::indexing(source, node.len());
+        scanner.value(node.start, 0);
+        scanner.into_index()
+    }
+
+    pub(super) fn covers(&self, node: Node) -> bool {
+        node.len() < SMALL || self.0.binary_search_by_key(&node.start, |node| node.start).is_ok()
+    }
+
+    /// The value that starts at `start`.
+    pub(super) fn node(&self, source: &[u8], start: usize) -> Option<Node> {
+        match self.0.binary_search_by_key(&start, |node| node.start) {
+            Ok(found) => Some(self.0[found]),
+            Err(_) => Scanner::new(source, usize::MAX).value(start, 0),
+        }
+    }
+}
+
+pub(crate) struct Parsed {
+    /// The document, or the first record of JSON Lines.
+    pub(crate) root: Node,
+    pub(crate) records: usize,
+    pub(crate) index: Index,
+    /// The fewest underscores after `_weir` that make a key which the source lacks.
+    pub(crate) underscores: usize,
+}
+
+/// Accepts one array or object, or several that each stand on a line of their own.
+pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
+    let mut scanner = Scanner::indexing(source, source.len());
+    let bom = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let root = scanner.container(skip_space(source, bom))?;
+
+    let has_newline = |start, end| memchr(b'\n', &source[start..end]).is_some();
+    let (mut last, mut records) = (root, 1);
+    loop {
+        let start = skip_space(source, last.end);
+        if records == 1 && start == source.len() {
+            break;
+        }
+        if has_newline(last.start, last.end) {
+            return None;
+        }
+        if start == source.len() {
+            break;
+        }
+        if !has_newline(last.end, start) {
+            return None;
+        }
+        (last, records) = (scanner.container(start)?, records + 1);
+    }
+
+    let underscores = scanner.notice_keys.trailing_ones();
+    (underscores < u32::BITS).then(|| Parsed {
+        root,
+        records,
+        underscores: underscores as usize,
+        index: scanner.into_index(),
+    })
+}
+
+pub(super) fn skip_space(source: &[u8], mut at: usize) -> usize {
+    while let Some(b' ' | b'\n' | b'\r' | b'\t') = source.get(at) {
+        at += 1;
+    }
+    at
+}
+
+/// The end of the string whose opening quote is at `start`.
+pub(super) fn string_end(source: &[u8], start: usize) -> Option<usize> {
+    let mut at = start + 1;
+    loop {
+        at = skip_literal(source, at);
+        match source.get(at..)? {
+            [b'"', ..] => return Some(at + 1),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => at += 2,
+            [b'\\', b'u', hex @ ..] if hex.get(..4)?.iter().all(u8::is_ascii_hexdigit) => at += 6,
+            _ => return None,
+        }
+    }
+}
+
+/// Skips to a quote, a backslash or a control code, eight bytes at a time. Most strings are too
+/// short for a call into `memchr` to pay.
+fn skip_literal(source: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, byte: u8| word.wrapping_sub(ONES * u64::from(byte)) & !word;
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    while let Some(chunk) = source.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*chunk);
+        let stops = (below(word, 0x20) | equal(word, b'"') | equal(word, b'\\')) & (ONES << 7);
+        if stops != 0 {
+            return at + stops.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    while source.get(at).is_some_and(|byte| !matches!(byte, 0..0x20 | b'"' | b'\\')) {
+        at += 1;
+    }
+    at
+}
+
+fn number_end(source: &[u8], start: usize) -> Option<usize> {
+    let digits = |from: usize| {
+        let count = source.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(from + count)
+    };
+    let mut at = start + usize::from(source[start] == b'-');
+    at = if source.get(at) == Some(&b'0') { at + 1 } else { digits(at)? };
+    if source.get(at) == Some(&b'.') {
+        at = digits(at + 1)?;
+    }
+    if let Some(b'e' | b'E') = source.get(at) {
+        at = digits(at + 1 + usize::from(matches!(source.get(at + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(at)
+}
+
+struct Scanner<'a> {
+    source: &'a [u8],
+    /// Values of this length and more go into the index.
+    threshold: usize,
+    large: Vec<Node>,
+    /// Bit `n` is set if the source has the key `_weir` with `n` more underscores.
+    notice_keys: u32,
+}
+
+impl<'a> Scanner<'a> {
+    fn new(source: &'a [u8], threshold: usize) -> Self {
+        Self { source, threshold, large: Vec::new(), notice_keys: 0 }
+    }
+
+    /// Keeps at most 1,024 values for each level of nesting, however long the text.
+    fn indexing(source: &'a [u8], len: usize) -> Self {
+        Self::new(source, (len / 1024).max(SMALL))
+    }
+
+    fn into_index(mut self) -> Index {
+        self.large.sort_unstable_by_key(|node| node.start);
+        Index(self.large)
+    }
+
+    fn container(&mut self, start: usize) -> Option<Node> {
+        matches!(self.source.get(start)?, b'[' | b'{').then(|| self.value(start, 0))?
+    }
+
+    #[inline]
+    fn value(&mut self, start: usize, depth: usize) -> Option<Node> {
+        let word = |word: &[u8]| self.source[start..].starts_with(word).then(|| start + word.len());
+        let (end, children) = match self.source.get(start)? {
+            b'"' => (string_end(self.source, start)?, 0),
+            b'[' => self.children(start, b']', depth)?,
+            b'{' => self.children(start, b'}', depth)?,
+            b't' => (word(b"true")?, 0),
+            b'f' => (word(b"false")?, 0),
+            b'n' => (word(b"null")?, 0),
+            _ => (number_end(self.source, start)?, 0),
+        };
+        let node = Node { start, end, children };
+        if node.len() >= self.threshold {
+            self.large.push(node);
+        }
+        Some(node)
+    }
+
+    /// The end of the container at `start`, and how many children it has.
+    fn children(&mut self, start: usize, close: u8, depth: usize) -> Option<(usize, usize)> {
+        if depth == MAX_DEPTH {
+            return None;
+        }
+        let mut at = skip_space(self.source, start + 1);
+        if *self.source.get(at)? == close {
+            return Some((at + 1, 0));
+        }
+        let mut count = 0;
+        loop {
+            if close == b'}' {
+                at = self.key(at)?;
+            }
+            at = skip_space(self.source, self.value(at, depth + 1)?.end);
+            count += 1;
+            match *self.source.get(at)? {
+                b',' => at = skip_space(self.source, at + 1),
+                byte if byte == close => return Some((at + 1, count)),
+                _ => return None,
+            }
+        }
+    }
+
+    /// Passes a key and its colon, and returns where the value starts.
+    fn key(&mut self, start: usize) -> Option<usize> {
+        if *self.source.get(start)? != b'"' {
+            return None;
+        }
+        let end = string_end(self.source, start)?;
+        if let key @ [b'_' | b'\\', ..] = &self.source[start + 1..end - 1] {
+            self.note_key(key);
+        }
+        let colon = skip_space(self.source, end);
+        (*self.source.get(colon)? == b':').then(|| skip_space(self.source, colon + 1))
+    }
+
+    fn note_key(&mut self, key: &[u8]) {
+        const LONGEST_SPELLING: usize = 6 * ("_weir".len() + u32::BITS as usize);
+        if key.len() <= LONGEST_SPELLING
+            && let Some(rest) = unescape(key).strip_prefix(b"_weir")
+            && rest.len() < u32::BITS as usize
+            && rest.iter().all(|&byte| byte == b'_')
+        {
+            self.notice_keys |= 1 << rest.len();
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The words that tell a model what it got and how to get more.
+
+use crate::page::escaped_len;
+
+/// How the reader of a page can reach the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WayOn<'a> {
+    /// `GET` on the continuation route under this base URL, which may be empty.
+    Http(&'a str),
+    /// `weir read`, followed by these further arguments.
+    Command(&'a str),
+    /// A call of the tool of this name.
+    Tool(&'a str),
+}
+
+/// Everything in a notice that does not come from the result.
+#[derive(Clone, Copy, Debug)]
+pub struct Wording<'a> {
+    /// The page's token, or none if the result could not be stored.
+    pub token: Option<&'a str>,
+    /// How to use the token.
+    pub way_on: WayOn<'a>,
+    /// Further sentences, the most important first. Those that do not fit are left out.
+    pub remarks: &'a [String],
+    /// Keep the notice out of a JSON body, for a client that parses it into fixed types.
+    pub detached: bool,
+}
+
+/// What a notice has to say about its page.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gist {
+    /// One sentence: what is shown of how much.
+    pub(crate) shown: String,
+    pub(crate) more: bool,
+    /// The page is not a prefix, so reading on starts again from the top.
+    pub(crate) restarts: bool,
+    /// Queries that suit this page, each with an example of its value.
+    pub(crate) queries: Vec<(&'static str, String)>,
+}
+
+impl Wording<'_> {
+    /// The longest token that a page has room for.
+    pub const MAX_TOKEN: usize = 64;
+
+    /// One line that takes at most `room` bytes, even inside a JSON string.
+    pub(crate) fn compose(&self, gist: &Gist, room: usize) -> String {
+        let (directions, assurance, alternatives) = if let Some(token) = self.token {
+            let (directions, alternatives) = self.directions(gist, token);
+            (directions, "The source is stored intact; do not rerun the tool.", alternatives)
+        } else {
+            let apology = "The rest is unavailable, because Weir could not store it. \
+                           Ask the tool for less.";
+            (apology.to_owned(), "", String::new())
+        };
+
+        // Each sentence has a rank, which decides whether it fits, and a place in the line.
+        let ranked = [(0, gist.shown.as_str()), (3, directions.as_str())]
+            .into_iter()
+            .chain(self.remarks.iter().map(|remark| (1, remark.as_str())))
+            .chain([(2, assurance), (4, alternatives.as_str())]);
+        let mut left = room + 1;
+        let mut kept: Vec<_> = ranked
+            .filter(|(_, sentence)| {
+                let cost = escaped_len(sentence) + 1;
+                let fits = !sentence.is_empty() && cost <= left;
+                left -= if fits { cost } else { 0 };
+                fits
+            })
+            .collect();
+        kept.sort_by_key(|&(place, _)| place);
+        let sentences: Vec<_> = kept.into_iter().map(|(_, sentence)| sentence).collect();
+        sentences.join(" ").replace(char::is_control, " ")
+    }
+
+    /// The main way on, and the alternatives to it.
+    fn directions(&self, gist: &Gist, token: &str) -> (String, String) {
+        let call = match self.way_on {
+            WayOn::Http(base) => format!("GET {base}/_weir/continue/{token}"),
+            WayOn::Command("") => format!("weir read {token}"),
+            WayOn::Command(arguments) => format!("weir read {token} {arguments}"),
+            WayOn::Tool(name) => format!("call {name} with token={token}"),
+        };
+        let spell = |(name, value): &(&str, String)| match self.way_on {
+            WayOn::Http(_) => format!("?{name}={value}"),
+            WayOn::Command(_) => format!("--{} {value}", name.replace('_', "-")),
+            WayOn::Tool(_) => format!("{name}={value}"),
+        };
+        let queries = gist.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
+
+        if gist.more && !gist.restarts {
+            let alternatives =
+                if queries.is_empty() { queries } else { format!("(or add {queries})") };
+            (format!("Next page: {call}"), alternatives)
+        } else if queries.is_empty() {
+            (format!("To query it: {call}"), String::new())
+        } else {
+            let alternatives = if gist.more { "(alone, it pages from the start)" } else { "" };
+            (format!("Add {queries} to: {call}"), alternatives.to_owned())
+        }
+    }
+}
+
+/// Names a JSON pointer in a sentence, unless it is the root or too long to be worth the room.
+pub(crate) fn located(path: &str) -> String {
+    if path.is_empty() || escaped_len(path) > 40 { String::new() } else { format!(" at {path}") }
+}
+
+/// A range of `count` things from `first`, as a reader would write it.
+pub(crate) fn span(noun: &str, first: usize, count: usize) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("{noun} {first}"),
+        _ => format!("{noun}s {first}-{}", first + count - 1),
+    }
+}

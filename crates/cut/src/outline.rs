@@ -1,0 +1,124 @@
+//! What one pass over a result finds out: its shape, its size and its main part.
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::{self, Doc, Index, Kind, Node};
+use crate::text::Text;
+
+/// What a policy says about how to read a result.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading<'a> {
+    /// Treat even valid JSON as text.
+    pub as_text: bool,
+    /// A JSON pointer to the main part. One that leads to no array, object or string is ignored.
+    pub items_at: Option<&'a str>,
+    /// The byte cap, which tells a large field from a small one.
+    pub page_bytes: usize,
+}
+
+/// The shape of a result. It is stored beside the result, so that a later page costs only its own
+/// size to cut.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outline {
+    pub(crate) main: Part,
+    /// The root value of a JSON document. Text and JSON Lines have none.
+    pub(crate) root: Option<Node>,
+    /// How many underscores the notice's key needs to differ from every key in the source.
+    pub(crate) underscores: usize,
+    #[serde(skip)]
+    pub(crate) index: Index,
+}
+
+/// A stretch of the source that can be paged through.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Part {
+    pub(crate) shape: Shape,
+    /// Its JSON pointer.
+    pub(crate) path: String,
+    /// Its bounds, without the brackets or quotes around it.
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+    /// Its items or members; for text, its decoded bytes.
+    pub(crate) total: usize,
+    /// Its lines, if it is text.
+    pub(crate) lines: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    Text,
+    String,
+    Array,
+    Object,
+    JsonLines,
+}
+
+impl Outline {
+    /// Surveys UTF-8 text. Whatever is not a JSON array, a JSON object or JSON Lines is plain text,
+    /// and that includes JSON that is malformed or nested too deeply.
+    pub fn survey(source: &[u8], reading: &Reading<'_>) -> Self {
+        let parsed = if reading.as_text { None } else { json::parse(source) };
+        let Some(json::Parsed { root, records, index, underscores }) = parsed else {
+            let main = Part::text(source, 0, source.len(), "");
+            return Self { main, root: None, underscores: 0, index: Index::default() };
+        };
+        if records > 1 {
+            let main = Part {
+                shape: Shape::JsonLines,
+                path: String::new(),
+                start: root.start,
+                end: source.len(),
+                total: records,
+                lines: 0,
+            };
+            return Self { main, root: None, underscores, index };
+        }
+        let main = json::main_part(Doc::new(source, &index), root, "", reading);
+        Self { main, root: Some(root), underscores, index }
+    }
+
+    /// The elements of the main array or the lines of JSON Lines. Other results have no items.
+    pub fn items(&self) -> Option<usize> {
+        self.main.has_items().then_some(self.main.total)
+    }
+}
+
+impl Part {
+    /// The source's own bytes from `start` to `end`, as text.
+    pub(crate) fn text(source: &[u8], start: usize, end: usize, path: &str) -> Self {
+        let (total, lines) = Text::Plain(&source[start..end]).measure();
+        Self { shape: Shape::Text, path: path.to_owned(), start, end, total, lines }
+    }
+
+    /// The inside of a JSON value. A number, a boolean or null is the text that spells it.
+    pub(crate) fn of(doc: Doc<'_>, node: Node, path: &str) -> Self {
+        let (shape, (total, lines)) = match doc.kind(node) {
+            Kind::Scalar => return Self::text(doc.source(), node.start, node.end, path),
+            Kind::String => (Shape::String, doc.text(node).measure()),
+            Kind::Array => (Shape::Array, (node.children, 0)),
+            Kind::Object => (Shape::Object, (node.children, 0)),
+        };
+        Self {
+            shape,
+            path: path.to_owned(),
+            start: node.start + 1,
+            end: node.end - 1,
+            total,
+            lines,
+        }
+    }
+
+    pub(crate) fn has_items(&self) -> bool {
+        matches!(self.shape, Shape::Array | Shape::JsonLines)
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.shape, Shape::Text | Shape::String)
+    }
+
+    pub(crate) fn as_text<'a>(&self, source: &'a [u8]) -> Text<'a> {
+        let bytes = &source[self.start..self.end];
+        if self.shape == Shape::String { Text::Escaped(bytes) } else { Text::Plain(bytes) }
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads the inside of a JSON string in place.
+//!
+//! `serde_json` would need the whole string in memory, and refuses the lone surrogates that tools
+//! do send.
+
+use std::borrow::Cow;
+
+use memchr::memchr;
+
+/// A stretch with no escape in it, or one escape.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Run<'a> {
+    Literal(&'a [u8]),
+    /// A surrogate pair is one escape, and a lone surrogate stands for U+FFFD.
+    Escape {
+        stands_for: char,
+        source_len: usize,
+    },
+}
+
+impl Run<'_> {
+    pub(super) fn source_len(self) -> usize {
+        match self {
+            Self::Literal(bytes) => bytes.len(),
+            Self::Escape { source_len, .. } => source_len,
+        }
+    }
+
+    pub(super) fn decoded_len(self) -> usize {
+        match self {
+            Self::Literal(bytes) => bytes.len(),
+            Self::Escape { stands_for, .. } => stands_for.len_utf8(),
+        }
+    }
+
+    pub(super) fn is_newline(self) -> bool {
+        matches!(self, Self::Escape { stands_for: '\n', .. })
+    }
+
+    pub(super) fn push_to(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Literal(bytes) => out.extend_from_slice(bytes),
+            Self::Escape { stands_for, .. } => {
+                out.extend_from_slice(stands_for.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+        }
+    }
+}
+
+pub(super) struct Runs<'a>(&'a [u8]);
+
+impl<'a> Runs<'a> {
+    pub(super) fn new(escaped: &'a [u8]) -> Self {
+        Self(escaped)
+    }
+}
+
+impl<'a> Iterator for Runs<'a> {
+    type Item = Run<'a>;
+
+    fn next(&mut self) -> Option<Run<'a>> {
+        let run = match self.0 {
+            [] => return None,
+            [b'\\', ..] => {
+                let (stands_for, source_len) = escape(self.0)?;
+                Run::Escape { stands_for, source_len }
+            }
+            rest => Run::Literal(&rest[..memchr(b'\\', rest).unwrap_or(rest.len())]),
+        };
+        self.0 = &self.0[run.source_len()..];
+        Some(run)
+    }
+}
+
+fn escape(bytes: &[u8]) -> Option<(char, usize)> {
+    let stands_for = match *bytes.get(1)? {
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        b'u' => {
+            let units = [code_unit(bytes)?, code_unit(&bytes[6..]).unwrap_or(0)];
+            return Some(match char::decode_utf16(units).next()? {
+                Ok(character) => (character, 6 * character.len_utf16()),
+                Err(_) => (char::REPLACEMENT_CHARACTER, 6),
+            });
+        }
+        other => char::from(other),
+    };
+    Some((stands_for, 2))
+}
+
+fn code_unit(bytes: &[u8]) -> Option<u16> {
+    let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
+    u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// What the inside of a JSON string stands for.
+pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(b'\\', escaped).is_none() {
+        return Cow::Borrowed(escaped);
+    }
+    let mut out = Vec::with_capacity(escaped.len());
+    Runs::new(escaped).for_each(|run| run.push_to(&mut out));
+    Cow::Owned(out)
+}

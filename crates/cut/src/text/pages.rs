@@ -1,0 +1,66 @@
+//! Pages that are an exact stretch of a text.
+
+use memchr::{memchr, memchr_iter};
+
+use super::{Text, Width, ceil_char};
+use crate::cursor::{Cursor, Position};
+use crate::cutter::{Cutter, View};
+use crate::notice::{Gist, located, span};
+use crate::outline::Part;
+use crate::page::{Draft, Frame, TEXT_NOTICE_ROOM};
+
+pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: View) -> Draft {
+    let top = Cursor::through(part.clone(), Position::default());
+    let bytes = part.as_text(cutter.source).raw();
+    let room = cutter.budget.bytes - TEXT_NOTICE_ROOM;
+    if view == View::Head || bytes.len() <= room {
+        return cutter.resume(&top);
+    }
+
+    let content = tail(bytes, room);
+    let (size, lines) = Text::Plain(content).measure();
+    let shown = format!("the end: {}", extent(part, part.lines - lines, lines, size));
+    let gist =
+        Gist { shown: format!("Showing {shown}."), more: true, restarts: true, queries: queries() };
+    Draft { content: content.to_vec(), frame: Frame::Text, gist, next: top, items: None }
+}
+
+/// The page from `cursor`, which may run as far as the offset `end`.
+pub(crate) fn exact_page(cutter: &Cutter<'_>, cursor: &Cursor, end: usize) -> Draft {
+    let Cursor { part, at, .. } = cursor;
+    let rest = part.as_text(cutter.source).slice(at.offset..end);
+    let taken = rest.head(cutter.budget.bytes - TEXT_NOTICE_ROOM, Width::Decoded);
+    let mut content = Vec::new();
+    rest.slice(0..taken).decode_into(&mut content);
+
+    let next = Position {
+        offset: at.offset + taken,
+        index: at.index + memchr_iter(b'\n', &content).count(),
+    };
+    let more = next.offset < end;
+    let (size, lines) = Text::Plain(&content).measure();
+    let ending = match (more, end == part.end - part.start) {
+        (true, _) => "",
+        (false, true) => " This is the end.",
+        (false, false) => " The range ends here.",
+    };
+    let shown = format!("Showing {}.{ending}", extent(part, at.index, lines, size));
+    let gist = Gist { shown, more, restarts: false, queries: queries() };
+    Draft { content, frame: Frame::Text, gist, next: cursor.moved_to(next), items: None }
+}
+
+/// The longest suffix within `room`, from the start of a line if it holds one.
+fn tail(bytes: &[u8], room: usize) -> &[u8] {
+    let earliest = bytes.len() - room;
+    let line = memchr(b'\n', &bytes[earliest - 1..bytes.len() - 1]).map(|at| earliest + at);
+    &bytes[line.unwrap_or_else(|| ceil_char(bytes, earliest))..]
+}
+
+fn extent(part: &Part, lines_before: usize, lines: usize, size: usize) -> String {
+    let range = span("line", lines_before + 1, lines);
+    format!("{range} of {}{} ({size} of {} bytes)", part.lines, located(&part.path), part.total)
+}
+
+fn queries() -> Vec<(&'static str, String)> {
+    vec![("lines", "A-B".to_owned())]
+}
