@@ -38,14 +38,24 @@ pub(crate) struct Gist {
     pub(crate) queries: Vec<(&'static str, String)>,
 }
 
-impl Wording<'_> {
+impl<'a> Wording<'a> {
     /// The longest token that a page has room for.
     pub const MAX_TOKEN: usize = 64;
 
+    /// The cap outranks a token that is longer than the room kept for it.
+    pub(crate) fn usable_token(&self) -> Option<&'a str> {
+        self.token.filter(|token| escaped_len(token) <= Self::MAX_TOKEN)
+    }
+
     /// One line that takes at most `room` bytes, even inside a JSON string.
     pub(crate) fn compose(&self, gist: &Gist, room: usize) -> String {
-        let (directions, assurance, alternatives) = if let Some(token) = self.token {
-            let (directions, alternatives) = self.directions(gist, token);
+        let (directions, assurance, alternatives) = if let Some(token) = self.usable_token() {
+            let (mut directions, mut alternatives) = self.directions(gist, token);
+            // A text page has no other place for its token, so a long URL must not take it along.
+            if escaped_len(&gist.shown) + 1 + escaped_len(&directions) > room {
+                (directions, alternatives) =
+                    (format!("To go on, use token={token}"), String::new());
+            }
             (directions, "The source is stored intact; do not rerun the tool.", alternatives)
         } else {
             let apology = "The rest is unavailable, because Weir could not store it. \

@@ -116,7 +116,7 @@ impl Draft {
             shown: tally.shown,
             total: tally.total,
             more: self.gist.more,
-            token: wording.token,
+            token: wording.usable_token(),
             cut: &tally.cuts,
             note: wording.compose(&self.gist, NOTE_ROOM),
         })

@@ -7,6 +7,10 @@ use crate::cursor::Position;
 use crate::outline::{Part, Shape};
 use crate::text::{Text, unescape};
 
+/// A value this many times larger than a room is taken not to fit, unread. Otherwise a document
+/// that is nearly all whitespace would be read again at each level of its nesting.
+const MOST_PADDING: usize = 256;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Doc<'a> {
     source: &'a [u8],
@@ -113,6 +117,9 @@ impl<'a> Doc<'a> {
     }
 
     fn tokens(self, node: Node, limit: usize, mut emit: impl FnMut(&[u8])) -> Option<usize> {
+        if node.len() / MOST_PADDING > limit {
+            return None;
+        }
         let (mut at, mut size) = (node.start, 0);
         while at < node.end {
             // The scan of a long string stops where the room does.

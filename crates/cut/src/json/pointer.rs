@@ -21,10 +21,15 @@ pub(crate) fn steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
 /// The child of `node` that one step names.
 pub(crate) fn step(doc: Doc<'_>, node: Node, step: &str) -> Option<Node> {
     let entry = match doc.kind(node) {
-        Kind::Array => doc.children(node).nth(step.parse().ok()?),
+        Kind::Array => doc.children(node).nth(array_index(step)?),
         _ => doc.children(node).find(|member| is_named(member, step)),
     };
     entry.map(|entry| entry.value)
+}
+
+/// `parse` alone would take `+1` and `01`, which are no indices in a pointer.
+fn array_index(step: &str) -> Option<usize> {
+    step.parse().ok().filter(|index: &usize| index.to_string() == step)
 }
 
 pub(crate) fn is_named(member: &Entry<'_>, name: &str) -> bool {

@@ -26,6 +26,14 @@ pub(super) struct Progress {
     pub(super) shown: usize,
     /// Where to go on, unless that was all.
     pub(super) next: Option<Position>,
+    /// The one entry that this got past was shortened or left out.
+    pub(super) squeezed: bool,
+}
+
+impl Progress {
+    pub(super) fn new(shown: usize, next: Option<Position>) -> Self {
+        Self { shown, next, squeezed: false }
+    }
 }
 
 impl Kept {
@@ -93,7 +101,7 @@ impl Shortener<'_> {
             match self.main.filter(|_| self.holds_main(node)) {
                 None => return kept,
                 Some((main, cap)) if main.total <= cap => {
-                    kept.progress = Some(Progress { shown: main.total, next: None });
+                    kept.progress = Some(Progress::new(main.total, None));
                     return kept;
                 }
                 Some(_) => {}
@@ -136,8 +144,7 @@ impl Shortener<'_> {
         let next = Position { offset, index: memchr::memchr_iter(b'\n', &decoded).count() };
         let mut kept = Kept { json: text.raw()[..offset].to_vec(), ..Kept::default() };
         kept.note_cut(path, decoded.len(), total);
-        kept.progress =
-            self.holds_main(node).then_some(Progress { shown: decoded.len(), next: Some(next) });
+        kept.progress = self.holds_main(node).then_some(Progress::new(decoded.len(), Some(next)));
         kept.enclosed(b'"', b'"')
     }
 
@@ -161,10 +168,10 @@ impl Shortener<'_> {
         path: &str,
         limits: RunLimits,
     ) -> (Kept, Progress) {
-        let (mut run, mut shown, mut closed) = (Kept::default(), 0, false);
+        let (mut run, mut shown, mut squeezed) = (Kept::default(), 0, false);
         for entry in entries {
-            let stop = Progress { shown, next: Some(entry.at) };
-            if closed || shown == limits.entries {
+            let stop = Progress { shown, next: Some(entry.at), squeezed };
+            if squeezed || shown == limits.entries {
                 return (run, stop);
             }
             let used = run.json.len() + usize::from(shown > 0) + entry.key_room();
@@ -173,14 +180,14 @@ impl Shortener<'_> {
                 Some(whole) => whole,
                 None if shown > 0 => return (run, stop),
                 None => {
-                    closed = true;
+                    squeezed = true;
                     self.oversized(&entry, path, room)
                 }
             };
             shown += usize::from(!value.json.is_empty());
             run.push(&entry, value, limits.separator);
         }
-        (run, Progress { shown, next: None })
+        (run, Progress { shown, next: None, squeezed })
     }
 
     fn oversized(&self, entry: &Entry<'_>, path: &str, room: usize) -> Kept {
