@@ -1,0 +1,13 @@
+//! The promises that every page keeps, over arbitrary results and over cases from the field.
+
+#![cfg(test)]
+
+mod arbitrary;
+mod field;
+mod hostile;
+mod json;
+mod model;
+mod reader;
+mod reassembly;
+mod scanner;
+mod text;

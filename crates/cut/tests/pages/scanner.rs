@@ -1,0 +1,77 @@
+//! What counts as JSON, with `serde_json` as the judge.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use serde_json::value::RawValue;
+use weir_cut::{Budget, Cutter, Format, View};
+
+use crate::arbitrary::config;
+use crate::reader::Reader;
+
+const SAMPLE: &str = r#"{"a": [0, -1.5e+3, 10E2, true, false, null, [], {}], "é\n": "long enough \u00e9\ud83e \\ \" for a word"}"#;
+
+const PIECES: &[&str] = &[
+    "", "[", "]", "{", "}", ",", ":", "\"", "\\", "\\u", "\\u12", "0", "1", "-", "+", ".", "e",
+    "E", "true", "nul", "\"k\"", " ", "\t", "\r", "\n", "\u{c}", "\0", "\u{1f}", "\u{7f}", "é",
+    "\u{a0}",
+];
+
+fn format(source: &str) -> Format {
+    let reader = Reader::new(1024, 10);
+    let outline = reader.survey(source, None);
+    let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(1024, 10));
+    cutter.first(View::Head).finish(&reader.wording()).format
+}
+
+fn is_container(source: &str) -> bool {
+    serde_json::from_str::<&RawValue>(source).is_ok_and(|raw| raw.get().starts_with(['[', '{']))
+}
+
+proptest! {
+    #![proptest_config(config(3000))]
+
+    #[test]
+    fn a_damaged_document_is_json_only_if_it_parses(
+        edits in vec((any::<Index>(), 0..3_usize, select(PIECES)), 1..3),
+    ) {
+        let mut source: Vec<char> = SAMPLE.chars().collect();
+        for (place, removed, piece) in edits {
+            let at = place.index(source.len() + 1);
+            source.splice(at..source.len().min(at + removed), piece.chars());
+        }
+        let source: String = source.into_iter().collect();
+        prop_assert_eq!(format(&source) == Format::Json, is_container(&source), "{}", source);
+    }
+
+    #[test]
+    fn a_jumble_of_tokens_is_json_only_if_it_parses(pieces in vec(select(PIECES), 0..5)) {
+        let source = format!("[{}]", pieces.concat());
+        prop_assert_eq!(format(&source) == Format::Json, is_container(&source), "{}", source);
+    }
+}
+
+#[test]
+fn a_document_that_breaks_off_is_text() {
+    for (end, _) in SAMPLE.char_indices() {
+        assert_eq!(format(&SAMPLE[..end]), Format::Text, "{}", &SAMPLE[..end]);
+    }
+}
+
+#[test]
+fn nesting_past_128_levels_is_text() {
+    for (open, close) in [("[", "]"), ("{\"a\":", "}")] {
+        let nested = |depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
+        assert_eq!(format(&nested(128)), Format::Json);
+        assert_eq!(format(&nested(129)), Format::Text);
+        assert_eq!(format(&nested(100_000)), Format::Text);
+    }
+}
+
+#[test]
+fn records_are_json_lines_only_when_each_has_one_line() {
+    assert_eq!(format("{}\n[1]\n"), Format::JsonLines);
+    for source in ["{} {}", "{}\n{\n}", "{\n}\n{}", "{}\n{", "{}\n1", "\"a string\""] {
+        assert_eq!(format(source), Format::Text, "{source}");
+    }
+}
