@@ -1,3 +1,41 @@
 //! The `weir` command.
 
-fn main() {}
+mod commands;
+mod exit;
+mod logging;
+mod output;
+mod runtime;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
+#[derive(Debug, Parser)]
+#[command(name = "weir", version, max_term_width = 100)]
+enum Command {
+    /// Watch the proxy cut a sample tool's result and serve the rest
+    Demo(commands::demo::Args),
+    /// Run the proxy
+    Serve(commands::serve::Args),
+    /// Hold a file, or standard input, to the budget
+    Cut(commands::cut::Args),
+    /// Read on from a token, or query its result
+    Read(commands::read::Args),
+    /// Start, check and inspect policies
+    Policy(commands::policy::Args),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    logging::start();
+    let done = match command {
+        Command::Demo(args) => commands::demo::run(&args),
+        Command::Serve(args) => commands::serve::run(args),
+        Command::Cut(args) => commands::cut::run(args),
+        Command::Read(args) => commands::read::run(args),
+        Command::Policy(args) => commands::policy::run(args),
+    };
+    done.map_or_else(exit::Failure::report, |()| ExitCode::SUCCESS)
+}

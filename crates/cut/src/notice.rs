@@ -3,14 +3,14 @@
 use crate::page::escaped_len;
 
 /// How the reader of a page can reach the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WayOn<'a> {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum WayOn {
     /// `GET` on the continuation route under this base URL, which may be empty.
-    Http(&'a str),
+    Http(String),
     /// `weir read`, followed by these further arguments.
-    Command(&'a str),
+    Command(String),
     /// A call of the tool of this name.
-    Tool(&'a str),
+    Tool(String),
 }
 
 /// Everything in a notice that does not come from the result.
@@ -19,7 +19,7 @@ pub struct Wording<'a> {
     /// The page's token, or none if the result could not be stored.
     pub token: Option<&'a str>,
     /// How to use the token.
-    pub way_on: WayOn<'a>,
+    pub way_on: &'a WayOn,
     /// Further sentences, the most important first. Those that do not fit are left out.
     pub remarks: &'a [String],
     /// Keep the notice out of a JSON body, for a client that parses it into fixed types.
@@ -86,7 +86,7 @@ impl<'a> Wording<'a> {
     fn directions(&self, gist: &Gist, token: &str) -> (String, String) {
         let call = match self.way_on {
             WayOn::Http(base) => format!("GET {base}/_weir/continue/{token}"),
-            WayOn::Command("") => format!("weir read {token}"),
+            WayOn::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
             WayOn::Command(arguments) => format!("weir read {token} {arguments}"),
             WayOn::Tool(name) => format!("call {name} with token={token}"),
         };

@@ -21,6 +21,11 @@ impl Query {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+
+    /// The names of the parts that are set.
+    pub fn names(&self) -> Vec<&'static str> {
+        self.lines.iter().map(|_| "lines").collect()
+    }
 }
 
 /// A query that cannot be answered, with one that could.
@@ -29,6 +34,14 @@ impl Query {
 pub struct BadQuery {
     problem: String,
     example: String,
+}
+
+impl BadQuery {
+    /// For a seam that could not make out a query at all.
+    pub fn unreadable(cause: impl std::fmt::Display) -> Self {
+        let problem = cause.to_string().chars().take(200).collect();
+        Self { problem, example: "lines=1-50".to_owned() }
+    }
 }
 
 pub(crate) fn answer(cutter: &Cutter<'_>, query: &Query) -> Result<Draft, BadQuery> {

@@ -1,1 +1,29 @@
 //! Weir's gate: applies a policy to results and continuations.
+//!
+//! A seam finds a call and asks [`Gate::admit`] for a [`Ticket`]. It pours the result into the
+//! ticket's [`Intake`], and [`Ticket::judge`] says what to send. Later pages come from
+//! [`Gate::read`]. Each of these paths ends in exactly one receipt, and the metrics derive from it.
+//!
+//! The gate is synchronous. What may wait for the disk says so.
+
+mod continuation;
+mod gate;
+mod intake;
+mod judge;
+mod metrics;
+mod receipt;
+mod receipt_log;
+mod record;
+mod refusal;
+mod ticket;
+mod token;
+
+pub use continuation::{Answer, Read, Reader};
+pub use gate::{Gate, Issuer, Settings, today};
+pub use intake::Intake;
+pub use judge::{About, Reply, Verdict};
+pub use receipt::{Decision, Reason, ReceiptId, Seam};
+pub use receipt_log::Destination;
+pub use refusal::Refusal;
+pub use ticket::{Call, Ticket};
+pub use token::{Secret, WeakSecret};

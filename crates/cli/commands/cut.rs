@@ -1,0 +1,98 @@
+//! `weir cut`: the gate as a filter.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use weir_cut::WayOn;
+use weir_gate::{About, Call, Destination, Gate, Reason, Seam};
+use weir_policy::{ByteSize, Overrides, View};
+use weir_server::config::Limits;
+
+use crate::exit::Failure;
+use crate::output;
+use crate::settings::{Shared, located, shown};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The result [default: standard input]
+    file: Option<PathBuf>,
+    /// The tool whose rule applies
+    #[arg(long, value_name = "NAME", default_value = "cli")]
+    tool: String,
+    /// The cap on each page, such as 8192 or 8KiB
+    #[arg(long, value_name = "N")]
+    bytes: Option<ByteSize>,
+    /// The cap on the items of each page
+    #[arg(long, value_name = "N")]
+    items: Option<u64>,
+    /// What the first page shows: auto, head, tail or evidence
+    #[arg(long)]
+    view: Option<View>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(crate) fn run(args: Args) -> Result<(), Failure> {
+    let Args { file, tool, bytes, items, view, shared } = args;
+    let issuer = format!("cut {}", shared.policy.as_deref().map(located).unwrap_or_default());
+    let mut settings = shared.settings(issuer, &Limits::default(), Destination::Stderr)?;
+    let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
+    settings.policy = settings.policy.derive(&tool, overrides).map_err(Failure::usage)?;
+    let mut input = open(file.as_deref())?;
+
+    let gate = Gate::new(settings);
+    let ticket = gate.admit(Call { seam: Seam::Cli, route: "cli".to_owned(), tool, caller: None });
+    let mut intake = ticket.intake();
+    let enforces = ticket.enforces();
+    let read = if enforces {
+        intake.read_from(input)
+    } else {
+        intake
+            .read_from(Echo(&mut input))
+            .and_then(|()| io::copy(&mut Echo(input), &mut io::sink()).map(drop))
+    };
+    match read {
+        Ok(()) => {}
+        // Whoever read the echo has seen enough.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
+        Err(error) => {
+            ticket.close(Reason::UpstreamBroke);
+            return Err(anyhow::Error::from(error).context("cannot pass the result on").into());
+        }
+    }
+
+    let about =
+        About { charset: None, way_on: WayOn::Command(shared.read_arguments()), detached: false };
+    let verdict = ticket.judge(intake, &about);
+    match (verdict.reply, verdict.original) {
+        (Some(reply), _) => output::page(reply.page.body.as_bytes()),
+        (None, Some(original)) if enforces => output::emit(&original),
+        (None, _) => Ok(()),
+    }
+}
+
+fn open(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> {
+    let Some(path) = file.filter(|path| path.as_os_str() != "-") else {
+        return Ok(Box::new(io::stdin().lock()));
+    };
+    let opened =
+        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+    Ok(Box::new(
+        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
+    ))
+}
+
+/// Prints what is read through it, at once.
+struct Echo<R>(R);
+
+impl<R: Read> Read for Echo<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(&buffer[..read])?;
+        stdout.flush()?;
+        Ok(read)
+    }
+}

@@ -1,0 +1,7 @@
+//! One module for each command.
+
+pub(crate) mod cut;
+pub(crate) mod demo;
+pub(crate) mod policy;
+pub(crate) mod read;
+pub(crate) mod serve;

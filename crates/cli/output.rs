@@ -1,0 +1,28 @@
+//! Results, which go to standard output.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use anyhow::Context;
+
+use crate::exit::Failure;
+
+/// Prints one line.
+pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
+    emit(format!("{text}\n").as_bytes())
+}
+
+/// Prints a page exactly. Only a terminal gets a final newline, since a page may fill its cap.
+pub(crate) fn page(body: &[u8]) -> Result<(), Failure> {
+    emit(body)?;
+    if io::stdout().is_terminal() && !body.ends_with(b"\n") { emit(b"\n") } else { Ok(()) }
+}
+
+/// Writes `bytes` as they are. A reader that has seen enough, as `head` does, is no failure.
+pub(crate) fn emit(bytes: &[u8]) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written.context("cannot write to standard output")?),
+    }
+}

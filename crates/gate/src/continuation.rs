@@ -1,0 +1,169 @@
+//! Serves later pages, and charges them to their result's allowance.
+
+use std::time::SystemTime;
+
+use sha2::{Digest as _, Sha256};
+use weir_cut::{BadQuery, Budget, Cursor, Cutter, Query, WayOn};
+use weir_store::{Bookmark, Charge, Charged, Found, Grant, Spend};
+
+use crate::gate::Gate;
+use crate::judge::Reply;
+use crate::receipt::{Amount, Continuation, ContinuationEvent, Event, ReceiptId, Seam};
+use crate::record::{Record, budget, to_json};
+use crate::refusal::Refusal;
+use crate::token::Token;
+
+/// Who presents a token.
+#[derive(Clone, Copy, Debug)]
+pub enum Reader<'a> {
+    /// A client of this gate, under its policy.
+    Client {
+        /// Its name, where callers are told apart.
+        caller: Option<&'a str>,
+    },
+    /// Someone who can open the state directory, and so needs no secret.
+    Local {
+        /// They named this gate's policy. Otherwise the token's own applies.
+        named_policy: bool,
+    },
+}
+
+/// A request for a page.
+#[derive(Clone, Debug)]
+pub struct Read<'a> {
+    /// Where it arrived.
+    pub seam: Seam,
+    /// Who made it.
+    pub reader: Reader<'a>,
+    /// The token as presented.
+    pub token: &'a str,
+    /// The query, or why the seam could not make one out.
+    pub query: Result<Query, BadQuery>,
+    /// How the reader can continue.
+    pub way_on: WayOn,
+}
+
+/// What a read came to.
+#[derive(Debug)]
+pub struct Answer {
+    /// The id of its receipt.
+    pub receipt: ReceiptId,
+    /// The page, or why there is none.
+    pub reply: Result<Reply, Refusal>,
+}
+
+impl Gate {
+    /// Answers a token in any mode, so that a rollback strands no reader. Waits for the disk.
+    pub fn read(&self, read: &Read<'_>) -> Answer {
+        let mut event = ContinuationEvent::new(read.seam);
+        let reply = loop {
+            match self.attempt(read, &mut event) {
+                Ok(None) => {}
+                Ok(Some(reply)) => break Ok(reply),
+                Err(refusal) => break Err(refusal),
+            }
+        };
+        event.outcome = reply.as_ref().map_or_else(Refusal::code, |_| "ok");
+        let receipt = ReceiptId::random();
+        self.record(receipt, &Event::Continuation(event));
+        Answer { receipt, reply }
+    }
+
+    /// Cuts a page and pays for it. Gives none if another reader got in between, which cannot go on
+    /// for ever because each time that reader has spent some of a finite allowance.
+    fn attempt(
+        &self,
+        read: &Read<'_>,
+        event: &mut ContinuationEvent,
+    ) -> Result<Option<Reply>, Refusal> {
+        let token = Token::parse(read.token.trim()).ok_or(Refusal::InvalidToken)?;
+        let query = read.query.as_ref();
+        let request = Sha256::new()
+            .chain_update(token.bookmark())
+            .chain_update(to_json(&query.ok()))
+            .finalize();
+        let (found, record) = self.open(&token, &request, read.reader)?;
+        event.about(&record, Continuation::to(Some(token.result())));
+        let query = query.map_err(BadQuery::clone)?;
+        event.query = query.names();
+
+        let cursor: Cursor = serde_json::from_str(&found.cursor).map_err(Refusal::store_failed)?;
+        let limit = record.limit(cursor.is_query() || !query.is_empty());
+        let grant = found.grant.unwrap_or_else(|| affordable(record.cap, limit.less(found.spent)));
+        let cutter = Cutter::new(&found.payload, &record.outline, budget(grant));
+        let draft = if query.is_empty() { cutter.resume(&cursor) } else { cutter.answer(query)? };
+
+        let next = to_json(draft.next());
+        let key = self.signer.key().map_err(Refusal::store_failed)?;
+        let next_token = key.issue(token.result(), &record.digest, &next);
+        let reply = Reply::new(&draft, Some(next_token), &read.way_on, &record);
+        let delivered = Amount::of_page(&reply.page, &draft);
+        let charge = Charge {
+            result: token.result(),
+            request: &request,
+            grant,
+            cost: Spend { bytes: delivered.bytes, items: delivered.items.unwrap_or(0), pages: 1 },
+            limit,
+            bookmark: Bookmark { key: next_token.bookmark(), cursor: &next },
+        };
+        match self.store.charge(&charge, SystemTime::now()).map_err(Refusal::store_failed)? {
+            Charged::Accepted { free, spent } => {
+                event.delivered = Some(delivered.with_token_estimate());
+                event.charged = !free;
+                event.remaining = Some(record.allowance.less(spent));
+                Ok(Some(reply))
+            }
+            Charged::Stale => Ok(None),
+            Charged::Declined(spent) if spent != found.spent => Ok(None),
+            Charged::Declined(spent) => {
+                let left = record.allowance.less(spent);
+                event.remaining = Some(left);
+                let query_would_do = limit != record.allowance
+                    && left.pages > 0
+                    && left.bytes >= Budget::MIN_BYTES as u64;
+                Err(if query_would_do { Refusal::PagingSpent } else { Refusal::BudgetSpent })
+            }
+        }
+    }
+
+    /// Finds the token's result, if this reader may have it.
+    fn open(
+        &self,
+        token: &Token,
+        request: &[u8],
+        reader: Reader<'_>,
+    ) -> Result<(Found, Record), Refusal> {
+        let signed = self.signer.key().map_err(Refusal::store_failed)?.signed(token);
+        if let Reader::Client { .. } = reader {
+            if !signed {
+                return Err(Refusal::InvalidToken);
+            }
+            if !token.names_policy(self.policy.digest()) {
+                return Err(Refusal::PolicyChanged);
+            }
+        }
+        let found = self.store.find(token.result(), token.bookmark(), request, SystemTime::now());
+        let absent = if signed { Refusal::Expired } else { Refusal::InvalidToken };
+        let found = found.map_err(Refusal::store_failed)?.ok_or(absent)?;
+        let record: Record = serde_json::from_str(&found.record).map_err(Refusal::store_failed)?;
+
+        let in_force = match reader {
+            Reader::Client { caller } if caller != record.caller.as_deref() => {
+                return Err(Refusal::InvalidToken);
+            }
+            Reader::Client { .. } => record.digest == *self.policy.digest(),
+            Reader::Local { named_policy: true } => record.issuer.digest == *self.policy.digest(),
+            Reader::Local { named_policy: false } => {
+                let current =
+                    self.store.issuer(&record.issuer.name).map_err(Refusal::store_failed)?;
+                current.is_none_or(|digest| digest == record.issuer.digest.to_string())
+            }
+        };
+        if in_force { Ok((found, record)) } else { Err(Refusal::PolicyChanged) }
+    }
+}
+
+/// A page shrinks to what is left of the allowance, rather than be refused for its full size.
+fn affordable(cap: Grant, left: Spend) -> Grant {
+    Grant { bytes: cap.bytes.min(left.bytes), items: cap.items.min(left.items) }
+}

@@ -1,0 +1,96 @@
+//! Collects a result as it arrives.
+
+use std::io::{self, Read};
+
+use weir_store::{Payload, Spool};
+
+/// The decoded bytes of one result, in bounded memory.
+#[derive(Debug)]
+pub struct Intake {
+    /// None in `off`, which only counts.
+    spool: Option<Spool>,
+    size: u64,
+    limit: u64,
+    shortfall: Option<Shortfall>,
+}
+
+/// Why less than the whole result was taken in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shortfall {
+    Limit,
+    Disk,
+}
+
+pub(crate) struct Received {
+    pub(crate) payload: Option<Payload>,
+    pub(crate) size: u64,
+    pub(crate) shortfall: Option<Shortfall>,
+}
+
+impl Intake {
+    pub(crate) fn new(spool: Option<Spool>, limit: u64) -> Self {
+        Self { spool, size: 0, limit, shortfall: None }
+    }
+
+    /// Takes `bytes` without waiting for the disk.
+    pub fn push(&mut self, bytes: &[u8]) {
+        if self.is_closed() {
+            return;
+        }
+        let room = usize::try_from(self.limit - self.size).unwrap_or(usize::MAX);
+        let taken = &bytes[..bytes.len().min(room)];
+        self.size += taken.len() as u64;
+        if taken.len() < bytes.len() {
+            self.shortfall = Some(Shortfall::Limit);
+        }
+        if let Some(spool) = &mut self.spool {
+            spool.push(taken);
+        }
+    }
+
+    /// Takes everything that `reader` has, or as much as it may. Waits for the disk.
+    pub fn read_from(&mut self, mut reader: impl Read) -> io::Result<()> {
+        let mut buffer = vec![0; 64 * 1024];
+        while !self.is_closed() {
+            match reader.read(&mut buffer) {
+                Ok(0) => break,
+                Ok(read) => self.push(&buffer[..read]),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+            if self.is_full() {
+                self.spill();
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes taken so far.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Whether it takes no more, so that the seam should stop reading.
+    pub fn is_closed(&self) -> bool {
+        self.shortfall.is_some() || self.spool.as_ref().is_some_and(|spool| !spool.is_complete())
+    }
+
+    /// Whether it is time to [`spill`](Self::spill).
+    pub fn is_full(&self) -> bool {
+        self.spool.as_ref().is_some_and(Spool::is_full)
+    }
+
+    /// Moves what it holds to the disk, and waits for that.
+    pub fn spill(&mut self) {
+        if let Some(spool) = &mut self.spool {
+            spool.spill();
+        }
+    }
+
+    pub(crate) fn finish(self) -> Received {
+        let (payload, complete) = self.spool.map(Spool::finish).unzip();
+        let shortfall =
+            if complete == Some(false) { Some(Shortfall::Disk) } else { self.shortfall };
+        Received { payload, size: self.size, shortfall }
+    }
+}

@@ -1,0 +1,321 @@
+//! The record of a decision. It holds no payload, argument, query, credential or token.
+
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+use weir_cut::{Draft, Page};
+use weir_policy::{Digest, Mode, Policy};
+use weir_store::{ResultId, Spend};
+
+use crate::record::Record;
+
+/// Where a result passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Seam {
+    /// An `http` route, or the continuation route.
+    Http,
+    /// `weir cut` or `weir read`.
+    Cli,
+}
+
+/// What `enforce` does with a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// It goes on untouched.
+    Pass,
+    /// A page takes its place.
+    Cut,
+    /// An exemption lets it through whole.
+    Exempt,
+    /// A notice takes its place.
+    Deny,
+    /// There was no whole result to judge.
+    Error,
+}
+
+impl Decision {
+    /// Its name in headers, receipts and labels.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Cut => "cut",
+            Self::Exempt => "exempt",
+            Self::Deny => "deny",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// Why. Each reason belongs to one decision, and `docs/receipts.md` lists them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// It fits both caps.
+    WithinBudget,
+    /// The mode is `off`.
+    ModeOff,
+    /// The response has no body.
+    NoBody,
+    /// It is media, within the cap for that.
+    Media,
+    /// It has too many bytes.
+    OverBytes,
+    /// It has too many items.
+    OverItems,
+    /// Weir stopped reading it.
+    OverResultLimit,
+    /// A live exemption covers it.
+    Exemption,
+    /// It is exempt, and larger than the ceiling.
+    OverCeiling,
+    /// It is media, and larger than the cap for that.
+    OverMedia,
+    /// No connection to the upstream could be made.
+    UpstreamUnreachable,
+    /// The upstream kept Weir waiting too long.
+    UpstreamTimeout,
+    /// The upstream's answer broke off.
+    UpstreamBroke,
+    /// The answer's encoding is unknown or corrupt, so its size cannot be known.
+    Undecodable,
+    /// The client left, or Weir stopped, before the result was in.
+    Abandoned,
+    /// Weir itself failed.
+    Internal,
+}
+
+impl Reason {
+    fn decision(self) -> Decision {
+        match self {
+            Self::WithinBudget | Self::ModeOff | Self::NoBody | Self::Media => Decision::Pass,
+            Self::OverBytes | Self::OverItems | Self::OverResultLimit => Decision::Cut,
+            Self::Exemption => Decision::Exempt,
+            Self::OverCeiling | Self::OverMedia => Decision::Deny,
+            Self::UpstreamUnreachable
+            | Self::UpstreamTimeout
+            | Self::UpstreamBroke
+            | Self::Undecodable
+            | Self::Abandoned
+            | Self::Internal => Decision::Error,
+        }
+    }
+}
+
+/// Joins a response to its receipt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReceiptId(u128);
+
+impl ReceiptId {
+    pub(crate) fn random() -> Self {
+        Self(rand::random())
+    }
+}
+
+impl fmt::Display for ReceiptId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Receipt<'a> {
+    v: u8,
+    event: &'static str,
+    #[serde(serialize_with = "display")]
+    id: ReceiptId,
+    #[serde(serialize_with = "to_the_millisecond")]
+    time: Timestamp,
+    weir: &'static str,
+    policy: PolicyName<'a>,
+    mode: Mode,
+    #[serde(flatten)]
+    details: &'a Event<'a>,
+}
+
+#[derive(Serialize)]
+struct PolicyName<'a> {
+    name: &'a str,
+    version: &'a str,
+    digest: &'a Digest,
+}
+
+impl<'a> Receipt<'a> {
+    pub(crate) fn new(
+        id: ReceiptId,
+        policy: &'a Policy,
+        mode: Mode,
+        details: &'a Event<'a>,
+    ) -> Self {
+        let event = match details {
+            Event::Start => "start",
+            Event::Result(_) => "result",
+            Event::Continuation(_) => "continuation",
+        };
+        let policy =
+            PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
+        Self {
+            v: 1,
+            event,
+            id,
+            time: Timestamp::now(),
+            weir: env!("CARGO_PKG_VERSION"),
+            policy,
+            mode,
+            details,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Event<'a> {
+    Start,
+    Result(ResultEvent<'a>),
+    Continuation(ContinuationEvent),
+}
+
+#[derive(Serialize)]
+pub(crate) struct ResultEvent<'a> {
+    pub(crate) seam: Seam,
+    pub(crate) route: &'a str,
+    pub(crate) tool: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) caller: Option<&'a str>,
+    pub(crate) applied: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) uninspected: bool,
+    #[serde(flatten)]
+    pub(crate) outcome: &'a Outcome,
+    pub(crate) upstream_ms: f64,
+    pub(crate) overhead_ms: f64,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct Outcome {
+    pub(crate) decision: Decision,
+    pub(crate) reason: Reason,
+    pub(crate) requested: Option<Amount>,
+    pub(crate) cap: Option<Amount>,
+    pub(crate) effective: Option<Amount>,
+    pub(crate) delivered: Option<Amount>,
+    pub(crate) result_sha256: Option<String>,
+    pub(crate) continuation: Option<Continuation>,
+}
+
+impl Outcome {
+    pub(crate) fn new(reason: Reason) -> Self {
+        Self {
+            decision: reason.decision(),
+            reason,
+            requested: None,
+            cap: None,
+            effective: None,
+            delivered: None,
+            result_sha256: None,
+            continuation: None,
+        }
+    }
+
+    /// The outcome for a result of this size, which so far nothing has changed.
+    pub(crate) fn of(self, requested: Amount) -> Self {
+        Self { requested: Some(requested), effective: Some(requested), ..self }
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct ContinuationEvent {
+    seam: Seam,
+    route: Option<String>,
+    pub(crate) tool: Option<String>,
+    caller: Option<String>,
+    pub(crate) outcome: &'static str,
+    /// The names of the queries, and never their values.
+    pub(crate) query: Vec<&'static str>,
+    pub(crate) charged: bool,
+    pub(crate) delivered: Option<Amount>,
+    pub(crate) remaining: Option<Spend>,
+    continuation: Option<Continuation>,
+    /// The policy that the token was issued under.
+    issued_under: Option<Digest>,
+}
+
+impl ContinuationEvent {
+    pub(crate) fn new(seam: Seam) -> Self {
+        Self {
+            seam,
+            route: None,
+            tool: None,
+            caller: None,
+            outcome: "ok",
+            query: Vec::new(),
+            charged: false,
+            delivered: None,
+            remaining: None,
+            continuation: None,
+            issued_under: None,
+        }
+    }
+
+    pub(crate) fn about(&mut self, record: &Record, continuation: Continuation) {
+        self.route = Some(record.route.clone());
+        self.tool = Some(record.tool.clone());
+        self.caller.clone_from(&record.caller);
+        self.continuation = Some(continuation);
+        self.issued_under = Some(record.digest);
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Amount {
+    pub(crate) bytes: u64,
+    pub(crate) items: Option<u64>,
+    tokens_estimated: Option<u64>,
+}
+
+impl Amount {
+    pub(crate) fn new(bytes: u64, items: Option<u64>) -> Self {
+        Self { bytes, items, tokens_estimated: None }
+    }
+
+    pub(crate) fn of_page(page: &Page, draft: &Draft) -> Self {
+        Self::new(page.body.len() as u64, draft.items().map(|items| items as u64))
+    }
+
+    /// Four bytes to a token is the usual rule of thumb for English and code.
+    pub(crate) fn with_token_estimate(self) -> Self {
+        Self { tokens_estimated: Some(self.bytes.div_ceil(4)), ..self }
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct Continuation {
+    available: bool,
+    result: Option<String>,
+}
+
+impl Continuation {
+    pub(crate) fn to(result: Option<ResultId>) -> Self {
+        Self { available: result.is_some(), result: result.map(|id| id.to_string()) }
+    }
+}
+
+/// To the microsecond.
+pub(crate) fn milliseconds(duration: Duration) -> f64 {
+    (duration.as_secs_f64() * 1e6).round() / 1e3
+}
+
+fn display<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+fn to_the_millisecond<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{time:.3}"))
+}

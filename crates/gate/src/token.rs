@@ -1,0 +1,153 @@
+//! Signed handles to places in stored results.
+//!
+//! | Bytes | Field |
+//! |---|---|
+//! | 12 | The result's identity, under which the store keeps its allowance |
+//! | 4 | The start of the policy's digest |
+//! | 8 | The start of the SHA-256 of the cursor, under which the store keeps that |
+//! | 12 | The start of an HMAC-SHA-256 of the above |
+//!
+//! Thirty-six bytes fill 48 base64 characters exactly, so a token has only one spelling.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::{Digest as _, Sha256};
+use weir_policy::Digest;
+use weir_store::{ResultId, StateDir, StoreError};
+
+const PREFIX: &str = "w1_";
+const POLICY: usize = 12;
+const CURSOR: usize = 16;
+const SIGNATURE: usize = 24;
+const LEN: usize = 36;
+
+/// The key that signs tokens.
+#[derive(Clone)]
+pub struct Secret(Hmac<Sha256>);
+
+/// A secret that is short enough to guess.
+#[derive(Debug, thiserror::Error)]
+#[error("a secret needs at least {} bytes; `openssl rand -hex 32` makes one", Secret::MIN_LEN)]
+pub struct WeakSecret;
+
+impl Secret {
+    const MIN_LEN: usize = 16;
+
+    /// Takes the contents of a secret's file, less the whitespace that an editor may have added.
+    pub fn new(contents: &[u8]) -> Result<Self, WeakSecret> {
+        let key = Some(contents.trim_ascii()).filter(|key| key.len() >= Self::MIN_LEN);
+        key.and_then(|key| Hmac::new_from_slice(key).ok()).map(Self).ok_or(WeakSecret)
+    }
+
+    pub(crate) fn issue(&self, result: ResultId, policy: &Digest, cursor: &str) -> Token {
+        let mut bytes = [0; LEN];
+        bytes[..POLICY].copy_from_slice(&result.0);
+        bytes[POLICY..CURSOR].copy_from_slice(&policy.as_bytes()[..CURSOR - POLICY]);
+        bytes[CURSOR..SIGNATURE].copy_from_slice(&Sha256::digest(cursor)[..SIGNATURE - CURSOR]);
+        let signature = self.0.clone().chain_update(&bytes[..SIGNATURE]).finalize().into_bytes();
+        bytes[SIGNATURE..].copy_from_slice(&signature[..LEN - SIGNATURE]);
+        Token(bytes)
+    }
+
+    pub(crate) fn signed(&self, token: &Token) -> bool {
+        let (claims, signature) = token.0.split_at(SIGNATURE);
+        self.0.clone().chain_update(claims).verify_truncated_left(signature).is_ok()
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secret").finish_non_exhaustive()
+    }
+}
+
+/// The configured secret, or else the state directory's, which is made on first use.
+#[derive(Debug)]
+pub(crate) struct Signer {
+    secret: OnceLock<Secret>,
+    dir: StateDir,
+}
+
+impl Signer {
+    const FILE: &str = "secret";
+
+    pub(crate) fn new(secret: Option<Secret>, dir: StateDir) -> Self {
+        Self { secret: secret.map_or_else(OnceLock::new, OnceLock::from), dir }
+    }
+
+    pub(crate) fn key(&self) -> Result<&Secret, StoreError> {
+        if let Some(secret) = self.secret.get() {
+            return Ok(secret);
+        }
+        let fresh = hex::encode(rand::random::<[u8; 32]>());
+        let contents = self.dir.read_or_create(Self::FILE, fresh.as_bytes())?;
+        let path = self.dir.prepare(Self::FILE)?;
+        let secret = Secret::new(&contents)
+            .map_err(|weak| StoreError::File { path, cause: std::io::Error::other(weak) })?;
+        Ok(self.secret.get_or_init(|| secret))
+    }
+}
+
+/// A token that is well formed, and not yet known to be genuine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Token([u8; LEN]);
+
+impl Token {
+    /// Has the length of a real token, for a page that is measured and not sent.
+    pub(crate) const BLANK: Self = Self([0; LEN]);
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let encoded = text.strip_prefix(PREFIX).filter(|encoded| encoded.len() * 3 == LEN * 4)?;
+        URL_SAFE_NO_PAD.decode(encoded).ok()?.try_into().ok().map(Self)
+    }
+
+    pub(crate) fn result(&self) -> ResultId {
+        ResultId(*self.0.first_chunk().expect("a token starts with an identity"))
+    }
+
+    pub(crate) fn names_policy(&self, digest: &Digest) -> bool {
+        digest.as_bytes().starts_with(&self.0[POLICY..CURSOR])
+    }
+
+    /// The key of its cursor in the store. The signature is part of it, so a token that finds its
+    /// cursor is one that Weir issued.
+    pub(crate) fn bookmark(&self) -> &[u8] {
+        &self.0[POLICY..]
+    }
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{PREFIX}{}", URL_SAFE_NO_PAD.encode(self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_policy::Policy;
+
+    use super::*;
+
+    #[test]
+    fn no_other_spelling_or_secret_verifies() {
+        let secret = Secret::new(b"0123456789abcdef\n").unwrap();
+        let token =
+            secret.issue(ResultId([7; 12]), Policy::embedded().digest(), "cursor").to_string();
+        let verifies =
+            |secret: &Secret, text: &str| Token::parse(text).is_some_and(|t| secret.signed(&t));
+        assert!(token.len() <= weir_cut::Wording::MAX_TOKEN);
+        assert!(verifies(&Secret::new(b"0123456789abcdef").unwrap(), &token));
+        assert!(!verifies(&Secret::new(b"0123456789abcdeX").unwrap(), &token));
+        for at in 0..token.len() {
+            for other in (b' '..=b'~').filter(|&other| other != token.as_bytes()[at]) {
+                let mut altered = token.clone();
+                altered.replace_range(at..=at, &char::from(other).to_string());
+                assert!(!verifies(&secret, &altered), "{altered}");
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Weir's own headers, and those that must not cross a proxy.
+
+use std::fmt::Display;
+
+use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
+use http::{HeaderMap, HeaderName, HeaderValue};
+
+use weir_gate::{Decision, ReceiptId};
+
+use crate::Request;
+
+const DECISION: HeaderName = HeaderName::from_static("weir-decision");
+pub(crate) const KEY: HeaderName = HeaderName::from_static("weir-key");
+pub(crate) const MODE: HeaderName = HeaderName::from_static("weir-mode");
+pub(crate) const NEXT: HeaderName = HeaderName::from_static("weir-next");
+pub(crate) const NOTICE: HeaderName = HeaderName::from_static("weir-notice");
+pub(crate) const POLICY: HeaderName = HeaderName::from_static("weir-policy");
+const RECEIPT: HeaderName = HeaderName::from_static("weir-receipt");
+pub(crate) const TOKEN: HeaderName = HeaderName::from_static("weir-token");
+
+/// Whether a header is about one connection, or is Weir's alone to send and to read.
+pub(crate) fn is_local(name: &HeaderName) -> bool {
+    matches!(
+        name.as_str(),
+        "connection"
+            | "keep-alive"
+            | "proxy-authenticate"
+            | "proxy-authorization"
+            | "proxy-connection"
+            | "te"
+            | "transfer-encoding"
+            | "upgrade"
+    ) || name.as_str().starts_with("weir-")
+}
+
+/// Removes the local headers, and those that `Connection` names.
+pub(crate) fn strip_local(headers: &mut HeaderMap) {
+    let named = list(headers, &CONNECTION).filter_map(|name| name.parse().ok());
+    let local: Vec<HeaderName> =
+        headers.keys().filter(|name| is_local(name)).cloned().chain(named).collect();
+    for name in local {
+        headers.remove(name);
+    }
+}
+
+/// The elements of a comma-separated header, across all its lines.
+pub(crate) fn list<'a>(
+    headers: &'a HeaderMap,
+    name: &HeaderName,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    // An unreadable line must not pass for an absent one.
+    let lines = headers.get_all(name).into_iter().map(|line| line.to_str().unwrap_or("?"));
+    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|element| !element.is_empty())
+}
+
+/// A value that Weir made, and that is printable ASCII.
+pub(crate) fn value(text: impl Display) -> HeaderValue {
+    HeaderValue::try_from(text.to_string()).expect("Weir's own header values are printable")
+}
+
+/// The host and port that the client dialled.
+pub(crate) fn authority(request: &Request) -> Option<&[u8]> {
+    let in_target = request.uri().authority().map(|authority| authority.as_str().as_bytes());
+    in_target.or_else(|| request.headers().get(HOST).map(HeaderValue::as_bytes))
+}
+
+pub(crate) fn content_length(headers: &HeaderMap) -> Option<u64> {
+    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+}
+
+/// The declared type without its parameters, or else the empty string.
+pub(crate) fn media_type(headers: &HeaderMap) -> &str {
+    content_type(headers).next().unwrap_or_default()
+}
+
+pub(crate) fn charset(headers: &HeaderMap) -> Option<&str> {
+    let mut parameters = content_type(headers).filter_map(|parameter| parameter.split_once('='));
+    parameters
+        .find(|(name, _)| name.eq_ignore_ascii_case("charset"))
+        .map(|(_, label)| label.trim_matches('"'))
+}
+
+fn content_type(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    let declared = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    declared.unwrap_or_default().split(';').map(str::trim)
+}
+
+/// Names the receipt, and the decision if it is known.
+pub(crate) fn stamp(headers: &mut HeaderMap, receipt: ReceiptId, decision: Option<Decision>) {
+    headers.insert(RECEIPT, value(receipt));
+    if let Some(decision) = decision {
+        headers.insert(DECISION, HeaderValue::from_static(decision.as_str()));
+    }
+}

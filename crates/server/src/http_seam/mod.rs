@@ -1,0 +1,86 @@
+//! The `http` seam: a reverse proxy in which each response body is a tool's result.
+
+mod hold;
+mod links;
+mod redirect;
+mod watch;
+
+use http::{Method, StatusCode};
+use weir_cut::WayOn;
+use weir_gate::{About, Call, Decision, Reason, Seam, Ticket};
+
+use self::links::Rewriter;
+use self::redirect::Follower;
+use crate::config::NoticePlace;
+use crate::dispatch::Routed;
+use crate::problem::Problem;
+use crate::source::Source;
+use crate::{Request, Response, client, headers, path};
+
+/// A response, and the decision on it if that is known by the time it starts.
+type Decided = (Response, Option<Decision>);
+
+pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
+    let Routed { app, upstream, rest, caller } = routed;
+    let route = &upstream.route;
+    let rewriter = Rewriter::new(route, headers::authority(&request));
+    let request = client::outbound(request, route, rest)?;
+    let ticket = app.gate.admit(Call {
+        seam: Seam::Http,
+        route: route.name.clone(),
+        tool: route.tool(request.method(), &path::normalised(rest)).to_owned(),
+        caller: caller.map(str::to_owned),
+    });
+
+    let receipt = ticket.id();
+    let (mut response, decision) = exchange(routed, request, &rewriter, ticket).await;
+    headers::stamp(response.headers_mut(), receipt, decision);
+    Ok(response)
+}
+
+async fn exchange(
+    routed: Routed<'_>,
+    request: Request,
+    rewriter: &Rewriter<'_>,
+    mut ticket: Ticket,
+) -> Decided {
+    let Routed { app, upstream, .. } = routed;
+    let method = request.method().clone();
+    let answered = match Follower::new(upstream, &request).filter(|_| ticket.enforces()) {
+        Some(follower) => follower.send(request).await,
+        None => upstream.client.send(request).await,
+    };
+    let mut response = match answered {
+        Ok(response) => response,
+        Err(reason) => return failure(ticket, reason),
+    };
+
+    if rewriter.leads_away(&response) {
+        ticket.mark_uninspected();
+    }
+    if ticket.enforces() {
+        rewriter.rewrite(response.headers_mut());
+    }
+    if method == Method::HEAD
+        || matches!(response.status(), StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED)
+    {
+        return (response, Some(ticket.close(Reason::NoBody)));
+    }
+
+    let (head, body) = response.into_parts();
+    let source = Source::new(body, app.limits.idle_timeout);
+    let about = About {
+        charset: headers::charset(&head.headers).map(str::to_owned),
+        way_on: WayOn::Http(String::new()),
+        detached: upstream.route.notice == NoticePlace::Header,
+    };
+    if ticket.enforces() {
+        hold::deliver(app, head, source, ticket, about).await
+    } else {
+        watch::deliver(app, head, source, ticket, about).await
+    }
+}
+
+fn failure(ticket: Ticket, reason: Reason) -> Decided {
+    (Problem::upstream(reason).into(), Some(ticket.close(reason)))
+}

@@ -1,0 +1,102 @@
+//! Follows a redirect to one of the route's `follow_hosts`, so that a download is budgeted too.
+
+use http::header::LOCATION;
+use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
+use weir_gate::Reason;
+
+use super::links::{absolute, port};
+use crate::client::is_https;
+use crate::dispatch::Upstream;
+use crate::{Request, Response, path};
+
+const MOST_HOPS: usize = 5;
+
+/// Any header can be a credential, so only these go to another host.
+const HARMLESS: [&str; 6] =
+    ["accept", "accept-encoding", "accept-language", "range", "traceparent", "user-agent"];
+
+pub(super) struct Follower<'a> {
+    upstream: &'a Upstream,
+    method: Method,
+    fields: HeaderMap,
+    at: Uri,
+}
+
+impl<'a> Follower<'a> {
+    /// None if the route follows nothing.
+    pub(super) fn new(upstream: &'a Upstream, request: &Request) -> Option<Self> {
+        if upstream.route.follow_hosts.is_empty() {
+            return None;
+        }
+        let harmless = request
+            .headers()
+            .iter()
+            .filter(|(name, _)| HARMLESS.contains(&HeaderName::as_str(name)));
+        Some(Self {
+            upstream,
+            method: request.method().clone(),
+            fields: harmless.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            at: request.uri().clone(),
+        })
+    }
+
+    /// The first response to `request` that is not a redirect to follow.
+    pub(super) async fn send(mut self, request: Request) -> Result<Response, Reason> {
+        let mut response = self.upstream.client.send(request).await?;
+        for _ in 0..MOST_HOPS {
+            let Some(next) = self.hop(&response) else { break };
+            response = self.upstream.client.follow(next).await?;
+            // From here on, a relative location would be mistaken for one on the upstream.
+            if let Some(target) = self.target(&response) {
+                response.headers_mut().insert(
+                    LOCATION,
+                    target.to_string().try_into().map_err(|_| Reason::UpstreamBroke)?,
+                );
+            }
+        }
+        Ok(response)
+    }
+
+    fn hop(&mut self, response: &Response) -> Option<Request> {
+        let reads = matches!(self.method, Method::GET | Method::HEAD);
+        let may_follow = match response.status() {
+            StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND | StatusCode::SEE_OTHER => true,
+            // These ask for the same request again, and a call with effects is never sent twice.
+            StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => reads,
+            _ => false,
+        };
+        self.at = self.target(response).filter(|target| may_follow && self.allows(target))?;
+        if !reads {
+            self.method = Method::GET;
+        }
+        let mut request = Request::default();
+        *request.method_mut() = self.method.clone();
+        *request.uri_mut() = self.at.clone();
+        *request.headers_mut() = self.fields.clone();
+        Some(request)
+    }
+
+    fn target(&self, response: &Response) -> Option<Uri> {
+        let location = response.headers().get(LOCATION)?.to_str().ok()?;
+        absolute(location, &self.at).or_else(|| {
+            let (path, query) = location.split_at(location.find('?').unwrap_or(location.len()));
+            let current = self.at.path();
+            let kept = if path.is_empty() { current.len() } else { current.rfind('/')? + 1 };
+            absolute(&(path::without_dots(&[&current[..kept], path].concat()) + query), &self.at)
+        })
+    }
+
+    fn allows(&self, target: &Uri) -> bool {
+        let secure_enough =
+            is_https(target) || (target.scheme_str() == Some("http") && !is_https(&self.at));
+        let host = target.host().unwrap_or_default().to_ascii_lowercase();
+        let with_port = format!("{host}:{}", port(target));
+        let names = |pattern: &String| {
+            [&host, &with_port].into_iter().any(|name| match pattern.strip_prefix('*') {
+                Some(suffix) => name.ends_with(suffix),
+                None => name == pattern,
+            })
+        };
+        secure_enough && self.upstream.route.follow_hosts.iter().any(names)
+    }
+}

@@ -1,0 +1,135 @@
+//! Weir's own errors, as RFC 9457 problem documents.
+
+use std::borrow::Cow;
+
+use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE};
+use http::{HeaderValue, StatusCode};
+use serde_json::json;
+use weir_gate::{Reason, Refusal};
+
+use crate::Response;
+
+/// The `detail` is written for a model: what happened, and what to do instead of retrying.
+#[derive(Debug)]
+pub(crate) struct Problem {
+    status: StatusCode,
+    code: &'static str,
+    detail: Cow<'static, str>,
+}
+
+impl Problem {
+    pub(crate) const NO_ROUTE: Self = Self::new(
+        StatusCode::NOT_FOUND,
+        "no_route",
+        "Weir has no route for this path. Do not retry it; check the path's first segment.",
+    );
+    pub(crate) const BAD_TARGET: Self = Self::new(
+        StatusCode::URI_TOO_LONG,
+        "bad_target",
+        "This URL is too long to pass on. Do not retry it; send a shorter one.",
+    );
+    pub(crate) const GET_ONLY: Self = Self::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        "method_not_allowed",
+        "A continuation is read with GET.",
+    );
+    pub(crate) const UPGRADE_REFUSED: Self = Self::new(
+        StatusCode::UPGRADE_REQUIRED,
+        "upgrade_refused",
+        "Weir carries no WebSocket or tunnel. Do not retry; make the call as a plain HTTP request.",
+    );
+    pub(crate) const UNKNOWN_CALLER: Self = Self::new(
+        StatusCode::UNAUTHORIZED,
+        "unknown_caller",
+        "This request needs a known key in the header Weir-Key. Do not retry without one.",
+    );
+    pub(crate) const FOREIGN_HOST: Self = Self::new(
+        StatusCode::FORBIDDEN,
+        "foreign_host",
+        "Weir does not answer to this Host. Do not retry; an operator can add it to allowed_hosts.",
+    );
+    pub(crate) const FOREIGN_ORIGIN: Self = Self::new(
+        StatusCode::FORBIDDEN,
+        "foreign_origin",
+        "Weir does not serve this Origin. Do not retry; an operator can add it to allowed_origins.",
+    );
+
+    const fn new(status: StatusCode, code: &'static str, detail: &'static str) -> Self {
+        Self { status, code, detail: Cow::Borrowed(detail) }
+    }
+
+    /// An upstream gave no whole result.
+    pub(crate) fn upstream(reason: Reason) -> Self {
+        match reason {
+            Reason::UpstreamUnreachable => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "upstream_unreachable",
+                "Weir could not connect to the tool, so the call did not run. Use another tool, or \
+                 report that this one is down.",
+            ),
+            Reason::UpstreamTimeout => Self::new(
+                StatusCode::GATEWAY_TIMEOUT,
+                "upstream_timeout",
+                "The tool did not finish its answer in time. The call may have run: check its \
+                 effect before you repeat it, and ask for less.",
+            ),
+            Reason::Undecodable => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "undecodable",
+                "The tool ran, but its answer cannot be decoded. Do not repeat the call as it is; \
+                 ask with Accept-Encoding: identity.",
+            ),
+            _ => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "upstream_broke",
+                "The tool's answer broke off, and the part that came is not shown. The call may \
+                 have run: check its effect before you repeat it.",
+            ),
+        }
+    }
+
+    pub(crate) fn code(&self) -> &'static str {
+        self.code
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let status = match refusal {
+            Refusal::BadQuery(_) => StatusCode::BAD_REQUEST,
+            Refusal::PagingSpent | Refusal::BudgetSpent => StatusCode::FORBIDDEN,
+            Refusal::InvalidToken => StatusCode::NOT_FOUND,
+            Refusal::PolicyChanged => StatusCode::CONFLICT,
+            Refusal::Expired => StatusCode::GONE,
+            Refusal::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self { status, code: refusal.code(), detail: refusal.to_string().into() }
+    }
+}
+
+impl From<Problem> for Response {
+    fn from(Problem { status, code, detail }: Problem) -> Self {
+        let document = json!({
+            "type": "about:blank",
+            "title": status.canonical_reason(),
+            "status": status.as_u16(),
+            "code": code,
+            "detail": detail,
+        });
+        let mut response = Self::new(document.to_string().into());
+        *response.status_mut() = status;
+        let headers = response.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
+        headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        match status {
+            StatusCode::UNAUTHORIZED => {
+                headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Weir-Key"))
+            }
+            StatusCode::METHOD_NOT_ALLOWED => {
+                headers.insert(ALLOW, HeaderValue::from_static("GET"))
+            }
+            _ => None,
+        };
+        response
+    }
+}

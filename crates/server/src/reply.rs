@@ -1,0 +1,86 @@
+//! Turns a page into an HTTP response.
+
+use std::fmt::Write;
+
+use http::HeaderValue;
+use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
+use http::response::Parts;
+use weir_cut::Format;
+use weir_gate::Reply;
+
+use crate::{Response, headers};
+
+/// Headers that describe the bytes of the original, and so are false of a page.
+const ABOUT_THE_ORIGINAL: [&str; 11] = [
+    "accept-ranges",
+    "content-digest",
+    "content-encoding",
+    "content-md5",
+    "content-range",
+    "digest",
+    "etag",
+    "expires",
+    "last-modified",
+    "repr-digest",
+    "trailer",
+];
+
+/// A detached notice longer than this loses its list of cuts, since clients limit a header's size.
+const LONGEST_NOTICE: usize = 4096;
+
+/// Puts `reply` in place of the body that `head` came with.
+pub(crate) fn respond(mut head: Parts, reply: Reply) -> Response {
+    let Reply { page, token, more } = reply;
+    let declared = headers::media_type(&head.headers);
+    let content_type = match page.format {
+        Format::Text => headers::value("text/plain; charset=utf-8"),
+        Format::Json if declared.ends_with("+json") => headers::value(declared),
+        Format::Json => headers::value("application/json"),
+        Format::JsonLines if declared.ends_with("jsonl") => headers::value(declared),
+        Format::JsonLines => headers::value("application/x-ndjson"),
+    };
+
+    let fields = &mut head.headers;
+    disown(fields);
+    fields.insert(CONTENT_TYPE, content_type);
+    fields.insert(CONTENT_LENGTH, page.body.len().into());
+    if let Some(token) = token {
+        if more {
+            fields.insert(headers::NEXT, headers::value(format_args!("/_weir/continue/{token}")));
+        }
+        fields.insert(headers::TOKEN, headers::value(token));
+    }
+    if let Some(notice) = page.detached_notice {
+        fields.insert(headers::NOTICE, notice_header(&notice));
+    }
+    Response::from_parts(head, page.body.into())
+}
+
+/// Removes what is true only of the original. A cache must not hand out one token twice, either.
+pub(crate) fn disown(fields: &mut http::HeaderMap) {
+    for name in ABOUT_THE_ORIGINAL {
+        fields.remove(name);
+    }
+    fields.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+}
+
+fn notice_header(notice: &str) -> HeaderValue {
+    let mut ascii = in_ascii(notice);
+    if ascii.len() > LONGEST_NOTICE {
+        let mut brief: serde_json::Map<_, _> = serde_json::from_str(notice).unwrap_or_default();
+        brief.remove("cut");
+        ascii = in_ascii(&serde_json::Value::from(brief).to_string());
+    }
+    headers::value(ascii)
+}
+
+/// The same JSON, with every character that a header cannot hold escaped.
+fn in_ascii(json: &str) -> String {
+    json.encode_utf16().fold(String::new(), |mut ascii, unit| {
+        match u8::try_from(unit) {
+            Ok(byte @ b' '..=b'~') => ascii.push(byte.into()),
+            _ => drop(write!(ascii, "\\u{unit:04x}")),
+        }
+        ascii
+    })
+}

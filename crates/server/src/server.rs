@@ -1,0 +1,136 @@
+//! Binds the two listeners, serves them, and drains.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use weir_gate::Gate;
+
+use crate::client::TlsError;
+use crate::config::Config;
+use crate::dispatch::App;
+use crate::{listener, off_thread, ops};
+
+/// How often expired results are dropped when nothing else is stored.
+const UPKEEP_INTERVAL: Duration = Duration::from_mins(1);
+
+/// A proxy whose ports are open.
+#[derive(Debug)]
+pub struct Server {
+    app: Arc<App>,
+    agents: (TcpListener, SocketAddr),
+    operators: (TcpListener, SocketAddr),
+}
+
+/// Why the proxy could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// A route's certificates are unusable.
+    #[error(transparent)]
+    Tls(#[from] TlsError),
+    /// A port could not be opened.
+    #[error("cannot listen on {address}: {cause}; choose another address with {flag}")]
+    Listen {
+        /// Which one.
+        address: SocketAddr,
+        /// The flag that changes it.
+        flag: &'static str,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+impl Server {
+    /// Prepares every route, and only then opens the ports.
+    pub async fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
+        let (listen, ops_listen) = (config.listen, config.ops_listen);
+        let app = Arc::new(App::new(config, gate, TaskTracker::new())?);
+        let agents = open(listen, "--listen").await?;
+        let operators = open(ops_listen, "--ops-listen").await?;
+        Ok(Self { app, agents, operators })
+    }
+
+    /// Where agents connect.
+    pub fn address(&self) -> SocketAddr {
+        self.agents.1
+    }
+
+    /// Where metrics and health checks are served.
+    pub fn ops_address(&self) -> SocketAddr {
+        self.operators.1
+    }
+
+    /// Serves until `shutdown`, then lets the requests in flight finish. The ops port stays open
+    /// through the drain, and reports it.
+    pub async fn run(self, shutdown: impl Future<Output = ()>) {
+        let Self { app, agents, operators } = self;
+        let (draining, stopped) = (CancellationToken::new(), CancellationToken::new());
+        app.gate.announce();
+
+        let header_timeout = app.limits.header_timeout;
+        let ops = ops::router(Arc::clone(&app.gate), draining.clone());
+        tokio::spawn(listener::serve(
+            operators.0,
+            ops,
+            header_timeout,
+            stopped.clone(),
+            TaskTracker::new(),
+        ));
+        let proxy = tower::service_fn({
+            let app = Arc::clone(&app);
+            move |request| {
+                let app = Arc::clone(&app);
+                async move { Ok::<_, Infallible>(app.handle(request).await) }
+            }
+        });
+        app.tasks.spawn(listener::serve(
+            agents.0,
+            proxy,
+            header_timeout,
+            draining.clone(),
+            app.tasks.clone(),
+        ));
+
+        tokio::select! {
+            () = shutdown => {}
+            () = tend_for_ever(&app.gate) => {}
+        }
+        draining.cancel();
+        tracing::info!("draining");
+        app.tasks.close();
+        if tokio::time::timeout(app.limits.drain_timeout, app.tasks.wait()).await.is_err() {
+            tracing::warn!(
+                left = app.tasks.len(),
+                "limits.drain_timeout passed with work in flight"
+            );
+        }
+        stopped.cancel();
+        app.gate.flush();
+    }
+}
+
+async fn open(
+    address: SocketAddr,
+    flag: &'static str,
+) -> Result<(TcpListener, SocketAddr), StartError> {
+    let bound = TcpListener::bind(address).await.and_then(|listener| {
+        let actual = listener.local_addr()?;
+        Ok((listener, actual))
+    });
+    bound.map_err(|cause| StartError::Listen { address, flag, cause })
+}
+
+async fn tend_for_ever(gate: &Arc<Gate>) {
+    loop {
+        tokio::time::sleep(UPKEEP_INTERVAL).await;
+        let gate = Arc::clone(gate);
+        if let Err(error) = off_thread(move || gate.tend()).await {
+            tracing::error!(%error, "the store is failing");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Reads an upstream's body into the gate, with a bound on every wait.
+
+use std::io;
+use std::time::Duration;
+
+use axum::body::Body;
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt};
+use http::HeaderMap;
+use http_body_util::BodyExt;
+use weir_gate::{About, Intake, Reason, Ticket, Verdict};
+
+use crate::coding::Codings;
+use crate::{headers, off_thread};
+
+/// An upstream's body as it came.
+#[derive(Debug)]
+pub(crate) struct Source {
+    body: Body,
+    idle_timeout: Duration,
+    failure: Option<Reason>,
+    ended: bool,
+    pub(crate) trailers: Option<HeaderMap>,
+}
+
+impl Source {
+    pub(crate) fn new(body: Body, idle_timeout: Duration) -> Self {
+        Self { body, idle_timeout, failure: None, ended: false, trailers: None }
+    }
+}
+
+impl Chunks for Source {
+    async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
+        while self.failure.is_none() && !self.ended {
+            match tokio::time::timeout(self.idle_timeout, self.body.frame()).await {
+                Err(_) => self.failure = Some(Reason::UpstreamTimeout),
+                Ok(Some(Err(_))) => self.failure = Some(Reason::UpstreamBroke),
+                Ok(None) => self.ended = true,
+                Ok(Some(Ok(frame))) => match frame.into_data() {
+                    Ok(bytes) => return Ok(Some(bytes)),
+                    Err(frame) => {
+                        self.trailers = frame.into_trailers().ok();
+                        self.trailers.iter_mut().for_each(headers::strip_local);
+                    }
+                },
+            }
+        }
+        self.failure.map_or(Ok(None), Err)
+    }
+}
+
+/// Something that yields a body's bytes as they came, and may do more with them on the way.
+pub(crate) trait Chunks: Send {
+    /// The next bytes, or none at the true end. A failure is final.
+    fn chunk(&mut self) -> impl Future<Output = Result<Option<Bytes>, Reason>> + Send;
+}
+
+impl<C: Chunks> Chunks for &mut C {
+    fn chunk(&mut self) -> impl Future<Output = Result<Option<Bytes>, Reason>> + Send {
+        (**self).chunk()
+    }
+}
+
+/// Carries a [`Reason`] through a decoder, which knows only I/O errors.
+#[derive(Debug, thiserror::Error)]
+#[error("the body failed: {0:?}")]
+struct Failed(Reason);
+
+/// The decoded bytes of `chunks`.
+pub(crate) async fn decoded<'a>(
+    chunks: impl Chunks + 'a,
+    codings: &Codings,
+) -> Result<impl Stream<Item = Result<Bytes, Reason>> + Send + Unpin + 'a, Reason> {
+    let encoded = futures_util::stream::try_unfold(chunks, async |mut chunks| {
+        let chunk = chunks.chunk().await.map_err(|reason| io::Error::other(Failed(reason)))?;
+        Ok(chunk.map(|bytes| (bytes, chunks)))
+    });
+    let reason =
+        |error: io::Error| error.downcast().map_or(Reason::Undecodable, |Failed(reason)| reason);
+    Ok(codings.decode(encoded).await.map_err(reason)?.map(move |chunk| chunk.map_err(reason)))
+}
+
+/// Adds `bytes` to the intake, and lets it spill without holding up this thread.
+pub(crate) async fn pour(mut intake: Intake, bytes: &[u8]) -> Intake {
+    intake.push(bytes);
+    if !intake.is_full() {
+        // A small body can decode to gigabytes without ever waiting.
+        tokio::task::consume_budget().await;
+        return intake;
+    }
+    off_thread(move || {
+        intake.spill();
+        intake
+    })
+    .await
+}
+
+/// Has the gate judge a result, off this thread unless that is sure to be brief.
+pub(crate) async fn judge(ticket: Ticket, intake: Intake, about: About) -> Verdict {
+    if ticket.is_quick(&intake) {
+        return ticket.judge(intake, &about);
+    }
+    off_thread(move || ticket.judge(intake, &about)).await
+}

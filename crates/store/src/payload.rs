@@ -1,0 +1,77 @@
+//! A whole result as one slice, wherever its bytes are.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::ops::Deref;
+use std::path::Path;
+
+use memmap2::Mmap;
+use tempfile::NamedTempFile;
+
+use crate::directory::StateDir;
+use crate::error::{StoreError, at};
+
+/// The bytes of a result. A large one is a mapped file, which the kernel may page out at will.
+#[derive(Debug)]
+pub struct Payload(Backing);
+
+#[derive(Debug)]
+enum Backing {
+    Memory(Vec<u8>),
+    Spooled(Mmap, NamedTempFile),
+    Stored(Mmap),
+}
+
+impl Payload {
+    pub(crate) fn in_memory(bytes: Vec<u8>) -> Self {
+        Self(Backing::Memory(bytes))
+    }
+
+    pub(crate) fn spooled(file: NamedTempFile) -> io::Result<Self> {
+        Ok(Self(Backing::Spooled(map(file.as_file())?, file)))
+    }
+
+    /// The file at `path`, unless it is gone or a power cut left it short of `size`.
+    pub(crate) fn stored(path: &Path, size: u64) -> Result<Option<Self>, StoreError> {
+        let file = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => opened.map_err(at(path))?,
+        };
+        let bytes = map(&file).map_err(at(path))?;
+        Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes))))
+    }
+
+    /// Gives the bytes the name `path`, all at once.
+    pub(crate) fn save(&self, dir: &StateDir, path: &Path) -> Result<(), StoreError> {
+        if let Backing::Spooled(_, file) = &self.0 {
+            return fs::rename(file.path(), path).map_err(at(path));
+        }
+        let mut file = dir.scratch_file()?;
+        file.write_all(self).map_err(at(file.path()))?;
+        file.persist(path).map(drop).map_err(|failed| at(path)(failed.error))
+    }
+}
+
+impl Deref for Payload {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Backing::Memory(bytes) => bytes,
+            Backing::Spooled(bytes, _) | Backing::Stored(bytes) => bytes,
+        }
+    }
+}
+
+impl AsRef<[u8]> for Payload {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+#[expect(unsafe_code, reason = "mapping is how a result of any size is read as one slice")]
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: a mapping is sound while nobody writes to the file. These files are private to Weir's
+    // user, are complete before they are mapped, and afterwards are only renamed or unlinked.
+    unsafe { Mmap::map(file) }
+}

@@ -1,0 +1,38 @@
+-- Times are milliseconds since 1970.
+CREATE TABLE results (
+    id          BLOB PRIMARY KEY,
+    size        INTEGER NOT NULL,
+    record      TEXT NOT NULL,
+    read_at     INTEGER NOT NULL,
+    expires_at  INTEGER NOT NULL,
+    spent_bytes INTEGER NOT NULL DEFAULT 0,
+    spent_items INTEGER NOT NULL DEFAULT 0,
+    spent_pages INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX results_by_read ON results (read_at);
+CREATE INDEX results_by_expiry ON results (expires_at);
+
+CREATE TABLE bookmarks (
+    result BLOB NOT NULL REFERENCES results ON DELETE CASCADE,
+    key    BLOB NOT NULL,
+    cursor TEXT NOT NULL,
+    PRIMARY KEY (result, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE requests (
+    result      BLOB NOT NULL REFERENCES results ON DELETE CASCADE,
+    key         BLOB NOT NULL,
+    grant_bytes INTEGER NOT NULL,
+    grant_items INTEGER NOT NULL,
+    repeats     INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (result, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE issuers (name TEXT PRIMARY KEY, digest TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+CREATE TABLE totals (bytes INTEGER NOT NULL, swept_at INTEGER NOT NULL) STRICT;
+INSERT INTO totals VALUES (0, 0);
+CREATE TRIGGER result_added AFTER INSERT ON results
+    BEGIN UPDATE totals SET bytes = bytes + new.size; END;
+CREATE TRIGGER result_dropped AFTER DELETE ON results
+    BEGIN UPDATE totals SET bytes = bytes - old.size; END;
