@@ -5,6 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use weir_cut::WayOn;
+
 use crate::model::{Json, step};
 use crate::reader::Reader;
 
@@ -131,8 +133,7 @@ pub(crate) fn reader() -> impl Strategy<Value = Reader> {
         .prop_map(|(budgets, token, way, address, remarks, detached)| Reader {
             budgets,
             token: token.map(|length| format!("w1_{}", "T".repeat(length))),
-            way,
-            address,
+            way_on: [WayOn::Http, WayOn::Command, WayOn::Tool][way](address),
             remarks,
             detached,
         })

@@ -11,8 +11,7 @@ pub(crate) struct Reader {
     /// The caps on bytes and on items, which the pages take in turn.
     pub(crate) budgets: Vec<(usize, usize)>,
     pub(crate) token: Option<String>,
-    pub(crate) way: usize,
-    pub(crate) address: String,
+    pub(crate) way_on: WayOn,
     pub(crate) remarks: Vec<String>,
     pub(crate) detached: bool,
 }
@@ -46,8 +45,7 @@ impl Reader {
         Self {
             budgets: vec![(bytes, items)],
             token: Some("w1_token".to_owned()),
-            way: 0,
-            address: String::new(),
+            way_on: WayOn::Http(String::new()),
             remarks: Vec::new(),
             detached: false,
         }
@@ -96,10 +94,9 @@ impl Reader {
     }
 
     pub(crate) fn wording(&self) -> Wording<'_> {
-        let address = self.address.as_str();
         Wording {
             token: self.token.as_deref(),
-            way_on: [WayOn::Http(address), WayOn::Command(address), WayOn::Tool(address)][self.way],
+            way_on: &self.way_on,
             remarks: &self.remarks,
             detached: self.detached,
         }
