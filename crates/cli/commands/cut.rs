@@ -63,8 +63,12 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         }
     }
 
-    let about =
-        About { charset: None, way_on: WayOn::Command(shared.read_arguments()), detached: false };
+    let about = About {
+        charset: None,
+        failed: false,
+        way_on: WayOn::Command(shared.read_arguments()),
+        detached: false,
+    };
     let verdict = ticket.judge(intake, &about);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),

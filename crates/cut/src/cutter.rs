@@ -1,11 +1,12 @@
 //! Picks the right kind of page for a result, a cursor or a query.
 
 use crate::cursor::{Cursor, Walk};
+use crate::evidence;
 use crate::json::{self, Doc};
 use crate::outline::{Outline, Shape};
 use crate::page::Draft;
 use crate::query::{self, BadQuery, Query};
-use crate::text;
+use crate::text::{self, Text};
 
 /// The most that one page may hold, its notice included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,11 +28,21 @@ impl Budget {
 /// Which part of a text the first page shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum View {
-    /// An exact prefix.
+    /// Evidence for logs and command output, and a prefix of anything else.
     #[default]
+    Auto,
+    /// The lines that explain the outcome.
+    Evidence,
+    /// An exact prefix.
     Head,
     /// An exact suffix.
     Tail,
+}
+
+impl View {
+    pub(crate) fn picks_evidence(self, text: Text<'_>) -> bool {
+        self == Self::Evidence || (self == Self::Auto && evidence::is_output(text))
+    }
 }
 
 /// Cuts pages of one size from one result.
@@ -52,9 +63,11 @@ impl<'a> Cutter<'a> {
     pub fn first(&self, view: View) -> Draft {
         let main = &self.outline.main;
         match self.outline.root {
-            Some(root) if main.start != root.start + 1 => json::shaped_page(self, root, "", main),
+            Some(root) if main.start != root.start + 1 => {
+                json::shaped_page(self, root, "", main, view)
+            }
             _ if main.shape == Shape::Text => text::first_page(self, main, view),
-            _ => self.resume(&Cursor::through(main.clone(), <_>::default())),
+            _ => json::entries_page(self, &Cursor::through(main.clone(), <_>::default()), view),
         }
     }
 
@@ -62,7 +75,7 @@ impl<'a> Cutter<'a> {
     pub fn resume(&self, cursor: &Cursor) -> Draft {
         match &cursor.walk {
             Walk::Text { end } => text::exact_page(self, cursor, *end),
-            Walk::Entries => json::entries_page(self, cursor),
+            Walk::Entries => json::entries_page(self, cursor, View::Auto),
         }
     }
 

@@ -12,6 +12,7 @@
 mod content;
 mod cursor;
 mod cutter;
+mod evidence;
 mod json;
 mod notice;
 mod outline;

@@ -18,6 +18,8 @@ use crate::token::Token;
 pub struct About {
     /// The encoding that it claims.
     pub charset: Option<String>,
+    /// The call failed, so its evidence matters more than its start.
+    pub failed: bool,
     /// How its reader can continue.
     pub way_on: WayOn,
     /// Keep notices out of JSON bodies.
@@ -154,7 +156,8 @@ impl Ticket {
         let caveats =
             shortfall.map(|shortfall| incomplete(shortfall, text.len())).into_iter().collect();
         let record = self.record(outline, about.detached, caveats);
-        let draft = Cutter::new(text, &record.outline, budget(record.cap)).first(view(terms.view));
+        let draft = Cutter::new(text, &record.outline, budget(record.cap))
+            .first(view(terms.view, about.failed));
         let token = if self.enforces() {
             let stored = self.store(text, &record, &draft);
             stored.inspect_err(|error| tracing::error!(%error, "cannot store a result")).ok()
@@ -206,10 +209,12 @@ fn reading<'a>(terms: &Terms<'a>) -> Reading<'a> {
     }
 }
 
-fn view(view: View) -> weir_cut::View {
+fn view(view: View, failed: bool) -> weir_cut::View {
     match view {
         View::Tail => weir_cut::View::Tail,
-        View::Auto | View::Head | View::Evidence => weir_cut::View::Head,
+        View::Head => weir_cut::View::Head,
+        View::Auto if !failed => weir_cut::View::Auto,
+        View::Auto | View::Evidence => weir_cut::View::Evidence,
     }
 }
 

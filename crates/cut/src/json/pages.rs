@@ -4,18 +4,24 @@ use super::doc::{Doc, Kind};
 use super::scan::{Index, Node};
 use super::shorten::{Kept, Progress, RunLimits, Shortener};
 use crate::cursor::{Cursor, Position};
-use crate::cutter::Cutter;
+use crate::cutter::{Cutter, View};
 use crate::notice::{Gist, located, span};
 use crate::outline::{Part, Shape};
 use crate::page::{Container, Cut, Draft, Frame, Tally};
 
 /// `root`, which is at `path`, with its fields around the start of its `main` part.
-pub(crate) fn shaped_page(cutter: &Cutter<'_>, root: Node, path: &str, main: &Part) -> Draft {
+pub(crate) fn shaped_page(
+    cutter: &Cutter<'_>,
+    root: Node,
+    path: &str,
+    main: &Part,
+    view: View,
+) -> Draft {
     // A stored outline has no index, and without one each level would scan all below it again.
     let index = (!cutter.doc().knows(root)).then(|| Index::of(cutter.source, root));
     let doc = index.as_ref().map_or(cutter.doc(), |index| Doc::new(cutter.source, index));
     let fit = |cap| {
-        Shortener { doc, main: Some((main, cap)) }.fit(root, path, content_room(cutter, main))
+        Shortener { doc, view, main: Some((main, cap)) }.fit(root, path, content_room(cutter, main))
     };
 
     let mut kept = fit(entry_cap(cutter, main));
@@ -37,7 +43,7 @@ pub(crate) fn shaped_page(cutter: &Cutter<'_>, root: Node, path: &str, main: &Pa
 }
 
 /// The items or members from `cursor` on.
-pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor) -> Draft {
+pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor, view: View) -> Draft {
     let part = &cursor.part;
     let (container, separator) = match part.shape {
         Shape::Object => (Container::Object, b','),
@@ -49,7 +55,7 @@ pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor) -> Draft {
 
     let doc = cutter.doc();
     let entries = doc.entries(part, cursor.at);
-    let (mut kept, progress) = Shortener { doc, main: None }.run(entries, &part.path, limits);
+    let (mut kept, progress) = Shortener { doc, view, main: None }.run(entries, &part.path, limits);
     if progress.shown < part.total && own_cut_room(cutter, part).is_some() {
         kept.note_cut(&part.path, progress.shown, part.total);
     }
@@ -104,6 +110,7 @@ fn draft(
     let gist = Gist {
         shown: format!("Showing {extent}{}.{gap}{ending}", located(&part.path)),
         more: next.is_some(),
+        restarts: part.is_text() && shown > 0 && next == Some(Position::default()),
         ..Gist::default()
     };
 

@@ -7,9 +7,14 @@ use super::doc::{Doc, Entry, Kind};
 use super::pointer;
 use super::scan::{Index, Node};
 use crate::cursor::Position;
+use crate::cutter::View;
+use crate::evidence;
 use crate::outline::Part;
 use crate::page::Cut;
 use crate::text::Width;
+
+/// In less room than this, the markers of the gaps would crowd out the lines.
+const LEAST_FOR_EVIDENCE: usize = 200;
 
 /// What is left of a value, or of a run of entries.
 #[derive(Debug, Default)]
@@ -76,6 +81,8 @@ pub(super) struct RunLimits {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shortener<'a> {
     pub(super) doc: Doc<'a>,
+    /// How to shorten a string.
+    pub(super) view: View,
     /// The main part and its cap on entries, where the value being fitted holds it.
     pub(super) main: Option<(&'a Part, usize)>,
 }
@@ -138,14 +145,28 @@ impl Shortener<'_> {
             return left_out(path, total);
         }
 
-        let offset = text.head(room, Width::Source);
-        let mut decoded = Vec::new();
-        text.slice(0..offset).decode_into(&mut decoded);
-        let next = Position { offset, index: memchr::memchr_iter(b'\n', &decoded).count() };
-        let mut kept = Kept { json: text.raw()[..offset].to_vec(), ..Kept::default() };
-        kept.note_cut(path, decoded.len(), total);
-        kept.progress = self.holds_main(node).then_some(Progress::new(decoded.len(), Some(next)));
-        kept.enclosed(b'"', b'"')
+        let (json, shown, next) = if room >= LEAST_FOR_EVIDENCE && self.view.picks_evidence(text) {
+            let content = evidence::select(text, room, Width::Source).content;
+            (
+                serde_json::Value::from(content.as_str()).to_string().into_bytes(),
+                content.len(),
+                Position::default(),
+            )
+        } else {
+            let prefix = text.slice(0..text.head(room, Width::Source));
+            let mut decoded = Vec::new();
+            prefix.decode_into(&mut decoded);
+            let index = memchr::memchr_iter(b'\n', &decoded).count();
+            (
+                [b"\"", prefix.raw(), b"\""].concat(),
+                decoded.len(),
+                Position { offset: prefix.raw().len(), index },
+            )
+        };
+        let mut kept = Kept { json, ..Kept::default() };
+        kept.note_cut(path, shown, total);
+        kept.progress = self.holds_main(node).then_some(Progress::new(shown, Some(next)));
+        kept
     }
 
     /// A leading run of the children of `node`.

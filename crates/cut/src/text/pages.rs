@@ -1,28 +1,35 @@
-//! Pages that are an exact stretch of a text.
+//! Pages of text: the first in its view, and exact stretches after it.
 
 use memchr::{memchr, memchr_iter};
 
 use super::{Text, Width, ceil_char};
 use crate::cursor::{Cursor, Position};
 use crate::cutter::{Cutter, View};
+use crate::evidence::{self, Evidence};
 use crate::notice::{Gist, located, span};
 use crate::outline::Part;
 use crate::page::{Draft, Frame, TEXT_NOTICE_ROOM};
 
 pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: View) -> Draft {
     let top = Cursor::through(part.clone(), Position::default());
-    let bytes = part.as_text(cutter.source).raw();
+    let text = part.as_text(cutter.source);
     let room = cutter.budget.bytes - TEXT_NOTICE_ROOM;
-    if view == View::Head || bytes.len() <= room {
+    let (content, shown) = if part.total <= room {
         return cutter.resume(&top);
-    }
-
-    let content = tail(bytes, room);
-    let (size, lines) = Text::Plain(content).measure();
-    let shown = format!("the end: {}", extent(part, part.lines - lines, lines, size));
+    } else if view == View::Tail {
+        let content = tail(text.raw(), room);
+        let (size, lines) = Text::Plain(content).measure();
+        (content.to_vec(), format!("the end: {}", extent(part, part.lines - lines, lines, size)))
+    } else if view.picks_evidence(text) {
+        let Evidence { content, lines } = evidence::select(text, room, Width::Decoded);
+        let of = format!("{} ({} bytes in all)", part.lines, part.total);
+        (content.into_bytes(), format!("the {lines} most telling lines of {of}"))
+    } else {
+        return cutter.resume(&top);
+    };
     let gist =
         Gist { shown: format!("Showing {shown}."), more: true, restarts: true, queries: queries() };
-    Draft { content: content.to_vec(), frame: Frame::Text, gist, next: top, items: None }
+    Draft { content, frame: Frame::Text, gist, next: top, items: None }
 }
 
 /// The page from `cursor`, which may run as far as the offset `end`.

@@ -71,6 +71,7 @@ async fn exchange(
     let source = Source::new(body, app.limits.idle_timeout);
     let about = About {
         charset: headers::charset(&head.headers).map(str::to_owned),
+        failed: head.status.is_client_error() || head.status.is_server_error(),
         way_on: WayOn::Http(String::new()),
         detached: upstream.route.notice == NoticePlace::Header,
     };
