@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::outline::Part;
+use crate::query::{Search, Selection};
 
 /// A place in a result or in the answer to a query. It is stored, and a token names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +22,12 @@ pub(crate) enum Walk {
     Text { end: usize },
     /// Items or members.
     Entries,
+    /// The lines that a search finds.
+    Matches(Search),
+    /// The items that a query picks.
+    Items(Selection),
+    /// The counts of a field's values among the items that a query picks, starting `from` there.
+    Counts { selection: Selection, from: Position, field: String },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +44,11 @@ impl Cursor {
         let walk =
             if part.is_text() { Walk::Text { end: part.end - part.start } } else { Walk::Entries };
         Self { part, walk, at, queried: false }
+    }
+
+    pub(crate) fn at_end(part: Part) -> Self {
+        let end = part.end();
+        Self::through(part, end)
     }
 
     pub(crate) fn moved_to(&self, at: Position) -> Self {

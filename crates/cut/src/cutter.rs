@@ -3,7 +3,7 @@
 use crate::cursor::{Cursor, Walk};
 use crate::evidence;
 use crate::json::{self, Doc};
-use crate::outline::{Outline, Shape};
+use crate::outline::{Outline, Part, Shape};
 use crate::page::Draft;
 use crate::query::{self, BadQuery, Query};
 use crate::text::{self, Text};
@@ -76,6 +76,9 @@ impl<'a> Cutter<'a> {
         match &cursor.walk {
             Walk::Text { end } => text::exact_page(self, cursor, *end),
             Walk::Entries => json::entries_page(self, cursor, View::Auto),
+            Walk::Matches(search) => query::matches_page(self, cursor, search),
+            Walk::Items(selection) => query::items_page(self, cursor, selection),
+            Walk::Counts { .. } => query::counts_page(self, cursor),
         }
     }
 
@@ -84,6 +87,20 @@ impl<'a> Cutter<'a> {
         let mut draft = query::answer(self, query)?;
         draft.next.queried = true;
         Ok(draft)
+    }
+
+    /// The queries to suggest on a page of `part`, each with a stand-in for its value.
+    pub(crate) fn queries_for(&self, part: &Part) -> Vec<(&'static str, &'static str)> {
+        let search = ("search", "REGEX");
+        match part.shape {
+            // Without a `select` of their own, the others would not be about this part.
+            _ if part.path != self.outline.main.path => vec![("select", "POINTER")],
+            Shape::Text | Shape::String => vec![search, ("lines", "A-B")],
+            Shape::Object => vec![search, ("select", "POINTER")],
+            Shape::Array | Shape::JsonLines => {
+                vec![search, ("fields", "A,B"), ("items", "A-B"), ("count_by", "FIELD")]
+            }
+        }
     }
 
     pub(crate) fn doc(&self) -> Doc<'a> {

@@ -35,7 +35,7 @@ pub(crate) struct Gist {
     /// The page is not a prefix, so reading on starts again from the top.
     pub(crate) restarts: bool,
     /// Queries that suit this page, each with an example of its value.
-    pub(crate) queries: Vec<(&'static str, String)>,
+    pub(crate) queries: Vec<(&'static str, &'static str)>,
 }
 
 impl<'a> Wording<'a> {
@@ -90,7 +90,7 @@ impl<'a> Wording<'a> {
             WayOn::Command(arguments) => format!("weir read {token} {arguments}"),
             WayOn::Tool(name) => format!("call {name} with token={token}"),
         };
-        let spell = |(name, value): &(&str, String)| match self.way_on {
+        let spell = |(name, value): &(&str, &str)| match self.way_on {
             WayOn::Http(_) => format!("?{name}={value}"),
             WayOn::Command(_) => format!("--{} {value}", name.replace('_', "-")),
             WayOn::Tool(_) => format!("{name}={value}"),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cursor::Position;
 use crate::json::{self, Doc, Index, Kind, Node};
 use crate::text::Text;
 
@@ -14,6 +15,8 @@ pub struct Reading<'a> {
     pub items_at: Option<&'a str>,
     /// The byte cap, which tells a large field from a small one.
     pub page_bytes: usize,
+    /// Something outside the result, such as a `Link` header, leads to the tool's own next page.
+    pub paginated: bool,
 }
 
 /// The shape of a result. It is stored beside the result, so that a later page costs only its own
@@ -25,6 +28,8 @@ pub struct Outline {
     pub(crate) root: Option<Node>,
     /// How many underscores the notice's key needs to differ from every key in the source.
     pub(crate) underscores: usize,
+    /// The result is itself one page of a longer list.
+    pub(crate) own_cursor: bool,
     #[serde(skip)]
     pub(crate) index: Index,
 }
@@ -61,7 +66,13 @@ impl Outline {
         let parsed = if reading.as_text { None } else { json::parse(source) };
         let Some(json::Parsed { root, records, index, underscores }) = parsed else {
             let main = Part::text(source, 0, source.len(), "");
-            return Self { main, root: None, underscores: 0, index: Index::default() };
+            return Self {
+                main,
+                root: None,
+                underscores: 0,
+                own_cursor: false,
+                index: Index::default(),
+            };
         };
         if records > 1 {
             let main = Part {
@@ -72,10 +83,19 @@ impl Outline {
                 total: records,
                 lines: 0,
             };
-            return Self { main, root: None, underscores, index };
+            return Self { main, root: None, underscores, own_cursor: reading.paginated, index };
         }
-        let main = json::main_part(Doc::new(source, &index), root, "", reading);
-        Self { main, root: Some(root), underscores, index }
+        let doc = Doc::new(source, &index);
+        let main = json::main_part(doc, root, "", reading);
+        let own_cursor =
+            main.has_items() && (reading.paginated || json::has_own_cursor(doc, root, &main));
+        Self { main, root: Some(root), underscores, own_cursor, index }
+    }
+
+    /// A JSON object that is paged by its members, however large one of them is.
+    pub(crate) fn of_members(object: &[u8]) -> Option<Self> {
+        let outline = Self::survey(object, &Reading { items_at: Some(""), ..Reading::default() });
+        (outline.main.shape == Shape::Object).then_some(outline)
     }
 
     /// The elements of the main array or the lines of JSON Lines. Other results have no items.
@@ -107,6 +127,18 @@ impl Part {
             total,
             lines,
         }
+    }
+
+    pub(crate) fn end(&self) -> Position {
+        Position {
+            offset: self.end - self.start,
+            index: if self.is_text() { self.lines } else { self.total },
+        }
+    }
+
+    /// What to call one of its entries.
+    pub(crate) fn noun(&self) -> &'static str {
+        if self.shape == Shape::Object { "member" } else { "item" }
     }
 
     pub(crate) fn has_items(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::pointer;
 use super::scan::{Index, Node, skip_space, string_end};
 use crate::cursor::Position;
 use crate::outline::{Part, Shape};
@@ -174,4 +175,32 @@ impl<'a> Iterator for Entries<'a> {
         self.at = Position { offset: value.end - self.start, index: self.at.index + 1 };
         Some(entry)
     }
+}
+
+/// The first few keys among `members`, for a message.
+pub(crate) fn names<'a>(members: impl Iterator<Item = Entry<'a>>) -> Vec<String> {
+    let short = members.filter(|member| member.key.len() < 64);
+    short.take(12).map(|member| String::from_utf8_lossy(&member.name()).into_owned()).collect()
+}
+
+/// Gives `visit` the pointer, the offset and the inside of every string value under `root`.
+pub(crate) fn for_each_string(
+    source: &[u8],
+    root: Node,
+    visit: &mut dyn FnMut(&str, usize, Text<'_>),
+) {
+    fn descend(doc: Doc<'_>, node: Node, path: &str, visit: &mut dyn FnMut(&str, usize, Text<'_>)) {
+        if doc.kind(node) == Kind::String {
+            return visit(path, node.start + 1, doc.text(node));
+        }
+        for child in doc.children(node).filter(|child| doc.kind(child.value) != Kind::Scalar) {
+            let path = if child.key.len() < 256 {
+                pointer::child(path, &child)
+            } else {
+                format!("{path}/…")
+            };
+            descend(doc, child.value, &path, visit);
+        }
+    }
+    descend(Doc::new(source, &Index::of(source, root)), root, "", visit);
 }

@@ -3,12 +3,14 @@
 mod doc;
 mod main_part;
 mod object;
+mod own_cursor;
 mod pages;
-mod pointer;
+pub(crate) mod pointer;
 mod scan;
 mod shorten;
 
-pub(crate) use self::doc::{Doc, Kind};
+pub(crate) use self::doc::{Doc, Entry, Kind, for_each_string, names};
 pub(crate) use self::main_part::main_part;
-pub(crate) use self::pages::{entries_page, shaped_page};
+pub(crate) use self::own_cursor::has_own_cursor;
+pub(crate) use self::pages::{answer_page, entries_page, shaped_page};
 pub(crate) use self::scan::{Index, Node, Parsed, parse};

@@ -4,6 +4,7 @@ use super::doc::{Entry, Kind};
 use super::pointer;
 use super::scan::Node;
 use super::shorten::{Kept, Shortener};
+use crate::cursor::Position;
 use crate::page::Cut;
 
 /// A shortened field is worth its entry in the notice only if it can keep about this much.
@@ -40,8 +41,28 @@ impl<'a> Shortener<'a> {
             parts.push((spine, kept));
         }
         parts.extend(self.share(others, path, left));
-        parts.sort_by_key(|(field, _)| field.at.index);
         assemble(parts, path, node.children)
+    }
+
+    /// Those of an item's fields that were asked for, in the source's order.
+    pub(super) fn chosen_fields(&self, item: Node) -> Vec<Entry<'a>> {
+        let found = self.only.iter().filter_map(|(name, key)| {
+            let value = pointer::field(self.doc, item, name)?;
+            Some(Entry { at: Position::default(), key: key.as_bytes(), value })
+        });
+        let mut fields: Vec<_> = found.collect();
+        fields.sort_by_key(|field| field.value.start);
+        fields
+    }
+
+    /// As much of an item's chosen fields as costs at most `room`.
+    pub(super) fn reduced(&self, item: Node, path: &str, room: usize) -> Kept {
+        let fields = self.chosen_fields(item);
+        let Some(inside) = room.checked_sub(Cut::room(path, fields.len()) + 2) else {
+            return Kept::default();
+        };
+        let parts = Self { only: &[], ..*self }.share(fields.iter().copied(), path, inside);
+        assemble(parts, path, fields.len()).enclosed(b'{', b'}')
     }
 
     /// The room for the field that holds the main part: all that the others leave, if they can
@@ -68,7 +89,7 @@ impl<'a> Shortener<'a> {
     }
 
     /// Gives each field what it needs or an equal share of what is left, the smallest first.
-    pub(super) fn share(
+    fn share(
         &self,
         fields: impl Iterator<Item = Entry<'a>> + Clone,
         path: &str,
@@ -135,7 +156,8 @@ impl<'a> Shortener<'a> {
 }
 
 /// Joins the kept fields. If any is gone with no cut of its own, the object gets one.
-pub(super) fn assemble(parts: Vec<(Entry<'_>, Kept)>, path: &str, total: usize) -> Kept {
+fn assemble(mut parts: Vec<(Entry<'_>, Kept)>, path: &str, total: usize) -> Kept {
+    parts.sort_by_key(|(field, _)| field.value.start);
     let (mut object, mut shown, mut accounted) = (Kept::default(), 0, 0);
     for (field, kept) in parts {
         shown += usize::from(!kept.json.is_empty());

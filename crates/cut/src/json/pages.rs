@@ -1,6 +1,8 @@
-//! The two kinds of JSON page: a document in its own shape, and a run of its main part.
+//! JSON pages: a document in its own shape, or a run of entries.
 
-use super::doc::{Doc, Kind};
+use std::fmt::Write;
+
+use super::doc::{Doc, Entry, Kind};
 use super::scan::{Index, Node};
 use super::shorten::{Kept, Progress, RunLimits, Shortener};
 use crate::cursor::{Cursor, Position};
@@ -21,7 +23,11 @@ pub(crate) fn shaped_page(
     let index = (!cutter.doc().knows(root)).then(|| Index::of(cutter.source, root));
     let doc = index.as_ref().map_or(cutter.doc(), |index| Doc::new(cutter.source, index));
     let fit = |cap| {
-        Shortener { doc, view, main: Some((main, cap)) }.fit(root, path, content_room(cutter, main))
+        Shortener { doc, view, only: &[], main: Some((main, cap)) }.fit(
+            root,
+            path,
+            content_room(cutter, main),
+        )
     };
 
     let mut kept = fit(entry_cap(cutter, main));
@@ -39,27 +45,56 @@ pub(crate) fn shaped_page(
     let progress = kept.progress.unwrap_or(unshown);
     let container =
         if doc.kind(root) == Kind::Array { Container::Array } else { Container::Object };
-    draft(cutter, &Cursor::through(main.clone(), Position::default()), container, kept, progress)
+    let top = Cursor::through(main.clone(), Position::default());
+    described(cutter, &top, draft(cutter, &top, container, kept, progress, main.total), progress)
 }
 
 /// The items or members from `cursor` on.
 pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor, view: View) -> Draft {
     let part = &cursor.part;
-    let (container, separator) = match part.shape {
-        Shape::Object => (Container::Object, b','),
-        Shape::JsonLines => (Container::Lines, b'\n'),
-        _ => (Container::Array, b','),
+    let container = match part.shape {
+        Shape::Object => Container::Object,
+        Shape::JsonLines => Container::Lines,
+        _ => Container::Array,
     };
-    let limits =
-        RunLimits { room: run_room(cutter, part), entries: entry_cap(cutter, part), separator };
-
     let doc = cutter.doc();
-    let entries = doc.entries(part, cursor.at);
-    let (mut kept, progress) = Shortener { doc, view, main: None }.run(entries, &part.path, limits);
+    let shortener = Shortener { doc, view, only: &[], main: None };
+    let limits = run_limits(cutter, part, container);
+    let (mut kept, progress) = shortener.run(doc.entries(part, cursor.at), &part.path, limits);
     if progress.shown < part.total && own_cut_room(cutter, part).is_some() {
         kept.note_cut(&part.path, progress.shown, part.total);
     }
-    draft(cutter, cursor, container, kept, progress)
+    described(
+        cutter,
+        cursor,
+        draft(cutter, cursor, container, kept, progress, part.total),
+        progress,
+    )
+}
+
+/// A run of `entries`, which a query picked `total` of, and how many it shows. The caller has yet to
+/// say what they are.
+pub(crate) fn answer_page<'a>(
+    cutter: &Cutter<'a>,
+    cursor: &Cursor,
+    entries: impl Iterator<Item = Entry<'a>>,
+    total: usize,
+    fields: &[String],
+) -> (Draft, usize) {
+    let part = &cursor.part;
+    let container = if part.has_items() { Container::Array } else { Container::Object };
+    let only: Vec<_> = fields
+        .iter()
+        .map(|name| (name.as_str(), serde_json::Value::from(name.as_str()).to_string()))
+        .collect();
+    let shortener = Shortener { doc: cutter.doc(), view: View::Auto, only: &only, main: None };
+    let (kept, progress) = shortener.run(entries, &part.path, run_limits(cutter, part, container));
+    (draft(cutter, cursor, container, kept, progress, total), progress.shown)
+}
+
+fn run_limits(cutter: &Cutter<'_>, part: &Part, container: Container) -> RunLimits {
+    let separator = if container == Container::Lines { b'\n' } else { b',' };
+    RunLimits { room: run_room(cutter, part), entries: entry_cap(cutter, part), separator }
 }
 
 fn first_fits_alone(cutter: &Cutter<'_>, doc: Doc<'_>, part: &Part) -> bool {
@@ -85,50 +120,63 @@ fn content_room(cutter: &Cutter<'_>, part: &Part) -> usize {
     cutter.budget.bytes - Tally::room(cutter.outline.underscores, part.total)
 }
 
+/// Says which stretch of its part a page shows.
+fn described(cutter: &Cutter<'_>, from: &Cursor, mut draft: Draft, progress: Progress) -> Draft {
+    let Cursor { part, at, .. } = from;
+    let extent = if part.is_text() {
+        format!("{} of {} bytes", progress.shown, part.total)
+    } else {
+        format!("{} of {}", span(part.noun(), at.index, progress.shown), part.total)
+    };
+    let mut said = format!("Showing {extent}{}.", located(&part.path));
+    if let Some(next) =
+        progress.next.filter(|_| cutter.outline.own_cursor && *part == cutter.outline.main)
+    {
+        let _ = write!(
+            said,
+            " Read the other {} first: the result's own cursor skips them.",
+            part.total - next.index
+        );
+    }
+    draft.gist.shown.insert_str(0, &said);
+    draft
+}
+
 fn draft(
     cutter: &Cutter<'_>,
     from: &Cursor,
     container: Container,
     kept: Kept,
     progress: Progress,
+    total: usize,
 ) -> Draft {
     let Cursor { part, at, .. } = from;
     let Progress { shown, next, squeezed } = progress;
-    let noun = if part.shape == Shape::Object { "member" } else { "item" };
-    let extent = if part.is_text() {
-        format!("{shown} of {} bytes", part.total)
-    } else {
-        format!("{} of {}", span(noun, at.index, shown), part.total)
-    };
+    let mut said = String::new();
     // A pointer can be too long for `cut` to list, so the note has to tell of the gap.
-    let gap = if squeezed && shown == 0 {
-        format!(" Skipped {noun} {}: too large for a page.", at.index)
-    } else {
-        String::new()
-    };
-    let ending = if next.is_some() { "" } else { " This is the end." };
+    if squeezed && shown == 0 {
+        let _ = write!(said, " Skipped {} {}: too large for a page.", part.noun(), at.index);
+    }
+    if next.is_none() && total > 0 {
+        said.push_str(" This is the end.");
+    }
+    let mut queries = cutter.queries_for(part);
+    if kept.cuts.iter().any(|cut| cut.path != part.path) {
+        queries.truncate(2);
+        queries.insert(0, ("select", "A_PATH_IN_CUT"));
+    }
     let gist = Gist {
-        shown: format!("Showing {extent}{}.{gap}{ending}", located(&part.path)),
+        shown: said,
         more: next.is_some(),
         restarts: part.is_text() && shown > 0 && next == Some(Position::default()),
-        ..Gist::default()
+        queries,
     };
-
-    let end = Position {
-        offset: part.end - part.start,
-        index: if part.is_text() { part.lines } else { part.total },
-    };
-    let tally = Tally {
-        underscores: cutter.outline.underscores,
-        shown,
-        total: part.total,
-        cuts: kept.cuts,
-    };
+    let tally = Tally { underscores: cutter.outline.underscores, shown, total, cuts: kept.cuts };
     Draft {
         content: kept.json,
         frame: Frame::Json(container, tally),
         gist,
-        next: from.moved_to(next.unwrap_or(end)),
+        next: from.moved_to(next.unwrap_or_else(|| part.end())),
         items: part.has_items().then_some(shown),
     }
 }

@@ -28,13 +28,22 @@ pub(crate) fn step(doc: Doc<'_>, node: Node, step: &str) -> Option<Node> {
 }
 
 /// `parse` alone would take `+1` and `01`, which are no indices in a pointer.
-fn array_index(step: &str) -> Option<usize> {
+pub(crate) fn array_index(step: &str) -> Option<usize> {
     step.parse().ok().filter(|index: &usize| index.to_string() == step)
 }
 
 pub(crate) fn is_named(member: &Entry<'_>, name: &str) -> bool {
     // The length check spares decoding a key of many megabytes.
     member.key.len() <= 6 * name.len() + 2 && *member.name() == *name.as_bytes()
+}
+
+/// The field `name` of an item: a key, or failing that a path such as `user.login` or `/user/login`.
+pub(crate) fn field(doc: Doc<'_>, item: Node, name: &str) -> Option<Node> {
+    step(doc, item, name).or_else(|| match name.as_bytes() {
+        [b'/', ..] => resolve(doc, item, name),
+        _ if name.contains('.') => name.split('.').try_fold(item, |node, key| step(doc, node, key)),
+        _ => None,
+    })
 }
 
 pub(crate) fn resolve(doc: Doc<'_>, root: Node, pointer: &str) -> Option<Node> {

@@ -81,6 +81,8 @@ pub(super) struct RunLimits {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shortener<'a> {
     pub(super) doc: Doc<'a>,
+    /// The fields that each entry of a run is reduced to, if any: each name, and that as a key.
+    pub(super) only: &'a [(&'a str, String)],
     /// How to shorten a string.
     pub(super) view: View,
     /// The main part and its cap on entries, where the value being fitted holds it.
@@ -197,7 +199,7 @@ impl Shortener<'_> {
             }
             let used = run.json.len() + usize::from(shown > 0) + entry.key_room();
             let room = limits.room.saturating_sub(used);
-            let value = match self.whole(entry.value, room) {
+            let value = match self.whole_entry(&entry, room) {
                 Some(whole) => whole,
                 None if shown > 0 => return (run, stop),
                 None => {
@@ -211,11 +213,29 @@ impl Shortener<'_> {
         (run, Progress { shown, next: None, squeezed })
     }
 
+    fn whole_entry(&self, entry: &Entry<'_>, room: usize) -> Option<Kept> {
+        if self.only.is_empty() {
+            return self.whole(entry.value, room);
+        }
+        let mut object = Kept::default();
+        for field in self.chosen_fields(entry.value) {
+            object.push(
+                &field,
+                self.whole(field.value, room.checked_sub(object.json.len())?)?,
+                b',',
+            );
+        }
+        Some(object.enclosed(b'{', b'}')).filter(|object| object.json.len() <= room)
+    }
+
     fn oversized(&self, entry: &Entry<'_>, path: &str, room: usize) -> Kept {
         if room == 0 {
             return Kept::default();
         }
         let path = pointer::child(path, entry);
+        if !self.only.is_empty() {
+            return self.reduced(entry.value, &path, room);
+        }
         if self.doc.knows(entry.value) {
             return self.fit(entry.value, &path, room);
         }

@@ -27,8 +27,12 @@ pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: View) -> Draft 
     } else {
         return cutter.resume(&top);
     };
-    let gist =
-        Gist { shown: format!("Showing {shown}."), more: true, restarts: true, queries: queries() };
+    let gist = Gist {
+        shown: format!("Showing {shown}."),
+        more: true,
+        restarts: true,
+        queries: cutter.queries_for(part),
+    };
     Draft { content, frame: Frame::Text, gist, next: top, items: None }
 }
 
@@ -52,7 +56,7 @@ pub(crate) fn exact_page(cutter: &Cutter<'_>, cursor: &Cursor, end: usize) -> Dr
         (false, false) => " The range ends here.",
     };
     let shown = format!("Showing {}.{ending}", extent(part, at.index, lines, size));
-    let gist = Gist { shown, more, restarts: false, queries: queries() };
+    let gist = Gist { shown, more, restarts: false, queries: cutter.queries_for(part) };
     Draft { content, frame: Frame::Text, gist, next: cursor.moved_to(next), items: None }
 }
 
@@ -66,8 +70,4 @@ fn tail(bytes: &[u8], room: usize) -> &[u8] {
 fn extent(part: &Part, lines_before: usize, lines: usize, size: usize) -> String {
     let range = span("line", lines_before + 1, lines);
     format!("{range} of {}{} ({size} of {} bytes)", part.lines, located(&part.path), part.total)
-}
-
-fn queries() -> Vec<(&'static str, String)> {
-    vec![("lines", "A-B".to_owned())]
 }
