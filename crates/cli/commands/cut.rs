@@ -40,19 +40,13 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     let mut settings = shared.settings(issuer, &Limits::default(), Destination::Stderr)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
     settings.policy = settings.policy.derive(&tool, overrides).map_err(Failure::usage)?;
-    let mut input = open(file.as_deref())?;
+    let input = open(file.as_deref())?;
 
     let gate = Gate::new(settings);
     let ticket = gate.admit(Call { seam: Seam::Cli, route: "cli".to_owned(), tool, caller: None });
     let mut intake = ticket.intake();
     let enforces = ticket.enforces();
-    let read = if enforces {
-        intake.read_from(input)
-    } else {
-        intake
-            .read_from(Echo(&mut input))
-            .and_then(|()| io::copy(&mut Echo(input), &mut io::sink()).map(drop))
-    };
+    let read = if enforces { intake.read_from(input) } else { intake.read_from(Echo(input)) };
     match read {
         Ok(()) => {}
         // Whoever read the echo has seen enough.

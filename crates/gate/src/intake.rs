@@ -11,6 +11,8 @@ pub struct Intake {
     spool: Option<Spool>,
     size: u64,
     limit: u64,
+    /// The result goes out whole in any case, so what cannot be kept must still be counted.
+    counts_all: bool,
     shortfall: Option<Shortfall>,
 }
 
@@ -28,8 +30,8 @@ pub(crate) struct Received {
 }
 
 impl Intake {
-    pub(crate) fn new(spool: Option<Spool>, limit: u64) -> Self {
-        Self { spool, size: 0, limit, shortfall: None }
+    pub(crate) fn new(spool: Option<Spool>, limit: u64, counts_all: bool) -> Self {
+        Self { spool, size: 0, limit, counts_all, shortfall: None }
     }
 
     /// Takes `bytes` without waiting for the disk.
@@ -37,9 +39,9 @@ impl Intake {
         if self.is_closed() {
             return;
         }
-        let room = usize::try_from(self.limit - self.size).unwrap_or(usize::MAX);
+        let room = usize::try_from(self.limit.saturating_sub(self.size)).unwrap_or(usize::MAX);
         let taken = &bytes[..bytes.len().min(room)];
-        self.size += taken.len() as u64;
+        self.size += if self.counts_all { bytes.len() } else { taken.len() } as u64;
         if taken.len() < bytes.len() {
             self.shortfall = Some(Shortfall::Limit);
         }
@@ -72,7 +74,8 @@ impl Intake {
 
     /// Whether it takes no more, so that the seam should stop reading.
     pub fn is_closed(&self) -> bool {
-        self.shortfall.is_some() || self.spool.as_ref().is_some_and(|spool| !spool.is_complete())
+        let failed = self.spool.as_ref().is_some_and(|spool| !spool.is_complete());
+        !self.counts_all && (self.shortfall.is_some() || failed)
     }
 
     /// Whether it is time to [`spill`](Self::spill).

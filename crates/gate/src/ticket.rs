@@ -64,12 +64,8 @@ impl Ticket {
 
     /// Where to pour the decoded result.
     pub fn intake(&self) -> Intake {
-        match self.gate.mode {
-            Mode::Off => Intake::new(None, u64::MAX),
-            Mode::Observe | Mode::Enforce => {
-                Intake::new(Some(self.gate.spool()), self.gate.result_bytes)
-            }
-        }
+        let spool = (self.gate.mode != Mode::Off).then(|| self.gate.spool());
+        Intake::new(spool, self.gate.result_bytes, !self.enforces())
     }
 
     /// No result larger than this passes untouched in `enforce`.

@@ -76,9 +76,7 @@ async fn take_in(
 ) -> Result<Intake, Reason> {
     let mut intake = ticket.intake();
     let mut decoded = source::decoded(tee, codings).await?;
-    while !intake.is_closed()
-        && let Some(bytes) = decoded.try_next().await?
-    {
+    while let Some(bytes) = decoded.try_next().await? {
         intake = source::pour(intake, &bytes).await;
         forecast.update(ticket, &bytes, intake.size());
     }
