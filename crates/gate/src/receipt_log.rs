@@ -139,7 +139,7 @@ impl Destination {
 }
 
 /// Opens the file anew for each batch, and under a lock, because other processes may share it.
-fn append(path: &Path, lines: &[u8], limit: u64) -> io::Result<()> {
+fn append(path: &Path, mut lines: &[u8], limit: u64) -> io::Result<()> {
     loop {
         let mut file = OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
         if !file.metadata()?.is_file() {
@@ -150,13 +150,26 @@ fn append(path: &Path, lines: &[u8], limit: u64) -> io::Result<()> {
         if !is_at(&file, path)? {
             continue;
         }
-        if size > 0 && size + lines.len() as u64 > limit {
+        let (batch, rest) = lines.split_at(whole_lines_within(lines, limit.saturating_sub(size)));
+        if size > 0 && size + batch.len() as u64 > limit && !batch.is_empty() {
             rotate(path)?;
             continue;
         }
         // A full disk must not leave half a line for the next batch to run into.
-        return file.write_all(lines).inspect_err(|_| drop(file.set_len(size)));
+        file.write_all(batch).inspect_err(|_| drop(file.set_len(size)))?;
+        if rest.is_empty() {
+            return Ok(());
+        }
+        lines = rest;
     }
+}
+
+/// The length of the leading lines that fit in `room`, or else of the first.
+fn whole_lines_within(lines: &[u8], room: u64) -> usize {
+    let fitting = &lines[..lines.len().min(usize::try_from(room).unwrap_or(usize::MAX))];
+    let is_end = |&byte: &u8| byte == b'\n';
+    let end = fitting.iter().rposition(is_end).or_else(|| lines.iter().position(is_end));
+    end.map_or(lines.len(), |end| end + 1)
 }
 
 /// Whether `path` still names `file`, which another process may have rotated away.
