@@ -75,6 +75,9 @@ impl App {
             return Err(Problem::UPGRADE_REFUSED);
         }
         let path = path::without_dots(request.uri().path());
+        if path::is_ambiguous(&path) {
+            return Err(Problem::AMBIGUOUS_PATH);
+        }
         if let Some(own) = path::strip_prefix(&path, "/_weir") {
             let token = own.strip_prefix("/continue/").ok_or(Problem::NO_ROUTE)?;
             return continuation::serve(self, request, token, caller).await;

@@ -38,26 +38,18 @@ pub(crate) fn strip_prefix<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
     })
 }
 
+/// Whether a `..` is hidden by an encoded slash, a backslash or a `;`. Some upstreams resolve it and
+/// some do not, so there is no telling which tool the path reaches.
+pub(crate) fn is_ambiguous(path: &str) -> bool {
+    decoded(path).split(['/', '\\']).any(|step| step.split(';').next() == Some(".."))
+}
+
 /// The form that `tools` are matched on: decoded, with single slashes.
 ///
-/// An encoded slash stays inside its segment, as in a project named `group%2Fname`. But some
-/// upstreams split on it, and some ignore what follows a `;`, so a `..` hidden by either counts.
+/// An encoded slash stays inside its segment, as in a project named `group%2Fname`.
 pub(crate) fn normalised(path: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in path.split('/').filter(|segment| !segment.is_empty()).map(decoded) {
-        let steps = segment.split(['/', '\\']).map(|step| step.split(';').next().unwrap_or(step));
-        if !steps.clone().any(|step| step == "..") {
-            segments.push(segment.replace('/', "%2F"));
-            continue;
-        }
-        for step in steps {
-            match step {
-                "" | "." => {}
-                ".." => drop(segments.pop()),
-                _ => segments.push(step.to_owned()),
-            }
-        }
-    }
+    let segments = path.split('/').filter(|segment| !segment.is_empty());
+    let segments: Vec<_> = segments.map(|segment| decoded(segment).replace('/', "%2F")).collect();
     format!("/{}", segments.join("/"))
 }
 
@@ -86,9 +78,17 @@ mod tests {
     }
 
     #[test]
-    fn hidden_dots_cannot_borrow_another_tools_path() {
+    fn an_encoded_slash_stays_in_its_segment() {
         assert_eq!(normalised("//repos/group%2fname/%69ssues/"), "/repos/group%2Fname/issues");
-        assert_eq!(normalised("/patch/..%2Flogs"), "/logs");
-        assert_eq!(normalised("/patch/..;/logs"), "/logs");
+    }
+
+    #[test]
+    fn only_hidden_dots_are_ambiguous() {
+        for path in ["/a/..%2Fb", "/a/b%2f%2e%2e", "/a/..;x/b", "/a/..%5Cb"] {
+            assert!(is_ambiguous(path), "{path}");
+        }
+        for path in ["/compare/main..topic", "/a/...", "/group%2Fname;v=..", "/..a"] {
+            assert!(!is_ambiguous(path), "{path}");
+        }
     }
 }

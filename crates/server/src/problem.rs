@@ -28,6 +28,11 @@ impl Problem {
         "bad_target",
         "This URL is too long to pass on. Do not retry it; send a shorter one.",
     );
+    pub(crate) const AMBIGUOUS_PATH: Self = Self::new(
+        StatusCode::BAD_REQUEST,
+        "ambiguous_path",
+        "This path has a .. that servers read in different ways. Do not retry it; write it without.",
+    );
     pub(crate) const GET_ONLY: Self = Self::new(
         StatusCode::METHOD_NOT_ALLOWED,
         "method_not_allowed",
