@@ -1,0 +1,219 @@
+//! Cuts and pages 256 MiB results through the real binary, and fails if it holds them in memory.
+//!
+//! The measure is Linux's `RssAnon`. It leaves out mapped files, which the kernel can drop at will.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Empty};
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+const MIB: usize = 1024 * 1024;
+const RESULT_BYTES: usize = 256 * MIB;
+const LIMIT_KIB: u64 = 64 * 1024;
+
+/// Pages this large keep the number of `weir read` processes in the hundreds.
+const POLICY: &str = "
+kind: fak/tool-result-budget
+version: 1.0.0
+name: memory
+mode: enforce
+default:
+  initial: {bytes: 1MiB, items: 100000}
+  continuation: {bytes: 1GiB, items: 100000000, pages: 10000}
+";
+
+#[derive(Clone, Copy, Debug)]
+enum Sample {
+    Log,
+    Json,
+}
+
+impl Sample {
+    fn entry(self, n: usize) -> String {
+        match self {
+            Self::Log => format!("2030-01-01T00:00:00Z INFO worker {} finished job {n}\n", n % 16),
+            Self::Json => format!(r#"{{"id":{n},"state":"open","labels":["a","b"]}}"#),
+        }
+    }
+
+    /// Returns how many entries it took to reach the size.
+    fn write(self, path: &Path) -> Result<usize> {
+        let [open, separator, close] = match self {
+            Self::Log => ["", "", ""],
+            Self::Json => ["[", ",", "]"],
+        };
+        let mut file = BufWriter::new(File::create(path)?);
+        let (mut count, mut size) = (0, 0);
+        while size < RESULT_BYTES {
+            let entry = self.entry(count);
+            write!(file, "{}{entry}", if count == 0 { open } else { separator })?;
+            (count, size) = (count + 1, size + entry.len() + separator.len());
+        }
+        write!(file, "{close}")?;
+        file.flush()?;
+        Ok(count)
+    }
+
+    fn entries(self, page: &str) -> Result<Vec<&str>> {
+        let mut entries: Vec<_> = match self {
+            Self::Log => page.split_inclusive('\n').filter(|line| *line != "\n").collect(),
+            Self::Json => {
+                let items: Vec<&RawValue> = serde_json::from_str(page)?;
+                items.into_iter().map(RawValue::get).collect()
+            }
+        };
+        entries.pop().context("a page has no notice")?;
+        Ok(entries)
+    }
+
+    /// Reads on from the first page until the last entry, and checks each on the way. `fetch` is
+    /// given the token of the page before.
+    fn page_through(
+        self,
+        count: usize,
+        mut fetch: impl FnMut(Option<&str>) -> Result<String>,
+    ) -> Result<()> {
+        let mut page = fetch(None)?;
+        let mut seen = 0;
+        loop {
+            ensure!(page.len() <= MIB, "a page has {} bytes", page.len());
+            // A first page that is no prefix makes paging start again from the top.
+            if seen > 0 || !page.contains("pages from the start") {
+                for entry in self.entries(&page)? {
+                    ensure!(entry == self.entry(seen), "entry {seen} is {entry:?}");
+                    seen += 1;
+                }
+            }
+            if seen == count {
+                return Ok(());
+            }
+            let token = &page[page.rfind("w1_").context("a page has no token")?..];
+            page = fetch(token.split([' ', '"', ']']).next())?;
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "this benchmark reads /proc, so it needs Linux");
+    let mut highest = 0;
+    for sample in [Sample::Log, Sample::Json] {
+        let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let home = home.path();
+        fs::write(home.join("policy.yaml"), POLICY)?;
+        let count = sample.write(&home.join("result"))?;
+
+        for seam in ["serve", "cut"] {
+            let started = Instant::now();
+            let run = if seam == "serve" { through_serve } else { through_cut };
+            let peak = run(home, sample, count)?;
+            let (sample, seconds) = (format!("{sample:?}"), started.elapsed().as_secs_f64());
+            println!("weir {seam:<5}  256 MiB {sample:<4}  peak {peak:>6} KiB  {seconds:>5.1} s");
+            highest = highest.max(peak);
+        }
+    }
+    ensure!(highest < LIMIT_KIB, "the peak of {highest} KiB is not under {LIMIT_KIB} KiB");
+    Ok(())
+}
+
+fn through_serve(home: &Path, sample: Sample, count: usize) -> Result<u64> {
+    let upstream = serve_once(File::open(home.join("result"))?)?;
+    let mut command = weir(home, &["serve", "--policy", "policy.yaml", "--upstream", &upstream]);
+    command.args(["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]);
+    let mut server = command.env("WEIR_LOG_FORMAT", "json").stderr(Stdio::piped()).spawn()?;
+
+    let outcome = watch(server.id(), || {
+        let address = address_of(&mut server)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let client = Client::builder(TokioExecutor::new()).build_http::<Empty<Bytes>>();
+        sample.page_through(count, |token| {
+            let path = token.map(|token| format!("_weir/continue/{token}")).unwrap_or_default();
+            runtime.block_on(async {
+                let response = client.get(format!("http://{address}/{path}").parse()?).await?;
+                ensure!(response.status() == 200, "Weir answered {}", response.status());
+                Ok(String::from_utf8(response.collect().await?.to_bytes().into())?)
+            })
+        })
+    });
+    server.kill()?;
+    server.wait()?;
+    outcome
+}
+
+fn through_cut(home: &Path, sample: Sample, count: usize) -> Result<u64> {
+    let mut highest = 0;
+    sample.page_through(count, |token| {
+        let mut command = match token {
+            Some(token) => weir(home, &["read", token]),
+            None => weir(home, &["cut", "--policy", "policy.yaml"]),
+        };
+        let input = File::open(home.join("result"))?;
+        let mut child = command.stdin(input).stdout(Stdio::piped()).spawn()?;
+        let mut stdout = child.stdout.take().context("no pipe")?;
+        let mut page = String::new();
+        let peak = watch(child.id(), || Ok(stdout.read_to_string(&mut page).map(drop)?))?;
+        highest = highest.max(peak);
+        ensure!(child.wait()?.success(), "{command:?} failed");
+        Ok(page)
+    })?;
+    Ok(highest)
+}
+
+fn weir(home: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_weir"));
+    command.args(arguments).current_dir(home).env_clear().env("WEIR_STATE_DIR", "state");
+    command
+}
+
+/// A tool that answers one request with `result`. Returns its URL.
+fn serve_once(mut result: File) -> Result<String> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let url = format!("http://{}", listener.local_addr()?);
+    thread::spawn(move || -> io::Result<u64> {
+        let (mut stream, _) = listener.accept()?;
+        BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+        write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", result.metadata()?.len())?;
+        io::copy(&mut result, &mut stream)
+    });
+    Ok(url)
+}
+
+fn address_of(server: &mut Child) -> Result<String> {
+    let log = BufReader::new(server.stderr.as_mut().context("no pipe")?).lines();
+    let mut events = log.map_while(Result::ok).filter_map(|line| line.parse::<Value>().ok());
+    let ready = events.find(|event| event["message"] == "listening").context("Weir exited")?;
+    Ok(ready["listen"].as_str().context("no address")?.to_owned())
+}
+
+/// The highest `RssAnon` of a process, in KiB, while `work` runs.
+fn watch(pid: u32, work: impl FnOnce() -> Result<()>) -> Result<u64> {
+    let sample = || {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()
+    };
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        let sampler = scope.spawn(|| {
+            let mut peak = 0;
+            while !done.load(Ordering::Relaxed) {
+                peak = peak.max(sample().unwrap_or(0));
+                thread::sleep(Duration::from_millis(1));
+            }
+            peak
+        });
+        let outcome = work();
+        done.store(true, Ordering::Relaxed);
+        outcome.map(|()| sampler.join().expect("the sampler does not panic"))
+    })
+}
