@@ -57,12 +57,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         }
     }
 
-    let about = About {
-        charset: None,
-        failed: false,
-        way_on: WayOn::Command(shared.read_arguments()),
-        detached: false,
-    };
+    let about = About::new(WayOn::Command(shared.read_arguments()));
     let verdict = ticket.judge(intake, &about);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),

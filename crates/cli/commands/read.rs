@@ -20,9 +20,24 @@ const NOT_IN_A_TOKEN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 pub(crate) struct Args {
     /// The token in a page's notice. With no query, this reads the next page
     token: String,
+    /// Lines or items that match a regular expression
+    #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+    search: Option<String>,
     /// An inclusive range of lines, counted from 1
     #[arg(long, value_name = "A-B", allow_hyphen_values = true)]
     lines: Option<String>,
+    /// An inclusive range of items, counted from 0
+    #[arg(long, value_name = "A-B", allow_hyphen_values = true)]
+    items: Option<String>,
+    /// The value at a JSON pointer; other queries then apply to it
+    #[arg(long, value_name = "POINTER")]
+    select: Option<String>,
+    /// Items reduced to these fields
+    #[arg(long, value_name = "A,B")]
+    fields: Option<String>,
+    /// How many items have each value of a field
+    #[arg(long, value_name = "FIELD")]
+    count_by: Option<String>,
     /// Ask the Weir at this URL, instead of the state directory
     #[arg(long, env = "WEIR_URL")]
     url: Option<String>,
@@ -40,8 +55,8 @@ struct Problem {
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Failure> {
-    let Args { token, lines, url, key, shared } = args;
-    let query = Query { lines };
+    let Args { token, search, lines, items, select, fields, count_by, url, key, shared } = args;
+    let query = Query { search, lines, items, select, fields, count_by };
     let page = match url {
         Some(url) => remote(&url, key.as_deref(), &token, &query)?,
         None => local(&shared, &token, query)?,

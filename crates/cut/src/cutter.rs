@@ -19,6 +19,9 @@ impl Budget {
     /// The smallest page that has room for both a notice and some content.
     pub const MIN_BYTES: usize = 1024;
 
+    /// The most that the notice of a text page takes.
+    pub const NOTICE_BYTES: usize = crate::page::TEXT_NOTICE_ROOM;
+
     /// A budget of at least [`Self::MIN_BYTES`] and one item.
     pub fn new(bytes: usize, items: usize) -> Self {
         Self { bytes: bytes.max(Self::MIN_BYTES), items: items.max(1) }
@@ -69,6 +72,11 @@ impl<'a> Cutter<'a> {
             _ if main.shape == Shape::Text => text::first_page(self, main, view),
             _ => json::entries_page(self, &Cursor::through(main.clone(), <_>::default()), view),
         }
+    }
+
+    /// A notice alone, for a text whose first `sent` bytes have gone out already.
+    pub fn after(&self, sent: usize) -> Draft {
+        text::notice_after(self, &self.outline.main, sent)
     }
 
     /// The page that starts at `cursor`.

@@ -85,7 +85,7 @@ impl Gate {
         let (found, record) = self.open(&token, &request, read.reader)?;
         event.about(&record, Continuation::to(Some(token.result())));
         let query = query.map_err(BadQuery::clone)?;
-        event.query = query.names();
+        event.query = query.parts().map(|(name, _)| name).collect();
 
         let cursor: Cursor = serde_json::from_str(&found.cursor).map_err(Refusal::store_failed)?;
         let limit = record.limit(cursor.is_query() || !query.is_empty());

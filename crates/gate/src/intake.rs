@@ -21,6 +21,7 @@ pub struct Intake {
 pub(crate) enum Shortfall {
     Limit,
     Disk,
+    Time,
 }
 
 pub(crate) struct Received {
@@ -65,6 +66,11 @@ impl Intake {
             }
         }
         Ok(())
+    }
+
+    /// Notes that the seam has given up on the rest.
+    pub fn stop_waiting(&mut self) {
+        self.shortfall = Some(Shortfall::Time);
     }
 
     /// The bytes taken so far.

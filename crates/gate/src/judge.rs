@@ -20,10 +20,28 @@ pub struct About {
     pub charset: Option<String>,
     /// The call failed, so its evidence matters more than its start.
     pub failed: bool,
+    /// The tool offers a next page of its own, by some means outside the result.
+    pub paginated: bool,
+    /// So many bytes have gone out already, within [`Ticket::live_room`]. The reply is then only a notice.
+    pub streamed: Option<usize>,
     /// How its reader can continue.
     pub way_on: WayOn,
     /// Keep notices out of JSON bodies.
     pub detached: bool,
+}
+
+impl About {
+    /// A result about which nothing more is known.
+    pub fn new(way_on: WayOn) -> Self {
+        Self {
+            charset: None,
+            failed: false,
+            paginated: false,
+            streamed: None,
+            way_on,
+            detached: false,
+        }
+    }
 }
 
 /// What the seam must do with a result.
@@ -78,6 +96,9 @@ impl Ticket {
         let started = Instant::now();
         let received = intake.finish();
         let (mut outcome, reply) = self.weigh(&received, about);
+        if let (Some(effective), Some(_)) = (&mut outcome.effective, &reply) {
+            effective.bytes += about.streamed.unwrap_or(0) as u64;
+        }
         let reply = reply.filter(|_| self.enforces());
         let delivered = if reply.is_some() { outcome.effective } else { outcome.requested };
         outcome.delivered = delivered.map(Amount::with_token_estimate);
@@ -122,7 +143,12 @@ impl Ticket {
                     let _ = charset.convert(payload, &mut spool);
                     let (text, complete) = spool.finish();
                     let shortfall = if complete { shortfall } else { Some(Shortfall::Disk) };
-                    self.weigh_text(&text, size, shortfall, about)
+                    let streamed = about.streamed.map(|sent| {
+                        let mut converted = Vec::new();
+                        let _ = charset.convert(&payload[..sent], &mut converted);
+                        converted.len()
+                    });
+                    self.weigh_text(&text, size, shortfall, &About { streamed, ..about.clone() })
                 }
             }
         };
@@ -139,7 +165,7 @@ impl Ticket {
         about: &About,
     ) -> (Outcome, Option<Reply>) {
         let terms = self.terms();
-        let outline = Outline::survey(text, &reading(&terms));
+        let outline = Outline::survey(text, &reading(&terms, about));
         let items = outline.items().map(|items| items as u64);
         let reason = match shortfall {
             Some(Shortfall::Limit) => Reason::OverResultLimit,
@@ -156,8 +182,11 @@ impl Ticket {
         let caveats =
             shortfall.map(|shortfall| incomplete(shortfall, text.len())).into_iter().collect();
         let record = self.record(outline, about.detached, caveats);
-        let draft = Cutter::new(text, &record.outline, budget(record.cap))
-            .first(view(terms.view, about.failed));
+        let cutter = Cutter::new(text, &record.outline, budget(record.cap));
+        let draft = match about.streamed {
+            Some(sent) => cutter.after(sent),
+            None => cutter.first(view(terms.view, about.failed)),
+        };
         let token = if self.enforces() {
             let stored = self.store(text, &record, &draft);
             stored.inspect_err(|error| tracing::error!(%error, "cannot store a result")).ok()
@@ -201,9 +230,10 @@ impl Ticket {
     }
 }
 
-fn reading<'a>(terms: &Terms<'a>) -> Reading<'a> {
+fn reading<'a>(terms: &Terms<'a>, about: &About) -> Reading<'a> {
     Reading {
-        as_text: terms.view != View::Auto,
+        as_text: terms.view != View::Auto || about.streamed.is_some(),
+        paginated: about.paginated,
         items_at: terms.items_at,
         page_bytes: usize::try_from(terms.initial.bytes).unwrap_or(usize::MAX),
     }
@@ -222,6 +252,7 @@ fn incomplete(shortfall: Shortfall, kept: usize) -> String {
     let cause = match shortfall {
         Shortfall::Limit => "its size limit",
         Shortfall::Disk => "out of storage",
+        Shortfall::Time => "the stream had not ended",
     };
     format!("Incomplete: Weir stopped reading at {kept} bytes ({cause}).")
 }

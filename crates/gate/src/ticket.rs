@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
-use weir_cut::Content;
+use weir_cut::{Budget, Content};
 use weir_policy::{Mode, Terms};
 
 use crate::gate::{Gate, today};
@@ -72,6 +72,19 @@ impl Ticket {
     pub fn largest_pass(&self) -> u64 {
         let terms = self.terms();
         if terms.exemption.is_some() { terms.ceiling } else { terms.initial.bytes.max(terms.media) }
+    }
+
+    /// How much of a result may go out before it is judged, which leaves room for a notice. None if
+    /// it must arrive whole or not at all.
+    pub fn live_room(&self) -> Option<usize> {
+        let terms = self.terms();
+        let cap = usize::try_from(terms.initial.bytes).unwrap_or(usize::MAX);
+        terms.exemption.is_none().then(|| cap - Budget::NOTICE_BYTES)
+    }
+
+    /// Whether a text of this size is sure to be cut.
+    pub fn is_over_cap(&self, intake: &Intake) -> bool {
+        intake.size() > self.terms().initial.bytes
     }
 
     /// The decision, if it is already settled by the `start` of a result, the bytes `seen` of it so

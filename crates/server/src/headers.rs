@@ -73,6 +73,10 @@ pub(crate) fn media_type(headers: &HeaderMap) -> &str {
     content_type(headers).next().unwrap_or_default()
 }
 
+pub(crate) fn is_event_stream(headers: &HeaderMap) -> bool {
+    media_type(headers).eq_ignore_ascii_case("text/event-stream")
+}
+
 pub(crate) fn charset(headers: &HeaderMap) -> Option<&str> {
     let mut parameters = content_type(headers).filter_map(|parameter| parameter.split_once('='));
     parameters

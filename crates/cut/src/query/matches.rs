@@ -70,7 +70,7 @@ pub(crate) fn matches_page(cutter: &Cutter<'_>, cursor: &Cursor, search: &Search
     };
     match cutter.outline.root.filter(|_| search.everywhere) {
         Some(root) => json::for_each_string(cutter.source, root, &mut |path, start, text| {
-            scan(Some(path), start, text)
+            scan(Some(path), start, text);
         }),
         None => scan(None, cursor.part.start, cursor.part.as_text(cutter.source)),
     }

@@ -9,7 +9,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 pub(crate) use self::escape::unescape;
 use self::escape::{Run, Runs};
-pub(crate) use self::pages::{exact_page, first_page};
+pub(crate) use self::pages::{exact_page, first_page, notice_after};
 
 /// A text that is decoded only where it is read. Every offset counts source bytes.
 #[derive(Clone, Copy, Debug)]

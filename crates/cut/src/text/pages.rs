@@ -36,6 +36,24 @@ pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: View) -> Draft 
     Draft { content, frame: Frame::Text, gist, next: top, items: None }
 }
 
+pub(crate) fn notice_after(cutter: &Cutter<'_>, part: &Part, sent: usize) -> Draft {
+    let shown = part.as_text(cutter.source).slice(0..sent.min(part.total)).raw();
+    let next = Position { offset: shown.len(), index: memchr_iter(b'\n', shown).count() };
+    let gist = Gist {
+        shown: format!("The stream stops here, after {} of {} bytes.", shown.len(), part.total),
+        more: shown.len() < part.total,
+        restarts: false,
+        queries: cutter.queries_for(part),
+    };
+    Draft {
+        content: Vec::new(),
+        frame: Frame::Text,
+        gist,
+        next: Cursor::through(part.clone(), next),
+        items: None,
+    }
+}
+
 /// The page from `cursor`, which may run as far as the offset `end`.
 pub(crate) fn exact_page(cutter: &Cutter<'_>, cursor: &Cursor, end: usize) -> Draft {
     let Cursor { part, at, .. } = cursor;

@@ -7,6 +7,7 @@ mod field;
 mod hostile;
 mod json;
 mod model;
+mod queries;
 mod reader;
 mod reassembly;
 mod scanner;

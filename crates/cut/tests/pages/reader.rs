@@ -52,7 +52,7 @@ impl Reader {
     }
 
     pub(crate) fn survey(&self, source: &str, items_at: Option<&str>) -> Outline {
-        let reading = Reading { as_text: false, items_at, page_bytes: self.budgets[0].0 };
+        let reading = Reading { items_at, page_bytes: self.budgets[0].0, ..Reading::default() };
         Outline::survey(source.as_bytes(), &reading)
     }
 

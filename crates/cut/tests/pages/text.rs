@@ -9,7 +9,7 @@ use crate::reader::Reader;
 use crate::reassembly::{check_extent, check_text};
 
 fn lines(range: &str) -> Query {
-    Query { lines: Some(range.to_owned()) }
+    Query { lines: Some(range.to_owned()), ..Query::default() }
 }
 
 proptest! {

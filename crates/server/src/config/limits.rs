@@ -43,6 +43,9 @@ pub struct Limits {
     /// The wait for a client's request head.
     #[serde(deserialize_with = "duration")]
     pub header_timeout: Duration,
+    /// How long an event stream is read on for once it has passed its cap.
+    #[serde(deserialize_with = "duration")]
+    pub stream_timeout: Duration,
     /// The wait for requests in flight at shutdown.
     #[serde(deserialize_with = "duration")]
     pub drain_timeout: Duration,
@@ -60,6 +63,7 @@ impl Default for Limits {
             response_timeout: Duration::from_mins(5),
             idle_timeout: Duration::from_mins(5),
             header_timeout: Duration::from_secs(30),
+            stream_timeout: Duration::from_secs(10),
             drain_timeout: Duration::from_secs(25),
         }
     }

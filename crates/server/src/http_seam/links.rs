@@ -3,9 +3,9 @@
 use http::header::{CONTENT_LOCATION, Entry, LINK, LOCATION};
 use http::{HeaderMap, HeaderValue, Uri};
 
-use crate::Response;
 use crate::client::is_https;
 use crate::config::Route;
+use crate::{Response, headers};
 
 pub(crate) struct Rewriter<'a> {
     route: &'a Route,
@@ -85,6 +85,15 @@ impl<'a> Rewriter<'a> {
         path.replace_range(..path.len() - path.trim_start_matches('/').len(), "/");
         Some(target.query().map_or_else(|| path.clone(), |query| format!("{path}?{query}")))
     }
+}
+
+/// Whether a `Link` leads to the tool's own next page.
+pub(super) fn has_next(fields: &HeaderMap) -> bool {
+    let parameters = headers::list(fields, &LINK).flat_map(|link| link.split(';'));
+    let mut relations = parameters.filter_map(|parameter| parameter.trim().strip_prefix("rel="));
+    relations.any(|names| {
+        names.trim_matches('"').split(' ').any(|name| name.eq_ignore_ascii_case("next"))
+    })
 }
 
 /// The URL that `reference` names, if it starts from a scheme, a host or the root of `base`.

@@ -1,5 +1,6 @@
 //! The `http` seam: a reverse proxy in which each response body is a tool's result.
 
+mod events;
 mod hold;
 mod links;
 mod redirect;
@@ -72,13 +73,16 @@ async fn exchange(
     let about = About {
         charset: headers::charset(&head.headers).map(str::to_owned),
         failed: head.status.is_client_error() || head.status.is_server_error(),
-        way_on: WayOn::Http(String::new()),
+        paginated: links::has_next(&head.headers),
         detached: upstream.route.notice == NoticePlace::Header,
+        ..About::new(WayOn::Http(String::new()))
     };
-    if ticket.enforces() {
-        hold::deliver(app, head, source, ticket, about).await
-    } else {
-        watch::deliver(app, head, source, ticket, about).await
+    if !ticket.enforces() {
+        return watch::deliver(app, head, source, ticket, about).await;
+    }
+    match ticket.live_room().filter(|_| headers::is_event_stream(&head.headers)) {
+        Some(room) => events::deliver(app, head, source, ticket, about, room),
+        None => hold::deliver(app, head, source, ticket, about).await,
     }
 }
 

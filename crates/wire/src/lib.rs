@@ -1,0 +1,6 @@
+//! The message formats that Weir finds results in.
+//!
+//! Nothing here does I/O, and nothing is respelled: a changed message is the original's bytes with
+//! some spans replaced.
+
+pub mod sse;
