@@ -26,7 +26,7 @@ async fn every_way_of_asking_gives_the_same_answer() {
         let over_http = weir.get(&first.query(query)).await.text().to_owned();
         let local = home.run(&format!("read {token} {flags}")).await.success();
         let remote = home
-            .run(&format!("read {token} {flags} --url http://{}", weir.address))
+            .run(&format!("read {token} {flags} --url http://{}", weir.client.address))
             .await
             .success();
         for answer in [over_http, local, remote] {
@@ -49,7 +49,8 @@ async fn an_answer_is_paged_by_its_own_tokens() {
 #[tokio::test]
 async fn a_bad_query_costs_nothing_and_a_good_one_is_charged() {
     let tool = Upstream::answering(array(500)).await;
-    let weir = Home::with_allowance(json!({"pages": 1})).proxy(&tool.url).await;
+    let home = Home::with_allowance(json!({"pages": 1}));
+    let weir = home.proxy(&tool.url).await;
     let first = weir.get("/").await;
 
     for query in ["items=9-1", "fields=secretive", "grep=x", "items=1-2&items=3-4"] {
@@ -60,7 +61,6 @@ async fn a_bad_query_costs_nothing_and_a_good_one_is_charged() {
     assert_contains(weir.get(&first.query("search=secretive")).await.text(), "No match");
     assert_eq!(weir.get(&first.query("search=Row")).await.problem(403), "budget_spent");
 
-    let home = weir.home.clone();
     weir.stop().await;
     let receipts = home.receipts("continuation");
     assert_includes(&receipts[4], &json!({"outcome": "ok", "query": ["search"], "charged": true}));

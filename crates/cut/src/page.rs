@@ -48,6 +48,8 @@ pub struct Draft {
 #[derive(Clone, Debug)]
 pub(crate) enum Frame {
     Text,
+    /// The notice of a text, on its own.
+    Notice,
     Json(Container, Tally),
 }
 
@@ -107,8 +109,9 @@ impl Draft {
     pub fn finish(&self, wording: &Wording<'_>) -> Page {
         let content = as_utf8(&self.content);
         let Frame::Json(container, tally) = &self.frame else {
-            let room = TEXT_NOTICE_ROOM - "\n[weir: ]".len();
-            let body = format!("{content}\n[weir: {}]", wording.compose(&self.gist, room));
+            let notice = wording.compose(&self.gist, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
+            let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
+            let body = format!("{content}{newline}[weir: {notice}]");
             return Page { body, format: Format::Text, detached_notice: None };
         };
 

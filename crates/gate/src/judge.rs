@@ -22,12 +22,21 @@ pub struct About {
     pub failed: bool,
     /// The tool offers a next page of its own, by some means outside the result.
     pub paginated: bool,
-    /// So many bytes have gone out already, within [`Ticket::live_room`]. The reply is then only a notice.
-    pub streamed: Option<usize>,
+    /// Part of it has gone out already, so a reply is only a notice.
+    pub streamed: Option<Streamed>,
     /// How its reader can continue.
     pub way_on: WayOn,
     /// Keep notices out of JSON bodies.
     pub detached: bool,
+}
+
+/// The part of a stream that went out before it was judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Streamed {
+    /// Its bytes. With the framing, they are within [`Ticket::live_room`].
+    pub sent: usize,
+    /// The bytes that the seam will put around a notice.
+    pub framing: usize,
 }
 
 impl About {
@@ -97,7 +106,7 @@ impl Ticket {
         let received = intake.finish();
         let (mut outcome, reply) = self.weigh(&received, about);
         if let (Some(effective), Some(_)) = (&mut outcome.effective, &reply) {
-            effective.bytes += about.streamed.unwrap_or(0) as u64;
+            effective.bytes += about.streamed.map_or(0, |part| part.sent + part.framing) as u64;
         }
         let reply = reply.filter(|_| self.enforces());
         let delivered = if reply.is_some() { outcome.effective } else { outcome.requested };
@@ -143,10 +152,10 @@ impl Ticket {
                     let _ = charset.convert(payload, &mut spool);
                     let (text, complete) = spool.finish();
                     let shortfall = if complete { shortfall } else { Some(Shortfall::Disk) };
-                    let streamed = about.streamed.map(|sent| {
+                    let streamed = about.streamed.map(|part| {
                         let mut converted = Vec::new();
-                        let _ = charset.convert(&payload[..sent], &mut converted);
-                        converted.len()
+                        let _ = charset.convert(&payload[..part.sent], &mut converted);
+                        Streamed { sent: converted.len(), ..part }
                     });
                     self.weigh_text(&text, size, shortfall, &About { streamed, ..about.clone() })
                 }
@@ -184,7 +193,7 @@ impl Ticket {
         let record = self.record(outline, about.detached, caveats);
         let cutter = Cutter::new(text, &record.outline, budget(record.cap));
         let draft = match about.streamed {
-            Some(sent) => cutter.after(sent),
+            Some(part) => cutter.after(part.sent),
             None => cutter.first(view(terms.view, about.failed)),
         };
         let token = if self.enforces() {

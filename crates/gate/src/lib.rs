@@ -21,7 +21,7 @@ mod token;
 pub use continuation::{Answer, Read, Reader};
 pub use gate::{Gate, Issuer, Settings, today};
 pub use intake::Intake;
-pub use judge::{About, Reply, Verdict};
+pub use judge::{About, Reply, Streamed, Verdict};
 pub use receipt::{Decision, Reason, ReceiptId, Seam};
 pub use receipt_log::Destination;
 pub use refusal::Refusal;

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(crate) use self::client::{Client, Reply, next_bytes};
 pub(crate) use self::home::{CAP, Home, ITEMS, Run};
-pub(crate) use self::raw::Script;
+pub(crate) use self::raw::{Peer, Script};
 pub(crate) use self::server::{Weir, terminate};
 pub(crate) use self::upstream::Upstream;
 

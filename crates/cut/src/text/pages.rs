@@ -47,7 +47,7 @@ pub(crate) fn notice_after(cutter: &Cutter<'_>, part: &Part, sent: usize) -> Dra
     };
     Draft {
         content: Vec::new(),
-        frame: Frame::Text,
+        frame: Frame::Notice,
         gist,
         next: Cursor::through(part.clone(), next),
         items: None,

@@ -247,7 +247,7 @@ fn the_manual_has_a_working_example_and_the_real_limits() {
     let cells = rows.map(|row| row.split('`').collect::<Vec<_>>());
     let limits: Vec<_> =
         cells.map(|cells| format!("{}: {}", cells[1], cells[cells.len() - 2])).collect();
-    assert_eq!(limits.len(), 10);
+    assert_eq!(limits.len(), 11);
     assert_eq!(
         load(&format!("{ROUTE}\nlimits: {{{}}}", limits.join(", "))).unwrap().limits,
         Limits::default()

@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use http::header::CONTENT_LENGTH;
 use http::response::Parts;
 use tokio::time::{Instant, timeout_at};
-use weir_gate::{About, Intake, Reason, Ticket};
+use weir_gate::{About, Intake, Reason, Streamed, Ticket};
 use weir_wire::sse::{self, Piece, Splitter};
 
 use super::{Decided, failure};
@@ -36,10 +36,14 @@ pub(super) fn deliver(
 
     let (outlet, body) = Outlet::new();
     // One byte is kept for the second half of a CRLF.
-    let room = room.saturating_sub(sse::event(NOTICE_EVENT, "").len() + 1);
+    let room = room.saturating_sub(framing() + 1);
     let flow = Flow { outlet, splitter: Some(Splitter::default()), room, sent: 0 };
     app.tasks.spawn(relay(flow, source, codings, ticket, about, app.limits.stream_timeout));
     (Response::from_parts(head, body), None)
+}
+
+fn framing() -> usize {
+    sse::event(NOTICE_EVENT, "").len()
 }
 
 async fn relay(
@@ -57,9 +61,10 @@ async fn relay(
             return;
         }
     };
-    let verdict = source::judge(ticket, intake, About { streamed: Some(flow.sent), ..about }).await;
+    let streamed = Some(Streamed { sent: flow.sent, framing: framing() });
+    let verdict = source::judge(ticket, intake, About { streamed, ..about }).await;
     let last = match verdict.reply {
-        Some(reply) => sse::event(NOTICE_EVENT, reply.page.body.trim_start()).into(),
+        Some(reply) => sse::event(NOTICE_EVENT, &reply.page.body).into(),
         None => verdict
             .original
             .map(|whole| Bytes::from_owner(whole).slice(flow.sent..))
@@ -84,7 +89,9 @@ async fn take_in(
         let next = match deadline {
             None => Some(flow.outlet.while_open(decoded.try_next()).await),
             Some(deadline) if Instant::now() >= deadline => None,
-            Some(deadline) => timeout_at(deadline, flow.outlet.while_open(decoded.try_next())).await.ok(),
+            Some(deadline) => {
+                timeout_at(deadline, flow.outlet.while_open(decoded.try_next())).await.ok()
+            }
         };
         let Some(next) = next else {
             intake.stop_waiting();
