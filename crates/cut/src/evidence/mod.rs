@@ -1,5 +1,27 @@
 //! The evidence view: the lines of a log that explain its outcome.
+//!
+//! 1. [`line`] reads one line as a terminal would show it, and [`kind`] says what it is.
+//! 2. [`scan`] does so for every line, and remembers a bounded number of findings.
+//! 3. [`plan`] rates them, the end and the start. [`choose`] walks outwards from each, and takes the
+//!    most valuable line on offer until the [`sheet`] is full.
+//!
+//! [`detect`] decides whether a text should get this view at all.
 
+mod choose;
+mod clean;
+mod clip;
+mod detect;
+mod kind;
+mod line;
+mod marks;
+mod matcher;
+mod phrases;
+mod plan;
+mod scan;
+mod sheet;
+mod syntax;
+
+pub(crate) use self::detect::is_output;
 use crate::text::{Text, Width};
 
 /// A first page that is drawn from all over a text.
@@ -10,14 +32,10 @@ pub(crate) struct Evidence {
     pub(crate) lines: usize,
 }
 
-/// Whether `text` is a log or a command's output, as opposed to source code, a diff, prose or a table.
-pub(crate) fn is_output(text: Text<'_>) -> bool {
-    let _ = text;
-    false
-}
-
 /// The evidence within `room`, which with [`Width::Source`] is counted as inside a JSON string.
 pub(crate) fn select(text: Text<'_>, room: usize, width: Width) -> Evidence {
-    let _ = (text, room, width);
-    Evidence { content: String::new(), lines: 0 }
+    let survey = scan::survey(text, room);
+    let mut sheet = sheet::Sheet::new(survey.last.number, room, width);
+    choose::fill(&mut sheet, text, &survey);
+    sheet.finish()
 }

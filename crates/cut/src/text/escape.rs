@@ -4,8 +4,9 @@
 //! do send.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use memchr::memchr;
+use memchr::{memchr, memrchr_iter};
 
 /// A stretch with no escape in it, or one escape.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +95,16 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
 fn code_unit(bytes: &[u8]) -> Option<u16> {
     let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
     u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// The bounds of the last escape that stands for a newline.
+pub(super) fn last_newline(escaped: &[u8]) -> Option<Range<usize>> {
+    memrchr_iter(b'\\', escaped).find_map(|at| {
+        let ('\n', len) = escape(&escaped[at..])? else { return None };
+        // After an odd number of backslashes, this one is itself escaped.
+        let before = escaped[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        before.is_multiple_of(2).then_some(at..at + len)
+    })
 }
 
 /// What the inside of a JSON string stands for.

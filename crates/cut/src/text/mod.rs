@@ -81,6 +81,35 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// The bounds of the last newline that ends at or before `until`.
+    fn previous_break(self, until: usize) -> Option<Range<usize>> {
+        match self {
+            Self::Plain(bytes) => memrchr(b'\n', &bytes[..until]).map(|at| at..at + 1),
+            Self::Escaped(bytes) => escape::last_newline(&bytes[..until]),
+        }
+    }
+
+    /// The line that starts at `start`, without its newline, and the start of the next.
+    pub(crate) fn line_at(self, start: usize) -> Option<(Range<usize>, usize)> {
+        let end = self.raw().len();
+        (start < end).then(|| {
+            let newline = self.next_break(start).unwrap_or(end..end);
+            (start..newline.start, newline.end)
+        })
+    }
+
+    /// The start of the line before the one that starts at `start`.
+    pub(crate) fn line_before(self, start: usize) -> Option<usize> {
+        let its_end = self.previous_break(start)?.start;
+        Some(self.previous_break(its_end).map_or(0, |newline| newline.end))
+    }
+
+    /// The start of the first line that begins after `at`, which may be any offset at all.
+    pub(crate) fn line_after(self, at: usize) -> Option<usize> {
+        let backslashes = self.raw()[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        self.next_break(at - backslashes).map(|newline| newline.end)
+    }
+
     /// The offset that lies `count` lines after `from`, or else the end.
     pub(crate) fn skip_lines(self, from: usize, count: usize) -> usize {
         (0..count)

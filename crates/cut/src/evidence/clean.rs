@@ -1,0 +1,102 @@
+//! Takes out of a line what a terminal or a CI system put into it.
+
+use memchr::{memchr2, memchr3};
+
+use super::syntax::after_number;
+
+const ESC: u8 = 0x1b;
+const BEL: u8 = 0x07;
+
+/// Whether [`strip_colours`] and splitting at carriage returns would leave `line` as it is.
+pub(super) fn is_bare(line: &[u8]) -> bool {
+    memchr3(ESC, b'\r', b'^', line).is_none()
+}
+
+/// Appends `line` without its terminal sequences, also where an earlier tool spelled them `^[`.
+pub(super) fn strip_colours(mut line: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = memchr2(ESC, b'^', line) {
+        out.extend_from_slice(&line[..at]);
+        line = match &line[at..] {
+            [ESC, rest @ ..] => after_sequence(rest),
+            [b'^', b'[', rest @ ..] if matches!(rest, [b'[', b'0'..=b'9', ..]) => {
+                after_sequence(rest)
+            }
+            _ => {
+                out.push(b'^');
+                &line[at + 1..]
+            }
+        };
+    }
+    out.extend_from_slice(line);
+}
+
+fn after_sequence(sequence: &[u8]) -> &[u8] {
+    match sequence {
+        [b'[', rest @ ..] => {
+            let parameters = rest.iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
+            let closed = rest.get(parameters).is_some_and(u8::is_ascii);
+            &rest[parameters + usize::from(closed)..]
+        }
+        [b']' | b'_', rest @ ..] => match memchr2(BEL, ESC, rest) {
+            Some(end) => &rest[end + usize::from(rest[end] == BEL)..],
+            None => rest,
+        },
+        [b'(', b'B', rest @ ..] | [b'\\' | b'7' | b'8' | b'M', rest @ ..] | rest => rest,
+    }
+}
+
+/// Whether `text` starts like `form`, in which `0` stands for any digit.
+pub(super) fn has_form(text: &[u8], form: &[u8]) -> bool {
+    text.len() >= form.len()
+        && text
+            .iter()
+            .zip(form)
+            .all(|(byte, want)| byte == want || *want == b'0' && byte.is_ascii_digit())
+}
+
+/// `line` without the UTC timestamp that CI systems and container runtimes put before every line.
+pub(super) fn unstamped(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let stamp = line.strip_prefix(b"[").unwrap_or(line);
+    let [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', rest @ ..] =
+        stamp
+    else {
+        return line;
+    };
+    let seconds = rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b'.').count();
+    match &rest[seconds..] {
+        // GitLab names the stream after the time.
+        [b'Z', b' ', b'0', b'0'..=b'9', b'O' | b'E', b' ' | b'+', rest @ ..]
+        | [b'Z', b' ', rest @ ..]
+        | [b'Z', b']', b' ', rest @ ..] => rest,
+        [b'Z'] | [b'Z', b']'] => &[],
+        _ => line,
+    }
+}
+
+/// What follows a date or a time of day, in brackets or not.
+pub(super) fn after_time(line: &[u8]) -> Option<&[u8]> {
+    const FORMS: &[&[u8]] =
+        &[b"0000-00-00 00:00", b"0000-00-00T00:00", b"0000/00/00 00:00", b"00:00:00"];
+    let time = line.strip_prefix(b"[").unwrap_or(line);
+    let rest = &time[FORMS.iter().find(|form| has_form(time, form))?.len()..];
+    let end = rest.iter().position(|byte| !b"0123456789:.,+-Z]".contains(byte))?;
+    rest[end..].strip_prefix(b" ")
+}
+
+/// What a line says: the line without the time, the build step, the frame or the indent before it.
+pub(super) fn message(line: &[u8]) -> &[u8] {
+    let line = line.trim_ascii_start();
+    let rest = match line {
+        [b'0'..=b'9', ..] | [b'[', b'0'..=b'9', ..] => after_time(line),
+        [b'#', step @ ..] => after_number(step).map(after_elapsed),
+        _ => line.strip_prefix("│".as_bytes()),
+    };
+    rest.unwrap_or(line).trim_ascii_start()
+}
+
+/// `BuildKit` follows the number of a step with the seconds that it has run.
+fn after_elapsed(line: &[u8]) -> &[u8] {
+    let fraction = after_number(line.trim_ascii_start()).and_then(|rest| rest.strip_prefix(b"."));
+    fraction.and_then(after_number).unwrap_or(line)
+}

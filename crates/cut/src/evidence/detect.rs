@@ -1,0 +1,124 @@
+//! Tells output from documents.
+//!
+//! A wrong yes hides lines that an agent meant to edit, so any real likeness to a document wins
+//! over a few lines that look like a log.
+
+use std::collections::BTreeSet;
+
+use super::kind::{Kind, Likeness};
+use super::line::Reader;
+use super::marks::{self, Mark};
+use crate::text::Text;
+
+/// The lines that are read at each of the start, the middle and the end.
+const SAMPLE: usize = 120;
+
+/// The lines within which a document gives itself away.
+const OPENING: usize = 12;
+
+/// The lines within which a tool has its last word.
+const CLOSING: usize = 12;
+
+/// Whether `text` is a log or a command's output, as opposed to source code, a diff, prose or a table.
+pub(crate) fn is_output(text: Text<'_>) -> bool {
+    let sample = Sample::of(text);
+    let count = |mark| sample.marks.iter().filter(|&&other| other == mark).count();
+    let (lines, failures) = (sample.marks.len(), count(Mark::Failure));
+    let (logged, written) = (count(Mark::Log) + failures, sample.written.len());
+    let opening = &sample.marks[..lines.min(OPENING)];
+    let opens_with = opening.iter().find(|&&mark| mark > Mark::Written);
+    let ends_failed = sample.marks[lines.saturating_sub(CLOSING)..].contains(&Mark::Failure);
+
+    if opens_with == Some(&Mark::Document) || sample.is_table() {
+        return false;
+    }
+    if logged * 2 > lines {
+        return true;
+    }
+    let opens_written = opening.iter().take_while(|&&mark| mark <= Mark::Written);
+    if opens_written.filter(|&&mark| mark == Mark::Written).count().min(written) >= 3 {
+        return false;
+    }
+    if opens_with.is_some() && ends_failed {
+        return true;
+    }
+    let against = written + 4 * count(Mark::Document);
+    if against > 2 {
+        return logged >= 8 && logged > against;
+    }
+    failures > 0 || logged * 10 > lines || has_failure(text)
+}
+
+#[derive(Default)]
+struct Sample {
+    /// One for each line that is not blank.
+    marks: Vec<Mark>,
+    /// The families of the lines that someone wrote. Filler is one family, however long it is.
+    written: BTreeSet<u64>,
+    /// How many commas, tabs, semicolons and bars each line has.
+    separators: Vec<[usize; 4]>,
+}
+
+impl Sample {
+    fn of(text: Text<'_>) -> Self {
+        let size = text.raw().len();
+        let (mut sample, mut reader) = (Self::default(), Reader::new(text));
+        let middle = text.line_after(size / 2).unwrap_or(size);
+        let last = text.line_before(size).unwrap_or(0);
+        let end = (0..SAMPLE - 2).try_fold(last, |at, _| text.line_before(at)).unwrap_or(0);
+        let mut at = 0;
+        for start in [0, middle.min(end), end] {
+            at = start.max(at);
+            for _ in 0..SAMPLE {
+                let Some((span, next)) = text.line_at(at) else { break };
+                at = next;
+                let line = reader.glance(span);
+                if line.kind == Kind::Blank {
+                    continue;
+                }
+                let mark = marks::mark(&line, sample.marks.is_empty());
+                if matches!(mark, Mark::Written | Mark::Document) {
+                    sample.written.insert(Likeness::of(line.text, Kind::Plain).family);
+                }
+                sample.marks.push(mark);
+                sample.separators.push(if line.dressed { [0; 4] } else { separators(line.text) });
+            }
+        }
+        sample
+    }
+
+    /// Logs may have columns too, but their first line is a record and not a header.
+    fn is_table(&self) -> bool {
+        let (Some(header), Some(&first)) = (self.separators.first(), self.marks.first()) else {
+            return false;
+        };
+        let rows = self.separators.len();
+        let agreeing =
+            |of: usize| self.separators.iter().filter(|row| row[of] == header[of]).count();
+        first < Mark::Log
+            && self.marks.last() != Some(&Mark::Failure)
+            && (0..header.len()).any(|of| header[of] > 0 && agreeing(of) * 10 > rows * 9)
+            && (self.marks.iter().filter(|&&mark| mark == Mark::Failure).count() != 1)
+    }
+}
+
+fn separators(line: &[u8]) -> [usize; 4] {
+    let unquoted = || line.split(|&byte| byte == b'"').step_by(2);
+    b",\t;|".map(|sign| unquoted().map(|part| memchr::memchr_iter(sign, part).count()).sum())
+}
+
+/// Looks through all of a text that is like nothing else for one line that reports a failure.
+fn has_failure(text: Text<'_>) -> bool {
+    let (mut reader, mut at) = (Reader::new(text), 0);
+    while let Some((span, next)) = text.line_at(at) {
+        let is_long = span.len() > 2048;
+        let line = reader.read(span);
+        if line.kind.is_failure()
+            && (marks::reports_failure(&line) || is_long && marks::holds_error(&line))
+        {
+            return true;
+        }
+        at = next;
+    }
+    false
+}

@@ -1,0 +1,162 @@
+//! What a line of output is.
+
+use std::sync::LazyLock;
+
+use memchr::memchr_iter;
+
+use super::matcher::Matcher;
+use super::phrases::{FOREIGN_FRAMES, PHRASES};
+use super::{clean, syntax};
+
+pub(super) static MATCHER: LazyLock<Matcher<Kind>> = LazyLock::new(|| Matcher::new(PHRASES));
+
+/// Where a line could be several kinds, the later one wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    #[default]
+    Blank,
+    Plain,
+    /// A word that often means trouble, and often does not.
+    Suspect,
+    Warning,
+    /// A frame of a stack trace, or the place that a diagnostic points to.
+    Frame,
+    Error,
+    /// The name of a test or a target that failed.
+    Failure,
+    /// A count of failures, or a tool's last word.
+    Summary,
+    /// Progress, or a test that passed.
+    Routine,
+    /// An echoed command.
+    Command,
+    /// The name of the job.
+    Title,
+    /// The start of a step of the job.
+    Step,
+    /// The start of what a CI system does after the job.
+    Cleanup,
+    /// An error that the job raised to its CI system.
+    Marker,
+    /// A CI system's statement that a step failed.
+    Verdict,
+}
+
+impl Kind {
+    pub(super) fn is_failure(self) -> bool {
+        matches!(self, Self::Error | Self::Failure | Self::Summary | Self::Marker | Self::Verdict)
+    }
+
+    /// How much a line of this kind is worth by itself, from 0 to 100.
+    pub(super) fn weight(self) -> f32 {
+        match self {
+            Self::Verdict | Self::Marker => 100.0,
+            Self::Summary => 95.0,
+            Self::Error | Self::Failure => 85.0,
+            Self::Suspect => 45.0,
+            Self::Warning => 24.0,
+            _ => 0.0,
+        }
+    }
+}
+
+/// The kind of a clean line, and the offset of the words that make it so.
+pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
+    let message = clean::message(line);
+    if message.is_empty() {
+        return (Kind::Blank, 0);
+    }
+    let mut kind = MATCHER.leading(message).max().unwrap_or(Kind::Plain);
+    let mut focus = 0;
+    if kind < Kind::Routine {
+        let mut warned_at = usize::MAX;
+        MATCHER.floating(message, |found, at| {
+            if found == Kind::Warning {
+                warned_at = warned_at.min(at);
+            }
+            if found > kind && !is_denied(found, message, at) {
+                (kind, focus) = (found, at);
+            }
+        });
+        // A warning that quotes an error says less than the error, and more than other warnings.
+        if kind == Kind::Error && warned_at < focus {
+            kind = Kind::Suspect;
+        }
+    }
+    if kind < Kind::Error {
+        kind = by_syntax(message, kind);
+    } else if kind == Kind::Error && syntax::is_statement(message) {
+        kind = Kind::Plain;
+    }
+    (kind, line.len() - message.len() + focus)
+}
+
+fn by_syntax(message: &[u8], kind: Kind) -> Kind {
+    if syntax::is_frame(message) {
+        Kind::Frame
+    } else if kind == Kind::Warning {
+        kind
+    } else if syntax::is_numbered_heading(message) {
+        Kind::Failure
+    } else if syntax::is_diagnostic(message) {
+        Kind::Error
+    } else if kind == Kind::Suspect && syntax::is_statement(message) {
+        Kind::Plain
+    } else {
+        kind
+    }
+}
+
+/// Whether the words at `at` say that nothing went wrong, as in "0 failed" or "error: null".
+fn is_denied(kind: Kind, message: &[u8], at: usize) -> bool {
+    const BEFORE: &[&str] = &[" 0 ", "no ", "No ", "without ", "expected "];
+    const AFTER: &[&str] = &["0", "null", "nil", "<nil>", "none", "None", "false"];
+    if !matches!(kind, Kind::Suspect | Kind::Error | Kind::Failure) {
+        return false;
+    }
+    let (before, rest) = message.split_at(at);
+    let word = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let gap = rest[word..].iter().take_while(|byte| b":= \"".contains(byte)).count();
+    let value = rest[word + gap..].split(|byte| b" ,;)}".contains(byte)).next().unwrap_or_default();
+    before == b"0 "
+        || BEFORE.iter().any(|words| before.ends_with(words.as_bytes()))
+        || AFTER.iter().any(|word| value == word.as_bytes())
+}
+
+/// Whether a frame is in a library or a runtime.
+pub(super) fn is_foreign(frame: &[u8]) -> bool {
+    FOREIGN_FRAMES
+        .iter()
+        .map(|place| place.as_bytes())
+        .any(|place| memchr_iter(place[0], frame).any(|at| frame[at..].starts_with(place)))
+}
+
+/// Hashes of a line: one that only its repeats share, and one that its whole family does.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Likeness {
+    pub(super) exact: u64,
+    pub(super) family: u64,
+}
+
+impl Likeness {
+    /// Lines of a family differ only in words that hold a number or, in a finding, a path.
+    pub(super) fn of(line: &[u8], kind: Kind) -> Self {
+        const ENOUGH: usize = 240;
+        let mix = |hash: u64, more: u64| {
+            (hash.rotate_left(23) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95)
+        };
+        let message = clean::message(line);
+        let ignores_paths = kind.weight() > 0.0;
+        let (mut exact, mut family) = (0, kind as u64);
+        for word in message[..message.len().min(ENOUGH)].split(|&byte| byte == b' ') {
+            let (mut hash, mut varies) = (0_u64, false);
+            for &byte in word {
+                hash = hash.rotate_left(7) ^ u64::from(byte);
+                varies |= byte.is_ascii_digit() | (ignores_paths & (byte == b'/'));
+            }
+            exact = mix(exact, hash);
+            family = if varies || word.is_empty() { family } else { mix(family, hash) };
+        }
+        Self { exact, family: if kind == Kind::Frame { exact } else { family } }
+    }
+}

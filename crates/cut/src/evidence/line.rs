@@ -1,0 +1,155 @@
+//! Reads single lines of a text, in bounded memory however long they are.
+
+use std::ops::Range;
+
+use super::clean;
+use super::clip::{CLIP, clip};
+use super::kind::{Kind, classify};
+use crate::text::{Text, Width};
+
+/// The most of a line that is decoded at once.
+const WINDOW: usize = 8192;
+
+/// Windows overlap by this much, so that no phrase falls between two.
+const OVERLAP: usize = 128;
+
+/// Where a line is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    /// Counts from 1.
+    pub(super) number: usize,
+    pub(super) start: usize,
+}
+
+impl Place {
+    pub(super) const FIRST: Self = Self { number: 1, start: 0 };
+
+    pub(super) fn before(self, text: Text<'_>) -> Option<Self> {
+        text.line_before(self.start).map(|start| Self { number: self.number - 1, start })
+    }
+
+    pub(super) fn after(self, text: Text<'_>) -> Option<Self> {
+        let (_, start) = text.line_at(self.start)?;
+        (start < text.raw().len()).then_some(Self { number: self.number + 1, start })
+    }
+}
+
+/// A line as a terminal would show it.
+pub(super) struct Line<'a> {
+    /// The whole line, or the window of a long one that says most.
+    pub(super) text: &'a [u8],
+    pub(super) kind: Kind,
+    /// The source of `text`.
+    pub(super) window: Range<usize>,
+    /// A timestamp or colours were taken out.
+    pub(super) dressed: bool,
+    focus: usize,
+}
+
+pub(super) struct Reader<'a> {
+    text: Text<'a>,
+    decoded: Vec<u8>,
+    stripped: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(text: Text<'a>) -> Self {
+        Self { text, decoded: Vec::new(), stripped: Vec::new() }
+    }
+
+    pub(super) fn read(&mut self, span: Range<usize>) -> Line<'_> {
+        let window = if span.len() > WINDOW { self.best_window(span) } else { span };
+        self.read_whole(window)
+    }
+
+    /// The start of a line alone, for a quick look.
+    pub(super) fn glance(&mut self, span: Range<usize>) -> Line<'_> {
+        self.read_whole(span.start..self.advance(&span, WINDOW))
+    }
+
+    /// The line at `span` in about `limit` bytes, and whether that is all of it.
+    pub(super) fn excerpt(
+        &mut self,
+        span: &Range<usize>,
+        window: &Range<usize>,
+        limit: usize,
+    ) -> (String, bool) {
+        // An escape may take six bytes for one.
+        let reach = limit.saturating_mul(6).max(WINDOW);
+        let mut shown = Vec::new();
+        let mut from = window.start;
+        let head_end = self.advance(span, reach);
+        if head_end >= from {
+            from = span.start;
+        } else if !self.is_redrawn(window.clone()) {
+            shown.extend_from_slice(self.read_whole(span.start..head_end).text);
+            shown.extend_from_slice(CLIP.as_bytes());
+        }
+        let to = self.advance(&(window.start..span.end), reach);
+        let line = self.read_whole(from..to);
+        let focus = (line.kind.weight() > 0.0).then_some(shown.len() + line.focus);
+        shown.extend_from_slice(line.text);
+        if to < span.end {
+            shown.extend_from_slice(CLIP.trim_end().as_bytes());
+        }
+        (clip(&shown, focus, limit), shown.len() <= limit)
+    }
+
+    fn advance(&self, span: &Range<usize>, bytes: usize) -> usize {
+        if span.len() <= bytes {
+            return span.end;
+        }
+        span.start + self.text.slice(span.clone()).prefix(bytes, Width::Source).0
+    }
+
+    fn is_redrawn(&mut self, window: Range<usize>) -> bool {
+        self.decoded.clear();
+        self.text.slice(window).decode_into(&mut self.decoded);
+        self.decoded.trim_ascii_end().contains(&b'\r')
+    }
+
+    /// The first window with the gravest words, or else the last.
+    fn best_window(&mut self, mut rest: Range<usize>) -> Range<usize> {
+        let (mut best, mut weight) = (rest.start..rest.start, 0.0);
+        loop {
+            let window = rest.start..self.advance(&rest, WINDOW);
+            let found = self.read_whole(window.clone()).kind.weight();
+            if found > weight || weight == 0.0 {
+                (best, weight) = (window.clone(), found);
+            }
+            if window.end == rest.end {
+                return best;
+            }
+            rest.start = self.advance(&rest, WINDOW - OVERLAP);
+        }
+    }
+
+    fn read_whole(&mut self, window: Range<usize>) -> Line<'_> {
+        let source = self.text.slice(window.clone());
+        let raw = if let Text::Plain(bytes) = source {
+            bytes
+        } else {
+            self.decoded.clear();
+            source.decode_into(&mut self.decoded);
+            &self.decoded
+        };
+        let raw = raw.trim_ascii_end();
+        let mut text = clean::unstamped(raw);
+        let mut dressed = text.len() + "\u{feff}".len() < raw.len();
+        if !clean::is_bare(text) {
+            self.stripped.clear();
+            clean::strip_colours(text, &mut self.stripped);
+            dressed |= self.stripped.len() < text.len();
+            text = clean::unstamped(last_state(self.stripped.trim_ascii_end()));
+        }
+        let (kind, focus) = classify(text);
+        Line { text, kind, window, dressed, focus }
+    }
+}
+
+/// What stays of a line that is redrawn. An error stays even if progress was drawn over it.
+fn last_state(line: &[u8]) -> &[u8] {
+    let Some(at) = memchr::memrchr(b'\r', line) else { return line };
+    let failed = |state: &&[u8]| classify(state).0.is_failure();
+    line.rsplit(|&byte| byte == b'\r').find(failed).unwrap_or(&line[at + 1..])
+}

@@ -1,0 +1,107 @@
+//! The words by which tools say what happened.
+//!
+//! A phrase matches whole words, in any case unless it holds a capital. `^` ties it to the start of
+//! the message, `$` to the end, and `*` lets a word run on at that side. `%` at the start stands for
+//! a count other than zero. A phrase without `^` needs four bytes.
+
+use super::kind::Kind;
+
+#[rustfmt::skip]
+pub(super) const PHRASES: &[(Kind, &[&str])] = &[
+    (Kind::Verdict, &[
+        "^##[error]Process completed", "^##[error]Bash exited", "^##[error]Cmd.exe exited",
+        "^##[error]PowerShell exited", "^##[error]The operation was canceled",
+        "^ERROR: Job failed", "^Finished: FAILURE", "^Finished: UNSTABLE", "^Finished: ABORTED",
+        "^ERROR: script returned exit code", "marked build as failure", "^Exited with code",
+        "^Too long with no output", "^Your build has been stopped", "failed and exited with",
+        "^No output has been received", "The command exited with status", "Bad exit status from",
+    ]),
+    (Kind::Marker, &["^##[error]", "^::error", "^##vso[task.logissue type=error"]),
+    (Kind::Cleanup, &[
+        "^Post job cleanup", "^Cleaning up orphan processes", "^Cleaning up project directory",
+        "^Running after_script", "^Uploading artifacts for failed job", "^Archiving artifacts",
+        "^[Pipeline] { (Declarative: Post Actions)", "^##[section]Starting: Post-job",
+        "^~~~ Running global pre-exit", "^~~~ Running global post-command",
+    ]),
+    (Kind::Step, &[
+        "^##[group]Run ", "^##[section]Starting:", "^[Pipeline] { (", "^Executing \"step_script\"",
+        "^#!/bin/bash -eo pipefail", "^~~~ Running commands", "^~~~ Running script",
+        "^Executing(%",
+    ]),
+    (Kind::Title, &["^Complete job name:", "^Running with gitlab-runner", "^Started by "]),
+    (Kind::Command, &["^$ ", "^+ ", "^++ ", "^[command]", "^libtool: compile:", "^libtool: link:"]),
+    (Kind::Routine, &[
+        // Tests that did not fail, whatever their names say.
+        "^✓", "^✔", "^√", "^○", "^ok ", "^PASS", "^PASS:", "^SKIP", "^Passed ", "^--- PASS",
+        "^--- SKIP", "^=== RUN", "^=== PAUSE", "^=== CONT", "^[       OK ]", "^[ RUN      ]",
+        "... ok$", "... ignored", "... skipped", "PASSED", "SKIPPED", "XFAIL", "XPASS", ".Passed$",
+        ".Skipped$", "   Passed  ", "[ OK ]", "(pass)", "^test result: ok", "s call  ", "s setup  ",
+        // Progress.
+        "^Compiling ", "^Checking ", "^Downloading", "^Downloaded", "^Collecting ", "^Installing ",
+        "^Fresh ", "^Requirement already", "^Using cached", "^Get:*", "^Hit:*", "^Unpacking ",
+        "^Setting up ", "^Preparing to unpack", "^Selecting previously", "^Receiving objects",
+        "^Resolving deltas", "^remote: Co*", "^Updating files", "^Progress", "^go: downloading",
+        "^checking for ", "^checking whether ", "^checking if ", "^-- Looking for", "^copying ",
+        "^-- Performing Test", "^-- Installing", "] Building C*", "] Built target", "] Linking C*",
+        "^[INFO] Download*", "^[INFO] Running ", "^inflating:", "^creating ", "^##[endgroup]",
+        "^##[debug]", "^[Pipeline] ", "level=debug", "\"level\":\"debug\"", "^npm http",
+        ": Entering directory", ": Leaving directory", "UP-TO-DATE$",
+    ]),
+    (Kind::Summary, &[
+        "% failed", "% failing", "% failure", "% failures", "% error", "% errors", "% error(s)",
+        "% tests failed", "% test failed", "% problems", "% problem", "% offenses", "% Failed",
+        "test result: FAILED", "BUILD FAILURE", "BUILD FAILED", "^Build FAILED", "^FAILED (",
+        "^FAILURES!", "^Failed!", "^FAILURE: ", "tests failed out of", "^The following tests FAILED",
+        "did NOT complete successfully", "^RPM build errors", "^ninja: build stopped",
+    ]),
+    (Kind::Failure, &[
+        "FAILED", "FAIL", "FAILURE", "FAILURES", "ERRORS", "^not ok", "^✕", "^✗", "^✖", "^×", "^✘",
+        "^❌", "^● ", "^Failed ", "^failures:", "^Failing tests", "^Failed tests", "^rspec ./*",
+        "^---- ", "^___*", ".Failed$", "***Failed", "***Timeout", "(Failed)", "[Fail]", "(fail)",
+    ]),
+    (Kind::Error, &[
+        // Compilers, linkers and linters.
+        "error:", "error[", "^error ", ": error ", " - error ", "  error  ", "error TS*", "fatal:",
+        "fatal error", "undefined reference", "undefined symbol", "Undefined symbols",
+        "multiple definition of", "unresolved external", "cannot find -l*", "^CMake Error", "^e: ",
+        ": *** ", "^* What went wrong", "^Execution failed for", "^would reformat", "^Diff in ",
+        // Exceptions, assertions and crashes.
+        "*Error:", "*Exception:", "*Error$", "*Exception$", "*Error [", "*Error)", "*Failure$",
+        "^Exception in thread", "^Caused by", "^Traceback (most", "panicked at", "^panic:", "^E  ",
+        "assertion failed", "^assertion `", "Assertion `", "^Expected:", "^Received:", "^Actual:",
+        "^Failure/Error", "^Failed asserting", "^Error Message", ": Failure$", "segmentation fault",
+        "core dumped", "SIGSEGV", "SIGABRT", "SIGKILL", "*Sanitizer:", "DATA RACE", "^<<<<<<< ",
+        "out of memory", "^Killed", "unhandled exception", "^CONFLICT (",
+        // Levels.
+        "ERROR", "FATAL", "CRITICAL", "SEVERE", "PANIC", "[error]", "ERR!", "ERR_*", "^npm error",
+        "^E: ", "level=error", "level=fatal", "\"level\":\"error\"", "\"level\": \"error\"",
+        "\"level\":\"fatal\"", "\"level\":50", "\"level\":60",
+        // Processes, packages and clusters.
+        "command not found", ": not found$", "failed with exit", "command failed", "failed to solve",
+        "non-zero exit", "non-zero code", "no space left on device", "^No match for argument",
+        "nothing provides", "unmet dependencies", "ELIFECYCLE", "CrashLoopBackOff", "OOMKilled",
+        "ImagePullBackOff", "ErrImagePull", "FailedScheduling", "^Error from server",
+    ]),
+    (Kind::Suspect, &[
+        "error", "failed", "failure", "fatal", "exception", "cannot", "can't", "could not",
+        "couldn't", "unable to", "not found", "no such file", "denied", "refused", "timed out",
+        "unauthorized", "forbidden", "invalid", "unexpected", "mismatch", "aborted", "aborting",
+        "does not exist", "does not match", "is not defined", "exit code", "exit status",
+        "exited with", "exiting with", "deadline exceeded", "bad gateway", "ENOENT", "EACCES",
+        "ECONN*", "ETIMEDOUT", "^expected", "but got", "but was", "^Got:",
+    ]),
+    (Kind::Warning, &[
+        "warning:", "warning[", "^warning ", ": warning ", "  warning  ", "*Warning:", "WARNING",
+        "WARN", "[warn]", "[warning]", "^npm warn", "level=warn*", "\"level\":\"warn*", "^W: ",
+    ]),
+];
+
+/// Where a frame is in code that the reader did not write.
+#[rustfmt::skip]
+pub(super) const FOREIGN_FRAMES: &[&str] = &[
+    "node_modules", "node:", "(<anonymous>)", "site-packages", "dist-packages", "/lib/python",
+    "<frozen ", "/rustc/", "/.cargo/registry", "/gems/", "/vendor/", "/usr/lib/", "/go/src/",
+    "/pkg/mod/", "at java.", "at jdk.", "at sun.", "at org.junit", "at org.gradle",
+    "at org.apache.maven", "at org.codehaus", "at org.springframework", "at hudson.", "at System.",
+    "at Microsoft.", ": core::", ": std::", ": __rust",
+];

@@ -1,0 +1,60 @@
+//! Forms of line that no fixed phrase gives away.
+
+pub(super) fn starts_with_any(line: &[u8], prefixes: &[&str]) -> bool {
+    let first = line.first();
+    prefixes.iter().map(|p| p.as_bytes()).any(|p| p.first() == first && line.starts_with(p))
+}
+
+/// What follows the digits that `text` starts with.
+pub(super) fn after_number(text: &[u8]) -> Option<&[u8]> {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (digits > 0).then(|| &text[digits..])
+}
+
+/// What follows the `src/file.ext:12` that `line` starts with.
+pub(super) fn after_location(line: &[u8]) -> Option<&[u8]> {
+    let (path, rest) = line.split_at(memchr::memchr2(b':', b' ', line)?);
+    let rest = after_number(rest.strip_prefix(b":")?)?;
+    (path.last()?.is_ascii_alphabetic() && path.contains(&b'.')).then_some(rest)
+}
+
+/// `file:line:column: message`, or Go's `file_test.go:line: message`.
+pub(super) fn is_diagnostic(line: &[u8]) -> bool {
+    let Some([b':', rest @ ..]) = after_location(line) else { return false };
+    match after_number(rest) {
+        Some([b':', b' ', message @ ..]) => {
+            message.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'"')
+                && !starts_with_any(message, &["note:", "required ", "in "])
+        }
+        _ => line[..line.len() - rest.len()].windows(9).any(|name| name == b"_test.go:"),
+    }
+}
+
+/// A frame of a stack trace, or the place of a diagnostic.
+pub(super) fn is_frame(line: &[u8]) -> bool {
+    if starts_with_any(line, &["at ", "from /", "# ./", "❯ "]) {
+        return line.contains(&b':') || line.contains(&b'(');
+    }
+    starts_with_any(line, &["File \"", "--> "])
+        || after_location(line)
+            .is_some_and(|rest| rest == b":" || starts_with_any(rest, &[": in ", ":in ", " +0x"]))
+        || after_number(line).is_some_and(|rest| {
+            rest.starts_with(b": ") && rest.windows(2).any(|pair| pair == b"::")
+        })
+}
+
+/// `1) name`, as Mocha, `RSpec` and `PHPUnit` head each failure.
+pub(super) fn is_numbered_heading(line: &[u8]) -> bool {
+    after_number(line).is_some_and(|rest| rest.starts_with(b") "))
+}
+
+/// Source code or a script, as tracebacks and shells quote it.
+pub(super) fn is_statement(line: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const OPENINGS: &[&str] = &[
+        "echo ", "printf ", "if ", "elif ", "except ", "raise ", "throw ", "return ", "def ",
+        "class ", "const ", "let ", "import ", "with ", "} catch", "// ", "console.",
+    ];
+    starts_with_any(line, OPENINGS)
+        || after_number(line).is_some_and(|rest| rest.trim_ascii_start().starts_with(b"| "))
+}
