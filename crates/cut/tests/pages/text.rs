@@ -57,7 +57,7 @@ fn a_bad_range_is_refused_with_one_that_works() {
     let source = "a\nb\nc\n";
     let outline = Reader::new(1024, 1).survey(source, None);
     let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(1024, 1));
-    for range in ["", "-", "0-1", "3-2", "4-9", "a-b", "1-99999999999999999999"] {
+    for range in ["", "-", "0-1", "3-2", "4-9", "a-b", "1-2-3"] {
         let refusal = cutter.answer(&lines(range)).unwrap_err().to_string();
         assert!(refusal.ends_with("lines=1-3"), "{range}: {refusal}");
     }
