@@ -19,6 +19,8 @@ enum Command {
     Demo(commands::demo::Args),
     /// Run the proxy
     Serve(commands::serve::Args),
+    /// Wrap a stdio MCP server
+    Mcp(commands::mcp::Args),
     /// Hold a file, or standard input, to the budget
     Cut(commands::cut::Args),
     /// Read on from a token, or query its result
@@ -33,6 +35,9 @@ fn main() -> ExitCode {
     let done = match command {
         Command::Demo(args) => commands::demo::run(&args),
         Command::Serve(args) => commands::serve::run(args),
+        Command::Mcp(args) => {
+            return commands::mcp::run(args).unwrap_or_else(exit::Failure::report);
+        }
         Command::Cut(args) => commands::cut::run(args),
         Command::Read(args) => commands::read::run(args),
         Command::Policy(args) => commands::policy::run(args),

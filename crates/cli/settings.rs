@@ -87,6 +87,11 @@ impl Shared {
         })
     }
 
+    /// Tells one issuer's policy from another's, whatever either says at present.
+    pub(crate) fn policy_location(&self) -> String {
+        self.policy.as_deref().map(located).unwrap_or_default()
+    }
+
     /// What `weir read` needs after its token to find this state directory, as a shell would take it.
     pub(crate) fn read_arguments(&self) -> String {
         let from_environment = std::env::var_os("WEIR_STATE_DIR").map(PathBuf::from);

@@ -12,7 +12,7 @@ use weir_server::config::Limits;
 
 use crate::exit::Failure;
 use crate::output;
-use crate::settings::{Shared, located, shown};
+use crate::settings::{Shared, shown};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -36,14 +36,20 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<(), Failure> {
     let Args { file, tool, bytes, items, view, shared } = args;
-    let issuer = format!("cut {}", shared.policy.as_deref().map(located).unwrap_or_default());
+    let issuer = format!("cut {}", shared.policy_location());
     let mut settings = shared.settings(issuer, &Limits::default(), Destination::Stderr)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
     settings.policy = settings.policy.derive(&tool, overrides).map_err(Failure::usage)?;
     let input = open(file.as_deref())?;
 
     let gate = Gate::new(settings);
-    let ticket = gate.admit(Call { seam: Seam::Cli, route: "cli".to_owned(), tool, caller: None });
+    let ticket = gate.admit(Call {
+        seam: Seam::Cli,
+        route: "cli".to_owned(),
+        tool,
+        caller: None,
+        session: None,
+    });
     let mut intake = ticket.intake();
     let enforces = ticket.enforces();
     let read = if enforces { intake.read_from(input) } else { intake.read_from(Echo(input)) };
@@ -58,7 +64,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     }
 
     let about = About::new(WayOn::Command(shared.read_arguments()));
-    let verdict = ticket.judge(intake, &about);
+    let verdict = ticket.judge(intake, about);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),
         (None, Some(original)) if enforces => output::emit(&original),

@@ -2,6 +2,7 @@
 
 pub(crate) mod cut;
 pub(crate) mod demo;
+pub(crate) mod mcp;
 pub(crate) mod policy;
 pub(crate) mod read;
 pub(crate) mod serve;

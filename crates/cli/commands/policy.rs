@@ -45,6 +45,9 @@ enum Command {
         /// The route that the call takes [default: none, so rules that name one do not apply]
         #[arg(long)]
         route: Option<String>,
+        /// The session that the call names
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
     },
 }
 
@@ -63,7 +66,9 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         Command::Schema => print_json(&Policy::schema()),
         Command::Check { report, pin } => check(&report, pin),
         Command::Digest { report } => digest(&report),
-        Command::Explain { report, tool, route } => explain(&report, &tool, route.as_deref()),
+        Command::Explain { report, tool, route, session } => {
+            explain(&report, &tool, route.as_deref(), session.as_deref())
+        }
     }
 }
 
@@ -107,10 +112,18 @@ fn digest(report: &Report) -> Result<(), Failure> {
     if report.json { print_json(&identity(&policy)) } else { print(policy.digest()) }
 }
 
-fn explain(report: &Report, tool: &str, route: Option<&str>) -> Result<(), Failure> {
+fn explain(
+    report: &Report,
+    tool: &str,
+    route: Option<&str>,
+    session: Option<&str>,
+) -> Result<(), Failure> {
     let policy = read_policy(&report.file)?;
     // No route has the empty name.
-    let terms = policy.explain(route.unwrap_or_default(), tool, today());
+    let on = route.unwrap_or_default();
+    let terms = policy.explain(on, tool);
+    let exemption = policy.exemptions(on, tool, session, today()).next();
+    let contracts: Vec<_> = policy.contracts(on, tool).collect();
 
     if report.json {
         return print_json(&json!({
@@ -119,6 +132,8 @@ fn explain(report: &Report, tool: &str, route: Option<&str>) -> Result<(), Failu
             "tool": tool,
             "route": route,
             "terms": terms,
+        "exemption": exemption,
+        "contracts": contracts,
         }));
     }
     let route = route.map(|route| format!(" on {}", printable(route))).unwrap_or_default();
@@ -132,9 +147,21 @@ fn explain(report: &Report, tool: &str, route: Option<&str>) -> Result<(), Failu
     for (key, Sourced { value, source }) in rows(&terms) {
         print(format_args!("  {key:<18}  {value:<10}  from {source}"))?;
     }
-    if let Some(exemption) = terms.exemption {
+    for contract in contracts {
+        print(format_args!(
+            "{} is lowered to at most {}",
+            printable(&contract.argument),
+            contract.maximum
+        ))?;
+    }
+    if let Some(exemption) = exemption {
+        let calls =
+            exemption.calls.map(|calls| format!(" for {calls} calls in all")).unwrap_or_default();
         let (owner, reason) = (&exemption.owner, printable(&exemption.reason));
-        print(format_args!("exempt through {}, owned by {owner}: {reason}", exemption.expires))?;
+        print(format_args!(
+            "exempt through {}{calls}, owned by {owner}: {reason}",
+            exemption.expires
+        ))?;
         print(
             "Until then a result arrives whole if it is within the ceiling, and is withheld if not.",
         )?;

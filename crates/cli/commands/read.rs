@@ -10,7 +10,7 @@ use weir_policy::document::printable;
 use weir_server::config::Limits;
 
 use crate::exit::Failure;
-use crate::settings::Shared;
+use crate::settings::{Shared, shown};
 use crate::{output, runtime};
 
 /// What no real token holds, and what must not change the path when a mistaken one does.
@@ -65,8 +65,18 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
 }
 
 fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
-    let gate =
-        Gate::new(shared.settings("read".to_owned(), &Limits::default(), Destination::Stderr)?);
+    let settings = shared.settings("read".to_owned(), &Limits::default(), Destination::Stderr)?;
+    // Reading would create a store there, and hide that the directory is the wrong one.
+    if !settings.state_dir.path().exists() {
+        let missing = shown(settings.state_dir.path());
+        return Err(refused(
+            "invalid_token",
+            &format!(
+                "There is no state directory {missing}. Name the token's with --state-dir, or its Weir with --url."
+            ),
+        ));
+    }
+    let gate = Gate::new(settings);
     let answer = gate.read(&Read {
         seam: Seam::Cli,
         reader: Reader::Local { named_policy: shared.policy.is_some() },

@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "URL")]
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     upstream: Option<String>,
-    /// What that upstream speaks [default: http]
+    /// What that upstream speaks: http or mcp [default: http]
     #[arg(long)]
     kind: Option<Kind>,
     /// Where agents connect [default: 127.0.0.1:8410]

@@ -48,8 +48,7 @@ impl Content {
             Some(encoding) if encoding == UTF_16LE || encoding == UTF_16BE => {
                 Self::Encoded(Charset(encoding))
             }
-            // One random byte in ten is a control code; text has next to none.
-            _ if controls(bytes) * 25 > bytes.len() => UNKNOWN,
+            _ if is_noise(bytes) => UNKNOWN,
             _ if mostly_utf8(bytes) => Self::Encoded(Charset(UTF_8)),
             Some(encoding) => Self::Encoded(Charset(encoding)),
             None => Self::Encoded(Charset(WINDOWS_1252)),
@@ -58,27 +57,39 @@ impl Content {
 }
 
 impl Charset {
-    /// Writes `bytes` to `out` as UTF-8. A sequence that means nothing becomes U+FFFD.
-    pub fn convert(self, mut bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
+    /// Writes `bytes` to `out` as UTF-8, and says whether that lost nothing. A sequence that means
+    /// nothing becomes U+FFFD.
+    pub fn convert(self, mut bytes: &[u8], out: &mut impl Write) -> io::Result<bool> {
         let mut decoder = self.0.new_decoder_with_bom_removal();
         let mut buffer = vec![0; 64 * 1024];
+        let mut lossless = true;
         loop {
-            let (result, read, written, _) = decoder.decode_to_utf8(bytes, &mut buffer, true);
+            let (result, read, written, replaced) =
+                decoder.decode_to_utf8(bytes, &mut buffer, true);
+            lossless &= !replaced;
             out.write_all(&buffer[..written])?;
             bytes = &bytes[read..];
             if result == CoderResult::InputEmpty {
-                return Ok(());
+                return Ok(lossless);
             }
         }
     }
 }
 
 fn is_control(byte: u8) -> bool {
-    byte < 0x20 && !matches!(byte, 0x07..=0x0d | 0x1b)
+    byte < 0x20 && !matches!(byte, 0x07..=0x0f | 0x1b)
 }
 
 fn controls(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| is_control(byte)).count()
+}
+
+/// Of random bytes, one in twelve is a control code and half are not ASCII. Text may have either in
+/// such numbers, but not both.
+fn is_noise(bytes: &[u8]) -> bool {
+    let controls = controls(bytes);
+    let invalid = || bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
+    controls * 2 > bytes.len() || (controls * 25 > bytes.len() && invalid() * 25 > bytes.len())
 }
 
 /// Many signatures are two or three letters, and a log may well start with `BM` or `MZ`. So a
@@ -164,6 +175,12 @@ mod tests {
     fn a_stray_byte_does_not_spoil_the_utf8_around_it() {
         let bytes = ["café ".as_bytes(), b"\xff", " thé".as_bytes()].concat();
         assert_eq!(read(&bytes, Some("iso-8859-1")), "café \u{fffd} thé");
+    }
+
+    #[test]
+    fn one_stray_byte_does_not_turn_text_with_control_codes_into_media() {
+        let names = [b"main.rs\0".repeat(1000), b"caf\xe9\0".to_vec()].concat();
+        assert!(read(&names, None).ends_with("main.rs\0café\0"));
     }
 
     #[test]

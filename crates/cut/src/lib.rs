@@ -23,6 +23,7 @@ mod text;
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::{Budget, Cutter, View};
+pub use json::{Document, Member, Span};
 pub use notice::{WayOn, Wording};
 pub use outline::{Outline, Reading};
 pub use page::{Draft, Format, Page};

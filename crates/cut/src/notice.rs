@@ -22,6 +22,8 @@ pub struct Wording<'a> {
     pub way_on: &'a WayOn,
     /// Further sentences, the most important first. Those that do not fit are left out.
     pub remarks: &'a [String],
+    /// The stored source lacks nothing that the tool sent.
+    pub intact: bool,
     /// Keep the notice out of a JSON body, for a client that parses it into fixed types.
     pub detached: bool,
 }
@@ -56,7 +58,12 @@ impl<'a> Wording<'a> {
                 (directions, alternatives) =
                     (format!("To go on, use token={token}"), String::new());
             }
-            (directions, "The source is stored intact; do not rerun the tool.", alternatives)
+            let assurance = if self.intact {
+                "The source is stored intact; do not rerun the tool."
+            } else {
+                ""
+            };
+            (directions, assurance, alternatives)
         } else {
             let apology = "The rest is unavailable, because Weir could not store it. \
                            Ask the tool for less.";

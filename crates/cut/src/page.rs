@@ -100,6 +100,11 @@ impl Draft {
         self.gist.more
     }
 
+    /// Whether it shows everything, so that only its notice sets it apart from the result.
+    pub fn is_whole(&self) -> bool {
+        !self.more() && !matches!(&self.frame, Frame::Json(_, tally) if !tally.cuts.is_empty())
+    }
+
     /// The items on this page, if it is a page of items.
     pub fn items(&self) -> Option<usize> {
         self.items

@@ -7,10 +7,10 @@ use weir_cut::{BadQuery, Budget, Cursor, Cutter, Query, WayOn};
 use weir_store::{Bookmark, Charge, Charged, Found, Grant, Spend};
 
 use crate::gate::Gate;
-use crate::judge::Reply;
 use crate::receipt::{Amount, Continuation, ContinuationEvent, Event, ReceiptId, Seam};
 use crate::record::{Record, budget, to_json};
 use crate::refusal::Refusal;
+use crate::result::Reply;
 use crate::token::Token;
 
 /// Who presents a token.
@@ -96,7 +96,7 @@ impl Gate {
         let next = to_json(draft.next());
         let key = self.signer.key().map_err(Refusal::store_failed)?;
         let next_token = key.issue(token.result(), &record.digest, &next);
-        let reply = Reply::new(&draft, Some(next_token), &read.way_on, &record);
+        let reply = Reply::new(&draft, Some(next_token), &read.way_on, &record, &[]);
         let delivered = Amount::of_page(&reply.page, &draft);
         let charge = Charge {
             result: token.result(),

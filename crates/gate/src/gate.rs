@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -14,7 +14,6 @@ use weir_store::{Retention, Spool, StateDir, Store, StoreError};
 use crate::metrics::Metrics;
 use crate::receipt::{Event, Receipt, ReceiptId};
 use crate::receipt_log::{Destination, ReceiptLog};
-use crate::ticket::{Call, Ticket};
 use crate::token::{Secret, Signer};
 
 /// Everything that a gate is made from.
@@ -90,11 +89,6 @@ impl Gate {
         self.mode
     }
 
-    /// Opens the account of one call.
-    pub fn admit(self: &Arc<Self>, call: Call) -> Ticket {
-        Ticket::new(Arc::clone(self), call)
-    }
-
     /// A buffer for bytes that a seam must hold beside a result.
     pub fn spool(&self) -> Spool {
         self.store.spool()
@@ -120,6 +114,24 @@ impl Gate {
     /// The metrics, in Prometheus's text format. Waits for the disk.
     pub fn metrics(&self) -> String {
         self.metrics.render(self.store.bytes().ok(), self.policy.active_exemptions(today()))
+    }
+
+    /// Sets or clears a flag that a seam needs to outlive this process. Waits for the disk.
+    pub fn set_flag(&self, key: &str, set: bool) {
+        const LIFETIME: Duration = Duration::from_hours(7 * 24);
+        let written = if set {
+            self.store.draw(key, 1, LIFETIME, SystemTime::now()).map(drop)
+        } else {
+            self.store.reset(key)
+        };
+        if let Err(error) = written {
+            tracing::error!(%error, "cannot write to the store");
+        }
+    }
+
+    /// Whether that flag is known to be set. Waits for the disk.
+    pub fn flag(&self, key: &str) -> bool {
+        self.store.has_drawn(key, SystemTime::now()).unwrap_or(false)
     }
 
     /// Writes out the receipts that are waiting.

@@ -24,6 +24,7 @@ pub(crate) enum Shortfall {
     Time,
 }
 
+#[derive(Debug)]
 pub(crate) struct Received {
     pub(crate) payload: Option<Payload>,
     pub(crate) size: u64,
@@ -49,6 +50,20 @@ impl Intake {
         if let Some(spool) = &mut self.spool {
             spool.push(taken);
         }
+    }
+
+    /// Takes a whole text that is in memory already, as far as the last character within the limit.
+    #[must_use]
+    pub fn holding(mut self, mut text: String) -> Self {
+        self.size = text.len() as u64;
+        if self.size > self.limit {
+            text.truncate(
+                text.floor_char_boundary(usize::try_from(self.limit).unwrap_or(usize::MAX)),
+            );
+            self.shortfall = Some(Shortfall::Limit);
+        }
+        self.spool = self.spool.map(|spool| spool.holding(text.into_bytes()));
+        self
     }
 
     /// Takes everything that `reader` has, or as much as it may. Waits for the disk.

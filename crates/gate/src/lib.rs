@@ -6,6 +6,7 @@
 //!
 //! The gate is synchronous. What may wait for the disk says so.
 
+mod admission;
 mod continuation;
 mod gate;
 mod intake;
@@ -15,15 +16,19 @@ mod receipt;
 mod receipt_log;
 mod record;
 mod refusal;
+mod result;
 mod ticket;
 mod token;
+mod weigh;
 
+pub use admission::{Admission, Call, Change};
 pub use continuation::{Answer, Read, Reader};
 pub use gate::{Gate, Issuer, Settings, today};
 pub use intake::Intake;
-pub use judge::{About, Reply, Streamed, Verdict};
+pub use judge::Weighed;
 pub use receipt::{Decision, Reason, ReceiptId, Seam};
 pub use receipt_log::Destination;
 pub use refusal::Refusal;
-pub use ticket::{Call, Ticket};
+pub use result::{About, Packaging, Reply, Verdict};
+pub use ticket::Ticket;
 pub use token::{Secret, WeakSecret};

@@ -9,6 +9,7 @@ use weir_cut::{Draft, Page};
 use weir_policy::{Digest, Mode, Policy};
 use weir_store::{ResultId, Spend};
 
+use crate::admission::{Change, Clamp};
 use crate::record::Record;
 
 /// Where a result passed.
@@ -17,6 +18,8 @@ use crate::record::Record;
 pub enum Seam {
     /// An `http` route, or the continuation route.
     Http,
+    /// An `mcp` route, `weir mcp`, or Weir's own MCP server.
+    Mcp,
     /// `weir cut` or `weir read`.
     Cli,
 }
@@ -27,6 +30,8 @@ pub enum Seam {
 pub enum Decision {
     /// It goes on untouched.
     Pass,
+    /// An argument was lowered, and the result fits.
+    Clamp,
     /// A page takes its place.
     Cut,
     /// An exemption lets it through whole.
@@ -42,6 +47,7 @@ impl Decision {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pass => "pass",
+            Self::Clamp => "clamp",
             Self::Cut => "cut",
             Self::Exempt => "exempt",
             Self::Deny => "deny",
@@ -50,7 +56,7 @@ impl Decision {
     }
 }
 
-/// Why. Each reason belongs to one decision, and `docs/receipts.md` lists them all.
+/// Why.  `docs/receipts.md` lists them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -62,6 +68,10 @@ pub enum Reason {
     NoBody,
     /// It is media, within the cap for that.
     Media,
+    /// The result comes later: this is a task's handle or a request for input.
+    Interim,
+    /// It fits, but has to say that an argument was lowered.
+    Lowered,
     /// It has too many bytes.
     OverBytes,
     /// It has too many items.
@@ -82,6 +92,10 @@ pub enum Reason {
     UpstreamBroke,
     /// The answer's encoding is unknown or corrupt, so its size cannot be known.
     Undecodable,
+    /// A message is over the limit on messages.
+    OverMessageLimit,
+    /// The upstream's answer is not a reply to the call.
+    NoReply,
     /// The client left, or Weir stopped, before the result was in.
     Abandoned,
     /// Weir itself failed.
@@ -91,14 +105,19 @@ pub enum Reason {
 impl Reason {
     fn decision(self) -> Decision {
         match self {
-            Self::WithinBudget | Self::ModeOff | Self::NoBody | Self::Media => Decision::Pass,
+            Self::Interim | Self::WithinBudget | Self::ModeOff | Self::NoBody | Self::Media => {
+                Decision::Pass
+            }
             Self::OverBytes | Self::OverItems | Self::OverResultLimit => Decision::Cut,
+            Self::Lowered => Decision::Clamp,
             Self::Exemption => Decision::Exempt,
             Self::OverCeiling | Self::OverMedia => Decision::Deny,
             Self::UpstreamUnreachable
             | Self::UpstreamTimeout
             | Self::UpstreamBroke
             | Self::Undecodable
+            | Self::OverMessageLimit
+            | Self::NoReply
             | Self::Abandoned
             | Self::Internal => Decision::Error,
         }
@@ -185,17 +204,41 @@ pub(crate) struct ResultEvent<'a> {
     pub(crate) tool: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) caller: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) session: Option<&'a str>,
     pub(crate) applied: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) uninspected: bool,
     #[serde(flatten)]
     pub(crate) outcome: &'a Outcome,
+    #[serde(flatten)]
+    pub(crate) clamp: Option<ClampFields<'a>>,
     pub(crate) upstream_ms: f64,
     pub(crate) overhead_ms: f64,
 }
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
+pub(crate) struct ClampFields<'a> {
+    original_args_sha256: &'a str,
+    effective_args_sha256: &'a str,
+    changes: Option<&'a [Change]>,
+    proposed_changes: Option<&'a [Change]>,
+}
+
+impl<'a> ClampFields<'a> {
+    pub(crate) fn new(clamp: &'a Clamp, applied: bool) -> Self {
+        Self {
+            original_args_sha256: &clamp.original_sha256,
+            effective_args_sha256: &clamp.effective_sha256,
+            changes: applied.then_some(&clamp.changes),
+            proposed_changes: (!applied).then_some(&clamp.changes),
+        }
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Serialize)]
 pub(crate) struct Outcome {
     pub(crate) decision: Decision,
     pub(crate) reason: Reason,
@@ -219,6 +262,10 @@ impl Outcome {
             result_sha256: None,
             continuation: None,
         }
+    }
+
+    pub(crate) fn because(self, reason: Reason) -> Self {
+        Self { decision: reason.decision(), reason, ..self }
     }
 
     /// The outcome for a result of this size, which so far nothing has changed.
@@ -272,7 +319,7 @@ impl ContinuationEvent {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Amount {
     pub(crate) bytes: u64,
     pub(crate) items: Option<u64>,
@@ -295,7 +342,7 @@ impl Amount {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub(crate) struct Continuation {
     available: bool,
     result: Option<String>,

@@ -21,8 +21,8 @@ pub(crate) struct Record {
     pub(crate) outline: Outline,
     /// Notices stay out of JSON bodies.
     pub(crate) detached: bool,
-    /// What every page must say, such as that the result is incomplete.
-    pub(crate) caveats: Vec<String>,
+    /// What the stored text lacks of the result, in words that every page repeats.
+    pub(crate) losses: Vec<String>,
 }
 
 impl Record {

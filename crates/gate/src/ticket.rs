@@ -3,49 +3,34 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::civil::Date;
 use weir_cut::{Budget, Content};
-use weir_policy::{Mode, Terms};
+use weir_policy::{Mode, Terms, View};
 
-use crate::gate::{Gate, today};
+use crate::admission::{Admission, Call};
+use crate::gate::Gate;
 use crate::intake::Intake;
 use crate::receipt::{
-    Decision, Event, Outcome, Reason, ReceiptId, ResultEvent, Seam, milliseconds,
+    ClampFields, Decision, Event, Outcome, Reason, ReceiptId, ResultEvent, milliseconds,
 };
-
-/// A call as its seam sees it.
-#[derive(Clone, Debug)]
-pub struct Call {
-    /// Where it passes.
-    pub seam: Seam,
-    /// The route's name.
-    pub route: String,
-    /// The tool's name.
-    pub tool: String,
-    /// Who made it, where callers are told apart.
-    pub caller: Option<String>,
-}
 
 /// A call that owes a receipt. Dropping it, as when a client hangs up, writes one too.
 #[derive(Debug)]
 pub struct Ticket {
     pub(crate) gate: Arc<Gate>,
-    pub(crate) call: Call,
+    pub(crate) admission: Admission,
     id: ReceiptId,
-    /// Fixed at admission, so that an exemption cannot lapse halfway through a call.
-    day: Date,
     admitted: Instant,
     uninspected: bool,
     settled: bool,
 }
 
 impl Ticket {
-    pub(crate) fn new(gate: Arc<Gate>, call: Call) -> Self {
+    pub(crate) fn new(gate: Arc<Gate>, admission: Admission) -> Self {
         Self {
             gate,
-            call,
+            admission,
             id: ReceiptId::random(),
-            day: today(),
+
             admitted: Instant::now(),
             uninspected: false,
             settled: false,
@@ -55,6 +40,16 @@ impl Ticket {
     /// The id that its receipt will have.
     pub fn id(&self) -> ReceiptId {
         self.id
+    }
+
+    /// What was settled about its call, for a later round or result of the same.
+    pub fn admission(&self) -> &Admission {
+        &self.admission
+    }
+
+    /// Whether the policy wants the result read as text, even if it is JSON.
+    pub fn reads_as_text(&self) -> bool {
+        self.terms().view != View::Auto
     }
 
     /// Whether the verdict may change the result. If not, the seam should let it stream.
@@ -71,7 +66,7 @@ impl Ticket {
     /// No result larger than this passes untouched in `enforce`.
     pub fn largest_pass(&self) -> u64 {
         let terms = self.terms();
-        if terms.exemption.is_some() { terms.ceiling } else { terms.initial.bytes.max(terms.media) }
+        if self.is_exempt() { terms.ceiling } else { terms.initial.bytes.max(terms.media) }
     }
 
     /// How much of a result may go out before it is judged, which leaves room for a notice. None if
@@ -79,7 +74,7 @@ impl Ticket {
     pub fn live_room(&self) -> Option<usize> {
         let terms = self.terms();
         let cap = usize::try_from(terms.initial.bytes).unwrap_or(usize::MAX);
-        terms.exemption.is_none().then(|| cap - Budget::NOTICE_BYTES)
+        (!self.is_exempt()).then(|| cap - Budget::NOTICE_BYTES)
     }
 
     /// Whether a text of this size is sure to be cut.
@@ -95,7 +90,7 @@ impl Ticket {
         }
         let terms = self.terms();
         let known = size.unwrap_or(seen);
-        if terms.exemption.is_some() {
+        if self.is_exempt() {
             return if known > terms.ceiling {
                 Some(Decision::Deny)
             } else {
@@ -105,7 +100,7 @@ impl Ticket {
         match Content::sniff(start, None) {
             _ if start.is_empty() => None,
             Content::Media(_) if known > terms.media => Some(Decision::Deny),
-            Content::Media(_) => size.map(|_| Decision::Pass),
+            Content::Media(_) => size.map(|_| self.decision(&Outcome::new(Reason::Media))),
             Content::Utf8 | Content::Encoded(_) => {
                 (known > terms.initial.bytes).then_some(Decision::Cut)
             }
@@ -119,34 +114,53 @@ impl Ticket {
 
     /// Ends a call that gave no result to judge.
     pub fn close(mut self, reason: Reason) -> Decision {
-        self.settle_unjudged(reason)
+        self.settle(Outcome::new(reason), Duration::ZERO)
     }
 
     pub(crate) fn terms(&self) -> Terms<'_> {
-        self.gate.policy.terms(&self.call.route, &self.call.tool, self.day)
+        self.gate.policy.terms(&self.call().route, &self.call().tool)
+    }
+
+    pub(crate) fn call(&self) -> &Call {
+        &self.admission.call
+    }
+
+    pub(crate) fn is_exempt(&self) -> bool {
+        self.admission.exempt
     }
 
     /// Writes the receipt, of which `overhead` was spent in the gate.
-    pub(crate) fn settle(&mut self, outcome: &Outcome, overhead: Duration) {
+    pub(crate) fn settle(&mut self, mut outcome: Outcome, overhead: Duration) -> Decision {
         self.settled = true;
+        outcome.decision = self.decision(&outcome);
+        let Call { seam, route, tool, caller, session } = self.call();
         let event = ResultEvent {
-            seam: self.call.seam,
-            route: &self.call.route,
-            tool: &self.call.tool,
-            caller: self.call.caller.as_deref(),
+            seam: *seam,
+            route,
+            tool,
+            caller: caller.as_deref(),
+            session: session.as_deref(),
             applied: self.enforces(),
             uninspected: self.uninspected,
-            outcome,
+            outcome: &outcome,
+            clamp: self
+                .admission
+                .clamp
+                .as_ref()
+                .map(|clamp| ClampFields::new(clamp, self.enforces())),
             upstream_ms: milliseconds(self.admitted.elapsed().saturating_sub(overhead)),
             overhead_ms: milliseconds(overhead),
         };
         self.gate.record(self.id, &Event::Result(event));
+        outcome.decision
     }
 
-    fn settle_unjudged(&mut self, reason: Reason) -> Decision {
-        let outcome = Outcome::new(reason);
-        self.settle(&outcome, Duration::ZERO);
-        outcome.decision
+    /// A call whose arguments were lowered never counts as having passed untouched.
+    fn decision(&self, outcome: &Outcome) -> Decision {
+        match outcome.decision {
+            Decision::Pass if self.admission.clamp.is_some() => Decision::Clamp,
+            decision => decision,
+        }
     }
 }
 
@@ -155,7 +169,7 @@ impl Drop for Ticket {
         if !self.settled {
             let reason =
                 if std::thread::panicking() { Reason::Internal } else { Reason::Abandoned };
-            self.settle_unjudged(reason);
+            self.settle(Outcome::new(reason), Duration::ZERO);
         }
     }
 }

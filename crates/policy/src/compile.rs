@@ -4,17 +4,15 @@ use crate::document::{Document, Place};
 use crate::policy::Rule;
 use crate::selector::Selector;
 use crate::terms::Layer;
-use crate::{Diagnostic, Digest, Exemption, Policy, raw};
+use crate::{Contract, Diagnostic, Digest, Exemption, Policy, raw};
 
 pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
     let root = document.root();
     root.refuse_unsupported(raw::UNSUPPORTED_SECTIONS)?;
-    for exemption in root.key("exemptions").items() {
-        exemption.refuse_unsupported(raw::UNSUPPORTED_IN_EXEMPTION)?;
-    }
 
     let raw: raw::Policy = document.read()?;
     let exemptions = raw.exemptions.into_iter().flatten().zip(root.key("exemptions").items());
+    let contracts = raw.contracts.into_iter().flatten().zip(root.key("contracts").items());
     Ok(Policy {
         name: raw.name.0,
         version: raw.version.0,
@@ -28,6 +26,9 @@ pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
         rules: raw.rules.into_iter().flatten().map(rule).collect(),
         exemptions: exemptions
             .map(|(raw, place)| exemption(raw, place))
+            .collect::<Result<_, _>>()?,
+        contracts: contracts
+            .map(|(raw, place)| Contract::compile(raw, place))
             .collect::<Result<_, _>>()?,
         overrides: Vec::new(),
         asks_for_micro_context: raw.on_unshapable_response.is_some(),
@@ -83,5 +84,7 @@ fn exemption(raw: raw::Exemption, place: Place<'_>) -> Result<Exemption, Diagnos
         reason: reason.to_owned(),
         owner: raw.owner.0,
         expires: raw.expires.0,
+        session: raw.session.map(|name| name.0),
+        calls: raw.calls.map(|count| count.0),
     })
 }

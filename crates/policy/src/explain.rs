@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::selector::select;
 use crate::terms::Layer;
-use crate::{Allowance, Cap, Exemption, Policy, Terms, View};
+use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, View};
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,13 +52,12 @@ pub struct Explanation<'a> {
     pub ceiling: Sourced<u64>,
     pub media: Sourced<u64>,
     pub rule: Option<usize>,
-    pub exemption: Option<&'a Exemption>,
 }
 
 impl Policy {
-    /// The terms for a call to `tool` on `route`. `today` is the date in UTC.
-    pub fn terms(&self, route: &str, tool: &str, today: Date) -> Terms<'_> {
-        let explained = self.explain(route, tool, today);
+    /// The budget of a call to `tool` on `route`.
+    pub fn terms(&self, route: &str, tool: &str) -> Terms<'_> {
+        let explained = self.explain(route, tool);
         Terms {
             initial: Cap {
                 bytes: explained.initial_bytes.value,
@@ -74,16 +73,14 @@ impl Policy {
             ceiling: explained.ceiling.value,
             media: explained.media.value,
             rule: explained.rule,
-            exemption: explained.exemption,
         }
     }
 
     /// The same as [`terms`](Self::terms), with the source of each value.
-    pub fn explain(&self, route: &str, tool: &str, today: Date) -> Explanation<'_> {
+    pub fn explain(&self, route: &str, tool: &str) -> Explanation<'_> {
         let rules =
             self.rules.iter().enumerate().map(|(index, rule)| (&rule.selector, (index, rule)));
         let rule = select(rules, route, tool);
-        let live = self.exemptions.iter().filter(|exemption| exemption.is_live(today));
 
         let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool);
         let layers = overrides
@@ -105,8 +102,42 @@ impl Policy {
                 Some(Sourced { value: rule.items_at.as_deref()?, source: Source::Rule(index) })
             }),
             rule: rule.map(|(index, _)| index),
-            exemption: select(live.map(|exemption| (&exemption.selector, exemption)), route, tool),
         }
+    }
+
+    /// The exemptions that cover a call on `today`, the date in UTC. Whether one with `calls` has any
+    /// left is for the caller to count, so those come last.
+    pub fn exemptions(
+        &self,
+        route: &str,
+        tool: &str,
+        session: Option<&str>,
+        today: Date,
+    ) -> impl Iterator<Item = &Exemption> {
+        let covers = move |exemption: &&Exemption| {
+            exemption.is_live(today)
+                && exemption.selector.matches(route, tool)
+                && exemption.session.as_deref().is_none_or(|own| Some(own) == session)
+        };
+        let counted = move |counted| {
+            self.exemptions
+                .iter()
+                .filter(covers)
+                .filter(move |exemption| exemption.calls.is_some() == counted)
+        };
+        counted(false).chain(counted(true))
+    }
+
+    /// Whether any exemption is limited to a number of calls.
+    pub fn counts_calls(&self) -> bool {
+        self.exemptions.iter().any(|exemption| exemption.calls.is_some())
+    }
+
+    /// The contracts that may lower an argument of a call.
+    pub fn contracts(&self, route: &str, tool: &str) -> impl Iterator<Item = &Contract> {
+        self.contracts.iter().filter(move |contract| {
+            contract.safe_to_reduce && contract.selector.matches(route, tool)
+        })
     }
 }
 

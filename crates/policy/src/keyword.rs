@@ -116,3 +116,15 @@ keywords! {
         MicroContext = "micro_context",
     }
 }
+
+keywords! {
+    /// What a contract's argument counts.
+    pub enum Dimension as "dimension" {
+        /// Rows, hits or other items.
+        Items = "items",
+        /// Bytes or characters.
+        Bytes = "bytes",
+        /// Lines of text.
+        Lines = "lines",
+    }
+}

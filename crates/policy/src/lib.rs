@@ -14,12 +14,13 @@
 //! rules: [{tool: search_*, initial: {items: 10}}]
 //! ";
 //! let policy = Policy::parse(source, "policy.yaml")?;
-//! let terms = policy.terms("github", "search_code", jiff::civil::date(2027, 1, 1));
+//! let terms = policy.terms("github", "search_code");
 //! assert_eq!((terms.initial.bytes, terms.initial.items), (8192, 10));
 //! # Ok::<(), weir_policy::Diagnostic>(())
 //! ```
 
 mod compile;
+mod contract;
 mod digest;
 pub mod document;
 mod explain;
@@ -32,10 +33,11 @@ mod selector;
 mod size;
 mod terms;
 
+pub use contract::Contract;
 pub use digest::{Digest, InvalidDigest, PinMismatch};
 pub use document::Diagnostic;
 pub use explain::{Explanation, Source, Sourced};
-pub use keyword::{Mode, UnknownKeyword, View};
+pub use keyword::{Dimension, Mode, UnknownKeyword, View};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
 pub use size::{ByteSize, InvalidSize};

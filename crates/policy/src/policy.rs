@@ -7,8 +7,8 @@ use crate::document::Document;
 use crate::selector::Selector;
 use crate::terms::Layer;
 use crate::{
-    ByteSize, Diagnostic, Digest, Exemption, MAX_INTEGER, MIN_CAP_BYTES, Mode, PinMismatch, View,
-    compile, raw,
+    ByteSize, Contract, Diagnostic, Digest, Exemption, MAX_INTEGER, MIN_CAP_BYTES, Mode,
+    PinMismatch, View, compile, raw,
 };
 
 /// Budgets for tools, known to be valid.
@@ -21,6 +21,7 @@ pub struct Policy {
     pub(crate) base: Layer,
     pub(crate) rules: Vec<Rule>,
     pub(crate) exemptions: Vec<Exemption>,
+    pub(crate) contracts: Vec<Contract>,
     /// By literal tool name, oldest first.
     pub(crate) overrides: Vec<(String, Layer)>,
     pub(crate) asks_for_micro_context: bool,

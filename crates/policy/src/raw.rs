@@ -6,12 +6,10 @@ use serde::Deserialize;
 use crate::keyword::{Kind, Unshapable};
 use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
 use crate::selector::Pattern;
-use crate::{ByteSize, Mode, View};
+use crate::{ByteSize, Dimension, Mode, View};
 
 /// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(crate) const UNSUPPORTED_SECTIONS: &[&str] =
-    &["contracts", "context", "delegation", "calls", "breaker"];
-pub(crate) const UNSUPPORTED_IN_EXEMPTION: &[&str] = &["session", "calls"];
+pub(crate) const UNSUPPORTED_SECTIONS: &[&str] = &["context", "delegation", "calls", "breaker"];
 
 /// Budgets for the results of an agent's tools.
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +31,8 @@ pub(crate) struct Policy {
     pub(crate) default_budget: Option<Initial>,
     /// Budgets for particular tools. An exact name beats a glob, and then the first match wins.
     pub(crate) rules: Option<Vec<Rule>>,
+    /// Arguments that may be lowered before a tool runs.
+    pub(crate) contracts: Option<Vec<Contract>>,
     /// Tools whose results are never cut.
     pub(crate) exemptions: Option<Vec<Exemption>>,
     /// The largest result that an exemption lets through.
@@ -85,6 +85,26 @@ pub(crate) struct Rule {
     pub(crate) items_at: Option<Pointer>,
 }
 
+/// Lets Weir lower an integer argument of one tool.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Contract {
+    /// The tool's exact name.
+    pub(crate) tool: Pattern,
+    /// Restricts the contract to the route with this name.
+    pub(crate) route: Option<Name>,
+    /// A JSON pointer to the argument. On an `http` route it may also name a query parameter.
+    pub(crate) argument: Pointer,
+    /// What the argument counts.
+    pub(crate) dimension: Dimension,
+    /// The least that the tool accepts. It only bounds `maximum`: no value is ever raised.
+    pub(crate) minimum: Option<AtLeast<0>>,
+    /// What a larger value is lowered to.
+    pub(crate) maximum: AtLeast<0>,
+    /// Nothing is lowered unless this is true.
+    pub(crate) safe_to_reduce: Option<bool>,
+}
+
 /// Lets a tool's results through whole, up to the ceiling, until a date.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -99,6 +119,10 @@ pub(crate) struct Exemption {
     pub(crate) owner: Name,
     /// The last day on which it applies, in UTC.
     pub(crate) expires: Day,
+    /// Restricts the exemption to the session with this id.
+    pub(crate) session: Option<Name>,
+    /// Ends the exemption after this many calls.
+    pub(crate) calls: Option<AtLeast<1>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -49,11 +49,15 @@ impl Selector {
         &self.tool.text
     }
 
-    fn is_glob(&self) -> bool {
+    pub(crate) fn route(&self) -> Option<&str> {
+        self.route.as_deref()
+    }
+
+    pub(crate) fn is_glob(&self) -> bool {
         self.tool.glob.is_some()
     }
 
-    fn matches(&self, route: &str, tool: &str) -> bool {
+    pub(crate) fn matches(&self, route: &str, tool: &str) -> bool {
         self.route.as_ref().is_none_or(|own| own == route)
             && self.tool.glob.as_ref().map_or(self.tool() == tool, |glob| glob.is_match(tool))
     }

@@ -23,8 +23,6 @@ pub struct Terms<'a> {
     pub media: u64,
     /// The index of the rule that matched, from 0.
     pub rule: Option<usize>,
-    /// The exemption that applies today.
-    pub exemption: Option<&'a Exemption>,
 }
 
 /// The most that one page may hold.
@@ -58,9 +56,18 @@ pub struct Exemption {
     pub owner: String,
     /// The last day on which it applies, in UTC.
     pub expires: Date,
+    /// The only session that it applies in.
+    pub session: Option<String>,
+    /// How many calls it covers in all.
+    pub calls: Option<u64>,
 }
 
 impl Exemption {
+    /// Its tool or glob, and its route.
+    pub fn scope(&self) -> (&str, Option<&str>) {
+        (self.selector.tool(), self.selector.route())
+    }
+
     pub(crate) fn is_live(&self, today: Date) -> bool {
         today <= self.expires
     }

@@ -94,13 +94,22 @@ fn faults_in_the_optional_keys_are_placed() {
         ),
         ("exemptions: [{expires: 2027-02-30}]", "6:24", "not a date"),
         ("exemptions: [{expires: 2027-02-01T10:00}]", "6:24", "not a date"),
-        ("exemptions: [{session: s}]", "6:15", "does not support `session`"),
-        ("exemptions: [{calls: 1}]", "6:15", "does not support `calls`"),
+        (
+            "contracts: [{tool: a*, argument: /n, dimension: items, maximum: 1}]",
+            "6:20",
+            "exact name",
+        ),
+        (
+            "contracts: [{tool: a, argument: /n, dimension: items, minimum: 2, maximum: 1}]",
+            "6:76",
+            "below the minimum",
+        ),
+        ("exemptions: [{calls: 0}]", "6:22", "too few"),
     ];
     for (line, place, cause) in cases {
         assert_refused(&format!("{HEAD}{DEFAULT}{line}\n"), place, cause);
     }
-    for key in ["contracts", "context", "delegation", "calls", "breaker"] {
+    for key in ["context", "delegation", "calls", "breaker"] {
         assert_refused(
             &format!("{HEAD}{DEFAULT}{key}:\n"),
             "6:1",

@@ -14,7 +14,7 @@ fn policy(body: &str) -> Policy {
 #[test]
 fn gaps_fill_with_the_embedded_policys_values() {
     for policy in [Policy::embedded(), policy("default: {}")] {
-        let terms = policy.terms("r", "t", TODAY);
+        let terms = policy.terms("r", "t");
         assert_eq!(terms.initial, Cap { bytes: 16_384, items: 100 });
         assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 50 });
         assert_eq!((terms.ceiling, terms.media), (4_194_304, 5_242_880));
@@ -31,7 +31,7 @@ rules:
   - {tool: a, initial: {items: 3}, continuation: {pages: 0}, items_at: /results}
   - {tool: '*', initial: {bytes: 1MiB}, view: tail}",
     );
-    let terms = policy.terms("r", "a", TODAY);
+    let terms = policy.terms("r", "a");
     assert_eq!(terms.initial, Cap { bytes: 1536, items: 3 });
     assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 0 });
     assert_eq!(
@@ -39,7 +39,7 @@ rules:
         (View::Auto, Some("/results"), 1_000_000)
     );
 
-    let explained = policy.explain("r", "a", TODAY);
+    let explained = policy.explain("r", "a");
     let sources = [explained.initial_items, explained.initial_bytes, explained.ceiling]
         .map(|value| value.source);
     assert_eq!(sources, [Source::Rule(0), Source::Policy, Source::Embedded]);
@@ -66,7 +66,7 @@ rules:
         ("github", "research_code", None),
     ];
     for (route, tool, rule) in cases {
-        assert_eq!(policy.terms(route, tool, TODAY).rule, rule, "{route} {tool}");
+        assert_eq!(policy.terms(route, tool).rule, rule, "{route} {tool}");
     }
 }
 
@@ -79,7 +79,10 @@ exemptions:
   - {tool: patch, route: git, reason: renewed, owner: o, expires: 2027-03-02}",
     );
     let reason = |route, day| {
-        policy.terms(route, "patch", date(2027, 3, day)).exemption.map(|e| e.reason.as_str())
+        policy
+            .exemptions(route, "patch", None, date(2027, 3, day))
+            .next()
+            .map(|e| e.reason.as_str())
     };
     assert_eq!([1, 2, 3].map(|day| reason("git", day)), [Some("first"), Some("renewed"), None]);
     assert_eq!(reason("other", 2), None);
@@ -93,9 +96,9 @@ fn overrides_beat_rules_for_one_literal_tool() {
     let derived = base
         .derive("a*", Overrides { bytes: Some(4096), items: None, view: Some(View::Tail) })
         .unwrap();
-    let terms = derived.terms("r", "a*", TODAY);
+    let terms = derived.terms("r", "a*");
     assert_eq!((terms.initial, terms.view), (Cap { bytes: 4096, items: 3 }, View::Tail));
-    assert_eq!(derived.terms("r", "ab", TODAY).initial, Cap { bytes: 2048, items: 3 });
+    assert_eq!(derived.terms("r", "ab").initial, Cap { bytes: 2048, items: 3 });
 }
 
 #[test]

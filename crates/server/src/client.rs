@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
-use http::header::{COOKIE, EXPECT, HOST, TE};
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, COOKIE, EXPECT, HOST, TE, TRANSFER_ENCODING};
 use http::uri::Scheme;
 use http::{HeaderValue, Uri, Version};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -115,15 +115,31 @@ impl Client {
         let answered = tokio::time::timeout(self.response_timeout, pool.request(request)).await;
         let mut response = answered.map_err(|_| Reason::UpstreamTimeout)?.map_err(|error| {
             tracing::warn!(error = describe(&error), "an upstream gave no answer");
-            if error.is_connect() { Reason::UpstreamUnreachable } else { Reason::UpstreamBroke }
+            let cause = error.source().and_then(|cause| cause.downcast_ref::<hyper::Error>());
+            match cause {
+                _ if error.is_connect() => Reason::UpstreamUnreachable,
+                // The request's body is the client's, so it is the client that broke off.
+                Some(cause) if cause.is_user() => Reason::Abandoned,
+                _ => Reason::UpstreamBroke,
+            }
         })?;
-        // With both, the transfer coding framed the body and the length is not to be believed.
-        if response.headers().contains_key(http::header::TRANSFER_ENCODING) {
-            response.headers_mut().remove(http::header::CONTENT_LENGTH);
-        }
+        reframe(response.headers_mut());
         headers::strip_local(response.headers_mut());
         *response.version_mut() = Version::default();
         Ok(response.map(Body::new))
+    }
+}
+
+/// hyper undoes only `chunked`. Any other transfer coding is still on the bytes, so it is relabelled
+/// as a content coding, and a declared length beside either is not to be believed.
+fn reframe(fields: &mut http::HeaderMap) {
+    if fields.contains_key(TRANSFER_ENCODING) {
+        fields.remove(CONTENT_LENGTH);
+        let codings = headers::list(fields, &TRANSFER_ENCODING)
+            .filter(|coding| !coding.eq_ignore_ascii_case("chunked"));
+        for coding in codings.map(headers::value).collect::<Vec<_>>() {
+            fields.append(CONTENT_ENCODING, coding);
+        }
     }
 }
 
@@ -147,7 +163,7 @@ pub(crate) fn outbound(
     let fields = request.headers_mut();
     let takes_trailers =
         headers::list(fields, &TE).any(|coding| coding.eq_ignore_ascii_case("trailers"));
-    let chunked = fields.get(http::header::TRANSFER_ENCODING).cloned();
+    let chunked = fields.get(TRANSFER_ENCODING).cloned();
     headers::strip_local(fields);
     fields.remove(HOST);
     fields.remove(EXPECT);
@@ -155,7 +171,7 @@ pub(crate) fn outbound(
         fields.insert(TE, HeaderValue::from_static("trailers"));
     }
     // Unless it is told that a GET has a body of unknown length, hyper sends none.
-    fields.extend(chunked.map(|coding| (http::header::TRANSFER_ENCODING, coding)));
+    fields.extend(chunked.map(|coding| (TRANSFER_ENCODING, coding)));
     // HTTP/2 may split this header into lines, which HTTP/1.1 does not allow.
     let cookies: Vec<_> = fields.get_all(COOKIE).iter().map(HeaderValue::as_bytes).collect();
     if cookies.len() > 1

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use http::header::UPGRADE;
 use http::{HeaderValue, Method};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_gate::Gate;
 
 use crate::access::Access;
 use crate::client::{Client, TlsError};
 use crate::config::{Config, Kind, Limits, Route};
+use crate::mcp::{self, Conversations};
 use crate::problem::Problem;
+use crate::sender::{LONGEST_SESSION, Sender};
 use crate::{Request, Response, continuation, headers, http_seam, path};
 
 /// What every request shares.
@@ -20,6 +23,8 @@ pub(crate) struct App {
     pub(crate) limits: Limits,
     /// Work that a drain waits for.
     pub(crate) tasks: TaskTracker,
+    /// Cancelled when the server starts to shut down.
+    pub(crate) draining: CancellationToken,
     access: Access,
     upstreams: Vec<Upstream>,
     digest: HeaderValue,
@@ -30,6 +35,7 @@ pub(crate) struct App {
 pub(crate) struct Upstream {
     pub(crate) route: Route,
     pub(crate) client: Client,
+    pub(crate) conversations: Conversations,
 }
 
 /// A request that has found its route.
@@ -39,7 +45,16 @@ pub(crate) struct Routed<'a> {
     pub(crate) upstream: &'a Upstream,
     /// The path after the route's prefix.
     pub(crate) rest: &'a str,
-    pub(crate) caller: Option<&'a str>,
+    pub(crate) sender: &'a Sender,
+    /// The part of the path that names the session, if any.
+    session_prefix: &'a str,
+}
+
+impl Routed<'_> {
+    /// The path on Weir that leads to the upstream's base, in the same session.
+    pub(crate) fn mount(&self) -> String {
+        [self.session_prefix, &self.upstream.route.prefix].concat()
+    }
 }
 
 impl App {
@@ -52,10 +67,24 @@ impl App {
         let upstreams = config
             .routes
             .into_iter()
-            .map(|route| Ok(Upstream { client: Client::for_route(&route, &config.limits)?, route }))
+            .map(|route| {
+                Ok(Upstream {
+                    client: Client::for_route(&route, &config.limits)?,
+                    conversations: Conversations::new(&route),
+                    route,
+                })
+            })
             .collect::<Result<_, TlsError>>()?;
         let digest = headers::value(gate.policy().digest());
-        Ok(Self { gate, limits: config.limits, tasks, access, upstreams, digest })
+        Ok(Self {
+            gate,
+            limits: config.limits,
+            tasks,
+            draining: CancellationToken::new(),
+            access,
+            upstreams,
+            digest,
+        })
     }
 
     pub(crate) async fn handle(&self, request: Request) -> Response {
@@ -78,20 +107,32 @@ impl App {
         if path::is_ambiguous(&path) {
             return Err(Problem::AMBIGUOUS_PATH);
         }
-        if let Some(own) = path::strip_prefix(&path, "/_weir") {
-            let token = own.strip_prefix("/continue/").ok_or(Problem::NO_ROUTE)?;
-            return continuation::serve(self, request, token, caller).await;
+        let (session, below) = path::session(&path);
+        let sender = Sender::of(request.headers(), caller, session);
+        if sender.session.as_ref().is_some_and(|id| id.len() > LONGEST_SESSION) {
+            return Err(Problem::BAD_SESSION);
+        }
+        if let Some(own) = path::strip_prefix(below, "/_weir") {
+            return match own.strip_prefix("/continue/") {
+                Some(token) => continuation::serve(self, request, token, caller).await,
+                None if own.trim_end_matches('/') == "/mcp" => {
+                    mcp::serve_own(self, request, sender).await
+                }
+                None => Err(Problem::NO_ROUTE),
+            };
         }
         let (upstream, rest) = self
             .upstreams
             .iter()
             .find_map(|upstream| {
-                Some((upstream, path::strip_prefix(&path, &upstream.route.prefix)?))
+                Some((upstream, path::strip_prefix(below, &upstream.route.prefix)?))
             })
             .ok_or(Problem::NO_ROUTE)?;
-        let routed = Routed { app: self, upstream, rest, caller };
+        let session_prefix = &path[..path.len() - below.len()];
+        let routed = Routed { app: self, upstream, rest, sender: &sender, session_prefix };
         match upstream.route.kind {
             Kind::Http => http_seam::serve(routed, request).await,
+            Kind::Mcp => Box::pin(mcp::serve(routed, request)).await,
         }
     }
 }

@@ -10,12 +10,14 @@ use weir_gate::{Decision, ReceiptId};
 use crate::Request;
 
 const DECISION: HeaderName = HeaderName::from_static("weir-decision");
+pub(crate) const INTENT: HeaderName = HeaderName::from_static("weir-intent");
 pub(crate) const KEY: HeaderName = HeaderName::from_static("weir-key");
 pub(crate) const MODE: HeaderName = HeaderName::from_static("weir-mode");
 pub(crate) const NEXT: HeaderName = HeaderName::from_static("weir-next");
 pub(crate) const NOTICE: HeaderName = HeaderName::from_static("weir-notice");
 pub(crate) const POLICY: HeaderName = HeaderName::from_static("weir-policy");
 const RECEIPT: HeaderName = HeaderName::from_static("weir-receipt");
+pub(crate) const SESSION: HeaderName = HeaderName::from_static("weir-session");
 pub(crate) const TOKEN: HeaderName = HeaderName::from_static("weir-token");
 
 /// Whether a header is about one connection, or is Weir's alone to send and to read.

@@ -11,16 +11,21 @@ mod continuation;
 mod dispatch;
 mod headers;
 mod http_seam;
+mod links;
 mod listener;
+mod mcp;
+mod message;
 mod ops;
 mod outlet;
 mod path;
 mod problem;
 mod reply;
+mod sender;
 mod server;
 mod source;
 
 pub use client::{FetchError, fetch};
+pub use mcp::{StdioRelay, StdioSettings};
 pub use server::{Server, StartError};
 
 type Request = http::Request<axum::body::Body>;

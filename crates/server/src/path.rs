@@ -38,6 +38,15 @@ pub(crate) fn strip_prefix<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
     })
 }
 
+/// The id in a leading `/_weir/s/ID`, and the path after that.
+pub(crate) fn session(path: &str) -> (Option<&str>, &str) {
+    let Some(named) = strip_prefix(path, "/_weir/s").and_then(|rest| rest.strip_prefix('/')) else {
+        return (None, path);
+    };
+    let (id, below) = named.split_at(named.find('/').unwrap_or(named.len()));
+    (Some(id), below)
+}
+
 /// Whether a `..` is hidden by an encoded slash, a backslash or a `;`. Some upstreams resolve it and
 /// some do not, so there is no telling which tool the path reaches.
 pub(crate) fn is_ambiguous(path: &str) -> bool {
@@ -51,6 +60,15 @@ pub(crate) fn normalised(path: &str) -> String {
     let segments = path.split('/').filter(|segment| !segment.is_empty());
     let segments: Vec<_> = segments.map(|segment| decoded(segment).replace('/', "%2F")).collect();
     format!("/{}", segments.join("/"))
+}
+
+/// The same for an upstream that ignores what follows a `;` in each segment, as servlets do.
+pub(crate) fn without_parameters(path: &str) -> String {
+    normalised(path)
+        .split('/')
+        .map(|segment| segment.split(';').next().unwrap_or(segment))
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 #[cfg(test)]

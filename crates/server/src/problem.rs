@@ -15,6 +15,8 @@ pub(crate) struct Problem {
     status: StatusCode,
     code: &'static str,
     detail: Cow<'static, str>,
+    /// The method that would have been accepted.
+    allow: Option<&'static str>,
 }
 
 impl Problem {
@@ -31,12 +33,24 @@ impl Problem {
     pub(crate) const AMBIGUOUS_PATH: Self = Self::new(
         StatusCode::BAD_REQUEST,
         "ambiguous_path",
-        "This path has a .. that servers read in different ways. Do not retry it; write it without.",
+        "This path has a .. or a ; that servers read in different ways. Do not retry it; write it without.",
     );
-    pub(crate) const GET_ONLY: Self = Self::new(
-        StatusCode::METHOD_NOT_ALLOWED,
-        "method_not_allowed",
-        "A continuation is read with GET.",
+    pub(crate) const GET_ONLY: Self = Self::only("GET", "A continuation is read with GET.");
+    pub(crate) const POST_ONLY: Self = Self::only("POST", "Weir's MCP server takes only POST.");
+    pub(crate) const MESSAGE_TOO_LARGE: Self = Self::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "message_too_large",
+        "This request is over Weir's limit on messages, so it was not sent. Do not retry it; send less.",
+    );
+    pub(crate) const INCOMPLETE_REQUEST: Self = Self::new(
+        StatusCode::BAD_REQUEST,
+        "incomplete_request",
+        "This request's body broke off or stalled, so it was not sent. Send it again, whole.",
+    );
+    pub(crate) const BAD_SESSION: Self = Self::new(
+        StatusCode::BAD_REQUEST,
+        "bad_session",
+        "A session's id has at most 256 bytes. Do not retry with this one.",
     );
     pub(crate) const UPGRADE_REFUSED: Self = Self::new(
         StatusCode::UPGRADE_REQUIRED,
@@ -60,7 +74,13 @@ impl Problem {
     );
 
     const fn new(status: StatusCode, code: &'static str, detail: &'static str) -> Self {
-        Self { status, code, detail: Cow::Borrowed(detail) }
+        Self { status, code, detail: Cow::Borrowed(detail), allow: None }
+    }
+
+    const fn only(method: &'static str, detail: &'static str) -> Self {
+        let mut problem = Self::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail);
+        problem.allow = Some(method);
+        problem
     }
 
     /// An upstream gave no whole result.
@@ -84,6 +104,18 @@ impl Problem {
                 "The tool ran, but its answer cannot be decoded. Do not repeat the call as it is; \
                  ask with Accept-Encoding: identity.",
             ),
+            Reason::OverMessageLimit => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "message_too_large",
+                "The tool ran, but its answer is over Weir's limit on messages. Do not repeat the \
+                 call as it is; ask for less.",
+            ),
+            Reason::NoReply => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "no_reply",
+                "The server sent no reply that can be read. The call may have run: check its effect \
+                 before you repeat it.",
+            ),
             _ => Self::new(
                 StatusCode::BAD_GATEWAY,
                 "upstream_broke",
@@ -91,6 +123,10 @@ impl Problem {
                  have run: check its effect before you repeat it.",
             ),
         }
+    }
+
+    pub(crate) fn detail(&self) -> &str {
+        &self.detail
     }
 
     pub(crate) fn code(&self) -> &'static str {
@@ -108,12 +144,12 @@ impl From<Refusal> for Problem {
             Refusal::Expired => StatusCode::GONE,
             Refusal::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self { status, code: refusal.code(), detail: refusal.to_string().into() }
+        Self { status, code: refusal.code(), detail: refusal.to_string().into(), allow: None }
     }
 }
 
 impl From<Problem> for Response {
-    fn from(Problem { status, code, detail }: Problem) -> Self {
+    fn from(Problem { status, code, detail, allow }: Problem) -> Self {
         let document = json!({
             "type": "about:blank",
             "title": status.canonical_reason(),
@@ -126,15 +162,10 @@ impl From<Problem> for Response {
         let headers = response.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
         headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        match status {
-            StatusCode::UNAUTHORIZED => {
-                headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Weir-Key"))
-            }
-            StatusCode::METHOD_NOT_ALLOWED => {
-                headers.insert(ALLOW, HeaderValue::from_static("GET"))
-            }
-            _ => None,
-        };
+        headers.extend(allow.map(|method| (ALLOW, HeaderValue::from_static(method))));
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Weir-Key"));
+        }
         response
     }
 }

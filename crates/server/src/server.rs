@@ -69,7 +69,7 @@ impl Server {
     /// through the drain, and reports it.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
         let Self { app, agents, operators } = self;
-        let (draining, stopped) = (CancellationToken::new(), CancellationToken::new());
+        let (draining, stopped) = (app.draining.clone(), CancellationToken::new());
         app.gate.announce();
 
         let header_timeout = app.limits.header_timeout;

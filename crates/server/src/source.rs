@@ -27,6 +27,11 @@ impl Source {
     pub(crate) fn new(body: Body, idle_timeout: Duration) -> Self {
         Self { body, idle_timeout, failure: None, ended: false, trailers: None }
     }
+
+    /// What has not been read yet.
+    pub(crate) fn into_body(self) -> Body {
+        self.body
+    }
 }
 
 impl Chunks for Source {
@@ -97,8 +102,13 @@ pub(crate) async fn pour(mut intake: Intake, bytes: &[u8]) -> Intake {
 
 /// Has the gate judge a result, off this thread unless that is sure to be brief.
 pub(crate) async fn judge(ticket: Ticket, intake: Intake, about: About) -> Verdict {
-    if ticket.is_quick(&intake) {
-        return ticket.judge(intake, &about);
+    if !ticket.is_quick(&intake) {
+        return off_thread(move || ticket.judge(intake, about)).await;
     }
-    off_thread(move || ticket.judge(intake, &about)).await
+    let weighed = ticket.weigh(intake, about);
+    if weighed.needs_store() {
+        off_thread(move || weighed.conclude()).await
+    } else {
+        weighed.conclude()
+    }
 }

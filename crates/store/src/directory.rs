@@ -21,6 +21,11 @@ impl StateDir {
         Self(path.into().into())
     }
 
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     /// Creates the directory if need be, and returns the path of `name` in it.
     pub fn prepare(&self, name: &str) -> Result<PathBuf, StoreError> {
         create_private(&self.0)?;

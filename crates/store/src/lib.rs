@@ -11,6 +11,7 @@ mod error;
 mod payload;
 mod results;
 mod spool;
+mod tallies;
 #[cfg(test)]
 mod tests;
 mod upkeep;

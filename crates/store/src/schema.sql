@@ -30,6 +30,13 @@ CREATE TABLE requests (
 
 CREATE TABLE issuers (name TEXT PRIMARY KEY, digest TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
+CREATE TABLE tallies (
+    key        TEXT PRIMARY KEY,
+    count      INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX tallies_by_expiry ON tallies (expires_at);
+
 CREATE TABLE totals (bytes INTEGER NOT NULL, swept_at INTEGER NOT NULL) STRICT;
 INSERT INTO totals VALUES (0, 0);
 CREATE TRIGGER result_added AFTER INSERT ON results

@@ -39,6 +39,12 @@ impl Spool {
         Self { dir, buffer: Vec::new(), disk: Disk::Unused, complete: true }
     }
 
+    /// An unused spool, given bytes that are in memory already.
+    #[must_use]
+    pub fn holding(self, buffer: Vec<u8>) -> Self {
+        Self { buffer, ..self }
+    }
+
     /// Appends `bytes`, if there is anywhere left to put them.
     pub fn push(&mut self, bytes: &[u8]) {
         self.complete &= !matches!(self.disk, Disk::Failed) || self.buffer.len() < FALLBACK;

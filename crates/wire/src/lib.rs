@@ -3,4 +3,9 @@
 //! Nothing here does I/O, and nothing is respelled: a changed message is the original's bytes with
 //! some spans replaced.
 
+mod arguments;
+pub mod mcp;
+pub mod splice;
 pub mod sse;
+
+pub use arguments::Arguments;

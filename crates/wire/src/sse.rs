@@ -1,5 +1,7 @@
 //! Server-sent events.
 
+use std::borrow::Cow;
+
 use bytes::{Bytes, BytesMut};
 use memchr::memchr2;
 
@@ -31,6 +33,8 @@ pub struct Splitter {
     line: usize,
     scanned: usize,
     after_cr: bool,
+    /// The start of the current piece has been taken away.
+    headless: bool,
 }
 
 impl Splitter {
@@ -42,6 +46,15 @@ impl Splitter {
     /// The bytes of the piece that is not complete yet.
     pub fn pending(&self) -> &[u8] {
         &self.buffer
+    }
+
+    /// Takes the start of a piece that is too large to hold. The next piece is then the rest of it.
+    pub fn take_pending(&mut self) -> Bytes {
+        // What stays is enough to tell an empty line from the end of a long one.
+        let taken = self.scanned.saturating_sub(2);
+        (self.line, self.scanned, self.headless) =
+            (self.line.saturating_sub(taken), self.scanned - taken, true);
+        self.buffer.split_to(taken).freeze()
     }
 
     /// The next complete piece.
@@ -63,12 +76,59 @@ impl Splitter {
             };
             let end = self.scanned + found;
             self.after_cr = self.buffer[end] == b'\r';
-            if end == self.line || (self.line == 0 && self.buffer[0] == b':') {
-                (self.line, self.scanned) = (0, 0);
+            if end == self.line || (self.line == 0 && !self.headless && self.buffer[0] == b':') {
+                (self.line, self.scanned, self.headless) = (0, 0, false);
                 return Some(Piece::Event(self.buffer.split_to(end + 1).freeze()));
             }
             (self.line, self.scanned) = (end + 1, end + 1);
         }
+    }
+}
+
+/// The value of the field `name` in a whole `event`. That of `data` is all its lines, joined.
+pub fn field<'a>(event: &'a [u8], name: &str) -> Option<Cow<'a, [u8]>> {
+    let values = lines(event).filter_map(|line| value(line, name)).map(Cow::Borrowed);
+    values.reduce(|mut earlier, later| {
+        if name != "data" {
+            return later;
+        }
+        earlier.to_mut().extend(b"\n".iter().chain(&*later));
+        earlier
+    })
+}
+
+/// `event` with other data. Its other lines, and the way that each line ends, stay.
+pub fn with_data(event: &[u8], data: &str) -> Vec<u8> {
+    let mut rewritten = Vec::with_capacity(data.len() + 64);
+    let mut data = Some(data);
+    for line in lines(event) {
+        if value(line, "data").is_none() {
+            rewritten.extend_from_slice(line);
+        } else if let Some(data) = data.take() {
+            let ending = &line[memchr2(b'\r', b'\n', line).unwrap_or(line.len())..];
+            for part in data.split(['\r', '\n']) {
+                rewritten.extend([b"data: ", part.as_bytes(), ending].concat());
+            }
+        }
+    }
+    rewritten
+}
+
+/// Each line with its ending.
+fn lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = memchr2(b'\r', b'\n', rest)
+            .map_or(rest.len(), |at| at + 1 + usize::from(rest[at..].starts_with(b"\r\n")));
+        rest.split_off(..end).filter(|line| !line.is_empty())
+    })
+}
+
+fn value<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    match line.strip_suffix(b"\r").unwrap_or(line).strip_prefix(name.as_bytes())? {
+        [b':', b' ', value @ ..] | [b':', value @ ..] | value @ [] => Some(value),
+        _ => None,
     }
 }
 

@@ -157,11 +157,14 @@ fn draft(
     if squeezed && shown == 0 {
         let _ = write!(said, " Skipped {} {}: too large for a page.", part.noun(), at.index);
     }
-    if next.is_none() && total > 0 {
+    let shortened = kept.cuts.iter().any(|cut| cut.path != part.path);
+    if shortened {
+        said.push_str(" Some values are shortened.");
+    } else if next.is_none() && total > 0 {
         said.push_str(" This is the end.");
     }
     let mut queries = cutter.queries_for(part);
-    if kept.cuts.iter().any(|cut| cut.path != part.path) {
+    if shortened {
         queries.truncate(2);
         queries.insert(0, ("select", "A_PATH_IN_CUT"));
     }

@@ -98,7 +98,8 @@ impl Reader {
             token: self.token.as_deref(),
             way_on: &self.way_on,
             remarks: &self.remarks,
-            detached: self.detached,
+            intact: true,
+detached: self.detached,
         }
     }
 }

@@ -12,7 +12,7 @@ use weir_policy::document::{Document, Place};
 
 use super::address::parse_upstream;
 use super::secret::Secret;
-use super::{Caller, Config, Route, raw};
+use super::{Caller, Config, Kind, Route, raw};
 
 /// These describe one connection or frame one message, so a fixed value would corrupt requests.
 const MANAGED_HEADERS: [&str; 7] =
@@ -107,6 +107,11 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         let message = "`http2` is for `http://` upstreams, since TLS negotiates it; remove it";
         return Err(place.key("http2").error(message));
     }
+    if raw.announce && raw.kind != Kind::Mcp {
+        return Err(place
+            .key("announce")
+            .error("`announce` is for `kind: mcp`; remove it, or set the kind"));
+    }
     Ok(Route {
         name: raw.name.0,
         kind: raw.kind,
@@ -117,6 +122,7 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         notice: raw.notice,
         ca_file: raw.ca_file.map(|path| path.within(dir)),
         http2: raw.http2,
+        announce: raw.announce,
         tools: raw.tools,
     })
 }

@@ -15,7 +15,7 @@ use super::{Kind, Limits, NoticePlace};
 /// Keys that the format reserves, and that this version would otherwise call unknown.
 pub(super) const UNSUPPORTED: &[&str] =
     &["store", "admin_token_file", "public_url", "models", "tool_costs", "webhooks"];
-pub(super) const UNSUPPORTED_IN_ROUTE: &[&str] = &["announce", "continue_with"];
+pub(super) const UNSUPPORTED_IN_ROUTE: &[&str] = &["continue_with"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -76,6 +76,8 @@ pub(super) struct Route {
     pub(super) ca_file: Option<FilePath>,
     #[serde(default)]
     pub(super) http2: bool,
+    #[serde(default)]
+    pub(super) announce: bool,
 }
 
 /// A path that is relative to the config's directory, unless it is absolute.

@@ -29,6 +29,8 @@ pub struct Route {
     pub ca_file: Option<PathBuf>,
     /// Speak HTTP/2 to a cleartext upstream without asking.
     pub http2: bool,
+    /// On an `mcp` route, list tools in `observe` as `enforce` does.
+    pub announce: bool,
     pub(super) tools: Vec<Tool>,
 }
 
@@ -44,6 +46,7 @@ impl Route {
             notice: NoticePlace::default(),
             ca_file: None,
             http2: false,
+            announce: false,
             tools: Vec::new(),
         }
     }
@@ -62,16 +65,18 @@ pub enum Kind {
     /// Plain HTTP: each response is a result.
     #[default]
     Http,
+    /// The Model Context Protocol, over any of its HTTP transports.
+    Mcp,
 }
 
 /// Text that is not a [`Kind`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidKind {
     /// The format has this kind, but this version cannot serve it.
-    #[error("this version of Weir does not support `{0}` routes; use `http`")]
+    #[error("this version of Weir does not support `{0}` routes; use `http` or `mcp`")]
     Unsupported(String),
     /// There is no such kind.
-    #[error("unknown route kind `{}`; use `http`", printable(.0))]
+    #[error("unknown route kind `{}`; use `http` or `mcp`", printable(.0))]
     Unknown(String),
 }
 
@@ -81,7 +86,8 @@ impl FromStr for Kind {
     fn from_str(text: &str) -> Result<Self, InvalidKind> {
         match text.to_ascii_lowercase().as_str() {
             "http" => Ok(Self::Http),
-            "mcp" | "provider" => Err(InvalidKind::Unsupported(text.to_owned())),
+            "mcp" => Ok(Self::Mcp),
+            "provider" => Err(InvalidKind::Unsupported(text.to_owned())),
             _ => Err(InvalidKind::Unknown(text.to_owned())),
         }
     }

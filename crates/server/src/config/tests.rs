@@ -196,8 +196,8 @@ fn faults_at_the_top_are_placed() {
 #[test]
 fn faults_in_a_route_are_placed() {
     let cases = [
-        ("kind: mcp", "4:9", "does not support `mcp`"),
-        ("announce: true", "4:3", "does not support `announce`"),
+        ("kind: provider", "4:9", "does not support `provider`"),
+        ("announce: true", "4:13", "is for `kind: mcp`"),
         ("prefix: a", "4:11", "start it with `/`"),
         ("prefix: /a/*", "4:11", "cannot contain `*`"),
         ("prefix: /a/../b", "4:11", "no normalised path"),

@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use http::header::CONTENT_LENGTH;
 use http::response::Parts;
 use tokio::time::{Instant, timeout_at};
-use weir_gate::{About, Intake, Reason, Streamed, Ticket};
+use weir_gate::{About, Intake, Packaging, Reason, Ticket};
 use weir_wire::sse::{self, Piece, Splitter};
 
 use super::{Decided, failure};
@@ -61,8 +61,8 @@ async fn relay(
             return;
         }
     };
-    let streamed = Some(Streamed { sent: flow.sent, framing: framing() });
-    let verdict = source::judge(ticket, intake, About { streamed, ..about }).await;
+    let packaging = Packaging::Stream { sent: flow.sent, framing: framing() };
+    let verdict = source::judge(ticket, intake, About { packaging, ..about }).await;
     let last = match verdict.reply {
         Some(reply) => sse::event(NOTICE_EVENT, &reply.page.body).into(),
         None => verdict

@@ -2,36 +2,45 @@
 
 mod events;
 mod hold;
-mod links;
+mod lower;
 mod redirect;
 mod watch;
 
+use std::sync::Arc;
+
 use http::{Method, StatusCode};
 use weir_cut::WayOn;
-use weir_gate::{About, Call, Decision, Reason, Seam, Ticket};
+use weir_gate::{About, Decision, Packaging, Reason, Seam, Ticket};
 
-use self::links::Rewriter;
 use self::redirect::Follower;
 use crate::config::NoticePlace;
 use crate::dispatch::Routed;
+use crate::links::{self, Rewriter};
 use crate::problem::Problem;
 use crate::source::Source;
-use crate::{Request, Response, client, headers, path};
+use crate::{Request, Response, client, headers, off_thread, path};
 
 /// A response, and the decision on it if that is known by the time it starts.
 type Decided = (Response, Option<Decision>);
 
 pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
-    let Routed { app, upstream, rest, caller } = routed;
+    let Routed { app, upstream, rest, sender, .. } = routed;
     let route = &upstream.route;
-    let rewriter = Rewriter::new(route, headers::authority(&request));
+    let tool = route.tool(request.method(), &path::normalised(rest));
+    if rest.contains([';', '%'])
+        && tool != route.tool(request.method(), &path::without_parameters(rest))
+    {
+        return Err(Problem::AMBIGUOUS_PATH);
+    }
+    let rewriter = Rewriter::new(&routed, &request);
     let request = client::outbound(request, route, rest)?;
-    let ticket = app.gate.admit(Call {
-        seam: Seam::Http,
-        route: route.name.clone(),
-        tool: route.tool(request.method(), &path::normalised(rest)).to_owned(),
-        caller: caller.map(str::to_owned),
-    });
+    let call = sender.call(Seam::Http, &route.name, tool);
+    let ticket = if app.gate.admission_may_wait() {
+        let gate = Arc::clone(&app.gate);
+        off_thread(move || gate.admit(call)).await
+    } else {
+        app.gate.admit(call)
+    };
 
     let receipt = ticket.id();
     let (mut response, decision) = exchange(routed, request, &rewriter, ticket).await;
@@ -41,11 +50,17 @@ pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
 
 async fn exchange(
     routed: Routed<'_>,
-    request: Request,
+    mut request: Request,
     rewriter: &Rewriter<'_>,
     mut ticket: Ticket,
 ) -> Decided {
-    let Routed { app, upstream, .. } = routed;
+    let Routed { app, upstream, sender, .. } = routed;
+    if !sender.exhaustive && ticket.has_contracts() {
+        request = match lower::lower(request, &mut ticket, &app.limits).await {
+            Ok(request) => request,
+            Err(reason) => return failure(ticket, reason),
+        };
+    }
     let method = request.method().clone();
     let answered = match Follower::new(upstream, &request).filter(|_| ticket.enforces()) {
         Some(follower) => follower.send(request).await,
@@ -71,7 +86,7 @@ async fn exchange(
     let (head, body) = response.into_parts();
     let source = Source::new(body, app.limits.idle_timeout);
     let about = About {
-        charset: headers::charset(&head.headers).map(str::to_owned),
+        packaging: Packaging::Body { charset: headers::charset(&head.headers).map(str::to_owned) },
         failed: head.status.is_client_error() || head.status.is_server_error(),
         paginated: links::has_next(&head.headers),
         detached: upstream.route.notice == NoticePlace::Header,

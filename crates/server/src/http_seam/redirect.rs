@@ -4,10 +4,10 @@ use http::header::LOCATION;
 use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use weir_gate::Reason;
 
-use super::links::{absolute, port};
 use crate::client::is_https;
 use crate::dispatch::Upstream;
-use crate::{Request, Response, path};
+use crate::links::{port, resolve};
+use crate::{Request, Response};
 
 const MOST_HOPS: usize = 5;
 
@@ -45,7 +45,11 @@ impl<'a> Follower<'a> {
         let mut response = self.upstream.client.send(request).await?;
         for _ in 0..MOST_HOPS {
             let Some(next) = self.hop(&response) else { break };
-            response = self.upstream.client.follow(next).await?;
+            response = self.upstream.client.follow(next).await.map_err(|reason| match reason {
+                // The tool has run, so this must not read as a call that never left.
+                Reason::UpstreamUnreachable => Reason::UpstreamBroke,
+                other => other,
+            })?;
             // From here on, a relative location would be mistaken for one on the upstream.
             if let Some(target) = self.target(&response) {
                 response.headers_mut().insert(
@@ -78,12 +82,7 @@ impl<'a> Follower<'a> {
 
     fn target(&self, response: &Response) -> Option<Uri> {
         let location = response.headers().get(LOCATION)?.to_str().ok()?;
-        absolute(location, &self.at).or_else(|| {
-            let (path, query) = location.split_at(location.find('?').unwrap_or(location.len()));
-            let current = self.at.path();
-            let kept = if path.is_empty() { current.len() } else { current.rfind('/')? + 1 };
-            absolute(&(path::without_dots(&[&current[..kept], path].concat()) + query), &self.at)
-        })
+        resolve(location, &self.at)
     }
 
     fn allows(&self, target: &Uri) -> bool {

@@ -5,25 +5,27 @@ use http::{HeaderMap, HeaderValue, Uri};
 
 use crate::client::is_https;
 use crate::config::Route;
-use crate::{Response, headers};
+use crate::dispatch::Routed;
+use crate::{Request, Response, headers, path};
 
 pub(crate) struct Rewriter<'a> {
     route: &'a Route,
     /// Weir as the client addressed it, such as `http://localhost:8410`.
     origin: String,
+    /// The path on Weir that stands for the upstream's base.
+    mount: String,
 }
 
 impl<'a> Rewriter<'a> {
-    pub(crate) fn new(route: &'a Route, authority: Option<&[u8]>) -> Self {
-        let authority = authority.and_then(|authority| str::from_utf8(authority).ok());
-        Self {
-            route,
-            origin: authority.map(|authority| format!("http://{authority}")).unwrap_or_default(),
-        }
+    pub(crate) fn new(routed: &Routed<'a>, request: &Request) -> Self {
+        let authority =
+            headers::authority(request).and_then(|authority| str::from_utf8(authority).ok());
+        let origin = authority.map(|authority| format!("http://{authority}")).unwrap_or_default();
+        Self { route: &routed.upstream.route, origin, mount: routed.mount() }
     }
 
     /// Whether `response` redirects to a place outside the route.
-    pub(super) fn leads_away(&self, response: &Response) -> bool {
+    pub(crate) fn leads_away(&self, response: &Response) -> bool {
         let location =
             response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
         let target =
@@ -57,7 +59,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// `reference` as the client must write it. One that is relative to the request needs no change.
-    pub(crate) fn reference(&self, reference: &str) -> String {
+    fn reference(&self, reference: &str) -> String {
         let Some(target) = absolute(reference, &self.route.upstream) else {
             return reference.to_owned();
         };
@@ -80,7 +82,7 @@ impl<'a> Rewriter<'a> {
             && port(target) == port(upstream);
         let rest = target.path().strip_prefix(upstream.path().trim_end_matches('/'));
         let rest = rest.filter(|rest| same_origin && (rest.is_empty() || rest.starts_with('/')))?;
-        let mut path = format!("{}{rest}", self.route.prefix);
+        let mut path = format!("{}{rest}", self.mount);
         // With no slash the client would resolve it elsewhere, and with two it would name a host.
         path.replace_range(..path.len() - path.trim_start_matches('/').len(), "/");
         Some(target.query().map_or_else(|| path.clone(), |query| format!("{path}?{query}")))
@@ -88,7 +90,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Whether a `Link` leads to the tool's own next page.
-pub(super) fn has_next(fields: &HeaderMap) -> bool {
+pub(crate) fn has_next(fields: &HeaderMap) -> bool {
     let parameters = headers::list(fields, &LINK).flat_map(|link| link.split(';'));
     let mut relations = parameters.filter_map(|parameter| parameter.trim().strip_prefix("rel="));
     relations.any(|names| {
@@ -97,7 +99,7 @@ pub(super) fn has_next(fields: &HeaderMap) -> bool {
 }
 
 /// The URL that `reference` names, if it starts from a scheme, a host or the root of `base`.
-pub(super) fn absolute(reference: &str, base: &Uri) -> Option<Uri> {
+fn absolute(reference: &str, base: &Uri) -> Option<Uri> {
     let reference = reference.split('#').next()?;
     let url = match reference.as_bytes() {
         [b'/', b'/', ..] => format!("{}:{reference}", base.scheme()?),
@@ -107,6 +109,16 @@ pub(super) fn absolute(reference: &str, base: &Uri) -> Option<Uri> {
     url.parse().ok().filter(|url: &Uri| url.scheme().is_some())
 }
 
-pub(super) fn port(url: &Uri) -> u16 {
+/// The URL that any `reference` names.
+pub(crate) fn resolve(reference: &str, base: &Uri) -> Option<Uri> {
+    absolute(reference, base).or_else(|| {
+        let (path, query) = reference.split_at(reference.find('?').unwrap_or(reference.len()));
+        let current = base.path();
+        let kept = if path.is_empty() { current.len() } else { current.rfind('/')? + 1 };
+        absolute(&(path::without_dots(&[&current[..kept], path].concat()) + query), base)
+    })
+}
+
+pub(crate) fn port(url: &Uri) -> u16 {
     url.port_u16().unwrap_or(if is_https(url) { 443 } else { 80 })
 }

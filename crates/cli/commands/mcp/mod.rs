@@ -1,0 +1,111 @@
+//! `weir mcp`: wraps a stdio MCP server.
+
+mod group;
+
+use std::ffi::OsString;
+use std::io::{self, BufReader, Stdout};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+use weir_gate::{Destination, Gate};
+use weir_policy::ByteSize;
+use weir_server::config::Limits;
+use weir_server::{StdioRelay, StdioSettings};
+
+use self::group::Group;
+use crate::exit::Failure;
+use crate::runtime;
+use crate::settings::Shared;
+
+/// As much as a pipe holds.
+const READ_BUFFER: usize = 64 * 1024;
+
+/// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The route's name in policies and receipts
+    #[arg(long, value_name = "ROUTE", default_value = "default")]
+    name: String,
+    /// The session that every call belongs to
+    #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
+    session: Option<String>,
+    /// In observe, list tools as enforce does
+    #[arg(long)]
+    announce: bool,
+    /// The largest message in either direction [default: 64MiB]
+    #[arg(long, env = "WEIR_MESSAGE_BYTES", value_name = "N")]
+    message_bytes: Option<ByteSize>,
+    /// The server's command and its arguments
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+    let Args { name, session, announce, message_bytes, command, shared } = args;
+    let limits = Limits::default();
+    let issuer = format!("mcp {name} {}", shared.policy_location());
+    let gate = Gate::new(shared.settings(issuer, &limits, Destination::Stderr)?);
+    let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
+    let settings = StdioSettings { route: name, session, announce, message_bytes };
+    let relay = Arc::new(StdioRelay::new(Arc::clone(&gate), settings, io::stdout()));
+
+    runtime::single()?.block_on(async {
+        let termination = runtime::termination()?;
+        let (mut server, input, output) = Group::spawn(&command)?;
+        gate.announce();
+        let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock(), input));
+        let mut replies = on_thread(&relay, |relay| {
+            relay.carry_replies(BufReader::with_capacity(READ_BUFFER, output))
+        });
+
+        // A client may close its end and still read, so replies that are due get time to come.
+        let client_gone = async {
+            let _ = requests.await;
+            let _ = timeout(limits.drain_timeout, settled(&relay)).await;
+        };
+        let patience = tokio::select! {
+            () = server.exited() => Duration::ZERO,
+            () = termination => Duration::ZERO,
+            () = client_gone => GRACE,
+            _ = &mut replies => {
+                relay.close();
+                GRACE
+            }
+        };
+        let code = server.end(patience).await;
+        if !replies.is_terminated() {
+            // A process that left the group may hold the pipe open for ever.
+            let _ = timeout(GRACE, replies).await;
+        }
+        relay.close();
+        Ok(code)
+    })
+}
+
+/// Runs `carry` on a thread that nothing waits for at exit, since a read cannot be interrupted.
+fn on_thread(
+    relay: &Arc<StdioRelay<Stdout>>,
+    carry: impl FnOnce(&StdioRelay<Stdout>) -> io::Result<()> + Send + 'static,
+) -> oneshot::Receiver<()> {
+    let (relay, (done, ended)) = (Arc::clone(relay), oneshot::channel());
+    std::thread::spawn(move || {
+        if let Err(error) = carry(&relay) {
+            tracing::debug!(%error, "a pipe closed");
+        }
+        let _ = done.send(());
+    });
+    ended
+}
+
+async fn settled(relay: &StdioRelay<Stdout>) {
+    while relay.is_busy() {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}

@@ -1,0 +1,137 @@
+//! JSON as places in its source, for callers that must find a value and respell nothing.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::doc::{Doc, Kind};
+use super::pointer;
+use super::scan::{self, Index, Node};
+use crate::text::unescape;
+
+/// One JSON array or object, scanned once.
+#[derive(Debug)]
+pub struct Document<'a> {
+    source: &'a str,
+    root: Node,
+    index: Index,
+}
+
+/// A value in a [`Document`].
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a> {
+    document: &'a Document<'a>,
+    node: Node,
+}
+
+/// A member of an object.
+#[derive(Clone, Debug)]
+pub struct Member<'a> {
+    /// Its key, decoded.
+    pub name: Cow<'a, str>,
+    /// Its key as the source spells it, with the quotes.
+    pub key: &'a str,
+    /// Its value.
+    pub value: Span<'a>,
+}
+
+impl<'a> Document<'a> {
+    /// None unless `source` is a valid array or object in UTF-8, nested at most 128 deep.
+    pub fn parse(source: &'a [u8]) -> Option<Self> {
+        let scan::Parsed { root, index, .. } =
+            scan::parse(source).filter(|parsed| parsed.records == 1)?;
+        Some(Self { source: simdutf8::basic::from_utf8(source).ok()?, root, index })
+    }
+
+    /// The array or object.
+    pub fn root(&self) -> Span<'_> {
+        Span { document: self, node: self.root }
+    }
+}
+
+impl<'a> Span<'a> {
+    /// Its text in the source.
+    pub fn raw(self) -> &'a str {
+        &self.document.source[self.range()]
+    }
+
+    /// Its place in the source.
+    pub fn range(self) -> Range<usize> {
+        self.node.start..self.node.end
+    }
+
+    /// Whether it is an array.
+    pub fn is_array(self) -> bool {
+        self.doc().kind(self.node) == Kind::Array
+    }
+
+    /// Whether it is an object.
+    pub fn is_object(self) -> bool {
+        self.doc().kind(self.node) == Kind::Object
+    }
+
+    /// What it stands for, if it is a string. A lone surrogate becomes U+FFFD.
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        (self.doc().kind(self.node) == Kind::String).then(|| decode(self.raw()))
+    }
+
+    /// Whether it is the string `text`.
+    pub fn is(self, text: &str) -> bool {
+        self.node.len() <= 6 * text.len() + 2 && self.as_str().is_some_and(|own| own == text)
+    }
+
+    /// The member `name`, unless it is absent or null. Of two, the last counts, as it does in
+    /// JavaScript, Python and Go.
+    pub fn get(self, name: &str) -> Option<Self> {
+        let members = self.doc().children(self.node).take_while(|_| self.is_object());
+        let found = members.filter(|member| pointer::is_named(member, name)).last()?;
+        Some(self.at(found.value)).filter(|value| value.raw() != "null")
+    }
+
+    /// The value at a JSON pointer.
+    pub fn pointer(self, path: &str) -> Option<Self> {
+        pointer::steps(path)?.try_fold(self, |value, step| {
+            if value.is_array() {
+                value.elements().nth(pointer::array_index(&step)?)
+            } else {
+                value.get(&step)
+            }
+        })
+    }
+
+    /// Its elements, if it is an array.
+    pub fn elements(self) -> impl Iterator<Item = Self> + Clone {
+        let children = self.doc().children(self.node).take_while(move |_| self.is_array());
+        children.map(move |child| self.at(child.value))
+    }
+
+    /// Its members, if it is an object.
+    pub fn members(self) -> impl Iterator<Item = Member<'a>> {
+        self.doc().children(self.node).take_while(move |_| self.is_object()).map(move |member| {
+            let key = str::from_utf8(member.key).unwrap_or(r#""""#);
+            Member { name: decode(key), key, value: self.at(member.value) }
+        })
+    }
+
+    /// Its text without the whitespace between tokens.
+    pub fn compact(self) -> Vec<u8> {
+        let mut compact = Vec::with_capacity(self.node.len());
+        self.doc().copy(self.node, usize::MAX, &mut compact);
+        compact
+    }
+
+    fn doc(self) -> Doc<'a> {
+        Doc::new(self.document.source.as_bytes(), &self.document.index)
+    }
+
+    fn at(self, node: Node) -> Self {
+        Self { node, ..self }
+    }
+}
+
+fn decode(quoted: &str) -> Cow<'_, str> {
+    let inside = &quoted[1..quoted.len() - 1];
+    match unescape(inside.as_bytes()) {
+        Cow::Borrowed(_) => Cow::Borrowed(inside),
+        Cow::Owned(bytes) => Cow::Owned(String::from_utf8(bytes).unwrap_or_default()),
+    }
+}

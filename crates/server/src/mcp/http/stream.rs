@@ -1,0 +1,272 @@
+//! A response that is a stream of events. Each goes on as soon as it is whole.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use http::Uri;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use weir_cut::Document;
+use weir_gate::Reason;
+use weir_wire::mcp::{Id, Salvage};
+use weir_wire::sse::{self, Piece, Splitter};
+
+use super::Exchange;
+use super::conversations::{Endpoint, Registration};
+use crate::coding::Codings;
+use crate::dispatch::Routed;
+use crate::outlet::Outlet;
+use crate::source::{self, Source};
+use crate::{Response, links, off_thread};
+
+/// Weir's own replies that may wait for a slow client.
+const BACKLOG: usize = 16;
+
+/// `target` is the URL that the stream came from.
+pub(super) fn relay(
+    routed: Routed<'_>,
+    response: Response,
+    exchange: Exchange,
+    target: Uri,
+) -> Response {
+    let Routed { app, upstream, .. } = routed;
+    let (mut head, body) = response.into_parts();
+    let Some(codings) = Codings::of(&head.headers) else {
+        if exchange.relay.enforces() {
+            return exchange.fail(Reason::Undecodable);
+        }
+        exchange.relay.let_pass(&exchange.awaited, Reason::Undecodable);
+        return Response::from_parts(head, body);
+    };
+    head.headers.remove(CONTENT_LENGTH);
+    head.headers.remove(CONTENT_ENCODING);
+
+    // A stream that owes no reply may be silent for as long as it likes.
+    let patience = if exchange.relay.is_busy(Some(&exchange.awaited)) {
+        app.limits.idle_timeout
+    } else {
+        Duration::MAX
+    };
+    let source = Source::new(body, patience);
+    let (outlet, body) = Outlet::new();
+    let (own, own_replies) = mpsc::channel(BACKLOG);
+    let stream = Stream {
+        exchange,
+        outlet,
+        splitter: Splitter::default(),
+        limit: usize::try_from(app.limits.message_bytes).unwrap_or(usize::MAX),
+        oversized: None,
+        skipped: false,
+        resumable: false,
+        registration: upstream.conversations.registration(),
+        own,
+        target,
+        base: upstream.route.upstream.path().trim_end_matches('/').to_owned(),
+        mount: routed.mount(),
+    };
+    app.tasks.spawn(stream.run(source, codings, own_replies, app.draining.clone()));
+    Response::from_parts(head, body)
+}
+
+struct Stream {
+    exchange: Exchange,
+    outlet: Outlet,
+    splitter: Splitter,
+    limit: usize,
+    /// The current event is over the limit, and is being passed over.
+    oversized: Option<Salvage>,
+    /// The last event was not sent, so neither is the end of its line.
+    skipped: bool,
+    /// It has given an event an id, so the client can ask for what follows on another stream.
+    resumable: bool,
+    registration: Registration,
+    own: mpsc::Sender<String>,
+    target: Uri,
+    /// The upstream's base path, and the path on Weir that stands for it.
+    base: String,
+    mount: String,
+}
+
+impl Stream {
+    async fn run(
+        mut self,
+        mut source: Source,
+        codings: Codings,
+        own_replies: mpsc::Receiver<String>,
+        draining: CancellationToken,
+    ) {
+        let ended = self.pump(&mut source, &codings, own_replies, &draining).await;
+        let relay = &self.exchange.relay;
+        if self.resumable
+            && self.exchange.shared
+            && !self.registration.is_active()
+            && ended != Err(Reason::OverMessageLimit)
+        {
+            // The replies are still to come, on the stream that the client opens next.
+            if ended.is_ok() {
+                self.outlet.finish(None).await;
+            }
+            return;
+        }
+
+        let errors = relay.fail(self.owed(), ended.err().unwrap_or(Reason::NoReply));
+        let explained = relay.enforces() && !errors.is_empty();
+        if explained {
+            let _ = self.send_own(errors).await;
+        }
+        if ended.is_ok() || explained {
+            self.outlet.finish(None).await;
+        }
+    }
+
+    /// The requests whose replies can come only on this stream. On the older transport, that is all.
+    fn owed(&self) -> Option<&[Id]> {
+        (!self.registration.is_active()).then_some(&self.exchange.awaited)
+    }
+
+    async fn pump(
+        &mut self,
+        source: &mut Source,
+        codings: &Codings,
+        mut own_replies: mpsc::Receiver<String>,
+        draining: &CancellationToken,
+    ) -> Result<(), Reason> {
+        let relay = Arc::clone(&self.exchange.relay);
+        let nudge = off_thread(move || relay.lists_plain().then(|| relay.ask_to_list())?).await;
+        let opening = self.exchange.reply.take().into_iter().chain(nudge.map(str::to_owned));
+        self.send_own(opening.collect()).await?;
+
+        let mut decoded = self.outlet.while_open(source::decoded(source, codings)).await?;
+        loop {
+            let chunk = tokio::select! {
+                chunk = self.outlet.while_open(decoded.try_next()) => chunk?,
+                Some(reply) = own_replies.recv() => {
+                    self.send_own(vec![reply]).await?;
+                    continue;
+                }
+                () = draining.cancelled(), if !draining.is_cancelled() || !self.exchange.relay.is_busy(self.owed()) => {
+                    if !self.exchange.relay.is_busy(self.owed()) {
+                        return Ok(());
+                    }
+                    continue;
+                }
+            };
+            let Some(chunk) = chunk else { return self.finish().await };
+            self.splitter.push(&chunk);
+            while let Some(piece) = self.splitter.next_piece() {
+                match piece {
+                    Piece::LineFeed if self.skipped => {}
+                    Piece::LineFeed => self.outlet.send(piece.into_bytes()).await?,
+                    Piece::Event(event) => self.event(event).await?,
+                }
+            }
+            if self.oversized.is_some() || self.splitter.pending().len() > self.limit {
+                let start = self.splitter.take_pending();
+                self.pass_over(start, false).await?;
+            }
+        }
+    }
+
+    /// Some clients act on a last event that lacks its blank line, so it is judged like any other.
+    async fn finish(&mut self) -> Result<(), Reason> {
+        let rest = Bytes::copy_from_slice(self.splitter.pending());
+        if rest.is_empty() { Ok(()) } else { self.event(rest).await }
+    }
+
+    async fn event(&mut self, event: Bytes) -> Result<(), Reason> {
+        if self.oversized.is_some() || event.len() > self.limit {
+            return self.pass_over(event, true).await;
+        }
+        self.skipped = false;
+        self.resumable |= sse::field(&event, "id").is_some_and(|id| !id.is_empty());
+        if sse::field(&event, "event").is_some_and(|name| *name == *b"endpoint") {
+            let rewritten = self.endpoint(&event).map_or(event, Bytes::from);
+            return self.outlet.send(rewritten).await;
+        }
+
+        let relay = Arc::clone(&self.exchange.relay);
+        let handled = off_thread(move || {
+            let Some(data) =
+                sse::field(&event, "data").filter(|data| !data.trim_ascii().is_empty())
+            else {
+                return Ok(event.clone());
+            };
+            let Some(document) = Document::parse(&data) else {
+                return Err(event.clone());
+            };
+            let replacement = relay.on_server(document.root()).replacement;
+            Ok(replacement
+                .map_or_else(|| event.clone(), |json| sse::with_data(&event, &json).into()))
+        });
+        match handled.await {
+            Ok(event) => self.outlet.send(event).await,
+            Err(event) => {
+                let salvage = Salvage::of(&sse::field(&event, "data").unwrap_or_default());
+                self.unusable(&salvage, event, Reason::NoReply).await
+            }
+        }
+    }
+
+    /// Takes a part of an event that is too large to hold.
+    async fn pass_over(&mut self, part: Bytes, is_last: bool) -> Result<(), Reason> {
+        // A post's stream is there for its replies, so there is no need to wait and see whose this is.
+        if self.exchange.relay.enforces()
+            && self.exchange.relay.is_busy(Some(&self.exchange.awaited))
+        {
+            return Err(Reason::OverMessageLimit);
+        }
+        let mut salvage = self.oversized.take().unwrap_or_default();
+        salvage.push(&part);
+        if is_last || !salvage.has_nameless_reply() {
+            self.unusable(&salvage, part, Reason::OverMessageLimit).await?;
+        } else if !self.exchange.relay.enforces() {
+            self.outlet.send(part).await?;
+        }
+        self.oversized = (!is_last).then_some(salvage);
+        Ok(())
+    }
+
+    /// In `enforce`, errors take the place of `bytes`, since a more lenient client might read them.
+    async fn unusable(
+        &mut self,
+        salvage: &Salvage,
+        bytes: Bytes,
+        reason: Reason,
+    ) -> Result<(), Reason> {
+        let relay = &self.exchange.relay;
+        if !relay.enforces() {
+            relay.let_pass(&salvage.replies().cloned().collect::<Vec<_>>(), reason);
+            return self.outlet.send(bytes).await;
+        }
+        self.skipped = true;
+        self.send_own(relay.fail_salvaged(salvage, reason)).await
+    }
+
+    /// Points an `endpoint` event at Weir. Only its path and query are believed, never its host.
+    fn endpoint(&mut self, event: &[u8]) -> Option<Vec<u8>> {
+        let data = sse::field(event, "data")?;
+        let named = links::resolve(str::from_utf8(&data).ok()?.trim(), &self.target)?;
+        let mut target = self.target.clone().into_parts();
+        target.path_and_query = named.path_and_query().cloned();
+        let whole = named.path_and_query()?.as_str();
+        let place =
+            whole.strip_prefix(&self.base).filter(|rest| rest.starts_with('/')).unwrap_or(whole);
+
+        let relay = Arc::clone(&self.exchange.relay);
+        self.registration.register(
+            place.to_owned(),
+            Endpoint { relay, target: Uri::from_parts(target).ok()?, stream: self.own.clone() },
+        );
+        Some(sse::with_data(event, &format!("{}{place}", self.mount)))
+    }
+
+    async fn send_own(&self, messages: Vec<String>) -> Result<(), Reason> {
+        for message in messages {
+            self.outlet.send(sse::event("message", &message).into()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! What Weir has learned about a server, which outlasts any one conversation with it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hashlink::LruCache;
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use weir_gate::Admission;
+use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
+
+/// The most tools, and the most unfinished calls, that are remembered. Forgetting one loosens no cap.
+const REMEMBERED: usize = 4096;
+
+#[derive(Debug)]
+pub(super) struct Memory {
+    pub(super) route: String,
+    /// List tools as `enforce` does, whatever the mode.
+    pub(super) announce: bool,
+    has_own_read_more: AtomicBool,
+    mirrors: Mutex<LruCache<String, Mirrors>>,
+    unfinished: Mutex<LruCache<[u8; 32], Admission>>,
+}
+
+/// What a server gave a client to come back with.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Handle<'a> {
+    Task(&'a str),
+    RequestState(&'a str),
+}
+
+impl Memory {
+    pub(super) fn new(route: String, announce: bool) -> Self {
+        Self {
+            route,
+            announce,
+            has_own_read_more: AtomicBool::new(false),
+            mirrors: Mutex::new(LruCache::new(REMEMBERED)),
+            unfinished: Mutex::new(LruCache::new(REMEMBERED)),
+        }
+    }
+
+    /// The name under which Weir offers its reading tool.
+    pub(super) fn reader_name(&self) -> &'static str {
+        if self.has_own_read_more.load(Ordering::Relaxed) { FALLBACK_NAME } else { READ_MORE }
+    }
+
+    /// Notes a listed tool, and says whether it has just displaced Weir's from its name.
+    pub(super) fn learn_tool(&self, name: &str, mirrors: Mirrors) -> bool {
+        self.mirrors.lock().insert(name.to_owned(), mirrors);
+        name == READ_MORE && !self.has_own_read_more.swap(true, Ordering::Relaxed)
+    }
+
+    /// Whether Weir has seen which tools the server has.
+    pub(super) fn has_listed(&self) -> bool {
+        !self.mirrors.lock().is_empty()
+    }
+
+    pub(super) fn mirrors(&self, tool: &str) -> Option<Mirrors> {
+        self.mirrors.lock().get(tool).cloned()
+    }
+
+    pub(super) fn keep(&self, caller: Option<&str>, handle: Handle<'_>, admission: Admission) {
+        self.unfinished.lock().insert(key(caller, handle), admission);
+    }
+
+    pub(super) fn recall(&self, caller: Option<&str>, handle: Handle<'_>) -> Option<Admission> {
+        self.unfinished.lock().get(&key(caller, handle)).cloned()
+    }
+
+    /// As [`Self::recall`], but only once, so that one exempt call cannot be made into many.
+    pub(super) fn take(&self, caller: Option<&str>, handle: Handle<'_>) -> Option<Admission> {
+        self.unfinished.lock().remove(&key(caller, handle))
+    }
+}
+
+/// A handle may be of any size.
+fn key(caller: Option<&str>, handle: Handle<'_>) -> [u8; 32] {
+    let (kind, handle) = match handle {
+        Handle::Task(id) => ("task", id),
+        Handle::RequestState(state) => ("state", state),
+    };
+    Sha256::digest(format!("{caller:?} {kind} {handle}")).into()
+}

@@ -1,0 +1,109 @@
+//! `/_weir/mcp`: a stateless server whose one tool reads results that were cut at any seam.
+
+use std::sync::Arc;
+
+use http::{HeaderMap, Method, StatusCode};
+use serde_json::json;
+use weir_cut::Document;
+use weir_gate::Gate;
+use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
+use weir_wire::splice;
+
+use super::http::json_response;
+use super::reading;
+use crate::dispatch::App;
+use crate::message::{self, Held};
+use crate::problem::Problem;
+use crate::sender::Sender;
+use crate::{Request, Response, off_thread};
+
+pub(crate) async fn serve(
+    app: &App,
+    request: Request,
+    sender: Sender,
+) -> Result<Response, Problem> {
+    if request.method() != Method::POST {
+        return Err(Problem::POST_ONLY);
+    }
+    let (head, body) = request.into_parts();
+    let Ok(Held::Whole(bytes)) = message::hold(&head.headers, body, &app.limits).await else {
+        return Err(Problem::MESSAGE_TOO_LARGE);
+    };
+    let gate = Arc::clone(&app.gate);
+    Ok(off_thread(move || {
+        let Some(document) = Document::parse(&bytes) else {
+            return json_response(
+                StatusCode::BAD_REQUEST,
+                Id::null().error(RpcError::Parse, "The body is not JSON"),
+            );
+        };
+        let answer = |request| answer(&gate, &sender, request, &head.headers);
+        let mut replies: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
+        if document.root().is_array() && !replies.is_empty() {
+            return json_response(
+                StatusCode::OK,
+                splice::array(replies.into_iter().map(|(_, reply)| reply)),
+            );
+        }
+        replies
+            .pop()
+            .map_or_else(super::http::accepted, |(status, reply)| json_response(status, reply))
+    })
+    .await)
+}
+
+/// None for a notification.
+fn answer(
+    gate: &Gate,
+    sender: &Sender,
+    request: Message<'_>,
+    fields: &HeaderMap,
+) -> Option<(StatusCode, String)> {
+    let (id, method, revision) = (request.id()?, request.method()?, request.revision());
+    if let Err(mismatch) = reading::check_headers(&id, request, fields) {
+        return Some((StatusCode::BAD_REQUEST, mismatch));
+    }
+    if let Some(asked) = revision.as_deref().filter(|&asked| asked != REVISIONS[0]) {
+        return Some((StatusCode::BAD_REQUEST, id.unsupported_revision(asked)));
+    }
+
+    let stateless = revision.is_some();
+    let server = json!({"name": "weir", "version": env!("CARGO_PKG_VERSION")});
+    let result = match &*method {
+        "initialize" => {
+            let asked = request.text_param("protocolVersion").unwrap_or_default();
+            let agreed =
+                REVISIONS[1..].iter().find(|&&known| known == asked).unwrap_or(&REVISIONS[1]);
+            json!({"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": server})
+                .to_string()
+        }
+        "server/discover" => json!({
+            "resultType": "complete",
+            "supportedVersions": REVISIONS,
+            "capabilities": {"tools": {}},
+            "ttlMs": 0,
+            "cacheScope": "private",
+            "_meta": {"io.modelcontextprotocol/serverInfo": server},
+        })
+        .to_string(),
+        "ping" if !stateless => "{}".to_owned(),
+        "tools/list" => mcp::only_read_more(READ_MORE, stateless),
+        "tools/call" if request.param("name").is_some_and(|name| name.is(READ_MORE)) => {
+            return Some((
+                StatusCode::OK,
+                reading::answer(gate, sender.caller.as_deref(), &id, request, READ_MORE),
+            ));
+        }
+        "tools/call" => {
+            return Some((
+                StatusCode::OK,
+                id.error(RpcError::InvalidParams, "The only tool here is read_more"),
+            ));
+        }
+        _ => {
+            let status = if stateless { StatusCode::NOT_FOUND } else { StatusCode::OK };
+            return Some((status, id.error(RpcError::MethodNotFound, "Method not found")));
+        }
+    };
+    Some((StatusCode::OK, id.result(&result)))
+}

@@ -1,0 +1,55 @@
+//! Answers a call of Weir's reading tool.
+
+use http::HeaderMap;
+use weir_cut::WayOn;
+use weir_gate::{Gate, Read, Reader, Seam};
+use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
+
+/// The reply to `call`, which used the tool's `name`.
+pub(super) fn answer(
+    gate: &Gate,
+    caller: Option<&str>,
+    id: &Id,
+    call: Message<'_>,
+    name: &str,
+) -> String {
+    let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
+    let way_on = WayOn::Tool(name.to_owned());
+    let answer = gate.read(&Read {
+        seam: Seam::Mcp,
+        reader: Reader::Client { caller },
+        token: &token,
+        query,
+        way_on,
+    });
+    let (text, is_error) = match answer.reply {
+        Ok(reply) => (reply.page.body, false),
+        Err(refusal) => (format!("{}: {refusal}", refusal.code()), true),
+    };
+    id.result(&text_result(&text, is_error, call.revision().is_some()))
+}
+
+/// The error for a stateless request whose headers do not repeat its body. Whoever acts on the body
+/// has to check that, since something before Weir may have acted on the headers.
+pub(super) fn check_headers(
+    id: &Id,
+    request: Message<'_>,
+    fields: &HeaderMap,
+) -> Result<(), String> {
+    let Some(revision) = request.revision() else { return Ok(()) };
+    let mirrored = [
+        ("mcp-protocol-version", Some(revision)),
+        ("mcp-method", request.method()),
+        ("mcp-name", request.text_param("name")),
+    ];
+    for (name, in_body) in mirrored {
+        let in_header = fields.get(name).map(|value| decode_header(value.as_bytes()));
+        if in_body.is_some_and(|value| in_header.as_deref() != Some(value.as_bytes())) {
+            return Err(id.error(
+                RpcError::HeaderMismatch,
+                &format!("The header {name} does not match the body"),
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! Who a request is from, and what it says of itself in Weir's own headers.
+
+use http::HeaderMap;
+use weir_gate::{Call, Seam};
+
+use crate::headers;
+
+/// A session's id goes into receipts, so it is bounded.
+pub(crate) const LONGEST_SESSION: usize = 256;
+
+/// The origin of a call.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sender {
+    pub(crate) caller: Option<String>,
+    pub(crate) session: Option<String>,
+    /// It wants everything, so no argument may be lowered.
+    pub(crate) exhaustive: bool,
+}
+
+impl Sender {
+    /// A session named in the path outranks one named in a header.
+    pub(crate) fn of(fields: &HeaderMap, caller: Option<&str>, in_path: Option<&str>) -> Self {
+        let in_header =
+            fields.get(headers::SESSION).map(|id| String::from_utf8_lossy(id.as_bytes()));
+        let in_path =
+            in_path.map(|id| percent_encoding::percent_decode_str(id).decode_utf8_lossy());
+        Self {
+            caller: caller.map(str::to_owned),
+            session: in_path.or(in_header).filter(|id| !id.is_empty()).map(Into::into),
+            exhaustive: headers::list(fields, &headers::INTENT)
+                .any(|intent| intent.eq_ignore_ascii_case("exhaustive")),
+        }
+    }
+
+    pub(crate) fn call(&self, seam: Seam, route: &str, tool: &str) -> Call {
+        Call {
+            seam,
+            route: route.to_owned(),
+            tool: tool[..tool.floor_char_boundary(1024)].to_owned(),
+            caller: self.caller.clone(),
+            session: self.session.clone(),
+        }
+    }
+}

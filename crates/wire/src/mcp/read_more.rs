@@ -1,0 +1,82 @@
+//! The tool by which a model reads on.
+
+use weir_cut::{BadQuery, Query, Span};
+
+use crate::splice::quoted;
+
+/// The tool's name.
+pub const READ_MORE: &str = "read_more";
+
+/// Its name where the server has a `read_more` of its own.
+pub const FALLBACK_NAME: &str = "weir_read_more";
+
+/// The arguments of one call.
+#[derive(Debug)]
+pub struct ReadMore {
+    /// The token, or the empty string.
+    pub token: String,
+    /// The rest.
+    pub query: Result<Query, BadQuery>,
+}
+
+impl ReadMore {
+    /// Reads what a model sent. Models fill unused arguments with null or `""`, and write a range as a
+    /// number or fields as a list, so all of those are understood.
+    pub fn parse(arguments: Option<Span<'_>>) -> Self {
+        let text =
+            |value: Span<'_>| value.as_str().map_or_else(|| value.raw().to_owned(), Into::into);
+        let mut token = String::new();
+        let mut parts = serde_json::Map::new();
+        for member in arguments.into_iter().flat_map(Span::members) {
+            let separator = if member.name == "fields" { "," } else { "-" };
+            let value = match member.value {
+                value if value.raw() == "null" => continue,
+                value if value.is_array() => {
+                    value.elements().map(text).collect::<Vec<_>>().join(separator)
+                }
+                value => text(value),
+            };
+            if member.name == "token" {
+                token = value;
+            } else if !value.is_empty() {
+                parts.insert(member.name.into_owned(), value.into());
+            }
+        }
+        Self { token, query: serde_json::from_value(parts.into()).map_err(BadQuery::unreadable) }
+    }
+
+    /// Whether the call is plainly meant for Weir.
+    pub fn has_weir_token(&self) -> bool {
+        self.token.trim_start().starts_with("w1_")
+    }
+}
+
+/// The tool's entry in a list.
+pub(super) fn definition(name: &str) -> String {
+    const REST: &str = concat!(
+        r#""title":"Read more of a result","#,
+        r#""description":"Reads more of a tool result that was cut short, without running the tool again. "#,
+        r#"Pass the token (w1_...) from that result's weir notice. With only the token you get the next page. "#,
+        r#"To find something, add search.","#,
+        r#""inputSchema":{"type":"object","properties":{"#,
+        r#""token":{"type":"string","description":"From the notice, copied exactly"},"#,
+        r#""search":{"type":"string","description":"Regular expression; returns matching lines or items"},"#,
+        r#""lines":{"type":"string","description":"Line range from 1, like 200-260"},"#,
+        r#""items":{"type":"string","description":"JSON item range from 0, like 10-19"},"#,
+        r#""select":{"type":"string","description":"JSON pointer, like /results/3/body"},"#,
+        r#""fields":{"type":"string","description":"Keep only these fields of each item, like id,title"},"#,
+        r#""count_by":{"type":"string","description":"Count the items by this field"}"#,
+        r#"},"required":["token"]},"#,
+        r#""annotations":{"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false}"#,
+    );
+    format!(r#"{{"name":{},{REST}}}"#, quoted(name))
+}
+
+/// A tool's result of one text block. A stateless client needs it marked as complete.
+pub fn text_result(text: &str, is_error: bool, stateless: bool) -> String {
+    let kind = if stateless { r#","resultType":"complete""# } else { "" };
+    format!(
+        r#"{{"content":[{{"type":"text","text":{}}}],"isError":{is_error}{kind}}}"#,
+        quoted(text)
+    )
+}

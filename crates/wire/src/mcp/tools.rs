@@ -1,0 +1,42 @@
+//! Lists of tools, and the capability that says a server has them.
+
+use std::borrow::Cow;
+
+use weir_cut::Span;
+
+use super::read_more::definition;
+use crate::splice::{array, with_members};
+
+/// Each tool in the result of `tools/list`, with its name.
+pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Span<'_>)> {
+    let tools = result.get("tools").into_iter().flat_map(Span::elements);
+    tools.filter_map(|tool| Some((tool.get("name")?.as_str()?, tool)))
+}
+
+/// That result with no `outputSchema`, which a page could not satisfy, and with the reading tool
+/// added if it is given a `name`.
+pub fn with_read_more(result: Span<'_>, name: Option<&str>) -> Option<String> {
+    let tools = result.get("tools").filter(|tools| tools.is_array())?;
+    let unschemed = tools.elements().map(|tool| match tool.get("outputSchema") {
+        Some(_) => with_members(tool, &[("outputSchema", None)]),
+        None => tool.raw().to_owned(),
+    });
+    Some(with_members(result, &[("tools", Some(&array(unschemed.chain(name.map(definition)))))]))
+}
+
+/// The result of `tools/list` for a server that has no tools of its own.
+pub fn only_read_more(name: &str, stateless: bool) -> String {
+    let caching =
+        if stateless { r#","resultType":"complete","ttlMs":0,"cacheScope":"private""# } else { "" };
+    format!(r#"{{"tools":[{}]{caching}}}"#, definition(name))
+}
+
+/// The result of a handshake with the tools capability added, if it lacks that.
+pub fn with_tools_capability(result: Span<'_>) -> Option<String> {
+    let capabilities =
+        result.get("capabilities").filter(|all| all.is_object() && all.get("tools").is_none())?;
+    Some(with_members(
+        result,
+        &[("capabilities", Some(&with_members(capabilities, &[("tools", Some("{}"))])))],
+    ))
+}

@@ -1,0 +1,53 @@
+//! Changes some of a JSON value, and keeps the spelling of the rest.
+
+use weir_cut::Span;
+
+/// `text` as a JSON string.
+pub fn quoted(text: &str) -> String {
+    serde_json::to_string(text).expect("any text is a JSON string")
+}
+
+/// An array of values that are JSON already.
+pub fn array<T: AsRef<str>>(elements: impl IntoIterator<Item = T>) -> String {
+    enclosed('[', elements, ']')
+}
+
+pub(crate) fn object<T: AsRef<str>>(members: impl IntoIterator<Item = T>) -> String {
+    enclosed('{', members, '}')
+}
+
+fn enclosed<T: AsRef<str>>(open: char, parts: impl IntoIterator<Item = T>, close: char) -> String {
+    let mut json = String::from(open);
+    for (index, part) in parts.into_iter().enumerate() {
+        json.extend([if index == 0 { "" } else { "," }, part.as_ref()]);
+    }
+    json.push(close);
+    json
+}
+
+/// `original` with each named member set to the given JSON, or removed where none is given. A member
+/// keeps its place, and a new one comes last.
+pub(crate) fn with_members(original: Span<'_>, changes: &[(&str, Option<&str>)]) -> String {
+    let mut unused: Vec<_> = changes.to_vec();
+    let mut members = Vec::new();
+    for member in original.members() {
+        let value = if changes.iter().any(|(name, _)| member.name == *name) {
+            // A second member of the same name would undo the change, so it goes.
+            let first = unused.iter().position(|(name, _)| member.name == *name);
+            first.and_then(|at| unused.remove(at).1)
+        } else {
+            Some(member.value.raw())
+        };
+        members.extend(value.map(|value| format!("{}:{value}", member.key)));
+    }
+    members.extend(
+        unused.iter().filter_map(|&(name, value)| Some(format!("{}:{}", quoted(name), value?))),
+    );
+    object(members)
+}
+
+/// `outer` with `json` in place of the value `inner` inside it.
+pub fn replaced(outer: Span<'_>, inner: Span<'_>, json: &str) -> String {
+    let (text, start) = (outer.raw(), outer.range().start);
+    [&text[..inner.range().start - start], json, &text[inner.range().end - start..]].concat()
+}
