@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
-use super::kind::{self, Kind, Likeness};
+use super::kind::{self, Kind};
+use super::likeness::Likeness;
 use super::line::{Place, Reader};
 use super::plan::{self, Lead, Walk};
 use super::scan::Survey;
@@ -47,8 +48,12 @@ struct Chooser<'a> {
     /// How often each exact text and each family is on the page.
     repeats: BTreeMap<u64, u16>,
     kin: BTreeMap<u64, u16>,
+    /// The first line and the last, which are shown even if they repeat another.
+    ends: [Place; 2],
     clipped: Vec<Place>,
     refusals: usize,
+    /// When a service failed is evidence. When a CI job did is not.
+    keeps_times: bool,
 }
 
 pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
@@ -66,8 +71,10 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
         seen: BTreeMap::new(),
         repeats: BTreeMap::new(),
         kin: BTreeMap::new(),
+        ends: [Place::FIRST, survey.last],
         clipped: Vec::new(),
         refusals: 0,
+        keeps_times: !survey.is_job,
     };
     for lead in leads.into_iter().filter(|lead| lead.place.number > 0) {
         chooser.push(lead.worth, Task::Lead(lead));
@@ -123,8 +130,9 @@ impl Chooser<'_> {
         let distance = distance
             + match seen.kind {
                 _ if seen.is_foreign => 0.1,
+                Kind::Scaffold => 0.1,
                 Kind::Blank => 0.3,
-                Kind::Routine => 3.0,
+                Kind::Routine | Kind::Progress => 3.0,
                 Kind::Step | Kind::Cleanup => 12.0,
                 _ => 1.0,
             };
@@ -145,8 +153,10 @@ impl Chooser<'_> {
         let novelty = match (seen.kind, repeats) {
             (Kind::Blank, _) if adjoins && seen.span.len() < 64 => 1.0,
             (Kind::Blank, _) => return,
-            (_, 0) if seen.kind.is_failure() => 1.0,
-            (_, 0) => 1.0 / (1.0 + 0.25 * kin.sqrt()),
+            _ if self.ends.contains(&place) => 1.0,
+            (Kind::Summary | Kind::Marker | Kind::Verdict, 0) => 1.0,
+            (Kind::Error | Kind::Failure, 0) => 1.0 / (1.0 + 0.12 * kin.sqrt()),
+            (_, 0) => 1.0 / (1.0 + 0.25 * kin),
             (_, 1..=2) if adjoins => 0.35,
             (_, 1) => 0.15,
             _ => return,
@@ -158,6 +168,9 @@ impl Chooser<'_> {
         let usual = if seen.kind.is_failure() { 480 } else { 240 };
         let limit = (self.sheet.room() / 10).clamp(90, usual);
         let (mut line, whole) = self.reader.excerpt(&seen.span, &seen.window, limit);
+        if self.keeps_times && whole && seen.kind.is_failure() {
+            line.insert_str(0, &self.reader.stamp(&seen.span));
+        }
         if stands_for >= CROWD && whole {
             line = format!("{line} [1 of {stands_for} like it]");
         }
@@ -181,7 +194,7 @@ impl Chooser<'_> {
             let is_foreign = line.kind == Kind::Frame && kind::is_foreign(line.text);
             let merit = match line.kind {
                 _ if is_foreign => 0.3,
-                Kind::Routine | Kind::Cleanup => 0.25,
+                Kind::Routine | Kind::Progress | Kind::Scaffold | Kind::Cleanup => 0.25,
                 Kind::Frame => 1.4,
                 Kind::Blank => 0.9,
                 _ if !line.text.iter().any(|&b| b.is_ascii_alphanumeric() || b > 0xe2) => 0.6,

@@ -1,9 +1,10 @@
 //! Takes out of a line what a terminal or a CI system put into it.
 
-use memchr::{memchr2, memchr3};
+use memchr::{memchr_iter, memchr2, memchr3};
 
 use super::syntax::after_number;
 
+pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 
@@ -56,21 +57,30 @@ pub(super) fn has_form(text: &[u8], form: &[u8]) -> bool {
 
 /// `line` without the UTC timestamp that CI systems and container runtimes put before every line.
 pub(super) fn unstamped(line: &[u8]) -> &[u8] {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    after_stamp(line).or_else(|| after_stamp(after_job_and_step(line)?)).unwrap_or(line)
+}
+
+/// The GitHub CLI puts two more columns before the time.
+fn after_job_and_step(line: &[u8]) -> Option<&[u8]> {
+    memchr_iter(b'\t', line).nth(1).map(|at| &line[at + 1..])
+}
+
+fn after_stamp(line: &[u8]) -> Option<&[u8]> {
+    let line = line.strip_prefix(BOM).unwrap_or(line);
     let stamp = line.strip_prefix(b"[").unwrap_or(line);
     let [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', rest @ ..] =
         stamp
     else {
-        return line;
+        return None;
     };
     let seconds = rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b'.').count();
     match &rest[seconds..] {
         // GitLab names the stream after the time.
         [b'Z', b' ', b'0', b'0'..=b'9', b'O' | b'E', b' ' | b'+', rest @ ..]
         | [b'Z', b' ', rest @ ..]
-        | [b'Z', b']', b' ', rest @ ..] => rest,
-        [b'Z'] | [b'Z', b']'] => &[],
-        _ => line,
+        | [b'Z', b']', b' ', rest @ ..] => Some(rest),
+        [b'Z'] | [b'Z', b']'] => Some(&[]),
+        _ => None,
     }
 }
 

@@ -5,7 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::kind::{Kind, Likeness};
+use memchr::memmem::Finder;
+
+use super::kind::Kind;
+use super::likeness::Likeness;
 use super::line::Reader;
 use super::marks::{self, Mark};
 use crate::text::Text;
@@ -18,6 +21,9 @@ const OPENING: usize = 12;
 
 /// The lines within which a tool has its last word.
 const CLOSING: usize = 12;
+
+/// No one writes a line longer than this by hand.
+const HANDWRITTEN: usize = 2048;
 
 /// Whether `text` is a log or a command's output, as opposed to source code, a diff, prose or a table.
 pub(crate) fn is_output(text: Text<'_>) -> bool {
@@ -32,7 +38,7 @@ pub(crate) fn is_output(text: Text<'_>) -> bool {
     if opens_with == Some(&Mark::Document) || sample.is_table() {
         return false;
     }
-    if logged * 2 > lines {
+    if logged * 2 > lines || sample.marks.last() == Some(&Mark::Failure) {
         return true;
     }
     let opens_written = opening.iter().take_while(|&&mark| mark <= Mark::Written);
@@ -63,7 +69,7 @@ impl Sample {
     fn of(text: Text<'_>) -> Self {
         let size = text.raw().len();
         let (mut sample, mut reader) = (Self::default(), Reader::new(text));
-        let middle = text.line_after(size / 2).unwrap_or(size);
+        let middle = text.line_start(size / 2);
         let last = text.line_before(size).unwrap_or(0);
         let end = (0..SAMPLE - 2).try_fold(last, |at, _| text.line_before(at)).unwrap_or(0);
         let mut at = 0;
@@ -103,22 +109,53 @@ impl Sample {
 }
 
 fn separators(line: &[u8]) -> [usize; 4] {
-    let unquoted = || line.split(|&byte| byte == b'"').step_by(2);
-    b",\t;|".map(|sign| unquoted().map(|part| memchr::memchr_iter(sign, part).count()).sum())
+    let (mut counts, mut quoted) = ([0; 4], false);
+    for pair in line.windows(2) {
+        match pair {
+            [b'"', _] => quoted = !quoted,
+            _ if quoted => {}
+            [b',' | b';', b' '] => {}
+            [b',', _] => counts[0] += 1,
+            [b'\t', _] => counts[1] += 1,
+            [b';', _] => counts[2] += 1,
+            [b'|', _] => counts[3] += 1,
+            _ => {}
+        }
+    }
+    counts
 }
 
 /// Looks through all of a text that is like nothing else for one line that reports a failure.
 fn has_failure(text: Text<'_>) -> bool {
-    let (mut reader, mut at) = (Reader::new(text), 0);
-    while let Some((span, next)) = text.line_at(at) {
-        let is_long = span.len() > 2048;
-        let line = reader.read(span);
-        if line.kind.is_failure()
-            && (marks::reports_failure(&line) || is_long && marks::holds_error(&line))
+    // A search for each of these is several times faster than reading every line.
+    const HINTS: &[&str] = &[
+        "rror",
+        "ERR",
+        "FAIL",
+        "fatal",
+        "FATAL",
+        "panic",
+        "Exception",
+        "*** ",
+        "not ok",
+        "Segment",
+        "Killed",
+        "undefined",
+        "not found",
+    ];
+    let mut reader = Reader::new(text);
+    HINTS.iter().any(|hint| {
+        let (finder, mut from) = (Finder::new(hint), 0);
+        while let Some(at) = finder.find(&text.raw()[from..]).map(|at| from + at)
+            && let Some((span, next)) = text.line_at(text.line_start(at))
         {
-            return true;
+            let is_long = span.len() > HANDWRITTEN;
+            let line = reader.read(span);
+            if marks::reports_failure(&line) || is_long && marks::holds_error(&line) {
+                return true;
+            }
+            from = next.max(at + 1);
         }
-        at = next;
-    }
-    false
+        false
+    })
 }

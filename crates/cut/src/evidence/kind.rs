@@ -19,15 +19,19 @@ pub(super) enum Kind {
     /// A word that often means trouble, and often does not.
     Suspect,
     Warning,
+    /// A tool saying what it is at.
+    Progress,
     /// A frame of a stack trace, or the place that a diagnostic points to.
     Frame,
     Error,
     /// The name of a test or a target that failed.
     Failure,
+    /// A test that passed, or other routine that no word in it makes a failure.
+    Routine,
     /// A count of failures, or a tool's last word.
     Summary,
-    /// Progress, or a test that passed.
-    Routine,
+    /// What a CI system prints around the output.
+    Scaffold,
     /// An echoed command.
     Command,
     /// The name of the job.
@@ -83,7 +87,9 @@ pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
             kind = Kind::Suspect;
         }
     }
-    if kind < Kind::Error {
+    if kind <= Kind::Error && syntax::is_test_name(message) {
+        kind = Kind::Routine;
+    } else if kind < Kind::Error {
         kind = by_syntax(message, kind);
     } else if kind == Kind::Error && syntax::is_statement(message) {
         kind = Kind::Plain;
@@ -94,7 +100,7 @@ pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
 fn by_syntax(message: &[u8], kind: Kind) -> Kind {
     if syntax::is_frame(message) {
         Kind::Frame
-    } else if kind == Kind::Warning {
+    } else if matches!(kind, Kind::Warning | Kind::Progress) {
         kind
     } else if syntax::is_numbered_heading(message) {
         Kind::Failure
@@ -129,34 +135,4 @@ pub(super) fn is_foreign(frame: &[u8]) -> bool {
         .iter()
         .map(|place| place.as_bytes())
         .any(|place| memchr_iter(place[0], frame).any(|at| frame[at..].starts_with(place)))
-}
-
-/// Hashes of a line: one that only its repeats share, and one that its whole family does.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Likeness {
-    pub(super) exact: u64,
-    pub(super) family: u64,
-}
-
-impl Likeness {
-    /// Lines of a family differ only in words that hold a number or, in a finding, a path.
-    pub(super) fn of(line: &[u8], kind: Kind) -> Self {
-        const ENOUGH: usize = 240;
-        let mix = |hash: u64, more: u64| {
-            (hash.rotate_left(23) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95)
-        };
-        let message = clean::message(line);
-        let ignores_paths = kind.weight() > 0.0;
-        let (mut exact, mut family) = (0, kind as u64);
-        for word in message[..message.len().min(ENOUGH)].split(|&byte| byte == b' ') {
-            let (mut hash, mut varies) = (0_u64, false);
-            for &byte in word {
-                hash = hash.rotate_left(7) ^ u64::from(byte);
-                varies |= byte.is_ascii_digit() | (ignores_paths & (byte == b'/'));
-            }
-            exact = mix(exact, hash);
-            family = if varies || word.is_empty() { family } else { mix(family, hash) };
-        }
-        Self { exact, family: if kind == Kind::Frame { exact } else { family } }
-    }
 }

@@ -95,6 +95,14 @@ impl<'a> Reader<'a> {
         (clip(&shown, focus, limit), shown.len() <= limit)
     }
 
+    /// The timestamp that reading takes off the line at `span`.
+    pub(super) fn stamp(&mut self, span: &Range<usize>) -> String {
+        self.decoded.clear();
+        self.text.slice(span.start..self.advance(span, 64)).decode_into(&mut self.decoded);
+        let stamp = self.decoded.len() - clean::unstamped(&self.decoded).len();
+        String::from_utf8_lossy(&self.decoded[..stamp]).into_owned()
+    }
+
     fn advance(&self, span: &Range<usize>, bytes: usize) -> usize {
         if span.len() <= bytes {
             return span.end;
@@ -133,9 +141,9 @@ impl<'a> Reader<'a> {
             source.decode_into(&mut self.decoded);
             &self.decoded
         };
-        let raw = raw.trim_ascii_end();
+        let raw = raw.strip_prefix(clean::BOM).unwrap_or(raw).trim_ascii_end();
         let mut text = clean::unstamped(raw);
-        let mut dressed = text.len() + "\u{feff}".len() < raw.len();
+        let mut dressed = text.len() < raw.len();
         if !clean::is_bare(text) {
             self.stripped.clear();
             clean::strip_colours(text, &mut self.stripped);

@@ -19,8 +19,8 @@ pub(super) enum Mark {
 /// How documents start, but also some lines within logs.
 #[rustfmt::skip]
 const FIRST_LINES: &[&str] = &[
-    "#!", "<", "{", "[{", "[\"", "[[", "/*", "//", "\"", "'", ";", "%", "(", "commit ", "From ",
-    "Index: ", "--- a", ".\\\"", ".. ", "@", "|",
+    "#!", "<", "{", "[{", "[\"", "[[", "/*", "//", "\"", "'", ";", "%", "commit ", "From ",
+    "Index: ", "--- a", ".\\\"", ".. ", ".TH ", "|",
 ];
 
 #[rustfmt::skip]
@@ -45,7 +45,8 @@ const LOG: &[&str] = &[
     "============================= test session", "Step ", "In file included from ",
 ];
 
-const LEVEL_KEYS: &[&str] = &["\"level\":", "\"severity\":", " level=", " INFO ", " DEBUG "];
+const LEVEL_KEYS: &[&str] =
+    &["\"level\":", "\"msg\":", "\"severity\":", " level=", " INFO ", " DEBUG "];
 
 pub(super) fn mark(line: &Line<'_>, is_first: bool) -> Mark {
     let text = line.text;
@@ -85,6 +86,7 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
     match line.kind {
         Kind::Verdict | Kind::Marker => !text[0].is_ascii_whitespace(),
         _ if !line.kind.is_failure() || matches!(text.last(), Some(b';' | b'{' | b',')) => false,
+        _ if first.len() == text.len() => false,
         Kind::Summary if after_number(text.trim_ascii_start()).is_some() => text.len() < 40,
         _ => {
             starts_with_any(text, REPORTS)
@@ -113,8 +115,8 @@ fn is_logged(line: &Line<'_>) -> bool {
         text.strip_prefix(b"#").and_then(after_number).is_some_and(|rest| rest.starts_with(b" "));
     let is_record = b"{[".contains(&text[0]) || text[0].is_ascii_digit();
     let is_routine = match line.kind {
-        Kind::Routine => !is_listing(text) && !is_code(text.trim_ascii_start()),
-        Kind::Step | Kind::Title | Kind::Cleanup => true,
+        Kind::Routine | Kind::Progress => !is_listing(text) && !is_code(text.trim_ascii_start()),
+        Kind::Step | Kind::Title | Kind::Cleanup | Kind::Scaffold => true,
         Kind::Command => text.starts_with(b"$ "),
         Kind::Warning => syntax::after_location(text).is_some() && contains(text, ": warning: "),
         _ => false,

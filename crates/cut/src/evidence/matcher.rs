@@ -81,7 +81,7 @@ impl<T> Phrase<T> {
         let mut text = spelling.as_bytes();
         let mut take_first = |mark| match text {
             [first, rest @ ..]
-                if *first == mark && rest[0].is_ascii_alphabetic() | (mark == b'%') =>
+                if *first == mark && (mark == b'%' || rest[0].is_ascii_alphabetic()) =>
             {
                 text = rest;
                 true

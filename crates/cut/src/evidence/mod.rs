@@ -12,6 +12,7 @@ mod clean;
 mod clip;
 mod detect;
 mod kind;
+mod likeness;
 mod line;
 mod marks;
 mod matcher;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::kind::Kind;
 use super::line::Place;
-use super::scan::Survey;
+use super::scan::{Family, Survey};
 
 /// A line to show, and a walk away from it in each direction.
 #[derive(Clone, Copy)]
@@ -58,19 +58,15 @@ pub(super) fn leads(survey: &Survey, room: usize) -> Vec<Lead> {
 fn findings(survey: &Survey) -> Vec<Lead> {
     let mut found = Vec::new();
     for family in survey.families.values() {
-        let mut places: Vec<_> = family.members.iter().map(|&(place, _)| place).collect();
-        if !places.contains(&family.last) {
-            places.insert(1, family.last);
-        }
-        places.sort_by(|a, b| bearing(survey, *b).total_cmp(&bearing(survey, *a)));
-        let (before, after) = context(family.kind);
-        let mut kin = 0.0_f32;
-        for place in places {
-            let worth = family.kind.weight() * bearing(survey, place) / (1.0 + 0.5 * kin.sqrt());
-            let stands_for = if kin == 0.0 { family.count } else { 0 };
-            found.push((family.kind, Lead { place, worth, before, after, stands_for }));
-            kin += 1.0;
-        }
+        found.extend(members(survey, family).map(|lead| (family.kind, lead)));
+    }
+
+    // The first finding tends to be the cause, and the last the one that ended the run.
+    found.sort_by_key(|(_, lead)| lead.place);
+    let last = found.len().saturating_sub(1);
+    for (index, (_, lead)) in found.iter_mut().enumerate() {
+        let depth = u16::try_from(index.min(last - index)).unwrap_or(u16::MAX);
+        lead.worth *= 0.96 + 0.04 / (1.0 + f32::from(depth)).sqrt();
     }
     found.sort_by(|(_, a), (_, b)| b.worth.total_cmp(&a.worth).then(a.place.cmp(&b.place)));
 
@@ -84,12 +80,37 @@ fn findings(survey: &Survey) -> Vec<Lead> {
     found.into_iter().map(|(_, lead)| lead).collect()
 }
 
+/// The members of a family, each worth less than the one before, and much less if it adds no name.
+fn members(survey: &Survey, family: &Family) -> impl Iterator<Item = Lead> {
+    let mut members: Vec<_> = family.members.iter().map(|(at, like)| (*at, like.variant)).collect();
+    if members.iter().all(|&(place, _)| place != family.last) {
+        members.insert(1, (family.last, members[0].1));
+    }
+    members.sort_by(|(a, _), (b, _)| bearing(survey, *b).total_cmp(&bearing(survey, *a)));
+
+    let (before, after) = context(family.kind);
+    let (mut kin, mut variants) = (0.0_f32, BTreeMap::new());
+    members.into_iter().map(move |(place, variant)| {
+        let twins = variants.entry(variant).or_insert(0.0_f32);
+        let staleness = match family.kind {
+            Kind::Failure => 0.3 * kin.sqrt(),
+            kind if kind.is_failure() => 0.2 * kin.sqrt() + 0.35 * twins.sqrt(),
+            _ => 0.3 * kin + *twins,
+        };
+        let bearing = if family.kind == Kind::Verdict { 1.0 } else { bearing(survey, place) };
+        let worth = family.kind.weight() * bearing / (1.0 + staleness);
+        let stands_for = if kin == 0.0 { family.count } else { 0 };
+        (kin, *twins) = (kin + 1.0, *twins + 1.0);
+        Lead { place, worth, before, after, stands_for }
+    })
+}
+
 /// How much a finding at `place` is likely to have to do with the outcome.
 fn bearing(survey: &Survey, place: Place) -> f32 {
     let in_failed_step =
         survey.failed.iter().any(|failed| failed.step <= Some(place) && place <= failed.end);
     match survey.failed[1].end.number.checked_sub(place.number) {
-        None => 0.4,
+        None => 0.35,
         Some(_) if in_failed_step => 1.0,
         Some(_) => 0.5,
     }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::kind::{Kind, Likeness};
+use super::kind::Kind;
+use super::likeness::Likeness;
 use super::line::{Place, Reader};
 use crate::text::Text;
 
@@ -12,12 +13,15 @@ const FAMILIES: usize = 512;
 /// The first members of a family that are kept at the least.
 const MEMBERS: usize = 48;
 
+/// The most members with the very same text.
+const REPEATS: usize = 4;
+
 /// Lines that say the same thing about different files, tests or numbers.
 pub(super) struct Family {
     pub(super) kind: Kind,
     pub(super) count: usize,
-    /// The first few, each with the hash of its exact text.
-    pub(super) members: Vec<(Place, u64)>,
+    /// The first few.
+    pub(super) members: Vec<(Place, Likeness)>,
     pub(super) last: Place,
 }
 
@@ -38,10 +42,12 @@ pub(super) struct Survey {
     /// that ran.
     pub(super) failed: [Failed; 2],
     pub(super) last: Place,
+    /// A CI system gave a verdict.
+    pub(super) is_job: bool,
 }
 
 pub(super) fn survey(text: Text<'_>, room: usize) -> Survey {
-    let (families, members) = (FAMILIES.max(room / 64), MEMBERS.max(room / 256));
+    let (families, members) = (FAMILIES.max(room / 64), MEMBERS.max(room / 96));
     let (mut survey, mut job) = (Survey::default(), Job::default());
     let mut reader = Reader::new(text);
     let mut place = Place::FIRST;
@@ -59,6 +65,7 @@ pub(super) fn survey(text: Text<'_>, room: usize) -> Survey {
         survey.last = place;
         place = Place { number: place.number + 1, start: next };
     }
+    survey.is_job = job.verdicts.or(job.markers).is_some();
     survey.failed = job.verdicts.or(job.markers).unwrap_or([job.running; 2]);
     survey
 }
@@ -68,10 +75,13 @@ impl Survey {
         let new = || Family { kind, count: 0, members: Vec::new(), last: place };
         let family = self.families.entry(likeness.family).or_insert_with(new);
         (family.count, family.last) = (family.count + 1, place);
-        // The same words may head different failures, so a few repeats stay.
-        let repeats = family.members.iter().filter(|(_, exact)| *exact == likeness.exact);
-        if family.members.len() < limit && repeats.take(4).count() < 4 {
-            family.members.push((place, likeness.exact));
+        if family.members.len() < limit {
+            // The same words may head different failures, so a few repeats stay.
+            let recent = family.members.iter().rev().take(MEMBERS);
+            if recent.filter(|(_, other)| other.exact == likeness.exact).nth(REPEATS - 1).is_none()
+            {
+                family.members.push((place, likeness));
+            }
         }
     }
 
@@ -107,7 +117,8 @@ impl Job {
                 self.in_script = line.starts_with(b"##[group]");
             }
             Kind::Command if !self.cleaning => self.running.command = Some(place),
-            Kind::Routine if line.starts_with(b"##[endgroup]") => self.in_script = false,
+            Kind::Title => self.cleaning = false,
+            Kind::Scaffold if line.starts_with(b"##[endgroup]") => self.in_script = false,
             Kind::Verdict | Kind::Marker => {
                 self.in_script = false;
                 let seen =

@@ -43,6 +43,12 @@ pub(super) fn is_frame(line: &[u8]) -> bool {
         })
 }
 
+/// A pytest node, as printed when the test starts.
+pub(super) fn is_test_name(line: &[u8]) -> bool {
+    memchr::memchr2(b':', b' ', line)
+        .is_some_and(|at| line[at..].starts_with(b"::") && line[..at].ends_with(b".py"))
+}
+
 /// `1) name`, as Mocha, `RSpec` and `PHPUnit` head each failure.
 pub(super) fn is_numbered_heading(line: &[u8]) -> bool {
     after_number(line).is_some_and(|rest| rest.starts_with(b") "))

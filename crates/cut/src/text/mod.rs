@@ -98,16 +98,14 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// The start of the line before the one that starts at `start`.
-    pub(crate) fn line_before(self, start: usize) -> Option<usize> {
-        let its_end = self.previous_break(start)?.start;
-        Some(self.previous_break(its_end).map_or(0, |newline| newline.end))
+    /// The start of the line that holds the offset `at`.
+    pub(crate) fn line_start(self, at: usize) -> usize {
+        self.previous_break(at).map_or(0, |newline| newline.end)
     }
 
-    /// The start of the first line that begins after `at`, which may be any offset at all.
-    pub(crate) fn line_after(self, at: usize) -> Option<usize> {
-        let backslashes = self.raw()[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        self.next_break(at - backslashes).map(|newline| newline.end)
+    /// The start of the line before the one that starts at `start`.
+    pub(crate) fn line_before(self, start: usize) -> Option<usize> {
+        self.previous_break(start).map(|newline| self.line_start(newline.start))
     }
 
     /// The offset that lies `count` lines after `from`, or else the end.

@@ -1,0 +1,9 @@
+//! The evidence view, and when `auto` picks it.
+
+#![cfg(test)]
+
+mod auto;
+mod failures;
+mod layout;
+mod page;
+mod properties;
