@@ -22,6 +22,9 @@ const OPENING: usize = 12;
 /// The lines within which a tool has its last word.
 const CLOSING: usize = 12;
 
+/// Fewer lines of log than this may be a quotation.
+const MANY: usize = 8;
+
 /// No one writes a line longer than this by hand.
 const HANDWRITTEN: usize = 2048;
 
@@ -41,18 +44,18 @@ pub(crate) fn is_output(text: Text<'_>) -> bool {
     if logged * 2 > lines || sample.marks.last() == Some(&Mark::Failure) {
         return true;
     }
-    let opens_written = opening.iter().take_while(|&&mark| mark <= Mark::Written);
-    if opens_written.filter(|&&mark| mark == Mark::Written).count().min(written) >= 3 {
-        return false;
-    }
-    if opens_with.is_some() && ends_failed {
+    let against = written + 4 * count(Mark::Document);
+    if logged >= MANY && logged > against {
         return true;
     }
-    let against = written + 4 * count(Mark::Document);
-    if against > 2 {
-        return logged >= 8 && logged > against;
+    let preamble = opening.iter().take_while(|&&mark| mark <= Mark::Written);
+    let preamble = preamble.filter(|&&mark| mark == Mark::Written).count().min(written);
+    if ends_failed && (opens_with.is_some() && preamble < 3 || logged >= MANY) {
+        return true;
     }
-    failures > 0 || logged * 10 > lines || has_failure(text)
+    // A log quotes code and speaks in sentences now and then. A document does so throughout.
+    let is_written = preamble * 2 >= OPENING || against > 2 && against * 3 > lines;
+    !is_written && (failures > 0 || logged * 10 > lines && logged > against || has_failure(text))
 }
 
 #[derive(Default)]
@@ -142,6 +145,8 @@ fn has_failure(text: Text<'_>) -> bool {
         "Killed",
         "undefined",
         "not found",
+        " failed",
+        " failing",
     ];
     let mut reader = Reader::new(text);
     HINTS.iter().any(|hint| {

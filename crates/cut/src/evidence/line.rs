@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::clean;
 use super::clip::{CLIP, clip};
-use super::kind::{Kind, classify};
+use super::kind::{Kind, MATCHER, classify};
 use crate::text::{Text, Width};
 
 /// The most of a line that is decoded at once.
@@ -158,6 +158,12 @@ impl<'a> Reader<'a> {
 /// What stays of a line that is redrawn. An error stays even if progress was drawn over it.
 fn last_state(line: &[u8]) -> &[u8] {
     let Some(at) = memchr::memrchr(b'\r', line) else { return line };
-    let failed = |state: &&[u8]| classify(state).0.is_failure();
-    line.rsplit(|&byte| byte == b'\r').find(failed).unwrap_or(&line[at + 1..])
+    let mut end = at + 1;
+    if !classify(&line[end..]).0.is_failure() {
+        MATCHER.floating(&line[..at], |kind, found| {
+            end = if kind == Kind::Error { found } else { end }
+        });
+    }
+    let start = memchr::memrchr(b'\r', &line[..end]).map_or(0, |before| before + 1);
+    line[start..].split(|&byte| byte == b'\r').next().unwrap_or_default()
 }

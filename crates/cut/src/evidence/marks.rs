@@ -28,7 +28,7 @@ const DOCUMENT: &[&str] = &[
     "diff --git ", "diff -", "@@ -", "```", "#include", "#define ", "#ifndef ", "#pragma ", "#![",
     "#[", "//!", "///", "/*", "\"\"\"", "import ", "package ", "use ", "using ", "def ", "fn ",
     "pub ", "func ", "function ", "class ", "const ", "module ", "require ", "<?", "<!", "## ",
-    "### ", "apiVersion:", "=head", "=pod",
+    "### ", "apiVersion:", ">>> ", "=head", "=pod",
 ];
 
 #[rustfmt::skip]
@@ -43,6 +43,7 @@ const LOG: &[&str] = &[
     "DEBUG:", "WARN ", "WARNING", "TRACE ", "time=", "ts=", "level=", "npm ", "> Task ", "make[",
     "make: ", "gcc ", "g++ ", "cc ", "clang ", "warning: ", "warning[", "##[", "TAP version",
     "============================= test session", "Step ", "In file included from ",
+    "Cloning into ", "Initialized empty Git", "HEAD is now at", "yarn run ", "Reading package lists",
 ];
 
 const LEVEL_KEYS: &[&str] =
@@ -66,8 +67,8 @@ pub(super) fn mark(line: &Line<'_>, is_first: bool) -> Mark {
 fn opens_document(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
     // The Go compiler heads its errors with the name of a package.
-    let is_heading =
-        text.starts_with(b"# ") && !(text.contains(&b'/') && !text[2..].contains(&b' '));
+    let is_package = |name: &[u8]| name.contains(&b'/') && !name.contains(&b' ');
+    let is_heading = text.strip_prefix(b"# ").is_some_and(|title| !is_package(title));
     starts_with_any(text, FIRST_LINES) || is_heading || matches!(text, b"[" | b"---" | b"#")
 }
 
@@ -75,7 +76,7 @@ fn opens_document(text: &[u8]) -> bool {
 pub(super) fn reports_failure(line: &Line<'_>) -> bool {
     #[rustfmt::skip]
     const REPORTS: &[&str] = &[
-        "error:", "error[", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL", "FAIL", "--- FAIL",
+        "error:", "error[", "error Command", "E   ", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL", "FAIL", "--- FAIL",
         "panic:", "Traceback (", "thread '", "Exception in ", "npm ", "make", "ninja:", "not ok ",
         "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ", "collect2:", "=",
         "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
@@ -117,7 +118,7 @@ fn is_logged(line: &Line<'_>) -> bool {
     let is_routine = match line.kind {
         Kind::Routine | Kind::Progress => !is_listing(text) && !is_code(text.trim_ascii_start()),
         Kind::Step | Kind::Title | Kind::Cleanup | Kind::Scaffold => true,
-        Kind::Command => text.starts_with(b"$ "),
+        Kind::Command => matches!(text, [b'$', b' ', ..] | [b'+', b' ', b'a'..=b'z' | b'/', ..]),
         Kind::Warning => syntax::after_location(text).is_some() && contains(text, ": warning: "),
         _ => false,
     };

@@ -6,14 +6,23 @@
 
 const FILTER_BITS: u32 = 15;
 
+/// What a phrase needs on one side of it.
+#[derive(Clone, Copy)]
+enum Edge {
+    Anything,
+    WordBreak,
+    Count,
+    LineEnd,
+}
+
 struct Phrase<T> {
     label: T,
     text: &'static [u8],
+    /// Its first bytes as [`folded`] gives them, and a mask of those that it has.
+    opening: (u64, u64),
     any_case: bool,
-    at_end: bool,
-    counted: bool,
-    starts_word: bool,
-    ends_word: bool,
+    before: Edge,
+    after: Edge,
 }
 
 pub(super) struct Matcher<T> {
@@ -22,14 +31,14 @@ pub(super) struct Matcher<T> {
     /// The other phrases, in groups that share a slot of the filter.
     groups: Vec<Vec<Phrase<T>>>,
     /// One more than the index of a group, or zero.
-    filter: Box<[u16; 1 << FILTER_BITS]>,
+    filter: Vec<u16>,
 }
 
 impl<T: Copy> Matcher<T> {
     /// The notation is described in [`super::phrases`].
     pub(super) fn new(table: &[(T, &[&'static str])]) -> Self {
         let mut leading: Vec<Vec<_>> = (0..=u8::MAX).map(|_| Vec::new()).collect();
-        let (mut groups, mut filter) = (Vec::<Vec<_>>::new(), Box::new([0; 1 << FILTER_BITS]));
+        let (mut groups, mut filter) = (Vec::<Vec<_>>::new(), vec![0; 1 << FILTER_BITS]);
         for &(label, spellings) in table {
             for spelling in spellings {
                 if let Some(rest) = spelling.strip_prefix('^') {
@@ -38,7 +47,7 @@ impl<T: Copy> Matcher<T> {
                     continue;
                 }
                 let phrase = Phrase::new(label, spelling);
-                let group = &mut filter[slot(phrase.text)];
+                let group = &mut filter[slot_of(phrase.opening.0)];
                 if *group == 0 {
                     groups.push(Vec::new());
                     *group = u16::try_from(groups.len()).expect("there are fewer slots than that");
@@ -52,17 +61,21 @@ impl<T: Copy> Matcher<T> {
     /// The labels of the phrases that `line` starts with.
     pub(super) fn leading(&self, line: &[u8]) -> impl Iterator<Item = T> {
         let first = line.first().map_or(0, u8::to_ascii_lowercase);
+        let opening = folded(line);
         let phrases = self.leading[usize::from(first)].iter();
-        phrases.filter(move |phrase| phrase.is_at(line, 0)).map(|phrase| phrase.label)
+        phrases.filter(move |phrase| phrase.is_at(line, 0, opening)).map(|phrase| phrase.label)
     }
 
     /// Reports the label and the offset of each of the other phrases, from left to right.
     pub(super) fn floating(&self, line: &[u8], mut found: impl FnMut(T, usize)) {
+        // A length that the compiler can see spares the loop its bounds check.
+        let filter = &self.filter[..1 << FILTER_BITS];
         let mut from = 0;
-        while let Some(skipped) = line[from..].windows(4).position(|w| self.filter[slot(w)] != 0) {
+        while let Some(skipped) = line[from..].array_windows().position(|&w| filter[slot(w)] != 0) {
             let at = from + skipped;
-            for phrase in &self.groups[usize::from(self.filter[slot(&line[at..])]) - 1] {
-                if phrase.is_at(line, at) {
+            let opening = folded(&line[at..]);
+            for phrase in &self.groups[usize::from(filter[slot_of(opening)]) - 1] {
+                if phrase.is_at(line, at, opening) {
                     found(phrase.label, at);
                 }
             }
@@ -71,48 +84,64 @@ impl<T: Copy> Matcher<T> {
     }
 }
 
-fn slot(bytes: &[u8]) -> usize {
-    let folded = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) | 0x2020_2020;
+/// The first eight bytes with the bit set that makes a letter lower case.
+fn folded(bytes: &[u8]) -> u64 {
+    let short = || bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    bytes.first_chunk().map_or_else(short, |&chunk| u64::from_le_bytes(chunk))
+        | 0x2020_2020_2020_2020
+}
+
+fn slot(bytes: [u8; 4]) -> usize {
+    let folded = u32::from_le_bytes(bytes) | 0x2020_2020;
     (folded.wrapping_mul(0x9e37_79b1) >> (u32::BITS - FILTER_BITS)) as usize
+}
+
+fn slot_of(opening: u64) -> usize {
+    let [first, second, third, fourth, ..] = opening.to_le_bytes();
+    slot([first, second, third, fourth])
 }
 
 impl<T> Phrase<T> {
     fn new(label: T, spelling: &'static str) -> Self {
-        let mut text = spelling.as_bytes();
-        let mut take_first = |mark| match text {
-            [first, rest @ ..]
-                if *first == mark && (mark == b'%' || rest[0].is_ascii_alphabetic()) =>
-            {
-                text = rest;
-                true
-            }
-            _ => false,
+        let (before, text) = match spelling.as_bytes() {
+            [b'%', rest @ ..] => (Edge::Count, rest),
+            [b'*', rest @ ..] if rest[0].is_ascii_alphabetic() => (Edge::Anything, rest),
+            all @ [first, ..] if first.is_ascii_alphanumeric() => (Edge::WordBreak, all),
+            all => (Edge::Anything, all),
         };
-        let (counted, runs_in) = (take_first(b'%'), take_first(b'*'));
-        let (at_end, runs_on) = (text.ends_with(b"$"), text.ends_with(b"*"));
-        let text = &text[..text.len() - usize::from(at_end || runs_on)];
-        Self {
-            label,
-            text,
-            any_case: !text.iter().any(u8::is_ascii_uppercase),
-            at_end,
-            counted,
-            starts_word: !runs_in && text[0].is_ascii_alphanumeric(),
-            ends_word: !runs_on && text[text.len() - 1].is_ascii_alphanumeric(),
-        }
+        let (after, text) = match text {
+            [rest @ .., b'$'] => (Edge::LineEnd, rest),
+            [rest @ .., b'*'] => (Edge::Anything, rest),
+            [.., last] if last.is_ascii_alphanumeric() => (Edge::WordBreak, text),
+            _ => (Edge::Anything, text),
+        };
+        let mask = u64::MAX >> (8 * 8_usize.saturating_sub(text.len()));
+        let any_case = !text.iter().any(u8::is_ascii_uppercase);
+        Self { label, text, opening: (folded(text) & mask, mask), any_case, before, after }
     }
 
-    fn is_at(&self, line: &[u8], at: usize) -> bool {
+    #[inline]
+    fn is_at(&self, line: &[u8], at: usize, opening: u64) -> bool {
+        opening & self.opening.1 == self.opening.0 && self.is_wholly_at(line, at)
+    }
+
+    fn is_wholly_at(&self, line: &[u8], at: usize) -> bool {
         let (before, rest) = line.split_at(at);
         let Some((here, after)) = rest.split_at_checked(self.text.len()) else { return false };
-        // Most candidates differ in their last byte, which is cheaper to try than all of them.
-        here.last().map(|byte| byte | 0x20) == self.text.last().map(|byte| byte | 0x20)
+        let opens = match self.before {
+            Edge::WordBreak => !joins(before.iter().rev()),
+            Edge::Count => ends_in_count(before) && !after.starts_with(b":"),
+            _ => true,
+        };
+        let closes = match self.after {
+            Edge::WordBreak => !joins(after.iter()),
+            Edge::LineEnd => after.is_empty(),
+            // Two colons make a path, as in `error::Kind`.
+            _ => !(self.text.ends_with(b":") && after.starts_with(b":")),
+        };
+        opens
+            && closes
             && if self.any_case { here.eq_ignore_ascii_case(self.text) } else { here == self.text }
-            && !(self.starts_word && joins(before.iter().rev()))
-            && !(self.ends_word && joins(after.iter()))
-            && !(self.text.ends_with(b":") && after.starts_with(b":"))
-            && (!self.at_end || after.is_empty())
-            && (!self.counted || ends_in_count(before) && !after.starts_with(b":"))
     }
 }
 

@@ -34,9 +34,11 @@ impl Sheet {
         self.lines.get(&number).map(String::as_str)
     }
 
-    /// Whether a line next to this one is shown.
+    /// Whether a line next to this one is shown, and is not blank.
     pub(super) fn adjoins(&self, number: usize) -> bool {
-        self.lines.contains_key(&(number - 1)) || self.lines.contains_key(&(number + 1))
+        [number - 1, number + 1]
+            .iter()
+            .any(|&next| self.get(next).is_some_and(|line| !line.is_empty()))
     }
 
     /// Whether showing `line` would take no more room than the marker that it replaces.

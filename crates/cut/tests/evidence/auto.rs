@@ -44,6 +44,15 @@ fn logs_get_the_view_without_a_failure() {
 }
 
 #[test]
+fn a_failure_far_from_either_end_is_found_in_a_chatty_log() {
+    let word =
+        |n: usize| n.to_string().bytes().map(|digit| char::from(digit + 49)).collect::<String>();
+    let chat = lines(900, |n| format!("{} {}", if n % 6 == 0 { "image:" } else { "Got" }, word(n)));
+    let log = format!("{chat}error Command failed with exit code 1.\n{chat}{chat}");
+    assert!(content(&log, 1024, View::Auto).contains("error Command failed"));
+}
+
+#[test]
 fn a_test_run_that_quotes_source_is_output() {
     let dots = lines(9, |n| format!("{} [ {n}0%]", ".".repeat(72)));
     let quoted = lines(200, |n| format!("    def helper_{n}():\n        return {n}"));
