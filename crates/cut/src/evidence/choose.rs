@@ -154,6 +154,7 @@ impl Chooser<'_> {
             (Kind::Blank, _) if adjoins && seen.span.len() < 64 => 1.0,
             (Kind::Blank, _) => return,
             _ if self.ends.contains(&place) => 1.0,
+            (Kind::Scaffold, _) => return,
             (Kind::Summary | Kind::Marker | Kind::Verdict, 0) => 1.0,
             (Kind::Error | Kind::Failure, 0) => 1.0 / (1.0 + 0.12 * kin.sqrt()),
             (_, 0) => 1.0 / (1.0 + 0.25 * kin),

@@ -36,10 +36,11 @@ const STAY: Walk = walk(0.0, 1.0, 0);
 
 pub(super) fn leads(survey: &Survey, room: usize) -> Vec<Lead> {
     let lead = |place, worth, before, after| Lead { place, worth, before, after, stands_for: 0 };
-    let far = room / 8;
+    // Enough lines to fill the page, and to get past some hundreds that are not worth showing.
+    let far = room / 8 + 256;
     let [first, last] = survey.failed;
     let mut leads = vec![
-        lead(Place::FIRST, 70.0, STAY, walk(0.4, 2.0, far)),
+        lead(Place::FIRST, 90.0, STAY, walk(0.3, 2.0, far)),
         lead(last.end, 90.0, walk(1.0, 14.0, far), walk(0.3, 2.0, 8)),
         lead(survey.last, 60.0, walk(0.3, 1.0, 4), STAY),
     ];
