@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::clean;
 use super::clip::{CLIP, clip};
-use super::kind::{Kind, classify};
+use super::kind::{Kind, MATCHER, classify};
 use crate::text::{Text, Width};
 
 /// The most of a line that is decoded at once.
@@ -95,6 +95,14 @@ impl<'a> Reader<'a> {
         (clip(&shown, focus, limit), shown.len() <= limit)
     }
 
+    /// The timestamp that reading takes off the line at `span`.
+    pub(super) fn stamp(&mut self, span: &Range<usize>) -> String {
+        self.decoded.clear();
+        self.text.slice(span.start..self.advance(span, 64)).decode_into(&mut self.decoded);
+        let stamp = self.decoded.len() - clean::unstamped(&self.decoded).len();
+        String::from_utf8_lossy(&self.decoded[..stamp]).into_owned()
+    }
+
     fn advance(&self, span: &Range<usize>, bytes: usize) -> usize {
         if span.len() <= bytes {
             return span.end;
@@ -133,9 +141,9 @@ impl<'a> Reader<'a> {
             source.decode_into(&mut self.decoded);
             &self.decoded
         };
-        let raw = raw.trim_ascii_end();
+        let raw = raw.strip_prefix(clean::BOM).unwrap_or(raw).trim_ascii_end();
         let mut text = clean::unstamped(raw);
-        let mut dressed = text.len() + "\u{feff}".len() < raw.len();
+        let mut dressed = text.len() < raw.len();
         if !clean::is_bare(text) {
             self.stripped.clear();
             clean::strip_colours(text, &mut self.stripped);
@@ -150,6 +158,12 @@ impl<'a> Reader<'a> {
 /// What stays of a line that is redrawn. An error stays even if progress was drawn over it.
 fn last_state(line: &[u8]) -> &[u8] {
     let Some(at) = memchr::memrchr(b'\r', line) else { return line };
-    let failed = |state: &&[u8]| classify(state).0.is_failure();
-    line.rsplit(|&byte| byte == b'\r').find(failed).unwrap_or(&line[at + 1..])
+    let mut end = at + 1;
+    if !classify(&line[end..]).0.is_failure() {
+        MATCHER.floating(&line[..at], |kind, found| {
+            end = if kind == Kind::Error { found } else { end }
+        });
+    }
+    let start = memchr::memrchr(b'\r', &line[..end]).map_or(0, |before| before + 1);
+    line[start..].split(|&byte| byte == b'\r').next().unwrap_or_default()
 }

@@ -19,8 +19,8 @@ pub(super) enum Mark {
 /// How documents start, but also some lines within logs.
 #[rustfmt::skip]
 const FIRST_LINES: &[&str] = &[
-    "#!", "<", "{", "[{", "[\"", "[[", "/*", "//", "\"", "'", ";", "%", "(", "commit ", "From ",
-    "Index: ", "--- a", ".\\\"", ".. ", "@", "|",
+    "#!", "<", "{", "[{", "[\"", "[[", "/*", "//", "\"", "'", ";", "%", "commit ", "From ",
+    "Index: ", "--- a", ".\\\"", ".. ", ".TH ", "|",
 ];
 
 #[rustfmt::skip]
@@ -28,7 +28,7 @@ const DOCUMENT: &[&str] = &[
     "diff --git ", "diff -", "@@ -", "```", "#include", "#define ", "#ifndef ", "#pragma ", "#![",
     "#[", "//!", "///", "/*", "\"\"\"", "import ", "package ", "use ", "using ", "def ", "fn ",
     "pub ", "func ", "function ", "class ", "const ", "module ", "require ", "<?", "<!", "## ",
-    "### ", "apiVersion:", "=head", "=pod",
+    "### ", "apiVersion:", ">>> ", "=head", "=pod",
 ];
 
 #[rustfmt::skip]
@@ -43,9 +43,11 @@ const LOG: &[&str] = &[
     "DEBUG:", "WARN ", "WARNING", "TRACE ", "time=", "ts=", "level=", "npm ", "> Task ", "make[",
     "make: ", "gcc ", "g++ ", "cc ", "clang ", "warning: ", "warning[", "##[", "TAP version",
     "============================= test session", "Step ", "In file included from ",
+    "Cloning into ", "Initialized empty Git", "HEAD is now at", "yarn run ", "Reading package lists",
 ];
 
-const LEVEL_KEYS: &[&str] = &["\"level\":", "\"severity\":", " level=", " INFO ", " DEBUG "];
+const LEVEL_KEYS: &[&str] =
+    &["\"level\":", "\"msg\":", "\"severity\":", " level=", " INFO ", " DEBUG "];
 
 pub(super) fn mark(line: &Line<'_>, is_first: bool) -> Mark {
     let text = line.text;
@@ -65,8 +67,8 @@ pub(super) fn mark(line: &Line<'_>, is_first: bool) -> Mark {
 fn opens_document(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
     // The Go compiler heads its errors with the name of a package.
-    let is_heading =
-        text.starts_with(b"# ") && !(text.contains(&b'/') && !text[2..].contains(&b' '));
+    let is_package = |name: &[u8]| name.contains(&b'/') && !name.contains(&b' ');
+    let is_heading = text.strip_prefix(b"# ").is_some_and(|title| !is_package(title));
     starts_with_any(text, FIRST_LINES) || is_heading || matches!(text, b"[" | b"---" | b"#")
 }
 
@@ -74,7 +76,7 @@ fn opens_document(text: &[u8]) -> bool {
 pub(super) fn reports_failure(line: &Line<'_>) -> bool {
     #[rustfmt::skip]
     const REPORTS: &[&str] = &[
-        "error:", "error[", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL", "FAIL", "--- FAIL",
+        "error:", "error[", "error Command", "E   ", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL", "FAIL", "--- FAIL",
         "panic:", "Traceback (", "thread '", "Exception in ", "npm ", "make", "ninja:", "not ok ",
         "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ", "collect2:", "=",
         "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
@@ -85,6 +87,7 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
     match line.kind {
         Kind::Verdict | Kind::Marker => !text[0].is_ascii_whitespace(),
         _ if !line.kind.is_failure() || matches!(text.last(), Some(b';' | b'{' | b',')) => false,
+        _ if first.len() == text.len() => false,
         Kind::Summary if after_number(text.trim_ascii_start()).is_some() => text.len() < 40,
         _ => {
             starts_with_any(text, REPORTS)
@@ -113,9 +116,9 @@ fn is_logged(line: &Line<'_>) -> bool {
         text.strip_prefix(b"#").and_then(after_number).is_some_and(|rest| rest.starts_with(b" "));
     let is_record = b"{[".contains(&text[0]) || text[0].is_ascii_digit();
     let is_routine = match line.kind {
-        Kind::Routine => !is_listing(text) && !is_code(text.trim_ascii_start()),
-        Kind::Step | Kind::Title | Kind::Cleanup => true,
-        Kind::Command => text.starts_with(b"$ "),
+        Kind::Routine | Kind::Progress => !is_listing(text) && !is_code(text.trim_ascii_start()),
+        Kind::Step | Kind::Title | Kind::Cleanup | Kind::Scaffold => true,
+        Kind::Command => matches!(text, [b'$', b' ', ..] | [b'+', b' ', b'a'..=b'z' | b'/', ..]),
         Kind::Warning => syntax::after_location(text).is_some() && contains(text, ": warning: "),
         _ => false,
     };
