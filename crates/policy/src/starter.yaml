@@ -21,6 +21,10 @@ rules:
 #  - tool: read_file
 #    view: head             # auto, head, tail or evidence
 
+# Arguments that Weir may lower before the tool runs.
+contracts:
+#  - {tool: search_issues, argument: /limit, dimension: items, maximum: 10, safe_to_reduce: true}
+
 # Tools whose results must arrive whole. One that is over the ceiling is withheld instead.
 exemptions:
 #  - tool: get_patch
