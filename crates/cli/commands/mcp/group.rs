@@ -1,7 +1,7 @@
 //! A server with every process that it starts, so that all of them end together.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, PipeWriter};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitCode, Stdio};
@@ -18,11 +18,16 @@ use crate::settings::shown;
 /// How long a server has between SIGTERM and SIGKILL.
 const TERM_GRACE: Duration = Duration::from_millis(700);
 
+/// Reads the server's id, and kills both groups when its input closes.
+const WATCH: &str = "trap '' TERM; read id; read _; kill -KILL ${id:+-$id} 0";
+
 #[derive(Debug)]
 pub(super) struct Group {
-    leader: Child,
-    id: Pid,
-    /// Kills the group when its input closes, which happens even if Weir is killed outright.
+    server: Child,
+    /// The watchdog's group, which the server starts in, and the one that it may found, as `timeout` does.
+    ids: Vec<Pid>,
+    /// Closes even if Weir is killed outright.
+    _lifeline: PipeWriter,
     watchdog: Option<Child>,
 }
 
@@ -31,43 +36,48 @@ impl Group {
     pub(super) fn spawn(command: &[OsString]) -> Result<(Self, PipeWriter, PipeReader), Failure> {
         let (program, arguments) =
             command.split_first().context("name the server's command after --")?;
-        let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
-        let leader = Command::new(program)
-            .args(arguments)
-            .stdin(its_input)
-            .stdout(its_output)
-            .process_group(0)
-            .spawn()
-            .with_context(|| format!("cannot run {}", shown(Path::new(program))))
-            .map_err(Failure::usage)?;
-        let id = leader
-            .id()
-            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
-            .context("the server has no process id")?;
 
-        // An image without a shell still gets every other way of ending the group.
+        // It starts first, so that the server is never unwatched. An image without a shell still gets
+        // every other way of ending the group.
+        let (watched, mut lifeline) = io::pipe()?;
         let watchdog = Command::new("/bin/sh")
-            .args(["-c", r#"read _; kill -KILL "-$0""#, &id.to_string()])
-            .stdin(Stdio::piped())
+            .args(["-c", WATCH])
+            .stdin(watched)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
-            .spawn();
-        Ok((Self { leader, id, watchdog: watchdog.ok() }, input, output))
+            .spawn()
+            .ok();
+        let group = watchdog.as_ref().and_then(id_of);
+
+        let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
+        let server = Command::new(program)
+            .args(arguments)
+            .stdin(its_input)
+            .stdout(its_output)
+            .process_group(Pid::as_raw(group))
+            .spawn()
+            .with_context(|| format!("cannot run {}", shown(Path::new(program))))
+            .map_err(Failure::usage)?;
+        let id = id_of(&server).context("the server has no process id")?;
+        let _ = lifeline.write_all(format!("{id}\n").as_bytes());
+
+        let ids = group.into_iter().chain([id]).collect();
+        Ok((Self { server, ids, _lifeline: lifeline, watchdog }, input, output))
     }
 
     pub(super) async fn exited(&mut self) {
-        let _ = self.leader.wait().await;
+        let _ = self.server.wait().await;
     }
 
     /// Ends the group once the server has had `patience` to leave. The code is the server's, or
     /// success if Weir had to stop it.
     pub(super) async fn end(mut self, patience: Duration) -> ExitCode {
-        let by_itself = timeout(patience, self.leader.wait()).await.ok().and_then(Result::ok);
-        let _ = kill_process_group(self.id, Signal::TERM);
-        let _ = timeout(TERM_GRACE, self.leader.wait()).await;
-        let _ = kill_process_group(self.id, Signal::KILL);
-        let _ = self.leader.wait().await;
+        let by_itself = timeout(patience, self.server.wait()).await.ok().and_then(Result::ok);
+        self.signal(Signal::TERM);
+        let _ = timeout(TERM_GRACE, self.server.wait()).await;
+        self.signal(Signal::KILL);
+        let _ = self.server.wait().await;
         if let Some(watchdog) = &mut self.watchdog {
             let _ = watchdog.kill().await;
         }
@@ -77,4 +87,14 @@ impl Group {
             .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
         ExitCode::from(code.map_or(0, |code| u8::try_from(code).unwrap_or(1)))
     }
+
+    fn signal(&self, signal: Signal) {
+        for &id in &self.ids {
+            let _ = kill_process_group(id, signal);
+        }
+    }
+}
+
+fn id_of(child: &Child) -> Option<Pid> {
+    Pid::from_raw(child.id()?.try_into().ok()?)
 }
