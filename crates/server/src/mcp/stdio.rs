@@ -161,20 +161,21 @@ impl<W: Write> StdioRelay<W> {
             return Ok(());
         }
         // The line may have no end, so a call is failed as soon as it is certain which one this is for.
-        let mut told = false;
+        let mut told = None;
         let salvage = pass_over(server, line, |_, salvage| {
             let certain = salvage.replies().next().is_some()
                 || (salvage.has_nameless_reply() && self.relay.waiting(None).len() == 1);
-            if certain && !std::mem::replace(&mut told, true) {
-                self.tell(self.relay.fail_salvaged(salvage, REASON))?;
+            if certain && told.is_none() {
+                let named: Vec<_> = salvage.replies().cloned().collect();
+                let ids = self.relay.waiting((!salvage.has_nameless_reply()).then_some(&named));
+                self.tell(self.relay.fail(Some(told.insert(ids)), REASON))?;
             }
             Ok(())
         })?;
-        if told && salvage.has_nameless_reply() {
-            Ok(())
-        } else {
-            self.tell(self.relay.fail_salvaged(&salvage, REASON))
-        }
+        let Some(told) = told else { return self.tell(self.relay.fail_salvaged(&salvage, REASON)) };
+        // An id that was answered early may belong to a new request by now.
+        let rest: Vec<_> = salvage.replies().filter(|id| !told.contains(id)).cloned().collect();
+        self.tell(self.relay.fail(Some(&rest), REASON))
     }
 
     fn unparsable_reply(&self, line: &[u8]) -> io::Result<()> {
