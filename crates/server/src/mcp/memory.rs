@@ -16,6 +16,7 @@ pub(super) struct Memory {
     pub(super) route: String,
     /// List tools as `enforce` does, whatever the mode.
     pub(super) announce: bool,
+    has_listed: AtomicBool,
     has_own_read_more: AtomicBool,
     mirrors: Mutex<LruCache<String, Mirrors>>,
     unfinished: Mutex<LruCache<[u8; 32], Admission>>,
@@ -33,6 +34,7 @@ impl Memory {
         Self {
             route,
             announce,
+            has_listed: AtomicBool::new(false),
             has_own_read_more: AtomicBool::new(false),
             mirrors: Mutex::new(LruCache::new(REMEMBERED)),
             unfinished: Mutex::new(LruCache::new(REMEMBERED)),
@@ -52,7 +54,11 @@ impl Memory {
 
     /// Whether Weir has seen which tools the server has.
     pub(super) fn has_listed(&self) -> bool {
-        !self.mirrors.lock().is_empty()
+        self.has_listed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_listed(&self) {
+        self.has_listed.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn mirrors(&self, tool: &str) -> Option<Mirrors> {

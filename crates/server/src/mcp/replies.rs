@@ -185,6 +185,7 @@ impl Relay {
         for (name, tool) in result.into_iter().flat_map(mcp::listed_tools) {
             displaced |= self.memory.learn_tool(&name, Mirrors::of(tool));
         }
+        self.memory.note_listed();
         if first_page {
             self.set_lists_plain(!self.offers_reader());
         }
