@@ -16,7 +16,7 @@ use crate::settings::{Shared, located, read_secret};
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The routes and limits, as YAML or JSON [env: WEIR_CONFIG]
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["upstream", "kind"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["upstream", "kind", "announce"])]
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     config: Option<PathBuf>,
     /// Serve one route, at /, to this URL [env: WEIR_UPSTREAM]
@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// What that upstream speaks: http or mcp [default: http]
     #[arg(long)]
     kind: Option<Kind>,
+    /// With --kind mcp: in observe, list the tools as enforce does
+    #[arg(long)]
+    announce: bool,
     /// Where agents connect [default: 127.0.0.1:8410]
     #[arg(long, env = "WEIR_LISTEN", value_name = "ADDR", value_parser = parse_address)]
     listen: Option<SocketAddr>,
@@ -41,6 +44,12 @@ pub(crate) struct Args {
 
 pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     let (mut config, issuer) = args.routes()?;
+    if args.announce {
+        if args.kind != Some(Kind::Mcp) || args.config.is_some() {
+            return Err(Failure::usage(anyhow!("--announce needs --upstream URL and --kind mcp")));
+        }
+        config.routes[0].announce = true;
+    }
     config.listen = args.listen.unwrap_or(config.listen);
     config.ops_listen = args.ops_listen.unwrap_or(config.ops_listen);
     config.check_exposure().map_err(Failure::usage)?;
