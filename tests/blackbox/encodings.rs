@@ -1,33 +1,17 @@
 //! Compressed results are budgeted by their decoded size.
 
-use async_compression::Level;
-use async_compression::tokio::bufread::{BrotliEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
 use axum::Router;
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use serde_json::json;
-use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::TcpStream;
 
+use crate::support::codings::encode;
 use crate::support::pages::{content, joined, notice};
 use crate::support::samples::{array, prose};
 use crate::support::{CAP, Home, Reply, Upstream, assert_includes, within};
-
-async fn encode(coding: &str, source: impl AsRef<[u8]>) -> Vec<u8> {
-    let (source, level) = (source.as_ref(), Level::Precise(3));
-    let mut encoder: Box<dyn AsyncRead + Unpin> = match coding {
-        "gzip" => Box::new(GzipEncoder::with_quality(source, level)),
-        "deflate" => Box::new(ZlibEncoder::with_quality(source, level)),
-        "br" => Box::new(BrotliEncoder::with_quality(source, level)),
-        "zstd" => Box::new(ZstdEncoder::with_quality(source, level)),
-        _ => panic!("no encoder for {coding}"),
-    };
-    let mut bytes = Vec::new();
-    encoder.read_to_end(&mut bytes).await.unwrap();
-    bytes
-}
 
 async fn encoded_as(coding: &'static str, body: Vec<u8>) -> Upstream {
     Upstream::answering(([("content-encoding", coding)], body)).await

@@ -86,7 +86,7 @@ async fn a_request_that_reached_the_tool_is_not_sent_again() {
     // A second attempt would go unanswered, so only giving up can produce a reply.
     let reply = tokio::spawn(weir.call("/").send());
     tokio::select! {
-        () = peer.read_through("\r\n\r\n") => drop(peer),
+        _ = peer.read_through("\r\n\r\n") => drop(peer),
         spare = tool.accept() => drop(spare),
     }
     reply.await.unwrap().problem(502);

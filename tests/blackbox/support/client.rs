@@ -1,5 +1,6 @@
 //! An HTTP client that decodes, follows and normalises nothing.
 
+use std::fmt::Display;
 use std::net::SocketAddr;
 
 use axum::body::Body;
@@ -68,6 +69,19 @@ impl Call {
 
     pub(crate) fn body(self, body: impl Into<Body>) -> Self {
         Self { body: body.into(), ..self }
+    }
+
+    /// Makes this a POST of a JSON body, as an MCP client sends it.
+    pub(crate) fn post(self, json: impl Display) -> Self {
+        self.method("POST")
+            .header("content-type", "application/json")
+            .header("accept", "application/json, text/event-stream")
+            .body(json.to_string())
+    }
+
+    /// Makes this the GET by which an MCP client opens a stream.
+    pub(crate) fn listening(self) -> Self {
+        self.header("accept", "text/event-stream")
     }
 
     /// Sends the request and waits for the response's head only.

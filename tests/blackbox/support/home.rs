@@ -137,6 +137,11 @@ impl Home {
         self.serve(&format!("--policy policy.json --upstream {upstream}")).await
     }
 
+    /// Serves one MCP server at `/`, under this home's policy.
+    pub(crate) async fn proxy_mcp(&self, upstream: &str) -> Weir {
+        self.proxy(&format!("{upstream} --kind mcp")).await
+    }
+
     pub(crate) async fn proxy_with_limits(&self, upstream: &str, limits: Value) -> Weir {
         let routes = json!([{"name": "default", "upstream": upstream}]);
         self.serve_config(json!({"routes": routes, "limits": limits})).await

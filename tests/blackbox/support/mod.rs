@@ -1,9 +1,13 @@
 //! What the suites share: a home for Weir, its process, its peers and things to send through it.
 
 mod client;
+pub(crate) mod codings;
+mod events;
 mod home;
 pub(crate) mod pages;
 mod raw;
+mod relay;
+pub(crate) mod rpc;
 pub(crate) mod samples;
 mod server;
 mod upstream;
@@ -12,9 +16,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub(crate) use self::client::{Client, Reply, next_bytes};
+pub(crate) use self::client::{Call, Client, Reply, next_bytes};
+pub(crate) use self::events::{EVENT_STREAM, Events, event};
 pub(crate) use self::home::{CAP, Home, ITEMS, Run};
 pub(crate) use self::raw::{Peer, Script};
+pub(crate) use self::relay::Relay;
 pub(crate) use self::server::{Weir, terminate};
 pub(crate) use self::upstream::Upstream;
 

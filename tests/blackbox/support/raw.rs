@@ -1,9 +1,12 @@
 //! A tool that the test plays by hand, byte by byte, so that it can stall, trickle or die.
 
+use std::fmt::Display;
+
+use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::within;
+use super::{Call, Reply, within};
 
 pub(crate) struct Script {
     pub(crate) url: String,
@@ -13,6 +16,13 @@ pub(crate) struct Script {
 /// One connection from Weir. Dropping it hangs up.
 pub(crate) struct Peer(TcpStream);
 
+/// A request as the tool received it.
+#[derive(Debug)]
+pub(crate) struct Received {
+    head: String,
+    pub(crate) body: String,
+}
+
 impl Script {
     pub(crate) async fn listen() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -21,20 +31,78 @@ impl Script {
 
     /// The next connection, once the head of its request has arrived.
     pub(crate) async fn accept(&self) -> Peer {
-        let (stream, _) = within("a connection", self.listener.accept()).await.unwrap();
-        stream.set_nodelay(true).unwrap();
-        let mut peer = Peer(stream);
+        let mut peer = self.connection().await;
         peer.read_through("\r\n\r\n").await;
         peer
+    }
+
+    /// The next connection, once all of its request has arrived.
+    pub(crate) async fn receive(&self) -> (Received, Peer) {
+        let mut peer = self.connection().await;
+        let head = peer.read_through("\r\n\r\n").await;
+        let mut request = Received { head, body: String::new() };
+        assert_eq!(request.header("transfer-encoding"), None);
+        let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut body = (&mut peer.0).take(length);
+        within("a request's body", body.read_to_string(&mut request.body)).await.unwrap();
+        (request, peer)
+    }
+
+    /// Sends `call` through Weir, and answers it with a 200 of this JSON.
+    pub(crate) async fn exchange(&self, call: Call, json: impl Display) -> (Received, Reply) {
+        self.exchange_as(call, "200 OK\r\ncontent-type: application/json", json.to_string()).await
+    }
+
+    /// `head` is a status and any header lines.
+    pub(crate) async fn exchange_as(
+        &self,
+        call: Call,
+        head: &str,
+        body: impl AsRef<[u8]>,
+    ) -> (Received, Reply) {
+        let answer = async {
+            let (request, mut peer) = self.receive().await;
+            let length = body.as_ref().len();
+            let head =
+                format!("HTTP/1.1 {head}\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n");
+            // Weir may hang up on a reply that is over its limit.
+            peer.0.write_all(&[head.as_bytes(), body.as_ref()].concat()).await.ok();
+            request
+        };
+        tokio::join!(answer, call.send())
+    }
+
+    async fn connection(&self) -> Peer {
+        let (stream, _) = within("a connection", self.listener.accept()).await.unwrap();
+        stream.set_nodelay(true).unwrap();
+        Peer(stream)
+    }
+}
+
+impl Received {
+    /// The path and the query.
+    pub(crate) fn target(&self) -> &str {
+        self.head.split(' ').nth(1).unwrap()
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        let mut headers = self.head.lines().filter_map(|line| line.split_once(": "));
+        headers.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
     }
 }
 
 impl Peer {
-    pub(crate) async fn read_through(&mut self, end: &str) {
+    pub(crate) async fn read_through(&mut self, end: &str) -> String {
         let mut bytes = Vec::new();
         while !bytes.ends_with(end.as_bytes()) {
             bytes.push(within(end, self.0.read_u8()).await.unwrap());
         }
+        String::from_utf8(bytes).unwrap()
     }
 
     pub(crate) async fn send(&mut self, bytes: impl AsRef<[u8]>) {

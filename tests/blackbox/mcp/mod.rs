@@ -1,0 +1,15 @@
+//! The MCP seam. What does not depend on the transport is tested over stdio.
+
+mod batches;
+mod carriers;
+mod faults;
+mod http;
+mod listing;
+mod own_server;
+mod process;
+mod read_more;
+mod relaying;
+mod results;
+mod stale_lists;
+mod streams;
+mod tasks;
