@@ -140,7 +140,11 @@ fn the_starter_is_valid_with_and_without_its_examples() {
 fn the_manuals_examples_load() {
     let manual = include_str!("../../../docs/policy-v1.md");
     let blocks = manual.split("```").filter_map(|block| block.strip_prefix("yaml"));
-    let policies: Vec<_> = blocks.map(|block| parse(block).unwrap()).collect();
+    let (whole, sections): (Vec<_>, Vec<_>) = blocks.partition(|block| block.contains("kind"));
+    for section in sections {
+        parse(&format!("{}{section}", whole[0])).unwrap();
+    }
+    let policies: Vec<_> = whole.into_iter().map(|block| parse(block).unwrap()).collect();
     assert_eq!(policies.iter().map(Policy::name).collect::<Vec<_>>(), ["reviewers", "small"]);
     assert_eq!(policies[1].digest().to_string(), DIGEST);
     assert!(manual.contains(DIGEST));
