@@ -1,0 +1,25 @@
+"""How to start each MCP server."""
+
+from pathlib import Path
+
+from support.paths import NODE, PACKAGES, PYTHON
+
+
+def filesystem(root: Path) -> list[str]:
+    return [
+        NODE,
+        str(PACKAGES / "@modelcontextprotocol/server-filesystem/dist/index.js"),
+        str(root),
+    ]
+
+
+def bridge(transport: str, command: list[str]) -> list[str]:
+    return [PYTHON, "-m", "servers.bridge", transport, *command]
+
+
+def orders(transport: str) -> list[str]:
+    return [PYTHON, "-m", "servers.orders", transport]
+
+
+def conformance_fixtures() -> list[str]:
+    return [PYTHON, "-W", "ignore", "-m", "servers.conformance"]

@@ -1,0 +1,66 @@
+"""Starts the binary under test."""
+
+import json
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from support.processes import await_line, spawn
+
+Json = Mapping[str, Any]
+
+CAP = 16 * 1024
+"""The embedded policy's cap on a page, in bytes."""
+
+
+def policy(**sections: Any) -> Json:
+    return {
+        "kind": "fak/tool-result-budget",
+        "version": "1.0.0",
+        "name": "interop",
+        "mode": "enforce",
+        "default": {"initial": {"bytes": CAP, "items": 100}},
+        **sections,
+    }
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    ops_url: str
+
+
+@dataclass(frozen=True)
+class Weir:
+    """Each process gets a state directory of its own under `root`."""
+
+    binary: str
+    root: Path
+
+    def command(self, name: str, *args: str, policy: Json | None = None) -> list[str]:
+        flags = ["--state-dir", mkdtemp(dir=self.root)]
+        if policy:
+            flags += ["--policy", self._write(policy)]
+        return [self.binary, name, *flags, *args]
+
+    @contextmanager
+    def serve(
+        self, *args: str, config: Json | None = None, policy: Json | None = None
+    ) -> Iterator[Server]:
+        flags = ["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]
+        if config:
+            flags += ["--config", self._write(config)]
+        command = self.command("serve", *flags, *args, policy=policy)
+        with spawn(command, {"WEIR_LOG_FORMAT": "json"}, stderr=subprocess.PIPE) as process:
+            ready = await_line(process.stderr, lambda line: '"message":"listening"' in line)
+            event = json.loads(ready)
+            yield Server(f"http://{event['listen']}", f"http://{event['ops_listen']}")
+
+    def _write(self, document: Json) -> str:
+        path = Path(mkdtemp(dir=self.root)) / "document.json"
+        path.write_text(json.dumps(document))
+        return str(path)
