@@ -126,13 +126,13 @@ impl Chooser<'_> {
             Task::Offer { place, worth: here * seen.merit, stands_for: 0 },
         );
 
-        // The reader's own frames may lie beyond many others, but nothing lies beyond progress.
+        // The reader's own frames may lie beyond many others.
         let distance = distance
             + match seen.kind {
                 _ if seen.is_foreign => 0.1,
                 Kind::Scaffold => 0.1,
                 Kind::Blank => 0.3,
-                Kind::Routine | Kind::Progress => 3.0,
+                Kind::Routine | Kind::Progress => walk.routine,
                 Kind::Step | Kind::Cleanup => 12.0,
                 _ => 1.0,
             };

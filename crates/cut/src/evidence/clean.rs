@@ -1,49 +1,15 @@
 //! Takes out of a line what a terminal or a CI system put into it.
 
-use memchr::{memchr_iter, memchr2, memchr3};
+use memchr::{memchr_iter, memchr3};
 
-use super::syntax::after_number;
+use super::syntax::{after_location, after_number};
+use crate::text::ESC;
 
 pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
-const ESC: u8 = 0x1b;
-const BEL: u8 = 0x07;
 
-/// Whether [`strip_colours`] and splitting at carriage returns would leave `line` as it is.
+/// Whether stripping colours and splitting at carriage returns would leave `line` as it is.
 pub(super) fn is_bare(line: &[u8]) -> bool {
     memchr3(ESC, b'\r', b'^', line).is_none()
-}
-
-/// Appends `line` without its terminal sequences, also where an earlier tool spelled them `^[`.
-pub(super) fn strip_colours(mut line: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = memchr2(ESC, b'^', line) {
-        out.extend_from_slice(&line[..at]);
-        line = match &line[at..] {
-            [ESC, rest @ ..] => after_sequence(rest),
-            [b'^', b'[', rest @ ..] if matches!(rest, [b'[', b'0'..=b'9', ..]) => {
-                after_sequence(rest)
-            }
-            _ => {
-                out.push(b'^');
-                &line[at + 1..]
-            }
-        };
-    }
-    out.extend_from_slice(line);
-}
-
-fn after_sequence(sequence: &[u8]) -> &[u8] {
-    match sequence {
-        [b'[', rest @ ..] => {
-            let parameters = rest.iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
-            let closed = rest.get(parameters).is_some_and(u8::is_ascii);
-            &rest[parameters + usize::from(closed)..]
-        }
-        [b']' | b'_', rest @ ..] => match memchr2(BEL, ESC, rest) {
-            Some(end) => &rest[end + usize::from(rest[end] == BEL)..],
-            None => rest,
-        },
-        [b'(', b'B', rest @ ..] | [b'\\' | b'7' | b'8' | b'M', rest @ ..] | rest => rest,
-    }
 }
 
 /// Whether `text` starts like `form`, in which `0` stands for any digit.
@@ -103,6 +69,18 @@ pub(super) fn message(line: &[u8]) -> &[u8] {
         _ => line.strip_prefix("│".as_bytes()),
     };
     rest.unwrap_or(line).trim_ascii_start()
+}
+
+/// What follows the label with which a build tool relays a line, as Ant's `[exec]` or sbt's `[info]`.
+pub(super) fn after_tag(message: &[u8]) -> Option<&[u8]> {
+    let rest = match message {
+        [b'[', rest @ ..] => {
+            let name = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+            rest[name..].strip_prefix(b"] ")
+        }
+        _ => after_location(message.strip_prefix(b"DEBUG ")?)?.strip_prefix(b": "),
+    };
+    rest.map(<[u8]>::trim_ascii_start).filter(|rest| !rest.is_empty())
 }
 
 /// `BuildKit` follows the number of a step with the seconds that it has run.

@@ -41,7 +41,8 @@ pub(crate) fn is_output(text: Text<'_>) -> bool {
     if opens_with == Some(&Mark::Document) || sample.is_table() {
         return false;
     }
-    if logged * 2 > lines || sample.marks.last() == Some(&Mark::Failure) {
+    if logged * 2 > lines || sample.stages.len() > 1 || sample.marks.last() == Some(&Mark::Failure)
+    {
         return true;
     }
     let against = written + 4 * count(Mark::Document);
@@ -64,6 +65,8 @@ struct Sample {
     marks: Vec<Mark>,
     /// The families of the lines that someone wrote. Filler is one family, however long it is.
     written: BTreeSet<u64>,
+    /// The parts of a CI job that were seen. A job may print more of its script than of its output.
+    stages: BTreeSet<Kind>,
     /// How many commas, tabs, semicolons and bars each line has.
     separators: Vec<[usize; 4]>,
 }
@@ -88,6 +91,12 @@ impl Sample {
                 let mark = marks::mark(&line, sample.marks.is_empty());
                 if matches!(mark, Mark::Written | Mark::Document) {
                     sample.written.insert(Likeness::of(line.text, Kind::Plain).family);
+                }
+                if line.kind >= Kind::Title
+                    && !line.text[0].is_ascii_whitespace()
+                    && mark >= Mark::Log
+                {
+                    sample.stages.insert(line.kind);
                 }
                 sample.marks.push(mark);
                 sample.separators.push(if line.dressed { [0; 4] } else { separators(line.text) });

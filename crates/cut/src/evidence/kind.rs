@@ -18,6 +18,8 @@ pub(super) enum Kind {
     Plain,
     /// A word that often means trouble, and often does not.
     Suspect,
+    /// Such a word at the head of a clause, or a remark on a line of a file.
+    Complaint,
     Warning,
     /// A tool saying what it is at.
     Progress,
@@ -57,7 +59,8 @@ impl Kind {
             Self::Verdict | Self::Marker => 100.0,
             Self::Summary => 95.0,
             Self::Error | Self::Failure => 85.0,
-            Self::Suspect => 45.0,
+            Self::Complaint => 68.0,
+            Self::Suspect => 42.0,
             Self::Warning => 24.0,
             _ => 0.0,
         }
@@ -71,6 +74,10 @@ pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
         return (Kind::Blank, 0);
     }
     let mut kind = MATCHER.leading(message).max().unwrap_or(Kind::Plain);
+    let untagged = clean::after_tag(message);
+    if let Some(rest) = untagged {
+        kind = MATCHER.leading(rest).filter(|&found| found <= Kind::Routine).fold(kind, Kind::max);
+    }
     let mut focus = 0;
     if kind < Kind::Routine {
         let mut warned_at = usize::MAX;
@@ -78,20 +85,24 @@ pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
             if found == Kind::Warning {
                 warned_at = warned_at.min(at);
             }
+            let found = match found {
+                Kind::Suspect if syntax::opens_clause(message, at) => Kind::Complaint,
+                _ => found,
+            };
             if found > kind && !is_denied(found, message, at) {
                 (kind, focus) = (found, at);
             }
         });
         // A warning that quotes an error says less than the error, and more than other warnings.
         if kind == Kind::Error && warned_at < focus {
-            kind = Kind::Suspect;
+            kind = Kind::Complaint;
         }
     }
     if kind <= Kind::Error && syntax::is_test_name(message) {
         kind = Kind::Routine;
     } else if kind < Kind::Error {
-        kind = by_syntax(message, kind);
-    } else if kind == Kind::Error && syntax::is_statement(message) {
+        kind = by_syntax(untagged.unwrap_or(message), kind);
+    } else if kind == Kind::Error && (syntax::is_statement(message) || syntax::is_spec(message)) {
         kind = Kind::Plain;
     }
     (kind, line.len() - message.len() + focus)
@@ -106,7 +117,9 @@ fn by_syntax(message: &[u8], kind: Kind) -> Kind {
         Kind::Failure
     } else if syntax::is_diagnostic(message) {
         Kind::Error
-    } else if kind == Kind::Suspect && syntax::is_statement(message) {
+    } else if syntax::is_remark(message) {
+        Kind::Complaint
+    } else if kind != Kind::Plain && syntax::is_statement(message) {
         Kind::Plain
     } else {
         kind
@@ -117,7 +130,7 @@ fn by_syntax(message: &[u8], kind: Kind) -> Kind {
 fn is_denied(kind: Kind, message: &[u8], at: usize) -> bool {
     const BEFORE: &[&str] = &[" 0 ", "no ", "No ", "without ", "expected "];
     const AFTER: &[&str] = &["0", "null", "nil", "<nil>", "none", "None", "false"];
-    if !matches!(kind, Kind::Suspect | Kind::Error | Kind::Failure) {
+    if !matches!(kind, Kind::Suspect | Kind::Complaint | Kind::Error | Kind::Failure) {
         return false;
     }
     let (before, rest) = message.split_at(at);

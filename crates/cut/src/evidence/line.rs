@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::clean;
 use super::clip::{CLIP, clip};
 use super::kind::{Kind, MATCHER, classify};
-use crate::text::{Text, Width};
+use crate::text::{Text, Width, strip_colours};
 
 /// The most of a line that is decoded at once.
 const WINDOW: usize = 8192;
@@ -144,13 +144,22 @@ impl<'a> Reader<'a> {
         let raw = raw.strip_prefix(clean::BOM).unwrap_or(raw).trim_ascii_end();
         let mut text = clean::unstamped(raw);
         let mut dressed = text.len() < raw.len();
+        let mut overdrawn: &[u8] = &[];
         if !clean::is_bare(text) {
             self.stripped.clear();
-            clean::strip_colours(text, &mut self.stripped);
+            strip_colours(text, &mut self.stripped);
             dressed |= self.stripped.len() < text.len();
-            text = clean::unstamped(last_state(self.stripped.trim_ascii_end()));
+            let states = self.stripped.trim_ascii_end();
+            overdrawn = &states[..memchr::memrchr(b'\r', states).unwrap_or(0)];
+            text = clean::unstamped(last_state(states));
         }
-        let (kind, focus) = classify(text);
+        let (mut kind, focus) = classify(text);
+        if kind == Kind::Command {
+            // Travis marks a step with words that its command is then drawn over.
+            MATCHER.floating(overdrawn, |found, _| {
+                kind = if found == Kind::Step { found } else { kind };
+            });
+        }
         Line { text, kind, window, dressed, focus }
     }
 }

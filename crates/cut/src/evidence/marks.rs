@@ -80,6 +80,7 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
         "panic:", "Traceback (", "thread '", "Exception in ", "npm ", "make", "ninja:", "not ok ",
         "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ", "collect2:", "=",
         "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
+        "Done. Your build ", "rake aborted", "Result: FAIL", "** ", "Execution halted", "Failed test",
     ];
     let text = line.text;
     let first = text.split(|&byte| byte == b' ').next().unwrap_or_default();
@@ -116,7 +117,7 @@ fn is_logged(line: &Line<'_>) -> bool {
         text.strip_prefix(b"#").and_then(after_number).is_some_and(|rest| rest.starts_with(b" "));
     let is_record = b"{[".contains(&text[0]) || text[0].is_ascii_digit();
     let is_routine = match line.kind {
-        Kind::Routine | Kind::Progress => !is_listing(text) && !is_code(text.trim_ascii_start()),
+        Kind::Routine | Kind::Progress => !is_listing(text) && !is_code(unbulleted(text)),
         Kind::Step | Kind::Title | Kind::Cleanup | Kind::Scaffold => true,
         Kind::Command => matches!(text, [b'$', b' ', ..] | [b'+', b' ', b'a'..=b'z' | b'/', ..]),
         Kind::Warning => syntax::after_location(text).is_some() && contains(text, ": warning: "),
@@ -129,6 +130,12 @@ fn is_logged(line: &Line<'_>) -> bool {
         || clean::after_time(text).is_some()
         || starts_with_any(text, LOG) && !is_code(text)
         || is_record && !is_listing(text) && LEVEL_KEYS.iter().any(|key| contains(text, key))
+}
+
+fn unbulleted(text: &[u8]) -> &[u8] {
+    match text.trim_ascii_start() {
+        [b'-' | b'*', b' ', rest @ ..] | rest => rest,
+    }
 }
 
 /// A line of `grep`, of `cat -n` or of a file viewer.

@@ -111,6 +111,7 @@ impl<T> Phrase<T> {
         };
         let (after, text) = match text {
             [rest @ .., b'$'] => (Edge::LineEnd, rest),
+            [rest @ .., b'#'] => (Edge::Count, rest),
             [rest @ .., b'*'] => (Edge::Anything, rest),
             [.., last] if last.is_ascii_alphanumeric() => (Edge::WordBreak, text),
             _ => (Edge::Anything, text),
@@ -136,8 +137,9 @@ impl<T> Phrase<T> {
         let closes = match self.after {
             Edge::WordBreak => !joins(after.iter()),
             Edge::LineEnd => after.is_empty(),
+            Edge::Count => matches!(after, [b'1'..=b'9', ..]),
             // Two colons make a path, as in `error::Kind`.
-            _ => !(self.text.ends_with(b":") && after.starts_with(b":")),
+            Edge::Anything => !(self.text.ends_with(b":") && after.starts_with(b":")),
         };
         opens
             && closes

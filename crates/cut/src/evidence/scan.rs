@@ -16,6 +16,9 @@ const MEMBERS: usize = 48;
 /// The most members with the very same text.
 const REPEATS: usize = 4;
 
+/// The most failed steps that are kept. Some systems go on to the next step after a failure.
+const STEPS: usize = 6;
+
 /// Lines that say the same thing about different files, tests or numbers.
 pub(super) struct Family {
     pub(super) kind: Kind,
@@ -38,9 +41,10 @@ pub(super) struct Failed {
 pub(super) struct Survey {
     pub(super) families: BTreeMap<u64, Family>,
     pub(super) title: Option<Place>,
-    /// The first and the last step that a CI system called failed. With no such word, the last
-    /// that ran.
-    pub(super) failed: [Failed; 2],
+    /// The last step that a CI system called failed. With no such word, the last that ran.
+    pub(super) failed: Failed,
+    /// The first few that failed before it.
+    pub(super) earlier: Vec<Failed>,
     pub(super) last: Place,
     /// A CI system gave a verdict.
     pub(super) is_job: bool,
@@ -65,8 +69,9 @@ pub(super) fn survey(text: Text<'_>, room: usize) -> Survey {
         survey.last = place;
         place = Place { number: place.number + 1, start: next };
     }
-    survey.is_job = job.verdicts.or(job.markers).is_some();
-    survey.failed = job.verdicts.or(job.markers).unwrap_or([job.running; 2]);
+    survey.earlier = if job.verdicts.is_empty() { job.markers } else { job.verdicts };
+    survey.is_job = !survey.earlier.is_empty();
+    survey.failed = survey.earlier.pop().unwrap_or(job.running);
     survey
 }
 
@@ -100,8 +105,8 @@ impl Survey {
 #[derive(Default)]
 struct Job {
     running: Failed,
-    verdicts: Option<[Failed; 2]>,
-    markers: Option<[Failed; 2]>,
+    verdicts: Vec<Failed>,
+    markers: Vec<Failed>,
     /// GitHub prints a step's script and settings before it runs them.
     in_script: bool,
     cleaning: bool,
@@ -121,12 +126,14 @@ impl Job {
             Kind::Scaffold if line.starts_with(b"##[endgroup]") => self.in_script = false,
             Kind::Verdict | Kind::Marker => {
                 self.in_script = false;
-                let seen =
-                    if kind == Kind::Verdict { &mut self.verdicts } else { &mut self.markers };
+                let (seen, most) = match kind {
+                    Kind::Verdict => (&mut self.verdicts, STEPS),
+                    _ => (&mut self.markers, 2),
+                };
                 // Some systems give their verdict only after they have cleaned up.
                 let end = if self.cleaning { self.running.end } else { place };
-                let failed = Failed { end, ..self.running };
-                seen.get_or_insert([failed; 2])[1] = failed;
+                seen.truncate(most - 1);
+                seen.push(Failed { end, ..self.running });
             }
             _ => {}
         }

@@ -24,10 +24,15 @@ pub(super) fn is_diagnostic(line: &[u8]) -> bool {
     match after_number(rest) {
         Some([b':', b' ', message @ ..]) => {
             message.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'"')
-                && !starts_with_any(message, &["note:", "required ", "in "])
+                && !is_aside(message)
         }
         _ => line[..line.len() - rest.len()].windows(9).any(|name| name == b"_test.go:"),
     }
+}
+
+/// What a compiler adds to the diagnostic before.
+fn is_aside(message: &[u8]) -> bool {
+    starts_with_any(message, &["note:", "required ", "in "])
 }
 
 /// A frame of a stack trace, or the place of a diagnostic.
@@ -63,4 +68,25 @@ pub(super) fn is_statement(line: &[u8]) -> bool {
     ];
     starts_with_any(line, OPENINGS)
         || after_number(line).is_some_and(|rest| rest.trim_ascii_start().starts_with(b"| "))
+}
+
+/// The name of a test that expects an error, as runners print it whether or not it passes.
+pub(super) fn is_spec(line: &[u8]) -> bool {
+    starts_with_any(line, &["raises ", "throws ", "should ", "returns ", "does not ", "when "])
+        && !line.contains(&b':')
+}
+
+/// Whether the word at `at` starts a sentence, or what a program says after its name.
+pub(super) fn opens_clause(line: &[u8], at: usize) -> bool {
+    match &line[..at] {
+        [] => line[0].is_ascii_uppercase(),
+        before => before.ends_with(b": ") || before.ends_with(b"> "),
+    }
+}
+
+/// `file:line` and a message, in the looser forms that linters use and `grep -n` may have too.
+pub(super) fn is_remark(line: &[u8]) -> bool {
+    let Some([b':', rest @ ..]) = after_location(line) else { return false };
+    let rest = after_number(rest).map_or(rest, |rest| rest.strip_prefix(b":").unwrap_or(rest));
+    matches!(rest, [b' ', b'A'..=b'Z' | b'a'..=b'z' | b'[', ..]) && !is_aside(&rest[1..])
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::doc::{Doc, Entry, Kind};
 use super::scan::{Index, Node};
 use super::shorten::{Kept, Progress, RunLimits, Shortener};
-use crate::cursor::{Cursor, Position};
+use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::{Cutter, View};
 use crate::notice::{Gist, located, span};
 use crate::outline::{Part, Shape};
@@ -161,7 +161,8 @@ fn draft(
     if shortened {
         said.push_str(" Some values are shortened.");
     } else if next.is_none() && total > 0 {
-        said.push_str(" This is the end.");
+        let is_answer = matches!(from.walk, Walk::Items(_));
+        said.push_str(if is_answer { " The answer ends here." } else { " This is the end." });
     }
     let mut queries = cutter.queries_for(part);
     if shortened {

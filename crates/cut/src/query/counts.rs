@@ -67,7 +67,7 @@ fn tally(cutter: &Cutter<'_>, cursor: &Cursor) -> Option<(Vec<u8>, String)> {
     let others =
         if lacking == 0 { String::new() } else { format!("; {lacking} more lack the field") };
     let summary = format!(
-        "{counted} items have {} different values, the most common first{others}.",
+        "Counted {counted} items by value: {} different, the most common first{others}.",
         counts.len()
     );
     Some((object.into_bytes(), summary))

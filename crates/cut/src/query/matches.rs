@@ -1,32 +1,21 @@
 //! Lines that match a pattern, numbered and with their context, as `grep -n -C 2` shows them.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::line::{excerpt, matching, opening, readable};
 use super::pattern;
 use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::Cutter;
 use crate::json;
 use crate::notice::{Gist, located};
 use crate::page::{Draft, Frame, TEXT_NOTICE_ROOM};
-use crate::text::{Text, ceil_char, floor_char, unescape};
+use crate::text::{Text, floor_char};
 
 const CONTEXT: usize = 2;
-
-/// The most that is shown of a matching line, and of one beside it.
-const WIDEST_MATCH: usize = 1200;
-const WIDEST_CONTEXT: usize = 240;
-
-/// A longer line is searched as the source spells it, since decoding takes a copy.
-const LONGEST_TO_DECODE: usize = 1024 * 1024;
-
-static COLOUR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[ -/]*[@-~]").expect("the pattern is valid"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Search {
@@ -77,7 +66,11 @@ pub(crate) fn matches_page(cutter: &Cutter<'_>, cursor: &Cursor, search: &Search
 
     let Listing { content, shown, found, resume, .. } = page;
     let (seen, total) = (search.seen + shown, search.total.unwrap_or(found));
-    let place = if search.everywhere { String::new() } else { located(&cursor.part.path) };
+    let place = if search.everywhere {
+        " in the string values".to_owned()
+    } else {
+        located(&cursor.part.path)
+    };
     let said = match (total, shown) {
         (0, _) => format!("No match{place}. Case matters unless the pattern starts with (?i)."),
         (_, 0) => format!("No more matches{place}."),
@@ -129,7 +122,7 @@ impl Listing {
                 (Position { offset: start.offset + offset, index }, text.slice(offset..end));
             (offset, index) = (end, index + 1);
 
-            let Some(matching) = self.matching(line) else {
+            let Some(matching) = matching(line, &self.regex) else {
                 if after > 0 && self.push(&self.context(at, line)) {
                     (after, last_shown) = (after - 1, Some(at.index));
                 } else {
@@ -154,7 +147,8 @@ impl Listing {
                 _ => String::new(),
             };
             block.extend(before.drain(..).map(|(at, line)| self.context(at, line)));
-            let matched = format!("{}:{}\n", at.index + 1, self.excerpt(&matching));
+            let matched =
+                format!("{}:{}\n", at.index + 1, excerpt(&matching, &self.regex, self.room));
             if self.push(&(block + &matched)) || (self.shown == 0 && self.push(&matched)) {
                 self.shown += 1;
                 (after, last_shown) = (CONTEXT, Some(at.index));
@@ -172,65 +166,7 @@ impl Listing {
         fits
     }
 
-    /// The line, if it matches as a reader sees it or as the tool wrote it.
-    fn matching<'t>(&self, line: Text<'t>) -> Option<Cow<'t, [u8]>> {
-        let line = decoded(line);
-        let coloured = line.len() <= LONGEST_TO_DECODE && memchr::memchr(0x1b, &line).is_some();
-        let plain = coloured.then(|| COLOUR.replace_all(&line, b"").into_owned());
-        match plain {
-            Some(plain) if self.regex.is_match(&plain) => Some(Cow::Owned(plain)),
-            _ => self.regex.is_match(&line).then_some(line),
-        }
-    }
-
     fn context(&self, at: Position, line: Text<'_>) -> String {
-        let line = decoded(line);
-        let end = floor_char(&line, WIDEST_CONTEXT.min(self.room / 8));
-        let clip = if end < line.len() { "…" } else { "" };
-        format!("{}-{}{clip}\n", at.index + 1, readable(&line[..end]))
+        format!("{}-{}\n", at.index + 1, opening(line, self.room))
     }
-
-    /// The line, or if it is too wide, windows on its first few matches.
-    fn excerpt(&self, line: &[u8]) -> String {
-        const WINDOWS: usize = 4;
-        let widest = WIDEST_MATCH.min(self.room / 2);
-        if line.len() <= widest {
-            return readable(line);
-        }
-        let width = widest / self.regex.find_iter(line).take(WINDOWS).count().max(1);
-        let (mut excerpt, mut shown_to) = (String::new(), 0);
-        for _ in 0..widest / width {
-            let Some(found) = self.regex.find_at(line, shown_to) else { break };
-            let lead = width.saturating_sub(found.len()) / 2;
-            let start = ceil_char(line, found.start().saturating_sub(lead)).max(shown_to);
-            excerpt.push_str(if start > shown_to { "…" } else { "" });
-            shown_to = floor_char(line, start + width);
-            excerpt.push_str(&readable(&line[start..shown_to]));
-        }
-        excerpt + if shown_to < line.len() { "…" } else { "" }
-    }
-}
-
-/// A line without its ending.
-fn decoded(line: Text<'_>) -> Cow<'_, [u8]> {
-    let bytes = match line {
-        Text::Escaped(escaped) if escaped.len() <= LONGEST_TO_DECODE => unescape(escaped),
-        _ => Cow::Borrowed(line.raw()),
-    };
-    let end = bytes
-        .strip_suffix(b"\n")
-        .map_or(bytes.len(), |line| line.strip_suffix(b"\r").unwrap_or(line).len());
-    match bytes {
-        Cow::Borrowed(bytes) => Cow::Borrowed(&bytes[..end]),
-        Cow::Owned(mut bytes) => {
-            bytes.truncate(end);
-            Cow::Owned(bytes)
-        }
-    }
-}
-
-/// Never longer than `bytes`, and on one line.
-fn readable(bytes: &[u8]) -> String {
-    let plain = COLOUR.replace_all(bytes, b"");
-    plain.utf8_chunks().map(|chunk| chunk.valid().replace(['\r', '\n'], " ")).collect()
 }

@@ -2,9 +2,12 @@
 
 mod counts;
 mod items;
+mod line;
 mod matches;
 mod pattern;
 mod plan;
+mod range;
+mod select;
 
 use std::fmt::Display;
 

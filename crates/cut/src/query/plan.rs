@@ -1,5 +1,7 @@
 //! Checks a query against a result, and turns it into the cursor that its answer starts from.
 
+use super::range::{lines_example, range};
+use super::select::select;
 use super::{BadQuery, Query, Search, Selection, counts, pattern};
 use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::{Cutter, View};
@@ -35,67 +37,13 @@ pub(crate) fn answer(cutter: &Cutter<'_>, query: &Query) -> Result<Draft, BadQue
     if let Some(root) = node.filter(|_| part.shape == Shape::Object) {
         let reading = Reading { page_bytes: cutter.budget.bytes, ..Reading::default() };
         let main = json::main_part(cutter.doc(), root, &part.path, &reading);
-        if main != part {
+        // The notice of a small object would otherwise be about its longest string.
+        let is_small = main.is_text() && root.len() <= cutter.budget.bytes / 4;
+        if main != part && !is_small {
             return Ok(json::shaped_page(cutter, root, &part.path, &main, View::Auto));
         }
     }
     Ok(cutter.resume(&Cursor::through(part, Position::default())))
-}
-
-/// The value at `path`. The records of JSON Lines count as the elements of an array.
-fn select(cutter: &Cutter<'_>, path: &str) -> Result<(Part, Option<Node>), BadQuery> {
-    let (doc, main) = (cutter.doc(), &cutter.outline.main);
-    if main.shape == Shape::Text {
-        return Err(BadQuery::new(
-            "This result is text, so it has nothing to select",
-            lines_example(main),
-        ));
-    }
-    let Some(steps) = pointer::steps(path) else {
-        let meant = format!("/{}", path.replace('.', "/"));
-        let example = if select(cutter, &meant).is_ok() { &meant } else { &main.path };
-        return Err(BadQuery::new(
-            "select takes a JSON pointer, which starts with /",
-            format_args!("select={example}"),
-        ));
-    };
-
-    let (mut node, mut reached) = (cutter.outline.root, String::new());
-    for (step, spelling) in steps.zip(path.split('/').skip(1)) {
-        let child = match node {
-            Some(node) => pointer::field(doc, node, &step),
-            None => pointer::array_index(&step)
-                .and_then(|index| Some(doc.entries(main, Position::default()).nth(index)?.value)),
-        };
-        if child.is_none() {
-            let parent = node.map_or_else(|| main.clone(), |node| Part::of(doc, node, &reached));
-            return Err(nothing_at(cutter, &parent, path));
-        }
-        node = child;
-        reached.extend(["/", spelling]);
-    }
-    Ok((node.map_or_else(|| main.clone(), |node| Part::of(doc, node, path)), node))
-}
-
-fn nothing_at(cutter: &Cutter<'_>, parent: &Part, path: &str) -> BadQuery {
-    let place = if parent.path.is_empty() { "The root" } else { &parent.path };
-    let children = || cutter.doc().entries(parent, Position::default());
-    let (has, first) = match parent.shape {
-        Shape::Text | Shape::String => ("nothing inside".to_owned(), None),
-        Shape::Object => {
-            (format!("the keys {}", json::names(children()).join(", ")), children().next())
-        }
-        Shape::Array | Shape::JsonLines => {
-            (format!("{} items, counted from 0", parent.total), children().next())
-        }
-    };
-    let example = first
-        .filter(|first| first.key.len() < 64)
-        .map_or_else(|| parent.path.clone(), |first| pointer::child(&parent.path, &first));
-    BadQuery::new(
-        format_args!("There is nothing at {path}. {place} has {has}"),
-        format_args!("select={example}"),
-    )
 }
 
 fn no_items(cutter: &Cutter<'_>, part: &Part, query: &Query) -> BadQuery {
@@ -228,32 +176,6 @@ fn items(
         .ok_or_else(|| {
             bad("That field has too many different values to count".to_owned(), "items=0-9")
         })
-}
-
-/// An inclusive range among `count` things that are numbered from `base`. `A` alone is one thing,
-/// `A-` runs to the end, and so does an end that lies past it.
-fn range(written: &str, name: &str, base: usize, count: usize) -> Result<(usize, usize), String> {
-    let number = |text: &str| {
-        let digits = text.trim();
-        let valid = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-        valid.then(|| digits.parse().unwrap_or(usize::MAX))
-    };
-    let bounds = match written.split_once('-') {
-        Some((first, last)) if last.trim().is_empty() => number(first).zip(Some(usize::MAX)),
-        Some((first, last)) => number(first).zip(number(last)),
-        None => number(written).map(|only| (only, only)),
-    };
-    match bounds.filter(|&(first, last)| base <= first && first <= last) {
-        None => {
-            Err(format!("{name} takes a range A-B, counted from {base}, with A no larger than B"))
-        }
-        Some((first, _)) if first - base >= count => Err(format!("There are only {count} {name}")),
-        Some((first, last)) => Ok((first, last.min(base + count - 1))),
-    }
-}
-
-fn lines_example(part: &Part) -> String {
-    format!("lines=1-{}", part.lines.clamp(1, 50))
 }
 
 /// The start of an example that keeps the asker's `select`.

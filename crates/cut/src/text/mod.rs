@@ -1,5 +1,6 @@
 //! Text, whether it stands alone or inside a JSON string, and its exact pages.
 
+mod colour;
 mod escape;
 mod pages;
 
@@ -7,6 +8,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+pub(crate) use self::colour::{ESC, colourless, strip_colours};
 pub(crate) use self::escape::unescape;
 use self::escape::{Run, Runs};
 pub(crate) use self::pages::{exact_page, first_page, notice_after};

@@ -33,6 +33,18 @@ const REPORTS: &[&str] = &[
     "│ Error: Unsupported argument\n│   on main.tf line 4",
     "ts=1 level=error msg=\"disk is full\"",
     "{\"level\":\"error\",\"msg\":\"disk is full\"}",
+    "#   Failed test 'adds'\n#          got: '2'",
+    "* checking Rd files ... WARNING\ncheckRd: cart.Rd has an empty section",
+    "! Undefined control sequence.\nl.42 \\totl",
+    "** (Mix) Could not compile dependency :ranch",
+    "Bundler could not find compatible versions for gem \"rack\":\n  In Gemfile:",
+    "DEBUG util.py:446:  Problem: package a requires b",
+    "     [exec] not ok 7 - adds",
+    "README.md:12:81 MD013/line-length Line length",
+    "install: cannot stat 'out/app'",
+    "mv: target 'out' is not a directory",
+    "./run.sh: line 9:  4242 Killed                  ./app",
+    "curl: (52) Empty reply from server",
 ];
 
 #[test]
@@ -50,6 +62,7 @@ fn what_only_sounds_like_a_failure_is_left_out() {
         "tests/test_a.py::test_raises[ValueError: bad] PASSED",
         "  ✓ prints ERROR for a bad flag",
         "Done with 0 errors and 0 failed",
+        "    raises ArgumentError",
         "cc -Werror -Wno-error=unused -c error.c",
         "+ cd build\n+ echo 'error: no such target'\n+ make",
         "##[group]Run ./check\nreport 'error: no such target'\n##[endgroup]\n##[group]Run ./next",

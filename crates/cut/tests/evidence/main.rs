@@ -4,6 +4,7 @@
 
 mod auto;
 mod failures;
+mod jobs;
 mod layout;
 mod page;
 mod properties;

@@ -5,10 +5,16 @@ use std::fmt::Write;
 use weir_cut::{Budget, Cutter, Outline, Reading, View, WayOn, Wording};
 
 pub(crate) fn body(source: &str, cap: usize, view: View, as_text: bool) -> String {
-    let reading = Reading { as_text, items_at: None, page_bytes: cap };
+    let reading = Reading { as_text, page_bytes: cap, ..Reading::default() };
     let outline = Outline::survey(source.as_bytes(), &reading);
     let way_on = WayOn::Http(String::new());
-    let wording = Wording { token: Some("w1_t"), way_on: &way_on, remarks: &[], detached: false };
+    let wording = Wording {
+        token: Some("w1_t"),
+        way_on: &way_on,
+        remarks: &[],
+        intact: true,
+        detached: false,
+    };
     let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(cap, 100));
     let body = cutter.first(view).finish(&wording).body;
     assert!(body.len() <= cap, "{} bytes is over {cap}", body.len());

@@ -252,3 +252,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_search_reads_a_line_as_the_evidence_view_shows_it() {
+    let link = "\x1b]8;;file:///a.c\x07a.c\x1b]8;;\x07";
+    let log = format!("{link}: \x1b[31merror\x1b(B\x1b[m: no main\n");
+    assert_eq!(lines(&log, "search=^a.c: error: no").trim_end(), "1:a.c: error: no main");
+}
+
+#[test]
+fn a_notice_claims_no_more_than_the_answer_covers() {
+    let note = |written| ask(&issues(), written)[0].json("_weir").1.note;
+    assert!(note("items=0-1").contains("The answer ends here"));
+    assert!(!note("select=/issues/3/user").contains("/login"));
+
+    let result = json!({"exit_code": 1, "stdout": numbered(900)}).to_string();
+    assert!(ask(&result, "search=exit_code")[0].text().1.contains("No match in the string values"));
+}

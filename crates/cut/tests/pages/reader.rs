@@ -99,7 +99,7 @@ impl Reader {
             way_on: &self.way_on,
             remarks: &self.remarks,
             intact: true,
-detached: self.detached,
+            detached: self.detached,
         }
     }
 }
