@@ -76,11 +76,12 @@ fn opens_document(text: &[u8]) -> bool {
 pub(super) fn reports_failure(line: &Line<'_>) -> bool {
     #[rustfmt::skip]
     const REPORTS: &[&str] = &[
-        "error:", "error[", "error Command", "E   ", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL", "FAIL", "--- FAIL",
-        "panic:", "Traceback (", "thread '", "Exception in ", "npm ", "make", "ninja:", "not ok ",
-        "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ", "collect2:", "=",
-        "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
-        "Done. Your build ", "rake aborted", "Result: FAIL", "** ", "Execution halted", "Failed test",
+        "error:", "error[", "error Command", "E   ", "Error:", "ERROR", "[ERROR]", "fatal", "FATAL",
+        "FAIL", "--- FAIL", "panic:", "Traceback (", "thread '", "Exception in ", "npm ", "make",
+        "ninja:", "not ok ", "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ",
+        "collect2:", "=", "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
+        "Done. Your build ", "rake aborted", "Result: FAIL", "** ", "Execution halted",
+        "Failed test",
     ];
     let text = line.text;
     let first = text.split(|&byte| byte == b' ').next().unwrap_or_default();
