@@ -11,6 +11,8 @@ pub enum WayOn {
     Command(String),
     /// A call of the tool of this name.
     Tool(String),
+    /// There is none.
+    Nowhere,
 }
 
 /// Everything in a notice that does not come from the result.
@@ -58,7 +60,7 @@ impl<'a> Wording<'a> {
                 (directions, alternatives) =
                     (format!("To go on, use token={token}"), String::new());
             }
-            let assurance = if self.intact {
+            let assurance = if self.intact && *self.way_on != WayOn::Nowhere {
                 "The source is stored intact; do not rerun the tool."
             } else {
                 ""
@@ -96,11 +98,17 @@ impl<'a> Wording<'a> {
             WayOn::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
             WayOn::Command(arguments) => format!("weir read {token} {arguments}"),
             WayOn::Tool(name) => format!("call {name} with token={token}"),
+            WayOn::Nowhere => {
+                return (
+                    format!("To see more, ask the tool for less at a time. Reference: {token}"),
+                    String::new(),
+                );
+            }
         };
         let spell = |(name, value): &(&str, &str)| match self.way_on {
             WayOn::Http(_) => format!("?{name}={value}"),
             WayOn::Command(_) => format!("--{} {value}", name.replace('_', "-")),
-            WayOn::Tool(_) => format!("{name}={value}"),
+            WayOn::Tool(_) | WayOn::Nowhere => format!("{name}={value}"),
         };
         let queries = gist.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
 

@@ -4,7 +4,9 @@
 //! some spans replaced.
 
 mod arguments;
+mod blocks;
 pub mod mcp;
+pub mod provider;
 pub mod splice;
 pub mod sse;
 

@@ -1,5 +1,7 @@
 //! Changes some of a JSON value, and keeps the spelling of the rest.
 
+use std::ops::Range;
+
 use weir_cut::Span;
 
 /// `text` as a JSON string.
@@ -50,4 +52,27 @@ pub(crate) fn with_members(original: Span<'_>, changes: &[(&str, Option<&str>)])
 pub fn replaced(outer: Span<'_>, inner: Span<'_>, json: &str) -> String {
     let (text, start) = (outer.raw(), outer.range().start);
     [&text[..inner.range().start - start], json, &text[inner.range().end - start..]].concat()
+}
+
+/// The edit that sets one member of `object` to `json`, and leaves every other byte alone.
+pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> (Range<usize>, String) {
+    if let Some(member) = object.members().filter(|member| member.name == name).last() {
+        return (member.value.range(), json.to_owned());
+    }
+    let end = object.range().end - 1;
+    let comma = if object.members().next().is_some() { "," } else { "" };
+    (end..end, format!("{comma}{}:{json}", quoted(name)))
+}
+
+/// `source` with each range replaced. The ranges must not overlap.
+pub fn edited(source: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
+    edits.sort_by_key(|(range, _)| range.start);
+    let (mut edited, mut copied) = (Vec::new(), 0);
+    for (range, text) in edits {
+        edited.extend_from_slice(&source[copied..range.start]);
+        edited.extend_from_slice(text.as_bytes());
+        copied = range.end;
+    }
+    edited.extend_from_slice(&source[copied..]);
+    edited
 }

@@ -3,11 +3,8 @@
 use serde_json::Value;
 use weir_cut::{Document, Span};
 
-use super::result::{Block, Carried};
-use crate::splice::{array, object, quoted};
-
-/// More blocks than this are a list of items, whatever they hold.
-const FEW_BLOCKS: usize = 8;
+use super::result::Carried;
+use crate::blocks::{Block, arranged, as_json, joined};
 
 /// Two larger copies that are spelled differently count as different, rather than be built in memory.
 const LARGEST_TO_COMPARE: usize = 4 * 1024 * 1024;
@@ -34,51 +31,6 @@ pub(super) fn compose(carried: &Carried<'_>, as_text: bool) -> String {
     } else {
         format!(r#"{{"content":{},"structuredContent":{}}}"#, as_json(&readable), structured.raw())
     }
-}
-
-/// One block as it is, a list as an array, and JSON among a few texts as an object of them all.
-fn arranged(blocks: &[Block<'_>], listed: bool) -> String {
-    if let [only] = blocks {
-        return only.text.to_string();
-    }
-    let is_object =
-        |block: &Block<'_>| block.text.trim_start().starts_with('{') && is_json(&block.text);
-    if listed || blocks.len() > FEW_BLOCKS || (!blocks.is_empty() && blocks.iter().all(is_object)) {
-        return array(blocks.iter().map(item));
-    }
-    let total: usize = blocks.iter().map(|block| block.text.len()).sum();
-    if blocks.iter().any(|block| block.text.len() * 2 > total && is_json(&block.text)) {
-        return object(
-            blocks
-                .iter()
-                .enumerate()
-                .map(|(index, block)| format!(r#""block_{index}":{}"#, item(block))),
-        );
-    }
-    joined(blocks)
-}
-
-fn joined(blocks: &[Block<'_>]) -> String {
-    let part = |block: &Block<'_>| match &block.label {
-        Some(label) if blocks.len() > 1 => format!("[{label}]\n{}", block.text),
-        _ => block.text.to_string(),
-    };
-    blocks.iter().map(part).collect::<Vec<_>>().join("\n")
-}
-
-fn item(block: &Block<'_>) -> String {
-    match &block.label {
-        Some(label) => format!(r#"{{"from":{},"text":{}}}"#, quoted(label), as_json(&block.text)),
-        None => as_json(&block.text),
-    }
-}
-
-fn is_json(text: &str) -> bool {
-    !text.starts_with('\u{feff}') && Document::parse(text.as_bytes()).is_some()
-}
-
-fn as_json(text: &str) -> String {
-    if is_json(text) { text.trim().to_owned() } else { quoted(text) }
 }
 
 /// Whether `value` holds nothing that the blocks do not.

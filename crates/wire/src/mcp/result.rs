@@ -1,10 +1,9 @@
 //! What a model can read in a reply, and how a page takes its place.
 
-use std::borrow::Cow;
-
 use weir_cut::Span;
 
 use super::document;
+use crate::blocks::{self, Block};
 use crate::splice::{array, quoted, with_members};
 
 /// A result or an error that a model may read.
@@ -37,17 +36,6 @@ impl Form {
             Self::Prompt => "messages",
         }
     }
-}
-
-/// A readable part of a result.
-#[derive(Debug)]
-pub(super) struct Block<'a> {
-    /// Its text, or the JSON of a link or of anything unknown.
-    pub(super) text: Cow<'a, str>,
-    /// The value that it was read from.
-    pub(super) source: Span<'a>,
-    /// A resource's URI, or a prompt's role.
-    pub(super) label: Option<Cow<'a, str>>,
 }
 
 /// How to put a page in a result's place.
@@ -135,23 +123,13 @@ impl<'a> Carried<'a> {
 
     /// The bytes that a model may read, apart from media and the structured copy.
     pub fn readable_bytes(&self) -> usize {
-        self.blocks
-            .iter()
-            .map(|block| block.text.len() + block.label.as_ref().map_or(0, |label| label.len()))
-            .sum()
+        blocks::readable_bytes(&self.blocks)
     }
 
     /// The decoded size of its media, and of whatever else their blocks hold.
     pub fn media_bytes(&self) -> usize {
-        const FRAME: usize = 256;
-        let size = |entry: &Span<'_>| {
-            let paths =
-                ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
-            let data = paths.into_iter().find_map(|path| entry.pointer(path)).map_or("", Span::raw);
-            data.trim_matches(['"', '=']).len() * 3 / 4
-                + (entry.raw().len() - data.len()).saturating_sub(FRAME)
-        };
-        self.media.iter().map(size).sum()
+        let paths = ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
+        self.media.iter().map(|&entry| blocks::media_bytes(entry, &paths)).sum()
     }
 
     /// Its `structuredContent`, without whitespace.
@@ -223,11 +201,5 @@ impl<'a> Carried<'a> {
             self.holder,
             &[("result", Some(&with_members(self.value, &changes))), ("error", None)],
         )
-    }
-}
-
-impl<'a> Block<'a> {
-    fn of(source: Span<'a>) -> Self {
-        Self { text: source.as_str().unwrap_or(Cow::Borrowed(source.raw())), source, label: None }
     }
 }

@@ -1,0 +1,84 @@
+//! The readable parts of a result, and the one text that they are cut as.
+
+use std::borrow::Cow;
+
+use weir_cut::{Document, Span};
+
+use crate::splice::{array, object, quoted};
+
+/// More blocks than this are a list of items, whatever they hold.
+const FEW_BLOCKS: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Block<'a> {
+    /// Its text, or the JSON of a link or of anything unknown.
+    pub(crate) text: Cow<'a, str>,
+    /// The value that it was read from.
+    pub(crate) source: Span<'a>,
+    /// A resource's URI, or a prompt's role.
+    pub(crate) label: Option<Cow<'a, str>>,
+}
+
+impl<'a> Block<'a> {
+    pub(crate) fn of(source: Span<'a>) -> Self {
+        Self { text: source.as_str().unwrap_or(Cow::Borrowed(source.raw())), source, label: None }
+    }
+}
+
+pub(crate) fn readable_bytes(blocks: &[Block<'_>]) -> usize {
+    blocks.iter().map(|block| block.text.len() + block.label.as_deref().map_or(0, str::len)).sum()
+}
+
+/// The decoded size of a media `entry` whose base64 is at one of `paths`, and of whatever else it holds
+/// beyond the usual fields.
+pub(crate) fn media_bytes(entry: Span<'_>, paths: &[&str]) -> usize {
+    const FRAME: usize = 256;
+    let data = paths.iter().find_map(|path| entry.pointer(path)).map_or("", Span::raw);
+    data.trim_matches(['"', '=']).len() * 3 / 4
+        + (entry.raw().len() - data.len()).saturating_sub(FRAME)
+}
+
+/// One block as it is, a list as an array, and JSON among a few texts as an object of them all.
+pub(crate) fn arranged(blocks: &[Block<'_>], listed: bool) -> String {
+    if let [only] = blocks {
+        return only.text.to_string();
+    }
+    let is_object =
+        |block: &Block<'_>| block.text.trim_start().starts_with('{') && is_json(&block.text);
+    if listed || blocks.len() > FEW_BLOCKS || (!blocks.is_empty() && blocks.iter().all(is_object)) {
+        return array(blocks.iter().map(item));
+    }
+    let total: usize = blocks.iter().map(|block| block.text.len()).sum();
+    if blocks.iter().any(|block| block.text.len() * 2 > total && is_json(&block.text)) {
+        return object(
+            blocks
+                .iter()
+                .enumerate()
+                .map(|(index, block)| format!(r#""block_{index}":{}"#, item(block))),
+        );
+    }
+    joined(blocks)
+}
+
+pub(crate) fn joined(blocks: &[Block<'_>]) -> String {
+    let part = |block: &Block<'_>| match &block.label {
+        Some(label) if blocks.len() > 1 => format!("[{label}]\n{}", block.text),
+        _ => block.text.to_string(),
+    };
+    blocks.iter().map(part).collect::<Vec<_>>().join("\n")
+}
+
+fn item(block: &Block<'_>) -> String {
+    match &block.label {
+        Some(label) => format!(r#"{{"from":{},"text":{}}}"#, quoted(label), as_json(&block.text)),
+        None => as_json(&block.text),
+    }
+}
+
+fn is_json(text: &str) -> bool {
+    !text.starts_with('\u{feff}') && Document::parse(text.as_bytes()).is_some()
+}
+
+pub(crate) fn as_json(text: &str) -> String {
+    if is_json(text) { text.trim().to_owned() } else { quoted(text) }
+}

@@ -1,0 +1,278 @@
+//! Reads a response for its usage, and for the calls that it makes.
+
+use weir_cut::{Document, Span};
+
+use super::Dialect;
+use super::request::{either, is_true};
+use super::results::qualified_name;
+
+/// As many calls as one turn is likely to make.
+const MOST_CALLS: usize = 256;
+
+/// Tokens, each counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Input that no cache held or took.
+    pub input: u64,
+    /// Input read from a cache.
+    pub cache_read: u64,
+    /// Input written to a cache.
+    pub cache_write: u64,
+    /// Output, reasoning included.
+    pub output: u64,
+}
+
+impl Usage {
+    /// All input, cached or not.
+    pub fn all_input(self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+    }
+
+    /// How much of the model's window the turn fills.
+    pub fn context(self) -> u64 {
+        self.all_input().saturating_add(self.output)
+    }
+}
+
+/// What a response has shown so far.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// What the provider reported, if it did.
+    pub usage: Option<Usage>,
+    /// That report is the final one.
+    pub is_final: bool,
+    /// The bytes of output seen, from which missing usage can be estimated.
+    pub output_bytes: u64,
+    /// The model that answered.
+    pub model: Option<String>,
+    /// The id of a response that runs in the background, and so can be fetched many times.
+    pub background: Option<String>,
+    /// The id and the tool of each call. Only the dialects with server-side state give these.
+    pub calls: Vec<(String, String)>,
+    /// The model called a tool, so its agent has more to do.
+    pub calls_tools: bool,
+}
+
+/// What one event means for whoever relays it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Nothing.
+    Content,
+    /// The model has finished, and a client may act on that, but usage may still follow.
+    Finished,
+    /// It holds only the usage that `stream_options` asks for.
+    UsageOnly,
+    /// Nothing follows it.
+    End,
+}
+
+/// Follows one response.
+#[derive(Debug)]
+pub struct Meter {
+    dialect: Dialect,
+    /// The last value of each of the dialect's own fields. Streams repeat them, and never add.
+    fields: [Option<u64>; 5],
+    reading: Reading,
+}
+
+impl Meter {
+    /// A meter that has seen nothing.
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, fields: [None; 5], reading: Reading::default() }
+    }
+
+    /// Reads the data of one event of a stream.
+    pub fn event(&mut self, data: &[u8]) -> Signal {
+        if data.trim_ascii() == b"[DONE]" {
+            return Signal::End;
+        }
+        Document::parse(data).map_or(Signal::Content, |document| self.read(document.root()))
+    }
+
+    /// Reads a whole body. Gemini streams an array unless it is asked for events.
+    pub fn body(&mut self, body: &[u8]) {
+        let Some(document) = Document::parse(body) else { return };
+        let root = document.root();
+        for part in root.elements().chain(root.is_object().then_some(root)) {
+            self.read(part);
+        }
+        self.reading.is_final = true;
+    }
+
+    /// What it has seen.
+    pub fn finish(self) -> Reading {
+        let [input, cache_read, cache_write, output, extra] =
+            self.fields.map(Option::unwrap_or_default);
+        let uncached = input.saturating_sub(cache_read).saturating_sub(cache_write);
+        let usage = match self.dialect {
+            Dialect::Messages => Usage { input, cache_read, cache_write, output },
+            Dialect::Chat | Dialect::Responses => {
+                Usage { input: uncached, cache_read, cache_write, output }
+            }
+            // Its third and fifth fields are the prompts of its own tools, and its thoughts.
+            Dialect::Gemini => Usage {
+                input: input.saturating_sub(cache_read).saturating_add(cache_write),
+                cache_read,
+                cache_write: 0,
+                output: output.saturating_add(extra),
+            },
+        };
+        Reading { usage: self.fields.iter().any(Option::is_some).then_some(usage), ..self.reading }
+    }
+
+    fn read(&mut self, value: Span<'_>) -> Signal {
+        match self.dialect {
+            Dialect::Chat => self.chat(value),
+            Dialect::Responses => self.responses(value),
+            Dialect::Messages => self.messages(value),
+            Dialect::Gemini => self.gemini(value.get("response").unwrap_or(value)),
+        }
+    }
+
+    fn chat(&mut self, chunk: Span<'_>) -> Signal {
+        self.model(chunk.get("model"));
+        let paths = [
+            "/prompt_tokens",
+            "/prompt_tokens_details/cached_tokens",
+            "/prompt_tokens_details/cache_write_tokens",
+            "/completion_tokens",
+        ];
+        let reported = self.usage(chunk.get("usage"), &paths);
+        let mut signal = if reported { Signal::UsageOnly } else { Signal::Content };
+        for choice in chunk.get("choices").into_iter().flat_map(Span::elements) {
+            let said = choice.get("delta").or_else(|| choice.get("message"));
+            self.output(said);
+            self.reading.calls_tools |=
+                said.and_then(|said| said.pointer("/tool_calls/0")).is_some();
+            signal = if choice.get("finish_reason").is_some() {
+                Signal::Finished
+            } else {
+                Signal::Content
+            };
+        }
+        self.reading.is_final |= reported && signal != Signal::Content;
+        signal
+    }
+
+    fn responses(&mut self, event: Span<'_>) -> Signal {
+        let kind = event.get("type").and_then(Span::as_str).unwrap_or_default();
+        self.output(event.get("delta"));
+        self.call(event.get("item").filter(|_| kind.ends_with(".done")), "call_id");
+        let response = event.get("response").unwrap_or(event);
+        self.model(response.get("model"));
+        if is_true(response.get("background")) {
+            self.reading.background = response.get("id").and_then(Span::as_str).map(Into::into);
+        }
+        for item in response.get("output").into_iter().flat_map(Span::elements) {
+            self.call(Some(item), "call_id");
+        }
+        let paths = [
+            "/input_tokens",
+            "/input_tokens_details/cached_tokens",
+            "/input_tokens_details/cache_write_tokens",
+            "/output_tokens",
+        ];
+        let unfinished = response
+            .get("status")
+            .is_some_and(|status| status.is("queued") || status.is("in_progress"));
+        self.reading.is_final |= self.usage(response.get("usage").filter(|_| !unfinished), &paths);
+        if matches!(&*kind, "response.completed" | "response.incomplete" | "response.failed") {
+            Signal::End
+        } else {
+            Signal::Content
+        }
+    }
+
+    fn messages(&mut self, event: Span<'_>) -> Signal {
+        let message = event.get("message").unwrap_or(event);
+        self.model(message.get("model"));
+        self.output(event.get("delta"));
+        for block in event
+            .get("content_block")
+            .into_iter()
+            .chain(message.get("content").into_iter().flat_map(Span::elements))
+        {
+            self.call(
+                Some(block)
+                    .filter(|block| block.get("type").is_some_and(|kind| kind.is("tool_use"))),
+                "id",
+            );
+        }
+        let paths = [
+            "/input_tokens",
+            "/cache_read_input_tokens",
+            "/cache_creation_input_tokens",
+            "/output_tokens",
+        ];
+        let reported = self.usage(message.get("usage"), &paths);
+        match event.get("type").and_then(Span::as_str).as_deref() {
+            Some("message_delta") => {
+                self.reading.is_final |= reported;
+                Signal::Finished
+            }
+            Some("message_stop" | "error") => Signal::End,
+            _ => Signal::Content,
+        }
+    }
+
+    fn gemini(&mut self, chunk: Span<'_>) -> Signal {
+        self.model(chunk.get("modelVersion"));
+        let paths = [
+            "/promptTokenCount",
+            "/cachedContentTokenCount",
+            "/toolUsePromptTokenCount",
+            "/candidatesTokenCount",
+            "/thoughtsTokenCount",
+        ];
+        self.usage(chunk.get("usageMetadata"), &paths);
+        for candidate in chunk.get("candidates").into_iter().flat_map(Span::elements) {
+            for part in candidate.pointer("/content/parts").into_iter().flat_map(Span::elements) {
+                self.output(part.get("text"));
+                self.reading.calls_tools |= either(part, "functionCall", "function_call").is_some();
+            }
+            self.reading.is_final |= candidate.get("finishReason").is_some();
+        }
+        if self.reading.is_final { Signal::Finished } else { Signal::Content }
+    }
+
+    /// Takes the counts at `paths`, and says whether there was a report.
+    fn usage(&mut self, usage: Option<Span<'_>>, paths: &[&str]) -> bool {
+        let Some(usage) = usage else { return false };
+        for (field, path) in self.fields.iter_mut().zip(paths) {
+            *field = usage.pointer(path).and_then(|count| count.raw().parse().ok()).or(*field);
+        }
+        true
+    }
+
+    fn model(&mut self, name: Option<Span<'_>>) {
+        if self.reading.model.is_none() {
+            self.reading.model = name.and_then(Span::as_str).map(Into::into);
+        }
+    }
+
+    /// Counts the text in a piece of output, wherever the dialect keeps it.
+    fn output(&mut self, piece: Option<Span<'_>>) {
+        let Some(piece) = piece else { return };
+        if piece.raw().starts_with('"') {
+            self.reading.output_bytes += piece.raw().len() as u64 - 2;
+        }
+        let members = piece.members().filter(|member| {
+            !matches!(&*member.name, "type" | "role" | "id" | "signature" | "stop_reason")
+        });
+        for inner in piece.elements().chain(members.map(|member| member.value)) {
+            self.output(Some(inner));
+        }
+    }
+
+    fn call(&mut self, item: Option<Span<'_>>, id_key: &str) {
+        let Some((item, id)) = item.and_then(|item| Some((item, item.get(id_key)?.as_str()?)))
+        else {
+            return;
+        };
+        self.reading.calls_tools = true;
+        let calls = &mut self.reading.calls;
+        if calls.len() < MOST_CALLS && calls.iter().all(|(known, _)| *known != id) {
+            calls.extend(qualified_name(item).map(|name| (id.into_owned(), name)));
+        }
+    }
+}
