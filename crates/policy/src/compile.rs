@@ -30,6 +30,7 @@ pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
         contracts: contracts
             .map(|(raw, place)| Contract::compile(raw, place))
             .collect::<Result<_, _>>()?,
+        context: raw.context.map(|written| written.compile(root.key("context"))).transpose()?,
         overrides: Vec::new(),
         asks_for_micro_context: raw.on_unshapable_response.is_some(),
     })

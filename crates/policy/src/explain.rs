@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::selector::select;
 use crate::terms::Layer;
-use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, View};
+use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, Tool, View};
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub struct Explanation<'a> {
 
 impl Policy {
     /// The budget of a call to `tool` on `route`.
-    pub fn terms(&self, route: &str, tool: &str) -> Terms<'_> {
+    pub fn terms<'t>(&self, route: &str, tool: impl Into<Tool<'t>>) -> Terms<'_> {
         let explained = self.explain(route, tool);
         Terms {
             initial: Cap {
@@ -77,12 +77,13 @@ impl Policy {
     }
 
     /// The same as [`terms`](Self::terms), with the source of each value.
-    pub fn explain(&self, route: &str, tool: &str) -> Explanation<'_> {
+    pub fn explain<'t>(&self, route: &str, tool: impl Into<Tool<'t>>) -> Explanation<'_> {
+        let tool = tool.into();
         let rules =
             self.rules.iter().enumerate().map(|(index, rule)| (&rule.selector, (index, rule)));
         let rule = select(rules, route, tool);
 
-        let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool);
+        let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool.name());
         let layers = overrides
             .map(|(_, layer)| (Source::Override, layer))
             .chain(rule.map(|(index, rule)| (Source::Rule(index), &rule.layer)))
@@ -110,7 +111,7 @@ impl Policy {
     pub fn exemptions(
         &self,
         route: &str,
-        tool: &str,
+        tool: Tool<'_>,
         session: Option<&str>,
         today: Date,
     ) -> impl Iterator<Item = &Exemption> {
@@ -136,7 +137,7 @@ impl Policy {
     /// The contracts that may lower an argument of a call.
     pub fn contracts(&self, route: &str, tool: &str) -> impl Iterator<Item = &Contract> {
         self.contracts.iter().filter(move |contract| {
-            contract.safe_to_reduce && contract.selector.matches(route, tool)
+            contract.safe_to_reduce && contract.selector.matches(route, tool.into())
         })
     }
 }

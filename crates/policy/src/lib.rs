@@ -20,6 +20,7 @@
 //! ```
 
 mod compile;
+mod context;
 mod contract;
 mod digest;
 pub mod document;
@@ -33,6 +34,7 @@ mod selector;
 mod size;
 mod terms;
 
+pub use context::{Context, Step};
 pub use contract::Contract;
 pub use digest::{Digest, InvalidDigest, PinMismatch};
 pub use document::Diagnostic;
@@ -40,6 +42,7 @@ pub use explain::{Explanation, Source, Sourced};
 pub use keyword::{Dimension, Mode, UnknownKeyword, View};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
+pub use selector::Tool;
 pub use size::{ByteSize, InvalidSize};
 pub use terms::{Allowance, Cap, Exemption, Terms};
 

@@ -7,7 +7,7 @@ use crate::document::Document;
 use crate::selector::Selector;
 use crate::terms::Layer;
 use crate::{
-    ByteSize, Contract, Diagnostic, Digest, Exemption, MAX_INTEGER, MIN_CAP_BYTES, Mode,
+    ByteSize, Context, Contract, Diagnostic, Digest, Exemption, MAX_INTEGER, MIN_CAP_BYTES, Mode,
     PinMismatch, View, compile, raw,
 };
 
@@ -22,6 +22,7 @@ pub struct Policy {
     pub(crate) rules: Vec<Rule>,
     pub(crate) exemptions: Vec<Exemption>,
     pub(crate) contracts: Vec<Contract>,
+    pub(crate) context: Option<Context>,
     /// By literal tool name, oldest first.
     pub(crate) overrides: Vec<(String, Layer)>,
     pub(crate) asks_for_micro_context: bool,
@@ -97,6 +98,11 @@ impl Policy {
     /// Its identity.
     pub fn digest(&self) -> &Digest {
         &self.digest
+    }
+
+    /// The `context` section, if it has one.
+    pub fn context(&self) -> Option<Context> {
+        self.context
     }
 
     /// How many rules it has.

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use crate::keyword::{Kind, Unshapable};
 use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
 use crate::selector::Pattern;
-use crate::{ByteSize, Dimension, Mode, View};
+use crate::{ByteSize, Dimension, Mode, View, context};
 
 /// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(crate) const UNSUPPORTED_SECTIONS: &[&str] = &["context", "delegation", "calls", "breaker"];
+pub(crate) const UNSUPPORTED_SECTIONS: &[&str] = &["delegation", "calls", "breaker"];
 
 /// Budgets for the results of an agent's tools.
 #[derive(Deserialize, JsonSchema)]
@@ -39,8 +39,18 @@ pub(crate) struct Policy {
     pub(crate) ceiling: Option<Limit>,
     /// The most images, audio and other binary content in one result.
     pub(crate) media: Option<Limit>,
+    /// Shrinks caps as a session's context fills. Even an empty section turns that on.
+    #[serde(default, deserialize_with = "present")]
+    pub(crate) context: Option<context::Written>,
     /// Accepted for compatibility. Weir always makes its deterministic cut.
     pub(crate) on_unshapable_response: Option<Unshapable>,
+}
+
+/// A section with nothing in it is there, with every default.
+fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Option::deserialize(deserializer).map(|section| Some(section.unwrap_or_default()))
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -8,6 +8,38 @@ use crate::scalar::Name;
 
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '{', '\\'];
 
+/// The tool of a call.
+#[derive(Clone, Copy, Debug)]
+pub enum Tool<'a> {
+    /// Its name as its server knows it.
+    Named(&'a str),
+    /// Its name as a runtime shows it to a model, which may be `mcp__git__get_patch` for `get_patch`.
+    Prefixed(&'a str),
+}
+
+impl<'a> From<&'a str> for Tool<'a> {
+    fn from(name: &'a str) -> Self {
+        Self::Named(name)
+    }
+}
+
+impl<'a> Tool<'a> {
+    pub(crate) fn name(self) -> &'a str {
+        let (Self::Named(name) | Self::Prefixed(name)) = self;
+        name
+    }
+
+    /// Its name, and each that it may have had before a runtime's prefix.
+    fn spellings(self) -> impl Iterator<Item = &'a str> {
+        let name = self.name();
+        // Gemini CLI joins with one underscore, so there the server's name could end at any of them.
+        let joint = if name.starts_with("mcp_") && !name.starts_with("mcp__") { "_" } else { "__" };
+        let prefixed = if matches!(self, Self::Prefixed(_)) { name } else { "" };
+        let ends = prefixed.match_indices(joint).chain(prefixed.match_indices('.'));
+        std::iter::once(name).chain(ends.map(move |(at, joint)| &name[at + joint.len()..]))
+    }
+}
+
 /// A tool's name, or a glob over names.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Name")]
@@ -57,9 +89,10 @@ impl Selector {
         self.tool.glob.is_some()
     }
 
-    pub(crate) fn matches(&self, route: &str, tool: &str) -> bool {
-        self.route.as_ref().is_none_or(|own| own == route)
-            && self.tool.glob.as_ref().map_or(self.tool() == tool, |glob| glob.is_match(tool))
+    pub(crate) fn matches(&self, route: &str, tool: Tool<'_>) -> bool {
+        let names =
+            |name| self.tool.glob.as_ref().map_or(self.tool() == name, |glob| glob.is_match(name));
+        self.route.as_ref().is_none_or(|own| own == route) && tool.spellings().any(names)
     }
 
     /// Whether this selector, written first, takes every call that `later` matches.
@@ -82,7 +115,7 @@ impl Selector {
 pub(crate) fn select<'a, T>(
     candidates: impl Iterator<Item = (&'a Selector, T)>,
     route: &str,
-    tool: &str,
+    tool: Tool<'_>,
 ) -> Option<T> {
     let matching = candidates.filter(|(selector, _)| selector.matches(route, tool));
     matching.min_by_key(|(selector, _)| selector.is_glob()).map(|(_, candidate)| candidate)

@@ -80,7 +80,7 @@ exemptions:
     );
     let reason = |route, day| {
         policy
-            .exemptions(route, "patch", None, date(2027, 3, day))
+            .exemptions(route, "patch".into(), None, date(2027, 3, day))
             .next()
             .map(|e| e.reason.as_str())
     };

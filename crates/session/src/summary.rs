@@ -1,0 +1,66 @@
+//! A session as its users see it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Fill, MAIN_AGENT, Session};
+
+/// The answer to `GET /_weir/sessions/ID`. Its measure is the main agent's.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each field is documented on `Session`")]
+pub struct Summary {
+    pub id: String,
+    #[serde(flatten)]
+    pub fill: Fill,
+    pub model: Option<String>,
+    pub cost_usd: Option<f64>,
+    pub requests: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub updated: Timestamp,
+    /// The sub-agents.
+    pub agents: Vec<AgentSummary>,
+}
+
+/// One sub-agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each field is documented on `Agent`")]
+pub struct AgentSummary {
+    pub id: String,
+    pub parent: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub model: Option<String>,
+    #[serde(flatten)]
+    pub fill: Fill,
+    pub turns: u64,
+    pub open: bool,
+}
+
+impl Session {
+    /// Its summary, under its `id`.
+    pub fn summary(&self, id: &str) -> Summary {
+        let children = self.agents.iter().filter(|(id, _)| *id != MAIN_AGENT);
+        Summary {
+            id: id.to_owned(),
+            fill: self.fill(None),
+            model: self.agents.get(MAIN_AGENT).and_then(|main| main.model.clone()),
+            cost_usd: self.cost_usd,
+            requests: self.requests,
+            input_tokens: self.input_tokens,
+            output_tokens: self.output_tokens,
+            updated: self.updated,
+            agents: children
+                .map(|(id, agent)| AgentSummary {
+                    id: id.clone(),
+                    parent: agent.parent.clone(),
+                    kind: agent.kind.clone(),
+                    model: agent.model.clone(),
+                    fill: agent.fill,
+                    turns: agent.turns,
+                    open: agent.open,
+                })
+                .collect(),
+        }
+    }
+}
