@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
-use weir_policy::{Contract, Dimension, Exemption, Mode};
+use weir_policy::{Contract, Dimension, Exemption, Mode, Tool};
+use weir_session::Level;
+use weir_store::SessionKey;
 use weir_wire::Arguments;
 
 use crate::gate::{Gate, today};
@@ -25,6 +27,19 @@ pub struct Call {
     pub caller: Option<String>,
     /// The session that it names.
     pub session: Option<String>,
+    /// The sub-agent that it names.
+    pub agent: Option<String>,
+}
+
+impl Call {
+    /// A model knows a tool by the name that its runtime gave it.
+    pub(crate) fn tool(&self) -> Tool<'_> {
+        if self.seam == Seam::Provider {
+            Tool::Prefixed(&self.tool)
+        } else {
+            Tool::Named(&self.tool)
+        }
+    }
 }
 
 /// The standing of a call. It holds for every round of the call and for its task's result, because a
@@ -33,6 +48,8 @@ pub struct Call {
 pub struct Admission {
     pub(crate) call: Call,
     pub(crate) exempt: bool,
+    /// Its agent's level, if the policy acts on that.
+    pub(crate) level: Option<Level>,
     pub(crate) clamp: Option<Clamp>,
 }
 
@@ -63,9 +80,9 @@ pub struct Change {
 }
 
 impl Gate {
-    /// Whether [`Self::admit`] may wait for the disk, as it does to count an exemption's calls.
-    pub fn admission_may_wait(&self) -> bool {
-        self.policy.counts_calls()
+    /// Whether [`Self::admit`] may wait for the disk, to count an exemption's calls or to learn a level.
+    pub fn admission_may_wait(&self, call: &Call) -> bool {
+        self.policy.counts_calls() || (call.session.is_some() && self.policy.context().is_some())
     }
 
     /// Opens the account of one call.
@@ -73,9 +90,13 @@ impl Gate {
         let exempt = self.mode != Mode::Off
             && self
                 .policy
-                .exemptions(&call.route, &call.tool, call.session.as_deref(), today())
+                .exemptions(&call.route, call.tool(), call.session.as_deref(), today())
                 .any(|exemption| self.draw_on(exemption));
-        self.readmit(Admission { call, exempt, clamp: None })
+        let session = call.session.clone().filter(|_| self.policy.context().is_some());
+        let level = session.map(|id| {
+            self.level(&SessionKey { caller: call.caller.clone(), id }, call.agent.as_deref())
+        });
+        self.readmit(Admission { call, exempt, level, clamp: None })
     }
 
     /// Opens a further account for a call that was admitted before.

@@ -82,7 +82,7 @@ impl Gate {
             .chain_update(token.bookmark())
             .chain_update(to_json(&query.ok()))
             .finalize();
-        let (found, record) = self.open(&token, &request, read.reader)?;
+        let (found, record) = self.open(&token, &request, read)?;
         event.about(&record, Continuation::to(Some(token.result())));
         let query = query.map_err(BadQuery::clone)?;
         event.query = query.parts().map(|(name, _)| name).collect();
@@ -131,33 +131,42 @@ impl Gate {
         &self,
         token: &Token,
         request: &[u8],
-        reader: Reader<'_>,
+        &Read { reader, seam, .. }: &Read<'_>,
     ) -> Result<(Found, Record), Refusal> {
         let signed = self.signer.key().map_err(Refusal::store_failed)?.signed(token);
-        if let Reader::Client { .. } = reader {
-            if !signed {
-                return Err(Refusal::InvalidToken);
-            }
-            if !token.names_policy(self.policy.digest()) {
-                return Err(Refusal::PolicyChanged);
-            }
+        let is_client = matches!(reader, Reader::Client { .. });
+        if is_client && !signed {
+            return Err(Refusal::InvalidToken);
         }
         let found = self.store.find(token.result(), token.bookmark(), request, SystemTime::now());
-        let absent = if signed { Refusal::Expired } else { Refusal::InvalidToken };
+        let absent = match signed {
+            false => Refusal::InvalidToken,
+            true if is_client && !token.names_policy(self.policy.digest()) => {
+                Refusal::PolicyChanged
+            }
+            true => Refusal::Expired,
+        };
         let found = found.map_err(Refusal::store_failed)?.ok_or(absent)?;
         let record: Record = serde_json::from_str(&found.record).map_err(Refusal::store_failed)?;
 
+        let issuer_unchanged = || {
+            let current = self.store.issuer(&record.issuer.name).map_err(Refusal::store_failed)?;
+            Ok::<_, Refusal>(
+                current.is_none_or(|digest| digest == record.issuer.digest.to_string()),
+            )
+        };
+        // A provider's notice names whichever `read_more` the agent has, and that may be another Weir's.
+        let is_referred = seam == Seam::Mcp
+            && record.seam == Seam::Provider
+            && record.issuer.name != self.issuer.name;
         let in_force = match reader {
             Reader::Client { caller } if caller != record.caller.as_deref() => {
                 return Err(Refusal::InvalidToken);
             }
+            Reader::Client { .. } if is_referred => issuer_unchanged()?,
             Reader::Client { .. } => record.digest == *self.policy.digest(),
             Reader::Local { named_policy: true } => record.issuer.digest == *self.policy.digest(),
-            Reader::Local { named_policy: false } => {
-                let current =
-                    self.store.issuer(&record.issuer.name).map_err(Refusal::store_failed)?;
-                current.is_none_or(|digest| digest == record.issuer.digest.to_string())
-            }
+            Reader::Local { named_policy: false } => issuer_unchanged()?,
         };
         if in_force { Ok((found, record)) } else { Err(Refusal::PolicyChanged) }
     }

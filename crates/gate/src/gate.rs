@@ -12,6 +12,7 @@ use weir_policy::{Digest, Mode, Policy};
 use weir_store::{Retention, Spool, StateDir, Store, StoreError};
 
 use crate::metrics::Metrics;
+use crate::models::{Model, Models};
 use crate::receipt::{Event, Receipt, ReceiptId};
 use crate::receipt_log::{Destination, ReceiptLog};
 use crate::token::{Secret, Signer};
@@ -33,6 +34,8 @@ pub struct Settings {
     pub result_bytes: u64,
     /// Signs tokens. Without one, the state directory's is used.
     pub secret: Option<Secret>,
+    /// Windows and prices, ahead of the shipped windows.
+    pub models: Vec<Model>,
     /// Where receipts go.
     pub receipts: Destination,
 }
@@ -55,6 +58,7 @@ pub struct Gate {
     pub(crate) store: Store,
     pub(crate) signer: Signer,
     pub(crate) result_bytes: u64,
+    pub(crate) models: Models,
     issuer_recorded: AtomicBool,
     metrics: Metrics,
     log: ReceiptLog,
@@ -63,13 +67,23 @@ pub struct Gate {
 impl Gate {
     /// Opens nothing yet, so a result that fits costs no disk access beyond its receipt.
     pub fn new(settings: Settings) -> Arc<Self> {
-        let Settings { policy, mode, issuer, state_dir, retention, result_bytes, secret, receipts } =
-            settings;
+        let Settings {
+            policy,
+            mode,
+            issuer,
+            state_dir,
+            retention,
+            result_bytes,
+            secret,
+            models,
+            receipts,
+        } = settings;
         let metrics = Metrics::new(&policy, mode);
         Arc::new(Self {
             log: ReceiptLog::start(receipts, metrics.dropped_receipts()),
             signer: Signer::new(secret, state_dir.clone()),
             store: Store::new(state_dir, retention),
+            models: Models(models),
             issuer_recorded: AtomicBool::new(false),
             policy,
             mode,
@@ -104,6 +118,11 @@ impl Gate {
         self.metrics.count_refusal(code);
     }
 
+    /// Counts a request on `route` that went to its upstream unread.
+    pub fn count_uninspected(&self, route: &str) {
+        self.metrics.count_uninspected(route);
+    }
+
     /// Expires old results, and fails if new ones could not be stored. Waits for the disk.
     pub fn tend(&self) -> Result<(), StoreError> {
         self.signer.key()?;
@@ -113,7 +132,12 @@ impl Gate {
 
     /// The metrics, in Prometheus's text format. Waits for the disk.
     pub fn metrics(&self) -> String {
-        self.metrics.render(self.store.bytes().ok(), self.policy.active_exemptions(today()))
+        let sessions = self.store.count_sessions(SystemTime::now()).ok();
+        self.metrics.render(
+            self.store.bytes().ok(),
+            sessions.as_deref(),
+            self.policy.active_exemptions(today()),
+        )
     }
 
     /// Sets or clears a flag that a seam needs to outlive this process. Waits for the disk.

@@ -2,6 +2,7 @@
 
 use std::time::{Instant, SystemTime};
 
+use serde::{Deserialize, Serialize};
 use weir_cut::Draft;
 use weir_store::{Bookmark, Payload, ResultId, StoreError};
 
@@ -11,7 +12,7 @@ use crate::receipt::{Amount, Continuation, Outcome};
 use crate::record::{Record, to_json};
 use crate::result::{About, Packaging, Reply, Verdict};
 use crate::ticket::Ticket;
-use crate::token::Token;
+use crate::token::{Secret, Token};
 
 /// A result whose fate is decided.
 #[derive(Debug)]
@@ -41,6 +42,24 @@ pub(crate) struct Paging {
     pub(crate) keep_media: bool,
 }
 
+/// What `enforce` sends, or would.
+pub(crate) struct Made {
+    pub(crate) reply: Option<Reply>,
+    items: Option<usize>,
+    pub(crate) keep_media: bool,
+    pub(crate) stored: Option<Stored>,
+}
+
+/// All that it takes, besides the text, to store a result again.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    pub(crate) token: String,
+    pub(crate) cursor: String,
+    pub(crate) record: Record,
+    pub(crate) size: usize,
+    pub(crate) as_text: bool,
+}
+
 impl Ticket {
     /// Weighs a result and concludes, for a seam that may wait for the disk.
     pub fn judge(self, intake: Intake, about: About) -> Verdict {
@@ -55,33 +74,44 @@ impl Weighed {
     }
 
     /// Stores the result if it is cut, and writes the receipt.
-    pub fn conclude(self) -> Verdict {
-        let Self { mut ticket, original, about, mut outcome, plan, started } = self;
-        let (reply, items, keep_media) = match plan {
-            Plan::Pass => (None, None, true),
-            Plan::Withhold(notice) => (Some(notice), None, false),
-            Plan::Page(paging) => {
-                let text =
-                    paging.converted.as_ref().or(original.as_ref()).filter(|_| ticket.enforces());
-                let stored = text.and_then(|text| {
-                    let stored = store(&ticket.gate, text, &paging);
-                    stored
-                        .inspect_err(|error| tracing::error!(%error, "cannot store a result"))
-                        .ok()
-                });
-                outcome.continuation = Some(Continuation::to(stored.map(|token| token.result())));
-                let token = if ticket.enforces() { stored } else { Some(Token::BLANK) };
-                let reply = Reply::new(
-                    &paging.draft,
-                    token,
-                    &about.way_on,
-                    &paging.record,
-                    &paging.remarks,
-                );
-                (Some(reply), paging.draft.items(), paging.keep_media)
-            }
-        };
+    pub fn conclude(mut self) -> Verdict {
+        let made = self.make(|_| ResultId(rand::random()));
+        self.settle(made)
+    }
 
+    /// Carries out the plan. A result that is stored gets the identity that `name` gives it.
+    pub(crate) fn make(&mut self, name: impl FnOnce(&Secret) -> ResultId) -> Made {
+        let paging = match std::mem::replace(&mut self.plan, Plan::Pass) {
+            Plan::Pass => return Made { reply: None, items: None, keep_media: true, stored: None },
+            Plan::Withhold(notice) => {
+                return Made { reply: Some(notice), items: None, keep_media: false, stored: None };
+            }
+            Plan::Page(paging) => paging,
+        };
+        let Paging { converted, record, draft, remarks, keep_media } = *paging;
+        let text = converted.as_ref().or(self.original.as_ref()).filter(|_| self.ticket.enforces());
+        let cursor = to_json(draft.next());
+        let issued = text.and_then(|text| {
+            let stored = store(&self.ticket.gate, name, text, &record, &cursor);
+            stored.inspect_err(|error| tracing::error!(%error, "cannot store a result")).ok()
+        });
+        self.outcome.continuation = Some(Continuation::to(issued.map(|token| token.result())));
+
+        let token = if self.ticket.enforces() { issued } else { Some(Token::BLANK) };
+        let reply = Reply::new(&draft, token, &self.about.way_on, &record, &remarks);
+        let as_text = self.ticket.reads_as_text();
+        let stored = issued.zip(text).map(|(token, text)| Stored {
+            token: token.to_string(),
+            cursor,
+            record,
+            size: text.len(),
+            as_text,
+        });
+        Made { reply: Some(reply), items: draft.items(), keep_media, stored }
+    }
+
+    pub(crate) fn settle(self, Made { reply, items, keep_media, .. }: Made) -> Verdict {
+        let Self { mut ticket, original, about, mut outcome, started, .. } = self;
         if let Some(reply) = &reply {
             let before = if let Packaging::Stream { sent, framing } = about.packaging {
                 sent + framing
@@ -102,13 +132,15 @@ impl Weighed {
 
 fn store(
     gate: &Gate,
+    name: impl FnOnce(&Secret) -> ResultId,
     text: &Payload,
-    Paging { record, draft, .. }: &Paging,
+    record: &Record,
+    cursor: &str,
 ) -> Result<Token, StoreError> {
-    let (id, cursor) = (ResultId(rand::random()), to_json(draft.next()));
-    let token = gate.signer.key()?.issue(id, &record.digest, &cursor);
-    let bookmark = Bookmark { key: token.bookmark(), cursor: &cursor };
+    let secret = gate.signer.key()?;
+    let token = secret.issue(name(secret), &record.digest, cursor);
+    let bookmark = Bookmark { key: token.bookmark(), cursor };
     gate.record_issuer()?;
-    gate.store.put(id, text, &to_json(record), bookmark, SystemTime::now())?;
+    gate.store.put(token.result(), text, &to_json(record), bookmark, SystemTime::now())?;
     Ok(token)
 }

@@ -8,27 +8,34 @@
 
 mod admission;
 mod continuation;
+mod forms;
 mod gate;
 mod intake;
 mod judge;
 mod metrics;
+mod models;
 mod receipt;
 mod receipt_log;
 mod record;
 mod refusal;
 mod result;
+mod session_events;
+mod sessions;
 mod ticket;
 mod token;
 mod weigh;
 
 pub use admission::{Admission, Call, Change};
 pub use continuation::{Answer, Read, Reader};
+pub use forms::{Form, FormsUnavailable, Identity};
 pub use gate::{Gate, Issuer, Settings, today};
 pub use intake::Intake;
 pub use judge::Weighed;
+pub use models::Model;
 pub use receipt::{Decision, Reason, ReceiptId, Seam};
 pub use receipt_log::Destination;
 pub use refusal::Refusal;
 pub use result::{About, Packaging, Reply, Verdict};
+pub use sessions::ModelCall;
 pub use ticket::Ticket;
 pub use token::{Secret, WeakSecret};

@@ -7,19 +7,23 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use weir_cut::{Draft, Page};
 use weir_policy::{Digest, Mode, Policy};
+use weir_session::Level;
 use weir_store::{ResultId, Spend};
 
 use crate::admission::{Change, Clamp};
 use crate::record::Record;
+use crate::session_events::{BYTES_PER_TOKEN, LevelEvent, UsageEvent};
 
 /// Where a result passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Seam {
     /// An `http` route, or the continuation route.
     Http,
     /// An `mcp` route, `weir mcp`, or Weir's own MCP server.
     Mcp,
+    /// A `provider` route.
+    Provider,
     /// `weir cut` or `weir read`.
     Cli,
 }
@@ -68,6 +72,8 @@ pub enum Reason {
     NoBody,
     /// It is media, within the cap for that.
     Media,
+    /// It is a page that Weir issued, within the cap that it was issued under.
+    IssuedPage,
     /// The result comes later: this is a task's handle or a request for input.
     Interim,
     /// It fits, but has to say that an argument was lowered.
@@ -98,6 +104,8 @@ pub enum Reason {
     NoReply,
     /// The client left, or Weir stopped, before the result was in.
     Abandoned,
+    /// Its form could not be stored.
+    StoreUnavailable,
     /// Weir itself failed.
     Internal,
 }
@@ -105,9 +113,12 @@ pub enum Reason {
 impl Reason {
     fn decision(self) -> Decision {
         match self {
-            Self::Interim | Self::WithinBudget | Self::ModeOff | Self::NoBody | Self::Media => {
-                Decision::Pass
-            }
+            Self::IssuedPage
+            | Self::Interim
+            | Self::WithinBudget
+            | Self::ModeOff
+            | Self::NoBody
+            | Self::Media => Decision::Pass,
             Self::OverBytes | Self::OverItems | Self::OverResultLimit => Decision::Cut,
             Self::Lowered => Decision::Clamp,
             Self::Exemption => Decision::Exempt,
@@ -119,6 +130,7 @@ impl Reason {
             | Self::OverMessageLimit
             | Self::NoReply
             | Self::Abandoned
+            | Self::StoreUnavailable
             | Self::Internal => Decision::Error,
         }
     }
@@ -173,6 +185,8 @@ impl<'a> Receipt<'a> {
             Event::Start => "start",
             Event::Result(_) => "result",
             Event::Continuation(_) => "continuation",
+            Event::Usage(_) => "usage",
+            Event::Level(_) => "level",
         };
         let policy =
             PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
@@ -195,17 +209,20 @@ pub(crate) enum Event<'a> {
     Start,
     Result(ResultEvent<'a>),
     Continuation(ContinuationEvent),
+    Usage(UsageEvent<'a>),
+    Level(LevelEvent<'a>),
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 pub(crate) struct ResultEvent<'a> {
     pub(crate) seam: Seam,
     pub(crate) route: &'a str,
     pub(crate) tool: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) caller: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) session: Option<&'a str>,
+    pub(crate) agent: Option<&'a str>,
+    pub(crate) level: Option<Level>,
     pub(crate) applied: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) uninspected: bool,
@@ -335,9 +352,8 @@ impl Amount {
         Self::new(page.body.len() as u64, draft.items().map(|items| items as u64))
     }
 
-    /// Four bytes to a token is the usual rule of thumb for English and code.
     pub(crate) fn with_token_estimate(self) -> Self {
-        Self { tokens_estimated: Some(self.bytes.div_ceil(4)), ..self }
+        Self { tokens_estimated: Some(self.bytes.div_ceil(BYTES_PER_TOKEN)), ..self }
     }
 }
 

@@ -6,11 +6,13 @@ use weir_policy::Digest;
 use weir_store::{Grant, Spend};
 
 use crate::gate::Issuer;
+use crate::receipt::Seam;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub(crate) digest: Digest,
     pub(crate) issuer: Issuer,
+    pub(crate) seam: Seam,
     pub(crate) route: String,
     pub(crate) tool: String,
     pub(crate) caller: Option<String>,

@@ -30,7 +30,6 @@ impl Ticket {
             gate,
             admission,
             id: ReceiptId::random(),
-
             admitted: Instant::now(),
             uninspected: false,
             settled: false,
@@ -117,8 +116,22 @@ impl Ticket {
         self.settle(Outcome::new(reason), Duration::ZERO)
     }
 
+    /// Ends a call for which another ticket writes the receipt.
+    pub(crate) fn void(mut self) {
+        self.settled = true;
+    }
+
+    /// The policy's terms, with the cap shrunk to suit the agent's level.
     pub(crate) fn terms(&self) -> Terms<'_> {
-        self.gate.policy.terms(&self.call().route, &self.call().tool)
+        let mut terms = self.unscaled_terms();
+        if let Some((level, context)) = self.admission.level.zip(self.gate.policy.context()) {
+            terms.initial = level.scale(terms.initial, &context);
+        }
+        terms
+    }
+
+    pub(crate) fn unscaled_terms(&self) -> Terms<'_> {
+        self.gate.policy.terms(&self.call().route, self.call().tool())
     }
 
     pub(crate) fn call(&self) -> &Call {
@@ -133,13 +146,15 @@ impl Ticket {
     pub(crate) fn settle(&mut self, mut outcome: Outcome, overhead: Duration) -> Decision {
         self.settled = true;
         outcome.decision = self.decision(&outcome);
-        let Call { seam, route, tool, caller, session } = self.call();
+        let Call { seam, route, tool, caller, session, agent } = self.call();
         let event = ResultEvent {
             seam: *seam,
             route,
             tool,
             caller: caller.as_deref(),
             session: session.as_deref(),
+            agent: agent.as_deref(),
+            level: self.admission.level,
             applied: self.enforces(),
             uninspected: self.uninspected,
             outcome: &outcome,

@@ -53,6 +53,13 @@ impl Secret {
         Token(bytes)
     }
 
+    /// A result's identity that follows from `seed`, and that nobody without the secret can foretell.
+    pub(crate) fn derive(&self, seed: &[u8; 32]) -> ResultId {
+        let hash =
+            self.0.clone().chain_update(b"result").chain_update(seed).finalize().into_bytes();
+        ResultId(*hash.first_chunk().expect("a hash is longer than an identity"))
+    }
+
     pub(crate) fn signed(&self, token: &Token) -> bool {
         let (claims, signature) = token.0.split_at(SIGNATURE);
         self.0.clone().chain_update(claims).verify_truncated_left(signature).is_ok()
@@ -103,6 +110,13 @@ impl Token {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let encoded = text.strip_prefix(PREFIX).filter(|encoded| encoded.len() * 3 == LEN * 4)?;
         URL_SAFE_NO_PAD.decode(encoded).ok()?.try_into().ok().map(Self)
+    }
+
+    /// Everything in `text` that has the form of a token, the last first.
+    pub(crate) fn find_from_end(text: &[u8]) -> impl Iterator<Item = Self> {
+        memchr::memmem::rfind_iter(text, PREFIX).filter_map(|at| {
+            Self::parse(str::from_utf8(text[at..].get(..PREFIX.len() + LEN / 3 * 4)?).ok()?)
+        })
     }
 
     pub(crate) fn result(&self) -> ResultId {

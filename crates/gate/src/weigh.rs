@@ -5,11 +5,12 @@ use std::time::Instant;
 use sha2::{Digest as _, Sha256};
 use weir_cut::{Charset, Content, Cutter, Draft, Format, Outline, Page, Reading};
 use weir_policy::{Terms, View};
+use weir_session::Level;
 use weir_store::{Grant, Payload, Spend};
 
 use crate::intake::{Intake, Received, Shortfall};
 use crate::judge::{Paging, Plan, Weighed};
-use crate::receipt::{Amount, Outcome, Reason};
+use crate::receipt::{Amount, Outcome, Reason, Seam};
 use crate::record::{Record, budget};
 use crate::result::{About, Packaging, Reply};
 use crate::ticket::Ticket;
@@ -214,9 +215,14 @@ impl Scale<'_> {
             None if !remarks.is_empty() && !is_protocol_error => Reason::Lowered,
             None => Reason::WithinBudget,
         };
+        let reason = if keep_media && reason != Reason::WithinBudget && self.is_issued_page(text) {
+            Reason::IssuedPage
+        } else {
+            reason
+        };
         let mut outcome = Outcome::new(reason).of(Amount::new(self.size(), items));
         outcome.cap = Some(Amount::new(cap.bytes, Some(cap.items)));
-        if reason == Reason::WithinBudget {
+        if matches!(reason, Reason::WithinBudget | Reason::IssuedPage) {
             return (outcome, Plan::Pass);
         }
 
@@ -232,8 +238,17 @@ impl Scale<'_> {
                 self.media_bytes()
             ));
         }
+        remarks.extend(self.ticket.admission.level.and_then(Level::advice).map(str::to_owned));
         remarks.splice(..0, self.about.remark.map(str::to_owned));
         (outcome, Plan::Page(Box::new(Paging { converted, record, draft, remarks, keep_media })))
+    }
+
+    /// A runtime sends a page on to the model as a result like any other. No other seam sees one again.
+    fn is_issued_page(&self, text: &[u8]) -> bool {
+        let limit =
+            || self.ticket.gate.issued_page_limit(text, self.ticket.unscaled_terms().initial.bytes);
+        self.ticket.call().seam == Seam::Provider
+            && limit().is_some_and(|limit| self.size() <= limit)
     }
 
     fn cut(&self, text: &[u8], record: &Record, sent: Option<usize>) -> Draft {
@@ -253,6 +268,7 @@ impl Scale<'_> {
         Record {
             digest: *gate.policy.digest(),
             issuer: gate.issuer.clone(),
+            seam: call.seam,
             route: call.route.clone(),
             tool: call.tool.clone(),
             caller: call.caller.clone(),

@@ -71,6 +71,10 @@ impl StateDir {
         self.0.join("spool")
     }
 
+    pub(crate) fn breadcrumbs(&self) -> PathBuf {
+        self.0.join("breadcrumbs")
+    }
+
     pub(crate) fn payloads(&self) -> PathBuf {
         self.0.join("results")
     }

@@ -25,6 +25,9 @@ pub enum StoreError {
         /// The latest that this release knows.
         supported: u32,
     },
+    /// Something stored cannot be read back.
+    #[error("the store holds a damaged entry: {0}")]
+    Damaged(String),
     /// One payload is larger than the whole store may be.
     #[error("a result of {0} bytes is larger than limits.store_bytes")]
     TooLarge(u64),

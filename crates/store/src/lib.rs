@@ -8,8 +8,10 @@ mod allowance;
 mod database;
 mod directory;
 mod error;
+mod forms;
 mod payload;
 mod results;
+mod sessions;
 mod spool;
 mod tallies;
 #[cfg(test)]
@@ -21,8 +23,10 @@ use std::time::Duration;
 pub use allowance::{Charge, Charged, Grant, Spend};
 pub use directory::StateDir;
 pub use error::StoreError;
+pub use forms::StoredForm;
 pub use payload::Payload;
 pub use results::{Bookmark, Found, ResultId};
+pub use sessions::{SessionKey, SessionWrite};
 pub use spool::Spool;
 
 use crate::database::Database;
@@ -34,6 +38,10 @@ pub struct Retention {
     pub bytes: u64,
     /// How long a result outlives its last read.
     pub ttl: Duration,
+    /// The most sessions.
+    pub sessions: u64,
+    /// How long an idle session lasts.
+    pub session_ttl: Duration,
 }
 
 /// The embedded store. Every method but [`Self::spool`] may wait for the disk.

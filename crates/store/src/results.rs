@@ -45,7 +45,8 @@ pub struct Found {
 }
 
 impl Store {
-    /// Stores a result with its first bookmark, dropping the longest unread to make room.
+    /// Stores a result with its first bookmark, dropping the longest unread to make room. If it is
+    /// stored already, it only gains the bookmark, and its allowance stays as it is.
     pub fn put(
         &self,
         id: ResultId,
@@ -57,7 +58,14 @@ impl Store {
         let size = payload.len() as u64;
         let room = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
         let dropped = self.database.write(|db| {
-            let dropped = crate::upkeep::make_room(db, room, now)?;
+            let mut live = db.prepare_cached("SELECT 1 FROM results WHERE id = ? AND expires_at > ?")?;
+            if live.exists(params![id.0, millis(now)])? {
+                add_bookmark(db, id, bookmark)?;
+                return Ok(Vec::new());
+            }
+            let mut dropped = crate::upkeep::make_room(db, room, now)?;
+            // Its own expired row has just gone, and the file that replaces that one's must not.
+            dropped.retain(|&other| other != id);
             db.prepare_cached(
                 "INSERT INTO results (id, size, record, read_at, expires_at) VALUES (?, ?, ?, ?, ?)",
             )?

@@ -37,6 +37,27 @@ CREATE TABLE tallies (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX tallies_by_expiry ON tallies (expires_at);
 
+CREATE TABLE forms (
+    key     BLOB PRIMARY KEY,
+    form    TEXT NOT NULL,
+    result  BLOB,
+    used_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX forms_by_use ON forms (used_at);
+
+CREATE TABLE sessions (
+    caller     TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    level      TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    document   TEXT NOT NULL,
+    PRIMARY KEY (id, caller)
+) STRICT;
+CREATE INDEX sessions_by_expiry ON sessions (expires_at, level);
+
+CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires_at INTEGER NOT NULL) STRICT;
+CREATE INDEX notes_by_expiry ON notes (expires_at);
+
 CREATE TABLE totals (bytes INTEGER NOT NULL, swept_at INTEGER NOT NULL) STRICT;
 INSERT INTO totals VALUES (0, 0);
 CREATE TRIGGER result_added AFTER INSERT ON results

@@ -9,7 +9,10 @@ const HOUR: Duration = Duration::from_hours(1);
 const MARK: Bookmark<'static> = Bookmark { key: b"key", cursor: "cursor" };
 
 fn store(dir: &TempDir, bytes: u64) -> Store {
-    Store::new(StateDir::new(dir.path()), Retention { bytes, ttl: HOUR })
+    Store::new(
+        StateDir::new(dir.path()),
+        Retention { bytes, ttl: HOUR, sessions: 2, session_ttl: HOUR },
+    )
 }
 
 fn put(store: &Store, n: u8, bytes: &[u8], now: SystemTime) -> Result<(), StoreError> {
@@ -103,7 +106,10 @@ fn a_sweep_removes_only_abandoned_files() {
 #[test]
 fn without_a_disk_a_spool_keeps_a_bounded_prefix() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let store = Store::new(StateDir::new(file.path()), Retention { bytes: 1, ttl: HOUR });
+    let store = Store::new(
+        StateDir::new(file.path()),
+        Retention { bytes: 1, ttl: HOUR, sessions: 2, session_ttl: HOUR },
+    );
     for (size, complete) in [(1 << 20, true), (9 << 20, false)] {
         let mut spool = store.spool();
         assert_eq!(spool.write_all(&vec![7; size]).is_ok(), complete);

@@ -10,12 +10,15 @@ use rusqlite::{OptionalExtension, Transaction};
 use crate::Store;
 use crate::database::{count, millis};
 use crate::error::{StoreError, at};
+use crate::forms::FORM_LIFETIME;
 use crate::results::ResultId;
 
 const SWEEP_INTERVAL: Duration = Duration::from_mins(10);
 
 /// A younger file may belong to a live process that has yet to lock it or to commit its row.
 const ABANDONED_AFTER: Duration = Duration::from_mins(1);
+
+const BREADCRUMB_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 impl Store {
     /// The size of all stored payloads.
@@ -55,7 +58,13 @@ impl Store {
         if !due {
             return Ok(());
         }
-        for path in unclaimed_files(&self.dir.scratch(), now) {
+        self.database.write(|db| {
+            db.execute("DELETE FROM forms WHERE used_at <= ?", [millis(now - FORM_LIFETIME)])?;
+            db.execute("DELETE FROM sessions WHERE expires_at <= ?", [millis(now)])?;
+            Ok(db.execute("DELETE FROM notes WHERE expires_at <= ?", [millis(now)])?)
+        })?;
+        let breadcrumbs = unclaimed_files(&self.dir.breadcrumbs(), now - BREADCRUMB_LIFETIME);
+        for path in unclaimed_files(&self.dir.scratch(), now).chain(breadcrumbs) {
             let _ = fs::remove_file(path);
         }
         for path in unclaimed_files(&self.dir.payloads(), now) {
@@ -73,7 +82,7 @@ impl Store {
 }
 
 /// The files in `folder` that are old, and that no process has locked.
-fn unclaimed_files(folder: &Path, now: SystemTime) -> impl Iterator<Item = PathBuf> {
+fn unclaimed_files(folder: &Path, now: SystemTime) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).filter(move |path| {
         File::open(path).is_ok_and(|file| {
