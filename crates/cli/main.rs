@@ -4,7 +4,9 @@ mod commands;
 mod exit;
 mod logging;
 mod output;
+mod remote;
 mod runtime;
+mod sessions;
 mod settings;
 
 use std::process::ExitCode;
@@ -25,6 +27,10 @@ enum Command {
     Cut(commands::cut::Args),
     /// Read on from a token, or query its result
     Read(commands::read::Args),
+    /// Look at sessions, and pause and resume them
+    Session(commands::session::Args),
+    /// Print a bar of how full an agent's context is
+    Statusline(commands::statusline::Args),
     /// Start, check and inspect policies
     Policy(commands::policy::Args),
 }
@@ -40,6 +46,8 @@ fn main() -> ExitCode {
         }
         Command::Cut(args) => commands::cut::run(args),
         Command::Read(args) => commands::read::run(args),
+        Command::Session(args) => commands::session::run(&args),
+        Command::Statusline(args) => commands::statusline::run(&args),
         Command::Policy(args) => commands::policy::run(args),
     };
     done.map_or_else(exit::Failure::report, |()| ExitCode::SUCCESS)

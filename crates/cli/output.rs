@@ -12,6 +12,10 @@ pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
     emit(format!("{text}\n").as_bytes())
 }
 
+pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
 /// Prints a page exactly. Only a terminal gets a final newline, since a page may fill its cap.
 pub(crate) fn page(body: &[u8]) -> Result<(), Failure> {
     emit(body)?;

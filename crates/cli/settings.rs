@@ -15,24 +15,29 @@ pub(crate) use weir_gate::today;
 
 use crate::exit::Failure;
 
+const CODING_AGENT: &[u8] = include_bytes!("../../config/coding-agent.yaml");
+
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policy and state")]
 pub(crate) struct Shared {
     /// The policy, as YAML or JSON [default: 16 KiB and 100 items a page]
-    #[arg(long, env = "WEIR_POLICY", value_name = "FILE")]
+    #[arg(long, global = true, env = "WEIR_POLICY", value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
     /// Stop unless the policy has this digest
-    #[arg(long, env = "WEIR_PIN", value_name = "DIGEST")]
+    #[arg(long, global = true, env = "WEIR_PIN", value_name = "DIGEST")]
     pub(crate) pin: Option<Digest>,
     /// off, observe or enforce [default: the policy's]
-    #[arg(long, env = "WEIR_MODE")]
+    #[arg(long, global = true, env = "WEIR_MODE")]
     pub(crate) mode: Option<Mode>,
-    #[arg(long, env = "WEIR_STATE_DIR", value_name = "DIR")]
+    #[arg(long, global = true, env = "WEIR_STATE_DIR", value_name = "DIR")]
     #[arg(help = "Where results are stored [default: $XDG_STATE_HOME/weir]")]
     pub(crate) state_dir: Option<PathBuf>,
     /// Where receipts go [default: receipts.jsonl in the state directory]
-    #[arg(long, env = "WEIR_RECEIPTS", value_name = "FILE|-")]
+    #[arg(long, global = true, env = "WEIR_RECEIPTS", value_name = "FILE|-")]
     pub(crate) receipts: Option<PathBuf>,
+    /// With no policy named, use the one for coding agents.
+    #[arg(skip)]
+    pub(crate) for_provider: bool,
 }
 
 impl Shared {
@@ -44,7 +49,25 @@ impl Shared {
             mode: self.mode.or(config.mode),
             state_dir: self.state_dir.or_else(|| config.state_dir.clone()),
             receipts: self.receipts.or_else(|| config.receipts.clone()),
+            ..self
         }
+    }
+
+    /// The policy, once it is known to match its pin.
+    pub(crate) fn policy(&self) -> Result<Policy, Failure> {
+        let policy = match &self.policy {
+            Some(path) => read_policy(path)?,
+            None if self.for_provider => Policy::parse(CODING_AGENT, "coding-agent.yaml")?,
+            None => Policy::embedded(),
+        };
+        if let Some(pin) = &self.pin {
+            policy.verify_pin(pin).map_err(|mismatch| {
+                let name =
+                    self.policy.as_deref().map_or_else(|| "the embedded policy".to_owned(), shown);
+                Failure::usage(anyhow!("{name}: {mismatch}"))
+            })?;
+        }
+        Ok(policy)
     }
 
     /// The settings of a gate that issues tokens as `issuer`. `dash` is where `--receipts -` leads.
@@ -54,15 +77,7 @@ impl Shared {
         limits: &Limits,
         dash: Destination,
     ) -> Result<Settings, Failure> {
-        let policy = self.policy.as_deref().map_or_else(|| Ok(Policy::embedded()), read_policy)?;
-        if let Some(pin) = &self.pin {
-            policy.verify_pin(pin).map_err(|mismatch| {
-                let name =
-                    self.policy.as_deref().map_or_else(|| "the embedded policy".to_owned(), shown);
-                Failure::usage(anyhow!("{name}: {mismatch}"))
-            })?;
-        }
-
+        let policy = self.policy()?;
         let state_dir = StateDir::new(self.state_dir.clone().map_or_else(default_state_dir, Ok)?);
         let receipts = match &self.receipts {
             None => Destination::StateDir(state_dir.clone(), limits.receipts_bytes),
@@ -80,9 +95,15 @@ impl Shared {
             issuer: Issuer { name: issuer, digest: *policy.digest() },
             policy,
             state_dir,
-            retention: Retention { bytes: limits.store_bytes, ttl: limits.result_ttl },
+            retention: Retention {
+                bytes: limits.store_bytes,
+                ttl: limits.result_ttl,
+                sessions: limits.sessions.get(),
+                session_ttl: limits.session_ttl,
+            },
             result_bytes: limits.result_bytes,
             secret: None,
+            models: Vec::new(),
             receipts,
         })
     }

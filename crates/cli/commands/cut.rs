@@ -30,12 +30,15 @@ pub(crate) struct Args {
     /// What the first page shows: auto, head, tail or evidence
     #[arg(long)]
     view: Option<View>,
+    /// The session whose pressure and exemptions apply
+    #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
+    session: Option<String>,
     #[command(flatten)]
     shared: Shared,
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Failure> {
-    let Args { file, tool, bytes, items, view, shared } = args;
+    let Args { file, tool, bytes, items, view, session, shared } = args;
     let issuer = format!("cut {}", shared.policy_location());
     let mut settings = shared.settings(issuer, &Limits::default(), Destination::Stderr)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
@@ -48,7 +51,8 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         route: "cli".to_owned(),
         tool,
         caller: None,
-        session: None,
+        session,
+        agent: None,
     });
     let mut intake = ticket.intake();
     let enforces = ticket.enforces();

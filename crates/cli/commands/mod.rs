@@ -6,3 +6,5 @@ pub(crate) mod mcp;
 pub(crate) mod policy;
 pub(crate) mod read;
 pub(crate) mod serve;
+pub(crate) mod session;
+pub(crate) mod statusline;

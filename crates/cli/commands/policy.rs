@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
 use serde_json::json;
 use weir_policy::document::printable;
 use weir_policy::{ByteSize, Digest, Explanation, Policy, Sourced};
 
 use crate::exit::Failure;
-use crate::output::print;
+use crate::output::{print, print_json};
 use crate::settings::{read_policy, today};
 
 #[derive(Debug, clap::Args)]
@@ -122,7 +121,7 @@ fn explain(
     // No route has the empty name.
     let on = route.unwrap_or_default();
     let terms = policy.explain(on, tool);
-    let exemption = policy.exemptions(on, tool, session, today()).next();
+    let exemption = policy.exemptions(on, tool.into(), session, today()).next();
     let contracts: Vec<_> = policy.contracts(on, tool).collect();
 
     if report.json {
@@ -189,8 +188,4 @@ fn rows(terms: &Explanation<'_>) -> impl Iterator<Item = (&'static str, Sourced<
 
 fn identity(policy: &Policy) -> serde_json::Value {
     json!({"name": policy.name(), "version": policy.version(), "digest": policy.digest()})
-}
-
-fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    print(serde_json::to_string_pretty(value)?)
 }

@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "URL")]
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     upstream: Option<String>,
-    /// What that upstream speaks: http or mcp [default: http]
+    /// What that upstream speaks: http, mcp or provider [default: http]
     #[arg(long)]
     kind: Option<Kind>,
     /// With --kind mcp: in observe, list the tools as enforce does
@@ -50,6 +50,7 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
         }
         config.routes[0].announce = true;
     }
+    args.shared.for_provider = args.kind == Some(Kind::Provider) && args.config.is_none();
     config.listen = args.listen.unwrap_or(config.listen);
     config.ops_listen = args.ops_listen.unwrap_or(config.ops_listen);
     config.check_exposure().map_err(Failure::usage)?;
@@ -57,6 +58,7 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     let mut settings =
         args.shared.or_config(&config).settings(issuer, &config.limits, Destination::Stdout)?;
     settings.secret = config.secret_file.as_deref().map(read_secret).transpose()?;
+    settings.models = std::mem::take(&mut config.models);
     let gate = Gate::new(settings);
 
     runtime::with_workers(args.workers)?.block_on(async {

@@ -15,12 +15,13 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
+use weir_gate::Model;
 use weir_policy::document::{Document, printable};
 use weir_policy::{Diagnostic, Digest, Mode};
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
 pub use self::limits::Limits;
-pub use self::route::{InvalidKind, Kind, NoticePlace, Route};
+pub use self::route::{ContinueWith, InvalidKind, Kind, NoticePlace, Route};
 
 /// Validated settings. Paths from a file are already resolved against its directory.
 #[derive(Clone, Debug)]
@@ -51,6 +52,10 @@ pub struct Config {
     pub allowed_origins: Vec<String>,
     /// At least one route, longest prefix first.
     pub routes: Vec<Route>,
+    /// Where agents reach this Weir, with no final slash.
+    pub public_url: Option<String>,
+    /// Windows and prices.
+    pub models: Vec<Model>,
     /// The bounds on sizes and waits.
     pub limits: Limits,
 }
@@ -117,6 +122,8 @@ impl Config {
             allowed_hosts: Vec::new(),
             allowed_origins: Vec::new(),
             routes: vec![Route::root(kind, address::parse_upstream(upstream)?)],
+            public_url: None,
+            models: Vec::new(),
             limits: Limits::default(),
         })
     }

@@ -13,8 +13,9 @@ use crate::client::{Client, TlsError};
 use crate::config::{Config, Kind, Limits, Route};
 use crate::mcp::{self, Conversations};
 use crate::problem::Problem;
-use crate::sender::{LONGEST_SESSION, Sender};
-use crate::{Request, Response, continuation, headers, http_seam, path};
+use crate::provider::{self, Turnstiles};
+use crate::sender::Sender;
+use crate::{Request, Response, continuation, headers, http_seam, off_thread, path, sessions};
 
 /// What every request shares.
 #[derive(Debug)]
@@ -25,6 +26,8 @@ pub(crate) struct App {
     pub(crate) tasks: TaskTracker,
     /// Cancelled when the server starts to shut down.
     pub(crate) draining: CancellationToken,
+    pub(crate) turnstiles: Arc<Turnstiles>,
+    pub(crate) public_url: Option<String>,
     access: Access,
     upstreams: Vec<Upstream>,
     digest: HeaderValue,
@@ -81,6 +84,8 @@ impl App {
             limits: config.limits,
             tasks,
             draining: CancellationToken::new(),
+            turnstiles: Arc::default(),
+            public_url: config.public_url,
             access,
             upstreams,
             digest,
@@ -109,14 +114,38 @@ impl App {
         }
         let (session, below) = path::session(&path);
         let sender = Sender::of(request.headers(), caller, session);
-        if sender.session.as_ref().is_some_and(|id| id.len() > LONGEST_SESSION) {
+        if sender.has_overlong_id() {
             return Err(Problem::BAD_SESSION);
+        }
+        let mut response =
+            self.place(request, &path[..path.len() - below.len()], below, &sender).await?;
+        if let Some(session) =
+            sender.session_key().filter(|_| !response.headers().contains_key(headers::LEVEL))
+        {
+            let gate = Arc::clone(&self.gate);
+            let level = off_thread(move || gate.level(&session, sender.agent.as_deref())).await;
+            headers::set_level(response.headers_mut(), Some(level));
+        }
+        Ok(response)
+    }
+
+    /// Hands the request to whatever serves the path `below` its session's prefix.
+    async fn place(
+        &self,
+        request: Request,
+        session_prefix: &str,
+        below: &str,
+        sender: &Sender,
+    ) -> Result<Response, Problem> {
+        let caller = sender.caller.as_deref();
+        if let Some(rest) = path::strip_prefix(below, "/_weir/sessions") {
+            return sessions::serve(self, request, rest, caller).await;
         }
         if let Some(own) = path::strip_prefix(below, "/_weir") {
             return match own.strip_prefix("/continue/") {
                 Some(token) => continuation::serve(self, request, token, caller).await,
                 None if own.trim_end_matches('/') == "/mcp" => {
-                    mcp::serve_own(self, request, sender).await
+                    mcp::serve_own(self, request, sender.clone()).await
                 }
                 None => Err(Problem::NO_ROUTE),
             };
@@ -128,10 +157,11 @@ impl App {
                 Some((upstream, path::strip_prefix(below, &upstream.route.prefix)?))
             })
             .ok_or(Problem::NO_ROUTE)?;
-        let session_prefix = &path[..path.len() - below.len()];
-        let routed = Routed { app: self, upstream, rest, sender: &sender, session_prefix };
+
+        let routed = Routed { app: self, upstream, rest, sender, session_prefix };
         match upstream.route.kind {
             Kind::Http => http_seam::serve(routed, request).await,
+            Kind::Provider => Box::pin(provider::serve(routed, request)).await,
             Kind::Mcp => Box::pin(mcp::serve(routed, request)).await,
         }
     }

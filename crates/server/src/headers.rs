@@ -6,17 +6,21 @@ use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 use weir_gate::{Decision, ReceiptId};
+use weir_session::Level;
 
 use crate::Request;
 
+pub(crate) const AGENT: HeaderName = HeaderName::from_static("weir-agent");
 const DECISION: HeaderName = HeaderName::from_static("weir-decision");
 pub(crate) const INTENT: HeaderName = HeaderName::from_static("weir-intent");
 pub(crate) const KEY: HeaderName = HeaderName::from_static("weir-key");
+pub(crate) const LEVEL: HeaderName = HeaderName::from_static("weir-level");
 pub(crate) const MODE: HeaderName = HeaderName::from_static("weir-mode");
 pub(crate) const NEXT: HeaderName = HeaderName::from_static("weir-next");
 pub(crate) const NOTICE: HeaderName = HeaderName::from_static("weir-notice");
 pub(crate) const POLICY: HeaderName = HeaderName::from_static("weir-policy");
 const RECEIPT: HeaderName = HeaderName::from_static("weir-receipt");
+pub(crate) const REFUSAL: HeaderName = HeaderName::from_static("weir-refusal");
 pub(crate) const SESSION: HeaderName = HeaderName::from_static("weir-session");
 pub(crate) const TOKEN: HeaderName = HeaderName::from_static("weir-token");
 
@@ -64,6 +68,16 @@ pub(crate) fn value(text: impl Display) -> HeaderValue {
 pub(crate) fn authority(request: &Request) -> Option<&[u8]> {
     let in_target = request.uri().authority().map(|authority| authority.as_str().as_bytes());
     in_target.or_else(|| request.headers().get(HOST).map(HeaderValue::as_bytes))
+}
+
+/// Weir as the client addressed it, such as `http://localhost:8410`.
+pub(crate) fn origin(request: &Request) -> String {
+    let authority = authority(request).and_then(|authority| str::from_utf8(authority).ok());
+    authority.map(|authority| format!("http://{authority}")).unwrap_or_default()
+}
+
+pub(crate) fn set_level(headers: &mut HeaderMap, level: Option<Level>) {
+    headers.extend(level.map(|level| (LEVEL, HeaderValue::from_static(level.as_str()))));
 }
 
 pub(crate) fn content_length(headers: &HeaderMap) -> Option<u64> {

@@ -19,9 +19,11 @@ mod ops;
 mod outlet;
 mod path;
 mod problem;
+mod provider;
 mod reply;
 mod sender;
 mod server;
+mod sessions;
 mod source;
 
 pub use client::{FetchError, fetch};

@@ -18,10 +18,11 @@ pub(crate) struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub(crate) fn new(routed: &Routed<'a>, request: &Request) -> Self {
-        let authority =
-            headers::authority(request).and_then(|authority| str::from_utf8(authority).ok());
-        let origin = authority.map(|authority| format!("http://{authority}")).unwrap_or_default();
-        Self { route: &routed.upstream.route, origin, mount: routed.mount() }
+        Self {
+            route: &routed.upstream.route,
+            origin: headers::origin(request),
+            mount: routed.mount(),
+        }
     }
 
     /// Whether `response` redirects to a place outside the route.

@@ -50,7 +50,12 @@ impl Problem {
     pub(crate) const BAD_SESSION: Self = Self::new(
         StatusCode::BAD_REQUEST,
         "bad_session",
-        "A session's id has at most 256 bytes. Do not retry with this one.",
+        "The id of a session or an agent has at most 256 bytes. Do not retry with this one.",
+    );
+    pub(crate) const UNKNOWN_SESSION: Self = Self::new(
+        StatusCode::NOT_FOUND,
+        "unknown_session",
+        "You have no session with this id, or it has expired. A model's turn or a ledger starts one.",
     );
     pub(crate) const UPGRADE_REFUSED: Self = Self::new(
         StatusCode::UPGRADE_REQUIRED,
@@ -77,10 +82,16 @@ impl Problem {
         Self { status, code, detail: Cow::Borrowed(detail), allow: None }
     }
 
-    const fn only(method: &'static str, detail: &'static str) -> Self {
+    pub(crate) const fn only(method: &'static str, detail: &'static str) -> Self {
         let mut problem = Self::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail);
         problem.allow = Some(method);
         problem
+    }
+
+    pub(crate) fn bad_ledger(cause: &str) -> Self {
+        let cause = &cause[..cause.floor_char_boundary(400)];
+        let detail = format!("This is not a ledger, and nothing was changed: {cause}.").into();
+        Self { status: StatusCode::UNPROCESSABLE_ENTITY, code: "bad_ledger", detail, allow: None }
     }
 
     /// An upstream gave no whole result.
@@ -123,6 +134,10 @@ impl Problem {
                  have run: check its effect before you repeat it.",
             ),
         }
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        self.status
     }
 
     pub(crate) fn detail(&self) -> &str {

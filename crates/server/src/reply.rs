@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use http::HeaderValue;
 use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::response::Parts;
+use http::{HeaderValue, StatusCode};
 use weir_cut::Format;
 use weir_gate::Reply;
 
@@ -54,6 +54,13 @@ pub(crate) fn respond(mut head: Parts, reply: Reply) -> Response {
         fields.insert(headers::NOTICE, notice_header(&notice));
     }
     Response::from_parts(head, page.body.into())
+}
+
+pub(crate) fn json(status: StatusCode, json: String) -> Response {
+    let mut response = Response::new(json.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
 }
 
 /// Removes what is true only of the original. A cache must not hand out one token twice, either.

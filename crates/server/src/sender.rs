@@ -2,17 +2,19 @@
 
 use http::HeaderMap;
 use weir_gate::{Call, Seam};
+use weir_store::SessionKey;
 
 use crate::headers;
 
-/// A session's id goes into receipts, so it is bounded.
-pub(crate) const LONGEST_SESSION: usize = 256;
+/// The id of a session or an agent goes into receipts, so it is bounded.
+pub(crate) const LONGEST_ID: usize = 256;
 
 /// The origin of a call.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sender {
     pub(crate) caller: Option<String>,
     pub(crate) session: Option<String>,
+    pub(crate) agent: Option<String>,
     /// It wants everything, so no argument may be lowered.
     pub(crate) exhaustive: bool,
 }
@@ -27,9 +29,21 @@ impl Sender {
         Self {
             caller: caller.map(str::to_owned),
             session: in_path.or(in_header).filter(|id| !id.is_empty()).map(Into::into),
+            agent: fields
+                .get(headers::AGENT)
+                .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
+                .filter(|id| !id.is_empty()),
             exhaustive: headers::list(fields, &headers::INTENT)
                 .any(|intent| intent.eq_ignore_ascii_case("exhaustive")),
         }
+    }
+
+    pub(crate) fn has_overlong_id(&self) -> bool {
+        [&self.session, &self.agent].into_iter().flatten().any(|id| id.len() > LONGEST_ID)
+    }
+
+    pub(crate) fn session_key(&self) -> Option<SessionKey> {
+        Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
     }
 
     pub(crate) fn call(&self, seam: Seam, route: &str, tool: &str) -> Call {
@@ -39,6 +53,7 @@ impl Sender {
             tool: tool[..tool.floor_char_boundary(1024)].to_owned(),
             caller: self.caller.clone(),
             session: self.session.clone(),
+            agent: self.agent.clone(),
         }
     }
 }

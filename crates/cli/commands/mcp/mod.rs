@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// The route's name in policies and receipts
     #[arg(long, value_name = "ROUTE", default_value = "default")]
     name: String,
-    /// The session that every call belongs to
+    /// The session that every call belongs to [default: the one that Claude Code names]
     #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
     session: Option<String>,
     /// In observe, list tools as enforce does
@@ -53,6 +53,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let issuer = format!("mcp {name} {}", shared.policy_location());
     let gate = Gate::new(shared.settings(issuer, &limits, Destination::Stderr)?);
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
+    let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
     let relay = Arc::new(StdioRelay::new(Arc::clone(&gate), settings, io::stdout()));
 

@@ -21,9 +21,6 @@ const MANAGED_HEADERS: [&str; 7] =
 pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnostic> {
     let root = document.root();
     root.refuse_unsupported(raw::UNSUPPORTED)?;
-    for route in root.key("routes").items() {
-        route.refuse_unsupported(raw::UNSUPPORTED_IN_ROUTE)?;
-    }
 
     let raw: raw::Config = document.read()?;
     Ok(Config {
@@ -42,8 +39,19 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
         allowed_hosts: raw.allowed_hosts.into_iter().map(|host| host.0).collect(),
         allowed_origins: raw.allowed_origins.into_iter().map(|origin| origin.0).collect(),
         routes: routes(raw.routes, dir, root.key("routes"))?,
+        public_url: raw
+            .public_url
+            .map(|url| public_url(&url, root.key("public_url")))
+            .transpose()?,
+        models: raw.models,
         limits: raw.limits,
     })
+}
+
+fn public_url(written: &str, place: Place<'_>) -> Result<String, Diagnostic> {
+    let problem = "this is not a base URL; write one like `http://127.0.0.1:8410`";
+    let url = parse_upstream(written).map_err(|_| place.secret_error(problem))?;
+    Ok(url.to_string().trim_end_matches('/').to_owned())
 }
 
 fn callers(
@@ -112,6 +120,11 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
             .key("announce")
             .error("`announce` is for `kind: mcp`; remove it, or set the kind"));
     }
+    if raw.continue_with.is_some() && raw.kind != Kind::Provider {
+        return Err(place
+            .key("continue_with")
+            .error("`continue_with` is for `kind: provider`; remove it, or set the kind"));
+    }
     Ok(Route {
         name: raw.name.0,
         kind: raw.kind,
@@ -123,6 +136,7 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         ca_file: raw.ca_file.map(|path| path.within(dir)),
         http2: raw.http2,
         announce: raw.announce,
+        continue_with: raw.continue_with.unwrap_or_default(),
         tools: raw.tools,
     })
 }

@@ -1,6 +1,7 @@
 //! The bound on every size and wait.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use serde::de::{self, Visitor};
@@ -46,6 +47,11 @@ pub struct Limits {
     /// How long an event stream is read on for once it has passed its cap.
     #[serde(deserialize_with = "duration")]
     pub stream_timeout: Duration,
+    /// How long an idle session lasts.
+    #[serde(deserialize_with = "duration")]
+    pub session_ttl: Duration,
+    /// The most sessions in the store.
+    pub sessions: NonZeroU64,
     /// The wait for requests in flight at shutdown.
     #[serde(deserialize_with = "duration")]
     pub drain_timeout: Duration,
@@ -64,6 +70,8 @@ impl Default for Limits {
             idle_timeout: Duration::from_mins(5),
             header_timeout: Duration::from_secs(30),
             stream_timeout: Duration::from_secs(10),
+            session_ttl: Duration::from_hours(24),
+            sessions: const { NonZeroU64::new(10_000).expect("it is not zero") },
             drain_timeout: Duration::from_secs(25),
         }
     }

@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use weir_gate::Model;
 use weir_policy::document::Name;
 use weir_policy::{Digest, Mode};
 
 use super::address::{Address, Host, HostPattern, Origin};
 use super::route::Tool;
 use super::secret::Secret;
-use super::{Kind, Limits, NoticePlace};
+use super::{ContinueWith, Kind, Limits, NoticePlace};
 
 /// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(super) const UNSUPPORTED: &[&str] =
-    &["store", "admin_token_file", "public_url", "models", "tool_costs", "webhooks"];
-pub(super) const UNSUPPORTED_IN_ROUTE: &[&str] = &["continue_with"];
+pub(super) const UNSUPPORTED: &[&str] = &["store", "admin_token_file", "tool_costs", "webhooks"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +31,8 @@ pub(super) struct Config {
     pub(super) allowed_hosts: Vec<Host>,
     pub(super) allowed_origins: Vec<Origin>,
     pub(super) routes: Vec<Route>,
+    pub(super) public_url: Option<String>,
+    pub(super) models: Vec<Model>,
     pub(super) limits: Limits,
 }
 
@@ -78,6 +79,7 @@ pub(super) struct Route {
     pub(super) http2: bool,
     #[serde(default)]
     pub(super) announce: bool,
+    pub(super) continue_with: Option<ContinueWith>,
 }
 
 /// A path that is relative to the config's directory, unless it is absolute.

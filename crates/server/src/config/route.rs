@@ -31,6 +31,8 @@ pub struct Route {
     pub http2: bool,
     /// On an `mcp` route, list tools in `observe` as `enforce` does.
     pub announce: bool,
+    /// On a `provider` route, what a notice tells an agent that has no `read_more`.
+    pub continue_with: ContinueWith,
     pub(super) tools: Vec<Tool>,
 }
 
@@ -47,6 +49,7 @@ impl Route {
             ca_file: None,
             http2: false,
             announce: false,
+            continue_with: ContinueWith::default(),
             tools: Vec::new(),
         }
     }
@@ -67,18 +70,14 @@ pub enum Kind {
     Http,
     /// The Model Context Protocol, over any of its HTTP transports.
     Mcp,
+    /// A model provider's API.
+    Provider,
 }
 
 /// Text that is not a [`Kind`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InvalidKind {
-    /// The format has this kind, but this version cannot serve it.
-    #[error("this version of Weir does not support `{0}` routes; use `http` or `mcp`")]
-    Unsupported(String),
-    /// There is no such kind.
-    #[error("unknown route kind `{}`; use `http` or `mcp`", printable(.0))]
-    Unknown(String),
-}
+#[error("unknown route kind `{}`; use `http`, `mcp` or `provider`", printable(.0))]
+pub struct InvalidKind(String);
 
 impl FromStr for Kind {
     type Err = InvalidKind;
@@ -87,8 +86,8 @@ impl FromStr for Kind {
         match text.to_ascii_lowercase().as_str() {
             "http" => Ok(Self::Http),
             "mcp" => Ok(Self::Mcp),
-            "provider" => Err(InvalidKind::Unsupported(text.to_owned())),
-            _ => Err(InvalidKind::Unknown(text.to_owned())),
+            "provider" => Ok(Self::Provider),
+            _ => Err(InvalidKind(text.to_owned())),
         }
     }
 }
@@ -98,6 +97,32 @@ impl TryFrom<String> for Kind {
 
     fn try_from(text: String) -> Result<Self, InvalidKind> {
         text.parse()
+    }
+}
+
+/// How an agent at the provider seam can read on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum ContinueWith {
+    /// It can run `weir read`.
+    #[default]
+    Cli,
+    /// It can fetch a URL.
+    Url,
+    /// It cannot.
+    None,
+}
+
+impl TryFrom<String> for ContinueWith {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "cli" => Ok(Self::Cli),
+            "url" => Ok(Self::Url),
+            "none" => Ok(Self::None),
+            _ => Err(format!("unknown way to continue `{text}`; use `cli`, `url` or `none`")),
+        }
     }
 }
 

@@ -196,7 +196,7 @@ fn faults_at_the_top_are_placed() {
 #[test]
 fn faults_in_a_route_are_placed() {
     let cases = [
-        ("kind: provider", "4:9", "does not support `provider`"),
+        ("kind: grpc", "4:9", "unknown route kind"),
         ("announce: true", "4:13", "is for `kind: mcp`"),
         ("prefix: a", "4:11", "start it with `/`"),
         ("prefix: /a/*", "4:11", "cannot contain `*`"),
@@ -247,7 +247,7 @@ fn the_manual_has_a_working_example_and_the_real_limits() {
     let cells = rows.map(|row| row.split('`').collect::<Vec<_>>());
     let limits: Vec<_> =
         cells.map(|cells| format!("{}: {}", cells[1], cells[cells.len() - 2])).collect();
-    assert_eq!(limits.len(), 11);
+    assert_eq!(limits.len(), 13);
     assert_eq!(
         load(&format!("{ROUTE}\nlimits: {{{}}}", limits.join(", "))).unwrap().limits,
         Limits::default()

@@ -35,7 +35,7 @@ pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     let rewriter = Rewriter::new(&routed, &request);
     let request = client::outbound(request, route, rest)?;
     let call = sender.call(Seam::Http, &route.name, tool);
-    let ticket = if app.gate.admission_may_wait() {
+    let ticket = if app.gate.admission_may_wait(&call) {
         let gate = Arc::clone(&app.gate);
         off_thread(move || gate.admit(call)).await
     } else {

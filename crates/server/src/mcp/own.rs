@@ -9,13 +9,12 @@ use weir_gate::Gate;
 use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
 use weir_wire::splice;
 
-use super::http::json_response;
 use super::reading;
 use crate::dispatch::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::sender::Sender;
-use crate::{Request, Response, off_thread};
+use crate::{Request, Response, off_thread, reply};
 
 pub(crate) async fn serve(
     app: &App,
@@ -32,7 +31,7 @@ pub(crate) async fn serve(
     let gate = Arc::clone(&app.gate);
     Ok(off_thread(move || {
         let Some(document) = Document::parse(&bytes) else {
-            return json_response(
+            return reply::json(
                 StatusCode::BAD_REQUEST,
                 Id::null().error(RpcError::Parse, "The body is not JSON"),
             );
@@ -40,14 +39,14 @@ pub(crate) async fn serve(
         let answer = |request| answer(&gate, &sender, request, &head.headers);
         let mut replies: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
         if document.root().is_array() && !replies.is_empty() {
-            return json_response(
+            return reply::json(
                 StatusCode::OK,
                 splice::array(replies.into_iter().map(|(_, reply)| reply)),
             );
         }
         replies
             .pop()
-            .map_or_else(super::http::accepted, |(status, reply)| json_response(status, reply))
+            .map_or_else(super::http::accepted, |(status, reply)| reply::json(status, reply))
     })
     .await)
 }

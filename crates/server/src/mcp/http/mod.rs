@@ -7,8 +7,8 @@ mod whole;
 use std::sync::Arc;
 
 use axum::body::Body;
-use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE};
-use http::{HeaderValue, Method, StatusCode};
+use http::header::{ACCEPT, ACCEPT_ENCODING};
+use http::{Method, StatusCode};
 use weir_cut::Document;
 use weir_gate::Reason;
 use weir_policy::Mode;
@@ -23,7 +23,7 @@ use crate::dispatch::Routed;
 use crate::links::Rewriter;
 use crate::message::{self, Held};
 use crate::problem::Problem;
-use crate::{Request, Response, client, headers, http_seam, off_thread};
+use crate::{Request, Response, client, headers, http_seam, off_thread, reply};
 
 /// One request to the server, and what its response owes the client.
 struct Exchange {
@@ -105,7 +105,7 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
         Forward::Changed(json) => message::replace(&mut head.headers, json),
         Forward::Nothing => {
             let status = if refused { StatusCode::BAD_REQUEST } else { StatusCode::OK };
-            return Ok(reply.map_or_else(accepted, |reply| json_response(status, reply)));
+            return Ok(reply.map_or_else(accepted, |reply| reply::json(status, reply)));
         }
     };
     send(
@@ -157,17 +157,10 @@ impl Exchange {
         let mut errors = self.relay.fail(Some(&self.awaited), reason);
         match errors.len() {
             0 => Problem::upstream(reason).into(),
-            _ if self.batch => json_response(StatusCode::OK, splice::array(errors)),
-            _ => json_response(StatusCode::OK, errors.swap_remove(0)),
+            _ if self.batch => reply::json(StatusCode::OK, splice::array(errors)),
+            _ => reply::json(StatusCode::OK, errors.swap_remove(0)),
         }
     }
-}
-
-pub(super) fn json_response(status: StatusCode, json: String) -> Response {
-    let mut response = Response::new(json.into());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }
 
 pub(super) fn accepted() -> Response {

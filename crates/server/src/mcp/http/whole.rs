@@ -9,7 +9,7 @@ use weir_cut::{Budget, Document, WayOn};
 use weir_gate::{About, Reason};
 use weir_wire::{mcp, splice};
 
-use super::{Exchange, json_response};
+use super::Exchange;
 use crate::dispatch::App;
 use crate::mcp::replies::{Judged, Outbound};
 use crate::message::{self, Held};
@@ -57,7 +57,7 @@ pub(super) async fn relay(
         head.status == StatusCode::ACCEPTED || (answered_elsewhere && head.status.is_success());
     let Some(Outbound { mut replacement, judged, .. }) = outbound else {
         return match &exchange.reply {
-            Some(reply) if acknowledges => json_response(StatusCode::OK, reply.clone()),
+            Some(reply) if acknowledges => reply::json(StatusCode::OK, reply.clone()),
             _ if head.status.is_success() && !acknowledges && !awaited.is_empty() => {
                 unmeasured(head, bytes.into(), Reason::NoReply)
             }

@@ -1,0 +1,202 @@
+//! `weir session`: look at sessions, and carry a ledger from one to the next.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use weir_policy::document::printable;
+use weir_session::{Fill, Ledger, Summary};
+
+use crate::exit::Failure;
+use crate::output::{print, print_json};
+use crate::remote::Remote;
+use crate::sessions::Sessions;
+use crate::settings::{Shared, shown};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// List the live sessions, the most recently active first
+    List,
+    /// Show how full a session and each of its agents is
+    Show {
+        /// The session
+        id: String,
+    },
+    /// Write a session's ledger to a file
+    Pause(Handover),
+    /// Read such a file into a new session, and print it
+    Resume(Handover),
+}
+
+#[derive(Debug, clap::Args)]
+struct Handover {
+    /// The session
+    id: String,
+    /// The ledger, as Markdown
+    #[arg(long, default_value = "STATE.md")]
+    file: PathBuf,
+    /// Replace a file that Weir did not write, or a ledger that the session has already
+    #[arg(long)]
+    force: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let sessions = Sessions::open(&args.remote, &args.shared)?;
+    match &args.command {
+        Command::List if args.json => print_json(&sessions.list()?),
+        Command::List => list(&sessions.list()?),
+        Command::Show { id } => {
+            let summary = sessions.summary(id)?.ok_or_else(|| unknown(id))?;
+            if args.json { print_json(&summary) } else { show(&summary) }
+        }
+        Command::Pause(handover) => {
+            let ledger = pause(&sessions, handover)?;
+            if args.json {
+                print_json(&ledger)
+            } else {
+                print(format_args!("Wrote {}", shown(&handover.file)))
+            }
+        }
+        Command::Resume(handover) => {
+            let ledger = resume(&sessions, handover)?;
+            if args.json { print_json(&ledger) } else { print(ledger.to_markdown().trim_end()) }
+        }
+    }
+}
+
+fn list(summaries: &[Summary]) -> Result<(), Failure> {
+    let width = summaries
+        .iter()
+        .map(|summary| printable(&summary.id).chars().count())
+        .fold("SESSION".len(), usize::max);
+    print(format_args!(
+        "{:width$}  {:8}  {:>6}  {:>9}  {:>6}  UPDATED",
+        "SESSION", "LEVEL", "USED", "TOKENS", "AGENTS"
+    ))?;
+    summaries.iter().try_for_each(|Summary { id, fill, agents, updated, .. }| {
+        let (level, used, tokens) =
+            (fill.level.as_str(), percent(fill.used_percent), count(fill.tokens));
+        print(format_args!(
+            "{:width$}  {level:8}  {used:>6}  {tokens:>9}  {:>6}  {updated:.0}",
+            printable(id),
+            agents.len()
+        ))
+    })
+}
+
+fn show(summary: &Summary) -> Result<(), Failure> {
+    let Summary {
+        id, fill, model, cost_usd, requests, input_tokens, output_tokens, agents, ..
+    } = summary;
+    print(format_args!("session   {}", printable(id)))?;
+    print(format_args!("context   {}", measure(fill)))?;
+    print(format_args!("model     {}", printable(model.as_deref().unwrap_or("-"))))?;
+    print(format_args!(
+        "requests  {requests}, with {input_tokens} tokens in and {output_tokens} out"
+    ))?;
+    print(format_args!(
+        "cost      {}",
+        cost_usd.map_or("not priced".to_owned(), |usd| format!("${usd:.4}"))
+    ))?;
+    agents.iter().try_for_each(|agent| {
+        let state = if agent.open { "open" } else { "done" };
+        print(format_args!(
+            "agent     {} ({state}): {}",
+            printable(&agent.id),
+            measure(&agent.fill)
+        ))
+    })
+}
+
+fn pause(
+    sessions: &Sessions<'_>,
+    Handover { id, file, force }: &Handover,
+) -> Result<Ledger, Failure> {
+    let ledger = sessions.ledger(id)?.ok_or_else(|| unknown(id))?;
+    let existing = match fs::read(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        read => Some(read.with_context(|| format!("cannot read {}", shown(file)))?),
+    };
+    if let Some(existing) = existing.filter(|_| !force) {
+        if !Ledger::wrote(&String::from_utf8_lossy(&existing)) {
+            return Err(anyhow!(
+                "{} is not a file that Weir wrote; name another with --file, or add --force",
+                shown(file)
+            )
+            .into());
+        }
+        if ledger == Ledger::default() {
+            return Err(anyhow!(
+                "this session's ledger is empty, and would erase {}; add --force to do that",
+                shown(file)
+            )
+            .into());
+        }
+    }
+    fs::write(file, ledger.to_markdown())
+        .with_context(|| format!("cannot write {}", shown(file)))?;
+    Ok(ledger)
+}
+
+fn resume(
+    sessions: &Sessions<'_>,
+    Handover { id, file, force }: &Handover,
+) -> Result<Ledger, Failure> {
+    let ledger = read_ledger(file)
+        .with_context(|| format!("cannot resume from {}", shown(file)))
+        .map_err(Failure::usage)?;
+    if !force && sessions.ledger(id)?.is_some_and(|own| own != Ledger::default() && own != ledger) {
+        return Err(anyhow!(
+            "the session {} has a ledger of its own; name a new session, or add --force",
+            printable(id)
+        )
+        .into());
+    }
+    sessions.set_ledger(id, ledger.clone())?;
+    Ok(ledger)
+}
+
+fn read_ledger(file: &Path) -> anyhow::Result<Ledger> {
+    let markdown = fs::read_to_string(file)?;
+    anyhow::ensure!(markdown.len() <= Ledger::MAX_BYTES, "it is over 64 KiB");
+    Ok(Ledger::from_markdown(&markdown)?)
+}
+
+fn unknown(id: &str) -> anyhow::Error {
+    anyhow!(
+        "there is no session {}, or it has expired; `weir session list` shows the live ones",
+        printable(id)
+    )
+}
+
+fn measure(fill: &Fill) -> String {
+    let (used, usable) = (percent(fill.used_percent), percent(fill.usable_percent));
+    format!(
+        "{}, {} of {} tokens ({used} used, {usable} of the usable)",
+        fill.level.as_str(),
+        count(fill.tokens),
+        count(fill.window)
+    )
+}
+
+fn percent(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), |value| format!("{value:.1}%"))
+}
+
+fn count(value: Option<u64>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}

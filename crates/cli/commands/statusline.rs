@@ -1,0 +1,112 @@
+//! `weir statusline`: a bar of how full the context is.
+
+use std::io::{self, IsTerminal, Read};
+
+use anyhow::Context as _;
+use serde::Deserialize;
+use weir_policy::Context;
+use weir_session::{Fill, Level};
+
+use crate::exit::Failure;
+use crate::output::print;
+use crate::remote::Remote;
+use crate::sessions::Sessions;
+use crate::settings::Shared;
+
+const CELLS: u32 = 10;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Show this session from Weir's own meter, and read nothing from standard input
+    #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
+    session: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+/// What a runtime pipes to its status command.
+#[derive(Default, Deserialize)]
+struct Status {
+    session_id: Option<String>,
+    context_window: Option<Window>,
+}
+
+#[derive(Deserialize)]
+struct Window {
+    used_percentage: Option<f64>,
+    remaining_percentage: Option<f64>,
+    context_window_size: Option<u64>,
+    current_usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    #[serde(rename = "input_tokens")]
+    input: Option<u64>,
+    #[serde(rename = "cache_creation_input_tokens")]
+    cache_write: Option<u64>,
+    #[serde(rename = "cache_read_input_tokens")]
+    cache_read: Option<u64>,
+    #[serde(rename = "output_tokens")]
+    output: Option<u64>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let status = match &args.session {
+        Some(id) => Status { session_id: Some(id.clone()), context_window: None },
+        None => read_status()
+            .context("standard input is not a runtime's status JSON")
+            .map_err(Failure::usage)?,
+    };
+    // A runtime that reports an empty window has just started or compacted, and knows better than Weir.
+    let fill = match (status.context_window, status.session_id) {
+        (Some(window), _) => window.fill(&args.shared.policy()?.context().unwrap_or_default()),
+        (None, Some(id)) => {
+            Sessions::open(&args.remote, &args.shared)?.summary(&id)?.map(|summary| summary.fill)
+        }
+        (None, None) => None,
+    };
+    let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    fill.and_then(|fill| bar(fill, coloured)).map_or(Ok(()), print)
+}
+
+fn read_status() -> anyhow::Result<Status> {
+    let mut json = String::new();
+    if !io::stdin().is_terminal() {
+        io::stdin().read_to_string(&mut json)?;
+    }
+    let json = json.trim_start_matches('\u{feff}').trim();
+    Ok(if json.is_empty() { Status::default() } else { serde_json::from_str(json)? })
+}
+
+impl Window {
+    fn fill(&self, context: &Context) -> Option<Fill> {
+        let used =
+            self.used_percentage.or(self.remaining_percentage.map(|remaining| 100.0 - remaining));
+        used.map(|used| Fill::at(used.max(0.0), context)).or_else(|| {
+            let Usage { input, cache_write, cache_read, output } = *self.current_usage.as_ref()?;
+            let tokens = [input, cache_write, cache_read, output]
+                .into_iter()
+                .flatten()
+                .reduce(u64::saturating_add)?;
+            Some(Fill::of(tokens, self.context_window_size, context))
+        })
+    }
+}
+
+fn bar(fill: Fill, coloured: bool) -> Option<String> {
+    let usable = fill.usable_percent?.min(100.0).round();
+    let cells: String = (1..=CELLS)
+        .map(|cell| if f64::from(cell * 100 / CELLS) <= usable { '█' } else { '░' })
+        .collect();
+    let line = format!("{cells} {usable:.0}% {}", fill.level.as_str());
+    let colour = match fill.level {
+        Level::Unknown | Level::Ok => "32",
+        Level::Warning => "33",
+        Level::High => "38;5;208",
+        Level::Critical => "31",
+    };
+    Some(if coloured { format!("\x1b[{colour}m{line}\x1b[0m") } else { line })
+}

@@ -1,0 +1,72 @@
+//! Asks a running Weir, for the commands that otherwise use the state directory.
+
+use anyhow::{Context, anyhow};
+use bytes::Bytes;
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use weir_policy::document::printable;
+
+use crate::exit::Failure;
+use crate::runtime;
+
+/// A token or an id must not be able to change the path that it is put in.
+const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Remote {
+    /// Ask the Weir at this URL, instead of the state directory
+    #[arg(long, env = "WEIR_URL", global = true)]
+    url: Option<String>,
+    /// The caller's key, if that Weir has callers
+    #[arg(long, env = "WEIR_KEY", hide_env_values = true, global = true)]
+    key: Option<String>,
+}
+
+/// Why Weir said no.
+#[derive(Debug, Deserialize, thiserror::Error)]
+#[error("{}: {}", printable(.code), printable(.detail))]
+pub(crate) struct Refused {
+    pub(crate) code: String,
+    pub(crate) detail: String,
+}
+
+impl Remote {
+    pub(crate) fn is_named(&self) -> bool {
+        self.url.is_some()
+    }
+
+    /// The body of the answer to a request for `path` under `/_weir`, or Weir's refusal.
+    pub(crate) fn ask(
+        &self,
+        method: Method,
+        path: &str,
+        body: Bytes,
+    ) -> Result<Result<Bytes, Refused>, Failure> {
+        let url = self.url.as_deref().unwrap_or_default();
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(format!("{}/_weir/{path}", url.trim_end_matches('/')));
+        if let Some(key) = &self.key {
+            request = request.header("weir-key", key);
+        }
+        let request = request.body(body).ok().filter(|request| request.uri().scheme().is_some());
+        let request = request
+            .context("--url must be like http://127.0.0.1:8410, and --key printable")
+            .map_err(Failure::usage)?;
+
+        let response = runtime::single()?.block_on(weir_server::fetch(request));
+        let response = response.with_context(|| format!("no answer from {}", printable(url)))?;
+        if response.status().is_success() && response.headers().contains_key("weir-policy") {
+            return Ok(Ok(response.into_body()));
+        }
+        let stranger =
+            |_| anyhow!("{} answered {}, and not as Weir does", printable(url), response.status());
+        Ok(Err(serde_json::from_slice(response.body()).map_err(stranger)?))
+    }
+}
+
+/// `text` as one segment of a path.
+pub(crate) fn segment(text: &str) -> String {
+    utf8_percent_encode(text, NOT_IN_A_SEGMENT).to_string()
+}

@@ -1,0 +1,103 @@
+//! Where commands find sessions: in the state directory, or at a running Weir.
+
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use bytes::Bytes;
+use http::Method;
+use serde::de::DeserializeOwned;
+use weir_gate::{Destination, Gate};
+use weir_policy::document::printable;
+use weir_server::config::Limits;
+use weir_session::{Ledger, Session, Summary};
+use weir_store::SessionKey;
+
+use crate::exit::Failure;
+use crate::remote::{Remote, segment};
+use crate::settings::Shared;
+
+pub(crate) enum Sessions<'a> {
+    Local {
+        gate: Arc<Gate>,
+        /// Looking into a directory that is not there must not create it.
+        exists: bool,
+    },
+    Remote(&'a Remote),
+}
+
+impl<'a> Sessions<'a> {
+    pub(crate) fn open(remote: &'a Remote, shared: &Shared) -> Result<Self, Failure> {
+        if remote.is_named() {
+            return Ok(Self::Remote(remote));
+        }
+        let settings =
+            shared.settings("session".to_owned(), &Limits::default(), Destination::Stderr)?;
+        Ok(Self::Local { exists: settings.state_dir.path().exists(), gate: Gate::new(settings) })
+    }
+
+    pub(crate) fn list(&self) -> Result<Vec<Summary>, Failure> {
+        match self {
+            Self::Local { exists: false, .. } => Ok(Vec::new()),
+            Self::Local { gate, .. } => {
+                Ok(gate.sessions()?.iter().map(|(key, session)| session.summary(&key.id)).collect())
+            }
+            Self::Remote(remote) => Ok(get(remote, "sessions")?.unwrap_or_default()),
+        }
+    }
+
+    pub(crate) fn summary(&self, id: &str) -> Result<Option<Summary>, Failure> {
+        match self {
+            Self::Local { .. } => Ok(self.find(id)?.map(|(_, session)| session.summary(id))),
+            Self::Remote(remote) => get(remote, &format!("sessions/{}", segment(id))),
+        }
+    }
+
+    pub(crate) fn ledger(&self, id: &str) -> Result<Option<Ledger>, Failure> {
+        match self {
+            Self::Local { .. } => Ok(self.find(id)?.map(|(_, session)| session.ledger)),
+            Self::Remote(remote) => get(remote, &format!("sessions/{}/ledger", segment(id))),
+        }
+    }
+
+    pub(crate) fn set_ledger(&self, id: &str, ledger: Ledger) -> Result<(), Failure> {
+        match self {
+            Self::Local { gate, .. } => {
+                let key = self
+                    .find(id)?
+                    .map_or_else(|| SessionKey { caller: None, id: id.to_owned() }, |(key, _)| key);
+                Ok(gate.set_ledger(&key, ledger)?)
+            }
+            Self::Remote(remote) => {
+                let path = format!("sessions/{}/ledger", segment(id));
+                Ok(remote
+                    .ask(Method::PUT, &path, serde_json::to_vec(&ledger)?.into())?
+                    .map(drop)?)
+            }
+        }
+    }
+
+    /// Whoever can open the state directory may see any caller's session.
+    fn find(&self, id: &str) -> Result<Option<(SessionKey, Session)>, Failure> {
+        let Self::Local { gate, exists: true } = self else { return Ok(None) };
+        let key = match &gate.session_keys(id)?[..] {
+            [] => return Ok(None),
+            [only] => only.clone(),
+            _ => {
+                return Err(anyhow!(
+                    "several callers have a session {}; ask with --url and --key",
+                    printable(id)
+                )
+                .into());
+            }
+        };
+        Ok(gate.session(&key)?.map(|session| (key, session)))
+    }
+}
+
+fn get<T: DeserializeOwned>(remote: &Remote, path: &str) -> Result<Option<T>, Failure> {
+    match remote.ask(Method::GET, path, Bytes::new())? {
+        Ok(body) => Ok(Some(serde_json::from_slice(&body)?)),
+        Err(refused) if refused.code == "unknown_session" => Ok(None),
+        Err(refused) => Err(refused.into()),
+    }
+}

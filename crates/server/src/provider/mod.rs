@@ -1,0 +1,138 @@
+//! The `provider` seam: budgets the tool results in each request, and meters each response.
+
+mod identify;
+mod metering;
+mod prepare;
+mod refusal;
+mod turnstile;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::header::ACCEPT_ENCODING;
+use weir_cut::WayOn;
+use weir_gate::{Gate, ModelCall};
+use weir_policy::Mode;
+use weir_wire::provider::{Endpoint, Purpose};
+
+use self::metering::Metered;
+use self::prepare::{Inspector, Prepared};
+use self::refusal::Refusal;
+pub(crate) use self::turnstile::Turnstiles;
+use crate::config::ContinueWith;
+use crate::dispatch::Routed;
+use crate::links::Rewriter;
+use crate::message::{self, Held};
+use crate::problem::Problem;
+use crate::{Request, Response, client, headers, off_thread, path};
+
+pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
+    let Routed { app, upstream, rest, .. } = routed;
+    let (rewriter, way_on) = (Rewriter::new(&routed, &request), way_on(&routed, &request));
+    let request = client::outbound(request, &upstream.route, rest)?;
+    let endpoint =
+        Endpoint::of(request.method().as_str(), &path::without_parameters(request.uri().path()));
+    let mut response = if let Some(endpoint) = endpoint {
+        let dialect = endpoint.dialect;
+        exchange(routed, request, endpoint, way_on)
+            .await
+            .unwrap_or_else(|refusal| refusal.respond(&app.gate, dialect))
+    } else {
+        app.gate.count_uninspected(&upstream.route.name);
+        upstream
+            .client
+            .send(request)
+            .await
+            .unwrap_or_else(|reason| Problem::upstream(reason).into())
+    };
+    if app.gate.mode() == Mode::Enforce {
+        rewriter.rewrite(response.headers_mut());
+    }
+    Ok(response)
+}
+
+async fn exchange(
+    routed: Routed<'_>,
+    request: Request,
+    endpoint: Endpoint,
+    way_on: WayOn,
+) -> Result<Response, Refusal> {
+    let Routed { app, upstream, sender, .. } = routed;
+    let (mut head, body) = request.into_parts();
+    let inspector = Inspector {
+        gate: Arc::clone(&app.gate),
+        turnstiles: Arc::clone(&app.turnstiles),
+        route: upstream.route.name.clone(),
+        sender: sender.clone(),
+        fields: head.headers.clone(),
+        endpoint: endpoint.clone(),
+        way_on,
+    };
+
+    let (body, decoded) = match message::hold(&head.headers, body, &app.limits)
+        .await
+        .map_err(|_| Refusal::Unreadable)?
+    {
+        Held::Whole(bytes) => {
+            let decoded = message::decode(&head.headers, &bytes, &app.limits)
+                .await
+                .map_err(Refusal::of_decoding);
+            (bytes.into(), decoded)
+        }
+        Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
+    };
+    let prepared = off_thread(move || prepare_or_pass(&inspector, decoded)).await?;
+    let body = prepared.body.map_or(body, |changed| message::replace(&mut head.headers, changed));
+
+    // Every event has to be read, so compressing them would only add work at both ends.
+    head.headers.remove(ACCEPT_ENCODING);
+    let Prepared { call, streams, hides_usage, keeps_state, level, .. } = prepared;
+    let metered = (endpoint.purpose != Purpose::Count)
+        .then(|| Metered::new(app, &endpoint, call, hides_usage, keeps_state));
+    let mut response = match upstream.client.send(Request::from_parts(head, body)).await {
+        Ok(response) => response,
+        Err(reason) => {
+            if let Some(metered) = metered {
+                metered.dismiss();
+            }
+            return Err(Refusal::Upstream(reason));
+        }
+    };
+    headers::set_level(response.headers_mut(), level);
+    match metered {
+        Some(metered) => metered.relay(app, response, streams).await.map_err(Refusal::Upstream),
+        None => Ok(response),
+    }
+}
+
+/// Only `enforce` refuses a request that it cannot hold to the policy.
+fn prepare_or_pass(
+    inspector: &Inspector,
+    decoded: Result<Bytes, Refusal>,
+) -> Result<Prepared, Refusal> {
+    let gate: &Gate = &inspector.gate;
+    match decoded.and_then(|body| inspector.prepare(&body)) {
+        Err(refusal) if gate.mode() != Mode::Enforce => {
+            tracing::warn!(cause = refusal.code(), "a request goes to its provider uninspected");
+            gate.count_uninspected(&inspector.route);
+            let call: ModelCall = identify::model_call(inspector, None, 0);
+            Ok(Prepared { streams: true, ..Prepared::unchanged(gate, call) })
+        }
+        prepared => prepared,
+    }
+}
+
+/// How the notice says to go on, for an agent that has no `read_more`. It must not vary with anything
+/// but the config, or two replicas would word the same page differently.
+fn way_on(routed: &Routed<'_>, request: &Request) -> WayOn {
+    let public_url = routed.app.public_url.as_deref();
+    match routed.upstream.route.continue_with {
+        ContinueWith::Cli => WayOn::Command(
+            public_url.and_then(|url| shlex::try_join(["--url", url]).ok()).unwrap_or_default(),
+        ),
+        ContinueWith::Url => {
+            WayOn::Http(public_url.map_or_else(|| headers::origin(request), str::to_owned))
+        }
+        ContinueWith::None => WayOn::Nowhere,
+    }
+}

@@ -1,0 +1,95 @@
+//! `/_weir/sessions`: how full a session is, and its ledger.
+
+use std::sync::Arc;
+
+use http::{Method, StatusCode};
+use percent_encoding::percent_decode_str;
+use serde::Serialize;
+use weir_gate::Refusal;
+use weir_session::Ledger;
+use weir_store::{SessionKey, StoreError};
+
+use crate::config::Limits;
+use crate::dispatch::App;
+use crate::message::{self, Held};
+use crate::problem::Problem;
+use crate::sender::LONGEST_ID;
+use crate::{Request, Response, off_thread, reply};
+
+/// `rest` is the path after `/_weir/sessions`.
+pub(crate) async fn serve(
+    app: &App,
+    request: Request,
+    rest: &str,
+    caller: Option<&str>,
+) -> Result<Response, Problem> {
+    let (gate, turnstiles, caller) =
+        (Arc::clone(&app.gate), Arc::clone(&app.turnstiles), caller.map(str::to_owned));
+    let segments: Vec<_> = rest.split('/').filter(|segment| !segment.is_empty()).collect();
+    let (id, wants_ledger) = match (request.method(), &segments[..]) {
+        (&Method::GET, []) => {
+            let all = off_thread(move || gate.sessions()).await.map_err(unavailable)?;
+            let own = all.iter().filter(|(key, _)| key.caller == caller);
+            return Ok(json(
+                &own.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>(),
+            ));
+        }
+        (&Method::GET, [id]) => (id, false),
+        (&Method::GET | &Method::PUT, [id, "ledger"]) => (id, true),
+        (_, [] | [_]) => return Err(Problem::only("GET", "A session is read with GET.")),
+        (_, [_, "ledger"]) => {
+            return Err(Problem::only(
+                "GET, PUT",
+                "A ledger is read with GET and replaced with PUT.",
+            ));
+        }
+        _ => return Err(Problem::NO_ROUTE),
+    };
+    let key = SessionKey { caller, id: percent_decode_str(id).decode_utf8_lossy().into() };
+    if key.id.len() > LONGEST_ID {
+        return Err(Problem::BAD_SESSION);
+    }
+
+    if request.method() == Method::PUT {
+        let ledger = read_ledger(request, &app.limits).await?;
+        let response = json(&ledger);
+        return off_thread(move || gate.set_ledger(&key, ledger))
+            .await
+            .map(|()| response)
+            .map_err(unavailable);
+    }
+    off_thread(move || {
+        turnstiles.pass(&key);
+        let session = gate.session(&key).map_err(unavailable)?.ok_or(Problem::UNKNOWN_SESSION)?;
+        Ok(if wants_ledger { json(&session.ledger) } else { json(&session.summary(&key.id)) })
+    })
+    .await
+}
+
+async fn read_ledger(request: Request, limits: &Limits) -> Result<Ledger, Problem> {
+    let (head, body) = request.into_parts();
+    let limits = Limits { message_bytes: Ledger::MAX_BYTES as u64, ..*limits };
+    match message::hold(&head.headers, body, &limits)
+        .await
+        .map_err(|_| Problem::INCOMPLETE_REQUEST)?
+    {
+        Held::Whole(bytes) => {
+            let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            serde_json::from_slice(bytes).map_err(|error| Problem::bad_ledger(&error.to_string()))
+        }
+        Held::TooLarge(_) => Err(Problem::bad_ledger("it is over 64 KiB")),
+    }
+}
+
+fn json(value: &impl Serialize) -> Response {
+    reply::json(
+        StatusCode::OK,
+        serde_json::to_string(value).expect("a session has only string keys"),
+    )
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+fn unavailable(error: StoreError) -> Problem {
+    tracing::error!(%error, "cannot reach a session");
+    Refusal::StoreUnavailable.into()
+}
