@@ -51,8 +51,10 @@ pub enum Packaging {
     Parts {
         /// The bytes that a model may read in those parts.
         readable: usize,
-        /// A second copy as JSON, which a model may be shown instead. It has the cap to itself.
-        structured: Option<Vec<u8>>,
+        /// The size of a second copy as JSON, which a model may be shown instead. It has the cap to itself.
+        structured: usize,
+        /// That copy, if it is [within the cap](crate::Ticket::is_over_cap), so that its items count too.
+        small_copy: Option<Vec<u8>>,
         /// The bytes of media beside them.
         media: usize,
         /// Programs act on this, so it becomes a page only if it is over the cap.

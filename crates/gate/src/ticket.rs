@@ -77,8 +77,8 @@ impl Ticket {
     }
 
     /// Whether a text of this size is sure to be cut.
-    pub fn is_over_cap(&self, intake: &Intake) -> bool {
-        intake.size() > self.terms().initial.bytes
+    pub fn is_over_cap(&self, size: u64) -> bool {
+        size > self.terms().initial.bytes
     }
 
     /// The decision, if it is already settled by the `start` of a result, the bytes `seen` of it so

@@ -117,9 +117,7 @@ impl Scale<'_> {
     /// The most that a model could be shown of the result as it came.
     fn size(&self) -> u64 {
         match &self.about.packaging {
-            Packaging::Parts { readable, structured, .. } => {
-                structured.as_ref().map_or(0, Vec::len).max(*readable) as u64
-            }
+            Packaging::Parts { readable, structured, .. } => *structured.max(readable) as u64,
             _ => self.received.size,
         }
     }
@@ -193,13 +191,11 @@ impl Scale<'_> {
         };
         let outline = Outline::survey(text, &reading);
         let (copy, is_protocol_error) = match &self.about.packaging {
-            Packaging::Parts { structured, is_protocol_error, .. } => {
-                (structured.as_deref(), *is_protocol_error)
+            Packaging::Parts { small_copy, is_protocol_error, .. } => {
+                (small_copy.as_deref(), *is_protocol_error)
             }
             _ => (None, false),
         };
-        // A copy that is over the byte cap is cut in any case, and need not be counted.
-        let copy = copy.filter(|copy| copy.len() <= reading.page_bytes);
         let items =
             outline.items().max(copy.and_then(|copy| Outline::survey(copy, &reading).items()));
         let items = items.filter(|_| !is_protocol_error).map(|items| items as u64);

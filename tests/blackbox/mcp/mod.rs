@@ -11,5 +11,6 @@ mod read_more;
 mod relaying;
 mod results;
 mod stale_lists;
+mod strays;
 mod streams;
 mod tasks;

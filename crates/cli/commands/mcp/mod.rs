@@ -3,10 +3,10 @@
 mod group;
 
 use std::ffi::OsString;
-use std::io::{self, BufReader, Stdout};
+use std::io::{self, BufReader, PipeWriter, Stdout};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use tokio::time::timeout;
@@ -25,6 +25,8 @@ const READ_BUFFER: usize = 64 * 1024;
 
 /// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);
+
+type Relay = StdioRelay<Stdout, PipeWriter>;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -55,13 +57,13 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
-    let relay = Arc::new(StdioRelay::new(Arc::clone(&gate), settings, io::stdout()));
 
     runtime::single()?.block_on(async {
         let termination = runtime::termination()?;
         let (mut server, input, output) = Group::spawn(&command)?;
         gate.announce();
-        let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock(), input));
+        let relay = Arc::new(StdioRelay::new(gate, settings, io::stdout(), input));
+        let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock()));
         let mut replies = on_thread(&relay, |relay| {
             relay.carry_replies(BufReader::with_capacity(READ_BUFFER, output))
         });
@@ -81,9 +83,17 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
             }
         };
         let code = server.end(patience).await;
-        if !replies.is_terminated() {
-            // A process that left the group may hold the pipe open for ever.
-            let _ = timeout(GRACE, replies).await;
+        // What the server wrote reaches even a slow client. But a process that left the group may hold
+        // the pipe open for ever, so silence ends the wait.
+        let deadline = Instant::now() + limits.drain_timeout;
+        while !replies.is_terminated() && Instant::now() < deadline {
+            let before = relay.silence();
+            if timeout(GRACE, &mut replies).await.is_err()
+                && before.is_some()
+                && before == relay.silence()
+            {
+                break;
+            }
         }
         relay.close();
         Ok(code)
@@ -92,8 +102,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
 
 /// Runs `carry` on a thread that nothing waits for at exit, since a read cannot be interrupted.
 fn on_thread(
-    relay: &Arc<StdioRelay<Stdout>>,
-    carry: impl FnOnce(&StdioRelay<Stdout>) -> io::Result<()> + Send + 'static,
+    relay: &Arc<Relay>,
+    carry: impl FnOnce(&Relay) -> io::Result<()> + Send + 'static,
 ) -> oneshot::Receiver<()> {
     let (relay, (done, ended)) = (Arc::clone(relay), oneshot::channel());
     std::thread::spawn(move || {
@@ -105,7 +115,7 @@ fn on_thread(
     ended
 }
 
-async fn settled(relay: &StdioRelay<Stdout>) {
+async fn settled(relay: &Relay) {
     while relay.is_busy() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }

@@ -1,8 +1,10 @@
 //! Fills a page with the most valuable lines first.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::kind::{self, Kind};
 use super::likeness::Likeness;
@@ -42,12 +44,12 @@ struct Chooser<'a> {
     sheet: &'a mut Sheet,
     /// By worth, whose bits sort as it does, and then by age.
     queue: BinaryHeap<(u32, Reverse<usize>)>,
-    tasks: BTreeMap<usize, Task>,
-    issued: usize,
-    seen: BTreeMap<usize, Seen>,
+    /// Every task so far, by age. One that is done leaves a hole.
+    tasks: Vec<Option<Task>>,
+    seen: FxHashMap<usize, Seen>,
     /// How often each exact text and each family is on the page.
-    repeats: BTreeMap<u64, u16>,
-    kin: BTreeMap<u64, u16>,
+    repeats: FxHashMap<u64, u16>,
+    kin: FxHashMap<u64, u16>,
     /// The first line and the last, which are shown even if they repeat another.
     ends: [Place; 2],
     clipped: Vec<Place>,
@@ -66,11 +68,10 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
         reader: Reader::new(text),
         sheet,
         queue: BinaryHeap::new(),
-        tasks: BTreeMap::new(),
-        issued: 0,
-        seen: BTreeMap::new(),
-        repeats: BTreeMap::new(),
-        kin: BTreeMap::new(),
+        tasks: Vec::new(),
+        seen: FxHashMap::default(),
+        repeats: FxHashMap::default(),
+        kin: FxHashMap::default(),
         ends: [Place::FIRST, survey.last],
         clipped: Vec::new(),
         refusals: 0,
@@ -86,15 +87,14 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
 
 impl Chooser<'_> {
     fn push(&mut self, worth: f32, task: Task) {
-        self.queue.push((worth.to_bits(), Reverse(self.issued)));
-        self.tasks.insert(self.issued, task);
-        self.issued += 1;
+        self.queue.push((worth.to_bits(), Reverse(self.tasks.len())));
+        self.tasks.push(Some(task));
     }
 
     fn run(&mut self) {
         while self.refusals < REFUSALS
             && let Some((bits, Reverse(id))) = self.queue.pop()
-            && let Some(task) = self.tasks.remove(&id)
+            && let Some(task) = self.tasks[id].take()
         {
             match task {
                 Task::Lead(Lead { place, worth, before, after, stands_for }) => {
@@ -210,7 +210,9 @@ impl Chooser<'_> {
 
     /// Shows the lines that are shorter than the marker for them.
     fn close_gaps(&mut self) {
-        for (&number, seen) in &self.seen {
+        let mut in_order: Vec<_> = self.seen.iter().collect();
+        in_order.sort_unstable_by_key(|(number, _)| **number);
+        for (&number, seen) in in_order {
             if self.sheet.get(number).is_none() && self.sheet.adjoins(number) {
                 let (line, whole) = self.reader.excerpt(&seen.span, &seen.window, 32);
                 if whole && self.sheet.is_free(number, &line) {

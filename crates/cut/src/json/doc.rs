@@ -127,7 +127,10 @@ impl<'a> Doc<'a> {
             let horizon = node.end.min(at.saturating_add(limit - size));
             let window = &self.source[..horizon];
             let end = match window.get(at)? {
-                b'"' => string_end(window, at)?,
+                b'"' => match self.index.known(at) {
+                    Some(string) => Some(string.end).filter(|&end| end <= horizon)?,
+                    None => string_end(window, at)?,
+                },
                 _ => {
                     at + window[at..]
                         .iter()

@@ -39,15 +39,17 @@ impl Index {
     }
 
     pub(super) fn covers(&self, node: Node) -> bool {
-        node.len() < SMALL || self.0.binary_search_by_key(&node.start, |node| node.start).is_ok()
+        node.len() < SMALL || self.known(node.start).is_some()
+    }
+
+    /// The value that starts at `start`, if it is one of the large ones.
+    pub(super) fn known(&self, start: usize) -> Option<Node> {
+        self.0.binary_search_by_key(&start, |node| node.start).ok().map(|found| self.0[found])
     }
 
     /// The value that starts at `start`.
     pub(super) fn node(&self, source: &[u8], start: usize) -> Option<Node> {
-        match self.0.binary_search_by_key(&start, |node| node.start) {
-            Ok(found) => Some(self.0[found]),
-            Err(_) => Scanner::new(source, usize::MAX).value(start, 0),
-        }
+        self.known(start).or_else(|| Scanner::new(source, usize::MAX).value(start, 0))
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::doc::{Doc, Kind};
 use super::pointer;
 use super::scan::{self, Index, Node};
-use crate::text::unescape;
+use crate::text::unescape_str;
 
 /// One JSON array or object, scanned once.
 #[derive(Debug)]
@@ -112,6 +112,11 @@ impl<'a> Span<'a> {
         })
     }
 
+    /// The length of [`Self::compact`].
+    pub fn compact_len(self) -> usize {
+        self.doc().size(self.node, usize::MAX).unwrap_or(self.node.len())
+    }
+
     /// Its text without the whitespace between tokens.
     pub fn compact(self) -> Vec<u8> {
         let mut compact = Vec::with_capacity(self.node.len());
@@ -129,9 +134,5 @@ impl<'a> Span<'a> {
 }
 
 fn decode(quoted: &str) -> Cow<'_, str> {
-    let inside = &quoted[1..quoted.len() - 1];
-    match unescape(inside.as_bytes()) {
-        Cow::Borrowed(_) => Cow::Borrowed(inside),
-        Cow::Owned(bytes) => Cow::Owned(String::from_utf8(bytes).unwrap_or_default()),
-    }
+    unescape_str(&quoted[1..quoted.len() - 1])
 }

@@ -59,6 +59,7 @@ impl<'a> Runs<'a> {
 impl<'a> Iterator for Runs<'a> {
     type Item = Run<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Run<'a>> {
         let run = match self.0 {
             [] => return None,
@@ -73,6 +74,7 @@ impl<'a> Iterator for Runs<'a> {
     }
 }
 
+#[inline]
 fn escape(bytes: &[u8]) -> Option<(char, usize)> {
     let stands_for = match *bytes.get(1)? {
         b'n' => '\n',
@@ -94,7 +96,10 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
     let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
-    u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    let unit = digits
+        .iter()
+        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))?;
+    u16::try_from(unit).ok()
 }
 
 /// The bounds of the last escape that stands for a newline.
@@ -105,6 +110,22 @@ pub(super) fn last_newline(escaped: &[u8]) -> Option<Range<usize>> {
         let before = escaped[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
         before.is_multiple_of(2).then_some(at..at + len)
     })
+}
+
+/// As [`unescape`], for text that is known to be UTF-8 and need not be checked again.
+pub(crate) fn unescape_str(escaped: &str) -> Cow<'_, str> {
+    if memchr(b'\\', escaped.as_bytes()).is_none() {
+        return Cow::Borrowed(escaped);
+    }
+    let (mut out, mut at) = (String::with_capacity(escaped.len()), 0);
+    for run in Runs::new(escaped.as_bytes()) {
+        match run {
+            Run::Literal(literal) => out.push_str(&escaped[at..at + literal.len()]),
+            Run::Escape { stands_for, .. } => out.push(stands_for),
+        }
+        at += run.source_len();
+    }
+    Cow::Owned(out)
 }
 
 /// What the inside of a JSON string stands for.

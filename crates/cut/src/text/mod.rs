@@ -9,8 +9,8 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter, memrchr};
 
 pub(crate) use self::colour::{ESC, colourless, strip_colours};
-pub(crate) use self::escape::unescape;
 use self::escape::{Run, Runs};
+pub(crate) use self::escape::{unescape, unescape_str};
 pub(crate) use self::pages::{exact_page, first_page, notice_after};
 
 /// A text that is decoded only where it is read. Every offset counts source bytes.

@@ -102,7 +102,7 @@ async fn take_in(
         intake = source::pour(intake, &bytes).await;
         // What the intake had no room for is not stored, so it must not be sent either.
         flow.pass(&bytes[..usize::try_from(intake.size() - before).unwrap_or(bytes.len())]).await?;
-        if deadline.is_none() && ticket.is_over_cap(&intake) {
+        if deadline.is_none() && ticket.is_over_cap(intake.size()) {
             deadline = Some(Instant::now() + patience);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hashlink::LruCache;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
+use weir_cut::Span;
 use weir_gate::Admission;
 use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
 
@@ -18,6 +19,7 @@ pub(super) struct Memory {
     pub(super) announce: bool,
     has_listed: AtomicBool,
     has_own_read_more: AtomicBool,
+    gives_empty_cursors: AtomicBool,
     mirrors: Mutex<LruCache<String, Mirrors>>,
     unfinished: Mutex<LruCache<[u8; 32], Admission>>,
 }
@@ -36,6 +38,7 @@ impl Memory {
             announce,
             has_listed: AtomicBool::new(false),
             has_own_read_more: AtomicBool::new(false),
+            gives_empty_cursors: AtomicBool::new(false),
             mirrors: Mutex::new(LruCache::new(REMEMBERED)),
             unfinished: Mutex::new(LruCache::new(REMEMBERED)),
         }
@@ -59,6 +62,16 @@ impl Memory {
 
     pub(super) fn note_listed(&self) {
         self.has_listed.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn note_cursor(&self, is_empty: bool) {
+        self.gives_empty_cursors.fetch_or(is_empty, Ordering::Relaxed);
+    }
+
+    /// An empty cursor is a real one, but clients also send it for the start.
+    pub(super) fn is_first_page(&self, cursor: Option<Span<'_>>) -> bool {
+        cursor
+            .is_none_or(|cursor| cursor.is("") && !self.gives_empty_cursors.load(Ordering::Relaxed))
     }
 
     pub(super) fn mirrors(&self, tool: &str) -> Option<Mirrors> {

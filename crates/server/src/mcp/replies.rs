@@ -114,6 +114,9 @@ impl Relay {
 
         let is_interim = handle.is_some()
             || text_at("/result/resultType").is_some_and(|kind| kind != "complete");
+        if let Some(carried) = Carried::shapeless(message.0).filter(|_| !is_interim) {
+            return self.judge(&carried, ticket, outbound);
+        }
         let receipt = ticket.id();
         let decision = ticket.close(if is_interim { Reason::Interim } else { Reason::NoBody });
         outbound.judged = Some(Judged { receipt, decision, token: None });
@@ -151,10 +154,15 @@ impl Relay {
     ) -> Option<String> {
         let as_error =
             self.enforces() && carried.is_tool_result() && !carried.failed() && self.lists_plain();
+        let structured = carried.structured().map_or(0, Span::compact_len);
         let about = About {
             packaging: Packaging::Parts {
                 readable: carried.readable_bytes(),
-                structured: carried.structured(),
+                structured,
+                small_copy: carried
+                    .structured()
+                    .filter(|_| !ticket.is_over_cap(structured as u64))
+                    .map(Span::compact),
                 media: carried.media_bytes(),
                 is_protocol_error: carried.is_rpc_error(),
             },
@@ -186,6 +194,9 @@ impl Relay {
             displaced |= self.memory.learn_tool(&name, Mirrors::of(tool));
         }
         self.memory.note_listed();
+        self.memory.note_cursor(
+            result.and_then(|result| result.get("nextCursor")).is_some_and(|next| next.is("")),
+        );
         if first_page {
             self.set_lists_plain(!self.offers_reader());
         }

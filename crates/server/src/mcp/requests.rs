@@ -3,7 +3,7 @@
 use http::HeaderMap;
 use weir_cut::Span;
 use weir_gate::{Seam, Ticket};
-use weir_wire::mcp::{FALLBACK_NAME, Id, Message, Mirrors, ReadMore, messages};
+use weir_wire::mcp::{FALLBACK_NAME, Id, Message, Mirrors, ReadMore, Salvage, messages};
 use weir_wire::{Arguments, splice};
 
 use super::memory::Handle;
@@ -35,6 +35,8 @@ enum Step {
     Change(String),
     Answer(String),
     Refuse(String),
+    /// The message passes, and this goes to the client.
+    Release(String),
 }
 
 impl Relay {
@@ -46,13 +48,17 @@ impl Relay {
         mut fields: Option<&mut HeaderMap>,
     ) -> Inbound {
         let (mut kept, mut replies, mut awaited) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut changed, mut refused) = (false, false);
+        let (mut changed, mut refused, mut released) = (false, false, None);
         for message in messages(root) {
             let step = self.request(message, sender, fields.as_deref_mut(), &mut awaited);
-            changed |= !matches!(step, Step::Pass);
+            changed |= !matches!(step, Step::Pass | Step::Release(_));
             refused |= matches!(step, Step::Refuse(_));
             match step {
                 Step::Pass => kept.push(message.0.raw().into()),
+                Step::Release(reply) => {
+                    kept.push(message.0.raw().into());
+                    released = Some(reply);
+                }
                 Step::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
                 Step::Answer(reply) | Step::Refuse(reply) => replies.push(reply),
             }
@@ -72,7 +78,20 @@ impl Relay {
         } else {
             replies.pop()
         };
-        Inbound { forward, reply, refused, awaited }
+        Inbound { forward, reply: reply.or(released), refused, awaited }
+    }
+
+    /// Takes a message that Weir cannot parse. The server may make more of it, and its reply is then
+    /// judged by its shape.
+    pub(super) fn on_unreadable(&self, bytes: &[u8]) -> Inbound {
+        let awaited: Vec<_> = Salvage::of(bytes).requests().cloned().collect();
+        for id in &awaited {
+            self.expect(
+                id.clone(),
+                Waiting { asked: Asked::Unread, ticket: None, companions: Vec::new() },
+            );
+        }
+        Inbound { forward: Forward::AsItCame, reply: None, refused: false, awaited }
     }
 
     fn request(
@@ -87,7 +106,11 @@ impl Relay {
             if method == "notifications/cancelled"
                 && let Some(cancelled) = message.param("requestId")
             {
-                self.settle(&Id::of(cancelled));
+                // Weir's own replies to its batch have lost their carrier.
+                let stranded = self.settle(&Id::of(cancelled)).map(|waiting| waiting.companions);
+                return stranded
+                    .filter(|replies| !replies.is_empty())
+                    .map_or(Step::Pass, |replies| Step::Release(splice::array(replies)));
             }
             return Step::Pass;
         };
@@ -124,7 +147,7 @@ impl Relay {
             }
             (_, "tasks/get") => Asked::Task,
             (_, "tools/list") => Asked::Tools {
-                first_page: message.param("cursor").is_none(),
+                first_page: self.memory.is_first_page(message.param("cursor")),
                 stateless: message.revision().is_some(),
             },
             (_, "initialize" | "server/discover") => Asked::Handshake,

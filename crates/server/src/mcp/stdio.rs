@@ -5,14 +5,15 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use weir_cut::Document;
 use weir_gate::{Gate, Reason};
-use weir_wire::mcp::{RpcError, Salvage};
+use weir_wire::mcp::{Id, RpcError, Salvage};
 
 use super::memory::Memory;
-use super::relay::{Asked, Relay, Waiting};
+use super::relay::Relay;
 use super::requests::{Forward, Inbound};
 use crate::problem::Problem;
 use crate::sender::Sender;
@@ -33,51 +34,58 @@ pub struct StdioSettings {
     pub message_bytes: u64,
 }
 
-/// A relay between a client, which reads `W`, and a server.
+/// A relay between a client, which reads `C`, and a server, which reads `S`.
 #[derive(Debug)]
-pub struct StdioRelay<W> {
+pub struct StdioRelay<C, S> {
     relay: Relay,
-    client: Mutex<W>,
+    client: Mutex<C>,
+    /// None once the client has closed its end.
+    server: Mutex<Option<S>>,
+    /// Goes up as each of the server's lines is taken and as it is dealt with, so it is odd in between.
+    steps: AtomicU64,
     limit: u64,
 }
 
-impl<W: Write> StdioRelay<W> {
-    /// A relay that writes to `client`.
-    pub fn new(gate: Arc<Gate>, settings: StdioSettings, client: W) -> Self {
+impl<C: Write, S: Write> StdioRelay<C, S> {
+    /// A relay that writes to `client` and to `server`.
+    pub fn new(gate: Arc<Gate>, settings: StdioSettings, client: C, server: S) -> Self {
         let memory = Arc::new(Memory::new(settings.route, settings.announce));
         let sender = Sender { session: settings.session, ..Sender::default() };
         Self {
             relay: Relay::new(gate, memory, sender, None),
             client: Mutex::new(client),
+            server: Mutex::new(Some(server)),
+            steps: AtomicU64::new(0),
             limit: settings.message_bytes,
         }
     }
 
-    /// Carries the client's messages to the server, until either is gone.
-    pub fn carry_requests(
-        &self,
-        mut client: impl BufRead,
-        mut server: impl Write,
-    ) -> io::Result<()> {
+    /// Carries the client's messages until the client is gone, and then closes the server's input.
+    pub fn carry_requests(&self, client: impl BufRead) -> io::Result<()> {
+        let carried = self.requests(client);
+        self.server.lock().take();
+        carried
+    }
+
+    fn requests(&self, mut client: impl BufRead) -> io::Result<()> {
         let mut line = Vec::new();
         while let Some(whole) = read_line(&mut client, &mut line, self.limit)? {
             if !whole {
-                self.oversized_request(&mut client, &mut line, &mut server)?;
+                self.oversized_request(&mut client, &mut line)?;
                 continue;
             }
-            let Some(document) = Document::parse(&line) else {
-                // The server may make more of it, and its reply is then judged by its shape.
-                self.await_unread(&Salvage::of(&line));
-                send(&mut server, &line)?;
-                continue;
+            let Inbound { forward, reply, awaited, .. } = match Document::parse(&line) {
+                Some(document) => self.relay.on_client(document.root(), &self.relay.opener, None),
+                None => self.relay.on_unreadable(&line),
             };
-            let Inbound { forward, reply, .. } =
-                self.relay.on_client(document.root(), &self.relay.opener, None);
             self.tell(reply)?;
-            match forward {
-                Forward::AsItCame => send(&mut server, &line)?,
-                Forward::Changed(json) => send(&mut server, (json + "\n").as_bytes())?,
-                Forward::Nothing => {}
+            let forwarded = match forward {
+                Forward::AsItCame => self.forward(&line),
+                Forward::Changed(json) => self.forward((json + "\n").as_bytes()),
+                Forward::Nothing => true,
+            };
+            if !forwarded {
+                self.tell(self.relay.fail(Some(&awaited), Reason::UpstreamUnreachable))?;
             }
         }
         Ok(())
@@ -87,23 +95,25 @@ impl<W: Write> StdioRelay<W> {
     pub fn carry_replies(&self, mut server: impl BufRead) -> io::Result<()> {
         let mut line = Vec::new();
         while let Some(whole) = read_line(&mut server, &mut line, self.limit)? {
-            if !whole {
-                self.oversized_reply(&mut server, &mut line)?;
-                continue;
-            }
-            // Held from here, so that `close` cannot cut in between a reply's receipt and its delivery.
-            let mut client = self.client.lock();
-            let Some(document) = Document::parse(&line) else {
-                drop(client);
-                self.unparsable_reply(&line)?;
-                continue;
-            };
-            match self.relay.on_server(document.root()).replacement {
-                Some(json) => send(&mut *client, (json + "\n").as_bytes())?,
-                None => send(&mut *client, &line)?,
-            }
+            self.steps.fetch_add(1, Ordering::Relaxed);
+            if whole { self.reply(&line) } else { self.oversized_reply(&mut server, &mut line) }?;
+            self.steps.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    fn reply(&self, line: &[u8]) -> io::Result<()> {
+        let Some(document) = Document::parse(line) else { return self.unparsable_reply(line) };
+        match self.relay.on_server(document.root()).replacement {
+            Some(json) => self.tell([json]),
+            None => send(&mut *self.client.lock(), line),
+        }
+    }
+
+    /// A number that stays the same for as long as the server is silent. None while one of its lines
+    /// is on the way to the client.
+    pub fn silence(&self) -> Option<u64> {
+        Some(self.steps.load(Ordering::Relaxed)).filter(|steps| steps.is_multiple_of(2))
     }
 
     /// Whether a reply is still due.
@@ -113,31 +123,19 @@ impl<W: Write> StdioRelay<W> {
 
     /// Tells the client that no more replies will come, and writes out the receipts.
     pub fn close(&self) {
-        drop(self.client.lock());
         let errors = self.relay.fail(None, Reason::UpstreamBroke);
         self.relay.gate.flush();
         let _ = self.tell(errors);
     }
 
-    /// Remembers requests that Weir could not read, so that they fail if the server goes.
-    fn await_unread(&self, salvage: &Salvage) {
-        for id in salvage.requests() {
-            self.relay.expect(
-                id.clone(),
-                Waiting { asked: Asked::Unread, ticket: None, companions: Vec::new() },
-            );
-        }
-    }
-
-    fn oversized_request(
-        &self,
-        client: &mut impl BufRead,
-        line: &mut Vec<u8>,
-        server: &mut impl Write,
-    ) -> io::Result<()> {
+    fn oversized_request(&self, client: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
         let enforces = self.relay.enforces();
-        let salvage =
-            pass_over(client, line, |part, _| if enforces { Ok(()) } else { send(server, part) })?;
+        let salvage = pass_over(client, line, |part, _| {
+            if !enforces {
+                self.forward(part);
+            }
+            Ok(())
+        })?;
         if !enforces {
             return Ok(());
         }
@@ -145,9 +143,7 @@ impl<W: Write> StdioRelay<W> {
         let message = format!("{}: {}", problem.code(), problem.detail());
         self.relay.gate.count_refusal(problem.code());
         // It may instead have been the client's reply to the server, which must not hang either.
-        for id in salvage.replies() {
-            send(server, (id.error(RpcError::Relay, &message) + "\n").as_bytes())?;
-        }
+        self.refuse_server(salvage.replies(), &message);
         self.tell(salvage.requests().map(|id| id.error(RpcError::Relay, &message)))
     }
 
@@ -172,6 +168,7 @@ impl<W: Write> StdioRelay<W> {
             }
             Ok(())
         })?;
+        self.refuse_server(salvage.requests(), "This request is over Weir's limit on messages");
         let Some(told) = told else { return self.tell(self.relay.fail_salvaged(&salvage, REASON)) };
         // An id that was answered early may belong to a new request by now.
         let rest: Vec<_> = salvage.replies().filter(|id| !told.contains(id)).cloned().collect();
@@ -182,17 +179,36 @@ impl<W: Write> StdioRelay<W> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        let salvage = Salvage::of(line);
-        let is_reply = salvage.has_nameless_reply() || salvage.replies().next().is_some();
-        if is_reply && !self.relay.enforces() {
+        // A log line may quote JSON, but it does not start with any.
+        let start = line.trim_ascii_start();
+        let is_json = start.starts_with(b"{")
+            || start.starts_with(b"[{")
+            || memchr::memmem::find(line, br#""jsonrpc""#).is_some();
+        let salvage = if is_json { Salvage::of(line) } else { Salvage::default() };
+        let is_message = salvage.has_nameless_reply()
+            || salvage.replies().chain(salvage.requests()).next().is_some();
+        if is_json && !self.relay.enforces() && is_message {
             self.relay.let_pass(&salvage.replies().cloned().collect::<Vec<_>>(), Reason::NoReply);
             return send(&mut *self.client.lock(), line);
         }
+        self.refuse_server(salvage.requests(), "Weir cannot read this request as JSON");
         // A stray print is worth showing to the server's author. A broken result is a payload.
         let start =
-            String::from_utf8_lossy(&line[..if is_reply { 0 } else { line.len().min(120) }]);
+            String::from_utf8_lossy(&line[..if is_message { 0 } else { line.len().min(120) }]);
         tracing::warn!(bytes = line.len(), start = ?start.trim_end(), "skipped a line from the server that is not JSON");
         self.tell(self.relay.fail_salvaged(&salvage, Reason::NoReply))
+    }
+
+    /// Whether the server took `bytes`.
+    fn forward(&self, bytes: &[u8]) -> bool {
+        self.server.lock().as_mut().is_some_and(|server| send(server, bytes).is_ok())
+    }
+
+    /// Answers requests of the server's that the client will never answer.
+    fn refuse_server<'a>(&self, ids: impl Iterator<Item = &'a Id>, message: &str) {
+        for id in ids {
+            self.forward((id.error(RpcError::Relay, message) + "\n").as_bytes());
+        }
     }
 
     fn tell(&self, messages: impl IntoIterator<Item = String>) -> io::Result<()> {

@@ -136,7 +136,8 @@ impl Inspector {
 
         let packaging = Packaging::Parts {
             readable: result.readable_bytes(),
-            structured: None,
+            structured: 0,
+            small_copy: None,
             media: result.media_bytes(),
             is_protocol_error: false,
         };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use weir_cut::Span;
 
-use crate::splice::quoted;
+use crate::splice::{quoted, with_members};
 
 /// The revisions that Weir's own server speaks, newest first. The first is stateless.
 pub const REVISIONS: [&str; 5] =
@@ -35,6 +35,12 @@ impl Id {
             Some(digits) => Self(digits.to_owned()),
             None => Self(quoted(&self.0)),
         }
+    }
+
+    /// `reply` under this id, if it is an error that has none.
+    pub fn claim(&self, reply: Span<'_>) -> Option<String> {
+        (reply.get("id").is_none() && reply.get("error").is_some())
+            .then(|| with_members(reply, &[("id", Some(&self.0))]))
     }
 
     /// A reply with this `result`, which is JSON.

@@ -25,13 +25,14 @@ enum Form {
     Resource,
     Prompt,
     Error,
+    Shapeless,
 }
 
 impl Form {
     /// The member of a result that lists its entries.
     fn list(self) -> &'static str {
         match self {
-            Self::Tool | Self::Error => "content",
+            Self::Tool | Self::Error | Self::Shapeless => "content",
             Self::Resource => "contents",
             Self::Prompt => "messages",
         }
@@ -89,6 +90,20 @@ impl<'a> Carried<'a> {
         Some(carried)
     }
 
+    /// A result of no known shape, as one block. A lenient client might show it to the model as it is.
+    pub fn shapeless(holder: Span<'a>) -> Option<Self> {
+        let value = holder.get("result")?;
+        let blocks = vec![Block::of(value.get("toolResult").unwrap_or(value))];
+        Some(Self {
+            holder,
+            value,
+            form: Form::Shapeless,
+            blocks,
+            media: Vec::new(),
+            structured: None,
+        })
+    }
+
     fn read(&mut self, form: Form, entry: Span<'a>) {
         let (block, role) = match form {
             Form::Prompt => (entry.get("content").unwrap_or(entry), entry.get("role")),
@@ -132,9 +147,9 @@ impl<'a> Carried<'a> {
         self.media.iter().map(|&entry| blocks::media_bytes(entry, &paths)).sum()
     }
 
-    /// Its `structuredContent`, without whitespace.
-    pub fn structured(&self) -> Option<Vec<u8>> {
-        self.structured.map(Span::compact)
+    /// Its `structuredContent`.
+    pub fn structured(&self) -> Option<Span<'a>> {
+        self.structured
     }
 
     /// Whether it reports a failure.
@@ -182,6 +197,10 @@ impl<'a> Carried<'a> {
                 format!(r#"{{"role":{},"content":{text_block}}}"#, like_first("role", r#""user""#))
             }
             Form::Tool | Form::Error => text_block,
+            Form::Shapeless => {
+                let result = format!(r#"{{"content":[{text_block}]}}"#);
+                return with_members(self.holder, &[("result", Some(&result)), ("error", None)]);
+            }
         };
         let media = self.media.iter().filter(|_| rewrite.keep_media).map(|entry| entry.raw());
         let entries = array([entry.as_str()].into_iter().chain(media));

@@ -87,7 +87,11 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
             let inbound = root.filter(is_rpc).map(|root| {
                 (relay.on_client(root, &sender, Some(&mut head.headers)), root.is_array())
             });
-            (inbound, head)
+            let unreadable = || {
+                Some((relay.on_unreadable(&decoded), false))
+                    .filter(|(inbound, _)| !inbound.awaited.is_empty())
+            };
+            (inbound.or_else(unreadable), head)
         }
     })
     .await;

@@ -42,14 +42,26 @@ pub(super) async fn relay(
     };
 
     let outbound = off_thread({
-        let (relay, decoded) = (Arc::clone(relay), decoded.clone());
+        let (relay, decoded, awaited) = (Arc::clone(relay), decoded.clone(), awaited.clone());
+        let is_success = head.status.is_success();
         move || {
             let document = Document::parse(&decoded)?;
-            // An OAuth or a gateway error has an `error` too.
+            // An OAuth or a gateway error has an `error` too, and may have an `id`.
             let is_rpc = |message: mcp::Message<'_>| {
-                message.is_reply() && (message.id().is_some() || message.0.get("jsonrpc").is_some())
+                message.is_reply()
+                    && (message.0.get("jsonrpc").is_some()
+                        || message.id().is_some_and(|id| awaited.contains(&id)))
             };
-            mcp::messages(document.root()).any(is_rpc).then(|| relay.on_server(document.root()))
+            mcp::messages(document.root()).any(is_rpc).then_some(())?;
+            // With one request waiting, an error that names none is still the best answer to it.
+            let named = awaited
+                .first()
+                .filter(|_| is_success && awaited.len() == 1 && relay.enforces())
+                .and_then(|id| id.claim(document.root()));
+            let Some(named) = named else { return Some(relay.on_server(document.root())) };
+            let mut outbound = relay.on_server(Document::parse(named.as_bytes())?.root());
+            outbound.replacement.get_or_insert(named);
+            Some(outbound)
         }
     })
     .await;
