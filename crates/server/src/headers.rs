@@ -77,7 +77,9 @@ pub(crate) fn origin(request: &Request) -> String {
 }
 
 pub(crate) fn set_level(headers: &mut HeaderMap, level: Option<Level>) {
-    headers.extend(level.map(|level| (LEVEL, HeaderValue::from_static(level.as_str()))));
+    if let Some(level) = level {
+        headers.insert(LEVEL, HeaderValue::from_static(level.as_str()));
+    }
 }
 
 pub(crate) fn content_length(headers: &HeaderMap) -> Option<u64> {
