@@ -7,9 +7,12 @@ mod refusal;
 mod turnstile;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::body::Body;
 use bytes::Bytes;
 use http::header::ACCEPT_ENCODING;
+use http_body_util::BodyExt;
 use weir_cut::WayOn;
 use weir_gate::{Gate, ModelCall};
 use weir_policy::Mode;
@@ -25,6 +28,9 @@ use crate::links::Rewriter;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::{Request, Response, client, headers, off_thread, path};
+
+/// A refused request that never ends must not hold its connection for ever.
+const LONGEST_DISCARD: Duration = Duration::from_secs(10);
 
 pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, rest, .. } = routed;
@@ -81,7 +87,13 @@ async fn exchange(
         }
         Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
     };
-    let prepared = off_thread(move || prepare_or_pass(&inspector, decoded)).await?;
+    let prepared = match off_thread(move || prepare_or_pass(&inspector, decoded)).await {
+        Ok(prepared) => prepared,
+        Err(refusal) => {
+            discard(body).await;
+            return Err(refusal);
+        }
+    };
     let body = prepared.body.map_or(body, |changed| message::replace(&mut head.headers, changed));
 
     // Every event has to be read, so compressing them would only add work at both ends.
@@ -103,6 +115,13 @@ async fn exchange(
         Some(metered) => metered.relay(app, response, streams).await.map_err(Refusal::Upstream),
         None => Ok(response),
     }
+}
+
+/// A client that is cut off while it sends sees a broken connection, and retries instead of reading
+/// its refusal.
+async fn discard(mut body: Body) {
+    let to_the_end = async { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::time::timeout(LONGEST_DISCARD, to_the_end).await.ok();
 }
 
 /// Only `enforce` refuses a request that it cannot hold to the policy.
