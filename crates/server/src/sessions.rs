@@ -75,6 +75,10 @@ async fn read_ledger(request: Request, limits: &Limits) -> Result<Ledger, Proble
     {
         Held::Whole(bytes) => {
             let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            // Serde would read a list as the fields in order, so `[]` would erase the ledger.
+            if !bytes.trim_ascii_start().starts_with(b"{") {
+                return Err(Problem::bad_ledger("it is not a JSON object"));
+            }
             serde_json::from_slice(bytes).map_err(|error| Problem::bad_ledger(&error.to_string()))
         }
         Held::TooLarge(_) => Err(Problem::bad_ledger("it is over 64 KiB")),
