@@ -192,7 +192,7 @@ impl Run {
     }
 }
 
-fn merge(base: &mut Value, changes: Value) {
+pub(super) fn merge(base: &mut Value, changes: Value) {
     match changes {
         Value::Object(members) => {
             for (key, value) in members {

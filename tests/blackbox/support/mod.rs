@@ -2,9 +2,11 @@
 
 mod client;
 pub(crate) mod codings;
+mod dialects;
 mod events;
 mod home;
 pub(crate) mod pages;
+mod provider;
 mod raw;
 mod relay;
 pub(crate) mod rpc;
@@ -17,8 +19,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub(crate) use self::client::{Call, Client, Reply, next_bytes};
+pub(crate) use self::dialects::{Dialect, history, result_in, usage};
 pub(crate) use self::events::{EVENT_STREAM, Events, event};
 pub(crate) use self::home::{CAP, Home, ITEMS, Run};
+pub(crate) use self::provider::{MESSAGES, Provider};
 pub(crate) use self::raw::{Peer, Script};
 pub(crate) use self::relay::Relay;
 pub(crate) use self::server::{Weir, terminate};

@@ -4,6 +4,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
+use tokio::task::JoinHandle;
 
 use super::client::Call;
 use super::{Client, Home, Reply, within};
@@ -15,6 +16,7 @@ pub(crate) struct Weir {
     pub(crate) ops: Client,
     child: Child,
     stdout: Lines<BufReader<ChildStdout>>,
+    log: JoinHandle<String>,
     home: Home,
 }
 
@@ -34,15 +36,18 @@ impl Weir {
             }
         };
         // An unread pipe would block Weir, and a failing test is easier to read with its log.
-        tokio::spawn(async move {
+        let log = tokio::spawn(async move {
+            let mut kept = String::new();
             while let Ok(Some(line)) = log.next_line().await {
                 eprintln!("{line}");
+                kept.extend([&line, "\n"]);
             }
+            kept
         });
 
         let client = |key: &str| Client::new(ready[key].as_str().unwrap().parse().unwrap());
         let (client, ops) = (client("listen"), client("ops_listen"));
-        Self { client, ops, child, stdout, home: home.clone() }
+        Self { client, ops, child, stdout, log, home: home.clone() }
     }
 
     pub(crate) fn call(&self, path: &str) -> Call {
@@ -97,6 +102,12 @@ impl Weir {
         let status = within("Weir to exit", self.child.wait()).await.unwrap();
         assert_eq!(status.code(), Some(0));
         self.home.receipts("result")
+    }
+
+    /// Stops it, and returns all that it logged once it was listening.
+    pub(crate) async fn stop_for_log(self) -> String {
+        self.terminate();
+        within("Weir's log to end", self.log).await.unwrap()
     }
 
     pub(crate) async fn stop(self) -> Vec<Value> {

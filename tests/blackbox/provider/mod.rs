@@ -1,0 +1,10 @@
+//! The `provider` seam.
+
+mod forms;
+mod notices;
+mod refusals;
+mod relaying;
+mod rules;
+mod shapes;
+mod streams;
+mod usage;

@@ -1,0 +1,75 @@
+//! The way on that a notice names, and the pages that come back as results.
+
+use serde_json::json;
+
+use crate::support::pages::{content, notice, token};
+use crate::support::samples::prose;
+use crate::support::{CAP, Dialect, Home, MESSAGES, Provider, assert_contains};
+
+#[tokio::test]
+async fn a_reading_tool_is_named_as_the_agent_knows_it() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let tool = json!({"name": "mcp__weir__read_more"});
+    let tools = [
+        json!({"function": tool}),
+        tool.clone(),
+        tool.clone(),
+        json!({"functionDeclarations": [tool]}),
+    ];
+
+    for (lines, (dialect, tool)) in (200..).zip(Dialect::ALL.into_iter().zip(tools)) {
+        let request = dialect.history("t", &[&prose(lines)]).replacen(
+            r#"{"name":"t"}"#,
+            &tool.to_string(),
+            1,
+        );
+        let sent = provider.receives(weir.call(dialect.path()).post(request)).await;
+        assert_contains(&sent, "call mcp__weir__read_more with token=w1_");
+    }
+}
+
+#[tokio::test]
+async fn otherwise_the_route_says_how_to_go_on() {
+    let (provider, public) = (Provider::start().await, "http://127.0.0.1:8410");
+    for (way, url, expected) in [
+        ("cli", None, "weir read TOKEN"),
+        ("cli", Some(public), "weir read TOKEN --url http://127.0.0.1:8410"),
+        ("url", Some(public), "GET http://127.0.0.1:8410/_weir/continue/TOKEN"),
+        ("none", None, "ask the tool for less"),
+    ] {
+        let route = json!({"name": "m", "kind": "provider", "upstream": provider.upstream.url, "continue_with": way});
+        let config = json!({"routes": [route], "public_url": url});
+        let weir = provider.behind_config(&Home::new(), config).await;
+        let page = provider.reads(weir.call(MESSAGES), "t", &prose(200)).await;
+
+        let said = notice(&page).replace(token(&page), "TOKEN");
+        assert_contains(&said, expected);
+        assert!(!said.contains("read_more"), "{said}");
+        assert_eq!(
+            (said.contains("weir read"), said.contains(public)),
+            (way == "cli", url.is_some())
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_page_sent_back_is_not_cut_again_unless_it_is_far_over_its_cap() {
+    let (home, provider, text) = (Home::new(), Provider::start().await, prose(400));
+    let weir = provider.behind(&home).await;
+    let reads =
+        async |text: &str| provider.reads(weir.call(MESSAGES), "mcp__weir__read_more", text).await;
+    let first = reads(&text).await;
+    let second = home.run(&format!("read {}", token(&first))).await.success();
+    assert!(text.starts_with(&[content(&first), content(second.trim_end())].concat()));
+
+    let wrapped = format!("{}Output:\n{second}", prose(12));
+    assert!(wrapped.len() > CAP);
+    assert_eq!(reads(&wrapped).await, wrapped);
+
+    let foreign =
+        wrapped.replace(token(&second), &format!("w1_{}", "A".repeat(token(&second).len() - 3)));
+    for too_much in [prose(40) + &second, foreign] {
+        assert!(reads(&too_much).await.len() <= CAP);
+    }
+}
