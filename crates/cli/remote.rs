@@ -46,6 +46,7 @@ impl Remote {
         let url = self.url.as_deref().unwrap_or_default();
         let mut request = http::Request::builder()
             .method(method)
+            .header("weir-read-url", url)
             .uri(format!("{}/_weir/{path}", url.trim_end_matches('/')));
         if let Some(key) = &self.key {
             request = request.header("weir-key", key);

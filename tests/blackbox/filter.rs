@@ -92,6 +92,9 @@ async fn read_reaches_a_servers_result_by_directory_or_by_url() {
     for run in [home.run(&read).await, Home::new().run(&format!("{read} {url}")).await] {
         assert_eq!(content(capped(&run.success())), prose_lines(5..=6));
     }
+    let page = Home::new().run(&format!("{read} {url}")).await.success();
+    assert_contains(&page, "weir read w1_");
+    assert_contains(&page, &url);
     assert_contains(&home.run(&format!("read w1_madeup {url}")).await.failure(1), "invalid_token");
 }
 

@@ -21,6 +21,7 @@ pub(crate) async fn serve(
         return Err(Problem::GET_ONLY);
     }
     let query = serde_urlencoded::from_str(request.uri().query().unwrap_or_default());
+    let way_on = way_on(&request);
     let (gate, token, caller) =
         (Arc::clone(&app.gate), token.to_owned(), caller.map(str::to_owned));
     let answer = off_thread(move || {
@@ -29,7 +30,7 @@ pub(crate) async fn serve(
             reader: Reader::Client { caller: caller.as_deref() },
             token: &token,
             query: query.map_err(BadQuery::unreadable),
-            way_on: WayOn::Http(String::new()),
+            way_on,
         })
     })
     .await;
@@ -40,4 +41,11 @@ pub(crate) async fn serve(
     };
     headers::stamp(response.headers_mut(), answer.receipt, Some(decision));
     Ok(response)
+}
+
+/// `weir read --url` says what it was given, so that its page ends in a command that works there.
+fn way_on(request: &Request) -> WayOn {
+    let url = request.headers().get(headers::READ_URL).and_then(|url| url.to_str().ok());
+    let arguments = url.and_then(|url| shlex::try_join(["--url", url]).ok());
+    arguments.map_or(WayOn::Http(String::new()), WayOn::Command)
 }

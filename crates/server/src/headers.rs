@@ -19,6 +19,7 @@ pub(crate) const MODE: HeaderName = HeaderName::from_static("weir-mode");
 pub(crate) const NEXT: HeaderName = HeaderName::from_static("weir-next");
 pub(crate) const NOTICE: HeaderName = HeaderName::from_static("weir-notice");
 pub(crate) const POLICY: HeaderName = HeaderName::from_static("weir-policy");
+pub(crate) const READ_URL: HeaderName = HeaderName::from_static("weir-read-url");
 const RECEIPT: HeaderName = HeaderName::from_static("weir-receipt");
 pub(crate) const REFUSAL: HeaderName = HeaderName::from_static("weir-refusal");
 pub(crate) const SESSION: HeaderName = HeaderName::from_static("weir-session");
