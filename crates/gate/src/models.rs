@@ -107,6 +107,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn shipped_patterns_tell_neighbouring_models_apart() {
+        for (name, window) in [
+            ("global.anthropic.claude-opus-5-6", Some(1_000_000)),
+            ("claude-sonnet-4-6", Some(1_000_000)),
+            ("claude-sonnet-4-5-20250929", Some(200_000)),
+            ("gpt-6.2-sol", Some(1_050_000)),
+            ("gpt-5.4", Some(1_050_000)),
+            ("gpt-5.4-mini", Some(400_000)),
+            ("gpt-5.2-chat-latest", Some(128_000)),
+            ("o1-mini", Some(128_000)),
+            ("gemini-3.1-pro-preview", Some(1_048_576)),
+            ("gemini-2.5-flash-image", None),
+        ] {
+            assert_eq!(Models::default().window(name, None), window, "{name}");
+        }
+    }
+
+    #[test]
     fn each_field_comes_from_the_first_match_that_has_it() {
         let config = r#"[{"match": "claude-haiku-*", "usd_per_mtok": {"input": 2, "cache_read": 0.5, "output": 10}},
                          {"match": "gpt-4o*", "window": 1000}]"#;

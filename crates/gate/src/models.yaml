@@ -1,10 +1,24 @@
-# Context windows in tokens. The first match counts, and a config's `models` come before these.
+# Context windows in tokens, as the providers serve them; a runtime may compact far sooner.
+# The first match counts, and a config's `models` come before these. Any other model is unknown.
 models:
-  - {match: "*claude-{opus,sonnet}-4[-.]{6,7,8}*", window: 1000000}
-  - {match: "*claude-*", window: 200000}
+  - {match: "*claude-{fable,mythos,opus,sonnet,haiku}-5*", window: 1000000}
+  - {match: "*claude-{opus-4[-.][678],sonnet-4[-.]6}*", window: 1000000}
+  - {match: "*claude-{3,opus-4,sonnet-4,haiku-4}*", window: 200000}
+
+  - {match: "{gpt-6,gpt-6.[12]}-{astra,sol,terra,luna}*", window: 1050000}
+  # The most that Codex allows it.
+  - {match: "gpt-6.3-astra*", window: 872000}
   - {match: "gpt-5*-chat*", window: 128000}
-  - {match: "gpt-5*", window: 400000}
+  - {match: "gpt-5.3-codex-spark*", window: 128000}
+  - {match: "gpt-5.4-{mini,nano}*", window: 400000}
+  - {match: "{gpt-5.[45]*,gpt-5.6,gpt-5.6-sol*,gpt-5.6-terra*,gpt-5.6-luna*}", window: 1050000}
+  - {match: "{gpt-5,gpt-5-*,gpt-5.[123]*}", window: 400000}
   - {match: "gpt-4.1*", window: 1047576}
   - {match: "gpt-4{o,-turbo}*", window: 128000}
-  - {match: "o[134]*", window: 200000}
-  - {match: "gemini-{2,3}*", window: 1048576}
+  - {match: "gpt-oss-*", window: 131072}
+  - {match: "o1-{mini,preview}*", window: 128000}
+  - {match: "{o[134],o[134]-*,codex-mini*}", window: 200000}
+
+  - {match: "gemini-{2.[05],3,3.?}-{flash,flash-lite,pro}", window: 1048576}
+  - {match: "gemini-{2.[05],3,3.?}-{flash,flash-lite,pro}-{00?,preview,preview-[0-9c]*}", window: 1048576}
+  - {match: "gemini-4-{argon,carbon,hydrogen}*", window: 1048576}
