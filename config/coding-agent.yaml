@@ -18,9 +18,10 @@ rules:
     view: head
     initial: {bytes: 64KiB}
   # Codex reads files through its shell as well. `auto` leaves source and diffs as an exact prefix, and
-  # shows the evidence of a log.
+  # shows the evidence of a log. A page has to fit in the 40,000 bytes that Codex keeps of a command's
+  # output, or Codex cuts the middle out of what `weir read` prints.
   - tool: "{Bash,BashOutput,TaskOutput,bash,shell,local_shell,shell_command,exec,exec_command,write_stdin,wait}"
-    initial: {bytes: 40KiB, items: 5000}
+    initial: {bytes: 36KiB, items: 5000}
   # A sub-agent's report has been condensed once already.
   - tool: "{Agent,Task,task,wait_agent}"
     view: head
