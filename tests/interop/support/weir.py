@@ -36,22 +36,27 @@ class Server:
 
 @dataclass(frozen=True)
 class Weir:
-    """Each process gets a state directory of its own under `root`."""
+    """Each process gets a state directory of its own under `root`, unless `state` names one."""
 
     binary: str
     root: Path
+    state: Path | None = None
 
     def command(self, name: str, *args: str, policy: Json | None = None) -> list[str]:
-        flags = ["--state-dir", mkdtemp(dir=self.root)]
+        flags = ["--state-dir", str(self.state or mkdtemp(dir=self.root))]
         if policy:
             flags += ["--policy", self._write(policy)]
         return [self.binary, name, *flags, *args]
 
     @contextmanager
     def serve(
-        self, *args: str, config: Json | None = None, policy: Json | None = None
+        self,
+        *args: str,
+        config: Json | None = None,
+        policy: Json | None = None,
+        listen: str = "127.0.0.1:0",
     ) -> Iterator[Server]:
-        flags = ["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]
+        flags = ["--listen", listen, "--ops-listen", "127.0.0.1:0"]
         if config:
             flags += ["--config", self._write(config)]
         command = self.command("serve", *flags, *args, policy=policy)

@@ -1,0 +1,181 @@
+"""How each provider's API words a model's turn, and where its requests hold tool results."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+Json = dict[str, Any]
+
+OUTPUT_TOKENS = 10
+CACHED_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A call of `tool`, or with no tool a last answer. `tokens` is the size of the context."""
+
+    tool: str | None = None
+    input: Json | str = ""
+    tokens: int = 1000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    history: str
+    results: Callable[[list[Json]], list[Any]]
+    plain: Callable[[Turn, str], Json]
+    stream: Callable[[Turn, str, Json], Iterator[Json | str]]
+
+
+def _halves(text: str) -> list[str]:
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def _chat(turn: Turn, key: str) -> Json:
+    function = {"name": turn.tool, "arguments": json.dumps(turn.input)}
+    call = {"id": f"call_{key}", "type": "function", "function": function}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "tool_calls": [call]},
+        "finish_reason": "tool_calls",
+    }
+    usage = {
+        "prompt_tokens": turn.tokens - OUTPUT_TOKENS,
+        "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
+        "completion_tokens": OUTPUT_TOKENS,
+        "total_tokens": turn.tokens,
+    }
+    return {"id": f"chat_{key}", "object": "chat.completion", "choices": [choice], "usage": usage}
+
+
+def _chat_stream(turn: Turn, key: str, request: Json) -> Iterator[Json | str]:
+    whole = _chat(turn, key)
+    chunk = {"id": whole["id"], "object": "chat.completion.chunk"}
+    call = whole["choices"][0]["message"]["tool_calls"][0]
+    first, second = _halves(call["function"]["arguments"])
+    opening = {**call, "index": 0, "function": {"name": turn.tool, "arguments": first}}
+    for delta, reason in [
+        ({"role": "assistant", "tool_calls": [opening]}, None),
+        ({"tool_calls": [{"index": 0, "function": {"arguments": second}}]}, None),
+        ({}, "tool_calls"),
+    ]:
+        yield {**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+    if request.get("stream_options", {}).get("include_usage"):
+        yield {**chunk, "choices": [], "usage": whole["usage"]}
+    yield "[DONE]"
+
+
+def _response(turn: Turn, key: str) -> Json:
+    call = {"call_id": f"call_{key}", "name": turn.tool}
+    item: Json
+    if not turn.tool:
+        text = {"type": "output_text", "text": "Done.", "annotations": []}
+        item = {"type": "message", "role": "assistant", "content": [text]}
+    elif isinstance(turn.input, str):
+        item = {"type": "custom_tool_call", **call, "input": turn.input}
+    else:
+        item = {"type": "function_call", **call, "arguments": json.dumps(turn.input)}
+    usage = {
+        "input_tokens": turn.tokens - OUTPUT_TOKENS,
+        "input_tokens_details": {"cached_tokens": CACHED_TOKENS},
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": turn.tokens,
+    }
+    output = [{"id": f"item_{key}", **item}]
+    return {"id": f"resp_{key}", "status": "completed", "output": output, "usage": usage}
+
+
+def _response_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
+    whole = _response(turn, key)
+    begun: Json = {**whole, "status": "in_progress", "output": [], "usage": None}
+    yield {"type": "response.created", "response": begun}
+    for stage in ("added", "done"):
+        item = whole["output"][0]
+        yield {"type": f"response.output_item.{stage}", "output_index": 0, "item": item}
+    yield {"type": "response.completed", "response": whole}
+
+
+def _message(turn: Turn, key: str) -> Json:
+    return {
+        "id": f"msg_{key}",
+        "type": "message",
+        "role": "assistant",
+        "content": [
+            {"type": "tool_use", "id": f"toolu_{key}", "name": turn.tool, "input": turn.input}
+        ],
+        "stop_reason": "tool_use",
+        "usage": {
+            "input_tokens": turn.tokens - OUTPUT_TOKENS - CACHED_TOKENS,
+            "cache_read_input_tokens": CACHED_TOKENS,
+            "output_tokens": OUTPUT_TOKENS,
+        },
+    }
+
+
+def _message_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
+    whole = _message(turn, key)
+    usage = {**whole["usage"], "output_tokens": 1}
+    yield {"type": "message_start", "message": {**whole, "content": [], "usage": usage}}
+    block = {**whole["content"][0], "input": {}}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    for half in _halves(json.dumps(turn.input)):
+        delta = {"type": "input_json_delta", "partial_json": half}
+        yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    usage = {"output_tokens": OUTPUT_TOKENS}
+    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _candidate(part: Json, turn: Turn, output_tokens: int, **fields: str) -> Json:
+    prompt = turn.tokens - OUTPUT_TOKENS
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, **fields}],
+        "usageMetadata": {
+            "promptTokenCount": prompt,
+            "cachedContentTokenCount": CACHED_TOKENS,
+            "candidatesTokenCount": output_tokens,
+            "totalTokenCount": prompt + output_tokens,
+        },
+    }
+
+
+def _content(turn: Turn, _: str) -> Json:
+    # The call has no id, so Weir must know its result by the history before it.
+    part = {"functionCall": {"name": turn.tool, "args": turn.input}, "thoughtSignature": "c2ln"}
+    return _candidate(part, turn, OUTPUT_TOKENS, finishReason="STOP")
+
+
+def _content_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
+    yield _candidate({"text": "Running it."}, turn, 1)
+    yield _content(turn, key)
+
+
+def _chat_results(messages: list[Json]) -> list[Any]:
+    return [message["content"] for message in messages if message["role"] == "tool"]
+
+
+def _response_results(items: list[Json]) -> list[Any]:
+    return [item["output"] for item in items if item.get("type", "").endswith("_call_output")]
+
+
+def _message_results(messages: list[Json]) -> list[Any]:
+    blocks = (block for message in messages for block in message["content"])
+    return [block["content"] for block in blocks if block["type"] == "tool_result"]
+
+
+def _content_results(contents: list[Json]) -> list[Any]:
+    replies = (part.get("functionResponse") for turn in contents for part in turn["parts"])
+    return [reply["response"]["output"] for reply in replies if reply]
+
+
+_GEMINI = Dialect("contents", _content_results, _content, _content_stream)
+
+BY_PATH_END = {
+    "/chat/completions": Dialect("messages", _chat_results, _chat, _chat_stream),
+    "/responses": Dialect("input", _response_results, _response, _response_stream),
+    "/messages": Dialect("messages", _message_results, _message, _message_stream),
+    ":generateContent": _GEMINI,
+    ":streamGenerateContent": _GEMINI,
+}

@@ -1,0 +1,83 @@
+"""A loopback provider that follows a script, and keeps the requests that reach it."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import urlsplit
+
+from provider_seam.dialects import BY_PATH_END, Dialect, Json, Turn
+
+
+@dataclass(frozen=True)
+class Request:
+    dialect: Dialect
+    body: str
+
+    @property
+    def history(self) -> str:
+        """The conversation as it was on the wire, less the bracket that closes it."""
+        key = re.search(rf'"{self.dialect.history}":\s*(?=\[)', self.body)
+        assert key
+        _, end = json.JSONDecoder().raw_decode(self.body, key.end())
+        return self.body[key.end() : end - 1]
+
+    @property
+    def results(self) -> list[Any]:
+        return self.dialect.results(json.loads(self.body)[self.dialect.history])
+
+
+Script = Callable[[Request], Turn]
+
+
+@dataclass
+class Provider:
+    url: str = ""
+    requests: list[Request] = field(default_factory=list)
+
+
+def _event(data: Json | str) -> str:
+    if isinstance(data, str):
+        return f"data: {data}\n\n"
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n"
+
+
+@contextmanager
+def scripted(script: Script) -> Iterator[Provider]:
+    provider = Provider()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            path = urlsplit(self.path).path
+            [dialect] = (dialect for end, dialect in BY_PATH_END.items() if path.endswith(end))
+            request = Request(
+                dialect, self.rfile.read(int(self.headers["Content-Length"])).decode()
+            )
+            provider.requests.append(request)
+            turn, key = script(request), str(len(provider.requests))
+
+            body = json.loads(request.body)
+            if body.get("stream") or ":stream" in path:
+                self.reply("text/event-stream", *map(_event, dialect.stream(turn, key, body)))
+            else:
+                self.reply("application/json", json.dumps(dialect.plain(turn, key)))
+
+        def reply(self, content_type: str, *pieces: str) -> None:
+            self.send_response(200)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+            for piece in pieces:
+                self.wfile.write(piece.encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        provider.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield provider
+        finally:
+            server.shutdown()
