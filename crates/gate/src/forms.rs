@@ -6,6 +6,7 @@
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 use weir_store::{Bookmark, StoreError};
 
@@ -42,9 +43,9 @@ impl Identity {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Form {
-    /// What took its place. With none, it went unchanged.
+    /// What took its place, as the JSON string that goes into each request. With none, it went unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub page: Option<String>,
+    pub page: Option<Box<RawValue>>,
     /// Its media was left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub drops_media: bool,
@@ -155,7 +156,7 @@ impl Ticket {
             .reply
             .as_ref()
             .filter(|_| weighed.ticket.enforces())
-            .map(|reply| reply.page.body.clone());
+            .map(|reply| to_raw_value(&reply.page.body).expect("any text is a JSON string"));
         let form = Form {
             drops_media: page.is_some() && !made.keep_media,
             page,

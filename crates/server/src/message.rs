@@ -23,7 +23,9 @@ pub(crate) async fn hold(fields: &HeaderMap, body: Body, limits: &Limits) -> Res
         return Ok(Held::TooLarge(body));
     }
     let mut source = Source::new(body, limits.idle_timeout);
-    let mut whole = Vec::new();
+    // Growing by steps would copy a long conversation twice over.
+    let declared = headers::content_length(fields).and_then(|length| length.try_into().ok());
+    let mut whole = Vec::with_capacity(declared.unwrap_or(0));
     while let Some(chunk) = source.chunk().await? {
         whole.extend_from_slice(&chunk);
         if whole.len() as u64 > limits.message_bytes {

@@ -67,7 +67,9 @@ pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> (Range<usi
 /// `source` with each range replaced. The ranges must not overlap.
 pub fn edited(source: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
     edits.sort_by_key(|(range, _)| range.start);
-    let (mut edited, mut copied) = (Vec::new(), 0);
+    let size =
+        edits.iter().fold(source.len(), |size, (range, text)| size + text.len() - range.len());
+    let (mut edited, mut copied) = (Vec::with_capacity(size), 0);
     for (range, text) in edits {
         edited.extend_from_slice(&source[copied..range.start]);
         edited.extend_from_slice(text.as_bytes());

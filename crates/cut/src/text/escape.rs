@@ -73,6 +73,7 @@ impl<'a> Iterator for Runs<'a> {
     }
 }
 
+#[inline]
 fn escape(bytes: &[u8]) -> Option<(char, usize)> {
     let stands_for = match *bytes.get(1)? {
         b'n' => '\n',
@@ -113,6 +114,32 @@ pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(escaped);
     }
     let mut out = Vec::with_capacity(escaped.len());
-    Runs::new(escaped).for_each(|run| run.push_to(&mut out));
+    let rest = unescape_by_words(escaped, &mut out);
+    Runs::new(rest).for_each(|run| run.push_to(&mut out));
     Cow::Owned(out)
+}
+
+/// Decodes all but the last few bytes, which it returns. In a log, escapes are too close together
+/// for calls into `memchr` and `memcpy` to pay, so this copies eight bytes and takes back the excess.
+fn unescape_by_words<'a>(mut rest: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
+    const ONES: u64 = u64::MAX / 255;
+    while let Some((chunk, after)) = rest.split_first_chunk::<8>() {
+        out.extend_from_slice(chunk);
+        let word = u64::from_le_bytes(*chunk) ^ (ONES * u64::from(b'\\'));
+        let backslashes = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if backslashes == 0 {
+            rest = after;
+            continue;
+        }
+        let literal = backslashes.trailing_zeros() as usize / 8;
+        out.truncate(out.len() - chunk.len() + literal);
+        let Some((stands_for, source_len)) = escape(&rest[literal..]) else { return &[] };
+        if stands_for.is_ascii() {
+            out.push(stands_for as u8);
+        } else {
+            Run::Escape { stands_for, source_len }.push_to(out);
+        }
+        rest = &rest[literal + source_len..];
+    }
+    rest
 }

@@ -112,7 +112,9 @@ impl Inspector {
                     Err(_) => Form::default(),
                 }
             };
-            edits.extend(form.page.iter().flat_map(|page| result.edits(page, !form.drops_media)));
+            edits.extend(
+                form.page.iter().flat_map(|page| result.edits(page.get(), !form.drops_media)),
+            );
         }
         Ok(edits)
     }

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use weir_cut::{Document, Span};
 
 use crate::blocks::{self, Block};
-use crate::splice::{array, quoted};
+use crate::splice::array;
 
 /// Where each kind of media block has its bytes.
 const MEDIA_DATA: [&str; 8] = [
@@ -159,35 +159,34 @@ impl<'a> ToolResult<'a> {
         }
     }
 
-    /// The edits that put `page` in the place of all that was readable.
+    /// The edits that put `page`, a JSON string, in the place of all that was readable.
     pub fn edits(
         &self,
         page: &str,
         keep_media: bool,
     ) -> impl Iterator<Item = (Range<usize>, String)> + use<> {
-        let text = quoted(page);
         let payload = match self.shape {
-            Shape::Object
-                if Document::parse(page.as_bytes()).is_some_and(|json| json.root().is_object()) =>
-            {
-                page.to_owned()
-            }
-            Shape::Object => format!(r#"{{"output":{text}}}"#),
+            Shape::Object => serde_json::from_str::<String>(page)
+                .ok()
+                .filter(|text| {
+                    Document::parse(text.as_bytes()).is_some_and(|json| json.root().is_object())
+                })
+                .unwrap_or_else(|| format!(r#"{{"output":{page}}}"#)),
             Shape::Shell if self.payload.is_array() => {
                 let outcome =
                     self.payload.elements().filter_map(|command| command.get("outcome")).last();
                 let outcome = outcome
                     .map(|outcome| format!(r#","outcome":{}"#, outcome.raw()))
                     .unwrap_or_default();
-                format!(r#"[{{"stdout":{text},"stderr":""{outcome}}}]"#)
+                format!(r#"[{{"stdout":{page},"stderr":""{outcome}}}]"#)
             }
             Shape::Blocks(kind) if self.payload.is_array() => {
                 let block =
-                    format!(r#"{{"type":"{kind}","text":{text}{}}}"#, self.cache_marks(keep_media));
+                    format!(r#"{{"type":"{kind}","text":{page}{}}}"#, self.cache_marks(keep_media));
                 let kept = self.kept(keep_media);
                 array([block.as_str()].into_iter().chain(kept.iter().map(|block| block.raw())))
             }
-            Shape::Blocks(_) | Shape::Shell => text,
+            Shape::Blocks(_) | Shape::Shell => page.to_owned(),
         };
         let dropped =
             self.attachments.filter(|_| !keep_media).map(|parts| (parts.range(), "[]".to_owned()));
