@@ -51,6 +51,9 @@ impl Group {
         let group = watchdog.as_ref().and_then(id_of);
 
         let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
+        // A large reply then takes a few wake-ups instead of dozens.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&output, 1024 * 1024);
         let server = Command::new(program)
             .args(arguments)
             .stdin(its_input)

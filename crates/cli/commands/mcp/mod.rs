@@ -20,8 +20,8 @@ use crate::exit::Failure;
 use crate::runtime;
 use crate::settings::Shared;
 
-/// As much as a pipe holds.
-const READ_BUFFER: usize = 64 * 1024;
+/// Small enough to stay in the processor's cache while it is searched for a newline and copied.
+const READ_BUFFER: usize = 128 * 1024;
 
 /// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);

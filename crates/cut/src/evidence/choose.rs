@@ -50,6 +50,8 @@ struct Chooser<'a> {
     /// How often each exact text and each family is on the page.
     repeats: FxHashMap<u64, u16>,
     kin: FxHashMap<u64, u16>,
+    /// The bytes of each family that walks have come across.
+    met: FxHashMap<u64, usize>,
     /// The first line and the last, which are shown even if they repeat another.
     ends: [Place; 2],
     clipped: Vec<Place>,
@@ -72,6 +74,7 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
         seen: FxHashMap::default(),
         repeats: FxHashMap::default(),
         kin: FxHashMap::default(),
+        met: FxHashMap::default(),
         ends: [Place::FIRST, survey.last],
         clipped: Vec::new(),
         refusals: 0,
@@ -120,6 +123,12 @@ impl Chooser<'_> {
         let next = if forwards { from.after(self.text) } else { from.before(self.text) };
         let Some(place) = next else { return };
         let seen = self.see(place);
+        // A walk that has met a pageful of one family has nothing to gain from more of the same.
+        let met = self.met.entry(seen.likeness.family).or_default();
+        *met += seen.span.len();
+        if *met > 2 * self.sheet.room() && seen.kind == Kind::Plain {
+            return;
+        }
         let here = worth / (1.0 + distance / walk.reach);
         self.push(
             here * seen.merit,

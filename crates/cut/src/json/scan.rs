@@ -158,13 +158,14 @@ struct Scanner<'a> {
     /// Values of this length and more go into the index.
     threshold: usize,
     large: Vec<Node>,
+    last_large_string: Option<Node>,
     /// Bit `n` is set if the source has the key `_weir` with `n` more underscores.
     notice_keys: u32,
 }
 
 impl<'a> Scanner<'a> {
     fn new(source: &'a [u8], threshold: usize) -> Self {
-        Self { source, threshold, large: Vec::new(), notice_keys: 0 }
+        Self { source, threshold, large: Vec::new(), last_large_string: None, notice_keys: 0 }
     }
 
     /// Keeps at most 1,024 values for each level of nesting, however long the text.
@@ -185,7 +186,7 @@ impl<'a> Scanner<'a> {
     fn value(&mut self, start: usize, depth: usize) -> Option<Node> {
         let word = |word: &[u8]| self.source[start..].starts_with(word).then(|| start + word.len());
         let (end, children) = match self.source.get(start)? {
-            b'"' => (string_end(self.source, start)?, 0),
+            b'"' => (self.string(start)?, 0),
             b'[' => self.children(start, b']', depth)?,
             b'{' => self.children(start, b'}', depth)?,
             b't' => (word(b"true")?, 0),
@@ -196,8 +197,20 @@ impl<'a> Scanner<'a> {
         let node = Node { start, end, children };
         if node.len() >= self.threshold {
             self.large.push(node);
+            if self.source[start] == b'"' {
+                self.last_large_string = Some(node);
+            }
         }
         Some(node)
+    }
+
+    /// MCP servers send a payload twice, and comparing the second copy is quicker than scanning it.
+    fn string(&self, start: usize) -> Option<usize> {
+        let is_repeated = |earlier: &&Node| {
+            self.source[start..].starts_with(&self.source[earlier.start..earlier.end])
+        };
+        let copied = self.last_large_string.as_ref().filter(is_repeated);
+        copied.map(|earlier| start + earlier.len()).or_else(|| string_end(self.source, start))
     }
 
     /// The end of the container at `start`, and how many children it has.

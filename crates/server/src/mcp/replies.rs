@@ -67,7 +67,7 @@ impl Relay {
                 self.call(message, ticket.unwrap_or_else(|| self.gate.readmit(admission)), outbound)
             }
             Asked::TaskResult(task) => {
-                self.judge(&Carried::find(message.0)?, self.task_ticket(&task), outbound)
+                self.judge(Carried::find(message.0)?, self.task_ticket(&task), outbound)
             }
             Asked::Task => self.task(message, result?, outbound),
             Asked::Tools { first_page, stateless } => self.tools(message, first_page, stateless),
@@ -91,7 +91,7 @@ impl Relay {
         };
         let fits_any_cap =
             carried.is_rpc_error() && carried.readable_bytes() <= weir_cut::Budget::MIN_BYTES;
-        (!fits_any_cap).then(|| self.judge(&carried, self.admit_unknown(), outbound))?
+        (!fits_any_cap).then(|| self.judge(carried, self.admit_unknown(), outbound))?
     }
 
     fn call(
@@ -109,13 +109,13 @@ impl Relay {
             self.memory.keep(self.opener.caller.as_deref(), handle, ticket.admission().clone());
         }
         if let Some(carried) = Carried::find(message.0) {
-            return self.judge(&carried, ticket, outbound);
+            return self.judge(carried, ticket, outbound);
         }
 
         let is_interim = handle.is_some()
             || text_at("/result/resultType").is_some_and(|kind| kind != "complete");
         if let Some(carried) = Carried::shapeless(message.0).filter(|_| !is_interim) {
-            return self.judge(&carried, ticket, outbound);
+            return self.judge(carried, ticket, outbound);
         }
         let receipt = ticket.id();
         let decision = ticket.close(if is_interim { Reason::Interim } else { Reason::NoBody });
@@ -136,7 +136,7 @@ impl Relay {
         Some(splice::replaced(
             message.0,
             task,
-            &self.judge(&carried, self.task_ticket(&id), outbound)?,
+            &self.judge(carried, self.task_ticket(&id), outbound)?,
         ))
     }
 
@@ -148,7 +148,7 @@ impl Relay {
     /// What holds the result, rewritten, unless it passes.
     fn judge(
         &self,
-        carried: &Carried<'_>,
+        mut carried: Carried<'_>,
         ticket: Ticket,
         outbound: &mut Outbound,
     ) -> Option<String> {
@@ -170,7 +170,7 @@ impl Relay {
             remark: as_error.then_some(STALE_CLIENT),
             ..About::new(WayOn::Tool(self.memory.reader_name().to_owned()))
         };
-        let intake = ticket.intake().holding(carried.document(ticket.reads_as_text()));
+        let intake = ticket.intake().holding(carried.take_document(ticket.reads_as_text()));
         let receipt = ticket.id();
         let verdict = ticket.judge(intake, about);
         let token = verdict.reply.as_ref().and_then(|reply| reply.token.clone());

@@ -229,9 +229,11 @@ fn read_line(
     line: &mut Vec<u8>,
     limit: u64,
 ) -> io::Result<Option<bool>> {
+    // Large messages tend to follow each other, but one must not keep its memory for the whole session.
+    if line.len() <= STEP {
+        line.shrink_to(STEP);
+    }
     line.clear();
-    // One large message must not keep its memory for the rest of the session.
-    line.shrink_to(STEP);
     let read = reader.take(limit.saturating_add(1)).read_until(b'\n', line)?;
     Ok((read > 0).then(|| line.ends_with(b"\n") || read as u64 <= limit))
 }

@@ -9,13 +9,18 @@ use crate::blocks::{Block, arranged, as_json, joined};
 /// Two larger copies that are spelled differently count as different, rather than be built in memory.
 const LARGEST_TO_COMPARE: usize = 4 * 1024 * 1024;
 
-pub(super) fn compose(carried: &Carried<'_>, as_text: bool) -> String {
+pub(super) fn compose(carried: &mut Carried<'_>, as_text: bool) -> String {
+    // The usual large result is one block, perhaps with a copy, and then its text can be had without another.
+    if let [only] = &carried.blocks[..]
+        && carried.structured.is_none_or(|structured| {
+            wrapped(structured).is_some_and(|copy| copy.raw() == only.source.raw())
+        })
+    {
+        return carried.blocks.swap_remove(0).text.into_owned();
+    }
+    let carried = &*carried;
     let blocks = &carried.blocks[..];
-    // SDKs wrap a value that is not an object in one with a single member.
-    let wrapped = carried.structured.and_then(|structured| {
-        let mut members = structured.members();
-        members.next().filter(|_| members.next().is_none()).map(|only| only.value)
-    });
+    let wrapped = carried.structured.and_then(wrapped);
     let listed =
         wrapped.is_some_and(|list| blocks.len() > 1 && list.elements().count() == blocks.len());
     let readable = if as_text { joined(blocks) } else { arranged(blocks, listed) };
@@ -31,6 +36,12 @@ pub(super) fn compose(carried: &Carried<'_>, as_text: bool) -> String {
     } else {
         format!(r#"{{"content":{},"structuredContent":{}}}"#, as_json(&readable), structured.raw())
     }
+}
+
+/// SDKs wrap a value that is not an object in one with a single member.
+fn wrapped(structured: Span<'_>) -> Option<Span<'_>> {
+    let mut members = structured.members();
+    members.next().filter(|_| members.next().is_none()).map(|only| only.value)
 }
 
 /// Whether `value` holds nothing that the blocks do not.

@@ -168,8 +168,8 @@ impl<'a> Carried<'a> {
     }
 
     /// Everything readable in it as one text, to be cut and stored. With `as_text` no part is wrapped
-    /// in JSON.
-    pub fn document(&self, as_text: bool) -> String {
+    /// in JSON. The blocks may be empty afterwards.
+    pub fn take_document(&mut self, as_text: bool) -> String {
         document::compose(self, as_text)
     }
 
