@@ -13,7 +13,7 @@ pub(super) fn after_number(text: &[u8]) -> Option<&[u8]> {
 
 /// What follows the `src/file.ext:12` that `line` starts with.
 pub(super) fn after_location(line: &[u8]) -> Option<&[u8]> {
-    let (path, rest) = line.split_at(memchr::memchr2(b':', b' ', line)?);
+    let (path, rest) = line.split_at(first_word_end(line)?);
     let rest = after_number(rest.strip_prefix(b":")?)?;
     (path.last()?.is_ascii_alphabetic() && path.contains(&b'.')).then_some(rest)
 }
@@ -50,7 +50,7 @@ pub(super) fn is_frame(line: &[u8]) -> bool {
 
 /// A pytest node, as printed when the test starts.
 pub(super) fn is_test_name(line: &[u8]) -> bool {
-    memchr::memchr2(b':', b' ', line)
+    first_word_end(line)
         .is_some_and(|at| line[at..].starts_with(b"::") && line[..at].ends_with(b".py"))
 }
 
@@ -89,4 +89,9 @@ pub(super) fn is_remark(line: &[u8]) -> bool {
     let Some([b':', rest @ ..]) = after_location(line) else { return false };
     let rest = after_number(rest).map_or(rest, |rest| rest.strip_prefix(b":").unwrap_or(rest));
     matches!(rest, [b' ', b'A'..=b'Z' | b'a'..=b'z' | b'[', ..]) && !is_aside(&rest[1..])
+}
+
+/// The first colon or space. It is nearly always too close for a call into `memchr` to pay.
+fn first_word_end(line: &[u8]) -> Option<usize> {
+    line.iter().position(|&byte| byte == b':' || byte == b' ')
 }

@@ -67,11 +67,28 @@ impl<'a> Iterator for Runs<'a> {
                 let (stands_for, source_len) = escape(self.0)?;
                 Run::Escape { stands_for, source_len }
             }
-            rest => Run::Literal(&rest[..memchr(b'\\', rest).unwrap_or(rest.len())]),
+            rest => Run::Literal(&rest[..literal_len(rest)]),
         };
         self.0 = &self.0[run.source_len()..];
         Some(run)
     }
+}
+
+/// The bytes before the first backslash. In a log, escapes are too close together for a call into
+/// `memchr` to pay, so the first few words are searched in place.
+#[inline]
+fn literal_len(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, _) = bytes[..bytes.len().min(128)].as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'\\'));
+        let backslashes = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if backslashes != 0 {
+            return index * 8 + backslashes.trailing_zeros() as usize / 8;
+        }
+    }
+    let searched = words.len() * 8;
+    memchr(b'\\', &bytes[searched..]).map_or(bytes.len(), |at| searched + at)
 }
 
 #[inline]
@@ -82,16 +99,18 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
         b't' => '\t',
         b'b' => '\x08',
         b'f' => '\x0c',
-        b'u' => {
-            let units = [code_unit(bytes)?, code_unit(&bytes[6..]).unwrap_or(0)];
-            return Some(match char::decode_utf16(units).next()? {
-                Ok(character) => (character, 6 * character.len_utf16()),
-                Err(_) => (char::REPLACEMENT_CHARACTER, 6),
-            });
-        }
+        b'u' => return unicode_escape(bytes),
         other => char::from(other),
     };
     Some((stands_for, 2))
+}
+
+fn unicode_escape(bytes: &[u8]) -> Option<(char, usize)> {
+    let units = [code_unit(bytes)?, code_unit(&bytes[6..]).unwrap_or(0)];
+    Some(match char::decode_utf16(units).next()? {
+        Ok(character) => (character, 6 * character.len_utf16()),
+        Err(_) => (char::REPLACEMENT_CHARACTER, 6),
+    })
 }
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
@@ -134,32 +153,6 @@ pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(escaped);
     }
     let mut out = Vec::with_capacity(escaped.len());
-    let rest = unescape_by_words(escaped, &mut out);
-    Runs::new(rest).for_each(|run| run.push_to(&mut out));
+    Runs::new(escaped).for_each(|run| run.push_to(&mut out));
     Cow::Owned(out)
-}
-
-/// Decodes all but the last few bytes, which it returns. In a log, escapes are too close together
-/// for calls into `memchr` and `memcpy` to pay, so this copies eight bytes and takes back the excess.
-fn unescape_by_words<'a>(mut rest: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some((chunk, after)) = rest.split_first_chunk::<8>() {
-        out.extend_from_slice(chunk);
-        let word = u64::from_le_bytes(*chunk) ^ (ONES * u64::from(b'\\'));
-        let backslashes = word.wrapping_sub(ONES) & !word & (ONES << 7);
-        if backslashes == 0 {
-            rest = after;
-            continue;
-        }
-        let literal = backslashes.trailing_zeros() as usize / 8;
-        out.truncate(out.len() - chunk.len() + literal);
-        let Some((stands_for, source_len)) = escape(&rest[literal..]) else { return &[] };
-        if stands_for.is_ascii() {
-            out.push(stands_for as u8);
-        } else {
-            Run::Escape { stands_for, source_len }.push_to(out);
-        }
-        rest = &rest[literal + source_len..];
-    }
-    rest
 }
