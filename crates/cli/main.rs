@@ -34,6 +34,8 @@ enum Command {
     Read(commands::read::Args),
     /// Look at sessions, and pause and resume them
     Session(commands::session::Args),
+    /// Show a session's sub-agents as a tree
+    Agents(commands::agents::Args),
     /// Print a bar of how full an agent's context is
     Statusline(commands::statusline::Args),
     /// Start, check and inspect policies
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Command::Cut(args) => commands::cut::run(args),
         Command::Read(args) => commands::read::run(args),
         Command::Session(args) => commands::session::run(&args),
+        Command::Agents(args) => commands::agents::run(&args),
         Command::Statusline(args) => commands::statusline::run(&args),
         Command::Policy(args) => commands::policy::run(args),
     };

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use weir_gate::{Destination, Gate};
 use weir_policy::document::printable;
 use weir_server::config::Limits;
-use weir_session::{Ledger, Session, Summary};
+use weir_session::{Ledger, Session, Summary, TeamView};
 use weir_store::SessionKey;
 
 use crate::exit::Failure;
@@ -49,6 +49,15 @@ impl<'a> Sessions<'a> {
         match self {
             Self::Local { .. } => Ok(self.find(id)?.map(|(_, session)| session.summary(id))),
             Self::Remote(remote) => get(remote, &format!("sessions/{}", segment(id))),
+        }
+    }
+
+    pub(crate) fn team(&self, id: &str) -> Result<Option<TeamView>, Failure> {
+        match self {
+            Self::Local { gate, .. } => {
+                Ok(self.find(id)?.map(|(key, _)| gate.team(&key)).transpose()?.flatten())
+            }
+            Self::Remote(remote) => get(remote, &format!("sessions/{}/agents", segment(id))),
         }
     }
 
@@ -92,6 +101,13 @@ impl<'a> Sessions<'a> {
         };
         Ok(gate.session(&key)?.map(|session| (key, session)))
     }
+}
+
+pub(crate) fn unknown(id: &str) -> anyhow::Error {
+    anyhow!(
+        "there is no session {}, or it has expired; `weir session list` shows the live ones",
+        printable(id)
+    )
 }
 
 fn get<T: DeserializeOwned>(remote: &Remote, path: &str) -> Result<Option<T>, Failure> {

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod agents;
 pub(crate) mod cut;
 pub(crate) mod demo;
 pub(crate) mod mcp;

@@ -65,7 +65,7 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
         let termination = runtime::termination()?;
         let server = Server::bind(config, gate.clone()).await.map_err(|error| match error {
             StartError::Tls(_) => Failure::usage(error),
-            StartError::Listen { .. } => error.into(),
+            StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
         if let Err(error) = gate.tend() {
             tracing::error!(%error, "the store is failing, so cut results will have no continuation");

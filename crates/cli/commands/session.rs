@@ -11,7 +11,7 @@ use weir_session::{Fill, Ledger, Summary};
 use crate::exit::Failure;
 use crate::output::{print, print_json};
 use crate::remote::Remote;
-use crate::sessions::Sessions;
+use crate::sessions::{Sessions, unknown};
 use crate::settings::{Shared, shown};
 
 #[derive(Debug, clap::Args)]
@@ -174,13 +174,6 @@ fn read_ledger(file: &Path) -> anyhow::Result<Ledger> {
     let markdown = fs::read_to_string(file)?;
     anyhow::ensure!(markdown.len() <= Ledger::MAX_BYTES, "it is over 64 KiB");
     Ok(Ledger::from_markdown(&markdown)?)
-}
-
-fn unknown(id: &str) -> anyhow::Error {
-    anyhow!(
-        "there is no session {}, or it has expired; `weir session list` shows the live ones",
-        printable(id)
-    )
 }
 
 fn measure(fill: &Fill) -> String {

@@ -32,6 +32,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub(crate) fn session_key(&self) -> Option<SessionKey> {
+        Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
+    }
+
     /// A model knows a tool by the name that its runtime gave it.
     pub(crate) fn tool(&self) -> Tool<'_> {
         if self.seam == Seam::Provider {
@@ -92,10 +96,8 @@ impl Gate {
                 .policy
                 .exemptions(&call.route, call.tool(), call.session.as_deref(), today())
                 .any(|exemption| self.draw_on(exemption));
-        let session = call.session.clone().filter(|_| self.policy.context().is_some());
-        let level = session.map(|id| {
-            self.level(&SessionKey { caller: call.caller.clone(), id }, call.agent.as_deref())
-        });
+        let session = call.session_key().filter(|_| self.policy.context().is_some());
+        let level = session.map(|key| self.level(&key, call.agent.as_deref()));
         self.readmit(Admission { call, exempt, level, clamp: None })
     }
 

@@ -1,7 +1,7 @@
 //! What every ticket and every read shares.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Digest, Mode, Policy};
 use weir_store::{Retention, Spool, StateDir, Store, StoreError};
 
-use crate::metrics::Metrics;
+use crate::delegation::Listener;
+use crate::metrics::{Census, Metrics};
 use crate::models::{Model, Models};
 use crate::receipt::{Event, Receipt, ReceiptId};
 use crate::receipt_log::{Destination, ReceiptLog};
@@ -59,6 +60,7 @@ pub struct Gate {
     pub(crate) signer: Signer,
     pub(crate) result_bytes: u64,
     pub(crate) models: Models,
+    pub(crate) listener: OnceLock<Listener>,
     issuer_recorded: AtomicBool,
     metrics: Metrics,
     log: ReceiptLog,
@@ -84,6 +86,7 @@ impl Gate {
             signer: Signer::new(secret, state_dir.clone()),
             store: Store::new(state_dir, retention),
             models: Models(models),
+            listener: OnceLock::new(),
             issuer_recorded: AtomicBool::new(false),
             policy,
             mode,
@@ -132,12 +135,19 @@ impl Gate {
 
     /// The metrics, in Prometheus's text format. Waits for the disk.
     pub fn metrics(&self) -> String {
-        let sessions = self.store.count_sessions(SystemTime::now()).ok();
-        self.metrics.render(
-            self.store.bytes().ok(),
-            sessions.as_deref(),
-            self.policy.active_exemptions(today()),
-        )
+        let now = SystemTime::now();
+        self.metrics.render(&Census {
+            store_bytes: self.store.bytes().ok(),
+            sessions: self.store.count_sessions(now).ok(),
+            agents: self.store.count_agents(now).ok(),
+            exemptions: self.policy.active_exemptions(today()),
+        })
+    }
+
+    /// The contents of the file `name` in the state directory, which is made with a fresh secret in it if
+    /// there is none. Waits for the disk.
+    pub fn generated_secret(&self, name: &str) -> Result<Vec<u8>, StoreError> {
+        self.signer.generated(name)
     }
 
     /// Sets or clears a flag that a seam needs to outlive this process. Waits for the disk.

@@ -70,7 +70,8 @@ impl Ticket {
 impl Weighed {
     /// Whether [`Self::conclude`] waits for the store.
     pub fn needs_store(&self) -> bool {
-        self.ticket.enforces() && matches!(self.plan, Plan::Page(_))
+        self.ticket.fingerprint.is_some()
+            || (self.ticket.enforces() && matches!(self.plan, Plan::Page(_)))
     }
 
     /// Stores the result if it is cut, and writes the receipt.

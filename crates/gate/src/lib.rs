@@ -8,12 +8,14 @@
 
 mod admission;
 mod continuation;
+mod delegation;
 mod forms;
 mod gate;
 mod intake;
 mod judge;
 mod metrics;
 mod models;
+mod orchestration;
 mod receipt;
 mod receipt_log;
 mod record;
@@ -27,15 +29,18 @@ mod weigh;
 
 pub use admission::{Admission, Call, Change};
 pub use continuation::{Answer, Read, Reader};
+pub use delegation::Denial;
 pub use forms::{Form, FormsUnavailable, Identity};
 pub use gate::{Gate, Issuer, Settings, today};
 pub use intake::Intake;
 pub use judge::Weighed;
 pub use models::Model;
+pub use orchestration::{Orchestrator, Order};
 pub use receipt::{Decision, Reason, ReceiptId, Seam};
 pub use receipt_log::Destination;
 pub use refusal::Refusal;
 pub use result::{About, Packaging, Reply, Verdict};
-pub use sessions::ModelCall;
+pub use session_events::Milestone;
+pub use sessions::{ModelCall, Settled};
 pub use ticket::Ticket;
 pub use token::{Secret, WeakSecret};

@@ -12,7 +12,7 @@ use weir_store::{ResultId, Spend};
 
 use crate::admission::{Change, Clamp};
 use crate::record::Record;
-use crate::session_events::{BYTES_PER_TOKEN, LevelEvent, UsageEvent};
+use crate::session_events::{AgentEvent, BYTES_PER_TOKEN, LevelEvent, UsageEvent};
 
 /// Where a result passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
@@ -90,6 +90,8 @@ pub enum Reason {
     OverCeiling,
     /// It is media, and larger than the cap for that.
     OverMedia,
+    /// A session's rule refused the call, so it did not run.
+    Refused,
     /// No connection to the upstream could be made.
     UpstreamUnreachable,
     /// The upstream kept Weir waiting too long.
@@ -122,7 +124,7 @@ impl Reason {
             Self::OverBytes | Self::OverItems | Self::OverResultLimit => Decision::Cut,
             Self::Lowered => Decision::Clamp,
             Self::Exemption => Decision::Exempt,
-            Self::OverCeiling | Self::OverMedia => Decision::Deny,
+            Self::Refused | Self::OverCeiling | Self::OverMedia => Decision::Deny,
             Self::UpstreamUnreachable
             | Self::UpstreamTimeout
             | Self::UpstreamBroke
@@ -187,6 +189,7 @@ impl<'a> Receipt<'a> {
             Event::Continuation(_) => "continuation",
             Event::Usage(_) => "usage",
             Event::Level(_) => "level",
+            Event::Agent(_) => "agent",
         };
         let policy =
             PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
@@ -211,6 +214,7 @@ pub(crate) enum Event<'a> {
     Continuation(ContinuationEvent),
     Usage(UsageEvent<'a>),
     Level(LevelEvent<'a>),
+    Agent(AgentEvent<'a>),
 }
 
 #[serde_with::skip_serializing_none]
@@ -264,6 +268,9 @@ pub(crate) struct Outcome {
     pub(crate) effective: Option<Amount>,
     pub(crate) delivered: Option<Amount>,
     pub(crate) result_sha256: Option<String>,
+    /// The tool reported a failure.
+    #[serde(skip)]
+    pub(crate) failed: bool,
     pub(crate) continuation: Option<Continuation>,
 }
 
@@ -277,6 +284,7 @@ impl Outcome {
             effective: None,
             delivered: None,
             result_sha256: None,
+            failed: false,
             continuation: None,
         }
     }

@@ -1,9 +1,14 @@
-//! The receipts of a session: what a turn used, and where that left its agent.
+//! The receipts of a session: what a turn used, and what became of its agents.
 
+use jiff::Timestamp;
 use serde::Serialize;
-use weir_session::{Fill, Level, LevelChange, Turn};
+use weir_session::{
+    Action, ChildView, Fill, Happening, Level, LevelChange, Session, State, Turn, Use,
+};
+use weir_store::SessionKey;
 use weir_wire::provider::{Reading, Usage};
 
+use crate::receipt::ReceiptId;
 use crate::sessions::ModelCall;
 
 /// The usual rule of thumb for English and code.
@@ -43,6 +48,8 @@ pub(crate) struct UsageEvent<'a> {
     pub(crate) cost_usd: Option<f64>,
     #[serde(skip)]
     pub(crate) reported: Option<Usage>,
+    #[serde(skip)]
+    broke_off: bool,
 }
 
 #[derive(Serialize)]
@@ -63,16 +70,28 @@ impl<'a> UsageEvent<'a> {
         let guess = |bytes: u64| bytes.div_ceil(BYTES_PER_TOKEN);
         let estimated = reading.usage.is_none() || !reading.is_final;
         let Usage { input, cache_read, cache_write, output } =
-            reading.usage.unwrap_or(Usage { input: guess(call.request_bytes), ..Usage::default() });
+            reading.usage.unwrap_or(Usage { input: call.estimated_input(), ..Usage::default() });
         let output = if estimated { output.max(guess(reading.output_bytes)) } else { output };
         Self {
             whose: Whose::of(call),
             model: turn.model.as_deref(),
             tokens: Tokens { input, cache_read, cache_write, output },
             estimated,
+            broke_off: !reading.is_finished,
             side_call,
             cost_usd: turn.cost_usd,
             reported: reading.usage,
+        }
+    }
+
+    /// What a sub-agent is charged for this turn.
+    pub(crate) fn charge(&self, calls_tools: bool) -> Use {
+        let Tokens { input, cache_read, cache_write, output } = self.tokens;
+        let is_last_word = !(calls_tools || self.side_call || self.broke_off);
+        Use {
+            input: Usage { input, cache_read, cache_write, output }.all_input(),
+            output,
+            is_last_word,
         }
     }
 }
@@ -90,5 +109,68 @@ pub(crate) struct LevelEvent<'a> {
 impl<'a> LevelEvent<'a> {
     pub(crate) fn new(call: &'a ModelCall, LevelChange { from, to }: LevelChange) -> Self {
         Self { whose: Whose::of(call), from, to: to.level, fill: to }
+    }
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct AgentEvent<'a> {
+    pub(crate) caller: Option<&'a str>,
+    pub(crate) session: Option<&'a str>,
+    #[serde(flatten)]
+    pub(crate) happening: &'a Happening,
+    pub(crate) applied: bool,
+}
+
+/// The start or the end of a sub-agent, as a webhook tells of it. It holds nothing that any agent wrote.
+#[derive(Clone, Debug, Serialize)]
+pub struct Milestone {
+    /// `subagent_started` or `subagent_completed`.
+    pub event: &'static str,
+    /// That of its receipt, by which a receiver knows a repeat.
+    id: String,
+    time: Timestamp,
+    caller: Option<String>,
+    session: String,
+    agent: String,
+    parent: String,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    state: State,
+    tokens: u64,
+    seconds: f64,
+}
+
+impl Milestone {
+    /// The event of a sub-agent's start.
+    pub const STARTED: &str = "subagent_started";
+
+    pub(crate) fn of(
+        receipt: ReceiptId,
+        key: &SessionKey,
+        happening: &Happening,
+        session: &Session,
+    ) -> Option<Self> {
+        let (event, state) = match happening.action {
+            Action::Started => (Self::STARTED, State::Running),
+            Action::Completed { outcome } => ("subagent_completed", outcome),
+            _ => return None,
+        };
+        let ChildView { id: agent, parent, kind, tokens, seconds, .. } =
+            session.team().agents.into_iter().find(|child| child.id == happening.agent)?;
+        let (id, caller, session) = (receipt.to_string(), key.caller.clone(), key.id.clone());
+        Some(Self {
+            event,
+            id,
+            time: Timestamp::now(),
+            caller,
+            session,
+            agent,
+            parent,
+            kind,
+            state,
+            tokens,
+            seconds,
+        })
     }
 }

@@ -6,14 +6,14 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use weir_session::{Ledger, Level, Session, Speaker, Turn};
+use weir_session::{Ledger, Level, Session, Speaker, Turn, Use};
 use weir_store::{SessionKey, SessionWrite, StoreError};
 use weir_wire::provider::Reading;
 
 use crate::gate::Gate;
 use crate::receipt::{Event, ReceiptId};
 use crate::record::to_json;
-use crate::session_events::{LevelEvent, UsageEvent};
+use crate::session_events::{BYTES_PER_TOKEN, LevelEvent, UsageEvent};
 
 /// A request to a model, as far as it is known before the answer.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,21 @@ pub struct ModelCall {
     pub request_bytes: u64,
 }
 
+/// What a turn came to.
+#[derive(Clone, Copy, Debug)]
+pub struct Settled {
+    /// Its agent's level after it, in a session.
+    pub level: Option<Level>,
+    /// What it used, by report or by estimate.
+    pub used: Use,
+}
+
 impl ModelCall {
+    /// Its input tokens, going by its size.
+    pub fn estimated_input(&self) -> u64 {
+        self.request_bytes.div_ceil(BYTES_PER_TOKEN)
+    }
+
     /// The key of its session.
     pub fn session_key(&self) -> Option<SessionKey> {
         Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
@@ -42,8 +56,9 @@ impl ModelCall {
 }
 
 impl Gate {
-    /// Accounts for a model's answer, and gives the agent's level after it. Waits for the disk.
-    pub fn settle_turn(&self, call: &ModelCall, reading: &Reading) -> Option<Level> {
+    /// Accounts for a model's answer, unless it runs in the background and is unfinished or was
+    /// accounted for. Waits for the disk.
+    pub fn settle_turn(&self, call: &ModelCall, reading: &Reading) -> Option<Settled> {
         if let Some(id) = &reading.background {
             // It can be fetched any number of times, and has no usage until it is done.
             let key = to_json(&("response", &call.route, id));
@@ -78,15 +93,13 @@ impl Gate {
             settled.inspect_err(|error| tracing::error!(%error, "cannot settle a session")).ok()
         });
         let side_call = settled.map_or(call.speaker.auxiliary, |(side_call, ..)| side_call);
-        self.record(
-            ReceiptId::random(),
-            &Event::Usage(UsageEvent::new(call, &turn, reading, side_call)),
-        );
-        let (_, change, level) = settled?;
-        if let Some(change) = change {
+        let usage = UsageEvent::new(call, &turn, reading, side_call);
+        let used = usage.charge(turn.calls_tools);
+        self.record(ReceiptId::random(), &Event::Usage(usage));
+        if let Some((_, Some(change), _)) = settled {
             self.record(ReceiptId::random(), &Event::Level(LevelEvent::new(call, change)));
         }
-        Some(level)
+        Some(Settled { level: settled.map(|(.., level)| level), used })
     }
 
     /// An agent's level, which is unknown if the store fails. Waits for the disk.
@@ -137,12 +150,12 @@ impl Gate {
         self.store.note(&to_json(&(caller, topic, subject)), SystemTime::now()).ok()?
     }
 
-    fn change_session<T>(
+    pub(crate) fn change_session<T>(
         &self,
         key: &SessionKey,
         change: impl FnOnce(&mut Session) -> T,
     ) -> Result<T, StoreError> {
-        let (session, outcome) =
+        let (mut session, outcome) =
             self.store.change_session(key, SystemTime::now(), |document| {
                 let mut session = match document.map(parse).transpose() {
                     Ok(session) => session.unwrap_or_default(),
@@ -152,9 +165,19 @@ impl Gate {
                 let write = SessionWrite {
                     document: to_json(&session),
                     level: session.fill(None).level.as_str(),
+                    agents: to_json(&session.states()),
+                    due: session.next_timeout().map(|due| {
+                        SystemTime::UNIX_EPOCH
+                            + due.duration_since(Timestamp::UNIX_EPOCH).unsigned_abs()
+                    }),
                 };
-                (Some(write), Ok((session, outcome)))
+                // What was refused, or asked of no session, starts none.
+                (
+                    Some(write).filter(|_| session.updated != Timestamp::default()),
+                    Ok((session, outcome)),
+                )
             })??;
+        self.report_happenings(key, &mut session);
         if session.agents.values().any(|agent| {
             agent.fill.level == Level::Critical && (agent.open || agent.parent.is_none())
         }) {

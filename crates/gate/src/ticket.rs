@@ -18,6 +18,8 @@ use crate::receipt::{
 pub struct Ticket {
     pub(crate) gate: Arc<Gate>,
     pub(crate) admission: Admission,
+    /// Tells the call from others, if the breaker watches it.
+    pub(crate) fingerprint: Option<String>,
     id: ReceiptId,
     admitted: Instant,
     uninspected: bool,
@@ -29,6 +31,7 @@ impl Ticket {
         Self {
             gate,
             admission,
+            fingerprint: None,
             id: ReceiptId::random(),
             admitted: Instant::now(),
             uninspected: false,
@@ -146,6 +149,7 @@ impl Ticket {
     pub(crate) fn settle(&mut self, mut outcome: Outcome, overhead: Duration) -> Decision {
         self.settled = true;
         outcome.decision = self.decision(&outcome);
+        self.note_result(&outcome);
         let Call { seam, route, tool, caller, session, agent } = self.call();
         let event = ResultEvent {
             seam: *seam,

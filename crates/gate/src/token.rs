@@ -86,12 +86,15 @@ impl Signer {
         Self { secret: secret.map_or_else(OnceLock::new, OnceLock::from), dir }
     }
 
+    pub(crate) fn generated(&self, name: &str) -> Result<Vec<u8>, StoreError> {
+        self.dir.read_or_create(name, hex::encode(rand::random::<[u8; 32]>()).as_bytes())
+    }
+
     pub(crate) fn key(&self) -> Result<&Secret, StoreError> {
         if let Some(secret) = self.secret.get() {
             return Ok(secret);
         }
-        let fresh = hex::encode(rand::random::<[u8; 32]>());
-        let contents = self.dir.read_or_create(Self::FILE, fresh.as_bytes())?;
+        let contents = self.generated(Self::FILE)?;
         let path = self.dir.prepare(Self::FILE)?;
         let secret = Secret::new(&contents)
             .map_err(|weak| StoreError::File { path, cause: std::io::Error::other(weak) })?;

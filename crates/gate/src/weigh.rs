@@ -43,6 +43,7 @@ impl Ticket {
                 (
                     Outcome {
                         result_sha256: Some(hex::encode(Sha256::digest(payload))),
+                        failed: about.failed,
                         ..outcome
                     },
                     plan,

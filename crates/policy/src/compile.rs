@@ -8,7 +8,6 @@ use crate::{Contract, Diagnostic, Digest, Exemption, Policy, raw};
 
 pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
     let root = document.root();
-    root.refuse_unsupported(raw::UNSUPPORTED_SECTIONS)?;
 
     let raw: raw::Policy = document.read()?;
     let exemptions = raw.exemptions.into_iter().flatten().zip(root.key("exemptions").items());
@@ -31,6 +30,9 @@ pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
             .map(|(raw, place)| Contract::compile(raw, place))
             .collect::<Result<_, _>>()?,
         context: raw.context.map(|written| written.compile(root.key("context"))).transpose()?,
+        delegation: raw.delegation,
+        calls: raw.calls,
+        breaker: raw.breaker,
         overrides: Vec::new(),
         asks_for_micro_context: raw.on_unshapable_response.is_some(),
     })

@@ -128,3 +128,25 @@ keywords! {
         Lines = "lines",
     }
 }
+
+keywords! {
+    /// How the tasks of a plan may relate.
+    pub enum Strategy as "strategy" {
+        /// No task depends on another.
+        Parallel = "parallel",
+        /// One at a time.
+        Sequential = "sequential",
+        /// As their graph allows.
+        Hybrid = "hybrid",
+    }
+}
+
+keywords! {
+    /// Which tokens a sub-agent is charged.
+    pub(crate) enum Count as "count" {
+        /// Those that it writes.
+        Output = "output",
+        /// Those that it reads, too.
+        Total = "total",
+    }
+}

@@ -22,10 +22,12 @@
 mod compile;
 mod context;
 mod contract;
+mod delegation;
 mod digest;
 pub mod document;
 mod explain;
 mod keyword;
+mod loops;
 mod notes;
 mod policy;
 mod raw;
@@ -36,10 +38,12 @@ mod terms;
 
 pub use context::{Context, Step};
 pub use contract::Contract;
+pub use delegation::{AgentLimits, Ceilings, Delegation};
 pub use digest::{Digest, InvalidDigest, PinMismatch};
 pub use document::Diagnostic;
 pub use explain::{Explanation, Source, Sourced};
-pub use keyword::{Dimension, Mode, UnknownKeyword, View};
+pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, View};
+pub use loops::{Breaker, Calls};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
 pub use selector::Tool;

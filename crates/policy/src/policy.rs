@@ -7,8 +7,8 @@ use crate::document::Document;
 use crate::selector::Selector;
 use crate::terms::Layer;
 use crate::{
-    ByteSize, Context, Contract, Diagnostic, Digest, Exemption, MAX_INTEGER, MIN_CAP_BYTES, Mode,
-    PinMismatch, View, compile, raw,
+    Breaker, ByteSize, Calls, Context, Contract, Delegation, Diagnostic, Digest, Exemption,
+    MAX_INTEGER, MIN_CAP_BYTES, Mode, PinMismatch, View, compile, raw,
 };
 
 /// Budgets for tools, known to be valid.
@@ -23,6 +23,9 @@ pub struct Policy {
     pub(crate) exemptions: Vec<Exemption>,
     pub(crate) contracts: Vec<Contract>,
     pub(crate) context: Option<Context>,
+    pub(crate) delegation: Option<Delegation>,
+    pub(crate) calls: Option<Calls>,
+    pub(crate) breaker: Option<Breaker>,
     /// By literal tool name, oldest first.
     pub(crate) overrides: Vec<(String, Layer)>,
     pub(crate) asks_for_micro_context: bool,
@@ -98,6 +101,21 @@ impl Policy {
     /// Its identity.
     pub fn digest(&self) -> &Digest {
         &self.digest
+    }
+
+    /// The `delegation` section, if it has one.
+    pub fn delegation(&self) -> Option<&Delegation> {
+        self.delegation.as_ref()
+    }
+
+    /// The `calls` section, if it has one.
+    pub fn calls(&self) -> Option<&Calls> {
+        self.calls.as_ref()
+    }
+
+    /// The `breaker` section, if it has one.
+    pub fn breaker(&self) -> Option<&Breaker> {
+        self.breaker.as_ref()
     }
 
     /// The `context` section, if it has one.

@@ -6,10 +6,7 @@ use serde::Deserialize;
 use crate::keyword::{Kind, Unshapable};
 use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
 use crate::selector::Pattern;
-use crate::{ByteSize, Dimension, Mode, View, context};
-
-/// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(crate) const UNSUPPORTED_SECTIONS: &[&str] = &["delegation", "calls", "breaker"];
+use crate::{Breaker, ByteSize, Calls, Delegation, Dimension, Mode, View, context};
 
 /// Budgets for the results of an agent's tools.
 #[derive(Deserialize, JsonSchema)]
@@ -42,6 +39,15 @@ pub(crate) struct Policy {
     /// Shrinks caps as a session's context fills. Even an empty section turns that on.
     #[serde(default, deserialize_with = "present")]
     pub(crate) context: Option<context::Written>,
+    /// Limits on sub-agents.
+    #[serde(default, deserialize_with = "present")]
+    pub(crate) delegation: Option<Delegation>,
+    /// A budget of tool calls for each session.
+    #[serde(default, deserialize_with = "present")]
+    pub(crate) calls: Option<Calls>,
+    /// Stops an agent that repeats a call.
+    #[serde(default, deserialize_with = "present")]
+    pub(crate) breaker: Option<Breaker>,
     /// Accepted for compatibility. Weir always makes its deterministic cut.
     pub(crate) on_unshapable_response: Option<Unshapable>,
 }

@@ -1,6 +1,7 @@
 //! Values that check themselves as they are read, so that a fault is reported where it is written.
 
 use std::fmt;
+use std::time::Duration;
 
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -141,5 +142,38 @@ impl TryFrom<String> for Day {
         date.map(Self).ok_or_else(|| {
             format!("`{text}` is not a date; write a day that exists, as YYYY-MM-DD")
         })
+    }
+}
+
+/// A number of seconds above zero.
+#[derive(Clone, Copy, Debug, serde::Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(inline, with = "f64", extend("exclusiveMinimum" = 0))]
+pub(crate) struct Seconds(pub(crate) Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let duration =
+            Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+        duration.map(Self).ok_or("this is no length of time; write a number of seconds above 0")
+    }
+}
+
+/// A percentage.
+#[derive(Clone, Copy, Debug, serde::Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(inline, extend("minimum" = 0, "maximum" = 100))]
+pub(crate) struct Percent(pub(crate) f64);
+
+impl TryFrom<f64> for Percent {
+    type Error = &'static str;
+
+    fn try_from(percent: f64) -> Result<Self, Self::Error> {
+        (0.0..=100.0)
+            .contains(&percent)
+            .then_some(Self(percent))
+            .ok_or("this is no percentage; write a number from 0 to 100")
     }
 }

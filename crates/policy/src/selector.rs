@@ -66,6 +66,12 @@ impl TryFrom<Name> for Pattern {
     }
 }
 
+impl Pattern {
+    pub(crate) fn names(&self, tool: &str) -> bool {
+        self.glob.as_ref().map_or(self.text == tool, |glob| glob.is_match(tool))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Selector {
     tool: Pattern,
@@ -90,9 +96,8 @@ impl Selector {
     }
 
     pub(crate) fn matches(&self, route: &str, tool: Tool<'_>) -> bool {
-        let names =
-            |name| self.tool.glob.as_ref().map_or(self.tool() == name, |glob| glob.is_match(name));
-        self.route.as_ref().is_none_or(|own| own == route) && tool.spellings().any(names)
+        self.route.as_ref().is_none_or(|own| own == route)
+            && tool.spellings().any(|name| self.tool.names(name))
     }
 
     /// Whether this selector, written first, takes every call that `later` matches.

@@ -109,13 +109,6 @@ fn faults_in_the_optional_keys_are_placed() {
     for (line, place, cause) in cases {
         assert_refused(&format!("{HEAD}{DEFAULT}{line}\n"), place, cause);
     }
-    for key in ["delegation", "calls", "breaker"] {
-        assert_refused(
-            &format!("{HEAD}{DEFAULT}{key}:\n"),
-            "6:1",
-            &format!("does not support `{key}`"),
-        );
-    }
 }
 
 #[test]

@@ -56,8 +56,25 @@ pub struct Config {
     pub public_url: Option<String>,
     /// Windows and prices.
     pub models: Vec<Model>,
+    /// Where to tell of sub-agents.
+    pub webhooks: Option<Webhooks>,
     /// The bounds on sizes and waits.
     pub limits: Limits,
+}
+
+/// Where to tell of sub-agents. A URL may hold a credential, so none is shown.
+#[derive(Clone)]
+pub struct Webhooks {
+    pub(crate) started: Option<http::Uri>,
+    pub(crate) completed: Option<http::Uri>,
+    /// The key that signs them, if it is not to be generated.
+    pub(crate) secret: Option<http::HeaderValue>,
+}
+
+impl fmt::Debug for Webhooks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Webhooks").finish_non_exhaustive()
+    }
 }
 
 /// A client that identifies itself with `Weir-Key`.
@@ -124,6 +141,7 @@ impl Config {
             routes: vec![Route::root(kind, address::parse_upstream(upstream)?)],
             public_url: None,
             models: Vec::new(),
+            webhooks: None,
             limits: Limits::default(),
         })
     }

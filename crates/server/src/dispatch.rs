@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use http::header::UPGRADE;
 use http::{HeaderValue, Method};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_gate::Gate;
@@ -27,6 +28,8 @@ pub(crate) struct App {
     /// Cancelled when the server starts to shut down.
     pub(crate) draining: CancellationToken,
     pub(crate) turnstiles: Arc<Turnstiles>,
+    /// Wakes the sub-agents that wait for a slot.
+    pub(crate) queue_moved: Arc<Notify>,
     pub(crate) public_url: Option<String>,
     access: Access,
     upstreams: Vec<Upstream>,
@@ -85,6 +88,7 @@ impl App {
             tasks,
             draining: CancellationToken::new(),
             turnstiles: Arc::default(),
+            queue_moved: Arc::default(),
             public_url: config.public_url,
             access,
             upstreams,
@@ -139,7 +143,7 @@ impl App {
     ) -> Result<Response, Problem> {
         let caller = sender.caller.as_deref();
         if let Some(rest) = path::strip_prefix(below, "/_weir/sessions") {
-            return sessions::serve(self, request, rest, caller).await;
+            return sessions::serve(self, request, rest, sender).await;
         }
         if let Some(own) = path::strip_prefix(below, "/_weir") {
             return match own.strip_prefix("/continue/") {

@@ -25,6 +25,8 @@ mod sender;
 mod server;
 mod sessions;
 mod source;
+mod tasks;
+mod webhooks;
 
 pub use client::{FetchError, fetch};
 pub use mcp::{StdioRelay, StdioSettings};

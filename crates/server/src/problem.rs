@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
-use weir_gate::{Reason, Refusal};
+use weir_gate::{Denial, Reason, Refusal};
+use weir_session::Stop;
 
 use crate::Response;
 
@@ -160,6 +161,25 @@ impl From<Refusal> for Problem {
             Refusal::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self { status, code: refusal.code(), detail: refusal.to_string().into(), allow: None }
+    }
+}
+
+impl From<Denial> for Problem {
+    fn from(denial: Denial) -> Self {
+        let stop = match denial {
+            Denial::Stop(stop) => stop,
+            Denial::Store(error) => {
+                tracing::error!(%error, "cannot reach a session");
+                return Refusal::StoreUnavailable.into();
+            }
+        };
+        let status = match stop {
+            Stop::NotAdmissible(_) | Stop::Malformed(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Stop::UnknownTask => StatusCode::NOT_FOUND,
+            Stop::NotParent => StatusCode::FORBIDDEN,
+            _ => StatusCode::CONFLICT,
+        };
+        Self { status, code: stop.code(), detail: stop.to_string().into(), allow: None }
     }
 }
 

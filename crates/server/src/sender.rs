@@ -15,6 +15,8 @@ pub(crate) struct Sender {
     pub(crate) caller: Option<String>,
     pub(crate) session: Option<String>,
     pub(crate) agent: Option<String>,
+    pub(crate) agent_type: Option<String>,
+    pub(crate) parent: Option<String>,
     /// It wants everything, so no argument may be lowered.
     pub(crate) exhaustive: bool,
 }
@@ -26,20 +28,28 @@ impl Sender {
             fields.get(headers::SESSION).map(|id| String::from_utf8_lossy(id.as_bytes()));
         let in_path =
             in_path.map(|id| percent_encoding::percent_decode_str(id).decode_utf8_lossy());
+        let named = |name: &str| {
+            fields
+                .get(name)
+                .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
+                .filter(|id| !id.is_empty())
+        };
         Self {
             caller: caller.map(str::to_owned),
             session: in_path.or(in_header).filter(|id| !id.is_empty()).map(Into::into),
-            agent: fields
-                .get(headers::AGENT)
-                .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
-                .filter(|id| !id.is_empty()),
+            agent: named(headers::AGENT.as_str()).filter(|agent| agent != weir_session::MAIN_AGENT),
+            agent_type: named("weir-agent-type"),
+            parent: named("weir-parent"),
             exhaustive: headers::list(fields, &headers::INTENT)
                 .any(|intent| intent.eq_ignore_ascii_case("exhaustive")),
         }
     }
 
     pub(crate) fn has_overlong_id(&self) -> bool {
-        [&self.session, &self.agent].into_iter().flatten().any(|id| id.len() > LONGEST_ID)
+        [&self.session, &self.agent, &self.agent_type, &self.parent]
+            .into_iter()
+            .flatten()
+            .any(|id| id.len() > LONGEST_ID)
     }
 
     pub(crate) fn session_key(&self) -> Option<SessionKey> {

@@ -10,14 +10,20 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_gate::Gate;
+use weir_store::StoreError;
 
 use crate::client::TlsError;
 use crate::config::Config;
 use crate::dispatch::App;
-use crate::{listener, off_thread, ops};
+use crate::{listener, off_thread, ops, webhooks};
 
 /// How often expired results are dropped when nothing else is stored.
 const UPKEEP_INTERVAL: Duration = Duration::from_mins(1);
+
+/// How soon a sub-agent that has gone silent is seen to have timed out.
+const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
+
+const WEBHOOK_SECRET: &str = "webhook.secret";
 
 /// A proxy whose ports are open.
 #[derive(Debug)]
@@ -33,6 +39,9 @@ pub enum StartError {
     /// A route's certificates are unusable.
     #[error(transparent)]
     Tls(#[from] TlsError),
+    /// The key that signs webhooks could not be made.
+    #[error("cannot sign webhooks: {0}")]
+    Secret(StoreError),
     /// A port could not be opened.
     #[error("cannot listen on {address}: {cause}; choose another address with {flag}")]
     Listen {
@@ -49,7 +58,15 @@ impl Server {
     /// Prepares every route, and only then opens the ports.
     pub async fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
         let (listen, ops_listen) = (config.listen, config.ops_listen);
+        let hooks = config.webhooks.clone();
         let app = Arc::new(App::new(config, gate, TaskTracker::new())?);
+        if let Some(hooks) = hooks {
+            let key = hooks.secret.clone().map_or_else(
+                || app.gate.generated_secret(WEBHOOK_SECRET),
+                |key| Ok(key.as_bytes().to_vec()),
+            );
+            webhooks::start(&app, hooks, key.map_err(StartError::Secret)?.trim_ascii());
+        }
         let agents = open(listen, "--listen").await?;
         let operators = open(ops_listen, "--ops-listen").await?;
         Ok(Self { app, agents, operators })
@@ -99,6 +116,7 @@ impl Server {
         tokio::select! {
             () = shutdown => {}
             () = tend_for_ever(&app.gate) => {}
+            () = watch_clocks(&app.gate), if app.gate.policy().delegation().is_some() => {}
         }
         draining.cancel();
         tracing::info!("draining");
@@ -132,5 +150,13 @@ async fn tend_for_ever(gate: &Arc<Gate>) {
         if let Err(error) = off_thread(move || gate.tend()).await {
             tracing::error!(%error, "the store is failing");
         }
+    }
+}
+
+async fn watch_clocks(gate: &Arc<Gate>) {
+    loop {
+        tokio::time::sleep(CLOCK_INTERVAL).await;
+        let gate = Arc::clone(gate);
+        off_thread(move || gate.time_out_children()).await;
     }
 }

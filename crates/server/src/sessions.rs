@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
-use weir_gate::Refusal;
+use weir_gate::Denial;
 use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 
@@ -13,42 +13,49 @@ use crate::config::Limits;
 use crate::dispatch::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
-use crate::sender::LONGEST_ID;
-use crate::{Request, Response, off_thread, reply};
+use crate::sender::{LONGEST_ID, Sender};
+use crate::{Request, Response, off_thread, reply, tasks};
+
+const GET_ONLY: Problem = Problem::only("GET", "A session is read with GET.");
 
 /// `rest` is the path after `/_weir/sessions`.
 pub(crate) async fn serve(
     app: &App,
     request: Request,
     rest: &str,
-    caller: Option<&str>,
+    sender: &Sender,
 ) -> Result<Response, Problem> {
     let (gate, turnstiles, caller) =
-        (Arc::clone(&app.gate), Arc::clone(&app.turnstiles), caller.map(str::to_owned));
+        (Arc::clone(&app.gate), Arc::clone(&app.turnstiles), sender.caller.clone());
     let segments: Vec<_> = rest.split('/').filter(|segment| !segment.is_empty()).collect();
-    let (id, wants_ledger) = match (request.method(), &segments[..]) {
-        (&Method::GET, []) => {
-            let all = off_thread(move || gate.sessions()).await.map_err(unavailable)?;
-            let own = all.iter().filter(|(key, _)| key.caller == caller);
-            return Ok(json(
-                &own.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>(),
-            ));
+    let Some((id, part)) = segments.split_first() else {
+        if request.method() != Method::GET {
+            return Err(GET_ONLY);
         }
-        (&Method::GET, [id]) => (id, false),
-        (&Method::GET | &Method::PUT, [id, "ledger"]) => (id, true),
-        (_, [] | [_]) => return Err(Problem::only("GET", "A session is read with GET.")),
-        (_, [_, "ledger"]) => {
-            return Err(Problem::only(
-                "GET, PUT",
-                "A ledger is read with GET and replaced with PUT.",
-            ));
-        }
-        _ => return Err(Problem::NO_ROUTE),
+        let all = off_thread(move || gate.sessions()).await.map_err(unavailable)?;
+        let own = all.iter().filter(|(key, _)| key.caller == caller);
+        return Ok(json(&own.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>()));
     };
     let key = SessionKey { caller, id: percent_decode_str(id).decode_utf8_lossy().into() };
     if key.id.len() > LONGEST_ID {
         return Err(Problem::BAD_SESSION);
     }
+    let wants_ledger = match (request.method(), part) {
+        (&Method::GET, []) => false,
+        (&Method::GET | &Method::PUT, ["ledger"]) => true,
+        (&Method::GET, ["agents"]) => {
+            let team = off_thread(move || gate.team(&key)).await.map_err(unavailable)?;
+            return team.as_ref().map(json).ok_or(Problem::UNKNOWN_SESSION);
+        }
+        (_, [] | ["agents"]) => return Err(GET_ONLY),
+        (_, ["ledger"]) => {
+            return Err(Problem::only(
+                "GET, PUT",
+                "A ledger is read with GET and replaced with PUT.",
+            ));
+        }
+        _ => return tasks::serve(app, request, key, sender.agent.clone(), part).await,
+    };
 
     if request.method() == Method::PUT {
         let ledger = read_ledger(request, &app.limits).await?;
@@ -92,8 +99,6 @@ fn json(value: &impl Serialize) -> Response {
     )
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
 fn unavailable(error: StoreError) -> Problem {
-    tracing::error!(%error, "cannot reach a session");
-    Refusal::StoreUnavailable.into()
+    Denial::Store(error).into()
 }

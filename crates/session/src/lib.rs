@@ -1,13 +1,21 @@
-//! Weir's sessions: how full each agent's context is, and the ledger that outlasts it.
+//! Weir's sessions: how full each agent's context is, and the rules on sub-agents and loops.
 //!
 //! Nothing here does I/O, and time is an argument. A [`Session`] is a value that the store keeps.
 
 mod ledger;
+mod loops;
 mod pressure;
+mod rules;
 mod session;
 mod summary;
+mod team;
 
 pub use ledger::{Entry, Ledger, NotALedger};
+pub use loops::ToolCall;
 pub use pressure::{Fill, Level};
+pub use rules::{Action, Cause, Happening, Rules, Stop};
 pub use session::{Agent, LevelChange, MAIN_AGENT, Session, Speaker, Turn};
 pub use summary::{AgentSummary, Summary};
+pub use team::{
+    Admitted, Ask, ChildView, LEASE, Output, Phase, Sizing, State, Task, TeamView, Use,
+};

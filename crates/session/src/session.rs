@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weir_policy::Context;
 
-use crate::{Fill, Ledger, Level};
+use crate::loops::Loops;
+use crate::team::Team;
+use crate::{Fill, Happening, Ledger, Level};
 
 /// The id of the agent that a session starts with.
 pub const MAIN_AGENT: &str = "main";
@@ -32,6 +34,10 @@ pub struct Session {
     pub agents: BTreeMap<String, Agent>,
     /// What its next context needs to know.
     pub ledger: Ledger,
+    pub(crate) team: Team,
+    pub(crate) loops: Loops,
+    #[serde(skip)]
+    pub(crate) happenings: Vec<Happening>,
 }
 
 /// One context.

@@ -49,11 +49,23 @@ CREATE TABLE sessions (
     caller     TEXT NOT NULL,
     id         TEXT NOT NULL,
     level      TEXT NOT NULL,
+    agents     TEXT NOT NULL,
+    due_at     INTEGER,
     expires_at INTEGER NOT NULL,
     document   TEXT NOT NULL,
     PRIMARY KEY (id, caller)
 ) STRICT;
 CREATE INDEX sessions_by_expiry ON sessions (expires_at, level);
+CREATE INDEX sessions_by_due ON sessions (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE reports (
+    caller  TEXT NOT NULL,
+    session TEXT NOT NULL,
+    task    TEXT NOT NULL,
+    report  TEXT NOT NULL,
+    PRIMARY KEY (session, caller, task),
+    FOREIGN KEY (session, caller) REFERENCES sessions (id, caller) ON DELETE CASCADE
+) STRICT;
 
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires_at INTEGER NOT NULL) STRICT;
 CREATE INDEX notes_by_expiry ON notes (expires_at);

@@ -25,6 +25,10 @@ pub struct SessionWrite {
     pub document: String,
     /// What [`Store::count_sessions`] groups it by.
     pub level: &'static str,
+    /// A JSON object of how many of its sub-agents are in each state.
+    pub agents: String,
+    /// When it next needs attention, if nothing else happens.
+    pub due: Option<SystemTime>,
 }
 
 impl SessionKey {
@@ -51,8 +55,10 @@ impl Store {
         self.database.write(|db| {
             let before = document(db, key, now)?;
             let (after, outcome) = change(before.as_deref());
-            let Some(SessionWrite { document, level }) = after else { return Ok(outcome) };
+            let Some(SessionWrite { document, level, agents, due }) = after else { return Ok(outcome) };
             if before.is_none() {
+                // An expired session of this name must not hand its reports on.
+                db.prepare_cached("DELETE FROM sessions WHERE caller = ? AND id = ?")?.execute([key.owner(), &key.id])?;
                 db.prepare_cached(
                     "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions ORDER BY expires_at
                      LIMIT max(0, (SELECT count(*) FROM sessions) + 1 - ?))",
@@ -60,8 +66,9 @@ impl Store {
                 .execute([signed(self.retention.sessions)])?;
             }
             let expires = millis(now + self.retention.session_ttl);
-            db.prepare_cached("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)")?
-                .execute(params![key.owner(), key.id, level, expires, document])?;
+            db.prepare_cached("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+                 ON CONFLICT DO UPDATE SET level = ?3, agents = ?4, due_at = ?5, expires_at = ?6, document = ?7")?
+                .execute(params![key.owner(), key.id, level, agents, due.map(millis), expires, document])?;
             Ok(outcome)
         })
     }
@@ -90,13 +97,51 @@ impl Store {
 
     /// How many live sessions are at each level.
     pub fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError> {
+        self.groups("SELECT level, count(*) FROM sessions WHERE expires_at > ? GROUP BY level", now)
+    }
+
+    /// How many sub-agents of live sessions are in each state.
+    pub fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError> {
+        self.groups("SELECT key, sum(value) FROM sessions, json_each(agents) WHERE expires_at > ? GROUP BY key", now)
+    }
+
+    fn groups(&self, query: &str, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError> {
         self.database.read(|db| {
-            let mut groups = db.prepare_cached(
-                "SELECT level, count(*) FROM sessions WHERE expires_at > ? GROUP BY level",
-            )?;
+            let mut groups = db.prepare_cached(query)?;
             Ok(groups
                 .query_map([millis(now)], |row| Ok((row.get(0)?, count(row, 1)?)))?
                 .collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// The live sessions that need attention by `now`.
+    pub fn sessions_due(&self, now: SystemTime) -> Result<Vec<SessionKey>, StoreError> {
+        self.database.read(|db| {
+            let mut due = db.prepare_cached("SELECT nullif(caller, ''), id FROM sessions WHERE due_at <= ?1 AND expires_at > ?1")?;
+            let keys = due.query_map([millis(now)], |row| Ok(SessionKey { caller: row.get(0)?, id: row.get(1)? }))?;
+            Ok(keys.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// Keeps a task's report for as long as its session. It is apart because the session changes often.
+    pub fn put_report(&self, key: &SessionKey, task: &str, report: &str) -> Result<(), StoreError> {
+        self.database.write(|db| {
+            Ok(db
+                .execute(
+                    "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)",
+                    [key.owner(), &key.id, task, report],
+                )
+                .map(drop)?)
+        })
+    }
+
+    /// A task's latest report.
+    pub fn report(&self, key: &SessionKey, task: &str) -> Result<Option<String>, StoreError> {
+        self.database.read(|db| {
+            let mut find = db.prepare_cached(
+                "SELECT report FROM reports WHERE caller = ? AND session = ? AND task = ?",
+            )?;
+            Ok(find.query_row([key.owner(), &key.id, task], |row| row.get(0)).optional()?)
         })
     }
 

@@ -76,3 +76,8 @@ pub fn edited(source: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> 
     edited.extend_from_slice(&source[copied..]);
     edited
 }
+
+/// `object` without the members of these `names`.
+pub fn without(object: Span<'_>, names: &[&str]) -> String {
+    with_members(object, &names.iter().map(|&name| (name, None)).collect::<Vec<_>>())
+}

@@ -6,6 +6,7 @@ mod sessions;
 
 use prometheus::{IntCounter, IntCounterVec, IntGauge, IntGaugeVec, TextEncoder};
 use weir_policy::{Mode, Policy};
+use weir_session::Action;
 
 use self::family::{Families, gauged};
 use self::results::Results;
@@ -23,6 +24,14 @@ pub(crate) struct Metrics {
     exemptions: IntGaugeVec,
     store_bytes: IntGauge,
     dropped: IntCounter,
+}
+
+/// What is counted at each scrape. What the store could not say keeps its last value.
+pub(crate) struct Census {
+    pub(crate) store_bytes: Option<u64>,
+    pub(crate) sessions: Option<Vec<(String, u64)>>,
+    pub(crate) agents: Option<Vec<(String, u64)>>,
+    pub(crate) exemptions: usize,
 }
 
 impl Metrics {
@@ -74,24 +83,22 @@ impl Metrics {
             Event::Start | Event::Level(_) => {}
             Event::Result(event) => self.results.result(self.in_force(), event),
             Event::Continuation(event) => self.results.continuation(self.in_force(), event),
+            Event::Agent(event) => {
+                if let Action::Refused { code } = event.happening.action {
+                    self.count_refusal(code);
+                }
+                self.sessions.happening(self.in_force(), &event.happening.action);
+            }
             Event::Usage(event) => self.sessions.usage(self.in_force(), event),
         }
     }
 
-    /// What the store could not say keeps its last value.
-    pub(crate) fn render(
-        &self,
-        store_bytes: Option<u64>,
-        sessions: Option<&[(String, u64)]>,
-        exemptions: usize,
-    ) -> String {
-        if let Some(bytes) = store_bytes {
+    pub(crate) fn render(&self, census: &Census) -> String {
+        if let Some(bytes) = census.store_bytes {
             self.store_bytes.set(gauged(bytes));
         }
-        if let Some(counts) = sessions {
-            self.sessions.set_levels(self.in_force(), counts);
-        }
-        self.exemptions.with_label_values(&self.in_force()).set(gauged(exemptions as u64));
+        self.sessions.set_counts(self.in_force(), census);
+        self.exemptions.with_label_values(&self.in_force()).set(gauged(census.exemptions as u64));
         TextEncoder::new().encode_to_string(&self.families.0.gather()).unwrap_or_default()
     }
 

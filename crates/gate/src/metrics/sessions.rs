@@ -1,9 +1,10 @@
 //! The metrics of models' turns and of sessions.
 
 use prometheus::{CounterVec, IntCounterVec, IntGaugeVec};
-use weir_session::Level;
+use weir_session::{Action, Level, State};
 use weir_wire::provider::Usage;
 
+use super::Census;
 use super::family::{Families, Names, gauged};
 use crate::session_events::UsageEvent;
 
@@ -13,12 +14,20 @@ pub(super) struct Sessions {
     tokens: IntCounterVec,
     cost: CounterVec,
     levels: IntGaugeVec,
+    agents: IntGaugeVec,
+    actions: IntCounterVec,
 }
 
 impl Sessions {
     pub(super) fn new(make: &Families) -> Self {
         Self {
             models: Names::default(),
+            agents: make.gauge("weir_subagents", "Sub-agents of live sessions", &["state"]),
+            actions: make.counter(
+                "weir_agent_events_total",
+                "What session rules did, or would do",
+                &["action"],
+            ),
             tokens: make.counter(
                 "weir_provider_tokens_total",
                 "Tokens that providers reported",
@@ -53,11 +62,20 @@ impl Sessions {
         }
     }
 
-    pub(super) fn set_levels(&self, [digest, mode]: [&str; 2], counts: &[(String, u64)]) {
-        for level in Level::ALL.map(Level::as_str) {
-            let count =
-                counts.iter().find(|(name, _)| name == level).map_or(0, |&(_, count)| count);
-            self.levels.with_label_values(&[digest, mode, level]).set(gauged(count));
-        }
+    pub(super) fn happening(&self, [digest, mode]: [&str; 2], action: &Action) {
+        self.actions.with_label_values(&[digest, mode, action.name()]).inc();
+    }
+
+    pub(super) fn set_counts(&self, [digest, mode]: [&str; 2], census: &Census) {
+        let set = |gauge: &IntGaugeVec, names: &[&str], counts: Option<&[(String, u64)]>| {
+            let Some(counts) = counts else { return };
+            for &name in names {
+                let count =
+                    counts.iter().find(|(own, _)| own == name).map_or(0, |&(_, count)| count);
+                gauge.with_label_values(&[digest, mode, name]).set(gauged(count));
+            }
+        };
+        set(&self.levels, &Level::ALL.map(Level::as_str), census.sessions.as_deref());
+        set(&self.agents, &State::ALL.map(State::as_str), census.agents.as_deref());
     }
 }

@@ -12,7 +12,7 @@ use weir_policy::document::{Document, Place};
 
 use super::address::parse_upstream;
 use super::secret::Secret;
-use super::{Caller, Config, Kind, Route, raw};
+use super::{Caller, Config, Kind, Route, Webhooks, raw};
 
 /// These describe one connection or frame one message, so a fixed value would corrupt requests.
 const MANAGED_HEADERS: [&str; 7] =
@@ -44,6 +44,10 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
             .map(|url| public_url(&url, root.key("public_url")))
             .transpose()?,
         models: raw.models,
+        webhooks: raw
+            .webhooks
+            .map(|written| webhooks(written, dir, root.key("webhooks")))
+            .transpose()?,
         limits: raw.limits,
     })
 }
@@ -52,6 +56,26 @@ fn public_url(written: &str, place: Place<'_>) -> Result<String, Diagnostic> {
     let problem = "this is not a base URL; write one like `http://127.0.0.1:8410`";
     let url = parse_upstream(written).map_err(|_| place.secret_error(problem))?;
     Ok(url.to_string().trim_end_matches('/').to_owned())
+}
+
+fn webhooks(raw: raw::Webhooks, dir: &Path, place: Place<'_>) -> Result<Webhooks, Diagnostic> {
+    let url = |key, written: Option<String>| {
+        let is_http = |url: &http::Uri| matches!(url.scheme_str(), Some("http" | "https"));
+        let problem = || {
+            place
+                .key(key)
+                .secret_error("this is not a URL; write one like `http://127.0.0.1:3000/hook`")
+        };
+        written.map(|url| url.parse().ok().filter(is_http).ok_or_else(problem)).transpose()
+    };
+    Ok(Webhooks {
+        started: url("subagent_started", raw.subagent_started)?,
+        completed: url("subagent_completed", raw.subagent_completed)?,
+        secret: raw
+            .secret_file
+            .map(|file| Secret::File(file).read(dir, place.key("secret_file")))
+            .transpose()?,
+    })
 }
 
 fn callers(

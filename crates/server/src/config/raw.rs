@@ -14,7 +14,7 @@ use super::secret::Secret;
 use super::{ContinueWith, Kind, Limits, NoticePlace};
 
 /// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(super) const UNSUPPORTED: &[&str] = &["store", "admin_token_file", "tool_costs", "webhooks"];
+pub(super) const UNSUPPORTED: &[&str] = &["store", "admin_token_file", "tool_costs"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,6 +33,7 @@ pub(super) struct Config {
     pub(super) routes: Vec<Route>,
     pub(super) public_url: Option<String>,
     pub(super) models: Vec<Model>,
+    pub(super) webhooks: Option<Webhooks>,
     pub(super) limits: Limits,
 }
 
@@ -43,6 +44,14 @@ pub(super) struct Policy {
     /// Not `Option`'s usual reading: a template that left the digest blank must not drop the pin.
     #[serde(default, deserialize_with = "present")]
     pub(super) digest: Option<Digest>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Webhooks {
+    pub(super) subagent_started: Option<String>,
+    pub(super) subagent_completed: Option<String>,
+    pub(super) secret_file: Option<FilePath>,
 }
 
 fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Digest>, D::Error> {

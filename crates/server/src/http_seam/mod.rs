@@ -1,5 +1,6 @@
 //! The `http` seam: a reverse proxy in which each response body is a tool's result.
 
+mod count;
 mod events;
 mod hold;
 mod lower;
@@ -55,6 +56,12 @@ async fn exchange(
     mut ticket: Ticket,
 ) -> Decided {
     let Routed { app, upstream, sender, .. } = routed;
+    if ticket.is_counted() {
+        (request, ticket) = match count::check(request, ticket, &app.limits).await {
+            Ok(counted) => counted,
+            Err(refused) => return *refused,
+        };
+    }
     if !sender.exhaustive && ticket.has_contracts() {
         request = match lower::lower(request, &mut ticket, &app.limits).await {
             Ok(request) => request,

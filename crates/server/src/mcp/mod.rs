@@ -11,6 +11,7 @@ mod relay;
 mod replies;
 mod requests;
 mod stdio;
+mod task_tools;
 
 pub(crate) use self::http::{Conversations, serve};
 pub(crate) use self::own::serve as serve_own;

@@ -1,4 +1,4 @@
-//! `/_weir/mcp`: a stateless server whose one tool reads results that were cut at any seam.
+//! `/_weir/mcp`: a stateless server for results that were cut at any seam, and for plans.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use weir_gate::Gate;
 use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
 use weir_wire::splice;
 
-use super::reading;
+use super::{reading, task_tools};
 use crate::dispatch::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
@@ -53,7 +53,7 @@ pub(crate) async fn serve(
 
 /// None for a notification.
 fn answer(
-    gate: &Gate,
+    gate: &Arc<Gate>,
     sender: &Sender,
     request: Message<'_>,
     fields: &HeaderMap,
@@ -66,7 +66,7 @@ fn answer(
         return Some((StatusCode::BAD_REQUEST, id.unsupported_revision(asked)));
     }
 
-    let stateless = revision.is_some();
+    let (stateless, plans) = (revision.is_some(), gate.policy().delegation().is_some());
     let server = json!({"name": "weir", "version": env!("CARGO_PKG_VERSION")});
     let result = match &*method {
         "initialize" => {
@@ -86,7 +86,11 @@ fn answer(
         })
         .to_string(),
         "ping" if !stateless => "{}".to_owned(),
-        "tools/list" => mcp::only_read_more(READ_MORE, stateless),
+        "tools/list" => mcp::only_read_more(
+            READ_MORE,
+            if plans { task_tools::definitions() } else { Vec::new() },
+            stateless,
+        ),
         "tools/call" if request.param("name").is_some_and(|name| name.is(READ_MORE)) => {
             return Some((
                 StatusCode::OK,
@@ -94,10 +98,18 @@ fn answer(
             ));
         }
         "tools/call" => {
-            return Some((
-                StatusCode::OK,
-                id.error(RpcError::InvalidParams, "The only tool here is read_more"),
-            ));
+            let name = request.text_param("name").filter(|_| plans);
+            match name
+                .and_then(|name| task_tools::call(gate, sender, &name, request.param("arguments")))
+            {
+                Some((text, is_error)) => mcp::text_result(&text, is_error, stateless),
+                None => {
+                    return Some((
+                        StatusCode::OK,
+                        id.error(RpcError::InvalidParams, "There is no such tool here"),
+                    ));
+                }
+            }
         }
         _ => {
             let status = if stateless { StatusCode::NOT_FOUND } else { StatusCode::OK };

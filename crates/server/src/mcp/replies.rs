@@ -212,7 +212,7 @@ impl Relay {
             return message
                 .id()
                 .filter(|_| has_none)
-                .map(|id| id.result(&mcp::only_read_more(name, stateless)));
+                .map(|id| id.result(&mcp::only_read_more(name, Vec::new(), stateless)));
         };
         // Only the first page reaches every client. If a later one takes the name, offer the other.
         let listed = mcp::with_read_more(result, (first_page || displaced).then_some(name))?;

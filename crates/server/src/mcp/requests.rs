@@ -3,7 +3,10 @@
 use http::HeaderMap;
 use weir_cut::Span;
 use weir_gate::{Seam, Ticket};
-use weir_wire::mcp::{FALLBACK_NAME, Id, Message, Mirrors, ReadMore, Salvage, messages};
+use weir_session::Stop;
+use weir_wire::mcp::{
+    FALLBACK_NAME, Id, Message, Mirrors, ReadMore, RpcError, Salvage, messages, text_result,
+};
 use weir_wire::{Arguments, splice};
 
 use super::memory::Handle;
@@ -135,7 +138,20 @@ impl Relay {
             };
         }
 
-        let mut ticket = tool.as_deref().map(|tool| self.admit(tool, message, sender));
+        let mut ticket =
+            match tool.as_deref().map(|tool| self.admit(tool, message, sender)).transpose() {
+                Ok(ticket) => ticket,
+                Err(stop) => {
+                    let text = format!("{}: {stop}", stop.code());
+                    let as_result =
+                        || id.result(&text_result(&text, true, message.revision().is_some()));
+                    return Step::Answer(if method == "tools/call" {
+                        as_result()
+                    } else {
+                        id.error(RpcError::Relay, &text)
+                    });
+                }
+            };
         let lowered = ticket.as_mut().zip(tool.as_deref()).and_then(|(ticket, tool)| {
             let wanted = !sender.exhaustive && !message.is_exhaustive() && ticket.has_contracts();
             wanted.then(|| self.lower(ticket, tool, message, fields))?
@@ -169,16 +185,24 @@ impl Relay {
                     && name == self.memory.reader_name()))
     }
 
-    fn admit(&self, tool: &str, message: Message<'_>, sender: &Sender) -> Ticket {
+    fn admit(&self, tool: &str, message: Message<'_>, sender: &Sender) -> Result<Ticket, Stop> {
         let call = sender.call(Seam::Mcp, &self.memory.route, tool);
         let state = message.text_param("requestState");
         let earlier = state.and_then(|state| {
             self.memory.take(sender.caller.as_deref(), Handle::RequestState(&state))
         });
-        match earlier.filter(|earlier| earlier.is_for(&call)) {
-            Some(admission) => self.gate.readmit(admission),
-            None => self.gate.admit(call),
+        if let Some(admission) = earlier.filter(|earlier| earlier.is_for(&call)) {
+            return Ok(self.gate.readmit(admission));
         }
+        let ticket = self.gate.admit(call);
+        if !ticket.is_counted() {
+            return Ok(ticket);
+        }
+        let part = |name| {
+            Arguments { json: message.param(name).map(|value| value.raw().to_owned()), query: None }
+                .sha256()
+        };
+        ticket.check(&["name", "uri", "arguments"].map(part).each_ref().map(String::as_bytes))
     }
 
     /// The message with its arguments lowered, if any were.

@@ -35,8 +35,8 @@ pub(super) fn model_call(
     });
     let speaker = Speaker {
         agent: sender.agent.clone().or(agent).filter(|agent| agent != MAIN_AGENT),
-        parent: parent.filter(|parent| Some(parent) != session.as_ref()),
-        kind,
+        parent: sender.parent.clone().or(parent).filter(|parent| Some(parent) != session.as_ref()),
+        kind: sender.agent_type.clone().or(kind),
         auxiliary: auxiliary || endpoint.purpose == Purpose::Compaction,
         // What Weir could not read is not to be taken for a side call.
         has_tools: request.is_none_or(Request::has_tools),
@@ -46,7 +46,11 @@ pub(super) fn model_call(
     ModelCall {
         route: inspector.route.clone(),
         caller: sender.caller.clone(),
-        session: sender.session.clone().or(session),
+        // A sub-agent that names no session must still be held to a budget.
+        session: sender.session.clone().or(session).or_else(|| {
+            (speaker.agent.is_some() && gate.policy().delegation().is_some())
+                .then(|| "unnamed".to_owned())
+        }),
         speaker,
         model: request.and_then(Request::model).map(Into::into).or_else(|| endpoint.model.clone()),
         window: headers::list(fields, &betas)

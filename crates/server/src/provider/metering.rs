@@ -13,6 +13,7 @@ use weir_wire::sse::{self, Piece, Splitter};
 
 use super::Turnstiles;
 use super::prepare::TOOL_OF_CALL;
+use super::slot::Slot;
 use super::turnstile::Shut;
 use crate::coding::Codings;
 use crate::dispatch::App;
@@ -38,19 +39,25 @@ struct Account {
     /// A stored response is fetched again, which costs nothing unless it ran in the background.
     is_retrieval: bool,
     shut: Option<Shut>,
+    slot: Option<Slot>,
 }
 
 impl Account {
     fn settle(self) -> Option<Level> {
-        let Self { gate, call, meter, keeps_state, is_retrieval, shut: _shut } = self;
+        let Self { gate, call, meter, keeps_state, is_retrieval, shut: _shut, slot } = self;
         let reading = meter.finish();
         for (id, tool) in
             reading.calls.iter().filter(|(id, tool)| keeps_state && id.len() + tool.len() <= 1024)
         {
             gate.remember(call.caller.as_deref(), TOOL_OF_CALL, id, tool);
         }
-        (!is_retrieval || reading.background.is_some())
-            .then(|| gate.settle_turn(&call, &reading))?
+        let settled = (!is_retrieval || reading.background.is_some())
+            .then(|| gate.settle_turn(&call, &reading))
+            .flatten();
+        if let Some(slot) = slot {
+            slot.release(settled.map(|settled| settled.used));
+        }
+        settled?.level
     }
 }
 
@@ -61,6 +68,7 @@ impl Metered {
         call: ModelCall,
         hides_usage: bool,
         keeps_state: bool,
+        slot: Option<Slot>,
     ) -> Self {
         let account = Account {
             gate: Arc::clone(&app.gate),
@@ -69,6 +77,7 @@ impl Metered {
             keeps_state,
             is_retrieval: endpoint.purpose == Purpose::Retrieval,
             shut: None,
+            slot,
         };
         Self {
             account: Some(account),

@@ -4,6 +4,8 @@ mod identify;
 mod metering;
 mod prepare;
 mod refusal;
+mod slot;
+mod steer;
 mod turnstile;
 
 use std::sync::Arc;
@@ -87,6 +89,7 @@ async fn exchange(
         }
         Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
     };
+    let readable = decoded.as_ref().ok().cloned();
     let prepared = match off_thread(move || prepare_or_pass(&inspector, decoded)).await {
         Ok(prepared) => prepared,
         Err(refusal) => {
@@ -94,13 +97,23 @@ async fn exchange(
             return Err(refusal);
         }
     };
-    let body = prepared.body.map_or(body, |changed| message::replace(&mut head.headers, changed));
+    let Prepared { body: changed, mut call, streams, hides_usage, keeps_state, level, output } =
+        prepared;
+    let (mut changed, mut slot) = (changed.map(Bytes::from), None);
+    if endpoint.purpose == Purpose::Turn {
+        let mut leave = slot::admit(app, &call, output).await?;
+        slot = leave.slot.take();
+        let json = changed.clone().or(readable);
+        changed = steer::apply(app, endpoint.dialect, &mut head.uri, json, &mut call, leave)
+            .await
+            .or(changed);
+    }
+    let body = changed.map_or(body, |changed| message::replace(&mut head.headers, changed));
 
     // Every event has to be read, so compressing them would only add work at both ends.
     head.headers.remove(ACCEPT_ENCODING);
-    let Prepared { call, streams, hides_usage, keeps_state, level, .. } = prepared;
     let metered = (endpoint.purpose != Purpose::Count)
-        .then(|| Metered::new(app, &endpoint, call, hides_usage, keeps_state));
+        .then(|| Metered::new(app, &endpoint, call, hides_usage, keeps_state, slot));
     let mut response = match upstream.client.send(Request::from_parts(head, body)).await {
         Ok(response) => response,
         Err(reason) => {

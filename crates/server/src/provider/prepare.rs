@@ -8,7 +8,7 @@ use weir_cut::{Document, WayOn};
 use weir_gate::{About, Form, FormsUnavailable, Gate, Identity, ModelCall, Packaging, Seam};
 use weir_policy::Mode;
 use weir_session::Level;
-use weir_wire::provider::{Endpoint, Purpose, Request, ToolResult};
+use weir_wire::provider::{Endpoint, OutputLimit, Purpose, Request, ToolResult};
 use weir_wire::splice;
 
 use super::refusal::Refusal;
@@ -39,12 +39,21 @@ pub(super) struct Prepared {
     /// Weir asked for a chunk of usage that the client does not expect.
     pub(super) hides_usage: bool,
     pub(super) keeps_state: bool,
+    pub(super) output: OutputLimit,
 }
 
 impl Prepared {
     pub(super) fn unchanged(gate: &Gate, call: ModelCall) -> Self {
         let level = call.session_key().map(|key| gate.level(&key, call.speaker.agent.as_deref()));
-        Self { body: None, call, level, streams: false, hides_usage: false, keeps_state: false }
+        Self {
+            body: None,
+            call,
+            level,
+            streams: false,
+            hides_usage: false,
+            keeps_state: false,
+            output: OutputLimit::default(),
+        }
     }
 }
 
@@ -79,6 +88,7 @@ impl Inspector {
             streams: self.endpoint.streams || request.streams(),
             hides_usage,
             keeps_state: request.keeps_state(),
+            output: request.output_limit(),
             ..Prepared::unchanged(&self.gate, call)
         })
     }

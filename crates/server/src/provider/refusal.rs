@@ -3,17 +3,19 @@
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
 use weir_gate::{Gate, Reason};
+use weir_session::Stop;
 use weir_wire::provider::Dialect;
 
 use crate::problem::Problem;
 use crate::{Response, headers};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Refusal {
     Unreadable,
     TooLarge,
     FormsUnavailable,
     Upstream(Reason),
+    Stopped(Stop),
 }
 
 impl Refusal {
@@ -21,18 +23,24 @@ impl Refusal {
         if reason == Reason::OverMessageLimit { Self::TooLarge } else { Self::Unreadable }
     }
 
-    pub(super) fn code(self) -> &'static str {
+    pub(super) fn code(&self) -> &'static str {
         match self {
             Self::Unreadable => "unreadable_request",
             Self::TooLarge => "message_too_large",
             Self::FormsUnavailable => "store_unavailable",
-            Self::Upstream(reason) => Problem::upstream(reason).code(),
+            Self::Upstream(reason) => Problem::upstream(*reason).code(),
+            Self::Stopped(stop) => stop.code(),
         }
     }
 
     /// Only a 400 stops every client from retrying, and some retry on any digits in its message.
     pub(super) fn respond(self, gate: &Gate, dialect: Dialect) -> Response {
-        let (status, message) = match self {
+        let words;
+        let (status, message) = match &self {
+            Self::Stopped(stop) => {
+                words = stop.to_string();
+                (StatusCode::BAD_REQUEST, words.as_str())
+            }
             Self::Unreadable => (
                 StatusCode::BAD_REQUEST,
                 "Weir cannot read this request, so it cannot budget the tool results in it. Send one \
@@ -48,10 +56,13 @@ impl Refusal {
                 "Weir cannot reach its store, so it cannot send this conversation as it was sent before.",
             ),
             Self::Upstream(reason) => {
-                (Problem::upstream(reason).status(), "Weir got no whole answer from the provider.")
+                (Problem::upstream(*reason).status(), "Weir got no whole answer from the provider.")
             }
         };
-        gate.count_refusal(self.code());
+        // A session's refusal was counted with its receipt.
+        if !matches!(self, Self::Stopped(_)) {
+            gate.count_refusal(self.code());
+        }
         let message = format!("{}: {message}", self.code());
         let mut response =
             Response::new(dialect.error(status.as_u16(), self.code(), &message).into());

@@ -24,11 +24,11 @@ pub fn with_read_more(result: Span<'_>, name: Option<&str>) -> Option<String> {
     Some(with_members(result, &[("tools", Some(&array(unschemed.chain(name.map(definition)))))]))
 }
 
-/// The result of `tools/list` for a server that has no tools of its own.
-pub fn only_read_more(name: &str, stateless: bool) -> String {
+/// The result of `tools/list` for a server that has no tools of its own, but for `others` of Weir's.
+pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> String {
     let caching =
         if stateless { r#","resultType":"complete","ttlMs":0,"cacheScope":"private""# } else { "" };
-    format!(r#"{{"tools":[{}]{caching}}}"#, definition(name))
+    format!(r#"{{"tools":{}{caching}}}"#, array([definition(name)].into_iter().chain(others)))
 }
 
 /// The result of a handshake with the tools capability added, if it lacks that.

@@ -41,6 +41,8 @@ pub struct Reading {
     pub usage: Option<Usage>,
     /// That report is the final one.
     pub is_final: bool,
+    /// The model reached the end of its turn.
+    pub is_finished: bool,
     /// The bytes of output seen, from which missing usage can be estimated.
     pub output_bytes: u64,
     /// The model that answered.
@@ -86,7 +88,10 @@ impl Meter {
         if data.trim_ascii() == b"[DONE]" {
             return Signal::End;
         }
-        Document::parse(data).map_or(Signal::Content, |document| self.read(document.root()))
+        let signal =
+            Document::parse(data).map_or(Signal::Content, |document| self.read(document.root()));
+        self.reading.is_finished |= signal != Signal::Content;
+        signal
     }
 
     /// Reads a whole body. Gemini streams an array unless it is asked for events.
@@ -96,7 +101,7 @@ impl Meter {
         for part in root.elements().chain(root.is_object().then_some(root)) {
             self.read(part);
         }
-        self.reading.is_final = true;
+        (self.reading.is_final, self.reading.is_finished) = (true, true);
     }
 
     /// What it has seen.

@@ -95,6 +95,14 @@ impl<'a> Request<'a> {
         }
     }
 
+    pub(super) fn dialect(self) -> Dialect {
+        self.dialect
+    }
+
+    pub(super) fn body(self) -> Span<'a> {
+        self.body
+    }
+
     pub(super) fn root(self) -> Span<'a> {
         self.root
     }

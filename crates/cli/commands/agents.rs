@@ -1,0 +1,98 @@
+//! `weir agents`: a session's sub-agents, as a tree.
+
+use std::fmt::Write;
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use weir_policy::document::printable;
+use weir_session::{ChildView, MAIN_AGENT, TeamView};
+
+use crate::exit::Failure;
+use crate::output::{emit, print, print_json};
+use crate::remote::Remote;
+use crate::sessions::{Sessions, unknown};
+use crate::settings::Shared;
+
+const REFRESH: Duration = Duration::from_millis(500);
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The session
+    id: String,
+    /// Keep it up to date, until interrupted
+    #[arg(long)]
+    watch: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let sessions = Sessions::open(&args.remote, &args.shared)?;
+    let mut shown = String::new();
+    loop {
+        let team = sessions.team(&args.id)?.ok_or_else(|| unknown(&args.id))?;
+        if !args.watch {
+            return if args.json { print_json(&team) } else { print(tree(&team)) };
+        }
+        let now = if args.json { serde_json::to_string(&team)? } else { tree(&team) };
+        if now != shown {
+            if io::stdout().is_terminal() && !args.json {
+                emit(b"\x1b[H\x1b[J")?;
+            }
+            print(&now)?;
+            shown = now;
+        }
+        std::thread::sleep(REFRESH);
+    }
+}
+
+fn tree(team: &TeamView) -> String {
+    let mut rows = Vec::new();
+    let mut left: Vec<_> = team.agents.iter().collect();
+    // A child whose parent is unknown, or is its own descendant, hangs from the main agent.
+    let is_top = |child: &ChildView| team.agents.iter().all(|other| other.id != child.parent);
+    branch(&mut left, &is_top, "", &mut rows);
+    branch(&mut left, &|_| true, "", &mut rows);
+
+    let width =
+        rows.iter().map(|(name, _)| name.chars().count()).fold(MAIN_AGENT.len(), usize::max);
+    let mut text =
+        format!("{MAIN_AGENT:width$}  sub-agents used {} tokens", share(team.tokens, team.budget));
+    for (name, child) in rows {
+        let state = if child.queued { "queued" } else { child.state.as_str() };
+        let time = share(format!("{:.0}", child.seconds), child.timeout);
+        let marks = [(child.live, "  live"), (child.embargo, "  embargo")]
+            .map(|(is, mark)| if is { mark } else { "" });
+        let _ = write!(
+            text,
+            "\n{name:width$}  {state:12}  {time:>9} s  {:>13} tokens{}",
+            share(child.tokens, child.budget),
+            marks.concat()
+        );
+    }
+    text
+}
+
+fn branch<'a>(
+    left: &mut Vec<&'a ChildView>,
+    belongs: &dyn Fn(&ChildView) -> bool,
+    indent: &str,
+    rows: &mut Vec<(String, &'a ChildView)>,
+) {
+    let children: Vec<_> = left.extract_if(.., |child| belongs(child)).collect();
+    for (index, &child) in children.iter().enumerate() {
+        let (joint, below) =
+            if index + 1 == children.len() { ("└─", "   ") } else { ("├─", "│  ") };
+        rows.push((format!("{indent}{joint} {}", printable(&child.id)), child));
+        branch(left, &|other| other.parent == child.id, &format!("{indent}{below}"), rows);
+    }
+}
+
+fn share(used: impl std::fmt::Display, limit: Option<impl std::fmt::Display>) -> String {
+    limit.map_or_else(|| used.to_string(), |limit| format!("{used}/{limit}"))
+}

@@ -1,0 +1,85 @@
+//! Tells other systems when a sub-agent starts and completes, off the request path.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hmac::{Hmac, KeyInit, Mac};
+use http::Uri;
+use http::header::CONTENT_TYPE;
+use sha2::Sha256;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use weir_gate::Milestone;
+
+use crate::client;
+use crate::config::Webhooks;
+use crate::dispatch::App;
+
+/// The deliveries that may be under way. Past this they are dropped, and their receipts remain.
+const BACKLOG: usize = 1024;
+
+/// The pause before each further attempt.
+const BACK_OFF: [Duration; 5] = [
+    Duration::from_millis(250),
+    Duration::from_secs(1),
+    Duration::from_secs(4),
+    Duration::from_secs(16),
+    Duration::from_secs(64),
+];
+
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Has the gate's milestones delivered from now on, signed with `key`.
+pub(crate) fn start(app: &App, webhooks: Webhooks, key: &[u8]) {
+    let signer = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
+    let (runtime, tasks, draining) = (Handle::current(), app.tasks.clone(), app.draining.clone());
+    let room = Arc::new(Semaphore::new(BACKLOG));
+    app.gate.on_milestone(move |milestone| {
+        let url = if milestone.event == Milestone::STARTED {
+            &webhooks.started
+        } else {
+            &webhooks.completed
+        };
+        let Some(url) = url.clone() else { return };
+        let Ok(permit) = Arc::clone(&room).try_acquire_owned() else {
+            return tracing::warn!(
+                event = milestone.event,
+                "dropped a webhook: too many are waiting"
+            );
+        };
+        let body =
+            Bytes::from(serde_json::to_vec(&milestone).expect("a milestone has only string keys"));
+        let signature = format!(
+            "sha256={}",
+            hex::encode(signer.clone().chain_update(&body).finalize().into_bytes())
+        );
+        let draining = draining.clone();
+        let delivery = async move {
+            if !deliver(&url, &body, &signature, &draining).await {
+                tracing::warn!(event = milestone.event, "gave up on a webhook");
+            }
+            drop(permit);
+        };
+        tasks.spawn_on(delivery, &runtime);
+    });
+}
+
+async fn deliver(url: &Uri, body: &Bytes, signature: &str, draining: &CancellationToken) -> bool {
+    let mut pauses = BACK_OFF.into_iter();
+    loop {
+        let request = http::Request::post(url)
+            .header(CONTENT_TYPE, "application/json")
+            .header("weir-signature", signature);
+        let Ok(request) = request.body(body.clone()) else { return false };
+        let answer = tokio::time::timeout(ATTEMPT_TIMEOUT, client::fetch(request)).await;
+        if answer.is_ok_and(|answer| answer.is_ok_and(|response| response.status().is_success())) {
+            return true;
+        }
+        let Some(pause) = pauses.next() else { return false };
+        if draining.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
+            return false;
+        }
+    }
+}

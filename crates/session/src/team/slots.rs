@@ -1,0 +1,298 @@
+//! Admits sub-agents' requests to a provider: in order, within the slots, and with tokens reserved.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Child, State};
+use crate::{Action, Rules, Session, Speaker, Stop};
+
+/// A slot or a place in the queue lasts this long unless it is renewed, so that a process which is
+/// killed does not keep it.
+pub const LEASE: Duration = Duration::from_secs(10);
+
+/// Past this many children, one that is finished and is no task is forgotten.
+const MOST_CHILDREN: usize = 1024;
+
+/// No model writes more in one turn, so a request with no limit needs none while this much is left.
+const LONGEST_OUTPUT: u64 = 128_000;
+
+/// The most that is filled in for a request with no limit. A model refuses one above its own maximum.
+const SAFE_LIMIT: u64 = 16_384;
+
+/// A sub-agent's request.
+#[derive(Clone, Debug)]
+pub struct Ask {
+    /// Tells it from every other request.
+    pub id: u64,
+    /// Its agent.
+    pub speaker: Speaker,
+    /// What it says about its output.
+    pub output: Output,
+    /// An estimate of its input tokens.
+    pub input: u64,
+}
+
+/// A request's limit on output tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// The limit that it has.
+    pub asked: Option<u64>,
+    /// The least that its provider would accept.
+    pub least: u64,
+    /// How many answers it asks for, each up to the limit. At least one.
+    pub answers: u64,
+}
+
+/// What becomes of a request that is not refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Admitted {
+    /// It holds a slot until it is [released](Session::release).
+    Go {
+        /// The limit on output that it must be given.
+        limit: Option<u64>,
+        /// The model that it must be given.
+        model: Option<String>,
+    },
+    /// It is in the queue, and must ask again within the [`LEASE`].
+    Wait,
+}
+
+/// What a finished request used.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Use {
+    /// Input tokens.
+    pub input: u64,
+    /// Output tokens.
+    pub output: u64,
+    /// It was a whole turn with no tool call.
+    pub is_last_word: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Lease {
+    id: u64,
+    pub(super) agent: String,
+    pub(super) reserved: u64,
+    renewed: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Waiter {
+    id: u64,
+    pub(super) agent: String,
+    renewed: Timestamp,
+}
+
+/// How much output a request can be given from some tokens.
+struct Grant {
+    limit: Option<u64>,
+    reserved: u64,
+}
+
+impl Ask {
+    /// None if `left` is too little for any limit that the provider accepts.
+    fn grant(&self, left: Option<u64>, counts_input: bool) -> Option<Grant> {
+        let Some(left) = left else { return Some(Grant { limit: None, reserved: 0 }) };
+        let Output { asked, least, answers } = self.output;
+        let input = if counts_input { self.input } else { 0 };
+        let each = left.checked_sub(input)? / answers.max(1);
+        let wanted = asked.unwrap_or(LONGEST_OUTPUT);
+        let limit =
+            (each < wanted).then(|| if asked.is_some() { each } else { each.min(SAFE_LIMIT) });
+        limit
+            .is_none_or(|limit| limit >= least)
+            .then(|| Grant { limit, reserved: input + limit.unwrap_or(wanted) * answers.max(1) })
+    }
+}
+
+impl Session {
+    /// Admits a request, queues it or refuses it. One that waits calls this again with the same `ask`.
+    pub fn request(&mut self, ask: &Ask, rules: &Rules<'_>) -> Result<Admitted, Stop> {
+        let agent = ask.speaker.id();
+        self.updated = rules.now;
+        self.team.budget = rules.delegation.and_then(weir_policy::Delegation::total_budget);
+        self.enrol(&ask.speaker);
+        let objection = self.objection(ask, rules);
+        let is_objected_to = objection.is_some();
+        self.object(rules, agent, objection)
+            .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != ask.id))?;
+
+        // Tokens that are only reserved may yet come back, so a request waits for them too.
+        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
+        let grant =
+            ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), counts_input);
+        let must_wait = !is_objected_to && (grant.is_none() || !self.is_next(ask, rules));
+        if must_wait {
+            if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == ask.id) {
+                waiter.renewed = rules.now;
+                return Ok(Admitted::Wait);
+            }
+            self.tell(agent, Action::Queued);
+            if rules.enforce {
+                self.team.queue.push(Waiter {
+                    id: ask.id,
+                    agent: agent.to_owned(),
+                    renewed: rules.now,
+                });
+                return Ok(Admitted::Wait);
+            }
+        }
+        Ok(self.admit(ask, grant.unwrap_or(Grant { limit: None, reserved: 0 }), rules))
+    }
+
+    /// Keeps a request's slot for another [`LEASE`].
+    pub fn renew(&mut self, id: u64, now: Timestamp) {
+        self.team
+            .leases
+            .iter_mut()
+            .filter(|lease| lease.id == id)
+            .for_each(|lease| lease.renewed = now);
+    }
+
+    /// Frees a request's slot or its place in the queue, and charges what it used in place of what it reserved.
+    pub fn release(&mut self, id: u64, used: Use, rules: &Rules<'_>) {
+        self.team.queue.retain(|waiter| waiter.id != id);
+        let Some(at) = self.team.leases.iter().position(|lease| lease.id == id) else { return };
+        let agent = self.team.leases.remove(at).agent;
+        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
+        self.charge(&agent, used.output.saturating_add(if counts_input { used.input } else { 0 }));
+        if used.is_last_word
+            && self.team.children.get(&agent).is_some_and(|child| child.state == State::Running)
+        {
+            self.set_state(&agent, State::Completed);
+        }
+    }
+
+    /// Nobody knows what the request of a killed process used, so it is charged all that it could have.
+    pub(super) fn expire_leases(&mut self, now: Timestamp) {
+        let is_stale = |renewed: Timestamp| {
+            Duration::try_from(now.duration_since(renewed)).is_ok_and(|age| age > LEASE)
+        };
+        self.team.queue.retain(|waiter| !is_stale(waiter.renewed));
+        for lease in
+            self.team.leases.extract_if(.., |lease| is_stale(lease.renewed)).collect::<Vec<_>>()
+        {
+            self.charge(&lease.agent, lease.reserved);
+        }
+    }
+
+    fn charge(&mut self, agent: &str, tokens: u64) {
+        self.team.spent = self.team.spent.saturating_add(tokens);
+        if let Some(child) = self.team.children.get_mut(agent) {
+            child.spent = child.spent.saturating_add(tokens);
+        }
+    }
+
+    fn enrol(&mut self, speaker: &Speaker) {
+        let team = &mut self.team;
+        if team.children.len() >= MOST_CHILDREN && !team.children.contains_key(speaker.id()) {
+            let idle = team.children.iter().filter(|(id, child)| {
+                child.planned.is_none() && !team.is_live(id) && !team.is_queued(id)
+            });
+            let oldest = idle
+                .max_by_key(|(_, child)| (child.state != State::Running, child.clock))
+                .map(|(id, _)| id.clone());
+            oldest.and_then(|id| team.children.remove(&id));
+        }
+        let child = team.children.entry(speaker.id().to_owned()).or_default();
+        child.parent = child.parent.take().or_else(|| speaker.parent.clone());
+        child.kind = child.kind.take().or_else(|| speaker.kind.clone());
+    }
+
+    /// Why the request may not go now or later. A child that has run out of something is marked so.
+    fn objection(&mut self, ask: &Ask, rules: &Rules<'_>) -> Option<Stop> {
+        let agent = ask.speaker.id();
+        if rules.delegation.is_some_and(|delegation| !delegation.is_enabled()) {
+            return Some(Stop::DelegationDisabled);
+        }
+        let child = self.team.children.get(agent)?;
+        let state = child.state;
+        if state == State::TimedOut
+            || (state == State::Completed && child.time_left() == Some(Duration::ZERO))
+        {
+            self.set_state(agent, State::TimedOut);
+            return Some(Stop::TimedOut);
+        }
+        if matches!(state, State::Planned | State::Rejected)
+            && let Some(stop) = self.objection_to_start(agent, rules)
+        {
+            return Some(stop);
+        }
+
+        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
+        let [own, all] =
+            self.left(agent, rules, false).map(|left| ask.grant(left, counts_input).is_none());
+        let stop = match (own, all) {
+            (false, true) => Stop::DelegationBudgetSpent,
+            (true, _) => Stop::AgentBudgetSpent,
+            (false, false) => {
+                return (state == State::BudgetSpent).then_some(Stop::AgentBudgetSpent);
+            }
+        };
+        if !matches!(state, State::Reported | State::Verified) {
+            self.set_state(agent, State::BudgetSpent);
+        }
+        Some(stop)
+    }
+
+    /// The tokens left to the agent, and to all.
+    fn left(&self, agent: &str, rules: &Rules<'_>, less_reserved: bool) -> [Option<u64>; 2] {
+        let leases = || self.team.leases.iter().filter(|_| less_reserved);
+        let child = self.team.children.get(agent);
+        let own_budget = rules.limits(child.and_then(|child| child.kind.as_deref())).max_tokens;
+        let own = leases()
+            .filter(|lease| lease.agent == agent)
+            .map(|lease| lease.reserved)
+            .fold(child.map_or(0, |child| child.spent), u64::saturating_add);
+        let all = leases().map(|lease| lease.reserved).fold(self.team.spent, u64::saturating_add);
+        [
+            own_budget.map(|budget| budget.saturating_sub(own)),
+            self.team.budget.map(|budget| budget.saturating_sub(all)),
+        ]
+    }
+
+    /// Whether a slot is free, and no request that could take it came earlier.
+    fn is_next(&self, ask: &Ask, rules: &Rules<'_>) -> bool {
+        let Some(delegation) = rules.delegation else { return true };
+        let kind =
+            |agent: &str| self.team.children.get(agent).and_then(|child| child.kind.as_deref());
+        let has_slot = |agent: &str| {
+            let alike =
+                self.team.leases.iter().filter(|lease| kind(&lease.agent) == kind(agent)).count()
+                    as u64;
+            (self.team.leases.len() as u64) < delegation.slots()
+                && delegation.limits(kind(agent)).max_concurrent.is_none_or(|most| alike < most)
+        };
+        let mut ahead = self.team.queue.iter().take_while(|waiter| waiter.id != ask.id);
+        has_slot(ask.speaker.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
+    }
+
+    fn admit(
+        &mut self,
+        ask: &Ask,
+        Grant { limit, reserved }: Grant,
+        rules: &Rules<'_>,
+    ) -> Admitted {
+        let agent = ask.speaker.id();
+        self.team.queue.retain(|waiter| waiter.id != ask.id);
+        self.team.leases.push(Lease {
+            id: ask.id,
+            agent: agent.to_owned(),
+            reserved,
+            renewed: rules.now,
+        });
+        let Child { state, kind, .. } = self.team.children.get(agent).cloned().unwrap_or_default();
+        match state {
+            State::Planned | State::Rejected => self.begin(agent, rules),
+            State::Completed => self.set_state(agent, State::Running),
+            _ => {}
+        }
+        if let Some(to) = limit {
+            self.tell(agent, Action::Lowered { from: ask.output.asked, to });
+        }
+        let model = rules.limits(kind.as_deref()).subagent_model.map(str::to_owned);
+        Admitted::Go { limit: limit.filter(|_| rules.enforce), model }
+    }
+}
