@@ -44,9 +44,12 @@ impl Gate {
         log(self.change_team(key, |session, rules| session.renew(id, rules.now)));
     }
 
-    /// Frees a slot or a place in the queue.
-    pub fn release_slot(&self, key: &SessionKey, id: u64, used: Use) {
-        log(self.change_team(key, |session, rules| session.release(id, used, rules)));
+    /// Frees a slot or a place in the queue. Use that cannot be known is taken to be all that was reserved.
+    pub fn release_slot(&self, key: &SessionKey, id: u64, used: Option<Use>) {
+        log(self.change_team(key, |session, rules| {
+            let used = used.unwrap_or(Use { output: session.reserved(id), ..Use::default() });
+            session.release(id, used, rules);
+        }));
     }
 
     /// Ends the sub-agents whose time has run out.

@@ -22,8 +22,6 @@ const POLL: Duration = Duration::from_millis(250);
 pub(super) struct Slot {
     held: Option<Held>,
     tasks: TaskTracker,
-    /// The most output that its request can lead to.
-    most_output: u64,
     heartbeat: Option<AbortOnDropHandle<()>>,
 }
 
@@ -66,12 +64,7 @@ pub(super) async fn admit(
         id: ask.id,
         moved: Arc::clone(&app.queue_moved),
     };
-    let mut slot = Slot {
-        held: Some(held.clone()),
-        tasks: app.tasks.clone(),
-        most_output: 0,
-        heartbeat: None,
-    };
+    let mut slot = Slot { held: Some(held.clone()), tasks: app.tasks.clone(), heartbeat: None };
 
     loop {
         let moved = app.queue_moved.notified();
@@ -84,7 +77,6 @@ pub(super) async fn admit(
             Ok(Admitted::Wait) => drop(tokio::time::timeout(POLL, moved).await),
             Ok(Admitted::Go { limit, model }) => {
                 app.queue_moved.notify_waiters();
-                slot.most_output = limit.or(asked).unwrap_or(0);
                 slot.heartbeat = Some(AbortOnDropHandle::new(tokio::spawn(held.renew_for_ever())));
                 return Ok(Leave { slot: Some(slot), limit, model });
             }
@@ -112,18 +104,18 @@ impl Held {
         }
     }
 
-    fn release(self, used: Use) {
+    fn release(self, used: Option<Use>) {
         self.gate.release_slot(&self.session, self.id, used);
         self.moved.notify_waiters();
     }
 }
 
 impl Slot {
-    /// Charges what was `used`. A turn that goes on in the background is charged all that it may use.
+    /// Charges what was `used`. A turn that goes on in the background is charged all that it reserved.
     /// Waits for the disk.
     pub(super) fn release(mut self, used: Option<Use>) {
         if let Some(held) = self.held.take() {
-            held.release(used.unwrap_or(Use { output: self.most_output, ..Use::default() }));
+            held.release(used);
         }
     }
 }
@@ -133,7 +125,7 @@ impl Drop for Slot {
         if let Some((held, runtime)) =
             self.held.take().zip(tokio::runtime::Handle::try_current().ok())
         {
-            self.tasks.spawn_blocking_on(move || held.release(Use::default()), &runtime);
+            self.tasks.spawn_blocking_on(move || held.release(Some(Use::default())), &runtime);
         }
     }
 }

@@ -99,8 +99,9 @@ impl Ask {
         let input = if counts_input { self.input } else { 0 };
         let each = left.checked_sub(input)? / answers.max(1);
         let wanted = asked.unwrap_or(LONGEST_OUTPUT);
-        let limit =
-            (each < wanted).then(|| if asked.is_some() { each } else { each.min(SAFE_LIMIT) });
+        // A larger thinking budget shows that the model takes more, and the answer needs room after it.
+        let safe = if least > SAFE_LIMIT { least.saturating_add(SAFE_LIMIT) } else { SAFE_LIMIT };
+        let limit = (each < wanted).then(|| if asked.is_some() { each } else { each.min(safe) });
         limit
             .is_none_or(|limit| limit >= least)
             .then(|| Grant { limit, reserved: input + limit.unwrap_or(wanted) * answers.max(1) })
@@ -149,6 +150,11 @@ impl Session {
             .iter_mut()
             .filter(|lease| lease.id == id)
             .for_each(|lease| lease.renewed = now);
+    }
+
+    /// The tokens that a request in flight has reserved.
+    pub fn reserved(&self, id: u64) -> u64 {
+        self.team.leases.iter().find(|lease| lease.id == id).map_or(0, |lease| lease.reserved)
     }
 
     /// Frees a request's slot or its place in the queue, and charges what it used in place of what it reserved.
@@ -209,9 +215,13 @@ impl Session {
         }
         let child = self.team.children.get(agent)?;
         let state = child.state;
-        if state == State::TimedOut
-            || (state == State::Completed && child.time_left() == Some(Duration::ZERO))
-        {
+        // A report stands, whatever its child goes on to ask for.
+        let has_reported = matches!(state, State::Reported | State::Verified);
+        let is_late = child.time_left() == Some(Duration::ZERO);
+        if has_reported && is_late {
+            return Some(Stop::TimedOut);
+        }
+        if state == State::TimedOut || (state == State::Completed && is_late) {
             self.set_state(agent, State::TimedOut);
             return Some(Stop::TimedOut);
         }
@@ -231,7 +241,7 @@ impl Session {
                 return (state == State::BudgetSpent).then_some(Stop::AgentBudgetSpent);
             }
         };
-        if !matches!(state, State::Reported | State::Verified) {
+        if !has_reported {
             self.set_state(agent, State::BudgetSpent);
         }
         Some(stop)
