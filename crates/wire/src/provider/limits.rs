@@ -25,8 +25,11 @@ impl Default for OutputLimit {
     }
 }
 
+/// Providers also take a count as `2.0`, and Gemini as `"2"`.
 fn count(value: Option<Span<'_>>) -> Option<u64> {
-    value?.raw().parse().ok()
+    let written = value?.raw().trim_matches('"');
+    let (whole, fraction) = written.split_once('.').unwrap_or((written, ""));
+    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
 }
 
 impl<'a> Request<'a> {
