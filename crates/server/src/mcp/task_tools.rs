@@ -138,19 +138,13 @@ pub(super) fn call(
                 body.as_bytes(),
             )
         });
-    Some(match answer.map_err(Problem::from) {
+    let (text, is_error) = match answer.map_err(Problem::from) {
         Err(problem) => (format!("{}: {}", problem.code(), problem.detail()), true),
-        // A list of many reports is a result like any other.
-        Ok(json) => {
-            let ticket = gate.admit(sender.call(Seam::Mcp, "weir", name));
-            let intake = ticket.intake().holding(json.clone());
-            (
-                ticket
-                    .judge(intake, About::new(way_on))
-                    .reply
-                    .map_or(json, |reply| reply.page.body),
-                false,
-            )
-        }
-    })
+        Ok(json) => (json, false),
+    };
+    // A list of many reports, or of many faults, is a result like any other.
+    let ticket = gate.admit(sender.call(Seam::Mcp, "weir", name));
+    let intake = ticket.intake().holding(text.clone());
+    let reply = ticket.judge(intake, About::new(way_on)).reply;
+    Some((reply.map_or(text, |reply| reply.page.body), is_error))
 }
