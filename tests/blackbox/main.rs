@@ -9,6 +9,7 @@ mod budgets;
 mod commands;
 mod contents;
 mod contracts;
+mod delegation;
 mod encodings;
 mod events;
 mod exemptions;
