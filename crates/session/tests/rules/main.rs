@@ -1,0 +1,11 @@
+//! The rules on sub-agents and loops, by example and over random orders of events.
+
+#![cfg(test)]
+
+mod admission;
+mod loops;
+mod random_requests;
+mod random_tasks;
+mod requests;
+mod tasks;
+mod world;
