@@ -7,7 +7,6 @@ from typing import Any
 
 Json = dict[str, Any]
 
-OUTPUT_TOKENS = 10
 CACHED_TOKENS = 100
 
 
@@ -18,6 +17,7 @@ class Turn:
     tool: str | None = None
     input: Json | str = ""
     tokens: int = 1000
+    output: int = 10
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ def _chat(turn: Turn, key: str) -> Json:
         "finish_reason": "tool_calls",
     }
     usage = {
-        "prompt_tokens": turn.tokens - OUTPUT_TOKENS,
+        "prompt_tokens": turn.tokens - turn.output,
         "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
-        "completion_tokens": OUTPUT_TOKENS,
+        "completion_tokens": turn.output,
         "total_tokens": turn.tokens,
     }
     return {"id": f"chat_{key}", "object": "chat.completion", "choices": [choice], "usage": usage}
@@ -77,9 +77,9 @@ def _response(turn: Turn, key: str) -> Json:
     else:
         item = {"type": "function_call", **call, "arguments": json.dumps(turn.input)}
     usage = {
-        "input_tokens": turn.tokens - OUTPUT_TOKENS,
+        "input_tokens": turn.tokens - turn.output,
         "input_tokens_details": {"cached_tokens": CACHED_TOKENS},
-        "output_tokens": OUTPUT_TOKENS,
+        "output_tokens": turn.output,
         "total_tokens": turn.tokens,
     }
     output = [{"id": f"item_{key}", **item}]
@@ -106,9 +106,9 @@ def _message(turn: Turn, key: str) -> Json:
         ],
         "stop_reason": "tool_use",
         "usage": {
-            "input_tokens": turn.tokens - OUTPUT_TOKENS - CACHED_TOKENS,
+            "input_tokens": turn.tokens - turn.output - CACHED_TOKENS,
             "cache_read_input_tokens": CACHED_TOKENS,
-            "output_tokens": OUTPUT_TOKENS,
+            "output_tokens": turn.output,
         },
     }
 
@@ -123,13 +123,13 @@ def _message_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
         delta = {"type": "input_json_delta", "partial_json": half}
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    usage = {"output_tokens": OUTPUT_TOKENS}
+    usage = {"output_tokens": turn.output}
     yield {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage}
     yield {"type": "message_stop"}
 
 
 def _candidate(part: Json, turn: Turn, output_tokens: int, **fields: str) -> Json:
-    prompt = turn.tokens - OUTPUT_TOKENS
+    prompt = turn.tokens - turn.output
     return {
         "candidates": [{"content": {"role": "model", "parts": [part]}, **fields}],
         "usageMetadata": {
@@ -144,7 +144,7 @@ def _candidate(part: Json, turn: Turn, output_tokens: int, **fields: str) -> Jso
 def _content(turn: Turn, _: str) -> Json:
     # The call has no id, so Weir must know its result by the history before it.
     part = {"functionCall": {"name": turn.tool, "args": turn.input}, "thoughtSignature": "c2ln"}
-    return _candidate(part, turn, OUTPUT_TOKENS, finishReason="STOP")
+    return _candidate(part, turn, turn.output, finishReason="STOP")
 
 
 def _content_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
