@@ -79,6 +79,7 @@ impl Gate {
             cost_usd: reading
                 .usage
                 .and_then(|usage| names().find_map(|name| self.models.cost(name, usage))),
+            context: reading.context,
             calls_tools: reading.calls_tools,
             model,
         };

@@ -91,6 +91,8 @@ pub struct Turn {
     pub window: Option<u64>,
     /// The input and the output tokens that the provider reported.
     pub reported: Option<(u64, u64)>,
+    /// How much of the window the provider says the turn fills.
+    pub context: Option<u64>,
     /// What those cost.
     pub cost_usd: Option<f64>,
     /// The model called a tool.
@@ -142,9 +144,9 @@ impl Session {
         agent.turns += 1;
         agent.open = turn.calls_tools;
         agent.model.clone_from(&turn.model);
-        turn.reported?;
+        let tokens = turn.context?;
         let from = agent.fill.level;
-        agent.fill = Fill::of(input.saturating_add(output), turn.window, context);
+        agent.fill = Fill::of(tokens, turn.window, context);
         (agent.fill.level != from).then_some(LevelChange { from, to: agent.fill })
     }
 
@@ -175,6 +177,7 @@ mod tests {
         let turn = Turn {
             window: Some(100),
             reported: tokens.map(|tokens| (tokens, 0)),
+            context: tokens,
             ..Turn::default()
         };
         session.settle(speaker, &turn, &Context::default(), Timestamp::UNIX_EPOCH);

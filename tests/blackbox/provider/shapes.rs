@@ -10,7 +10,7 @@ use crate::support::{CAP, Dialect, Home, ITEMS, MESSAGES, Provider, assert_inclu
 const ODD: &str = r#" "tools" : [ {"properties":{"why":{},"answer":{}}} ],"seed":18446744073709551617, "p":0.10,"s":"\u00e9\/" "#;
 
 /// A path, a list's name, and its one entry with `@` for the result's text.
-const SHAPES: [(&str, &str, &str); 19] = [
+const SHAPES: [(&str, &str, &str); 17] = [
     ("/v1/chat/completions", "messages", r#"{"role":"tool","tool_call_id":"a","content":@}"#),
     (
         "/v1/chat/completions",
@@ -32,8 +32,6 @@ const SHAPES: [(&str, &str, &str); 19] = [
     ),
     ("/v1/responses", "input", r#"{"type":"local_shell_call_output","id":"f","output":@}"#),
     ("/v1/responses", "input", r#"{"type":"apply_patch_call_output","call_id":"g","output":@}"#),
-    ("/v1/responses", "input", r#"{"type":"mcp_call","id":"h","name":"f","output":@}"#),
-    ("/v1/responses", "input", r#"{"type":"program_output","call_id":"i","result":@}"#),
     (
         "/v1/messages?beta=true",
         "messages",

@@ -3,7 +3,7 @@
 mod group;
 
 use std::ffi::OsString;
-use std::io::{self, BufReader, PipeWriter, Stdout};
+use std::io::{self, PipeWriter, Stdout};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,9 +19,6 @@ use self::group::Group;
 use crate::exit::Failure;
 use crate::runtime;
 use crate::settings::Shared;
-
-/// Small enough to stay in the processor's cache while it is searched for a newline and copied.
-const READ_BUFFER: usize = 128 * 1024;
 
 /// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);
@@ -64,9 +61,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         gate.announce();
         let relay = Arc::new(StdioRelay::new(gate, settings, io::stdout(), input));
         let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock()));
-        let mut replies = on_thread(&relay, |relay| {
-            relay.carry_replies(BufReader::with_capacity(READ_BUFFER, output))
-        });
+        let mut replies = on_thread(&relay, |relay| relay.carry_replies(output));
 
         // A client may close its end and still read, so replies that are due get time to come.
         let client_gone = async {

@@ -50,11 +50,21 @@ pub(super) struct Reader<'a> {
     text: Text<'a>,
     decoded: Vec<u8>,
     stripped: Vec<u8>,
+    /// No line has colours or is redrawn, so none need be searched for that.
+    is_bare: bool,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(text: Text<'a>) -> Self {
-        Self { text, decoded: Vec::new(), stripped: Vec::new() }
+        Self { text, decoded: Vec::new(), stripped: Vec::new(), is_bare: false }
+    }
+
+    /// A reader for every line, for which one search of the whole text is cheaper than one of each.
+    pub(super) fn for_all(text: Text<'a>) -> Self {
+        Self {
+            is_bare: matches!(text, Text::Plain(bytes) if clean::is_bare(bytes)),
+            ..Self::new(text)
+        }
     }
 
     pub(super) fn read(&mut self, span: Range<usize>) -> Line<'_> {
@@ -145,7 +155,7 @@ impl<'a> Reader<'a> {
         let mut text = clean::unstamped(raw);
         let mut dressed = text.len() < raw.len();
         let mut overdrawn: &[u8] = &[];
-        if !clean::is_bare(text) {
+        if !self.is_bare && !clean::is_bare(text) {
             self.stripped.clear();
             strip_colours(text, &mut self.stripped);
             dressed |= self.stripped.len() < text.len();

@@ -53,7 +53,7 @@ pub(super) struct Survey {
 pub(super) fn survey(text: Text<'_>, room: usize) -> Survey {
     let (families, members) = (FAMILIES.max(room / 64), MEMBERS.max(room / 96));
     let (mut survey, mut job) = (Survey::default(), Job::default());
-    let mut reader = Reader::new(text);
+    let mut reader = Reader::for_all(text);
     let mut place = Place::FIRST;
     while let Some((span, next)) = text.line_at(place.start) {
         let line = reader.read(span);

@@ -4,6 +4,7 @@
 //! but the gate's. `stdio` and `http` carry its messages, and `own` is Weir's own server.
 
 mod http;
+mod lines;
 mod memory;
 mod own;
 mod reading;

@@ -3,7 +3,7 @@
 //! Each direction is a blocking loop for a thread of its own, which costs less for each message than
 //! any runtime would.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -12,6 +12,7 @@ use weir_cut::Document;
 use weir_gate::{Gate, Reason};
 use weir_wire::mcp::{Id, RpcError, Salvage};
 
+use super::lines::{Line, Lines};
 use super::memory::Memory;
 use super::relay::Relay;
 use super::requests::{Forward, Inbound};
@@ -43,7 +44,7 @@ pub struct StdioRelay<C, S> {
     server: Mutex<Option<S>>,
     /// Goes up as each of the server's lines is taken and as it is dealt with, so it is odd in between.
     steps: AtomicU64,
-    limit: u64,
+    limit: usize,
 }
 
 impl<C: Write, S: Write> StdioRelay<C, S> {
@@ -56,31 +57,31 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
             client: Mutex::new(client),
             server: Mutex::new(Some(server)),
             steps: AtomicU64::new(0),
-            limit: settings.message_bytes,
+            limit: usize::try_from(settings.message_bytes).unwrap_or(usize::MAX),
         }
     }
 
     /// Carries the client's messages until the client is gone, and then closes the server's input.
-    pub fn carry_requests(&self, client: impl BufRead) -> io::Result<()> {
-        let carried = self.requests(client);
+    pub fn carry_requests(&self, client: impl Read) -> io::Result<()> {
+        let carried = self.requests(Lines::new(client));
         self.server.lock().take();
         carried
     }
 
-    fn requests(&self, mut client: impl BufRead) -> io::Result<()> {
-        let mut line = Vec::new();
-        while let Some(whole) = read_line(&mut client, &mut line, self.limit)? {
-            if !whole {
-                self.oversized_request(&mut client, &mut line)?;
+    fn requests(&self, mut client: Lines<impl Read>) -> io::Result<()> {
+        while let Some(Line { bytes: line, is_ended }) = client.next(self.limit)? {
+            if !is_ended {
+                let start = line.to_vec();
+                self.oversized_request(&mut client, &start)?;
                 continue;
             }
-            let Inbound { forward, reply, awaited, .. } = match Document::parse(&line) {
+            let Inbound { forward, reply, awaited, .. } = match Document::parse(line) {
                 Some(document) => self.relay.on_client(document.root(), &self.relay.opener, None),
-                None => self.relay.on_unreadable(&line),
+                None => self.relay.on_unreadable(line),
             };
             self.tell(reply)?;
             let forwarded = match forward {
-                Forward::AsItCame => self.forward(&line),
+                Forward::AsItCame => self.forward(line),
                 Forward::Changed(json) => self.forward((json + "\n").as_bytes()),
                 Forward::Nothing => true,
             };
@@ -92,11 +93,16 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
     }
 
     /// Carries the server's messages to the client, until either is gone.
-    pub fn carry_replies(&self, mut server: impl BufRead) -> io::Result<()> {
-        let mut line = Vec::new();
-        while let Some(whole) = read_line(&mut server, &mut line, self.limit)? {
+    pub fn carry_replies(&self, server: impl Read) -> io::Result<()> {
+        let mut server = Lines::new(server);
+        while let Some(Line { bytes: line, is_ended }) = server.next(self.limit)? {
             self.steps.fetch_add(1, Ordering::Relaxed);
-            if whole { self.reply(&line) } else { self.oversized_reply(&mut server, &mut line) }?;
+            if is_ended {
+                self.reply(line)?;
+            } else {
+                let start = line.to_vec();
+                self.oversized_reply(&mut server, &start)?;
+            }
             self.steps.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
@@ -128,7 +134,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         let _ = self.tell(errors);
     }
 
-    fn oversized_request(&self, client: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
+    fn oversized_request(&self, client: &mut Lines<impl Read>, line: &[u8]) -> io::Result<()> {
         let enforces = self.relay.enforces();
         let salvage = pass_over(client, line, |part, _| {
             if !enforces {
@@ -147,7 +153,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         self.tell(salvage.requests().map(|id| id.error(RpcError::Relay, &message)))
     }
 
-    fn oversized_reply(&self, server: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
+    fn oversized_reply(&self, server: &mut Lines<impl Read>, line: &[u8]) -> io::Result<()> {
         const REASON: Reason = Reason::OverMessageLimit;
         tracing::warn!(limit = self.limit, "the server sent a message over the limit");
         if !self.relay.enforces() {
@@ -223,33 +229,18 @@ fn send(peer: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     peer.flush()
 }
 
-/// Reads a line with its newline, and says whether it was within `limit`. None at the end.
-fn read_line(
-    reader: &mut impl BufRead,
-    line: &mut Vec<u8>,
-    limit: u64,
-) -> io::Result<Option<bool>> {
-    // Large messages tend to follow each other, but one must not keep its memory for the whole session.
-    if line.len() <= STEP {
-        line.shrink_to(STEP);
-    }
-    line.clear();
-    let read = reader.take(limit.saturating_add(1)).read_until(b'\n', line)?;
-    Ok((read > 0).then(|| line.ends_with(b"\n") || read as u64 <= limit))
-}
-
-/// Reads the rest of the line that `part` starts, showing each part to `each` and holding none.
+/// Reads the rest of the line that has this `start`, showing each part to `each` and holding none.
 fn pass_over(
-    reader: &mut impl BufRead,
-    part: &mut Vec<u8>,
+    lines: &mut Lines<impl Read>,
+    start: &[u8],
     mut each: impl FnMut(&[u8], &Salvage) -> io::Result<()>,
 ) -> io::Result<Salvage> {
     let mut salvage = Salvage::default();
-    loop {
-        salvage.push(part);
-        each(part, &salvage)?;
-        if part.ends_with(b"\n") || read_line(reader, part, STEP as u64)?.is_none() {
-            return Ok(salvage);
-        }
+    let mut part = Some(Line { bytes: start, is_ended: false });
+    while let Some(Line { bytes, is_ended }) = part {
+        salvage.push(bytes);
+        each(bytes, &salvage)?;
+        part = if is_ended { None } else { lines.next(STEP)? };
     }
+    Ok(salvage)
 }

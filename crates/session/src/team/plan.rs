@@ -231,6 +231,21 @@ impl Session {
             if task.context.as_ref().is_some_and(|context| context.len() > LONGEST_TEXT) {
                 return fault("context", "write at most 16 KiB");
             }
+            let is_replaced = |id: &String| {
+                self.team.children.get(id).is_some_and(|child| {
+                    child.state.has_failed()
+                        && child
+                            .planned
+                            .as_ref()
+                            .is_some_and(|planned| planned.embargoes_after.is_none())
+                })
+            };
+            if task.depends_on.iter().any(is_replaced) {
+                return fault(
+                    "depends_on",
+                    "a postmortem has replaced one of these; name its replacements",
+                );
+            }
             if !task
                 .depends_on
                 .iter()

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use weir_policy::Strategy;
 
 use super::{Child, State};
 use crate::{Action, Rules, Session, Speaker, Stop};
@@ -229,6 +230,18 @@ impl Session {
             && let Some(stop) = self.objection_to_start(agent, rules)
         {
             return Some(stop);
+        }
+
+        // A wait for a slot would let two tasks take turns, and this strategy wants one after the other.
+        let is_sequential = rules
+            .delegation
+            .is_some_and(|delegation| delegation.strategy() == Strategy::Sequential);
+        if is_sequential
+            && matches!(state, State::Planned | State::Rejected)
+            && self.task(agent).is_some()
+            && self.is_at_capacity(agent, rules)
+        {
+            return Some(Stop::AtCapacity);
         }
 
         let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);

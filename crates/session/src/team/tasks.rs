@@ -125,7 +125,7 @@ impl Session {
         self.object(&Rules { enforce: true, ..*rules }, id, (!is_parent).then_some(Stop::NotParent))
     }
 
-    fn is_at_capacity(&self, id: &str, rules: &Rules<'_>) -> bool {
+    pub(super) fn is_at_capacity(&self, id: &str, rules: &Rules<'_>) -> bool {
         let kind = self.team.children.get(id).and_then(|child| child.kind.as_deref());
         let running = || {
             self.team

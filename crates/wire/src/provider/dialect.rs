@@ -22,7 +22,7 @@ pub enum Purpose {
     Turn,
     /// A summary of the conversation, which costs tokens but is no turn.
     Compaction,
-    /// A count of tokens, which must see the same cuts and costs none.
+    /// A count of tokens, or items to be stored, which must see the same cuts and cost nothing.
     Count,
     /// The outcome of a turn that ran in the background.
     Retrieval,
@@ -53,6 +53,9 @@ impl Endpoint {
             ("POST", [.., "responses"], _) => (Dialect::Responses, Purpose::Turn),
             ("POST", [.., "responses", "compact"], _) => (Dialect::Responses, Purpose::Compaction),
             ("POST", [.., "responses", "input_tokens"], _) => (Dialect::Responses, Purpose::Count),
+            ("POST", [.., "conversations"] | [.., "conversations", _, "items"], _) => {
+                (Dialect::Responses, Purpose::Count)
+            }
             ("POST", [.., "threads", _, "messages"], _) => return None,
             ("POST", [.., "messages", "count_tokens"] | [.., "count-tokens:rawpredict"], _) => {
                 (Dialect::Messages, Purpose::Count)

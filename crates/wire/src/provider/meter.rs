@@ -28,8 +28,17 @@ impl Usage {
         self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
     }
 
+    fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cache_read: self.cache_read.saturating_add(other.cache_read),
+            cache_write: self.cache_write.saturating_add(other.cache_write),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+
     /// How much of the model's window the turn fills.
-    pub fn context(self) -> u64 {
+    fn context(self) -> u64 {
         self.all_input().saturating_add(self.output)
     }
 }
@@ -39,6 +48,8 @@ impl Usage {
 pub struct Reading {
     /// What the provider reported, if it did.
     pub usage: Option<Usage>,
+    /// How much of the window that says the turn fills. A turn that failed says nothing.
+    pub context: Option<u64>,
     /// That report is the final one.
     pub is_final: bool,
     /// The model reached the end of its turn.
@@ -74,13 +85,25 @@ pub struct Meter {
     dialect: Dialect,
     /// The last value of each of the dialect's own fields. Streams repeat them, and never add.
     fields: [Option<u64>; 5],
+    /// What a compaction inside the turn used, which the fields leave out.
+    compaction: Usage,
+    /// The context of the last of several passes inside the turn, which the fields add up.
+    last_pass: Option<u64>,
+    failed: bool,
     reading: Reading,
 }
 
 impl Meter {
     /// A meter that has seen nothing.
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, fields: [None; 5], reading: Reading::default() }
+        Self {
+            dialect,
+            fields: [None; 5],
+            compaction: Usage::default(),
+            last_pass: None,
+            failed: false,
+            reading: Reading::default(),
+        }
     }
 
     /// Reads the data of one event of a stream.
@@ -122,7 +145,9 @@ impl Meter {
                 output: output.saturating_add(extra),
             },
         };
-        Reading { usage: self.fields.iter().any(Option::is_some).then_some(usage), ..self.reading }
+        let reported = self.fields.iter().any(Option::is_some);
+        let context = (reported && !self.failed).then(|| self.last_pass.unwrap_or(usage.context()));
+        Reading { usage: reported.then(|| usage.plus(self.compaction)), context, ..self.reading }
     }
 
     fn read(&mut self, value: Span<'_>) -> Signal {
@@ -143,7 +168,11 @@ impl Meter {
             "/completion_tokens",
         ];
         let reported = self.usage(chunk.get("usage"), &paths);
-        let mut signal = if reported { Signal::UsageOnly } else { Signal::Content };
+        let mut signal = if reported && chunk.get("error").is_none() {
+            Signal::UsageOnly
+        } else {
+            Signal::Content
+        };
         for choice in chunk.get("choices").into_iter().flat_map(Span::elements) {
             let said = choice.get("delta").or_else(|| choice.get("message"));
             self.output(said);
@@ -177,6 +206,7 @@ impl Meter {
             "/input_tokens_details/cache_write_tokens",
             "/output_tokens",
         ];
+        self.failed |= response.get("status").is_some_and(|status| status.is("failed"));
         let unfinished = response
             .get("status")
             .is_some_and(|status| status.is("queued") || status.is("in_progress"));
@@ -210,6 +240,19 @@ impl Meter {
             "/output_tokens",
         ];
         let reported = self.usage(message.get("usage"), &paths);
+        if let Some(passes) = message.pointer("/usage/iterations") {
+            self.compaction = Usage::default();
+            for pass in passes.elements() {
+                let [input, cache_read, cache_write, output] =
+                    paths.map(|path| count(pass, path).unwrap_or(0));
+                let usage = Usage { input, cache_read, cache_write, output };
+                match pass.get("type").and_then(Span::as_str).as_deref() {
+                    Some("compaction") => self.compaction = self.compaction.plus(usage),
+                    Some("message") => self.last_pass = Some(usage.context()),
+                    _ => {}
+                }
+            }
+        }
         match event.get("type").and_then(Span::as_str).as_deref() {
             Some("message_delta") => {
                 self.reading.is_final |= reported;
@@ -244,7 +287,7 @@ impl Meter {
     fn usage(&mut self, usage: Option<Span<'_>>, paths: &[&str]) -> bool {
         let Some(usage) = usage else { return false };
         for (field, path) in self.fields.iter_mut().zip(paths) {
-            *field = usage.pointer(path).and_then(|count| count.raw().parse().ok()).or(*field);
+            *field = count(usage, path).or(*field);
         }
         true
     }
@@ -279,5 +322,46 @@ impl Meter {
         if calls.len() < MOST_CALLS && calls.iter().all(|(known, _)| *known != id) {
             calls.extend(qualified_name(item).map(|name| (id.into_owned(), name)));
         }
+    }
+}
+
+fn count(usage: Span<'_>, path: &str) -> Option<u64> {
+    usage.pointer(path)?.raw().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(dialect: Dialect, body: &str) -> Reading {
+        let mut meter = Meter::new(dialect);
+        meter.body(body.as_bytes());
+        meter.finish()
+    }
+
+    #[test]
+    fn a_compaction_inside_a_turn_is_paid_for_and_the_last_pass_is_the_context() {
+        let body = r#"{"usage":{"input_tokens":50,"output_tokens":5,"iterations":[
+            {"type":"compaction","input_tokens":900,"output_tokens":70},
+            {"type":"message","input_tokens":20,"output_tokens":2},
+            {"type":"message","input_tokens":30,"output_tokens":3}]}}"#;
+        let Reading { usage, context, .. } = read(Dialect::Messages, body);
+        assert_eq!(
+            (usage, context),
+            (Some(Usage { input: 950, output: 75, ..Usage::default() }), Some(33))
+        );
+    }
+
+    #[test]
+    fn a_failed_turn_says_nothing_of_the_context() {
+        let reading = read(Dialect::Responses, r#"{"status":"failed","usage":{"input_tokens":0}}"#);
+        assert_eq!((reading.usage, reading.context), (Some(Usage::default()), None));
+    }
+
+    #[test]
+    fn an_error_is_never_taken_for_the_chunk_of_usage() {
+        let signal = |event: &str| Meter::new(Dialect::Chat).event(event.as_bytes());
+        assert_eq!(signal(r#"{"choices":[],"usage":{}}"#), Signal::UsageOnly);
+        assert_eq!(signal(r#"{"error":{},"usage":{}}"#), Signal::Content);
     }
 }

@@ -47,9 +47,9 @@ impl<'a> Request<'a> {
         results::find(self.dialect, self.body)
     }
 
-    /// Whether it offers the model any tool.
+    /// Whether it offers the model any tool of the agent's own.
     pub fn has_tools(self) -> bool {
-        self.tool_lists().any(|list| list.elements().next().is_some())
+        self.tool_lists().any(|list| list.elements().any(|tool| !is_hosted(tool)))
             || either(self.body, "cachedContent", "cached_content").is_some()
     }
 
@@ -121,6 +121,14 @@ impl<'a> Request<'a> {
             .flatten()
             .chain(added.filter_map(|item| item.get("tools")))
     }
+}
+
+/// A runtime's web search is a side call whose one tool the provider runs.
+fn is_hosted(tool: Span<'_>) -> bool {
+    let kind = tool.get("type").and_then(Span::as_str).unwrap_or_default();
+    kind.starts_with("web_search")
+        || kind.starts_with("web_fetch")
+        || ["googleSearch", "urlContext"].iter().any(|key| tool.get(key).is_some())
 }
 
 fn collect_names<'a>(list: Span<'a>, names: &mut Vec<Cow<'a, str>>) {

@@ -14,29 +14,26 @@ mod content;
 use self::content::Shape;
 pub use self::content::ToolResult;
 
-pub(super) fn find(dialect: Dialect, body: Span<'_>) -> Vec<ToolResult<'_>> {
+pub(super) fn find<'a>(dialect: Dialect, body: Span<'a>) -> Vec<ToolResult<'a>> {
     let list = match dialect {
         Dialect::Chat | Dialect::Messages => body.get("messages"),
-        Dialect::Responses => body.get("input"),
+        Dialect::Responses => body.get("input").or_else(|| body.get("items")),
         Dialect::Gemini => body.get("contents"),
     };
-    let Some(list) = list else { return Vec::new() };
-    let mut finder = Finder {
-        list,
-        names: HashMap::new(),
-        history: Sha256::new(),
-        hashed: 0,
-        found: Vec::new(),
+    let mut finder = Finder::default();
+    let parts = |entry: Span<'a>| match dialect {
+        Dialect::Chat | Dialect::Responses => vec![entry],
+        Dialect::Messages => each(entry.get("content")).collect(),
+        Dialect::Gemini => each(entry.get("parts")).collect(),
     };
-    for entry in each(Some(list)) {
+    for part in each(list).flat_map(parts) {
         match dialect {
-            Dialect::Chat => finder.chat(entry),
-            Dialect::Responses => finder.responses(entry),
-            Dialect::Messages => {
-                each(entry.get("content")).for_each(|block| finder.messages(block));
-            }
-            Dialect::Gemini => each(entry.get("parts")).for_each(|part| finder.gemini(part)),
+            Dialect::Chat => finder.chat(part),
+            Dialect::Responses => finder.responses(part),
+            Dialect::Messages => finder.messages(part),
+            Dialect::Gemini => finder.gemini(part),
         }
+        finder.unhashed.push(part);
     }
     finder.found
 }
@@ -50,6 +47,29 @@ fn text<'a>(object: Span<'a>, name: &str) -> Option<Cow<'a, str>> {
     object.get(name)?.as_str().filter(|text| !text.is_empty())
 }
 
+/// Hashes what `value` means, and not how a client happened to spell it.
+fn hash_value(value: Span<'_>, hash: &mut Sha256) {
+    let mut members: Vec<_> =
+        value.members().filter(|member| member.value.raw() != "null").collect();
+    members.sort_by(|a, b| a.name.cmp(&b.name));
+    hash.update(&value.raw()[..1]);
+    for member in members {
+        hash_text(member.name.as_bytes(), hash);
+        hash_value(member.value, hash);
+    }
+    value.elements().for_each(|element| hash_value(element, hash));
+    let is_container = value.is_object() || value.is_array();
+    hash_text(
+        value.as_str().as_deref().unwrap_or(if is_container { "" } else { value.raw() }).as_bytes(),
+        hash,
+    );
+}
+
+fn hash_text(text: &[u8], hash: &mut Sha256) {
+    hash.update((text.len() as u64).to_le_bytes());
+    hash.update(text);
+}
+
 /// A tool's name, after its namespace if it has one.
 pub(super) fn qualified_name(call: Span<'_>) -> Option<String> {
     let name = text(call, "name")?;
@@ -59,13 +79,13 @@ pub(super) fn qualified_name(call: Span<'_>) -> Option<String> {
     ))
 }
 
+#[derive(Default)]
 struct Finder<'a> {
-    list: Span<'a>,
     /// The tool of each call so far.
     names: HashMap<Cow<'a, str>, String>,
-    /// A hash of the first `hashed` bytes of the list.
+    /// The history so far. Only a result without an id needs its hash, so that is put off.
     history: Sha256,
-    hashed: usize,
+    unhashed: Vec<Span<'a>>,
     found: Vec<ToolResult<'a>>,
 }
 
@@ -99,8 +119,7 @@ impl<'a> Finder<'a> {
             "apply_patch_call_output" => {
                 ("output", Shape::Blocks("input_text"), Some("apply_patch"))
             }
-            "mcp_call" => ("output", Shape::Blocks("input_text"), None),
-            "program_output" => ("result", Shape::Blocks("input_text"), Some("program")),
+            // `mcp_call` and `program_output` ran at the provider, so the model has read them whole.
             _ => return,
         };
         if let Some(result) =
@@ -163,13 +182,63 @@ impl<'a> Finder<'a> {
             .or_else(|| qualified_name(holder));
         if id.is_none() {
             // What follows a result changes from turn to turn, and what precedes it does not.
-            let before = holder.range().start - self.list.range().start;
-            self.history.update(&self.list.raw()[self.hashed..before]);
-            self.hashed = before;
+            self.unhashed.drain(..).for_each(|part| hash_value(part, &mut self.history));
             result.history = Some(self.history.clone().finalize().into());
         }
         result.call_id = id;
         self.found.push(result);
         self.found.last_mut()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_cut::Document;
+
+    use super::*;
+
+    fn inspect<T>(dialect: Dialect, body: &str, look: impl Fn(&ToolResult<'_>) -> T) -> Vec<T> {
+        let document = Document::parse(body.as_bytes()).unwrap();
+        find(dialect, document.root()).iter().map(look).collect()
+    }
+
+    #[test]
+    fn a_result_without_an_id_is_known_by_what_its_history_means() {
+        let fingerprint = |first: &str, response: &str| {
+            let reply = format!(r#"{{"functionResponse":{{"name":"f","response":{response}}}}}"#);
+            inspect(
+                Dialect::Gemini,
+                &format!(r#"{{"contents":[{{"parts":[{first},{reply}]}}]}}"#),
+                |result| hex::encode(result.fingerprint()),
+            )
+        };
+        let usual = fingerprint(r#"{"text":"é","thought":true}"#, r#"{"a":[1],"b":2}"#);
+        assert_eq!(
+            usual,
+            fingerprint(r#"{ "thought": true, "text": "\u00e9" }"#, r#"{"b": 2, "a": [ 1 ]}"#)
+        );
+        assert_ne!(usual, fingerprint(r#"{"text":"e","thought":true}"#, r#"{"a":[1],"b":2}"#));
+        assert_ne!(usual, fingerprint(r#"{"text":"é","thought":true}"#, r#"{"a":[],"b":2}"#));
+    }
+
+    #[test]
+    fn a_documents_title_counts_as_text_and_its_image_as_media() {
+        let body = r#"{"messages":[{"content":[{"type":"tool_result","tool_use_id":"a","content":[
+            {"type":"document","title":"four","context":"fives","source":{"type":"content","content":[
+                {"type":"text","text":"hi"},{"type":"image","source":{"data":"AAAAAAAA"}}]}}]}]}]}"#;
+        assert_eq!(
+            inspect(Dialect::Messages, body, |result| (
+                result.readable_bytes(),
+                result.media_bytes()
+            )),
+            [(11, 6)]
+        );
+    }
+
+    #[test]
+    fn stored_items_are_results_and_what_the_provider_ran_is_not() {
+        let body = r#"{"items":[{"type":"mcp_call","id":"a","output":"seen"},
+            {"type":"function_call_output","call_id":"b","output":"new"}]}"#;
+        assert_eq!(inspect(Dialect::Responses, body, |result| result.document(true)), ["new"]);
     }
 }

@@ -80,7 +80,7 @@ fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Op
         .or_else(|| if is_child { in_header() } else { thread.clone().or_else(in_header) });
     let auxiliary = job.is_some_and(|job| job != "collab_spawn")
         || inside(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
-    let agent = thread.filter(|thread| is_child && !auxiliary && Some(thread) != session.as_ref());
+    let agent = thread.filter(|thread| is_child && Some(thread) != session.as_ref());
     (session.is_some() || agent.is_some() || auxiliary).then_some(Origin {
         session,
         agent,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use sha2::{Digest, Sha256};
 use weir_cut::{Document, Span};
 
+use super::{hash_text, hash_value};
 use crate::blocks::{self, Block};
 use crate::splice::array;
 
@@ -20,6 +21,9 @@ const MEDIA_DATA: [&str; 8] = [
     "/inlineData/data",
     "/inline_data/data",
 ];
+
+/// A tool search returns a handful. Past this many they count as text, and are cut like it.
+const MOST_REFERENCES: usize = 64;
 
 /// Clients move these from block to block between turns, so they are no part of a result's identity.
 const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
@@ -95,10 +99,27 @@ impl<'a> ToolResult<'a> {
         let is_source = |wanted| {
             source.and_then(|source| source.get("type")).is_some_and(|kind| kind.is(wanted))
         };
+        // Those of a PDF go with its media.
+        if kind == "search_result" || is_source("text") || is_source("content") {
+            self.blocks.extend(
+                ["title", "context"].into_iter().filter_map(|name| block.get(name)).map(Block::of),
+            );
+        }
         let readable = match &*kind {
-            "tool_reference" if block.raw().len() <= 512 => return self.references.push(block),
+            "tool_reference"
+                if block.raw().len() <= 512 && self.references.len() < MOST_REFERENCES =>
+            {
+                return self.references.push(block);
+            }
             "document" if is_source("text") => source.and_then(|source| source.get("data")),
-            "document" if is_source("content") => source.and_then(|source| source.get("content")),
+            "document" if is_source("content") => {
+                match source.and_then(|source| source.get("content")) {
+                    Some(inner) if inner.is_array() => {
+                        return inner.elements().for_each(|block| self.read_block(block));
+                    }
+                    inner => inner,
+                }
+            }
             "document" | "image" | "image_url" | "input_image" | "file" | "input_file"
             | "input_audio" => return self.media.push(block),
             "search_result" => {
@@ -131,12 +152,16 @@ impl<'a> ToolResult<'a> {
             .media
             .iter()
             .filter_map(|entry| MEDIA_DATA.iter().find_map(|path| entry.pointer(path)));
-        let texts = self.blocks.iter().map(|block| block.text.as_bytes());
         let mut hash = Sha256::new();
-        for part in call.into_iter().chain(texts).chain(media.map(|data| data.raw().as_bytes())) {
-            hash.update((part.len() as u64).to_le_bytes());
-            hash.update(part);
+        hash_text(call.unwrap_or_default(), &mut hash);
+        for block in &self.blocks {
+            if block.source.raw().starts_with('"') {
+                hash_text(block.text.as_bytes(), &mut hash);
+            } else {
+                hash_value(block.source, &mut hash);
+            }
         }
+        media.for_each(|data| hash_text(data.raw().as_bytes(), &mut hash));
         hash.finalize().into()
     }
 
