@@ -10,8 +10,9 @@ use weir_session::{
 };
 use weir_store::{SessionKey, StoreError};
 
+use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
-use crate::receipt::{Decision, Event, Outcome, Reason, ReceiptId};
+use crate::receipt::{Event, Outcome, ReceiptId};
 use crate::record::to_json;
 use crate::session_events::{AgentEvent, Milestone};
 use crate::sessions::ModelCall;

@@ -10,10 +10,10 @@ use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 use weir_store::{Bookmark, StoreError};
 
+use crate::decision::Reason;
 use crate::gate::Gate;
 use crate::intake::Intake;
 use crate::judge::Stored;
-use crate::receipt::Reason;
 use crate::record::{Record, to_json};
 use crate::result::About;
 use crate::ticket::Ticket;

@@ -8,6 +8,7 @@
 
 mod admission;
 mod continuation;
+mod decision;
 mod delegation;
 mod forms;
 mod gate;
@@ -29,6 +30,7 @@ mod weigh;
 
 pub use admission::{Admission, Call, Change};
 pub use continuation::{Answer, Read, Reader};
+pub use decision::{Decision, Reason};
 pub use delegation::Denial;
 pub use forms::{Form, FormsUnavailable, Identity};
 pub use gate::{Gate, Issuer, Settings, today};
@@ -36,7 +38,7 @@ pub use intake::Intake;
 pub use judge::Weighed;
 pub use models::Model;
 pub use orchestration::{Orchestrator, Order};
-pub use receipt::{Decision, Reason, ReceiptId, Seam};
+pub use receipt::{ReceiptId, Seam};
 pub use receipt_log::Destination;
 pub use refusal::Refusal;
 pub use result::{About, Packaging, Reply, Verdict};

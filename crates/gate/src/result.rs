@@ -3,7 +3,7 @@
 use weir_cut::{Draft, Page, WayOn, Wording};
 use weir_store::Payload;
 
-use crate::receipt::Decision;
+use crate::decision::Decision;
 use crate::record::Record;
 use crate::token::Token;
 

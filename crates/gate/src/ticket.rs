@@ -7,11 +7,10 @@ use weir_cut::{Budget, Content};
 use weir_policy::{Mode, Terms, View};
 
 use crate::admission::{Admission, Call};
+use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
 use crate::intake::Intake;
-use crate::receipt::{
-    ClampFields, Decision, Event, Outcome, Reason, ReceiptId, ResultEvent, milliseconds,
-};
+use crate::receipt::{ClampFields, Event, Outcome, ReceiptId, ResultEvent, milliseconds};
 
 /// A call that owes a receipt. Dropping it, as when a client hangs up, writes one too.
 #[derive(Debug)]

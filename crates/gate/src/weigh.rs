@@ -8,9 +8,10 @@ use weir_policy::{Terms, View};
 use weir_session::Level;
 use weir_store::{Grant, Payload, Spend};
 
+use crate::decision::Reason;
 use crate::intake::{Intake, Received, Shortfall};
 use crate::judge::{Paging, Plan, Weighed};
-use crate::receipt::{Amount, Outcome, Reason, Seam};
+use crate::receipt::{Amount, Outcome, Seam};
 use crate::record::{Record, budget};
 use crate::result::{About, Packaging, Reply};
 use crate::ticket::Ticket;

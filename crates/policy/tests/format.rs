@@ -104,6 +104,7 @@ fn faults_in_the_optional_keys_are_placed() {
             "6:76",
             "below the minimum",
         ),
+        ("delegation: {timeout: 5m}", "6:23", "write a number"),
         ("exemptions: [{calls: 0}]", "6:22", "too few"),
     ];
     for (line, place, cause) in cases {

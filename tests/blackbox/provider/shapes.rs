@@ -113,7 +113,10 @@ async fn documents_search_results_and_many_blocks_share_one_cap() {
         let result = &sent["messages"][0]["content"][0];
         let [block] = &result["content"].as_array().unwrap()[..] else { panic!("{result}") };
         let page = block["text"].as_str().unwrap();
-        assert!(page.len() <= CAP && page.contains("on day 1,") && page.contains("w1_"), "{page}");
+        assert!(
+            page.len() <= CAP && page.contains("The river rose") && page.contains("w1_"),
+            "{page}"
+        );
         assert_eq!(result["is_error"], true);
     }
 }

@@ -64,6 +64,8 @@ impl de::Error for Problem {
                 "write text here, in quotes if it looks like a number or has brackets".to_owned(),
             ),
             "a boolean" => ("a boolean", "write `true` or `false`".to_owned()),
+            "f64" => ("a number", "write a number, without quotes or a unit".to_owned()),
+            "a nonzero u64" => ("a whole number", "write a whole number above 0".to_owned()),
             "a sequence" => {
                 ("a list", "start each item with `- `, or put them all in `[...]`".to_owned())
             }
