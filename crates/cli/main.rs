@@ -13,11 +13,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// glibc hands each large buffer back to the kernel, and faulting its pages in again for the next
-/// message costs more than reading that message does.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
 #[derive(Debug, Parser)]
 #[command(name = "weir", version, max_term_width = 100)]

@@ -44,8 +44,9 @@ struct Chooser<'a> {
     sheet: &'a mut Sheet,
     /// By worth, whose bits sort as it does, and then by age.
     queue: BinaryHeap<(u32, Reverse<usize>)>,
-    /// Every task so far, by age. One that is done leaves a hole.
-    tasks: Vec<Option<Task>>,
+    /// The tasks in the queue, by age.
+    tasks: FxHashMap<usize, Task>,
+    issued: usize,
     seen: FxHashMap<usize, Seen>,
     /// How often each exact text and each family is on the page.
     repeats: FxHashMap<u64, u16>,
@@ -70,7 +71,8 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
         reader: Reader::new(text),
         sheet,
         queue: BinaryHeap::new(),
-        tasks: Vec::new(),
+        tasks: FxHashMap::default(),
+        issued: 0,
         seen: FxHashMap::default(),
         repeats: FxHashMap::default(),
         kin: FxHashMap::default(),
@@ -90,14 +92,15 @@ pub(super) fn fill(sheet: &mut Sheet, text: Text<'_>, survey: &Survey) {
 
 impl Chooser<'_> {
     fn push(&mut self, worth: f32, task: Task) {
-        self.queue.push((worth.to_bits(), Reverse(self.tasks.len())));
-        self.tasks.push(Some(task));
+        self.queue.push((worth.to_bits(), Reverse(self.issued)));
+        self.tasks.insert(self.issued, task);
+        self.issued += 1;
     }
 
     fn run(&mut self) {
         while self.refusals < REFUSALS
             && let Some((bits, Reverse(id))) = self.queue.pop()
-            && let Some(task) = self.tasks[id].take()
+            && let Some(task) = self.tasks.remove(&id)
         {
             match task {
                 Task::Lead(Lead { place, worth, before, after, stands_for }) => {

@@ -49,7 +49,8 @@ const ASIDE: f32 = 0.45;
 pub(super) fn leads(survey: &Survey, room: usize) -> Vec<Lead> {
     let lead = |place, worth, before, after| Lead { place, worth, before, after, stands_for: 0 };
     // Enough lines to fill the page, and to get past some hundreds that are not worth showing.
-    let far = room / 8 + 256;
+    // Each line visited is remembered, so on a very large page the lines are taken to be longer.
+    let far = (room / 8 + 256).min(room / 48 + 8192);
     let last = survey.failed;
     let mut leads = vec![
         lead(Place::FIRST, 90.0, STAY, walk(0.3, 2.0, far)),
