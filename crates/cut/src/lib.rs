@@ -9,6 +9,7 @@
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 
+mod block;
 mod content;
 mod cursor;
 mod cutter;

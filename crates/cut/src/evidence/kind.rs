@@ -109,15 +109,16 @@ pub(super) fn classify(line: &[u8]) -> (Kind, usize) {
 }
 
 fn by_syntax(message: &[u8], kind: Kind) -> Kind {
-    if syntax::is_frame(message) {
+    let located = syntax::after_location(message);
+    if syntax::is_frame(message, located) {
         Kind::Frame
     } else if matches!(kind, Kind::Warning | Kind::Progress) {
         kind
     } else if syntax::is_numbered_heading(message) {
         Kind::Failure
-    } else if syntax::is_diagnostic(message) {
+    } else if located.is_some_and(|rest| syntax::is_diagnostic(message, rest)) {
         Kind::Error
-    } else if syntax::is_remark(message) {
+    } else if located.is_some_and(syntax::is_remark) {
         Kind::Complaint
     } else if kind != Kind::Plain && syntax::is_statement(message) {
         Kind::Plain

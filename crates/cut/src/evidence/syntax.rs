@@ -19,8 +19,8 @@ pub(super) fn after_location(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// `file:line:column: message`, or Go's `file_test.go:line: message`.
-pub(super) fn is_diagnostic(line: &[u8]) -> bool {
-    let Some([b':', rest @ ..]) = after_location(line) else { return false };
+pub(super) fn is_diagnostic(line: &[u8], after_location: &[u8]) -> bool {
+    let [b':', rest @ ..] = after_location else { return false };
     match after_number(rest) {
         Some([b':', b' ', message @ ..]) => {
             message.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'"')
@@ -36,12 +36,12 @@ fn is_aside(message: &[u8]) -> bool {
 }
 
 /// A frame of a stack trace, or the place of a diagnostic.
-pub(super) fn is_frame(line: &[u8]) -> bool {
+pub(super) fn is_frame(line: &[u8], after_location: Option<&[u8]>) -> bool {
     if starts_with_any(line, &["at ", "from /", "# ./", "❯ "]) {
         return line.contains(&b':') || line.contains(&b'(');
     }
     starts_with_any(line, &["File \"", "--> "])
-        || after_location(line)
+        || after_location
             .is_some_and(|rest| rest == b":" || starts_with_any(rest, &[": in ", ":in ", " +0x"]))
         || after_number(line).is_some_and(|rest| {
             rest.starts_with(b": ") && rest.windows(2).any(|pair| pair == b"::")
@@ -85,8 +85,8 @@ pub(super) fn opens_clause(line: &[u8], at: usize) -> bool {
 }
 
 /// `file:line` and a message, in the looser forms that linters use and `grep -n` may have too.
-pub(super) fn is_remark(line: &[u8]) -> bool {
-    let Some([b':', rest @ ..]) = after_location(line) else { return false };
+pub(super) fn is_remark(after_location: &[u8]) -> bool {
+    let [b':', rest @ ..] = after_location else { return false };
     let rest = after_number(rest).map_or(rest, |rest| rest.strip_prefix(b":").unwrap_or(rest));
     matches!(rest, [b' ', b'A'..=b'Z' | b'a'..=b'z' | b'[', ..]) && !is_aside(&rest[1..])
 }

@@ -3,13 +3,14 @@
 use memchr::memchr;
 use serde::{Deserialize, Serialize};
 
+use crate::block::{Block, Wide, offsets};
 use crate::text::unescape;
 
 /// Deeper JSON is budgeted as text. This bounds every recursion in the crate.
 const MAX_DEPTH: usize = 128;
 
 /// A value shorter than this is cheaper to scan again than to index.
-const SMALL: usize = 4096;
+const SMALL: usize = 1024;
 
 /// The bounds of a value in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,37 +105,60 @@ pub(super) fn skip_space(source: &[u8], mut at: usize) -> usize {
 }
 
 /// The end of the string whose opening quote is at `start`.
+#[inline]
 pub(super) fn string_end(source: &[u8], start: usize) -> Option<usize> {
-    let mut at = start + 1;
+    // Most strings are keys and short values, which end within one vector.
+    let opening = Block::<1>::new(source.get(start + 1..)?);
+    let quotes = opening.equal(b'"');
+    if quotes != 0 && (opening.equal(b'\\') | opening.controls()) & through_first(quotes) == 0 {
+        return Some(start + 2 + quotes.trailing_zeros() as usize);
+    }
+    long_string_end(source, start + 1)
+}
+
+fn long_string_end(source: &[u8], mut at: usize) -> Option<usize> {
+    // One, if the block before ended in the backslash of an escape.
+    let mut carried = 0;
     loop {
-        at = skip_literal(source, at);
-        match source.get(at..)? {
-            [b'"', ..] => return Some(at + 1),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => at += 2,
-            [b'\\', b'u', hex @ ..] if hex.get(..4)?.iter().all(u8::is_ascii_hexdigit) => at += 6,
-            _ => return None,
+        // The padding of a last block is control codes, so this ends where the source does.
+        let block = Wide::new(&source[at..]);
+        let (quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
+        let openers = opening_escapes(backslashes & !carried);
+        let escaped = openers << 1 | carried;
+        let ends = quotes & !escaped;
+        let inside = through_first(ends);
+        let unusual = escaped & inside & !(quotes | backslashes | block.equal(b'n'));
+        if block.controls() & inside != 0
+            || !offsets(unusual).all(|offset| completes_escape(&source[at + offset..]))
+        {
+            return None;
         }
+        if ends != 0 {
+            return Some(at + 1 + ends.trailing_zeros() as usize);
+        }
+        (at, carried) = (at + Wide::LEN, openers >> (Wide::LEN - 1));
     }
 }
 
-/// Skips to a quote, a backslash or a control code, eight bytes at a time. Most strings are too
-/// short for a call into `memchr` to pay.
-fn skip_literal(source: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, byte: u8| word.wrapping_sub(ONES * u64::from(byte)) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    while let Some(chunk) = source.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
-        let stops = (below(word, 0x20) | equal(word, b'"') | equal(word, b'\\')) & (ONES << 7);
-        if stops != 0 {
-            return at + stops.trailing_zeros() as usize / 8;
-        }
-        at += 8;
+/// The bits up to and including the lowest that is set, or all if none is.
+fn through_first(mask: u64) -> u64 {
+    mask ^ mask.wrapping_sub(1)
+}
+
+/// Those of `backslashes` that are not themselves escaped by the one before.
+fn opening_escapes(mut backslashes: u64) -> u64 {
+    while let second @ 1.. = backslashes & (backslashes << 1) {
+        backslashes ^= second & second.wrapping_neg();
     }
-    while source.get(at).is_some_and(|byte| !matches!(byte, 0..0x20 | b'"' | b'\\')) {
-        at += 1;
+    backslashes
+}
+
+fn completes_escape(after_backslash: &[u8]) -> bool {
+    match after_backslash {
+        [b'u', hex @ ..] => hex.get(..4).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit)),
+        [letter, ..] => matches!(letter, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'),
+        [] => false,
     }
-    at
 }
 
 fn number_end(source: &[u8], start: usize) -> Option<usize> {

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memrchr_iter};
 
+use crate::block::{Wide, offsets};
+
 /// A stretch with no escape in it, or one escape.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Run<'a> {
@@ -74,37 +76,34 @@ impl<'a> Iterator for Runs<'a> {
     }
 }
 
-/// The bytes before the first backslash. In a log, escapes are too close together for a call into
-/// `memchr` to pay, so the first few words are searched in place.
+/// The bytes before the first backslash, which is mostly near.
 #[inline]
 fn literal_len(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let (words, _) = bytes[..bytes.len().min(128)].as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'\\'));
-        let backslashes = word.wrapping_sub(ONES) & !word & (ONES << 7);
-        if backslashes != 0 {
-            return index * 8 + backslashes.trailing_zeros() as usize / 8;
-        }
-    }
-    let searched = words.len() * 8;
-    memchr(b'\\', &bytes[searched..]).map_or(bytes.len(), |at| searched + at)
+    let near = offsets(Wide::new(bytes).equal(b'\\')).next();
+    near.or_else(|| memchr(b'\\', bytes)).unwrap_or(bytes.len())
 }
 
+/// What the escape at the start of `bytes` stands for, and its length.
 #[inline]
 fn escape(bytes: &[u8]) -> Option<(char, usize)> {
-    let stands_for = match *bytes.get(1)? {
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'u' => return unicode_escape(bytes),
-        other => char::from(other),
+    // A table spares the jump that a `match` would make.
+    const MEANINGS: [u8; 32] = {
+        let mut meanings = [0; 32];
+        meanings[b'n' as usize % 32] = b'\n';
+        meanings[b'r' as usize % 32] = b'\r';
+        meanings[b't' as usize % 32] = b'\t';
+        meanings[b'b' as usize % 32] = 0x08;
+        meanings[b'f' as usize % 32] = 0x0c;
+        meanings
     };
-    Some((stands_for, 2))
+    match *bytes.get(1)? {
+        b'u' => unicode_escape(bytes),
+        letter @ b'a'.. => Some((MEANINGS[usize::from(letter) % 32].into(), 2)),
+        itself => Some((itself.into(), 2)),
+    }
 }
 
+#[cold]
 fn unicode_escape(bytes: &[u8]) -> Option<(char, usize)> {
     let units = [code_unit(bytes)?, code_unit(&bytes[6..]).unwrap_or(0)];
     Some(match char::decode_utf16(units).next()? {
@@ -136,14 +135,21 @@ pub(crate) fn unescape_str(escaped: &str) -> Cow<'_, str> {
     if memchr(b'\\', escaped.as_bytes()).is_none() {
         return Cow::Borrowed(escaped);
     }
-    let (mut out, mut at) = (String::with_capacity(escaped.len()), 0);
-    for run in Runs::new(escaped.as_bytes()) {
-        match run {
-            Run::Literal(literal) => out.push_str(&escaped[at..at + literal.len()]),
-            Run::Escape { stands_for, .. } => out.push(stands_for),
+    let (bytes, mut out, mut copied) =
+        (escaped.as_bytes(), String::with_capacity(escaped.len()), 0);
+    for start in (0..bytes.len()).step_by(Wide::LEN) {
+        for at in offsets(Wide::new(&bytes[start..]).equal(b'\\')).map(|offset| start + offset) {
+            // A backslash may be the end of the escape before it.
+            if at >= copied
+                && let Some((stands_for, source_len)) = escape(&bytes[at..])
+            {
+                out.push_str(&escaped[copied..at]);
+                out.push(stands_for);
+                copied = at + source_len;
+            }
         }
-        at += run.source_len();
     }
+    out.push_str(&escaped[copied..]);
     Cow::Owned(out)
 }
 

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::value::RawValue;
-use weir_cut::{Budget, Cutter, Format, View};
+use weir_cut::{Budget, Cutter, Document, Format, View};
 
 use crate::arbitrary::config;
 use crate::reader::Reader;
@@ -15,6 +15,24 @@ const PIECES: &[&str] = &[
     "", "[", "]", "{", "}", ",", ":", "\"", "\\", "\\u", "\\u12", "0", "1", "-", "+", ".", "e",
     "E", "true", "nul", "\"k\"", " ", "\t", "\r", "\n", "\u{c}", "\0", "\u{1f}", "\u{7f}", "é",
     "\u{a0}",
+];
+
+const STRING_PIECES: &[&str] = &[
+    "a",
+    "n",
+    "é",
+    "seven b",
+    r"\\",
+    r"\\\\\\",
+    r#"\""#,
+    r"\n",
+    r"\t",
+    r"\r",
+    r"\b",
+    r"\f",
+    r"\/",
+    r"\u00e9",
+    r"\ud83e\udd80",
 ];
 
 fn format(source: &str) -> Format {
@@ -42,6 +60,22 @@ proptest! {
         }
         let source: String = source.into_iter().collect();
         prop_assert_eq!(format(&source) == Format::Json, is_container(&source), "{}", source);
+    }
+
+    #[test]
+    fn a_string_means_the_same_wherever_its_escapes_fall(
+        pieces in vec(select(STRING_PIECES), 0..60),
+        damage in select(&["", "", "", "\\", "\\x", "\\u12", "\"", "\u{1f}"][..]),
+        place in any::<Index>(),
+    ) {
+        let (before, after) = pieces.split_at(place.index(pieces.len() + 1));
+        let source = format!("[\"{}{damage}{}\"]", before.concat(), after.concat());
+        let document = Document::parse(source.as_bytes());
+        prop_assert_eq!(document.is_some(), is_container(&source), "{}", source);
+        if let (Some(document), Ok([text])) = (document, serde_json::from_str::<[String; 1]>(&source)) {
+            let read = document.root().elements().next().and_then(|only| only.as_str());
+            prop_assert_eq!(read.as_deref(), Some(&*text));
+        }
     }
 
     #[test]
