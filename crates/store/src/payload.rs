@@ -46,8 +46,8 @@ impl Payload {
         if let Backing::Spooled(_, file) = &self.0 {
             return fs::rename(file.path(), path).map_err(at(path));
         }
-        let mut file = dir.scratch_file()?;
-        file.write_all(self).map_err(at(file.path()))?;
+        let file = dir.scratch_file()?;
+        write_through(file.as_file(), self).map_err(at(file.path()))?;
         file.persist(path).map(drop).map_err(|failed| at(path)(failed.error))
     }
 }
@@ -67,6 +67,28 @@ impl AsRef<[u8]> for Payload {
     fn as_ref(&self) -> &[u8] {
         self
     }
+}
+
+/// Writes `bytes`, and has a large result leave the page cache once it is on the disk. Most are never
+/// read again, and fresh pages for them cost more than the rest of a cut.
+fn write_through(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    const LARGE: usize = 256 * 1024;
+    let written = if bytes.len() >= LARGE { write_uncached(file, bytes) } else { 0 };
+    file.write_all(&bytes[written..])
+}
+
+/// How much it wrote, which is nothing where the kernel or the file system lacks `RWF_DONTCACHE`.
+#[cfg(target_os = "linux")]
+fn write_uncached(file: &File, bytes: &[u8]) -> usize {
+    use rustix::io::{ReadWriteFlags, pwritev2};
+    const DONTCACHE: ReadWriteFlags = ReadWriteFlags::from_bits_retain(0x80);
+    const AT_THE_CURSOR: u64 = u64::MAX;
+    pwritev2(file, &[io::IoSlice::new(bytes)], AT_THE_CURSOR, DONTCACHE).unwrap_or(0)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn write_uncached(_: &File, _: &[u8]) -> usize {
+    0
 }
 
 #[expect(unsafe_code, reason = "mapping is how a result of any size is read as one slice")]
