@@ -29,11 +29,19 @@ pub struct Call {
     pub session: Option<String>,
     /// The sub-agent that it names.
     pub agent: Option<String>,
+    /// It wants everything, so no argument may be lowered.
+    pub exhaustive: bool,
 }
 
 impl Call {
+    /// A call from nobody in particular, in no session.
+    pub fn new(seam: Seam, route: &str, tool: &str) -> Self {
+        let (route, tool) = (route.to_owned(), tool.to_owned());
+        Self { seam, route, tool, caller: None, session: None, agent: None, exhaustive: false }
+    }
+
     pub(crate) fn session_key(&self) -> Option<SessionKey> {
-        Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
+        SessionKey::of(self.caller.as_deref(), self.session.as_deref())
     }
 
     /// A model knows a tool by the name that its runtime gave it.
@@ -86,17 +94,18 @@ pub struct Change {
 impl Gate {
     /// Whether [`Self::admit`] may wait for the disk, to count an exemption's calls or to learn a level.
     pub fn admission_may_wait(&self, call: &Call) -> bool {
-        self.policy.counts_calls() || (call.session.is_some() && self.policy.context().is_some())
+        self.policy().counts_calls()
+            || (call.session.is_some() && self.policy().context().is_some())
     }
 
     /// Opens the account of one call.
     pub fn admit(self: &Arc<Self>, call: Call) -> Ticket {
         let exempt = self.mode != Mode::Off
             && self
-                .policy
+                .policy()
                 .exemptions(&call.route, call.tool(), call.session.as_deref(), today())
                 .any(|exemption| self.draw_on(exemption));
-        let session = call.session_key().filter(|_| self.policy.context().is_some());
+        let session = call.session_key().filter(|_| self.policy().context().is_some());
         let level = session.map(|key| self.level(&key, call.agent.as_deref()));
         self.readmit(Admission { call, exempt, level, clamp: None })
     }
@@ -111,7 +120,7 @@ impl Gate {
         let Some(calls) = exemption.calls else { return true };
         // An edit elsewhere in the policy does not refill it, and a rehearsal does not drain it.
         let key =
-            to_json(&("exemption", self.policy.name(), self.mode, exemption.scope(), exemption));
+            to_json(&("exemption", self.policy().name(), self.mode, exemption.scope(), exemption));
         let days_left = today().duration_until(exemption.expires).unsigned_abs();
         let drawn =
             self.store.draw(&key, calls, days_left + Duration::from_hours(48), SystemTime::now());
@@ -166,7 +175,7 @@ impl Ticket {
     }
 
     fn contracts(&self) -> impl Iterator<Item = &Contract> {
-        let applies = self.gate.mode != Mode::Off && !self.is_exempt();
-        self.gate.policy.contracts(&self.call().route, &self.call().tool).filter(move |_| applies)
+        let applies = self.gate.mode != Mode::Off && !self.is_exempt() && !self.call().exhaustive;
+        self.gate.policy().contracts(&self.call().route, &self.call().tool).filter(move |_| applies)
     }
 }

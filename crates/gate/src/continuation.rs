@@ -141,7 +141,7 @@ impl Gate {
         let found = self.store.find(token.result(), token.bookmark(), request, SystemTime::now());
         let absent = match signed {
             false => Refusal::InvalidToken,
-            true if is_client && !token.names_policy(self.policy.digest()) => {
+            true if is_client && !token.names_policy(self.policy().digest()) => {
                 Refusal::PolicyChanged
             }
             true => Refusal::Expired,
@@ -158,14 +158,14 @@ impl Gate {
         // A provider's notice names whichever `read_more` the agent has, and that may be another Weir's.
         let is_referred = seam == Seam::Mcp
             && record.seam == Seam::Provider
-            && record.issuer.name != self.issuer.name;
+            && record.issuer.name != self.regime.issuer.name;
         let in_force = match reader {
             Reader::Client { caller } if caller != record.caller.as_deref() => {
                 return Err(Refusal::InvalidToken);
             }
             Reader::Client { .. } if is_referred => issuer_unchanged()?,
-            Reader::Client { .. } => record.digest == *self.policy.digest(),
-            Reader::Local { named_policy: true } => record.issuer.digest == *self.policy.digest(),
+            Reader::Client { .. } => record.digest == *self.policy().digest(),
+            Reader::Local { named_policy: true } => record.issuer.digest == *self.policy().digest(),
             Reader::Local { named_policy: false } => issuer_unchanged()?,
         };
         if in_force { Ok((found, record)) } else { Err(Refusal::PolicyChanged) }

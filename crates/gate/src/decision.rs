@@ -1,9 +1,9 @@
 //! What the gate decides about a result, and why.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What `enforce` does with a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     /// It goes on untouched.
@@ -21,6 +21,8 @@ pub enum Decision {
 }
 
 impl Decision {
+    pub(crate) const COUNT: usize = Self::Error as usize + 1;
+
     /// Its name in headers, receipts and labels.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -87,6 +89,19 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether the tool can be taken to have run, and so to charge for it. A call of several rounds
+    /// is charged for its last.
+    pub(crate) fn is_billable(self) -> bool {
+        !matches!(
+            self,
+            Self::Refused
+                | Self::UpstreamUnreachable
+                | Self::Interim
+                | Self::IssuedPage
+                | Self::StoreUnavailable
+        )
+    }
+
     pub(crate) fn decision(self) -> Decision {
         match self {
             Self::IssuedPage

@@ -30,9 +30,10 @@ pub enum Denial {
 }
 
 impl Gate {
-    /// Has `listener` told of each sub-agent that starts or completes. It must not wait.
+    /// Has `listener`, in place of any before, told of each sub-agent that starts or completes. It must
+    /// not wait.
     pub fn on_milestone(&self, listener: impl Fn(Milestone) + Send + Sync + 'static) {
-        let _ = self.listener.set(Listener(Box::new(listener)));
+        *self.listener.write() = Some(Listener(Box::new(listener)));
     }
 
     /// Admits a sub-agent's request, queues it or refuses it.
@@ -72,7 +73,7 @@ impl Gate {
     /// for a sub-agent. The main agent's side calls keep theirs, which is often a cheaper one.
     pub fn model_for(&self, call: &ModelCall, for_child: Option<String>) -> Option<String> {
         let delegation = self
-            .policy
+            .policy()
             .delegation()
             .filter(|_| self.mode != Mode::Off && !call.speaker.auxiliary)?;
         let for_main = || {
@@ -95,9 +96,9 @@ impl Gate {
     pub(crate) fn rules(&self) -> Rules<'_> {
         let on = self.mode != Mode::Off;
         Rules {
-            delegation: self.policy.delegation().filter(|_| on),
-            calls: self.policy.calls().filter(|_| on),
-            breaker: self.policy.breaker().filter(|_| on),
+            delegation: self.policy().delegation().filter(|_| on),
+            calls: self.policy().calls().filter(|_| on),
+            breaker: self.policy().breaker().filter(|_| on),
             enforce: self.mode == Mode::Enforce,
             now: Timestamp::now(),
         }
@@ -120,7 +121,7 @@ impl Gate {
     pub(crate) fn report_happenings(&self, key: &SessionKey, session: &mut Session) {
         for happening in session.take_happenings() {
             let receipt = self.record_happening(key.caller.as_deref(), Some(&key.id), &happening);
-            if let Some(Listener(listener)) = self.listener.get()
+            if let Some(Listener(listener)) = &*self.listener.read()
                 && let Some(milestone) = Milestone::of(receipt, key, &happening, session)
             {
                 listener(milestone);
@@ -182,7 +183,7 @@ impl Ticket {
             self.close(Reason::Refused);
             return Err(stop);
         }
-        self.fingerprint = self.gate.policy.breaker().map(|_| fingerprint);
+        self.fingerprint = self.gate.policy().breaker().map(|_| fingerprint);
         Ok(self)
     }
 

@@ -94,7 +94,7 @@ impl Gate {
         let Some(stored) = form
             .stored
             .as_ref()
-            .filter(|stored| form.is_orphan && stored.record.digest == *self.policy.digest())
+            .filter(|stored| form.is_orphan && stored.record.digest == *self.policy().digest())
         else {
             return;
         };

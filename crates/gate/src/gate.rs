@@ -1,104 +1,85 @@
 //! What every ticket and every read shares.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use serde::{Deserialize, Serialize};
-use weir_policy::{Digest, Mode, Policy};
-use weir_store::{Retention, Spool, StateDir, Store, StoreError};
+use parking_lot::RwLock;
+use weir_policy::{Mode, Policy};
+use weir_store::{Spool, Store, StoreError};
 
+use crate::capture::Capture;
 use crate::delegation::Listener;
-use crate::metrics::{Census, Metrics};
-use crate::models::{Model, Models};
+use crate::metrics::{Census, Meters, Metrics};
+use crate::mode::Override;
 use crate::receipt::{Event, Receipt, ReceiptId};
-use crate::receipt_log::{Destination, ReceiptLog};
-use crate::token::{Secret, Signer};
+use crate::receipt_log::ReceiptLog;
+use crate::settings::{Regime, Settings};
+use crate::token::Signer;
 
-/// Everything that a gate is made from.
-#[derive(Debug)]
-pub struct Settings {
-    /// The policy in force.
-    pub policy: Policy,
-    /// The mode in force.
-    pub mode: Mode,
-    /// Who issues the tokens.
-    pub issuer: Issuer,
-    /// Where results are stored.
-    pub state_dir: StateDir,
-    /// How many, and for how long.
-    pub retention: Retention,
-    /// The most bytes to read of one result.
-    pub result_bytes: u64,
-    /// Signs tokens. Without one, the state directory's is used.
-    pub secret: Option<Secret>,
-    /// Windows and prices, ahead of the shipped windows.
-    pub models: Vec<Model>,
-    /// Where receipts go.
-    pub receipts: Destination,
-}
-
-/// Lets a reader that has no policy of its own see whether a token's has been replaced.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Issuer {
-    /// Stays the same when the issuer restarts or changes its policy.
-    pub name: String,
-    /// The digest of the policy that it loaded, before flags derived another from it.
-    pub digest: Digest,
-}
-
-/// The one place where budgets are decided.
+/// The one place where budgets are decided. Its policy and its mode never change, so a call is
+/// judged as it was admitted; a [`LiveGate`](crate::LiveGate) replaces it whole.
 #[derive(Debug)]
 pub struct Gate {
-    pub(crate) policy: Policy,
+    pub(crate) regime: Regime,
+    pub(crate) overriding: Option<Override>,
     pub(crate) mode: Mode,
-    pub(crate) issuer: Issuer,
-    pub(crate) store: Store,
-    pub(crate) signer: Signer,
-    pub(crate) result_bytes: u64,
-    pub(crate) models: Models,
-    pub(crate) listener: OnceLock<Listener>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) signer: Arc<Signer>,
+    pub(crate) capture: Option<Arc<Capture>>,
+    pub(crate) listener: Arc<RwLock<Option<Listener>>>,
     issuer_recorded: AtomicBool,
-    metrics: Metrics,
-    log: ReceiptLog,
+    meters: Meters,
+    log: Arc<ReceiptLog>,
 }
 
 impl Gate {
-    /// Opens nothing yet, so a result that fits costs no disk access beyond its receipt.
+    /// Opens no database yet, so a result that fits costs little more than its receipt.
     pub fn new(settings: Settings) -> Arc<Self> {
-        let Settings {
-            policy,
-            mode,
-            issuer,
-            state_dir,
-            retention,
-            result_bytes,
-            secret,
-            models,
-            receipts,
-        } = settings;
-        let metrics = Metrics::new(&policy, mode);
+        let Settings { regime, state_dir, retention, secret, receipts, capture } = settings;
+        let store = Store::new(state_dir.clone(), retention);
+        let overriding = Override::stored(&store, &regime.policy).unwrap_or_else(|error| {
+            tracing::warn!(%error, "cannot tell whether the mode has been overridden");
+            None
+        });
+        let (mode, metrics) = (regime.mode_under(overriding.as_ref()), Arc::new(Metrics::new()));
         Arc::new(Self {
-            log: ReceiptLog::start(receipts, metrics.dropped_receipts()),
-            signer: Signer::new(secret, state_dir.clone()),
-            store: Store::new(state_dir, retention),
-            models: Models(models),
-            listener: OnceLock::new(),
+            log: Arc::new(ReceiptLog::start(receipts, metrics.dropped_receipts())),
+            signer: Arc::new(Signer::new(secret, state_dir)),
+            store: Arc::new(store),
+            capture: capture.map(Arc::new),
+            listener: Arc::default(),
             issuer_recorded: AtomicBool::new(false),
-            policy,
+            meters: Meters::new(metrics, &regime.policy, mode),
+            regime,
+            overriding,
             mode,
-            issuer,
-            result_bytes,
-            metrics,
+        })
+    }
+
+    /// A gate with the same store, receipts and metrics.
+    pub(crate) fn successor(&self, regime: Regime, overriding: Option<Override>) -> Arc<Self> {
+        let mode = regime.mode_under(overriding.as_ref());
+        Arc::new(Self {
+            log: Arc::clone(&self.log),
+            signer: Arc::clone(&self.signer),
+            store: Arc::clone(&self.store),
+            capture: self.capture.clone(),
+            listener: Arc::clone(&self.listener),
+            issuer_recorded: AtomicBool::new(false),
+            meters: self.meters.under(&regime.policy, mode),
+            regime,
+            overriding,
+            mode,
         })
     }
 
     /// The policy in force.
     pub fn policy(&self) -> &Policy {
-        &self.policy
+        &self.regime.policy
     }
 
     /// The mode in force.
@@ -118,12 +99,12 @@ impl Gate {
 
     /// Counts a request that a seam turned away before it became a call.
     pub fn count_refusal(&self, code: &'static str) {
-        self.metrics.count_refusal(code);
+        self.meters.count_refusal(code);
     }
 
     /// Counts a request on `route` that went to its upstream unread.
     pub fn count_uninspected(&self, route: &str) {
-        self.metrics.count_uninspected(route);
+        self.meters.count_uninspected(route);
     }
 
     /// Expires old results, and fails if new ones could not be stored. Waits for the disk.
@@ -136,11 +117,11 @@ impl Gate {
     /// The metrics, in Prometheus's text format. Waits for the disk.
     pub fn metrics(&self) -> String {
         let now = SystemTime::now();
-        self.metrics.render(&Census {
-            store_bytes: self.store.bytes().ok(),
+        self.meters.render(&Census {
+            store_bytes: self.tend().and_then(|()| self.store.bytes()).ok(),
             sessions: self.store.count_sessions(now).ok(),
             agents: self.store.count_agents(now).ok(),
-            exemptions: self.policy.active_exemptions(today()),
+            policy: self.policy(),
         })
     }
 
@@ -175,15 +156,23 @@ impl Gate {
 
     pub(crate) fn record_issuer(&self) -> Result<(), StoreError> {
         if !self.issuer_recorded.load(Ordering::Relaxed) {
-            self.store.set_issuer(&self.issuer.name, &self.issuer.digest.to_string())?;
+            self.store
+                .set_issuer(&self.regime.issuer.name, &self.regime.issuer.digest.to_string())?;
             self.issuer_recorded.store(true, Ordering::Relaxed);
         }
         Ok(())
     }
 
     pub(crate) fn record(&self, id: ReceiptId, event: &Event<'_>) {
-        self.metrics.observe(event);
-        self.log.append(&Receipt::new(id, &self.policy, self.mode, event));
+        self.meters.observe(event);
+        self.log.append(&Receipt::new(id, self.policy(), self.mode, event));
+    }
+
+    /// Writes a receipt, and waits until it is on the disk.
+    pub(crate) fn record_durably(&self, id: ReceiptId, event: &Event<'_>) -> std::io::Result<()> {
+        self.log.commit(&Receipt::new(id, self.policy(), self.mode, event))?;
+        self.meters.observe(event);
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use weir_store::{Payload, Spool};
 /// The decoded bytes of one result, in bounded memory.
 #[derive(Debug)]
 pub struct Intake {
-    /// None in `off`, which only counts.
+    /// None in `off`, which only counts unless it captures.
     spool: Option<Spool>,
     size: u64,
     limit: u64,

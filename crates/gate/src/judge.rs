@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use weir_cut::Draft;
 use weir_store::{Bookmark, Payload, ResultId, StoreError};
 
+use crate::capture::{Capture, Sample};
+use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
 use crate::intake::Intake;
 use crate::receipt::{Amount, Continuation, Outcome};
@@ -19,6 +21,7 @@ use crate::token::{Secret, Token};
 pub struct Weighed {
     pub(crate) ticket: Ticket,
     pub(crate) original: Option<Payload>,
+    pub(crate) is_whole: bool,
     pub(crate) about: About,
     pub(crate) outcome: Outcome,
     pub(crate) plan: Plan,
@@ -70,7 +73,8 @@ impl Ticket {
 impl Weighed {
     /// Whether [`Self::conclude`] waits for the store.
     pub fn needs_store(&self) -> bool {
-        self.ticket.fingerprint.is_some()
+        self.ticket.changes_session()
+            || self.sample().is_some()
             || (self.ticket.enforces() && matches!(self.plan, Plan::Page(_)))
     }
 
@@ -78,6 +82,21 @@ impl Weighed {
     pub fn conclude(mut self) -> Verdict {
         let made = self.make(|_| ResultId(rand::random()));
         self.settle(made)
+    }
+
+    /// The result as a case, if the capture wants it.
+    fn sample(&self) -> Option<(&Capture, Sample<'_>)> {
+        let (capture, body) = (self.ticket.gate.capture.as_deref()?, self.original.as_deref()?);
+        let sample = Sample {
+            call: self.ticket.call(),
+            provenance: self.ticket.provenance.as_deref()?,
+            body,
+            is_over: self.outcome.decision == Decision::Cut
+                || self.ticket.is_over_cap(body.len() as u64),
+            failed: self.about.failed,
+        };
+        (self.is_whole && self.outcome.reason != Reason::IssuedPage && capture.wants(&sample))
+            .then_some((capture, sample))
     }
 
     /// Carries out the plan. A result that is stored gets the identity that `name` gives it.
@@ -112,6 +131,9 @@ impl Weighed {
     }
 
     pub(crate) fn settle(self, Made { reply, items, keep_media, .. }: Made) -> Verdict {
+        if let Some((capture, sample)) = self.sample() {
+            capture.keep(&sample);
+        }
         let Self { mut ticket, original, about, mut outcome, started, .. } = self;
         if let Some(reply) = &reply {
             let before = if let Packaging::Stream { sent, framing } = about.packaging {

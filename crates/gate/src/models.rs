@@ -21,7 +21,7 @@ struct Shipped {
 /// One entry of the config's `models`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Model {
+struct Model {
     #[serde(rename = "match")]
     pattern: Pattern,
     window: Option<std::num::NonZeroU64>,
@@ -55,7 +55,7 @@ struct Prices {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
-struct Price(f64);
+pub(crate) struct Price(pub(crate) f64);
 
 impl TryFrom<f64> for Price {
     type Error = &'static str;
@@ -70,8 +70,9 @@ impl TryFrom<f64> for Price {
 }
 
 /// The configured models, ahead of the shipped ones.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Models(pub(crate) Vec<Model>);
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub struct Models(Vec<Model>);
 
 impl Models {
     /// The window of the model `name`. What the request itself `claims` outranks only shipped data.

@@ -14,9 +14,10 @@ use weir_store::SessionKey;
 use crate::admission::Call;
 use crate::delegation::Denial;
 use crate::gate::Gate;
-use crate::receipt::Seam;
+use crate::receipt::{Event, ReceiptId, Seam};
 use crate::record::to_json;
 use crate::result::About;
+use crate::session_events::OutcomeEvent;
 
 /// Who gives an order.
 #[derive(Clone, Debug)]
@@ -42,6 +43,7 @@ pub enum Order {
     Report(String),
     Verify(String),
     Postmortem(String),
+    Outcome,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +82,12 @@ struct Postmortem {
     tasks: Vec<Task>,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Outcome {
+    success: bool,
+}
+
 #[derive(Serialize)]
 struct TaskView {
     #[serde(flatten)]
@@ -106,6 +114,13 @@ impl Gate {
         let (key, by) = (&from.session, from.agent.as_deref());
         let id = match order {
             Order::List => return self.listing(key, None, |_| true),
+            Order::Outcome => {
+                let outcome @ Outcome { success } = parse(body)?;
+                let (caller, session) = (key.caller.as_deref(), &key.id);
+                let event = OutcomeEvent { caller, session, agent: by, success };
+                self.record(ReceiptId::random(), &Event::Outcome(event));
+                return Ok(to_json(&outcome));
+            }
             Order::Plan => {
                 let Plan { tasks } = parse(body)?;
                 let (parent_key, ids) = (hex::encode(rand::random::<[u8; 16]>()), ids(&tasks));
@@ -158,14 +173,7 @@ impl Gate {
         rehearsal.tick(rules.now);
         if rehearsal.report(id, &rules).is_ok() {
             let (caller, session) = (key.caller.clone(), Some(key.id.clone()));
-            let call = Call {
-                seam: from.seam,
-                route: "weir".to_owned(),
-                tool: "report".to_owned(),
-                caller,
-                session,
-                agent: None,
-            };
+            let call = Call { caller, session, ..Call::new(from.seam, "weir", "report") };
             let (ticket, whole) = (self.admit(call), to_json(report));
             let intake = ticket.intake().holding(whole.clone());
             let reply = ticket.judge(intake, About::new(from.way_on.clone())).reply;

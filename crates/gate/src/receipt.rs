@@ -12,8 +12,9 @@ use weir_store::{ResultId, Spend};
 
 use crate::admission::{Change, Clamp};
 use crate::decision::{Decision, Reason};
+use crate::live::{ModeEvent, PolicyEvent};
 use crate::record::Record;
-use crate::session_events::{AgentEvent, BYTES_PER_TOKEN, LevelEvent, UsageEvent};
+use crate::session_events::{AgentEvent, BYTES_PER_TOKEN, LevelEvent, OutcomeEvent, UsageEvent};
 
 /// Where a result passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
@@ -81,6 +82,9 @@ impl<'a> Receipt<'a> {
             Event::Usage(_) => "usage",
             Event::Level(_) => "level",
             Event::Agent(_) => "agent",
+            Event::Outcome(_) => "outcome",
+            Event::Mode(_) => "mode",
+            Event::Policy(_) => "policy",
         };
         let policy =
             PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
@@ -106,6 +110,9 @@ pub(crate) enum Event<'a> {
     Usage(UsageEvent<'a>),
     Level(LevelEvent<'a>),
     Agent(AgentEvent<'a>),
+    Outcome(OutcomeEvent<'a>),
+    Mode(ModeEvent<'a>),
+    Policy(PolicyEvent),
 }
 
 #[serde_with::skip_serializing_none]
@@ -125,6 +132,7 @@ pub(crate) struct ResultEvent<'a> {
     pub(crate) outcome: &'a Outcome,
     #[serde(flatten)]
     pub(crate) clamp: Option<ClampFields<'a>>,
+    pub(crate) cost_usd: Option<f64>,
     pub(crate) upstream_ms: f64,
     pub(crate) overhead_ms: f64,
 }

@@ -35,6 +35,12 @@ pub enum Destination {
     Stderr,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Durability {
+    Cached,
+    Synced,
+}
+
 #[derive(Debug)]
 pub(crate) struct ReceiptLog(Arc<Shared>);
 
@@ -88,6 +94,13 @@ impl ReceiptLog {
     pub(crate) fn flush(&self) {
         self.0.flush();
     }
+
+    /// Writes `receipt` after all that wait, and has the disk confirm it.
+    pub(crate) fn commit(&self, receipt: &impl Serialize) -> io::Result<()> {
+        let line = [serde_json::to_vec(receipt)?, vec![b'\n']].concat();
+        self.0.flush();
+        self.0.destination.lock().write(&line, Durability::Synced)
+    }
 }
 
 impl Drop for ReceiptLog {
@@ -112,7 +125,7 @@ impl Shared {
             (std::mem::take(&mut queue.lines), std::mem::take(&mut queue.count))
         };
         if count > 0
-            && let Err(error) = destination.write(&lines)
+            && let Err(error) = destination.write(&lines, Durability::Cached)
         {
             tracing::error!(%error, count, "cannot write receipts");
             self.dropped.inc_by(count);
@@ -123,15 +136,18 @@ impl Shared {
 impl Destination {
     /// Fails if receipts could not be written here.
     pub fn check(&self) -> io::Result<()> {
-        self.write(b"")
+        self.write(b"", Durability::Cached)
     }
 
-    fn write(&self, lines: &[u8]) -> io::Result<()> {
+    fn write(&self, lines: &[u8], durability: Durability) -> io::Result<()> {
         match self {
-            Self::StateDir(dir, limit) => {
-                append(&dir.prepare("receipts.jsonl").map_err(io::Error::other)?, lines, *limit)
-            }
-            Self::File(path, limit) => append(path, lines, *limit),
+            Self::StateDir(dir, limit) => append(
+                &dir.prepare("receipts.jsonl").map_err(io::Error::other)?,
+                lines,
+                *limit,
+                durability,
+            ),
+            Self::File(path, limit) => append(path, lines, *limit, durability),
             Self::Stdout => io::stdout().write_all(lines),
             Self::Stderr => io::stderr().write_all(lines),
         }
@@ -139,7 +155,7 @@ impl Destination {
 }
 
 /// Opens the file anew for each batch, and under a lock, because other processes may share it.
-fn append(path: &Path, mut lines: &[u8], limit: u64) -> io::Result<()> {
+fn append(path: &Path, mut lines: &[u8], limit: u64, durability: Durability) -> io::Result<()> {
     loop {
         let mut file = OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
         if !file.metadata()?.is_file() {
@@ -157,6 +173,9 @@ fn append(path: &Path, mut lines: &[u8], limit: u64) -> io::Result<()> {
         }
         // A full disk must not leave half a line for the next batch to run into.
         file.write_all(batch).inspect_err(|_| drop(file.set_len(size)))?;
+        if durability == Durability::Synced {
+            file.sync_data()?;
+        }
         if rest.is_empty() {
             return Ok(());
         }
@@ -195,7 +214,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("receipts.jsonl");
         for number in 10..24 {
-            append(&path, format!("{number}\n").as_bytes(), 6).unwrap();
+            append(&path, format!("{number}\n").as_bytes(), 6, Durability::Cached).unwrap();
         }
         let read = |name: &str| fs::read_to_string(dir.path().join(name)).unwrap();
         assert_eq!(read("receipts.jsonl"), "22\n23\n");

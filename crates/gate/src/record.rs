@@ -5,8 +5,8 @@ use weir_cut::{Budget, Outline};
 use weir_policy::Digest;
 use weir_store::{Grant, Spend};
 
-use crate::gate::Issuer;
 use crate::receipt::Seam;
+use crate::settings::Issuer;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Record {

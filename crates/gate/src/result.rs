@@ -71,7 +71,7 @@ pub struct Verdict {
     pub reply: Option<Reply>,
     /// Whether media among its [parts](Packaging::Parts) may go with the reply.
     pub keep_media: bool,
-    /// What was poured in, for a seam that kept no copy. There is none in `off`.
+    /// What was poured in, for a seam that kept no copy. There may be none in `off`.
     pub original: Option<Payload>,
 }
 

@@ -12,7 +12,7 @@ use crate::receipt::ReceiptId;
 use crate::sessions::ModelCall;
 
 /// The usual rule of thumb for English and code.
-pub(crate) const BYTES_PER_TOKEN: u64 = 4;
+pub const BYTES_PER_TOKEN: u64 = 4;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
@@ -120,6 +120,15 @@ pub(crate) struct AgentEvent<'a> {
     #[serde(flatten)]
     pub(crate) happening: &'a Happening,
     pub(crate) applied: bool,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct OutcomeEvent<'a> {
+    pub(crate) caller: Option<&'a str>,
+    pub(crate) session: &'a str,
+    pub(crate) agent: Option<&'a str>,
+    pub(crate) success: bool,
 }
 
 /// The start or the end of a sub-agent, as a webhook tells of it. It holds nothing that any agent wrote.

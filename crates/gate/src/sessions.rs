@@ -51,7 +51,7 @@ impl ModelCall {
 
     /// The key of its session.
     pub fn session_key(&self) -> Option<SessionKey> {
-        Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
+        SessionKey::of(self.caller.as_deref(), self.session.as_deref())
     }
 }
 
@@ -74,17 +74,17 @@ impl Gate {
         let names = || [&call.model, &reading.model].into_iter().flatten();
         let model = names().next().map(|name| name[..name.floor_char_boundary(256)].to_owned());
         let turn = Turn {
-            window: names().find_map(|name| self.models.window(name, call.window)),
+            window: names().find_map(|name| self.regime.models.window(name, call.window)),
             reported: reading.usage.map(|usage| (usage.all_input(), usage.output)),
             cost_usd: reading
                 .usage
-                .and_then(|usage| names().find_map(|name| self.models.cost(name, usage))),
+                .and_then(|usage| names().find_map(|name| self.regime.models.cost(name, usage))),
             context: reading.context,
             calls_tools: reading.calls_tools,
             model,
         };
 
-        let context = self.policy.context().unwrap_or_default();
+        let context = self.policy().context().unwrap_or_default();
         let settled = call.session_key().and_then(|key| {
             let settled = self.change_session(&key, |session| {
                 let side_call = session.is_side_call(&call.speaker);
@@ -134,6 +134,14 @@ impl Gate {
             session.ledger = ledger;
             session.updated = Timestamp::now();
         })
+    }
+
+    pub(crate) fn charge_session(&self, key: &SessionKey, usd: f64) {
+        if let Err(error) =
+            self.change_session(key, |session| session.spend(Some(usd), Timestamp::now()))
+        {
+            tracing::error!(%error, "cannot add to a session's cost");
+        }
     }
 
     /// Keeps a short fact about a caller's conversation, such as which tool a call id stands for.

@@ -7,10 +7,12 @@ use weir_cut::{Budget, Content};
 use weir_policy::{Mode, Terms, View};
 
 use crate::admission::{Admission, Call};
+use crate::capture::Provenance;
 use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
 use crate::intake::Intake;
 use crate::receipt::{ClampFields, Event, Outcome, ReceiptId, ResultEvent, milliseconds};
+use crate::tool_costs;
 
 /// A call that owes a receipt. Dropping it, as when a client hangs up, writes one too.
 #[derive(Debug)]
@@ -19,6 +21,10 @@ pub struct Ticket {
     pub(crate) admission: Admission,
     /// Tells the call from others, if the breaker watches it.
     pub(crate) fingerprint: Option<String>,
+    /// None unless its result may be captured.
+    pub(crate) provenance: Option<Box<Provenance>>,
+    /// What its tool charges.
+    price: Option<f64>,
     id: ReceiptId,
     admitted: Instant,
     uninspected: bool,
@@ -27,7 +33,10 @@ pub struct Ticket {
 
 impl Ticket {
     pub(crate) fn new(gate: Arc<Gate>, admission: Admission) -> Self {
+        let is_captured = gate.capture.as_ref().is_some_and(|capture| capture.is_open());
         Self {
+            provenance: is_captured.then(Box::default),
+            price: tool_costs::price(&gate.regime.tool_costs, &admission.call),
             gate,
             admission,
             fingerprint: None,
@@ -48,6 +57,11 @@ impl Ticket {
         &self.admission
     }
 
+    /// Where a seam says more about the call, if its result may be captured.
+    pub fn provenance(&mut self) -> Option<&mut Provenance> {
+        self.provenance.as_deref_mut()
+    }
+
     /// Whether the policy wants the result read as text, even if it is JSON.
     pub fn reads_as_text(&self) -> bool {
         self.terms().view != View::Auto
@@ -60,8 +74,9 @@ impl Ticket {
 
     /// Where to pour the decoded result.
     pub fn intake(&self) -> Intake {
-        let spool = (self.gate.mode != Mode::Off).then(|| self.gate.spool());
-        Intake::new(spool, self.gate.result_bytes, !self.enforces())
+        let is_read = self.gate.mode != Mode::Off || self.provenance.is_some();
+        let spool = is_read.then(|| self.gate.spool());
+        Intake::new(spool, self.gate.regime.result_bytes, !self.enforces())
     }
 
     /// No result larger than this passes untouched in `enforce`.
@@ -126,14 +141,14 @@ impl Ticket {
     /// The policy's terms, with the cap shrunk to suit the agent's level.
     pub(crate) fn terms(&self) -> Terms<'_> {
         let mut terms = self.unscaled_terms();
-        if let Some((level, context)) = self.admission.level.zip(self.gate.policy.context()) {
+        if let Some((level, context)) = self.admission.level.zip(self.gate.policy().context()) {
             terms.initial = level.scale(terms.initial, &context);
         }
         terms
     }
 
     pub(crate) fn unscaled_terms(&self) -> Terms<'_> {
-        self.gate.policy.terms(&self.call().route, self.call().tool())
+        self.gate.policy().terms(&self.call().route, self.call().tool())
     }
 
     pub(crate) fn call(&self) -> &Call {
@@ -144,12 +159,23 @@ impl Ticket {
         self.admission.exempt
     }
 
+    /// Whether settling it changes its session, and so waits for the disk.
+    pub(crate) fn changes_session(&self) -> bool {
+        self.fingerprint.is_some() || (self.price.is_some() && self.call().session.is_some())
+    }
+
     /// Writes the receipt, of which `overhead` was spent in the gate.
     pub(crate) fn settle(&mut self, mut outcome: Outcome, overhead: Duration) -> Decision {
         self.settled = true;
         outcome.decision = self.decision(&outcome);
         self.note_result(&outcome);
-        let Call { seam, route, tool, caller, session, agent } = self.call();
+        let cost_usd = self.price.filter(|_| outcome.reason.is_billable());
+        if let Some((usd, session)) =
+            cost_usd.and_then(|usd| Some((usd, self.call().session_key()?)))
+        {
+            self.gate.charge_session(&session, usd);
+        }
+        let Call { seam, route, tool, caller, session, agent, .. } = self.call();
         let event = ResultEvent {
             seam: *seam,
             route,
@@ -166,6 +192,7 @@ impl Ticket {
                 .clamp
                 .as_ref()
                 .map(|clamp| ClampFields::new(clamp, self.enforces())),
+            cost_usd,
             upstream_ms: milliseconds(self.admitted.elapsed().saturating_sub(overhead)),
             overhead_ms: milliseconds(overhead),
         };

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use sha2::{Digest as _, Sha256};
 use weir_cut::{Charset, Content, Cutter, Draft, Format, Outline, Page, Reading};
-use weir_policy::{Terms, View};
+use weir_policy::{Mode, Terms, View};
 use weir_session::Level;
 use weir_store::{Grant, Payload, Spend};
 
@@ -29,29 +29,39 @@ impl Ticket {
     pub fn weigh(self, intake: Intake, about: About) -> Weighed {
         let started = Instant::now();
         let received = intake.finish();
-        let (outcome, plan) = match &received.payload {
-            None => {
-                (Outcome::new(Reason::ModeOff).of(Amount::new(received.size, None)), Plan::Pass)
-            }
-            Some(payload) => {
-                let scale = Scale {
-                    ticket: &self,
-                    terms: self.terms(),
-                    received: &received,
-                    about: &about,
-                };
-                let (outcome, plan) = scale.weigh(payload);
-                (
-                    Outcome {
-                        result_sha256: Some(hex::encode(Sha256::digest(payload))),
-                        failed: about.failed,
-                        ..outcome
-                    },
-                    plan,
-                )
-            }
-        };
-        Weighed { ticket: self, original: received.payload, about, outcome, plan, started }
+        let (outcome, plan) =
+            match received.payload.as_ref().filter(|_| self.gate.mode != Mode::Off) {
+                None => {
+                    (Outcome::new(Reason::ModeOff).of(Amount::new(received.size, None)), Plan::Pass)
+                }
+                Some(payload) => {
+                    let scale = Scale {
+                        ticket: &self,
+                        terms: self.terms(),
+                        received: &received,
+                        about: &about,
+                    };
+                    let (outcome, plan) = scale.weigh(payload);
+                    (
+                        Outcome {
+                            result_sha256: Some(hex::encode(Sha256::digest(payload))),
+                            failed: about.failed,
+                            ..outcome
+                        },
+                        plan,
+                    )
+                }
+            };
+        let is_whole = received.shortfall.is_none();
+        Weighed {
+            ticket: self,
+            is_whole,
+            original: received.payload,
+            about,
+            outcome,
+            plan,
+            started,
+        }
     }
 }
 
@@ -264,8 +274,8 @@ impl Scale<'_> {
         let Terms { initial, continuation, .. } = self.terms;
         let (gate, call) = (&self.ticket.gate, self.ticket.call());
         Record {
-            digest: *gate.policy.digest(),
-            issuer: gate.issuer.clone(),
+            digest: *gate.policy().digest(),
+            issuer: gate.regime.issuer.clone(),
             seam: call.seam,
             route: call.route.clone(),
             tool: call.tool.clone(),

@@ -46,7 +46,7 @@ pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, View};
 pub use loops::{Breaker, Calls};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
-pub use selector::Tool;
+pub use selector::{Tool, ToolPattern};
 pub use size::{ByteSize, InvalidSize};
 pub use terms::{Allowance, Cap, Exemption, Terms};
 

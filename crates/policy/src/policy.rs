@@ -128,9 +128,9 @@ impl Policy {
         self.rules.len()
     }
 
-    /// How many of its exemptions apply on `today`.
-    pub fn active_exemptions(&self, today: Date) -> usize {
-        self.exemptions.iter().filter(|exemption| exemption.is_live(today)).count()
+    /// Those of its exemptions that apply on `today`.
+    pub fn active_exemptions(&self, today: Date) -> impl Iterator<Item = &Exemption> {
+        self.exemptions.iter().filter(move |exemption| exemption.is_live(today))
     }
 
     /// Checks that this is the policy that `pin` names.

@@ -72,6 +72,27 @@ impl Pattern {
     }
 }
 
+/// A tool's name or a glob over names, for settings outside a policy. It matches as a rule's does.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub struct ToolPattern(Pattern);
+
+impl ToolPattern {
+    /// Whether it covers `tool`.
+    pub fn matches(&self, tool: Tool<'_>) -> bool {
+        tool.spellings().any(|name| self.0.names(name))
+    }
+
+    /// How to write a pattern that covers the tool `name` alone.
+    pub fn literal(name: &str) -> String {
+        let special = |character| GLOB_SYNTAX.contains(&character) || "]}".contains(character);
+        if !name.contains(GLOB_SYNTAX) {
+            return name.to_owned();
+        }
+        name.chars().flat_map(|own| special(own).then_some('\\').into_iter().chain([own])).collect()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Selector {
     tool: Pattern,

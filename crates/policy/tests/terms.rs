@@ -86,7 +86,10 @@ exemptions:
     };
     assert_eq!([1, 2, 3].map(|day| reason("git", day)), [Some("first"), Some("renewed"), None]);
     assert_eq!(reason("other", 2), None);
-    assert_eq!([1, 2, 3].map(|day| policy.active_exemptions(date(2027, 3, day))), [2, 1, 0]);
+    assert_eq!(
+        [1, 2, 3].map(|day| policy.active_exemptions(date(2027, 3, day)).count()),
+        [2, 1, 0]
+    );
 }
 
 #[test]

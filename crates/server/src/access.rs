@@ -5,10 +5,8 @@ use std::net::IpAddr;
 use http::Uri;
 use http::header::ORIGIN;
 use http::uri::Authority;
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
-use crate::config::{Caller, Config};
+use crate::config::{Caller, Config, Key};
 use crate::problem::Problem;
 use crate::{Request, headers};
 
@@ -45,8 +43,8 @@ impl Access {
             return Ok(None);
         }
         let key = request.headers().get(headers::KEY).ok_or(Problem::UNKNOWN_CALLER)?;
-        let hash = Sha256::digest(key.as_bytes());
-        let caller = self.callers.iter().find(|caller| caller.key_sha256[..].ct_eq(&hash).into());
+        let key = Key::new(key.as_bytes());
+        let caller = self.callers.iter().find(|caller| caller.key == key);
         caller.map(|caller| Some(caller.name.as_str())).ok_or(Problem::UNKNOWN_CALLER)
     }
 

@@ -4,6 +4,7 @@
 
 mod address;
 mod compile;
+mod key;
 mod limits;
 mod raw;
 mod route;
@@ -15,11 +16,12 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use weir_gate::Model;
+use weir_gate::{Models, ToolCost};
 use weir_policy::document::{Document, printable};
 use weir_policy::{Diagnostic, Digest, Mode};
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
+pub use self::key::Key;
 pub use self::limits::Limits;
 pub use self::route::{ContinueWith, InvalidKind, Kind, NoticePlace, Route};
 
@@ -42,6 +44,8 @@ pub struct Config {
     pub receipts: Option<PathBuf>,
     /// Holds the key that signs tokens.
     pub secret_file: Option<PathBuf>,
+    /// Opens `/admin`. Without one, the state directory's does.
+    pub admin_token: Option<Key>,
     /// Who may call. When there are none, no key is asked for.
     pub callers: Vec<Caller>,
     /// Permits listening beyond loopback with no callers.
@@ -55,11 +59,15 @@ pub struct Config {
     /// Where agents reach this Weir, with no final slash.
     pub public_url: Option<String>,
     /// Windows and prices.
-    pub models: Vec<Model>,
+    pub models: Models,
+    /// What tools charge for a call.
+    pub tool_costs: Vec<ToolCost>,
     /// Where to tell of sub-agents.
     pub webhooks: Option<Webhooks>,
     /// The bounds on sizes and waits.
     pub limits: Limits,
+    /// The files that it was read from.
+    pub files: Vec<PathBuf>,
 }
 
 /// Where to tell of sub-agents. A URL may hold a credential, so none is shown.
@@ -78,12 +86,12 @@ impl fmt::Debug for Webhooks {
 }
 
 /// A client that identifies itself with `Weir-Key`.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Caller {
     /// Owns the tokens issued to this client.
     pub name: String,
-    /// The SHA-256 of its key.
-    pub key_sha256: [u8; 32],
+    /// What it presents.
+    pub key: Key,
 }
 
 /// Settings that cannot be served.
@@ -120,7 +128,9 @@ impl Config {
         let source =
             fs::read(path).map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
         let document = Document::parse_confidential(&source, &path.to_string_lossy())?;
-        Ok(compile::config(&document, path.parent().unwrap_or(Path::new("")))?)
+        let mut config = compile::config(&document, path.parent().unwrap_or(Path::new("")))?;
+        config.files.push(path.to_owned());
+        Ok(config)
     }
 
     /// The default settings, with one route named `default` at `/`.
@@ -140,10 +150,30 @@ impl Config {
             allowed_origins: Vec::new(),
             routes: vec![Route::root(kind, address::parse_upstream(upstream)?)],
             public_url: None,
-            models: Vec::new(),
+            models: Models::default(),
+            tool_costs: Vec::new(),
+            admin_token: None,
+            files: Vec::new(),
             webhooks: None,
             limits: Limits::default(),
         })
+    }
+
+    /// Takes from `first` the values that a running process cannot change, and names those that differed.
+    pub(crate) fn keep_from_start(&mut self, first: &Self) -> Vec<&'static str> {
+        let mut differed = Vec::new();
+        macro_rules! keep {
+            ($($($key:ident).+),+ $(,)?) => {$(
+                if self.$($key).+ != first.$($key).+ {
+                    self.$($key).+.clone_from(&first.$($key).+);
+                    differed.push(stringify!($($key).+));
+                }
+            )+};
+        }
+        keep!(listen, ops_listen, state_dir, receipts, secret_file);
+        keep!(limits.store_bytes, limits.result_ttl, limits.sessions, limits.session_ttl);
+        keep!(limits.receipts_bytes, limits.header_timeout);
+        differed
     }
 
     /// Refuses to listen beyond loopback unless callers need a key or anonymity is allowed.
@@ -156,12 +186,5 @@ impl Config {
         } else {
             Err(ConfigError::Exposed(self.listen))
         }
-    }
-}
-
-// The hash of a short key gives the key away.
-impl fmt::Debug for Caller {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Caller").field("name", &self.name).finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use http::Method;
 use weir_cut::{BadQuery, WayOn};
 use weir_gate::{Decision, Read, Reader, Seam};
 
-use crate::dispatch::App;
+use crate::app::App;
 use crate::problem::Problem;
 use crate::{Request, Response, headers, off_thread, reply};
 

@@ -4,45 +4,14 @@ use std::sync::Arc;
 
 use http::header::UPGRADE;
 use http::{HeaderValue, Method};
-use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
-use weir_gate::Gate;
 
-use crate::access::Access;
-use crate::client::{Client, TlsError};
-use crate::config::{Config, Kind, Limits, Route};
-use crate::mcp::{self, Conversations};
+use crate::app::{App, Upstream};
+use crate::config::Kind;
 use crate::problem::Problem;
-use crate::provider::{self, Turnstiles};
 use crate::sender::Sender;
-use crate::{Request, Response, continuation, headers, http_seam, off_thread, path, sessions};
-
-/// What every request shares.
-#[derive(Debug)]
-pub(crate) struct App {
-    pub(crate) gate: Arc<Gate>,
-    pub(crate) limits: Limits,
-    /// Work that a drain waits for.
-    pub(crate) tasks: TaskTracker,
-    /// Cancelled when the server starts to shut down.
-    pub(crate) draining: CancellationToken,
-    pub(crate) turnstiles: Arc<Turnstiles>,
-    /// Wakes the sub-agents that wait for a slot.
-    pub(crate) queue_moved: Arc<Notify>,
-    pub(crate) public_url: Option<String>,
-    access: Access,
-    upstreams: Vec<Upstream>,
-    digest: HeaderValue,
-}
-
-/// A route with its pool of connections.
-#[derive(Debug)]
-pub(crate) struct Upstream {
-    pub(crate) route: Route,
-    pub(crate) client: Client,
-    pub(crate) conversations: Conversations,
-}
+use crate::{
+    Request, Response, continuation, headers, http_seam, mcp, off_thread, path, provider, sessions,
+};
 
 /// A request that has found its route.
 #[derive(Clone, Copy, Debug)]
@@ -64,38 +33,6 @@ impl Routed<'_> {
 }
 
 impl App {
-    pub(crate) fn new(
-        config: Config,
-        gate: Arc<Gate>,
-        tasks: TaskTracker,
-    ) -> Result<Self, TlsError> {
-        let access = Access::new(&config);
-        let upstreams = config
-            .routes
-            .into_iter()
-            .map(|route| {
-                Ok(Upstream {
-                    client: Client::for_route(&route, &config.limits)?,
-                    conversations: Conversations::new(&route),
-                    route,
-                })
-            })
-            .collect::<Result<_, TlsError>>()?;
-        let digest = headers::value(gate.policy().digest());
-        Ok(Self {
-            gate,
-            limits: config.limits,
-            tasks,
-            draining: CancellationToken::new(),
-            turnstiles: Arc::default(),
-            queue_moved: Arc::default(),
-            public_url: config.public_url,
-            access,
-            upstreams,
-            digest,
-        })
-    }
-
     pub(crate) async fn handle(&self, request: Request) -> Response {
         let mut response = self.answer(request).await.unwrap_or_else(|refusal| {
             self.gate.count_refusal(refusal.code());

@@ -89,23 +89,15 @@ pub(crate) fn content_length(headers: &HeaderMap) -> Option<u64> {
 
 /// The declared type without its parameters, or else the empty string.
 pub(crate) fn media_type(headers: &HeaderMap) -> &str {
-    content_type(headers).next().unwrap_or_default()
+    content_type(headers).and_then(|declared| declared.split(';').next()).unwrap_or_default().trim()
 }
 
 pub(crate) fn is_event_stream(headers: &HeaderMap) -> bool {
     media_type(headers).eq_ignore_ascii_case("text/event-stream")
 }
 
-pub(crate) fn charset(headers: &HeaderMap) -> Option<&str> {
-    let mut parameters = content_type(headers).filter_map(|parameter| parameter.split_once('='));
-    parameters
-        .find(|(name, _)| name.eq_ignore_ascii_case("charset"))
-        .map(|(_, label)| label.trim_matches('"'))
-}
-
-fn content_type(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    let declared = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    declared.unwrap_or_default().split(';').map(str::trim)
+pub(crate) fn content_type(headers: &HeaderMap) -> Option<&str> {
+    headers.get(CONTENT_TYPE)?.to_str().ok()
 }
 
 /// Names the receipt, and the decision if it is known.

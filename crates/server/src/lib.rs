@@ -4,10 +4,13 @@
 //! result in an exchange and does what the gate says; it decides nothing itself.
 
 mod access;
+mod admin;
+mod app;
 mod client;
 mod coding;
 pub mod config;
 mod continuation;
+mod control;
 mod dispatch;
 mod headers;
 mod http_seam;
@@ -20,6 +23,7 @@ mod outlet;
 mod path;
 mod problem;
 mod provider;
+mod reload;
 mod reply;
 mod sender;
 mod server;
@@ -28,8 +32,10 @@ mod source;
 mod tasks;
 mod webhooks;
 
+pub use admin::ADMIN_TOKEN_FILE;
 pub use client::{FetchError, fetch};
 pub use mcp::{StdioRelay, StdioSettings};
+pub use reload::{Loader, Setup};
 pub use server::{Server, StartError};
 
 type Request = http::Request<axum::body::Body>;

@@ -1,43 +1,45 @@
-//! The operators' port: metrics and health.
+//! The operators' port: metrics, health and `/admin`.
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{any, get};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
-use tokio_util::sync::CancellationToken;
-use weir_gate::Gate;
 
-use crate::off_thread;
+use crate::control::Control;
+use crate::{Request, Response, admin, off_thread};
 
-#[derive(Clone)]
-struct Ops {
-    gate: Arc<Gate>,
-    draining: CancellationToken,
-}
-
-pub(crate) fn router(gate: Arc<Gate>, draining: CancellationToken) -> Router {
+pub(crate) fn router(control: Arc<Control>) -> Router {
     Router::new()
         .route("/metrics", get(metrics))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
-        .with_state(Ops { gate, draining })
+        .route("/admin/{*rest}", any(administer))
+        .with_state(control)
 }
 
-async fn metrics(State(ops): State<Ops>) -> impl IntoResponse {
-    let text = off_thread(move || ops.gate.metrics()).await;
+async fn metrics(State(control): State<Arc<Control>>) -> impl IntoResponse {
+    let text = off_thread(move || control.app().gate.metrics()).await;
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
-async fn readiness(State(ops): State<Ops>) -> (StatusCode, String) {
-    if ops.draining.is_cancelled() {
+async fn readiness(State(control): State<Arc<Control>>) -> (StatusCode, String) {
+    let app = control.app();
+    if app.draining.is_cancelled() {
         return (StatusCode::SERVICE_UNAVAILABLE, "draining\n".to_owned());
     }
-    match off_thread(move || ops.gate.tend()).await {
+    match off_thread(move || app.gate.tend()).await {
         Ok(()) => (StatusCode::OK, "ready\n".to_owned()),
         Err(error) => (StatusCode::SERVICE_UNAVAILABLE, format!("{error}\n")),
     }
+}
+
+async fn administer(State(control): State<Arc<Control>>, request: Request) -> Response {
+    admin::serve(Arc::clone(&control), request).await.unwrap_or_else(|refusal| {
+        control.app().gate.count_refusal(refusal.code());
+        refusal.into()
+    })
 }

@@ -1,6 +1,7 @@
 //! Weir's own errors, as RFC 9457 problem documents.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
@@ -68,6 +69,11 @@ impl Problem {
         "unknown_caller",
         "This request needs a known key in the header Weir-Key. Do not retry without one.",
     );
+    pub(crate) const NOT_ADMIN: Self = Self::new(
+        StatusCode::UNAUTHORIZED,
+        "not_admin",
+        "This needs the admin token as a bearer token. Do not retry without it.",
+    );
     pub(crate) const FOREIGN_HOST: Self = Self::new(
         StatusCode::FORBIDDEN,
         "foreign_host",
@@ -89,10 +95,28 @@ impl Problem {
         problem
     }
 
+    fn because(status: StatusCode, code: &'static str, opening: &str, cause: &dyn Display) -> Self {
+        let cause = cause.to_string();
+        let detail = format!("{opening}: {}.", &cause[..cause.floor_char_boundary(400)]).into();
+        Self { status, code, detail, allow: None }
+    }
+
     pub(crate) fn bad_ledger(cause: &str) -> Self {
-        let cause = &cause[..cause.floor_char_boundary(400)];
-        let detail = format!("This is not a ledger, and nothing was changed: {cause}.").into();
-        Self { status: StatusCode::UNPROCESSABLE_ENTITY, code: "bad_ledger", detail, allow: None }
+        let opening = "This is not a ledger, and nothing was changed";
+        Self::because(StatusCode::UNPROCESSABLE_ENTITY, "bad_ledger", opening, &cause)
+    }
+
+    pub(crate) fn bad_mode(cause: &dyn Display) -> Self {
+        Self::because(StatusCode::BAD_REQUEST, "bad_mode", "The mode is unchanged", cause)
+    }
+
+    pub(crate) fn admin_failed(cause: &dyn Display) -> Self {
+        Self::because(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "store_unavailable",
+            "Weir cannot do this now",
+            cause,
+        )
     }
 
     /// An upstream gave no whole result.
@@ -199,7 +223,8 @@ impl From<Problem> for Response {
         headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
         headers.extend(allow.map(|method| (ALLOW, HeaderValue::from_static(method))));
         if status == StatusCode::UNAUTHORIZED {
-            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Weir-Key"));
+            let scheme = if code == Problem::NOT_ADMIN.code { "Bearer" } else { "Weir-Key" };
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static(scheme));
         }
         response
     }

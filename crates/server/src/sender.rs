@@ -53,7 +53,7 @@ impl Sender {
     }
 
     pub(crate) fn session_key(&self) -> Option<SessionKey> {
-        Some(SessionKey { caller: self.caller.clone(), id: self.session.clone()? })
+        SessionKey::of(self.caller.as_deref(), self.session.as_deref())
     }
 
     pub(crate) fn call(&self, seam: Seam, route: &str, tool: &str) -> Call {
@@ -64,6 +64,7 @@ impl Sender {
             caller: self.caller.clone(),
             session: self.session.clone(),
             agent: self.agent.clone(),
+            exhaustive: self.exhaustive,
         }
     }
 }

@@ -7,15 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::TcpListener;
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use weir_gate::Gate;
+use weir_gate::{Gate, LiveGate};
 use weir_store::StoreError;
 
 use crate::client::TlsError;
 use crate::config::Config;
-use crate::dispatch::App;
-use crate::{listener, off_thread, ops, webhooks};
+use crate::control::Control;
+use crate::reload::{Loader, Reloader};
+use crate::{listener, off_thread, ops};
 
 /// How often expired results are dropped when nothing else is stored.
 const UPKEEP_INTERVAL: Duration = Duration::from_mins(1);
@@ -23,12 +25,15 @@ const UPKEEP_INTERVAL: Duration = Duration::from_mins(1);
 /// How soon a sub-agent that has gone silent is seen to have timed out.
 const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
 
-const WEBHOOK_SECRET: &str = "webhook.secret";
+/// How often the files, and the mode that other processes may set, are looked at.
+const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
 /// A proxy whose ports are open.
 #[derive(Debug)]
 pub struct Server {
-    app: Arc<App>,
+    control: Arc<Control>,
+    config: Config,
+    reloading: Option<(Reloader, Arc<Notify>)>,
     agents: (TcpListener, SocketAddr),
     operators: (TcpListener, SocketAddr),
 }
@@ -57,19 +62,20 @@ pub enum StartError {
 impl Server {
     /// Prepares every route, and only then opens the ports.
     pub async fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
-        let (listen, ops_listen) = (config.listen, config.ops_listen);
-        let hooks = config.webhooks.clone();
-        let app = Arc::new(App::new(config, gate, TaskTracker::new())?);
-        if let Some(hooks) = hooks {
-            let key = hooks.secret.clone().map_or_else(
-                || app.gate.generated_secret(WEBHOOK_SECRET),
-                |key| Ok(key.as_bytes().to_vec()),
-            );
-            webhooks::start(&app, hooks, key.map_err(StartError::Secret)?.trim_ascii());
+        let control = Arc::new(Control::new(&config, LiveGate::new(gate))?);
+        let agents = open(config.listen, "--listen").await?;
+        let operators = open(config.ops_listen, "--ops-listen").await?;
+        if let Err(error) = control.app().admin_key() {
+            tracing::error!(%error, "cannot make the admin token");
         }
-        let agents = open(listen, "--listen").await?;
-        let operators = open(ops_listen, "--ops-listen").await?;
-        Ok(Self { app, agents, operators })
+        Ok(Self { control, config, reloading: None, agents, operators })
+    }
+
+    /// Has it take what `loader` reads whenever the files change, or `asked` is notified.
+    #[must_use]
+    pub fn reloading(self, loader: impl Loader, asked: Arc<Notify>) -> Self {
+        let reloader = Reloader::new(Box::new(loader), self.config.clone());
+        Self { reloading: Some((reloader, asked)), ..self }
     }
 
     /// Where agents connect.
@@ -85,12 +91,13 @@ impl Server {
     /// Serves until `shutdown`, then lets the requests in flight finish. The ops port stays open
     /// through the drain, and reports it.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
-        let Self { app, agents, operators } = self;
+        let Self { control, reloading, agents, operators, .. } = self;
+        let app = control.app();
         let (draining, stopped) = (app.draining.clone(), CancellationToken::new());
         app.gate.announce();
 
         let header_timeout = app.limits.header_timeout;
-        let ops = ops::router(Arc::clone(&app.gate), draining.clone());
+        let ops = ops::router(Arc::clone(&control));
         tokio::spawn(listener::serve(
             operators.0,
             ops,
@@ -99,9 +106,9 @@ impl Server {
             TaskTracker::new(),
         ));
         let proxy = tower::service_fn({
-            let app = Arc::clone(&app);
+            let control = Arc::clone(&control);
             move |request| {
-                let app = Arc::clone(&app);
+                let app = control.app();
                 async move { Ok::<_, Infallible>(app.handle(request).await) }
             }
         });
@@ -115,9 +122,12 @@ impl Server {
 
         tokio::select! {
             () = shutdown => {}
-            () = tend_for_ever(&app.gate) => {}
-            () = watch_clocks(&app.gate), if app.gate.policy().delegation().is_some() => {}
+            () = every(UPKEEP_INTERVAL, &control, tend) => {}
+            () = every(POLL_INTERVAL, &control, Control::follow_mode) => {}
+            () = watch_clocks(&control) => {}
+            () = reload_for_ever(reloading, &control) => {}
         }
+        let app = control.app();
         draining.cancel();
         tracing::info!("draining");
         app.tasks.close();
@@ -143,20 +153,39 @@ async fn open(
     bound.map_err(|cause| StartError::Listen { address, flag, cause })
 }
 
-async fn tend_for_ever(gate: &Arc<Gate>) {
+async fn every(interval: Duration, control: &Arc<Control>, work: fn(&Control)) {
     loop {
-        tokio::time::sleep(UPKEEP_INTERVAL).await;
-        let gate = Arc::clone(gate);
-        if let Err(error) = off_thread(move || gate.tend()).await {
-            tracing::error!(%error, "the store is failing");
+        tokio::time::sleep(interval).await;
+        let control = Arc::clone(control);
+        off_thread(move || work(&control)).await;
+    }
+}
+
+fn tend(control: &Control) {
+    if let Err(error) = control.app().gate.tend() {
+        tracing::error!(%error, "the store is failing");
+    }
+}
+
+async fn watch_clocks(control: &Control) {
+    loop {
+        tokio::time::sleep(CLOCK_INTERVAL).await;
+        let app = control.app();
+        if app.gate.policy().delegation().is_some() {
+            off_thread(move || app.gate.time_out_children()).await;
         }
     }
 }
 
-async fn watch_clocks(gate: &Arc<Gate>) {
+async fn reload_for_ever(reloading: Option<(Reloader, Arc<Notify>)>, control: &Arc<Control>) {
+    let Some((mut reloader, asked)) = reloading else { return std::future::pending().await };
     loop {
-        tokio::time::sleep(CLOCK_INTERVAL).await;
-        let gate = Arc::clone(gate);
-        off_thread(move || gate.time_out_children()).await;
+        let asked = tokio::time::timeout(POLL_INTERVAL, asked.notified()).await.is_ok();
+        let control = Arc::clone(control);
+        reloader = off_thread(move || {
+            reloader.poll(&control, asked);
+            reloader
+        })
+        .await;
     }
 }

@@ -9,8 +9,8 @@ use weir_gate::Denial;
 use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 
+use crate::app::App;
 use crate::config::Limits;
-use crate::dispatch::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::sender::{LONGEST_ID, Sender};

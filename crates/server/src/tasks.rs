@@ -8,7 +8,7 @@ use weir_cut::WayOn;
 use weir_gate::{Orchestrator, Order, Seam};
 use weir_store::SessionKey;
 
-use crate::dispatch::App;
+use crate::app::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::{Request, Response, off_thread, reply};
@@ -23,6 +23,7 @@ pub(crate) async fn serve(
 ) -> Result<Response, Problem> {
     let task = |id: &str| percent_decode_str(id).decode_utf8_lossy().into_owned();
     let order = match segments {
+        ["outcome"] => Order::Outcome,
         ["plan"] => Order::Plan,
         ["tasks"] => Order::List,
         ["tasks", id] => Order::Show(task(id)),

@@ -11,11 +11,13 @@ use sha2::Sha256;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use weir_gate::Milestone;
+use tokio_util::task::TaskTracker;
+use weir_gate::{Gate, Milestone};
 
+use crate::app::App;
 use crate::client;
 use crate::config::Webhooks;
-use crate::dispatch::App;
+use crate::server::StartError;
 
 /// The deliveries that may be under way. Past this they are dropped, and their receipts remain.
 const BACKLOG: usize = 1024;
@@ -31,39 +33,72 @@ const BACK_OFF: [Duration; 5] = [
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Has the gate's milestones delivered from now on, signed with `key`.
-pub(crate) fn start(app: &App, webhooks: Webhooks, key: &[u8]) {
-    let signer = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
-    let (runtime, tasks, draining) = (Handle::current(), app.tasks.clone(), app.draining.clone());
-    let room = Arc::new(Semaphore::new(BACKLOG));
-    app.gate.on_milestone(move |milestone| {
+const SECRET_FILE: &str = "webhook.secret";
+
+/// Delivers milestones.
+pub(crate) struct Courier {
+    /// None if the config has no webhooks.
+    route: Option<(Webhooks, Hmac<Sha256>)>,
+    room: Arc<Semaphore>,
+    runtime: Handle,
+    tasks: TaskTracker,
+    draining: CancellationToken,
+}
+
+impl Courier {
+    pub(crate) fn new(app: &App, webhooks: Option<&Webhooks>) -> Result<Self, StartError> {
+        let with_signer = |webhooks: &Webhooks| {
+            let key = match &webhooks.secret {
+                Some(key) => key.as_bytes().to_vec(),
+                None => app.gate.generated_secret(SECRET_FILE).map_err(StartError::Secret)?,
+            };
+            let signer =
+                Hmac::new_from_slice(key.trim_ascii()).expect("HMAC takes a key of any length");
+            Ok::<_, StartError>((webhooks.clone(), signer))
+        };
+        Ok(Self {
+            route: webhooks.map(with_signer).transpose()?,
+            room: Arc::new(Semaphore::new(BACKLOG)),
+            runtime: Handle::current(),
+            tasks: app.tasks.clone(),
+            draining: app.draining.clone(),
+        })
+    }
+
+    /// Takes the gate's milestones from now on.
+    pub(crate) fn start(self, gate: &Gate) {
+        gate.on_milestone(move |milestone| self.send(&milestone));
+    }
+
+    fn send(&self, milestone: &Milestone) {
+        let Some((webhooks, signer)) = &self.route else { return };
         let url = if milestone.event == Milestone::STARTED {
             &webhooks.started
         } else {
             &webhooks.completed
         };
         let Some(url) = url.clone() else { return };
-        let Ok(permit) = Arc::clone(&room).try_acquire_owned() else {
+        let Ok(permit) = Arc::clone(&self.room).try_acquire_owned() else {
             return tracing::warn!(
                 event = milestone.event,
                 "dropped a webhook: too many are waiting"
             );
         };
         let body =
-            Bytes::from(serde_json::to_vec(&milestone).expect("a milestone has only string keys"));
+            Bytes::from(serde_json::to_vec(milestone).expect("a milestone has only string keys"));
         let signature = format!(
             "sha256={}",
             hex::encode(signer.clone().chain_update(&body).finalize().into_bytes())
         );
-        let draining = draining.clone();
+        let (draining, event) = (self.draining.clone(), milestone.event);
         let delivery = async move {
             if !deliver(&url, &body, &signature, &draining).await {
-                tracing::warn!(event = milestone.event, "gave up on a webhook");
+                tracing::warn!(event, "gave up on a webhook");
             }
             drop(permit);
         };
-        tasks.spawn_on(delivery, &runtime);
-    });
+        self.tasks.spawn_on(delivery, &self.runtime);
+    }
 }
 
 async fn deliver(url: &Uri, body: &Bytes, signature: &str, draining: &CancellationToken) -> bool {

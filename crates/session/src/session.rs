@@ -121,6 +121,12 @@ impl Session {
                 && self.agents.get(speaker.id()).is_some_and(|agent| agent.has_sent_tools))
     }
 
+    /// Adds the price of a turn or of a tool's call, if it has one.
+    pub fn spend(&mut self, usd: Option<f64>, now: Timestamp) {
+        self.updated = now;
+        self.cost_usd = usd.map(|usd| usd + self.cost_usd.unwrap_or(0.0)).or(self.cost_usd);
+    }
+
     /// Accounts for a finished request.
     pub fn settle(
         &mut self,
@@ -130,12 +136,10 @@ impl Session {
         now: Timestamp,
     ) -> Option<LevelChange> {
         let (input, output) = turn.reported.unwrap_or_default();
-        self.updated = now;
         self.requests += 1;
         self.input_tokens = self.input_tokens.saturating_add(input);
         self.output_tokens = self.output_tokens.saturating_add(output);
-        self.cost_usd =
-            turn.cost_usd.map(|cost| cost + self.cost_usd.unwrap_or(0.0)).or(self.cost_usd);
+        self.spend(turn.cost_usd, now);
         if self.is_side_call(speaker) {
             return None;
         }

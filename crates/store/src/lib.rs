@@ -9,6 +9,7 @@ mod database;
 mod directory;
 mod error;
 mod forms;
+mod modes;
 mod payload;
 mod results;
 mod sessions;

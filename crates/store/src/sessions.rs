@@ -32,6 +32,11 @@ pub struct SessionWrite {
 }
 
 impl SessionKey {
+    /// The key of the session that a caller's request names, if it names one.
+    pub fn of(caller: Option<&str>, id: Option<&str>) -> Option<Self> {
+        Some(Self { caller: caller.map(str::to_owned), id: id?.to_owned() })
+    }
+
     /// No caller has the empty name, and a key's column cannot be null.
     fn owner(&self) -> &str {
         self.caller.as_deref().unwrap_or_default()

@@ -5,9 +5,11 @@
 
 mod arguments;
 mod blocks;
+mod content_type;
 pub mod mcp;
 pub mod provider;
 pub mod splice;
 pub mod sse;
 
 pub use arguments::Arguments;
+pub use content_type::charset;

@@ -1,8 +1,14 @@
 //! The metrics of results and their later pages.
 
-use prometheus::{HistogramVec, IntCounterVec, IntGaugeVec};
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use parking_lot::RwLock;
+use prometheus::core::{MetricVec, MetricVecBuilder};
+use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
 
 use super::family::{Families, Names, gauged};
+use crate::decision::Decision;
 use crate::receipt::{Amount, ContinuationEvent, ResultEvent, Seam};
 
 const UPSTREAM_BUCKETS: &[f64] =
@@ -29,6 +35,30 @@ pub(super) struct Results {
 struct Amounts {
     bytes: IntCounterVec,
     items: IntCounterVec,
+}
+
+/// The series that each tool has under one digest and mode. Finding one by its labels costs more than
+/// the rest of the count, so it is done once.
+#[derive(Debug, Default)]
+pub(super) struct Handles(RwLock<HashMap<String, ToolHandles>>);
+
+#[derive(Debug, Default)]
+struct ToolHandles {
+    decisions: [OnceLock<IntCounter>; Decision::COUNT],
+    /// The bytes and the items that were requested, effective and delivered.
+    amounts: [[OnceLock<IntCounter>; 2]; 3],
+    cap_bytes: OnceLock<IntGauge>,
+    cap_items: OnceLock<IntGauge>,
+    upstream_seconds: OnceLock<Histogram>,
+    overhead_seconds: OnceLock<Histogram>,
+}
+
+fn series<'a, B: MetricVecBuilder>(
+    handle: &'a OnceLock<B::M>,
+    family: &MetricVec<B>,
+    labels: &[&str],
+) -> &'a B::M {
+    handle.get_or_init(|| family.with_label_values(labels))
 }
 
 impl Results {
@@ -87,25 +117,55 @@ impl Results {
         }
     }
 
-    pub(super) fn result(&self, [digest, mode]: [&str; 2], event: &ResultEvent<'_>) {
-        let (outcome, tool) = (event.outcome, self.tools.label(event.tool));
-        let labels = [digest, mode, tool];
-        self.decisions.with_label_values(&[digest, mode, tool, outcome.decision.as_str()]).inc();
-        self.requested.add(&labels, outcome.requested);
-        self.effective.add(&labels, outcome.effective);
-        self.delivered.add(&labels, outcome.delivered);
+    pub(super) fn label<'a>(&self, tool: &'a str) -> &'a str {
+        self.tools.label(tool)
+    }
+
+    pub(super) fn result(
+        &self,
+        [digest, mode]: [&str; 2],
+        handles: &Handles,
+        event: &ResultEvent<'_>,
+    ) {
+        if let Some(known) = handles.0.read().get(event.tool) {
+            return self.count([digest, mode, event.tool], known, event);
+        }
+        let tool = self.label(event.tool);
+        self.count(
+            [digest, mode, tool],
+            handles.0.write().entry(tool.to_owned()).or_default(),
+            event,
+        );
+    }
+
+    fn count(&self, labels: [&str; 3], handles: &ToolHandles, event: &ResultEvent<'_>) {
+        let ([digest, mode, tool], outcome) = (labels, event.outcome);
+        let decided = [digest, mode, tool, outcome.decision.as_str()];
+        series(&handles.decisions[outcome.decision as usize], &self.decisions, &decided).inc();
+        let stages = [
+            (&self.requested, outcome.requested),
+            (&self.effective, outcome.effective),
+            (&self.delivered, outcome.delivered),
+        ];
+        for ((family, amount), [bytes, items]) in stages.into_iter().zip(&handles.amounts) {
+            let Some(amount) = amount else { continue };
+            series(bytes, &family.bytes, &labels).inc_by(amount.bytes);
+            series(items, &family.items, &labels).inc_by(amount.items.unwrap_or(0));
+        }
         if let Some(Amount { bytes, items: Some(items), .. }) = outcome.cap {
-            self.cap_bytes.with_label_values(&labels).set(gauged(bytes));
-            self.cap_items.with_label_values(&labels).set(gauged(items));
+            series(&handles.cap_bytes, &self.cap_bytes, &labels).set(gauged(bytes));
+            series(&handles.cap_items, &self.cap_items, &labels).set(gauged(items));
         }
         if event.uninspected {
             self.uninspected([digest, mode], tool);
         }
         // At the provider seam the tool ran before Weir heard of it.
         if event.seam != Seam::Provider {
-            self.upstream_seconds.with_label_values(&labels).observe(event.upstream_ms / 1e3);
+            series(&handles.upstream_seconds, &self.upstream_seconds, &labels)
+                .observe(event.upstream_ms / 1e3);
         }
-        self.overhead_seconds.with_label_values(&labels).observe(event.overhead_ms / 1e3);
+        series(&handles.overhead_seconds, &self.overhead_seconds, &labels)
+            .observe(event.overhead_ms / 1e3);
     }
 
     pub(super) fn continuation(&self, [digest, mode]: [&str; 2], event: &ContinuationEvent) {
@@ -119,14 +179,5 @@ impl Results {
 
     pub(super) fn uninspected(&self, [digest, mode]: [&str; 2], tool: &str) {
         self.uninspected.with_label_values(&[digest, mode, self.tools.label(tool)]).inc();
-    }
-}
-
-impl Amounts {
-    fn add(&self, labels: &[&str], amount: Option<Amount>) {
-        if let Some(Amount { bytes, items, .. }) = amount {
-            self.bytes.with_label_values(labels).inc_by(bytes);
-            self.items.with_label_values(labels).inc_by(items.unwrap_or(0));
-        }
     }
 }

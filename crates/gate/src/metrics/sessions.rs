@@ -1,6 +1,6 @@
 //! The metrics of models' turns and of sessions.
 
-use prometheus::{CounterVec, IntCounterVec, IntGaugeVec};
+use prometheus::{IntCounterVec, IntGaugeVec};
 use weir_session::{Action, Level, State};
 use weir_wire::provider::Usage;
 
@@ -12,7 +12,7 @@ use crate::session_events::UsageEvent;
 pub(super) struct Sessions {
     models: Names,
     tokens: IntCounterVec,
-    cost: CounterVec,
+
     levels: IntGaugeVec,
     agents: IntGaugeVec,
     actions: IntCounterVec,
@@ -33,11 +33,6 @@ impl Sessions {
                 "Tokens that providers reported",
                 &["model", "kind"],
             ),
-            cost: make.float_counter(
-                "weir_cost_usd_total",
-                "What priced work cost",
-                &["model", "source"],
-            ),
             levels: make.gauge(
                 "weir_sessions",
                 "Live sessions, by their main agent's level",
@@ -48,7 +43,7 @@ impl Sessions {
 
     pub(super) fn usage(&self, [digest, mode]: [&str; 2], event: &UsageEvent<'_>) {
         let Some(Usage { input, cache_read, cache_write, output }) = event.reported else { return };
-        let model = event.model.map_or("unknown", |model| self.models.label(model));
+        let model = self.label(event.model);
         for (kind, tokens) in [
             ("input", input),
             ("cache_read", cache_read),
@@ -57,16 +52,22 @@ impl Sessions {
         ] {
             self.tokens.with_label_values(&[digest, mode, model, kind]).inc_by(tokens);
         }
-        if let Some(usd) = event.cost_usd {
-            self.cost.with_label_values(&[digest, mode, model, "provider"]).inc_by(usd);
-        }
+    }
+
+    pub(super) fn label<'a>(&self, model: Option<&'a str>) -> &'a str {
+        model.map_or("unknown", |model| self.models.label(model))
+    }
+
+    pub(super) fn forget_counts(&self) {
+        self.levels.reset();
+        self.agents.reset();
     }
 
     pub(super) fn happening(&self, [digest, mode]: [&str; 2], action: &Action) {
         self.actions.with_label_values(&[digest, mode, action.name()]).inc();
     }
 
-    pub(super) fn set_counts(&self, [digest, mode]: [&str; 2], census: &Census) {
+    pub(super) fn set_counts(&self, [digest, mode]: [&str; 2], census: &Census<'_>) {
         let set = |gauge: &IntGaugeVec, names: &[&str], counts: Option<&[(String, u64)]>| {
             let Some(counts) = counts else { return };
             for &name in names {

@@ -4,19 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use http::header::{CONTENT_LENGTH, TRAILER};
 use http::uri::Scheme;
 use http::{HeaderMap, HeaderName};
-use sha2::{Digest as _, Sha256};
+
 use weir_policy::Diagnostic;
 use weir_policy::document::{Document, Place};
 
 use super::address::parse_upstream;
 use super::secret::Secret;
-use super::{Caller, Config, Kind, Route, Webhooks, raw};
-
-/// These describe one connection or frame one message, so a fixed value would corrupt requests.
-const MANAGED_HEADERS: [&str; 7] =
-    ["connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
+use super::{Caller, Config, Key, Kind, Route, Webhooks, raw};
+use crate::headers::is_local;
 
 pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnostic> {
     let root = document.root();
@@ -24,6 +22,7 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
 
     let raw: raw::Config = document.read()?;
     Ok(Config {
+        files: raw.files().map(|path| path.within(dir)).collect(),
         listen: raw.listen.map_or(Config::LISTEN, |address| address.0),
         ops_listen: raw.ops_listen.map_or(Config::OPS_LISTEN, |address| address.0),
         policy: raw.policy.path.map(|path| path.within(dir)),
@@ -44,6 +43,11 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
             .map(|url| public_url(&url, root.key("public_url")))
             .transpose()?,
         models: raw.models,
+        tool_costs: raw.tool_costs,
+        admin_token: raw
+            .admin_token_file
+            .map(|file| key(file, dir, root.key("admin_token_file")))
+            .transpose()?,
         webhooks: raw
             .webhooks
             .map(|written| webhooks(written, dir, root.key("webhooks")))
@@ -78,6 +82,10 @@ fn webhooks(raw: raw::Webhooks, dir: &Path, place: Place<'_>) -> Result<Webhooks
     })
 }
 
+fn key(file: raw::FilePath, dir: &Path, place: Place<'_>) -> Result<Key, Diagnostic> {
+    Ok(Key::new(Secret::File(file).read(dir, place)?.as_bytes()))
+}
+
 fn callers(
     written: Vec<raw::Caller>,
     dir: &Path,
@@ -91,16 +99,15 @@ fn callers(
                 .key("name")
                 .error(format!("two callers are named `{name}`; rename one")));
         }
-        let key = Secret::File(raw.key_file).read(dir, place.key("key_file"))?;
-        let key_sha256: [u8; 32] = Sha256::digest(key.as_bytes()).into();
-        if let Some(other) = callers.iter().find(|other| other.key_sha256 == key_sha256) {
+        let key = key(raw.key_file, dir, place.key("key_file"))?;
+        if let Some(other) = callers.iter().find(|other| other.key == key) {
             let message = format!(
                 "`{}` and `{name}` have the same key; give each caller its own",
                 other.name
             );
             return Err(place.key("key_file").error(message));
         }
-        callers.push(Caller { name, key_sha256 });
+        callers.push(Caller { name, key });
     }
     Ok(callers)
 }
@@ -165,6 +172,14 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
     })
 }
 
+/// These describe one connection or frame one message, so a fixed value would corrupt requests. A
+/// credential for a proxy on the way is the operator's to set.
+fn is_managed(name: &HeaderName) -> bool {
+    name == CONTENT_LENGTH
+        || name == TRAILER
+        || (is_local(name) && !name.as_str().starts_with("proxy-"))
+}
+
 fn headers(
     written: &BTreeMap<String, Option<Secret>>,
     dir: &Path,
@@ -178,7 +193,7 @@ fn headers(
             let message = "this is not a header; write `Name: value`, with a space after the colon";
             return Err(place.secret_error(message));
         };
-        if name.as_str().starts_with("weir-") || MANAGED_HEADERS.contains(&name.as_str()) {
+        if is_managed(&name) {
             return Err(
                 place.secret_error(format!("Weir manages the header `{key}` itself; remove it"))
             );

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 use weir_policy::ByteSize;
+use weir_store::Retention;
 
 const DAY: u64 = 24 * 60 * 60;
 
@@ -73,6 +74,18 @@ impl Default for Limits {
             session_ttl: Duration::from_hours(24),
             sessions: const { NonZeroU64::new(10_000).expect("it is not zero") },
             drain_timeout: Duration::from_secs(25),
+        }
+    }
+}
+
+impl Limits {
+    /// Those that the store keeps to.
+    pub fn retention(&self) -> Retention {
+        Retention {
+            bytes: self.store_bytes,
+            ttl: self.result_ttl,
+            sessions: self.sessions.get(),
+            session_ttl: self.session_ttl,
         }
     }
 }

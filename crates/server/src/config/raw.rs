@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use weir_gate::Model;
+use weir_gate::{Models, ToolCost};
 use weir_policy::document::Name;
 use weir_policy::{Digest, Mode};
 
@@ -14,7 +14,7 @@ use super::secret::Secret;
 use super::{ContinueWith, Kind, Limits, NoticePlace};
 
 /// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(super) const UNSUPPORTED: &[&str] = &["store", "admin_token_file", "tool_costs"];
+pub(super) const UNSUPPORTED: &[&str] = &["store"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,15 +26,29 @@ pub(super) struct Config {
     pub(super) state_dir: Option<FilePath>,
     pub(super) receipts: Option<FilePath>,
     pub(super) secret_file: Option<FilePath>,
+    pub(super) admin_token_file: Option<FilePath>,
     pub(super) callers: Vec<Caller>,
     pub(super) allow_anonymous: bool,
     pub(super) allowed_hosts: Vec<Host>,
     pub(super) allowed_origins: Vec<Origin>,
     pub(super) routes: Vec<Route>,
     pub(super) public_url: Option<String>,
-    pub(super) models: Vec<Model>,
+    pub(super) models: Models,
+    pub(super) tool_costs: Vec<ToolCost>,
     pub(super) webhooks: Option<Webhooks>,
     pub(super) limits: Limits,
+}
+
+impl Config {
+    /// The files whose contents become part of the compiled config.
+    pub(super) fn files(&self) -> impl Iterator<Item = &FilePath> {
+        let headers = self.routes.iter().flat_map(|route| route.headers.values().flatten());
+        (headers.filter_map(Secret::file))
+            .chain(self.routes.iter().filter_map(|route| route.ca_file.as_ref()))
+            .chain(self.callers.iter().map(|caller| &caller.key_file))
+            .chain(self.webhooks.iter().filter_map(|webhooks| webhooks.secret_file.as_ref()))
+            .chain(&self.admin_token_file)
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -20,6 +20,10 @@ pub(super) enum Secret {
 }
 
 impl Secret {
+    pub(super) fn file(&self) -> Option<&FilePath> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
     /// Reads the value, which is written at `place`, in the form that a header would carry it.
     pub(super) fn read(&self, dir: &Path, place: Place<'_>) -> Result<HeaderValue, Diagnostic> {
         let (source, text) = match self {

@@ -1,7 +1,6 @@
 use std::time::Duration;
 
 use http::Method;
-use sha2::{Digest as _, Sha256};
 use weir_policy::Policy;
 
 use super::*;
@@ -44,6 +43,7 @@ fn defaults_are_the_same_with_and_without_a_file() {
         load("routes: [{name: default, upstream: 'http://127.0.0.1:3000'}]\nlimits:\ncallers:\n")
             .unwrap();
     let single = Config::single("http://127.0.0.1:3000", Kind::Http).unwrap();
+    let loaded = Config { files: Vec::new(), ..loaded };
     assert_eq!(format!("{loaded:?}"), format!("{single:?}"));
     assert_eq!(
         [single.listen, single.ops_listen].map(|a| a.to_string()),
@@ -98,7 +98,7 @@ fn secrets_are_read_but_never_shown() {
         ["Bearer hunter2", env!("CARGO_PKG_NAME"), SECRET]
     );
     assert!(headers.values().all(http::HeaderValue::is_sensitive));
-    assert_eq!(config.callers[0].key_sha256[..], Sha256::digest(SECRET)[..]);
+    assert_eq!(config.callers[0].key, Key::new(SECRET.as_bytes()));
     assert!(!format!("{config:?}").contains(SECRET));
 }
 

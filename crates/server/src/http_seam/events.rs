@@ -11,8 +11,8 @@ use weir_gate::{About, Intake, Packaging, Reason, Ticket};
 use weir_wire::sse::{self, Piece, Splitter};
 
 use super::{Decided, failure};
+use crate::app::App;
 use crate::coding::Codings;
-use crate::dispatch::App;
 use crate::outlet::Outlet;
 use crate::source::{self, Source};
 use crate::{Response, reply};

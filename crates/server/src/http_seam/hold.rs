@@ -10,8 +10,8 @@ use weir_gate::{About, Intake, Reason, Ticket};
 use weir_store::Spool;
 
 use super::{Decided, failure};
+use crate::app::App;
 use crate::coding::Codings;
-use crate::dispatch::App;
 use crate::source::{self, Chunks, Source};
 use crate::{Response, off_thread, reply};
 

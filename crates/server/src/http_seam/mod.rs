@@ -55,18 +55,21 @@ async fn exchange(
     rewriter: &Rewriter<'_>,
     mut ticket: Ticket,
 ) -> Decided {
-    let Routed { app, upstream, sender, .. } = routed;
+    let Routed { app, upstream, .. } = routed;
     if ticket.is_counted() {
         (request, ticket) = match count::check(request, ticket, &app.limits).await {
             Ok(counted) => counted,
             Err(refused) => return *refused,
         };
     }
-    if !sender.exhaustive && ticket.has_contracts() {
+    if ticket.has_contracts() {
         request = match lower::lower(request, &mut ticket, &app.limits).await {
             Ok(request) => request,
             Err(reason) => return failure(ticket, reason),
         };
+    }
+    if let Some(provenance) = ticket.provenance() {
+        provenance.arguments = request.uri().query().and_then(integer_parameters);
     }
     let method = request.method().clone();
     let answered = match Follower::new(upstream, &request).filter(|_| ticket.enforces()) {
@@ -92,8 +95,14 @@ async fn exchange(
 
     let (head, body) = response.into_parts();
     let source = Source::new(body, app.limits.idle_timeout);
+    let content_type = headers::content_type(&head.headers);
+    if let Some(provenance) = ticket.provenance() {
+        provenance.content_type = content_type.map(str::to_owned);
+    }
     let about = About {
-        packaging: Packaging::Body { charset: headers::charset(&head.headers).map(str::to_owned) },
+        packaging: Packaging::Body {
+            charset: content_type.and_then(weir_wire::charset).map(str::to_owned),
+        },
         failed: head.status.is_client_error() || head.status.is_server_error(),
         paginated: links::has_next(&head.headers),
         detached: upstream.route.notice == NoticePlace::Header,
@@ -106,6 +115,14 @@ async fn exchange(
         Some(room) => events::deliver(app, head, source, ticket, about, room),
         None => hold::deliver(app, head, source, ticket, about).await,
     }
+}
+
+/// The only parameters that a contract can lower, as a JSON object. The others may be credentials.
+fn integer_parameters(query: &str) -> Option<String> {
+    let pairs = serde_urlencoded::from_str::<Vec<(String, String)>>(query).ok()?.into_iter();
+    let integers: serde_json::Map<_, _> =
+        pairs.filter_map(|(name, value)| Some((name, value.parse::<u32>().ok()?.into()))).collect();
+    (!integers.is_empty()).then(|| serde_json::Value::from(integers).to_string())
 }
 
 fn failure(ticket: Ticket, reason: Reason) -> Decided {

@@ -4,8 +4,8 @@ use http::header::LOCATION;
 use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use weir_gate::Reason;
 
+use crate::app::Upstream;
 use crate::client::is_https;
-use crate::dispatch::Upstream;
 use crate::links::{port, resolve};
 use crate::{Request, Response};
 

@@ -9,8 +9,8 @@ use tokio::sync::oneshot;
 use weir_gate::{About, Decision, Intake, Reason, Ticket};
 
 use super::Decided;
+use crate::app::App;
 use crate::coding::Codings;
-use crate::dispatch::App;
 use crate::outlet::Outlet;
 use crate::source::{self, Chunks, Source};
 use crate::{Response, headers};

@@ -10,7 +10,7 @@ use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
 use weir_wire::splice;
 
 use super::{reading, task_tools};
-use crate::dispatch::App;
+use crate::app::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::sender::Sender;

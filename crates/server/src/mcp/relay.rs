@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashlink::LruCache;
 use parking_lot::Mutex;
-use weir_gate::{Admission, Gate, Reason, Seam, Ticket};
+use weir_gate::{Admission, LiveGate, Reason, Seam, Ticket};
 use weir_policy::Mode;
 use weir_wire::mcp::{Id, RpcError, Salvage, TOOLS_CHANGED};
 
@@ -17,7 +17,7 @@ const REMEMBERED: usize = 4096;
 
 #[derive(Debug)]
 pub(super) struct Relay {
-    pub(super) gate: Arc<Gate>,
+    pub(super) live: Arc<LiveGate>,
     pub(super) memory: Arc<Memory>,
     /// Who opened the conversation, for results that no known request accounts for.
     pub(super) opener: Sender,
@@ -67,7 +67,7 @@ pub(super) enum Asked {
 
 impl Relay {
     pub(super) fn new(
-        gate: Arc<Gate>,
+        live: Arc<LiveGate>,
         memory: Arc<Memory>,
         opener: Sender,
         flag: Option<String>,
@@ -78,21 +78,21 @@ impl Relay {
             lists_plain: flag.is_none().then_some(false),
             told_to_list: false,
         };
-        Self { gate, memory, opener, flag, state: Mutex::new(state) }
+        Self { live, memory, opener, flag, state: Mutex::new(state) }
     }
 
     pub(super) fn enforces(&self) -> bool {
-        self.gate.mode() == Mode::Enforce
+        self.live.current().mode() == Mode::Enforce
     }
 
     /// Whether lists of tools get Weir's changes.
     pub(super) fn offers_reader(&self) -> bool {
-        self.enforces() || (self.memory.announce && self.gate.mode() == Mode::Observe)
+        self.enforces() || (self.memory.announce && self.live.current().mode() == Mode::Observe)
     }
 
     /// A ticket for a result whose call Weir did not see, or has forgotten.
     pub(super) fn admit_unknown(&self) -> Ticket {
-        self.gate.admit(self.opener.call(Seam::Mcp, &self.memory.route, "unknown"))
+        self.live.current().admit(self.opener.call(Seam::Mcp, &self.memory.route, "unknown"))
     }
 
     pub(super) fn expect(&self, id: Id, waiting: Waiting) {
@@ -175,8 +175,9 @@ impl Relay {
     /// Whether the client holds schemas that a page would not satisfy. May wait for the disk.
     pub(super) fn lists_plain(&self) -> bool {
         let known = self.state.lock().lists_plain;
-        let plain =
-            known.unwrap_or_else(|| self.flag.as_deref().is_some_and(|flag| self.gate.flag(flag)));
+        let plain = known.unwrap_or_else(|| {
+            self.flag.as_deref().is_some_and(|flag| self.live.current().flag(flag))
+        });
         *self.state.lock().lists_plain.get_or_insert(plain)
     }
 
@@ -184,7 +185,7 @@ impl Relay {
         if self.lists_plain() != plain
             && let Some(flag) = &self.flag
         {
-            self.gate.set_flag(flag, plain);
+            self.live.current().set_flag(flag, plain);
         }
         let mut state = self.state.lock();
         (state.lists_plain, state.told_to_list) = (Some(plain), false);

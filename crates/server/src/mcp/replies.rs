@@ -63,9 +63,11 @@ impl Relay {
         };
         outbound.companions.extend(companions);
         match asked {
-            Asked::Call(admission) => {
-                self.call(message, ticket.unwrap_or_else(|| self.gate.readmit(admission)), outbound)
-            }
+            Asked::Call(admission) => self.call(
+                message,
+                ticket.unwrap_or_else(|| self.live.current().readmit(admission)),
+                outbound,
+            ),
             Asked::TaskResult(task) => {
                 self.judge(Carried::find(message.0)?, self.task_ticket(&task), outbound)
             }
@@ -142,7 +144,10 @@ impl Relay {
 
     fn task_ticket(&self, task: &str) -> Ticket {
         let admission = self.memory.recall(self.opener.caller.as_deref(), Handle::Task(task));
-        admission.map_or_else(|| self.admit_unknown(), |admission| self.gate.readmit(admission))
+        admission.map_or_else(
+            || self.admit_unknown(),
+            |admission| self.live.current().readmit(admission),
+        )
     }
 
     /// What holds the result, rewritten, unless it passes.
@@ -152,8 +157,10 @@ impl Relay {
         ticket: Ticket,
         outbound: &mut Outbound,
     ) -> Option<String> {
-        let as_error =
-            self.enforces() && carried.is_tool_result() && !carried.failed() && self.lists_plain();
+        let as_error = ticket.enforces()
+            && carried.is_tool_result()
+            && !carried.failed()
+            && self.lists_plain();
         let structured = carried.structured().map_or(0, Span::compact_len);
         let about = About {
             packaging: Packaging::Parts {

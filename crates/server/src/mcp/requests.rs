@@ -128,7 +128,7 @@ impl Relay {
                 .map_or(Ok(()), |fields| reading::check_headers(&id, message, fields))
             {
                 Ok(()) => Step::Answer(reading::answer(
-                    &self.gate,
+                    &self.live.current(),
                     sender.caller.as_deref(),
                     &id,
                     message,
@@ -153,8 +153,10 @@ impl Relay {
                 }
             };
         let lowered = ticket.as_mut().zip(tool.as_deref()).and_then(|(ticket, tool)| {
-            let wanted = !sender.exhaustive && !message.is_exhaustive() && ticket.has_contracts();
-            wanted.then(|| self.lower(ticket, tool, message, fields))?
+            if let Some(provenance) = ticket.provenance() {
+                provenance.arguments = message.param("arguments").map(|json| json.raw().to_owned());
+            }
+            ticket.has_contracts().then(|| self.lower(ticket, tool, message, fields))?
         });
         let asked = match (&ticket, &*method) {
             (Some(ticket), _) => Asked::Call(ticket.admission().clone()),
@@ -186,15 +188,16 @@ impl Relay {
     }
 
     fn admit(&self, tool: &str, message: Message<'_>, sender: &Sender) -> Result<Ticket, Stop> {
-        let call = sender.call(Seam::Mcp, &self.memory.route, tool);
+        let mut call = sender.call(Seam::Mcp, &self.memory.route, tool);
+        call.exhaustive |= message.is_exhaustive();
         let state = message.text_param("requestState");
         let earlier = state.and_then(|state| {
             self.memory.take(sender.caller.as_deref(), Handle::RequestState(&state))
         });
         if let Some(admission) = earlier.filter(|earlier| earlier.is_for(&call)) {
-            return Ok(self.gate.readmit(admission));
+            return Ok(self.live.current().readmit(admission));
         }
-        let ticket = self.gate.admit(call);
+        let ticket = self.live.current().admit(call);
         if !ticket.is_counted() {
             return Ok(ticket);
         }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use weir_cut::Document;
-use weir_gate::{Gate, Reason};
+use weir_gate::{LiveGate, Reason};
 use weir_wire::mcp::{Id, RpcError, Salvage};
 
 use super::lines::{Line, Lines};
@@ -49,11 +49,11 @@ pub struct StdioRelay<C, S> {
 
 impl<C: Write, S: Write> StdioRelay<C, S> {
     /// A relay that writes to `client` and to `server`.
-    pub fn new(gate: Arc<Gate>, settings: StdioSettings, client: C, server: S) -> Self {
+    pub fn new(live: Arc<LiveGate>, settings: StdioSettings, client: C, server: S) -> Self {
         let memory = Arc::new(Memory::new(settings.route, settings.announce));
         let sender = Sender { session: settings.session, ..Sender::default() };
         Self {
-            relay: Relay::new(gate, memory, sender, None),
+            relay: Relay::new(live, memory, sender, None),
             client: Mutex::new(client),
             server: Mutex::new(Some(server)),
             steps: AtomicU64::new(0),
@@ -122,6 +122,12 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         Some(self.steps.load(Ordering::Relaxed)).filter(|steps| steps.is_multiple_of(2))
     }
 
+    /// Takes up a change of mode, and asks a client whose list of tools that outdates to list again.
+    pub fn follow_mode(&self) -> io::Result<()> {
+        self.relay.live.follow_mode();
+        self.tell(self.relay.ask_to_list().map(str::to_owned))
+    }
+
     /// Whether a reply is still due.
     pub fn is_busy(&self) -> bool {
         self.relay.is_busy(None)
@@ -130,7 +136,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
     /// Tells the client that no more replies will come, and writes out the receipts.
     pub fn close(&self) {
         let errors = self.relay.fail(None, Reason::UpstreamBroke);
-        self.relay.gate.flush();
+        self.relay.live.current().flush();
         let _ = self.tell(errors);
     }
 
@@ -147,7 +153,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         }
         let problem = Problem::MESSAGE_TOO_LARGE;
         let message = format!("{}: {}", problem.code(), problem.detail());
-        self.relay.gate.count_refusal(problem.code());
+        self.relay.live.current().count_refusal(problem.code());
         // It may instead have been the client's reply to the server, which must not hang either.
         self.refuse_server(salvage.replies(), &message);
         self.tell(salvage.requests().map(|id| id.error(RpcError::Relay, &message)))

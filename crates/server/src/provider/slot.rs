@@ -12,7 +12,7 @@ use weir_store::SessionKey;
 use weir_wire::provider::OutputLimit;
 
 use super::refusal::Refusal;
-use crate::dispatch::App;
+use crate::app::App;
 use crate::off_thread;
 
 /// How often a waiting request looks for a slot that another process has freed.

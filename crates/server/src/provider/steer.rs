@@ -11,7 +11,7 @@ use weir_wire::provider::{Dialect, Request};
 use weir_wire::splice;
 
 use super::slot::Leave;
-use crate::dispatch::App;
+use crate::app::App;
 use crate::off_thread;
 
 const NOT_IN_A_NAME: &AsciiSet =

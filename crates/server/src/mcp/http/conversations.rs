@@ -8,7 +8,7 @@ use http::{HeaderMap, Uri};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
-use weir_gate::Gate;
+use weir_gate::LiveGate;
 
 use crate::config::Route;
 use crate::mcp::memory::Memory;
@@ -59,12 +59,12 @@ impl Conversations {
     /// only within the exchange, which gets a relay to itself.
     pub(super) fn relay(
         &self,
-        gate: &Arc<Gate>,
+        live: &Arc<LiveGate>,
         sender: &Sender,
         fields: &HeaderMap,
     ) -> (Arc<Relay>, bool) {
         let new = |flag| {
-            Arc::new(Relay::new(Arc::clone(gate), Arc::clone(&self.memory), sender.clone(), flag))
+            Arc::new(Relay::new(Arc::clone(live), Arc::clone(&self.memory), sender.clone(), flag))
         };
         let Some(key) = session(sender, fields) else { return (new(None), false) };
         let mut sessions = self.sessions.lock();

@@ -47,7 +47,7 @@ pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
         // Whatever else the server offers is held to the cap like any other response.
         _ => return http_seam::serve(routed, request).await,
     }
-    let (relay, shared) = upstream.conversations.relay(&app.gate, sender, request.headers());
+    let (relay, shared) = upstream.conversations.relay(&app.live, sender, request.headers());
     let ending = (request.method() == Method::DELETE).then(|| request.headers().clone());
     let exchange = Exchange { relay, shared, awaited: Vec::new(), batch: false, reply: None };
     let response = send(routed, request, None, exchange).await?;
@@ -74,7 +74,7 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
     let endpoint = upstream.conversations.endpoint(sender, place);
     let (relay, shared) = match &endpoint {
         Some(endpoint) => (Arc::clone(&endpoint.relay), true),
-        None => upstream.conversations.relay(&app.gate, sender, &head.headers),
+        None => upstream.conversations.relay(&app.live, sender, &head.headers),
     };
     let (inbound, mut head) = off_thread({
         let (relay, sender) = (Arc::clone(&relay), sender.clone());

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::Uri;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use weir_cut::Document;
 use weir_gate::Reason;
@@ -66,6 +66,7 @@ pub(super) fn relay(
         target,
         base: upstream.route.upstream.path().trim_end_matches('/').to_owned(),
         mount: routed.mount(),
+        changes: app.changes.subscribe(),
     };
     app.tasks.spawn(stream.run(source, codings, own_replies, app.draining.clone()));
     Response::from_parts(head, body)
@@ -88,6 +89,8 @@ struct Stream {
     /// The upstream's base path, and the path on Weir that stands for it.
     base: String,
     mount: String,
+    /// Tells of each new mode.
+    changes: watch::Receiver<()>,
 }
 
 impl Stream {
@@ -134,10 +137,9 @@ impl Stream {
         mut own_replies: mpsc::Receiver<String>,
         draining: &CancellationToken,
     ) -> Result<(), Reason> {
-        let relay = Arc::clone(&self.exchange.relay);
-        let nudge = off_thread(move || relay.lists_plain().then(|| relay.ask_to_list())?).await;
-        let opening = self.exchange.reply.take().into_iter().chain(nudge.map(str::to_owned));
-        self.send_own(opening.collect()).await?;
+        let opening = self.exchange.reply.take();
+        self.send_own(opening.into_iter().collect()).await?;
+        self.ask_to_list().await?;
 
         let mut decoded = self.outlet.while_open(source::decoded(source, codings)).await?;
         loop {
@@ -145,6 +147,10 @@ impl Stream {
                 chunk = self.outlet.while_open(decoded.try_next()) => chunk?,
                 Some(reply) = own_replies.recv() => {
                     self.send_own(vec![reply]).await?;
+                    continue;
+                }
+                Ok(()) = self.changes.changed() => {
+                    self.ask_to_list().await?;
                     continue;
                 }
                 () = draining.cancelled(), if !draining.is_cancelled() || !self.exchange.relay.is_busy(self.owed()) => {
@@ -168,6 +174,12 @@ impl Stream {
                 self.pass_over(start, false).await?;
             }
         }
+    }
+
+    async fn ask_to_list(&self) -> Result<(), Reason> {
+        let relay = Arc::clone(&self.exchange.relay);
+        let nudge = off_thread(move || relay.lists_plain().then(|| relay.ask_to_list())?).await;
+        self.send_own(nudge.into_iter().map(str::to_owned).collect()).await
     }
 
     /// Some clients act on a last event that lacks its blank line, so it is judged like any other.

@@ -10,7 +10,7 @@ use weir_gate::{About, Reason};
 use weir_wire::{mcp, splice};
 
 use super::Exchange;
-use crate::dispatch::App;
+use crate::app::App;
 use crate::mcp::replies::{Judged, Outbound};
 use crate::message::{self, Held};
 use crate::{Response, headers, off_thread, reply, source};

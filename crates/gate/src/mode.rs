@@ -1,0 +1,98 @@
+//! Which mode is in force, and why.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use weir_policy::{Digest, Mode, Policy};
+use weir_store::{Store, StoreError};
+
+use crate::gate::Gate;
+use crate::record::to_json;
+use crate::settings::Regime;
+
+/// A mode that an operator has set for a policy's name, until it is cleared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Override {
+    pub(crate) mode: Mode,
+    pub(crate) reason: String,
+    pub(crate) since: Timestamp,
+}
+
+impl Override {
+    pub(crate) fn stored(store: &Store, policy: &Policy) -> Result<Option<Self>, StoreError> {
+        let parse = |json: Vec<u8>| {
+            serde_json::from_slice(&json).map_err(|error| StoreError::Damaged(error.to_string()))
+        };
+        store.mode_override(policy.name())?.map(parse).transpose()
+    }
+}
+
+/// The mode in force, as an operator is told of it.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Standing {
+    /// The mode.
+    pub mode: Mode,
+    /// Who chose it.
+    pub source: ModeSource,
+    /// Why it was overridden.
+    pub reason: Option<String>,
+    /// When.
+    pub since: Option<Timestamp>,
+    /// The policy that it is the mode of.
+    pub policy: PolicyIdentity,
+}
+
+/// Who chose a mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModeSource {
+    /// An operator, at run time.
+    Override,
+    /// A flag, a variable or the config.
+    Setting,
+    /// The policy itself.
+    Policy,
+}
+
+/// What names a policy in receipts and reports.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PolicyIdentity {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// Its digest.
+    pub digest: Digest,
+}
+
+impl From<&Policy> for PolicyIdentity {
+    fn from(policy: &Policy) -> Self {
+        let (name, version) = (policy.name().to_owned(), policy.version().to_owned());
+        Self { name, version, digest: *policy.digest() }
+    }
+}
+
+impl Regime {
+    pub(crate) fn mode_under(&self, overriding: Option<&Override>) -> Mode {
+        overriding.map(|set| set.mode).or(self.mode).unwrap_or(self.policy.mode())
+    }
+}
+
+impl Gate {
+    /// The mode in force, and why.
+    pub fn standing(&self) -> Standing {
+        let source = match (&self.overriding, self.regime.mode) {
+            (Some(_), _) => ModeSource::Override,
+            (None, Some(_)) => ModeSource::Setting,
+            (None, None) => ModeSource::Policy,
+        };
+        let (reason, since) = self.overriding.clone().map(|set| (set.reason, set.since)).unzip();
+        Standing { mode: self.mode, source, reason, since, policy: self.policy().into() }
+    }
+
+    /// Makes this gate's override the stored one.
+    pub(crate) fn store_override(&self) -> Result<(), StoreError> {
+        let json = self.overriding.as_ref().map(to_json);
+        self.store.set_mode_override(self.policy().name(), json.as_deref().map(str::as_bytes))
+    }
+}
