@@ -16,8 +16,17 @@ impl Failure {
         Self { error: error.into(), code: 2 }
     }
 
+    /// A replay differs from its baseline.
+    pub(crate) fn drift(error: anyhow::Error) -> Self {
+        Self { error, code: 3 }
+    }
+
+    pub(crate) fn message(&self) -> String {
+        format!("{:#}", self.error)
+    }
+
     pub(crate) fn report(self) -> ExitCode {
-        let _ = writeln!(io::stderr(), "error: {:#}", self.error);
+        let _ = writeln!(io::stderr(), "error: {}", self.message());
         ExitCode::from(self.code)
     }
 }

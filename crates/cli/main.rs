@@ -35,6 +35,12 @@ enum Command {
     Statusline(commands::statusline::Args),
     /// Start, check and inspect policies
     Policy(commands::policy::Args),
+    /// Show the mode in force, or override it
+    Mode(commands::mode::Args),
+    /// Show what a policy would do to recorded results
+    Replay(commands::replay::Args),
+    /// Check offline that this build lowers, cuts, continues and refuses as it should
+    Selfcheck(commands::selfcheck::Args),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +58,9 @@ fn main() -> ExitCode {
         Command::Agents(args) => commands::agents::run(&args),
         Command::Statusline(args) => commands::statusline::run(&args),
         Command::Policy(args) => commands::policy::run(args),
+        Command::Mode(args) => commands::mode::run(&args),
+        Command::Replay(args) => commands::replay::run(&args),
+        Command::Selfcheck(args) => commands::selfcheck::run(&args),
     };
     done.map_or_else(exit::Failure::report, |()| ExitCode::SUCCESS)
 }

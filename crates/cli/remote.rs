@@ -51,20 +51,31 @@ impl Remote {
         if let Some(key) = &self.key {
             request = request.header("weir-key", key);
         }
-        let request = request.body(body).ok().filter(|request| request.uri().scheme().is_some());
-        let request = request
-            .context("--url must be like http://127.0.0.1:8410, and --key printable")
-            .map_err(Failure::usage)?;
-
-        let response = runtime::single()?.block_on(weir_server::fetch(request));
-        let response = response.with_context(|| format!("no answer from {}", printable(url)))?;
-        if response.status().is_success() && response.headers().contains_key("weir-policy") {
-            return Ok(Ok(response.into_body()));
-        }
-        let stranger =
-            |_| anyhow!("{} answered {}, and not as Weir does", printable(url), response.status());
-        Ok(Err(serde_json::from_slice(response.body()).map_err(stranger)?))
+        let hint = "--url must be like http://127.0.0.1:8410, and --key printable";
+        exchange(url, request.body(body), hint, |response| {
+            response.headers().contains_key("weir-policy")
+        })
     }
+}
+
+/// The body of the answer to `request`, or the refusal of the Weir at `url`. `hint` says what is wrong
+/// if the request could not be made, and `is_weirs` tells a good answer from another server's.
+pub(crate) fn exchange(
+    url: &str,
+    request: http::Result<http::Request<Bytes>>,
+    hint: &'static str,
+    is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
+) -> Result<Result<Bytes, Refused>, Failure> {
+    let request = request.ok().filter(|request| request.uri().scheme().is_some());
+    let request = request.context(hint).map_err(Failure::usage)?;
+    let response = runtime::single()?.block_on(weir_server::fetch(request));
+    let response = response.with_context(|| format!("no answer from {}", printable(url)))?;
+    if response.status().is_success() && is_weirs(&response) {
+        return Ok(Ok(response.into_body()));
+    }
+    let stranger =
+        |_| anyhow!("{} answered {}, and not as Weir does", printable(url), response.status());
+    Ok(Err(serde_json::from_slice(response.body()).map_err(stranger)?))
 }
 
 /// `text` as one segment of a path.

@@ -6,9 +6,9 @@ use anyhow::anyhow;
 use bytes::Bytes;
 use http::Method;
 use serde::de::DeserializeOwned;
-use weir_gate::{Destination, Gate};
+use weir_gate::Gate;
 use weir_policy::document::printable;
-use weir_server::config::Limits;
+
 use weir_session::{Ledger, Session, Summary, TeamView};
 use weir_store::SessionKey;
 
@@ -30,8 +30,7 @@ impl<'a> Sessions<'a> {
         if remote.is_named() {
             return Ok(Self::Remote(remote));
         }
-        let settings =
-            shared.settings("session".to_owned(), &Limits::default(), Destination::Stderr)?;
+        let settings = shared.settings("session".to_owned())?;
         Ok(Self::Local { exists: settings.state_dir.path().exists(), gate: Gate::new(settings) })
     }
 

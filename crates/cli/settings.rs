@@ -1,15 +1,16 @@
 //! The flags that commands share, and the gate that they describe.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use etcetera::BaseStrategy;
-use weir_gate::{Destination, Issuer, Secret, Settings};
+use weir_gate::{Capture, Destination, Regime, Secret, Settings};
 use weir_policy::document::printable;
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
-use weir_store::{Retention, StateDir};
+use weir_store::StateDir;
 
 pub(crate) use weir_gate::today;
 
@@ -41,25 +42,38 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    /// Lets the config supply what neither a flag nor the environment did.
-    pub(crate) fn or_config(self, config: &Config) -> Self {
+    /// Lets the config supply what neither a flag nor the environment did, and writes what they did into it.
+    pub(crate) fn merged_with(&self, config: &mut Config) -> Self {
+        fn merge<T: Clone>(flag: Option<&T>, key: &mut Option<T>) -> Option<T> {
+            *key = flag.cloned().or(key.take());
+            key.clone()
+        }
         Self {
-            policy: self.policy.or_else(|| config.policy.clone()),
-            pin: self.pin.or(config.pin),
-            mode: self.mode.or(config.mode),
-            state_dir: self.state_dir.or_else(|| config.state_dir.clone()),
-            receipts: self.receipts.or_else(|| config.receipts.clone()),
-            ..self
+            policy: merge(self.policy.as_ref(), &mut config.policy),
+            pin: merge(self.pin.as_ref(), &mut config.pin),
+            mode: merge(self.mode.as_ref(), &mut config.mode),
+            state_dir: merge(self.state_dir.as_ref(), &mut config.state_dir),
+            receipts: merge(self.receipts.as_ref(), &mut config.receipts),
+            for_provider: self.for_provider,
         }
     }
 
     /// The policy, once it is known to match its pin.
     pub(crate) fn policy(&self) -> Result<Policy, Failure> {
-        let policy = match &self.policy {
+        let policy = self.unverified_policy()?;
+        self.verify(&policy)?;
+        Ok(policy)
+    }
+
+    pub(crate) fn unverified_policy(&self) -> Result<Policy, Failure> {
+        Ok(match &self.policy {
             Some(path) => read_policy(path)?,
             None if self.for_provider => Policy::parse(CODING_AGENT, "coding-agent.yaml")?,
             None => Policy::embedded(),
-        };
+        })
+    }
+
+    pub(crate) fn verify(&self, policy: &Policy) -> Result<(), Failure> {
         if let Some(pin) = &self.pin {
             policy.verify_pin(pin).map_err(|mismatch| {
                 let name =
@@ -67,18 +81,25 @@ impl Shared {
                 Failure::usage(anyhow!("{name}: {mismatch}"))
             })?;
         }
-        Ok(policy)
+        Ok(())
     }
 
-    /// The settings of a gate that issues tokens as `issuer`. `dash` is where `--receipts -` leads.
-    pub(crate) fn settings(
+    /// The settings of a command's gate, which has the default limits and issues tokens as `issuer`.
+    pub(crate) fn settings(&self, issuer: String) -> Result<Settings, Failure> {
+        let limits = Limits::default();
+        let regime =
+            Regime { mode: self.mode, ..Regime::new(self.policy()?, issuer, limits.result_bytes) };
+        self.settings_under(regime, &limits, Destination::Stderr)
+    }
+
+    /// `dash` is where `--receipts -` leads.
+    pub(crate) fn settings_under(
         &self,
-        issuer: String,
+        regime: Regime,
         limits: &Limits,
         dash: Destination,
     ) -> Result<Settings, Failure> {
-        let policy = self.policy()?;
-        let state_dir = StateDir::new(self.state_dir.clone().map_or_else(default_state_dir, Ok)?);
+        let state_dir = self.state_dir()?;
         let receipts = match &self.receipts {
             None => Destination::StateDir(state_dir.clone(), limits.receipts_bytes),
             Some(path) if path.as_os_str() == "-" => dash,
@@ -91,21 +112,17 @@ impl Shared {
             }
         };
         Ok(Settings {
-            mode: self.mode.unwrap_or(policy.mode()),
-            issuer: Issuer { name: issuer, digest: *policy.digest() },
-            policy,
+            regime,
             state_dir,
-            retention: Retention {
-                bytes: limits.store_bytes,
-                ttl: limits.result_ttl,
-                sessions: limits.sessions.get(),
-                session_ttl: limits.session_ttl,
-            },
-            result_bytes: limits.result_bytes,
+            retention: limits.retention(),
             secret: None,
-            models: Vec::new(),
+            capture: None,
             receipts,
         })
+    }
+
+    pub(crate) fn state_dir(&self) -> Result<StateDir, Failure> {
+        Ok(StateDir::new(self.state_dir.clone().map_or_else(default_state_dir, Ok)?))
     }
 
     /// Tells one issuer's policy from another's, whatever either says at present.
@@ -119,6 +136,23 @@ impl Shared {
         let flagged =
             self.state_dir.as_deref().filter(|&dir| Some(dir) != from_environment.as_deref());
         flagged.map(|dir| argument("--state-dir", &located(dir))).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Capturing {
+    /// Keep a bounded sample of results in this folder, for `weir replay`
+    #[arg(long, env = "WEIR_CAPTURE", value_name = "DIR")]
+    capture: Option<PathBuf>,
+}
+
+impl Capturing {
+    pub(crate) fn open(&self) -> Result<Option<Capture>, Failure> {
+        let open = |dir: &PathBuf| {
+            Capture::open(dir.clone())
+                .with_context(|| format!("cannot capture into {}", shown(dir)))
+        };
+        self.capture.as_ref().map(open).transpose().map_err(Failure::usage)
     }
 }
 
@@ -139,10 +173,22 @@ pub(crate) fn read_secret(path: &Path) -> Result<Secret, Failure> {
         .map_err(Failure::usage)
 }
 
-fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {
+pub(crate) fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {
     fs::read(path)
         .with_context(|| format!("cannot read the {what} {}", shown(path)))
         .map_err(Failure::usage)
+}
+
+/// The file, or standard input if it is `-` or there is none.
+pub(crate) fn open_input(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> {
+    let Some(path) = file.filter(|path| path.as_os_str() != "-") else {
+        return Ok(Box::new(io::stdin().lock()));
+    };
+    let opened =
+        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+    Ok(Box::new(
+        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
+    ))
 }
 
 /// A path for a message.

@@ -1,18 +1,15 @@
 //! `weir cut`: the gate as a filter.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
 use weir_cut::WayOn;
-use weir_gate::{About, Call, Destination, Gate, Reason, Seam};
+use weir_gate::{About, Call, Gate, Reason, Seam};
 use weir_policy::{ByteSize, Overrides, View};
-use weir_server::config::Limits;
 
 use crate::exit::Failure;
 use crate::output;
-use crate::settings::{Shared, shown};
+use crate::settings::{Capturing, Shared, open_input};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -34,26 +31,23 @@ pub(crate) struct Args {
     #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
     session: Option<String>,
     #[command(flatten)]
+    capturing: Capturing,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Failure> {
-    let Args { file, tool, bytes, items, view, session, shared } = args;
+    let Args { file, tool, bytes, items, view, session, capturing, shared } = args;
     let issuer = format!("cut {}", shared.policy_location());
-    let mut settings = shared.settings(issuer, &Limits::default(), Destination::Stderr)?;
+    let mut settings = shared.settings(issuer)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
-    settings.policy = settings.policy.derive(&tool, overrides).map_err(Failure::usage)?;
-    let input = open(file.as_deref())?;
+    settings.regime.policy =
+        settings.regime.policy.derive(&tool, overrides).map_err(Failure::usage)?;
+    let input = open_input(file.as_deref())?;
 
+    settings.capture = capturing.open()?;
     let gate = Gate::new(settings);
-    let ticket = gate.admit(Call {
-        seam: Seam::Cli,
-        route: "cli".to_owned(),
-        tool,
-        caller: None,
-        session,
-        agent: None,
-    });
+    let ticket = gate.admit(Call { session, ..Call::new(Seam::Cli, "cli", &tool) });
     let mut intake = ticket.intake();
     let enforces = ticket.enforces();
     let read = if enforces { intake.read_from(input) } else { intake.read_from(Echo(input)) };
@@ -74,17 +68,6 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         (None, Some(original)) if enforces => output::emit(&original),
         (None, _) => Ok(()),
     }
-}
-
-fn open(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> {
-    let Some(path) = file.filter(|path| path.as_os_str() != "-") else {
-        return Ok(Box::new(io::stdin().lock()));
-    };
-    let opened =
-        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
-    Ok(Box::new(
-        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
-    ))
 }
 
 /// Prints what is read through it, at once.

@@ -1,14 +1,18 @@
 //! `weir policy`: start, check and inspect policies.
 
+use std::io::BufReader;
 use std::path::PathBuf;
 
+use anyhow::Context;
 use serde_json::json;
+use weir_gate::PolicyIdentity;
 use weir_policy::document::printable;
 use weir_policy::{ByteSize, Digest, Explanation, Policy, Sourced};
+use weir_replay::Traffic;
 
 use crate::exit::Failure;
 use crate::output::{print, print_json};
-use crate::settings::{read_policy, today};
+use crate::settings::{open_input, read_policy, today};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -48,6 +52,12 @@ enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },
+    /// Print the narrowest rules that the traffic in some receipts calls for
+    Suggest {
+        /// Files of receipts, oldest first, or - for standard input
+        #[arg(required = true)]
+        receipts: Vec<PathBuf>,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -65,6 +75,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         Command::Schema => print_json(&Policy::schema()),
         Command::Check { report, pin } => check(&report, pin),
         Command::Digest { report } => digest(&report),
+        Command::Suggest { receipts } => suggest(&receipts),
         Command::Explain { report, tool, route, session } => {
             explain(&report, &tool, route.as_deref(), session.as_deref())
         }
@@ -77,7 +88,7 @@ fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
         policy.verify_pin(pin).map_err(Failure::usage)?;
     }
     let today = today();
-    let (notes, exemptions) = (policy.notes(today), policy.active_exemptions(today));
+    let (notes, exemptions) = (policy.notes(today), policy.active_exemptions(today).count());
 
     if report.json {
         let notes = notes.iter().map(|note| {
@@ -86,7 +97,7 @@ fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
             value
         });
         return print_json(&json!({
-            "policy": identity(&policy),
+            "policy": PolicyIdentity::from(&policy),
             "mode": policy.mode(),
             "pinned": pin.is_some(),
             "rules": policy.rule_count(),
@@ -108,7 +119,21 @@ fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
 
 fn digest(report: &Report) -> Result<(), Failure> {
     let policy = read_policy(&report.file)?;
-    if report.json { print_json(&identity(&policy)) } else { print(policy.digest()) }
+    if report.json { print_json(&PolicyIdentity::from(&policy)) } else { print(policy.digest()) }
+}
+
+fn suggest(receipts: &[PathBuf]) -> Result<(), Failure> {
+    let mut traffic = Traffic::default();
+    for path in receipts {
+        traffic
+            .read(path, BufReader::new(open_input(Some(path))?))
+            .map_err(super::replay::failure)?;
+    }
+    print(
+        traffic
+            .suggestion()
+            .context("these receipts tell of no result, so there is nothing to go by")?,
+    )
 }
 
 fn explain(
@@ -126,7 +151,7 @@ fn explain(
 
     if report.json {
         return print_json(&json!({
-            "policy": identity(&policy),
+            "policy": PolicyIdentity::from(&policy),
             "mode": policy.mode(),
             "tool": tool,
             "route": route,
@@ -184,8 +209,4 @@ fn rows(terms: &Explanation<'_>) -> impl Iterator<Item = (&'static str, Sourced<
     ]
     .into_iter()
     .chain(terms.items_at.map(|items_at| ("items_at", items_at.map(pointer))))
-}
-
-fn identity(policy: &Policy) -> serde_json::Value {
-    json!({"name": policy.name(), "version": policy.version(), "digest": policy.digest()})
 }

@@ -3,8 +3,7 @@
 use bytes::Bytes;
 use http::Method;
 use weir_cut::{Query, WayOn};
-use weir_gate::{Destination, Gate, Read, Reader, Seam};
-use weir_server::config::Limits;
+use weir_gate::{Gate, Read, Reader, Seam};
 
 use crate::exit::Failure;
 use crate::output;
@@ -53,7 +52,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
 }
 
 fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
-    let settings = shared.settings("read".to_owned(), &Limits::default(), Destination::Stderr)?;
+    let settings = shared.settings("read".to_owned())?;
     // Reading would create a store there, and hide that the directory is the wrong one.
     if !settings.state_dir.path().exists() {
         let missing = shown(settings.state_dir.path());

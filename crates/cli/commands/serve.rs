@@ -5,13 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use weir_gate::{Destination, Gate};
+use weir_gate::{Destination, Gate, Regime};
 use weir_server::config::{Config, Kind, parse_address};
-use weir_server::{Server, StartError};
+use weir_server::{Loader, Server, Setup, StartError};
 
 use crate::exit::Failure;
 use crate::runtime;
-use crate::settings::{Shared, located, read_secret};
+use crate::settings::{Capturing, Shared, located, read_secret};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -39,26 +39,19 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
     #[command(flatten)]
+    capturing: Capturing,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
-    let (mut config, issuer) = args.routes()?;
-    if args.announce {
-        if args.kind != Some(Kind::Mcp) || args.config.is_some() {
-            return Err(Failure::usage(anyhow!("--announce needs --upstream URL and --kind mcp")));
-        }
-        config.routes[0].announce = true;
-    }
-    args.shared.for_provider = args.kind == Some(Kind::Provider) && args.config.is_none();
-    config.listen = args.listen.unwrap_or(config.listen);
-    config.ops_listen = args.ops_listen.unwrap_or(config.ops_listen);
+    args.read_variables();
+    let (Setup { config, regime }, shared) = args.setup()?;
     config.check_exposure().map_err(Failure::usage)?;
-
-    let mut settings =
-        args.shared.or_config(&config).settings(issuer, &config.limits, Destination::Stdout)?;
+    shared.verify(&regime.policy)?;
+    let mut settings = shared.settings_under(regime, &config.limits, Destination::Stdout)?;
     settings.secret = config.secret_file.as_deref().map(read_secret).transpose()?;
-    settings.models = std::mem::take(&mut config.models);
+    settings.capture = args.capturing.open()?;
     let gate = Gate::new(settings);
 
     runtime::with_workers(args.workers)?.block_on(async {
@@ -67,7 +60,8 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
-        if let Err(error) = gate.tend() {
+        let server = server.reloading(args, runtime::hang_ups()?);
+if let Err(error) = gate.tend() {
             tracing::error!(%error, "the store is failing, so cut results will have no continuation");
         }
         tracing::info!(
@@ -83,15 +77,48 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     })
 }
 
+impl Loader for Args {
+    fn load(&self) -> Result<Setup, String> {
+        self.setup().map(|(setup, _)| setup).map_err(|failure| failure.message())
+    }
+}
+
 impl Args {
-    /// The config, and a name for this deployment that outlives a restart.
-    fn routes(&mut self) -> Result<(Config, String), Failure> {
+    fn read_variables(&mut self) {
         // clap cannot let one of two exclusive flags beat the other's variable.
         if self.config.is_none() && self.upstream.is_none() {
             let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
             self.config = variable("WEIR_CONFIG").map(PathBuf::from);
             self.upstream = variable("WEIR_UPSTREAM");
         }
+        self.shared.for_provider = self.kind == Some(Kind::Provider) && self.config.is_none();
+    }
+
+    /// What the files say under these flags, and the shared flags as the config completes them.
+    fn setup(&self) -> Result<(Setup, Shared), Failure> {
+        let (mut config, issuer) = self.routes()?;
+        if self.announce {
+            if self.kind != Some(Kind::Mcp) || self.config.is_some() {
+                return Err(Failure::usage(anyhow!(
+                    "--announce needs --upstream URL and --kind mcp"
+                )));
+            }
+            config.routes[0].announce = true;
+        }
+        config.listen = self.listen.unwrap_or(config.listen);
+        config.ops_listen = self.ops_listen.unwrap_or(config.ops_listen);
+        let shared = self.shared.merged_with(&mut config);
+        let regime = Regime {
+            mode: config.mode,
+            models: config.models.clone(),
+            tool_costs: config.tool_costs.clone(),
+            ..Regime::new(shared.unverified_policy()?, issuer, config.limits.result_bytes)
+        };
+        Ok((Setup { config, regime }, shared))
+    }
+
+    /// The config, and a name for this deployment that outlives a restart.
+    fn routes(&self) -> Result<(Config, String), Failure> {
         let (config, name) = match (&self.config, &self.upstream) {
             (Some(path), None) => (Config::load(path), located(path)),
             (None, Some(url)) => (Config::single(url, self.kind.unwrap_or_default()), url.clone()),

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use bytes::Bytes;
-use weir_gate::{Destination, Gate};
+use weir_gate::Gate;
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
 
@@ -38,8 +38,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         let mut config = Config::single(&tool, Kind::Http)?;
         config.listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         config.ops_listen = config.listen;
-        let gate =
-            Gate::new(shared.settings("demo".to_owned(), &config.limits, Destination::Stderr)?);
+        let gate = Gate::new(shared.settings("demo".to_owned())?);
         let server = Server::bind(config, gate.clone()).await?;
         let tour = Tour {
             tool,

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use tokio::time::timeout;
-use weir_gate::{Destination, Gate};
+use weir_gate::{Gate, LiveGate, Settings};
 use weir_policy::ByteSize;
 use weir_server::config::Limits;
 use weir_server::{StdioRelay, StdioSettings};
@@ -18,10 +18,13 @@ use weir_server::{StdioRelay, StdioSettings};
 use self::group::Group;
 use crate::exit::Failure;
 use crate::runtime;
-use crate::settings::Shared;
+use crate::settings::{Capturing, Shared};
 
 /// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);
+
+/// How soon a mode that `weir mode` has set is taken up.
+const MODE_INTERVAL: Duration = Duration::from_millis(500);
 
 type Relay = StdioRelay<Stdout, PipeWriter>;
 
@@ -43,14 +46,17 @@ pub(crate) struct Args {
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]
+    capturing: Capturing,
+    #[command(flatten)]
     shared: Shared,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
-    let Args { name, session, announce, message_bytes, command, shared } = args;
+    let Args { name, session, announce, message_bytes, command, capturing, shared } = args;
     let limits = Limits::default();
     let issuer = format!("mcp {name} {}", shared.policy_location());
-    let gate = Gate::new(shared.settings(issuer, &limits, Destination::Stderr)?);
+    let settings = shared.settings(issuer)?;
+    let gate = Gate::new(Settings { capture: capturing.open()?, ..settings });
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
@@ -59,9 +65,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
         let termination = runtime::termination()?;
         let (mut server, input, output) = Group::spawn(&command)?;
         gate.announce();
-        let relay = Arc::new(StdioRelay::new(gate, settings, io::stdout(), input));
+        let relay = Arc::new(StdioRelay::new(LiveGate::new(gate), settings, io::stdout(), input));
         let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock()));
         let mut replies = on_thread(&relay, |relay| relay.carry_replies(output));
+        on_thread(&relay, follow_mode);
 
         // A client may close its end and still read, so replies that are due get time to come.
         let client_gone = async {
@@ -108,6 +115,13 @@ fn on_thread(
         let _ = done.send(());
     });
     ended
+}
+
+fn follow_mode(relay: &Relay) -> io::Result<()> {
+    loop {
+        std::thread::sleep(MODE_INTERVAL);
+        relay.follow_mode()?;
+    }
 }
 
 async fn settled(relay: &Relay) {

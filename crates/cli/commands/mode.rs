@@ -1,0 +1,126 @@
+//! `weir mode`: shows or overrides the mode in force.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow};
+use bytes::Bytes;
+use http::Method;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use serde_json::json;
+use weir_gate::{Gate, LiveGate, ModeError, ModeSource, Standing};
+use weir_policy::Mode;
+use weir_policy::document::printable;
+use weir_server::ADMIN_TOKEN_FILE;
+
+use crate::exit::Failure;
+use crate::output::{print, print_json};
+use crate::remote::exchange;
+use crate::settings::{Shared, read_file};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The mode to set, or `clear` to drop the override [default: show the mode]
+    #[arg(requires = "reason", ignore_case = true)]
+    change: Option<Change>,
+    /// Why, for the receipt
+    #[arg(long, value_name = "TEXT", requires = "change", value_parser = not_blank)]
+    reason: Option<String>,
+    /// The ops port of the running Weir
+    #[arg(long, env = "WEIR_OPS_URL", value_name = "URL", default_value = "http://127.0.0.1:9410")]
+    ops_url: String,
+    /// Holds the admin token [default: admin.token in the state directory]
+    #[arg(long, env = "WEIR_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Ask no server: use the state directory, which `weir mcp` and `weir cut` follow too
+    #[arg(long)]
+    local: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Change {
+    Off,
+    Observe,
+    Enforce,
+    Clear,
+}
+
+impl Change {
+    fn mode(self) -> Option<Mode> {
+        match self {
+            Self::Off => Some(Mode::Off),
+            Self::Observe => Some(Mode::Observe),
+            Self::Enforce => Some(Mode::Enforce),
+            Self::Clear => None,
+        }
+    }
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("say why the mode changes") } else { Ok(text.to_owned()) }
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let change = args.change.map(Change::mode).zip(args.reason.as_deref());
+    let standing = if args.local { local(&args.shared, change)? } else { remote(args, change)? };
+    if args.json {
+        return print_json(&standing);
+    }
+    let Standing { mode, source, reason, since, policy } = standing;
+    print(mode)?;
+    print(format_args!(
+        "  policy  {} {} {}",
+        printable(&policy.name),
+        printable(&policy.version),
+        policy.digest
+    ))?;
+    print(match (source, reason.zip(since)) {
+        (_, Some((reason, since))) => format!("  set at  {since:.0}: {}", printable(&reason)),
+        (ModeSource::Policy, None) => "  set by  the policy".to_owned(),
+        (_, None) => "  set by  a flag, a variable or the config".to_owned(),
+    })
+}
+
+fn local(shared: &Shared, change: Option<(Option<Mode>, &str)>) -> Result<Standing, Failure> {
+    let live = LiveGate::new(Gate::new(shared.settings("mode".to_owned())?));
+    match change.map(|(mode, reason)| live.set_mode(mode, reason)).transpose() {
+        Ok(_) => Ok(live.current().standing()),
+        Err(error @ ModeError::Reason) => Err(Failure::usage(error)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<Standing, Failure> {
+    let body = change.map(|(mode, reason)| {
+        Bytes::from(
+            json!({"mode": mode.map_or("clear", Mode::as_str), "reason": reason}).to_string(),
+        )
+    });
+    let request = http::Request::builder()
+        .method(if body.is_some() { Method::POST } else { Method::GET })
+        .uri(format!("{}/admin/mode", args.ops_url.trim_end_matches('/')))
+        .header(AUTHORIZATION, format!("Bearer {}", token(args)?))
+        .header(CONTENT_TYPE, "application/json")
+        .body(body.unwrap_or_default());
+    let hint = "--ops-url must be like http://127.0.0.1:9410, and the token one printable line";
+    let answer = exchange(&args.ops_url, request, hint, |_| true)??;
+    Ok(serde_json::from_slice(&answer)
+        .with_context(|| format!("{} does not answer as Weir does", printable(&args.ops_url)))?)
+}
+
+fn token(args: &Args) -> Result<String, Failure> {
+    let contents = match &args.token_file {
+        Some(path) => read_file(path, "token file")?,
+        None => args.shared.state_dir()?.read(ADMIN_TOKEN_FILE)?.ok_or_else(|| {
+            Failure::usage(anyhow!(
+                "the state directory has no {ADMIN_TOKEN_FILE}; name the server's with --state-dir, \
+                 name a --token-file, or use --local where no server runs"
+            ))
+        })?,
+    };
+    Ok(String::from_utf8_lossy(&contents).trim_start_matches('\u{feff}').trim().to_owned())
+}

@@ -1,0 +1,102 @@
+//! `weir replay`: what a policy would do to recorded results.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+use weir_policy::document::printable;
+use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
+
+use crate::exit::Failure;
+use crate::output::{print, print_json};
+use crate::settings::{Shared, shown};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// A folder of cases, such as --capture writes
+    corpus: PathBuf,
+    /// Where to write off.json, observe.json, enforce.json and report.html
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// An earlier --out to compare with; any drift exits with 3
+    #[arg(long, value_name = "DIR")]
+    baseline: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let policy = args.shared.policy()?;
+    let corpus = Corpus::load(&args.corpus).map_err(failure)?;
+    let baseline = args.baseline.as_deref().map(Run::baseline).transpose().map_err(failure)?;
+    if args.out.canonicalize().ok() == Some(args.corpus.canonicalize()?) {
+        return Err(Failure::usage(anyhow!(
+            "the report would be read as cases; give --out another folder"
+        )));
+    }
+
+    let bar = ProgressBar::new(corpus.size() as u64)
+        .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let progress = move |name: &str| {
+        bar.set_message(printable(name).into_owned());
+        bar.inc(1);
+    };
+    let replay = replay(&corpus, &policy, progress).map_err(failure)?;
+    let drift = baseline.map(|baseline| drift(&baseline, &replay.enforce));
+    replay.publish(&args.out, drift.as_deref()).map_err(failure)?;
+
+    let Run { policy, corpus, estimates, totals, tools, .. } = &replay.enforce;
+    if args.json {
+        print_json(&json!({
+            "policy": policy, "corpus": corpus, "estimates": estimates, "totals": totals,
+            "tools": tools, "drift": drift,
+        }))?;
+    } else {
+        print_summary(&replay.enforce)?;
+        print(format_args!("The report is {}", shown(&args.out.join("report.html"))))?;
+        match &drift {
+            Some(drift) if drift.is_empty() => print("There is no drift from the baseline.")?,
+            _ => drift
+                .iter()
+                .flatten()
+                .try_for_each(|drift| print(format_args!("drift: {drift}")))?,
+        }
+    }
+    let mut kinds: Vec<_> = drift.iter().flatten().map(|drift| drift.kind).collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    if kinds.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::drift(anyhow!("drift from the baseline: {}", kinds.join(", "))))
+    }
+}
+
+pub(super) fn failure(error: ReplayError) -> Failure {
+    if matches!(error, ReplayError::Input { .. }) { Failure::usage(error) } else { error.into() }
+}
+
+fn print_summary(run: &Run) -> Result<(), Failure> {
+    let tools = run.tools.iter().map(|(tool, totals)| (printable(tool), totals));
+    let all = (run.tools.len() > 1).then_some(("(all)".into(), &run.totals));
+    let rows: Vec<_> = [("tool".into(), Totals::HEADINGS.map(str::to_owned), false)]
+        .into_iter()
+        .chain(tools.chain(all).map(|(name, totals)| (name, totals.cells(), totals.net_loss)))
+        .collect();
+    let name_width = rows.iter().map(|(name, ..)| name.chars().count()).max().unwrap_or(0);
+    let width =
+        |column: usize| rows.iter().map(|(_, cells, _)| cells[column].len()).max().unwrap_or(0);
+    for (name, cells, is_loss) in &rows {
+        let cells =
+            cells.iter().enumerate().map(|(column, cell)| format!("{cell:>0$}", width(column)));
+        let loss = if *is_loss { "  net loss" } else { "" };
+        print(format_args!("{name:name_width$}  {}{loss}", cells.collect::<Vec<_>>().join("  ")))?;
+    }
+    print(format_args!("\n{}", run.totals.verdict()))?;
+    run.totals.caveat().iter().chain([&run.estimates]).try_for_each(print)
+}

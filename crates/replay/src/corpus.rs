@@ -1,0 +1,156 @@
+//! A folder of recorded results.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use flate2::read::MultiGzDecoder;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+use weir_gate::Seam;
+use weir_wire::Arguments;
+
+use crate::error::ReplayError;
+use crate::evidence::Expectation;
+
+/// The most of a body that is read, as of a result by default.
+pub(crate) const LARGEST_BODY: u64 = 1 << 30;
+
+/// Cases that are known to be well formed and to have their bodies, in order of name.
+#[derive(Debug)]
+pub struct Corpus {
+    pub(crate) cases: Vec<Case>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Case {
+    pub(crate) name: String,
+    pub(crate) recorded: Recorded,
+    path: PathBuf,
+}
+
+/// A case's file.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `tool` and `body_file`")]
+pub(crate) struct Recorded {
+    pub(crate) tool: String,
+    pub(crate) route: Option<String>,
+    pub(crate) seam: Option<Seam>,
+    // The digest covers what the next two hold, and not how they are written.
+    #[serde(skip_serializing)]
+    body_file: PathBuf,
+    #[serde(skip_serializing)]
+    arguments: Option<Box<RawValue>>,
+    content_type: Option<String>,
+    pub(crate) error: Option<bool>,
+    pub(crate) expect: Option<Vec<Expectation>>,
+}
+
+impl Corpus {
+    /// Reads every `NAME.json` in `dir`, apart from those that are another's body.
+    pub fn load(dir: &Path) -> Result<Self, ReplayError> {
+        let listed = fs::read_dir(dir).and_then(|entries| {
+            entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()
+        });
+        let mut paths = listed.map_err(|error| ReplayError::input(dir, error))?;
+        paths.retain(|path| is_case_name(path) && !path.is_dir());
+        paths.sort();
+        let read: Vec<_> = paths.iter().map(|path| Case::read(path)).collect();
+        let bodies: HashSet<_> = read.iter().flatten().map(Case::body_path).collect();
+        let is_case = |path: &PathBuf, case: &Result<_, _>| case.is_ok() || !bodies.contains(path);
+        let cases = paths.iter().zip(read).filter(|(path, case)| is_case(path, case));
+        let cases = cases.map(|(_, case)| case?.checked()).collect::<Result<Vec<_>, _>>()?;
+        if cases.is_empty() {
+            let cause = "this holds no NAME.json case; `--capture DIR` makes a corpus";
+            return Err(ReplayError::input(dir, cause));
+        }
+        Ok(Self { cases })
+    }
+
+    /// How many cases it has.
+    pub fn size(&self) -> usize {
+        self.cases.len()
+    }
+}
+
+/// Archivers and editors leave hidden files with the same ending.
+fn is_case_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+        && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
+}
+
+impl Case {
+    fn read(path: &Path) -> Result<Self, ReplayError> {
+        let json = fs::read(path).map_err(|error| ReplayError::input(path, error))?;
+        let recorded =
+            serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json))
+                .map_err(|error| {
+                    ReplayError::input(path, format_args!("this is not a case: {error}"))
+                })?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, recorded, path: path.to_owned() })
+    }
+
+    fn checked(self) -> Result<Self, ReplayError> {
+        let is_within = |step| matches!(step, Component::Normal(_) | Component::CurDir);
+        let fault = if self.recorded.tool.trim().is_empty() {
+            "`tool` is empty"
+        } else if !self.recorded.body_file.components().all(is_within) {
+            "`body_file` leads out of the corpus; name a file beside the case"
+        } else {
+            self.open_body().map_err(|error| self.bad_body(&error))?;
+            return Ok(self);
+        };
+        Err(ReplayError::input(&self.path, fault))
+    }
+
+    pub(crate) fn body(&self) -> Result<Vec<u8>, ReplayError> {
+        let mut body = Vec::new();
+        let read =
+            self.open_body().and_then(|file| file.take(LARGEST_BODY + 1).read_to_end(&mut body));
+        if read.map_err(|error| self.bad_body(&error))? as u64 > LARGEST_BODY {
+            return Err(self.bad_body(&io::Error::other("it is over 1 GiB")));
+        }
+        Ok(body)
+    }
+
+    pub(crate) fn arguments(&self) -> Arguments {
+        Arguments {
+            json: self.recorded.arguments.as_ref().map(|json| json.get().to_owned()),
+            query: None,
+        }
+    }
+
+    pub(crate) fn charset(&self) -> Option<String> {
+        weir_wire::charset(self.recorded.content_type.as_deref()?).map(str::to_owned)
+    }
+
+    /// A hash of all that a replay of it depends on.
+    pub(crate) fn digest(&self, body: &[u8]) -> [u8; 32] {
+        let facts = serde_json::to_vec(&(&self.name, &self.recorded, self.arguments().sha256()));
+        let facts = facts.expect("a case has only string keys");
+        Sha256::new().chain_update(Sha256::digest(facts)).chain_update(body).finalize().into()
+    }
+
+    fn body_path(&self) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(&self.recorded.body_file)
+    }
+
+    fn open_body(&self) -> io::Result<Box<dyn Read>> {
+        let path = self.body_path();
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        }
+        let file = File::open(&path)?;
+        let is_gzip =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+        Ok(if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+    }
+
+    fn bad_body(&self, error: &io::Error) -> ReplayError {
+        let cause = format!("cannot read its body {}: {error}", self.recorded.body_file.display());
+        ReplayError::input(&self.path, cause)
+    }
+}

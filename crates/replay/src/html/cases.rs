@@ -1,0 +1,63 @@
+//! Each case's first page, next to the evidence that it missed.
+
+use maud::{Markup, html};
+
+use crate::replay::{Exhibit, Missed, Replay};
+use crate::run::{CaseResult, size};
+
+/// Cases that missed something come first, and start open.
+pub(super) fn section(replay: &Replay) -> Markup {
+    let mut cases: Vec<_> = replay.enforce.cases.iter().zip(&replay.exhibits).collect();
+    cases.sort_by_key(|(_, exhibit)| exhibit.missed.is_empty());
+    html! {
+        h2 { "Cases" }
+        @for (case, exhibit) in cases { (details(case, exhibit)) }
+    }
+}
+
+fn details(case: &CaseResult, exhibit: &Exhibit) -> Markup {
+    let expected = case.evidence_on_page.len();
+    html! {
+        details open[!exhibit.missed.is_empty()] {
+            summary {
+                b { (case.name) }
+                span.note {
+                    (case.tool) " · " (case.decision.as_str()) " · "
+                    (size(case.requested_bytes.cast_signed())) " → " (size(case.delivered_bytes.cast_signed()))
+                    @if expected > 0 { " · " (case.on_first_page()) " of " (expected) " on the first page" }
+                }
+            }
+            .pair {
+                div { h3 { "First page" } pre { (exhibit.first_page) } }
+                div {
+                    h3 { "What it missed" }
+                    @if expected == 0 {
+                        p.note { "This case has no " code { "expect" } "." }
+                    } @else if exhibit.missed.is_empty() {
+                        p { "Nothing." }
+                    }
+                    @for missed in &exhibit.missed { (miss(case, missed)) }
+                }
+            }
+        }
+    }
+}
+
+fn miss(case: &CaseResult, Missed { expectation, on_page, line }: &Missed) -> Markup {
+    html! {
+        .miss {
+            @for (index, wording) in expectation.wordings().iter().enumerate() {
+                @if index > 0 { " or " }
+                code { (wording) }
+            }
+            @match (on_page, &case.continuation_failure) {
+                (Some(page), _) => p { "Reached on page " (page) "." },
+                (None, Some(code)) => p.bad {
+                    "Not reached: continuation " (case.continuation_calls) " was refused with " code { (code) } "."
+                },
+                (None, None) => p.bad { "Not on any page." },
+            }
+            @if let Some((number, text)) = line { pre { "line " (number) ": " (text) } }
+        }
+    }
+}

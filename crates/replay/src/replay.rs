@@ -1,0 +1,168 @@
+//! Takes every case through the gate in each mode.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use weir_cut::Content;
+use weir_gate::{About, Call, Decision, Packaging, Seam};
+use weir_policy::{Mode, Policy};
+
+use crate::corpus::{Case, Corpus};
+use crate::error::ReplayError;
+use crate::evidence::{Expectation, Plain};
+use crate::reader::Reading;
+use crate::rig::{self, Rig};
+use crate::run::{CaseResult, CorpusIdentity, Run};
+
+/// The most that the report shows of a result that passed whole, and of a line of any result.
+const LONGEST_PAGE: usize = 32 * 1024;
+const LONGEST_LINE: usize = 400;
+
+/// What a corpus came to under one policy.
+#[derive(Debug)]
+pub struct Replay {
+    pub(crate) off: Run,
+    pub(crate) observe: Run,
+    /// The run that a baseline is compared with.
+    pub enforce: Run,
+    /// For each case of `enforce`.
+    pub(crate) exhibits: Vec<Exhibit>,
+}
+
+/// The payloads that the page for people shows, and the files for programs leave out.
+#[derive(Debug)]
+pub(crate) struct Exhibit {
+    pub(crate) first_page: String,
+    pub(crate) missed: Vec<Missed>,
+}
+
+/// Evidence that is not on the first page.
+#[derive(Debug)]
+pub(crate) struct Missed {
+    pub(crate) expectation: Expectation,
+    pub(crate) on_page: Option<u64>,
+    /// The first line of the result that holds it, and its number.
+    pub(crate) line: Option<(usize, String)>,
+}
+
+/// One mode's gate, and what it has made of the cases so far.
+struct Lane {
+    mode: Mode,
+    rig: Rig,
+    cases: Vec<CaseResult>,
+    receipts: Vec<Value>,
+}
+
+/// Replays `corpus`, and calls `progress` with the name of each case that is done.
+pub fn replay(
+    corpus: &Corpus,
+    policy: &Policy,
+    mut progress: impl FnMut(&str),
+) -> Result<Replay, ReplayError> {
+    let lane = |mode| {
+        Rig::new(policy, mode).map(|rig| Lane {
+            mode,
+            rig,
+            cases: Vec::new(),
+            receipts: Vec::new(),
+        })
+    };
+    let [mut off, mut observe, mut enforce] =
+        [lane(Mode::Off)?, lane(Mode::Observe)?, lane(Mode::Enforce)?];
+    let (mut digest, mut exhibits) = (Sha256::new(), Vec::new());
+    for case in &corpus.cases {
+        let body = case.body()?;
+        let text = as_text(&body, case.charset().as_deref());
+        digest.update(case.digest(&body));
+        off.play(case, &body, &text)?;
+        observe.play(case, &body, &text)?;
+        exhibits.push(enforce.play(case, &body, &text)?);
+        progress(&case.name);
+    }
+    let corpus = CorpusIdentity {
+        digest: format!("sha256:{}", hex::encode(digest.finalize())),
+        cases: corpus.size(),
+    };
+    let [off, observe, enforce] = [off, observe, enforce]
+        .map(|lane| Run::new(lane.mode, policy, corpus.clone(), lane.cases, lane.receipts));
+    Ok(Replay { off, observe, enforce, exhibits })
+}
+
+impl Lane {
+    fn play(&mut self, case: &Case, body: &[u8], text: &str) -> Result<Exhibit, ReplayError> {
+        let recorded = &case.recorded;
+        let (seam, expect) =
+            (recorded.seam.unwrap_or(Seam::Cli), recorded.expect.as_deref().unwrap_or_default());
+        let call = Call::new(seam, recorded.route.as_deref().unwrap_or("replay"), &recorded.tool);
+        let about = About {
+            packaging: Packaging::Body { charset: case.charset() },
+            failed: recorded.error.unwrap_or(false),
+            ..About::new(rig::way_on(seam))
+        };
+        let verdict = rig::judge(self.rig.admit(call, &mut case.arguments()), body, about);
+        let (reading, first_page) = match &verdict.reply {
+            None => (Reading::of_whole(text, expect), clipped(text, LONGEST_PAGE)),
+            Some(reply) => {
+                let page = match &reply.token {
+                    Some(token) => reply.page.body.replace(token, "w1_…"),
+                    None if verdict.decision == Decision::Deny => reply.page.body.clone(),
+                    None => return Err(ReplayError::scratch("a result could not be stored")),
+                };
+                (Reading::of_pages(&self.rig, seam, reply, expect)?, page)
+            }
+        };
+        let mut receipts = self.rig.take_receipts()?;
+        for receipt in &mut receipts {
+            receipt["case"] = case.name.as_str().into();
+        }
+        let bytes = |stage: &str| {
+            receipts.first().and_then(|receipt| receipt[stage]["bytes"].as_u64()).unwrap_or(0)
+        };
+        let missed = expect.iter().zip(&reading.seen_on).filter(|&(_, &page)| page != Some(1));
+        let missed = missed
+            .map(|(expectation, &on_page)| Missed {
+                line: locate(expectation, text),
+                expectation: expectation.clone(),
+                on_page,
+            })
+            .collect();
+        self.cases.push(CaseResult {
+            name: case.name.clone(),
+            tool: recorded.tool.clone(),
+            decision: verdict.decision,
+            requested_bytes: bytes("requested"),
+            effective_bytes: bytes("effective"),
+            delivered_bytes: bytes("delivered"),
+            continuation_calls: reading.calls,
+            continuation_bytes: reading.bytes,
+            continuation_failure: reading.refusal.map(str::to_owned),
+            evidence_on_page: reading.seen_on,
+        });
+        self.receipts.append(&mut receipts);
+        Ok(Exhibit { first_page, missed })
+    }
+}
+
+fn as_text<'a>(body: &'a [u8], charset: Option<&str>) -> Cow<'a, str> {
+    match Content::sniff(body, charset) {
+        Content::Utf8 => String::from_utf8_lossy(body),
+        Content::Media(kind) => format!("({kind})").into(),
+        Content::Encoded(charset) => {
+            let mut text = Vec::new();
+            charset.convert(body, &mut text).expect("writing to memory cannot fail");
+            String::from_utf8_lossy(&text).into_owned().into()
+        }
+    }
+}
+
+fn locate(expectation: &Expectation, text: &str) -> Option<(usize, String)> {
+    let (number, line) =
+        (1..).zip(text.lines().map(Plain::of)).find(|(_, line)| expectation.is_in(line))?;
+    Some((number, clipped(&line.into_text(), LONGEST_LINE)))
+}
+
+fn clipped(text: &str, most: usize) -> String {
+    let mark = if text.len() > most { "…" } else { "" };
+    [&text[..text.floor_char_boundary(most)], mark].concat()
+}
