@@ -36,3 +36,39 @@ install_node() {
   # Node and tsc look for packages only above the file that imports them.
   ln -sfn ../../target/interop/node/node_modules tests/interop/node_modules
 }
+
+# install_debian COMMAND PACKAGE...
+# Installs the packages unless COMMAND is on PATH. Their services start neither now nor at boot.
+install_debian() {
+  local wanted=$1 as_root=()
+  shift
+  command -v "$wanted" >/dev/null && return
+  ((EUID == 0)) || as_root=(sudo)
+  if command -v apt-get >/dev/null; then
+    echo "Installing $*" >&2
+    "${as_root[@]}" bash -ec "$(declare -f apt_without_services); apt_without_services \"\$@\"" \
+      bash "$@" >&2 && command -v "$wanted" >/dev/null && return
+  fi
+  echo "These tests need $wanted on PATH. On Debian, run as root: apt-get install $*" >&2
+  return 1
+}
+
+# Runs as root, in a shell of its own.
+apt_without_services() {
+  # A package asks this program before it starts a service, and 101 means no.
+  policy=/usr/sbin/policy-rc.d
+  if [[ -e $policy ]]; then
+    mv "$policy" "$policy.$$"
+    trap 'mv "$policy.$$" "$policy"' EXIT
+  else
+    trap 'rm "$policy"' EXIT
+  fi
+  printf '#!/bin/sh\nexit 101\n' >"$policy"
+  chmod 755 "$policy"
+
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
+  for package; do
+    [[ ! -e /etc/init.d/$package ]] || update-rc.d "$package" disable
+  done
+}
