@@ -82,7 +82,7 @@ pub enum Reason {
     NoReply,
     /// The client left, or Weir stopped, before the result was in.
     Abandoned,
-    /// Its form could not be stored.
+    /// Its form could not be stored, or there was no room to hold its message.
     StoreUnavailable,
     /// Weir itself failed.
     Internal,

@@ -108,7 +108,7 @@ impl Gate {
     pub(crate) fn change_team<T>(
         &self,
         key: &SessionKey,
-        change: impl FnOnce(&mut Session, &Rules<'_>) -> T,
+        change: impl Fn(&mut Session, &Rules<'_>) -> T,
     ) -> Result<T, StoreError> {
         self.change_session(key, |session| {
             let rules = self.rules();

@@ -124,12 +124,8 @@ impl Gate {
         let key = self.signer.key().ok()?;
         let mut tokens = Token::find_from_end(text).take(MOST_TRIED);
         let token = tokens.find(|token| key.signed(token))?;
-        let found = self
-            .store
-            .find(token.result(), token.bookmark(), &[], SystemTime::now())
-            .ok()
-            .flatten();
-        let record = found.and_then(|found| serde_json::from_str::<Record>(&found.record).ok());
+        let record = self.store.record(token.result(), SystemTime::now()).ok().flatten();
+        let record = record.and_then(|json| serde_json::from_str::<Record>(&json).ok());
         Some(record.map_or(usual_cap, |record| record.cap.bytes) + WRAPPING)
     }
 }

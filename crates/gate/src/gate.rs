@@ -14,10 +14,10 @@ use weir_store::{Spool, Store, StoreError};
 use crate::capture::Capture;
 use crate::delegation::Listener;
 use crate::metrics::{Census, Meters, Metrics};
-use crate::mode::Override;
+use crate::mode::{Override, Stored};
 use crate::receipt::{Event, Receipt, ReceiptId};
 use crate::receipt_log::ReceiptLog;
-use crate::settings::{Regime, Settings};
+use crate::settings::{Regime, Settings, Storage};
 use crate::token::Signer;
 
 /// The one place where budgets are decided. Its policy and its mode never change, so a call is
@@ -39,12 +39,21 @@ pub struct Gate {
 impl Gate {
     /// Opens no database yet, so a result that fits costs little more than its receipt.
     pub fn new(settings: Settings) -> Arc<Self> {
-        let Settings { regime, state_dir, retention, secret, receipts, capture } = settings;
-        let store = Store::new(state_dir.clone(), retention);
-        let overriding = Override::stored(&store, &regime.policy).unwrap_or_else(|error| {
-            tracing::warn!(%error, "cannot tell whether the mode has been overridden");
-            None
-        });
+        let Settings { regime, state_dir, retention, storage, receipts, capture } = settings;
+        let (store, secret) = match storage {
+            Storage::Embedded(secret) => (Store::embedded(state_dir.clone(), retention), secret),
+            Storage::Shared(url, secret) => (
+                Store::shared(&url, secret.fingerprint(), state_dir.clone(), retention),
+                Some(secret),
+            ),
+        };
+        let overriding = Override::stored(&store, &regime.policy).map_or_else(
+            |error| {
+                tracing::warn!(%error, "cannot tell whether the mode has been overridden");
+                None
+            },
+            Stored::into_override,
+        );
         let (mode, metrics) = (regime.mode_under(overriding.as_ref()), Arc::new(Metrics::new()));
         Arc::new(Self {
             log: Arc::new(ReceiptLog::start(receipts, metrics.dropped_receipts())),
@@ -165,6 +174,7 @@ impl Gate {
 
     pub(crate) fn record(&self, id: ReceiptId, event: &Event<'_>) {
         self.meters.observe(event);
+        event.log(id);
         self.log.append(&Receipt::new(id, self.policy(), self.mode, event));
     }
 

@@ -52,6 +52,13 @@ impl Intake {
         }
     }
 
+    /// Prepares for a result that declares its size.
+    pub fn expect(&mut self, size: u64) {
+        if let Some(spool) = &mut self.spool {
+            spool.expect(size);
+        }
+    }
+
     /// Takes a whole text that is in memory already, as far as the last character within the limit.
     #[must_use]
     pub fn holding(mut self, mut text: String) -> Self {

@@ -52,7 +52,7 @@ pub use refusal::Refusal;
 pub use result::{About, Packaging, Reply, Verdict};
 pub use session_events::{BYTES_PER_TOKEN, Milestone};
 pub use sessions::{ModelCall, Settled};
-pub use settings::{Issuer, Regime, Settings};
+pub use settings::{Issuer, Regime, Settings, Storage};
 pub use ticket::Ticket;
 pub use token::{Secret, WeakSecret};
 pub use tool_costs::ToolCost;

@@ -11,7 +11,7 @@ use weir_policy::{Digest, Mode};
 use weir_store::StoreError;
 
 use crate::gate::Gate;
-use crate::mode::{ModeSource, Override};
+use crate::mode::{ModeSource, Override, Stored};
 use crate::receipt::{Event, ReceiptId};
 use crate::settings::Regime;
 
@@ -112,10 +112,20 @@ impl LiveGate {
     pub fn follow_mode(&self) -> bool {
         let _alone = self.changing.lock();
         let before = self.current();
-        let stored = Override::stored(&before.store, before.policy());
-        let Some(overriding) = stored.ok().filter(|stored| *stored != before.overriding) else {
-            return false;
+        let overriding = match Override::stored(&before.store, before.policy()) {
+            // A server that restarted empty must not undo a rollback.
+            Ok(Stored::Nothing) if before.overriding.is_some() => {
+                if let Err(error) = before.store_override() {
+                    tracing::debug!(%error, "cannot store the mode again");
+                }
+                return false;
+            }
+            Ok(stored) => stored.into_override(),
+            Err(_) => return false,
         };
+        if overriding == before.overriding {
+            return false;
+        }
         let after = before.successor(before.regime.clone(), overriding);
         self.install(&before, after, "the override was cleared");
         true
@@ -140,7 +150,7 @@ impl LiveGate {
         let overriding = if regime.policy.name() == before.policy().name() {
             before.overriding.clone()
         } else {
-            Override::stored(&before.store, &regime.policy).unwrap_or_default()
+            Override::stored(&before.store, &regime.policy).unwrap_or_default().into_override()
         };
         let after = before.successor(regime, overriding);
         if let Err(error) = after.record_issuer() {

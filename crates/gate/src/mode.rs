@@ -17,12 +17,28 @@ pub(crate) struct Override {
     pub(crate) since: Timestamp,
 }
 
+/// What the store holds for a policy's name.
+#[derive(Debug, Default)]
+pub(crate) enum Stored {
+    /// Nothing was ever set, or the store has lost it.
+    #[default]
+    Nothing,
+    Cleared,
+    Set(Override),
+}
+
 impl Override {
-    pub(crate) fn stored(store: &Store, policy: &Policy) -> Result<Option<Self>, StoreError> {
-        let parse = |json: Vec<u8>| {
-            serde_json::from_slice(&json).map_err(|error| StoreError::Damaged(error.to_string()))
-        };
-        store.mode_override(policy.name())?.map(parse).transpose()
+    pub(crate) fn stored(store: &Store, policy: &Policy) -> Result<Stored, StoreError> {
+        let Some(json) = store.mode(policy.name())? else { return Ok(Stored::Nothing) };
+        let decision: Option<Self> = serde_json::from_slice(&json)
+            .map_err(|error| StoreError::Damaged(error.to_string()))?;
+        Ok(decision.map_or(Stored::Cleared, Stored::Set))
+    }
+}
+
+impl Stored {
+    pub(crate) fn into_override(self) -> Option<Override> {
+        if let Self::Set(set) = self { Some(set) } else { None }
     }
 }
 
@@ -92,7 +108,6 @@ impl Gate {
 
     /// Makes this gate's override the stored one.
     pub(crate) fn store_override(&self) -> Result<(), StoreError> {
-        let json = self.overriding.as_ref().map(to_json);
-        self.store.set_mode_override(self.policy().name(), json.as_deref().map(str::as_bytes))
+        self.store.set_mode(self.policy().name(), to_json(&self.overriding).as_bytes())
     }
 }

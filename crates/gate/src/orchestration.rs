@@ -125,7 +125,7 @@ impl Gate {
                 let Plan { tasks } = parse(body)?;
                 let (parent_key, ids) = (hex::encode(rand::random::<[u8; 16]>()), ids(&tasks));
                 self.change_team(key, |session, rules| {
-                    session.plan(tasks, by, &hash(&parent_key), rules)
+                    session.plan(tasks.clone(), by, &hash(&parent_key), rules)
                 })??;
                 return self.listing(key, Some(parent_key), |id| ids.iter().any(|own| own == id));
             }
@@ -134,7 +134,7 @@ impl Gate {
                 require("change", "say what is different this time", [&change])?;
                 let ids = ids(&tasks);
                 self.change_team(key, |session, rules| {
-                    session.postmortem(id, by, &hash(&parent_key), cause, tasks, rules)
+                    session.postmortem(id, by, &hash(&parent_key), cause, tasks.clone(), rules)
                 })??;
                 return self.listing(key, Some(parent_key), |id| ids.iter().any(|own| own == id));
             }

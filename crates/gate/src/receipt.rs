@@ -75,22 +75,11 @@ impl<'a> Receipt<'a> {
         mode: Mode,
         details: &'a Event<'a>,
     ) -> Self {
-        let event = match details {
-            Event::Start => "start",
-            Event::Result(_) => "result",
-            Event::Continuation(_) => "continuation",
-            Event::Usage(_) => "usage",
-            Event::Level(_) => "level",
-            Event::Agent(_) => "agent",
-            Event::Outcome(_) => "outcome",
-            Event::Mode(_) => "mode",
-            Event::Policy(_) => "policy",
-        };
         let policy =
             PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
         Self {
             v: 1,
-            event,
+            event: details.name(),
             id,
             time: Timestamp::now(),
             weir: env!("CARGO_PKG_VERSION"),
@@ -113,6 +102,36 @@ pub(crate) enum Event<'a> {
     Outcome(OutcomeEvent<'a>),
     Mode(ModeEvent<'a>),
     Policy(PolicyEvent),
+}
+
+impl Event<'_> {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Result(_) => "result",
+            Self::Continuation(_) => "continuation",
+            Self::Usage(_) => "usage",
+            Self::Level(_) => "level",
+            Self::Agent(_) => "agent",
+            Self::Outcome(_) => "outcome",
+            Self::Mode(_) => "mode",
+            Self::Policy(_) => "policy",
+        }
+    }
+
+    /// Joins a receipt to its request's trace. Without a trace, the line only repeats the receipt.
+    pub(crate) fn log(&self, receipt: ReceiptId) {
+        let (tool, outcome) = match self {
+            Self::Result(event) => (Some(event.tool), Some(event.outcome.decision.as_str())),
+            Self::Continuation(event) => (event.tool.as_deref(), Some(event.outcome)),
+            _ => (None, None),
+        };
+        if tracing::Span::current().is_none() {
+            tracing::debug!(%receipt, event = self.name(), tool, outcome, "recorded");
+        } else {
+            tracing::info!(%receipt, event = self.name(), tool, outcome, "recorded");
+        }
+    }
 }
 
 #[serde_with::skip_serializing_none]

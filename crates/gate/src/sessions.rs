@@ -129,9 +129,9 @@ impl Gate {
     }
 
     /// Replaces a session's ledger, and starts the session if need be. Waits for the disk.
-    pub fn set_ledger(&self, key: &SessionKey, ledger: Ledger) -> Result<(), StoreError> {
+    pub fn set_ledger(&self, key: &SessionKey, ledger: &Ledger) -> Result<(), StoreError> {
         self.change_session(key, |session| {
-            session.ledger = ledger;
+            session.ledger.clone_from(ledger);
             session.updated = Timestamp::now();
         })
     }
@@ -159,33 +159,24 @@ impl Gate {
         self.store.note(&to_json(&(caller, topic, subject)), SystemTime::now()).ok()?
     }
 
+    /// `change` is run again if another replica came in between, so it must act on the session alone.
     pub(crate) fn change_session<T>(
         &self,
         key: &SessionKey,
-        change: impl FnOnce(&mut Session) -> T,
+        change: impl Fn(&mut Session) -> T,
     ) -> Result<T, StoreError> {
-        let (mut session, outcome) =
-            self.store.change_session(key, SystemTime::now(), |document| {
-                let mut session = match document.map(parse).transpose() {
-                    Ok(session) => session.unwrap_or_default(),
-                    Err(error) => return (None, Err(error)),
-                };
+        let mut last = None;
+        self.store.change_session(key, SystemTime::now(), &mut |document| {
+            let changed = document.map(parse).transpose().map(|session| {
+                let mut session = session.unwrap_or_default();
                 let outcome = change(&mut session);
-                let write = SessionWrite {
-                    document: to_json(&session),
-                    level: session.fill(None).level.as_str(),
-                    agents: to_json(&session.states()),
-                    due: session.next_timeout().map(|due| {
-                        SystemTime::UNIX_EPOCH
-                            + due.duration_since(Timestamp::UNIX_EPOCH).unsigned_abs()
-                    }),
-                };
-                // What was refused, or asked of no session, starts none.
-                (
-                    Some(write).filter(|_| session.updated != Timestamp::default()),
-                    Ok((session, outcome)),
-                )
-            })??;
+                (session, outcome)
+            });
+            let (session, _) = last.insert(changed).as_ref().ok()?;
+            // What was refused, or asked of no session, starts none.
+            (session.updated != Timestamp::default()).then(|| to_store(session))
+        })?;
+        let (mut session, outcome) = last.expect("a store runs the change at least once")?;
         self.report_happenings(key, &mut session);
         if session.agents.values().any(|agent| {
             agent.fill.level == Level::Critical && (agent.open || agent.parent.is_none())
@@ -206,6 +197,16 @@ impl Gate {
         {
             tracing::error!(%error, "cannot write a breadcrumb");
         }
+    }
+}
+
+fn to_store(session: &Session) -> SessionWrite {
+    let since_1970 = |due: Timestamp| due.duration_since(Timestamp::UNIX_EPOCH).unsigned_abs();
+    SessionWrite {
+        document: to_json(session),
+        level: session.fill(None).level.as_str(),
+        agents: to_json(&session.states()),
+        due: session.next_timeout().map(|due| SystemTime::UNIX_EPOCH + since_1970(due)),
     }
 }
 

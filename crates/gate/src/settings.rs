@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use weir_policy::{Digest, Mode, Policy};
-use weir_store::{Retention, StateDir};
+use weir_store::{Retention, StateDir, StoreUrl};
 
 use crate::capture::Capture;
 use crate::models::Models;
@@ -15,16 +15,25 @@ use crate::tool_costs::ToolCost;
 pub struct Settings {
     /// What it decides by.
     pub regime: Regime,
-    /// Where results are stored.
+    /// Holds local files.
     pub state_dir: StateDir,
+    /// Where results are stored.
+    pub storage: Storage,
     /// How many, and for how long.
     pub retention: Retention,
-    /// Signs tokens. Without one, the state directory's is used.
-    pub secret: Option<Secret>,
     /// Where receipts go.
     pub receipts: Destination,
     /// Where a sample of results goes.
     pub capture: Option<Capture>,
+}
+
+/// A store, and the secret that signs its tokens.
+#[derive(Debug)]
+pub enum Storage {
+    /// The state directory, which has a secret of its own unless it is given one.
+    Embedded(Option<Secret>),
+    /// A server. Its replicas have no directory in common, so they must be given their secret.
+    Shared(StoreUrl, Secret),
 }
 
 /// What a gate decides by, and a reload replaces.

@@ -60,6 +60,11 @@ impl Secret {
         ResultId(*hash.first_chunk().expect("a hash is longer than an identity"))
     }
 
+    /// Tells secrets apart, and gives none away.
+    pub(crate) fn fingerprint(&self) -> String {
+        hex::encode(self.0.clone().chain_update(b"fingerprint").finalize().into_bytes())
+    }
+
     pub(crate) fn signed(&self, token: &Token) -> bool {
         let (claims, signature) = token.0.split_at(SIGNATURE);
         self.0.clone().chain_update(claims).verify_truncated_left(signature).is_ok()

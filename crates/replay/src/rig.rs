@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
 use weir_cut::{Query, WayOn};
 use weir_gate::{
-    About, Call, Destination, Gate, Read, Reader, Refusal, Regime, Reply, Seam, Settings, Ticket,
-    Verdict,
+    About, Call, Destination, Gate, Read, Reader, Refusal, Regime, Reply, Seam, Settings, Storage,
+    Ticket, Verdict,
 };
 use weir_policy::{Mode, Policy};
 use weir_store::{Retention, StateDir};
@@ -17,14 +16,6 @@ use weir_wire::Arguments;
 
 use crate::corpus::LARGEST_BODY;
 use crate::error::ReplayError;
-
-/// Each result is read to its end before the next comes, so only the latest has to stay.
-const RETENTION: Retention = Retention {
-    bytes: 3 * LARGEST_BODY,
-    ttl: Duration::from_hours(24),
-    sessions: 1,
-    session_ttl: Duration::from_hours(24),
-};
 
 const RECEIPTS: &str = "receipts.jsonl";
 
@@ -48,8 +39,8 @@ impl Rig {
         let gate = Gate::new(Settings {
             regime: Regime { mode: Some(mode), ..regime },
             state_dir: StateDir::new(dir.path()),
-            retention: RETENTION,
-            secret: None,
+            retention: Retention::default(),
+            storage: Storage::Embedded(None),
             receipts: Destination::File(dir.path().join(RECEIPTS), u64::MAX),
             capture: None,
         });

@@ -10,10 +10,14 @@ use tempfile::NamedTempFile;
 
 use crate::directory::StateDir;
 use crate::error::{StoreError, at};
+use crate::room::Claim;
 
 /// The bytes of a result. A large one is a mapped file, which the kernel may page out at will.
 #[derive(Debug)]
-pub struct Payload(Backing);
+pub struct Payload(
+    Backing,
+    #[expect(dead_code, reason = "it is held to be dropped")] Option<Claim>,
+);
 
 #[derive(Debug)]
 enum Backing {
@@ -24,11 +28,11 @@ enum Backing {
 
 impl Payload {
     pub(crate) fn in_memory(bytes: Vec<u8>) -> Self {
-        Self(Backing::Memory(bytes))
+        Self(Backing::Memory(bytes), None)
     }
 
     pub(crate) fn spooled(file: NamedTempFile) -> io::Result<Self> {
-        Ok(Self(Backing::Spooled(map(file.as_file())?, file)))
+        Ok(Self(Backing::Spooled(map(file.as_file())?, file), None))
     }
 
     /// The file at `path`, unless it is gone or a power cut left it short of `size`.
@@ -38,17 +42,37 @@ impl Payload {
             opened => opened.map_err(at(path))?,
         };
         let bytes = map(&file).map_err(at(path))?;
-        Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes))))
+        Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes), None)))
     }
 
-    /// Gives the bytes the name `path`, all at once.
-    pub(crate) fn save(&self, dir: &StateDir, path: &Path) -> Result<(), StoreError> {
+    pub(crate) fn counted_by(self, claim: Claim) -> Self {
+        Self(self.0, Some(claim))
+    }
+
+    /// Puts the bytes in a file, if they are not in one, so that naming it is all that is left to do.
+    pub(crate) fn stage(&self, dir: &StateDir) -> Result<Staged<'_>, StoreError> {
         if let Backing::Spooled(_, file) = &self.0 {
-            return fs::rename(file.path(), path).map_err(at(path));
+            return Ok(Staged::Spooled(file.path()));
         }
         let file = dir.scratch_file()?;
         write_through(file.as_file(), self).map_err(at(file.path()))?;
-        file.persist(path).map(drop).map_err(|failed| at(path)(failed.error))
+        Ok(Staged::Written(file))
+    }
+}
+
+pub(crate) enum Staged<'a> {
+    Spooled(&'a Path),
+    Written(NamedTempFile),
+}
+
+impl Staged<'_> {
+    /// Gives the bytes the name `path`, all at once.
+    pub(crate) fn place(self, path: &Path) -> Result<(), StoreError> {
+        let placed = match self {
+            Self::Spooled(spooled) => fs::rename(spooled, path),
+            Self::Written(file) => file.persist(path).map(drop).map_err(|failed| failed.error),
+        };
+        placed.map_err(at(path))
     }
 }
 

@@ -1,14 +1,11 @@
-//! Putting results in and finding them again.
+//! Results, and the places in them that tokens lead to.
 
 use std::fmt;
 use std::time::SystemTime;
 
-use rusqlite::{OptionalExtension, Transaction, params};
-
-use crate::allowance::{self, Grant, Spend};
-use crate::database::{count, millis, signed};
+use crate::allowance::{Charge, Charged, Grant, Spend};
 use crate::error::StoreError;
-use crate::{Payload, Store};
+use crate::payload::Payload;
 
 /// The identity of one result of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,93 +41,37 @@ pub struct Found {
     pub grant: Option<Grant>,
 }
 
-impl Store {
+/// The part of a store that keeps results.
+pub trait Results {
     /// Stores a result with its first bookmark, dropping the longest unread to make room. If it is
     /// stored already, it only gains the bookmark, and its allowance stays as it is.
-    pub fn put(
+    fn put(
         &self,
         id: ResultId,
         payload: &Payload,
         record: &str,
         bookmark: Bookmark<'_>,
         now: SystemTime,
-    ) -> Result<(), StoreError> {
-        let size = payload.len() as u64;
-        let room = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
-        let dropped = self.database.write(|db| {
-            let mut live = db.prepare_cached("SELECT 1 FROM results WHERE id = ? AND expires_at > ?")?;
-            if live.exists(params![id.0, millis(now)])? {
-                add_bookmark(db, id, bookmark)?;
-                return Ok(Vec::new());
-            }
-            let mut dropped = crate::upkeep::make_room(db, room, now)?;
-            // Its own expired row has just gone, and the file that replaces that one's must not.
-            dropped.retain(|&other| other != id);
-            db.prepare_cached(
-                "INSERT INTO results (id, size, record, read_at, expires_at) VALUES (?, ?, ?, ?, ?)",
-            )?
-            .execute(params![id.0, signed(size), record, millis(now), millis(now + self.retention.ttl)])?;
-            add_bookmark(db, id, bookmark)?;
-            // Inside the transaction, so that no sweep sees the file without its row.
-            payload.save(&self.dir, &self.dir.payload(id))?;
-            Ok(dropped)
-        })?;
-        self.unlink(&dropped);
-        self.sweep_if_due(now);
-        Ok(())
-    }
+    ) -> Result<(), StoreError>;
 
     /// The result `id`, if it is still there and has that bookmark.
-    pub fn find(
+    fn find(
         &self,
         id: ResultId,
         bookmark: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>, StoreError> {
-        self.database.read(|db| {
-            let row = db
-                .prepare_cached(
-                    "SELECT size, record, cursor FROM results JOIN bookmarks ON result = id
-                     WHERE id = ? AND key = ? AND expires_at > ?",
-                )?
-                .query_row(params![id.0, bookmark, millis(now)], |row| {
-                    Ok((count(row, 0)?, row.get(1)?, row.get(2)?))
-                })
-                .optional()?;
-            let Some((size, record, cursor)) = row else { return Ok(None) };
-            let Some(payload) = Payload::stored(&self.dir.payload(id), size)? else {
-                return Ok(None);
-            };
-            let spent = allowance::spent(db, id)?.unwrap_or_default();
-            let grant = allowance::earlier(db, id, request)?.map(|(grant, _)| grant);
-            Ok(Some(Found { payload, record, cursor, spent, grant }))
-        })
-    }
+    ) -> Result<Option<Found>, StoreError>;
 
-    /// Records the policy digest that `issuer` now issues tokens under.
-    pub fn set_issuer(&self, issuer: &str, digest: &str) -> Result<(), StoreError> {
-        self.database.write(|db| {
-            db.execute("INSERT OR REPLACE INTO issuers VALUES (?, ?)", [issuer, digest])?;
-            Ok(())
-        })
-    }
+    /// What was stored with the result `id`, without its bytes.
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>, StoreError>;
 
-    /// The policy digest that `issuer` last recorded.
-    pub fn issuer(&self, issuer: &str) -> Result<Option<String>, StoreError> {
-        self.database.read(|db| {
-            let query = "SELECT digest FROM issuers WHERE name = ?";
-            Ok(db.query_row(query, [issuer], |row| row.get(0)).optional()?)
-        })
-    }
-}
+    /// Pays for a page and keeps its bookmark, or does neither.
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged, StoreError>;
 
-pub(crate) fn add_bookmark(
-    db: &Transaction<'_>,
-    id: ResultId,
-    bookmark: Bookmark<'_>,
-) -> rusqlite::Result<()> {
-    db.prepare_cached("INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)")?
-        .execute(params![id.0, bookmark.key, bookmark.cursor])
-        .map(drop)
+    /// The size of all stored payloads.
+    fn bytes(&self) -> Result<u64, StoreError>;
+
+    /// Drops what has expired. Success shows that a result could be stored.
+    fn tend(&self, now: SystemTime) -> Result<(), StoreError>;
 }

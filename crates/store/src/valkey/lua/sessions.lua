@@ -1,0 +1,2 @@
+local now = unpack(ARGV)
+return redis.call('ZREVRANGEBYSCORE', SESSIONS, '+inf', '(' .. now)

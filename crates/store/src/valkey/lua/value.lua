@@ -1,0 +1,2 @@
+local key, now = unpack(ARGV)
+return is_live(key, now) and redis.call('HGET', key, 'value')

@@ -1,0 +1,132 @@
+//! Results, whose payloads go in chunks so that no command holds the server up.
+
+use std::io::Write;
+use std::time::SystemTime;
+
+use super::{Valkey, milliseconds, script};
+use crate::allowance::FREE_REPEATS;
+use crate::{
+    Bookmark, Charge, Charged, Found, Grant, Payload, ResultId, Results, Spend, StoreError, millis,
+};
+
+const CHUNK: usize = 512 * 1024;
+
+/// The size, the record, the cursor, what was spent, and the request's earlier grant.
+type Row = (u64, String, String, (u64, u64, u64), Option<(u64, u64)>);
+
+impl Results for Valkey {
+    fn put(
+        &self,
+        id: ResultId,
+        payload: &Payload,
+        record: &str,
+        bookmark: Bookmark<'_>,
+        now: SystemTime,
+    ) -> Result<(), StoreError> {
+        let size = payload.len() as u64;
+        let room = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
+        // Room is made first as well, so that a server with little to spare can take the upload.
+        if self.record(id, now)?.is_none() {
+            self.make_room(room, now)?;
+        }
+        let upload = hex::encode(rand::random::<[u8; 16]>());
+        let chunks = payload.chunks(CHUNK).chain(payload.is_empty().then_some(&[][..]));
+        let mut count = 0_usize;
+        for chunk in chunks {
+            self.connections.run::<()>(script!("upload").arg(&upload).arg(count).arg(chunk))?;
+            count += 1;
+        }
+        self.connections.run(
+            script!("put")
+                .arg((id.to_string(), &upload, count, size, record))
+                .arg((bookmark.key, bookmark.cursor))
+                .arg((room, millis(now), milliseconds(self.retention.ttl))),
+        )
+    }
+
+    fn find(
+        &self,
+        id: ResultId,
+        bookmark: &[u8],
+        request: &[u8],
+        now: SystemTime,
+    ) -> Result<Option<Found>, StoreError> {
+        let row: Option<Row> = self.connections.run(script!("find").arg((
+            id.to_string(),
+            bookmark,
+            request,
+            millis(now),
+        )))?;
+        let Some((size, record, cursor, spent, grant)) = row else { return Ok(None) };
+        let cached = self.cache.get(id, size, now);
+        let payload =
+            cached.map_or_else(|| self.download(id, size, now), |cached| Ok(Some(cached)))?;
+        let grant = grant.map(|(bytes, items)| Grant { bytes, items });
+        Ok(payload.map(|payload| Found { payload, record, cursor, spent: spend(spent), grant }))
+    }
+
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>, StoreError> {
+        self.connections.run(script!("record").arg((id.to_string(), millis(now))))
+    }
+
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged, StoreError> {
+        let Charge { result, request, grant, cost, limit, bookmark } = *charge;
+        let (outcome, spent): (String, _) = self.connections.run(
+            script!("charge")
+                .arg((result.to_string(), request, bookmark.key, bookmark.cursor))
+                .arg((grant.bytes, grant.items, FREE_REPEATS, millis(now)))
+                .arg(&[cost.bytes, cost.items, cost.pages, limit.bytes, limit.items, limit.pages]),
+        )?;
+        Ok(match &*outcome {
+            "paid" | "free" => Charged::Accepted { free: outcome == "free", spent: spend(spent) },
+            "declined" => Charged::Declined(spend(spent)),
+            _ => Charged::Stale,
+        })
+    }
+
+    fn bytes(&self) -> Result<u64, StoreError> {
+        self.connections.run(&script!("bytes"))
+    }
+
+    fn tend(&self, now: SystemTime) -> Result<(), StoreError> {
+        let dir = self.spooler.dir();
+        dir.sweep(now);
+        self.cache.trim(now);
+        self.make_room(self.retention.bytes, now)?;
+        // A server that is full, or is only a replica, still answers reads.
+        self.connections.run::<()>(script!("upload").arg(("probe", 0, "")))?;
+        dir.probe()
+    }
+}
+
+impl Valkey {
+    fn make_room(&self, room: u64, now: SystemTime) -> Result<(), StoreError> {
+        self.connections.run(script!("tend").arg((room, millis(now))))
+    }
+
+    /// None if the result was dropped on the way.
+    fn download(
+        &self,
+        id: ResultId,
+        size: u64,
+        now: SystemTime,
+    ) -> Result<Option<Payload>, StoreError> {
+        let mut spool = self.spooler.spool();
+        for index in 0..size.div_ceil(CHUNK as u64) {
+            let chunk: Option<Vec<u8>> =
+                self.connections.run(script!("download").arg((id.to_string(), index)))?;
+            let Some(chunk) = chunk else { return Ok(None) };
+            spool.write_all(&chunk).map_err(|_| StoreError::SpoolFull)?;
+        }
+        let (payload, _) = spool.finish();
+        if payload.len() as u64 != size {
+            return Err(StoreError::SpoolFull);
+        }
+        self.cache.keep(id, &payload, now);
+        Ok(Some(payload))
+    }
+}
+
+fn spend((bytes, items, pages): (u64, u64, u64)) -> Spend {
+    Spend { bytes, items, pages }
+}

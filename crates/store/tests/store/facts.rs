@@ -1,0 +1,77 @@
+//! Forms, counts, notes and settings.
+
+use std::time::SystemTime;
+
+use weir_store::StoredForm;
+
+use crate::place::{HOUR, Place, id, put, race};
+
+crate::contract!(
+    the_first_form_wins,
+    a_form_outlives_its_result_and_says_so,
+    a_count_stops_at_its_limit_until_it_lapses,
+    a_note_lasts_as_long_as_a_session,
+    settings_are_kept_by_name,
+);
+
+fn the_first_form_wins(place: &Place) {
+    let now = SystemTime::now();
+    let kept = race(place, |store, n| {
+        let own = n.to_string();
+        store.put_form(&[1; 32], &own, None, now).unwrap().unwrap_or(own)
+    });
+    assert!(kept.iter().all(|form| *form == kept[0]), "{kept:?}");
+
+    let mut keys = vec![[2; 32]; 300];
+    keys[299] = [1; 32];
+    let mut forms = place.open().forms(&keys, now).unwrap();
+    assert_eq!(forms.pop(), Some(Some(StoredForm { form: kept[0].clone(), is_orphan: false })));
+    assert_eq!(forms, vec![None; 299]);
+}
+
+fn a_form_outlives_its_result_and_says_so(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    put(&store, 1, b"x", now).unwrap();
+    store.put_form(&[1; 32], "page", Some(id(1)), now).unwrap();
+    let is_orphan = |time| store.forms(&[[1; 32]], time).unwrap()[0].as_ref().unwrap().is_orphan;
+    assert_eq!([now, now + 48 * HOUR].map(is_orphan), [false, true]);
+}
+
+fn a_count_stops_at_its_limit_until_it_lapses(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    let drawn = race(place, |store, _| store.draw("calls", 3, HOUR, now).unwrap());
+    assert_eq!(drawn.iter().filter(|&&drawn| drawn).count(), 3);
+    assert!(!store.draw("none", 0, HOUR, now).unwrap());
+    assert_eq!(
+        [now, now + HOUR].map(|time| store.has_drawn("calls", time).unwrap()),
+        [true, false]
+    );
+    assert!(store.draw("calls", 3, HOUR, now + HOUR).unwrap());
+    store.reset("calls").unwrap();
+    assert!(!store.has_drawn("calls", now).unwrap());
+}
+
+fn a_note_lasts_as_long_as_a_session(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    store.put_note("call", "Bash", now).unwrap();
+    assert_eq!(
+        [now, now + HOUR].map(|time| store.note("call", time).unwrap()),
+        [Some("Bash".to_owned()), None]
+    );
+}
+
+fn settings_are_kept_by_name(place: &Place) {
+    for value in ["first", "second"] {
+        place.open().set_issuer("serve", value).unwrap();
+        place.open().set_mode("../agents", value.as_bytes()).unwrap();
+    }
+    let store = place.open();
+    assert_eq!(
+        ["serve", "cut"].map(|name| store.issuer(name).unwrap()),
+        [Some("second".to_owned()), None]
+    );
+    assert_eq!(
+        ["../agents", "agents"].map(|name| store.mode(name).unwrap()),
+        [Some(b"second".to_vec()), None]
+    );
+}

@@ -1,0 +1,35 @@
+//! One contract for both stores, and what only each of them does.
+//!
+//! The tests of the shared store need `redis-server`, so they are ignored unless asked for, as
+//! `tests/interop/run` does.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod embedded;
+mod facts;
+mod place;
+mod results;
+mod sessions;
+mod spool;
+mod valkey;
+
+/// Runs each function, which takes a [`place::Place`], against both stores.
+macro_rules! contract {
+    ($($test:ident),+ $(,)?) => {
+        mod embedded {
+            $(#[test]
+            fn $test() {
+                super::$test(&crate::place::Place::embedded());
+            })+
+        }
+
+        mod valkey {
+            $(#[test]
+            #[ignore = "needs redis-server"]
+            fn $test() {
+                super::$test(&crate::place::Place::valkey());
+            })+
+        }
+    };
+}
+use contract;

@@ -1,0 +1,94 @@
+//! Sessions and their reports.
+
+use std::time::SystemTime;
+
+use weir_store::{SessionKey, SessionWrite, Store};
+
+use crate::place::{HOUR, Place, race};
+
+crate::contract!(
+    no_change_is_lost_to_another,
+    callers_have_sessions_of_their_own,
+    the_longest_idle_session_makes_room,
+    an_expired_session_takes_its_reports_along,
+    a_session_is_due_until_it_says_otherwise,
+);
+
+fn key(caller: Option<&str>, id: &str) -> SessionKey {
+    SessionKey::of(caller, Some(id)).unwrap()
+}
+
+fn saying(document: &str) -> SessionWrite {
+    SessionWrite {
+        document: document.to_owned(),
+        level: "ok",
+        agents: r#"{"running":2}"#.to_owned(),
+        due: None,
+    }
+}
+
+fn write(store: &Store, key: &SessionKey, write: &SessionWrite, now: SystemTime) {
+    store.change_session(key, now, &mut |_| Some(write.clone())).unwrap();
+}
+
+fn no_change_is_lost_to_another(place: &Place) {
+    let (key, now) = (key(None, "s"), SystemTime::now());
+    let add_one = |before: Option<&str>| {
+        Some(saying(&(before.map_or(0, |count| count.parse().unwrap()) + 1).to_string()))
+    };
+    race(place, |store, _| {
+        (0..10).for_each(|_| store.change_session(&key, now, &mut { add_one }).unwrap());
+    });
+    assert_eq!(place.open().session(&key, now).unwrap().as_deref(), Some("80"));
+}
+
+fn callers_have_sessions_of_their_own(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    let (ours, theirs) = (key(Some("a"), "s\"é"), key(None, "s\"é"));
+    write(&store, &ours, &saying("ours"), now);
+    write(&store, &theirs, &SessionWrite { level: "high", ..saying("theirs") }, now + HOUR / 2);
+    store.change_session(&key(None, "refused"), now, &mut |_| None).unwrap();
+
+    assert_eq!(
+        store.sessions(now).unwrap(),
+        [(theirs, "theirs".to_owned()), (ours, "ours".to_owned())]
+    );
+    assert_eq!(store.session_keys("s\"é", now).unwrap().len(), 2);
+    assert_eq!(store.count_sessions(now).unwrap(), [("high".to_owned(), 1), ("ok".to_owned(), 1)]);
+    assert_eq!(store.count_agents(now).unwrap(), [("running".to_owned(), 4)]);
+    assert_eq!(store.count_sessions(now + HOUR).unwrap(), [("high".to_owned(), 1)]);
+}
+
+fn the_longest_idle_session_makes_room(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    for (step, id) in (0..).zip(["a", "b", "a", "c"]) {
+        write(&store, &key(None, id), &saying(id), now + HOUR / 10 * step);
+    }
+    assert_eq!(
+        ["a", "b", "c"].map(|id| store.session(&key(None, id), now).unwrap().is_some()),
+        [true, false, true]
+    );
+}
+
+fn an_expired_session_takes_its_reports_along(place: &Place) {
+    let (store, key, now) = (place.open(), key(None, "s"), SystemTime::now());
+    write(&store, &key, &saying("old"), now);
+    store.put_report(&key, "scout", "found it").unwrap();
+    write(&store, &key, &saying("changed"), now);
+    assert_eq!(store.report(&key, "scout").unwrap().as_deref(), Some("found it"));
+
+    assert_eq!(store.session(&key, now + HOUR).unwrap(), None);
+    write(&store, &key, &saying("new"), now + HOUR);
+    assert_eq!(store.report(&key, "scout").unwrap(), None);
+}
+
+fn a_session_is_due_until_it_says_otherwise(place: &Place) {
+    let (store, key, now) = (place.open(), key(None, "s"), SystemTime::now());
+    write(&store, &key, &SessionWrite { due: Some(now + HOUR / 2), ..saying("") }, now);
+    assert_eq!(
+        [0, 1, 2].map(|halves| store.sessions_due(now + HOUR / 2 * halves).unwrap().len()),
+        [0, 1, 0]
+    );
+    write(&store, &key, &saying(""), now);
+    assert_eq!(store.sessions_due(now + HOUR / 2).unwrap(), []);
+}
