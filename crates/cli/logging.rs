@@ -26,7 +26,7 @@ pub(crate) fn start() {
     let lines = if std::env::var("WEIR_LOG_FORMAT")
         .is_ok_and(|format| format.eq_ignore_ascii_case("json"))
     {
-        lines.json().flatten_event(true).boxed()
+        lines.json().flatten_event(true).with_span_list(false).boxed()
     } else {
         lines
             .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())

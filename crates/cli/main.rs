@@ -11,7 +11,7 @@ mod settings;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
 #[derive(Debug, Parser)]
@@ -41,6 +41,10 @@ enum Command {
     Replay(commands::replay::Args),
     /// Check offline that this build lowers, cuts, continues and refuses as it should
     Selfcheck(commands::selfcheck::Args),
+    /// Ask a running Weir whether it is well
+    Health(commands::health::Args),
+    /// Print a shell's completions
+    Completions(commands::completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -58,6 +62,8 @@ fn main() -> ExitCode {
         Command::Agents(args) => commands::agents::run(&args),
         Command::Statusline(args) => commands::statusline::run(&args),
         Command::Policy(args) => commands::policy::run(args),
+        Command::Health(args) => commands::health::run(&args),
+        Command::Completions(args) => commands::completions::run(&args, Command::command()),
         Command::Mode(args) => commands::mode::run(&args),
         Command::Replay(args) => commands::replay::run(&args),
         Command::Selfcheck(args) => commands::selfcheck::run(&args),

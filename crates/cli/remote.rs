@@ -23,6 +23,23 @@ pub(crate) struct Remote {
     key: Option<String>,
 }
 
+#[derive(Debug, clap::Args)]
+pub(crate) struct OpsUrl {
+    /// The ops port of the running Weir
+    #[arg(id = "ops_url", long = "ops-url", env = "WEIR_OPS_URL", value_name = "URL")]
+    #[arg(default_value = "http://127.0.0.1:9410")]
+    pub(crate) url: String,
+}
+
+impl OpsUrl {
+    pub(crate) const HINT: &str =
+        "--ops-url must be like http://127.0.0.1:9410, and a token one printable line";
+
+    pub(crate) fn join(&self, path: &str) -> String {
+        format!("{}/{path}", self.url.trim_end_matches('/'))
+    }
+}
+
 /// Why Weir said no.
 #[derive(Debug, Deserialize, thiserror::Error)]
 #[error("{}: {}", printable(.code), printable(.detail))]
@@ -66,16 +83,24 @@ pub(crate) fn exchange(
     hint: &'static str,
     is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
 ) -> Result<Result<Bytes, Refused>, Failure> {
-    let request = request.ok().filter(|request| request.uri().scheme().is_some());
-    let request = request.context(hint).map_err(Failure::usage)?;
-    let response = runtime::single()?.block_on(weir_server::fetch(request));
-    let response = response.with_context(|| format!("no answer from {}", printable(url)))?;
+    let response = send(url, request, hint)?;
     if response.status().is_success() && is_weirs(&response) {
         return Ok(Ok(response.into_body()));
     }
     let stranger =
         |_| anyhow!("{} answered {}, and not as Weir does", printable(url), response.status());
     Ok(Err(serde_json::from_slice(response.body()).map_err(stranger)?))
+}
+
+pub(crate) fn send(
+    url: &str,
+    request: http::Result<http::Request<Bytes>>,
+    hint: &'static str,
+) -> Result<http::Response<Bytes>, Failure> {
+    let request = request.ok().filter(|request| request.uri().scheme().is_some());
+    let request = request.context(hint).map_err(Failure::usage)?;
+    let response = runtime::single()?.block_on(weir_server::fetch(request));
+    Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 
 /// `text` as one segment of a path.

@@ -4,20 +4,34 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
+
+/// The most threads that wait for the store or cut results. Further work queues.
+const BLOCKING_THREADS: usize = 64;
 
 /// A runtime with this many threads, or one for each core.
 pub(crate) fn with_workers(workers: Option<NonZeroUsize>) -> io::Result<Runtime> {
     match workers.map_or_else(std::thread::available_parallelism, Ok)?.get() {
         1 => single(),
-        workers => Builder::new_multi_thread().worker_threads(workers).enable_all().build(),
+        workers => Builder::new_multi_thread()
+            .worker_threads(workers)
+            .max_blocking_threads(BLOCKING_THREADS)
+            .enable_all()
+            .build(),
     }
 }
 
+/// Raises the limit on descriptors as far as it goes. Its usual 1,024 is below `limits.connections`.
+pub(crate) fn allow_many_files() {
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}
+
 pub(crate) fn single() -> io::Result<Runtime> {
-    Builder::new_current_thread().enable_all().build()
+    Builder::new_current_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build()
 }
 
 /// Notified at each SIGHUP, which from this call on does not kill the process.

@@ -14,7 +14,7 @@ use weir_store::SessionKey;
 
 use crate::exit::Failure;
 use crate::remote::{Remote, segment};
-use crate::settings::Shared;
+use crate::settings::{Shared, has_store};
 
 pub(crate) enum Sessions<'a> {
     Local {
@@ -31,7 +31,7 @@ impl<'a> Sessions<'a> {
             return Ok(Self::Remote(remote));
         }
         let settings = shared.settings("session".to_owned())?;
-        Ok(Self::Local { exists: settings.state_dir.path().exists(), gate: Gate::new(settings) })
+        Ok(Self::Local { exists: has_store(&settings), gate: Gate::new(settings) })
     }
 
     pub(crate) fn list(&self) -> Result<Vec<Summary>, Failure> {
@@ -67,7 +67,7 @@ impl<'a> Sessions<'a> {
         }
     }
 
-    pub(crate) fn set_ledger(&self, id: &str, ledger: Ledger) -> Result<(), Failure> {
+    pub(crate) fn set_ledger(&self, id: &str, ledger: &Ledger) -> Result<(), Failure> {
         match self {
             Self::Local { gate, .. } => {
                 let key = self
@@ -77,9 +77,7 @@ impl<'a> Sessions<'a> {
             }
             Self::Remote(remote) => {
                 let path = format!("sessions/{}/ledger", segment(id));
-                Ok(remote
-                    .ask(Method::PUT, &path, serde_json::to_vec(&ledger)?.into())?
-                    .map(drop)?)
+                Ok(remote.ask(Method::PUT, &path, serde_json::to_vec(ledger)?.into())?.map(drop)?)
             }
         }
     }

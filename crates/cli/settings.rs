@@ -1,16 +1,19 @@
 //! The flags that commands share, and the gate that they describe.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
 use etcetera::BaseStrategy;
-use weir_gate::{Capture, Destination, Regime, Secret, Settings};
+use weir_gate::{Capture, Destination, Regime, Secret, Settings, Storage};
 use weir_policy::document::printable;
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
-use weir_store::StateDir;
+use weir_store::{StateDir, StoreUrl};
 
 pub(crate) use weir_gate::today;
 
@@ -33,6 +36,13 @@ pub(crate) struct Shared {
     #[arg(long, global = true, env = "WEIR_STATE_DIR", value_name = "DIR")]
     #[arg(help = "Where results are stored [default: $XDG_STATE_HOME/weir]")]
     pub(crate) state_dir: Option<PathBuf>,
+    /// A Valkey or Redis server to store them in instead, as redis://HOST:PORT
+    #[arg(long, global = true, env = "WEIR_STORE", hide_env_values = true, value_name = "URL")]
+    #[arg(value_parser = StoreUrlParser)]
+    pub(crate) store: Option<StoreUrl>,
+    /// Holds the key that signs tokens [default: one that the state directory generates]
+    #[arg(long, global = true, env = "WEIR_SECRET_FILE", value_name = "FILE")]
+    pub(crate) secret_file: Option<PathBuf>,
     /// Where receipts go [default: receipts.jsonl in the state directory]
     #[arg(long, global = true, env = "WEIR_RECEIPTS", value_name = "FILE|-")]
     pub(crate) receipts: Option<PathBuf>,
@@ -54,6 +64,8 @@ impl Shared {
             mode: merge(self.mode.as_ref(), &mut config.mode),
             state_dir: merge(self.state_dir.as_ref(), &mut config.state_dir),
             receipts: merge(self.receipts.as_ref(), &mut config.receipts),
+            store: merge(self.store.as_ref(), &mut config.store),
+            secret_file: merge(self.secret_file.as_ref(), &mut config.secret_file),
             for_provider: self.for_provider,
         }
     }
@@ -115,10 +127,21 @@ impl Shared {
             regime,
             state_dir,
             retention: limits.retention(),
-            secret: None,
+            storage: self.storage()?,
             capture: None,
             receipts,
         })
+    }
+
+    fn storage(&self) -> Result<Storage, Failure> {
+        match (&self.store, self.secret_file.as_deref().map(read_secret).transpose()?) {
+            (None, secret) => Ok(Storage::Embedded(secret)),
+            (Some(url), Some(secret)) => Ok(Storage::Shared(url.clone(), secret)),
+            (Some(_), None) => Err(Failure::usage(anyhow!(
+                "replicas on one store must sign with one secret; give each the same secret_file \
+                 (or --secret-file), which `openssl rand -hex 32` can fill"
+            ))),
+        }
     }
 
     pub(crate) fn state_dir(&self) -> Result<StateDir, Failure> {
@@ -137,6 +160,30 @@ impl Shared {
             self.state_dir.as_deref().filter(|&dir| Some(dir) != from_environment.as_deref());
         flagged.map(|dir| argument("--state-dir", &located(dir))).unwrap_or_default()
     }
+}
+
+/// The usual parser would quote a bad URL, and so its password.
+#[derive(Clone)]
+struct StoreUrlParser;
+
+impl TypedValueParser for StoreUrlParser {
+    type Value = StoreUrl;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        _: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<StoreUrl, clap::Error> {
+        let invalid =
+            |error| clap::Error::raw(ErrorKind::InvalidValue, format!("--store: {error}\n"));
+        value.to_string_lossy().parse().map_err(invalid)
+    }
+}
+
+/// Whether there is a store to look into. Looking into a state directory would create it.
+pub(crate) fn has_store(settings: &Settings) -> bool {
+    matches!(settings.storage, Storage::Shared(..)) || settings.state_dir.path().exists()
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -166,7 +213,7 @@ pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
     Policy::parse(&source, &path.to_string_lossy()).map_err(Failure::usage)
 }
 
-pub(crate) fn read_secret(path: &Path) -> Result<Secret, Failure> {
+fn read_secret(path: &Path) -> Result<Secret, Failure> {
     let secret = Secret::new(&read_file(path, "secret_file")?);
     secret
         .with_context(|| format!("cannot use the secret_file {}", shown(path)))

@@ -1,8 +1,10 @@
 //! One module for each command.
 
 pub(crate) mod agents;
+pub(crate) mod completions;
 pub(crate) mod cut;
 pub(crate) mod demo;
+pub(crate) mod health;
 pub(crate) mod mcp;
 pub(crate) mod mode;
 pub(crate) mod policy;

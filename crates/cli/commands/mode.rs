@@ -14,7 +14,7 @@ use weir_server::ADMIN_TOKEN_FILE;
 
 use crate::exit::Failure;
 use crate::output::{print, print_json};
-use crate::remote::exchange;
+use crate::remote::{OpsUrl, exchange};
 use crate::settings::{Shared, read_file};
 
 #[derive(Debug, clap::Args)]
@@ -25,9 +25,8 @@ pub(crate) struct Args {
     /// Why, for the receipt
     #[arg(long, value_name = "TEXT", requires = "change", value_parser = not_blank)]
     reason: Option<String>,
-    /// The ops port of the running Weir
-    #[arg(long, env = "WEIR_OPS_URL", value_name = "URL", default_value = "http://127.0.0.1:9410")]
-    ops_url: String,
+    #[command(flatten)]
+    ops: OpsUrl,
     /// Holds the admin token [default: admin.token in the state directory]
     #[arg(long, env = "WEIR_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -102,14 +101,13 @@ fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<Standing,
     });
     let request = http::Request::builder()
         .method(if body.is_some() { Method::POST } else { Method::GET })
-        .uri(format!("{}/admin/mode", args.ops_url.trim_end_matches('/')))
+        .uri(args.ops.join("admin/mode"))
         .header(AUTHORIZATION, format!("Bearer {}", token(args)?))
         .header(CONTENT_TYPE, "application/json")
         .body(body.unwrap_or_default());
-    let hint = "--ops-url must be like http://127.0.0.1:9410, and the token one printable line";
-    let answer = exchange(&args.ops_url, request, hint, |_| true)??;
+    let answer = exchange(&args.ops.url, request, OpsUrl::HINT, |_| true)??;
     Ok(serde_json::from_slice(&answer)
-        .with_context(|| format!("{} does not answer as Weir does", printable(&args.ops_url)))?)
+        .with_context(|| format!("{} does not answer as Weir does", printable(&args.ops.url)))?)
 }
 
 fn token(args: &Args) -> Result<String, Failure> {

@@ -8,7 +8,7 @@ use weir_gate::{Gate, Read, Reader, Seam};
 use crate::exit::Failure;
 use crate::output;
 use crate::remote::{Refused, Remote, segment};
-use crate::settings::{Shared, shown};
+use crate::settings::{Shared, has_store, shown};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -54,7 +54,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
 fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
     let settings = shared.settings("read".to_owned())?;
     // Reading would create a store there, and hide that the directory is the wrong one.
-    if !settings.state_dir.path().exists() {
+    if !has_store(&settings) {
         let missing = shown(settings.state_dir.path());
         return Err(refused(
             "invalid_token",

@@ -11,7 +11,7 @@ use weir_server::{Loader, Server, Setup, StartError};
 
 use crate::exit::Failure;
 use crate::runtime;
-use crate::settings::{Capturing, Shared, located, read_secret};
+use crate::settings::{Capturing, Shared, located};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -50,20 +50,25 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     config.check_exposure().map_err(Failure::usage)?;
     shared.verify(&regime.policy)?;
     let mut settings = shared.settings_under(regime, &config.limits, Destination::Stdout)?;
-    settings.secret = config.secret_file.as_deref().map(read_secret).transpose()?;
+
     settings.capture = args.capturing.open()?;
     let gate = Gate::new(settings);
+    match gate.tend() {
+        Err(error) if error.is_permanent() => return Err(Failure::usage(error)),
+        Err(error) => {
+            tracing::error!(%error, "the store is failing, so cut results will have no continuation");
+        }
+        Ok(()) => {}
+    }
+    runtime::allow_many_files();
 
     runtime::with_workers(args.workers)?.block_on(async {
         let termination = runtime::termination()?;
-        let server = Server::bind(config, gate.clone()).await.map_err(|error| match error {
+        let server = Server::bind(config, gate.clone()).map_err(|error| match error {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
         let server = server.reloading(args, runtime::hang_ups()?);
-if let Err(error) = gate.tend() {
-            tracing::error!(%error, "the store is failing, so cut results will have no continuation");
-        }
         tracing::info!(
             listen = %server.address(),
             ops_listen = %server.ops_address(),

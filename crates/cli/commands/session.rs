@@ -166,7 +166,7 @@ fn resume(
         )
         .into());
     }
-    sessions.set_ledger(id, ledger.clone())?;
+    sessions.set_ledger(id, &ledger)?;
     Ok(ledger)
 }
 

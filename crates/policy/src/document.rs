@@ -65,12 +65,7 @@ impl Document {
 
     /// The top of the document.
     pub fn root(&self) -> Place<'_> {
-        Place {
-            file: &self.file,
-            node: Some(&self.root),
-            span: self.root.span,
-            key_span: self.root.span,
-        }
+        Place { file: &self.file, node: Some(&self.root), span: self.root.span }
     }
 
     /// The document's data, as written.
@@ -92,7 +87,6 @@ pub struct Place<'a> {
     file: &'a File,
     node: Option<&'a Node>,
     span: Span,
-    key_span: Span,
 }
 
 impl<'a> Place<'a> {
@@ -104,12 +98,7 @@ impl<'a> Place<'a> {
             _ => None,
         };
         match entry {
-            Some(entry) => Self {
-                node: Some(&entry.value),
-                span: entry.value.span,
-                key_span: entry.key_span,
-                ..self
-            },
+            Some(entry) => Self { node: Some(&entry.value), span: entry.value.span, ..self },
             None => Self { node: None, ..self },
         }
     }
@@ -120,12 +109,7 @@ impl<'a> Place<'a> {
             Some(Value::List(items)) => items.as_slice(),
             _ => &[],
         };
-        items.iter().map(move |item| Self {
-            node: Some(item),
-            span: item.span,
-            key_span: item.span,
-            ..self
-        })
+        items.iter().map(move |item| Self { node: Some(item), span: item.span, ..self })
     }
 
     /// Reports a fault in the value here. The message has the form `cause; fix`.
@@ -136,18 +120,6 @@ impl<'a> Place<'a> {
     /// Like [`error`](Self::error), but does not quote the value.
     pub fn secret_error(self, message: impl fmt::Display) -> Diagnostic {
         self.file.report(Problem::custom(message).or_at(self.span).secret())
-    }
-
-    /// Fails if this mapping has one of `keys`, which belong to the format but not to this version.
-    pub fn refuse_unsupported(self, keys: &[&str]) -> Result<(), Diagnostic> {
-        let found =
-            keys.iter().map(|key| (key, self.key(key))).find(|(_, place)| place.node.is_some());
-        found.map_or(Ok(()), |(key, place)| {
-            let cause = format!("this version of Weir does not support `{key}`");
-            Err(self
-                .file
-                .report(Problem::new(cause, format!("remove `{key}`")).or_at(place.key_span)))
-        })
     }
 }
 

@@ -10,11 +10,11 @@ use weir_policy::Mode;
 use weir_store::StoreError;
 
 use crate::app::App;
-use crate::config::{Key, Limits};
+use crate::config::Key;
 use crate::control::Control;
-use crate::message::{self, Held};
+
 use crate::problem::Problem;
-use crate::{Request, Response, headers, off_thread, reply};
+use crate::{Request, Response, headers, message, off_thread, reply};
 
 /// The file in the state directory that holds the token, unless the config names another.
 pub const ADMIN_TOKEN_FILE: &str = "admin.token";
@@ -52,7 +52,7 @@ pub(crate) async fn serve(control: Arc<Control>, request: Request) -> Result<Res
     }
     match (request.method(), request.uri().path().trim_end_matches('/')) {
         (&Method::GET, "/admin/mode") => Ok(standing(&app.gate)),
-        (&Method::POST, "/admin/mode") => change_mode(control, request, &app.limits).await,
+        (&Method::POST, "/admin/mode") => change_mode(control, request).await,
         (_, "/admin/mode") => {
             Err(Problem::only("GET, POST", "The mode is read with GET and changed with POST."))
         }
@@ -65,17 +65,9 @@ fn bearer(request: &Request) -> Option<&[u8]> {
     scheme.eq_ignore_ascii_case(b"bearer ").then(|| token.trim_ascii())
 }
 
-async fn change_mode(
-    control: Arc<Control>,
-    request: Request,
-    limits: &Limits,
-) -> Result<Response, Problem> {
-    let (head, body) = request.into_parts();
-    let limits = Limits { message_bytes: LARGEST_REQUEST, ..*limits };
-    let read = message::hold(&head.headers, body, &limits).await;
-    let Held::Whole(body) = read.map_err(|_| Problem::INCOMPLETE_REQUEST)? else {
-        return Err(Problem::MESSAGE_TOO_LARGE);
-    };
+async fn change_mode(control: Arc<Control>, request: Request) -> Result<Response, Problem> {
+    let body = message::of_request(&control.app(), request, LARGEST_REQUEST).await?;
+    let body = body.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let ModeChange { mode, reason } =
         serde_json::from_slice(&body).map_err(|error| Problem::bad_mode(&error))?;
     let mode = Some(mode).filter(|mode| !mode.trim().eq_ignore_ascii_case("clear"));

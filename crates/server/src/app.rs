@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use http::HeaderValue;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 use weir_gate::{Gate, LiveGate};
 
 use crate::access::Access;
@@ -32,6 +33,8 @@ pub(crate) struct App {
     pub(crate) live: Arc<LiveGate>,
     /// Tells open streams that this has been replaced.
     pub(crate) changes: watch::Sender<()>,
+    /// A place for each request that awaits its answer.
+    pub(crate) requests: Arc<Semaphore>,
     /// Work that a drain waits for.
     pub(crate) tasks: TaskTracker,
     /// Cancelled when the server starts to shut down.
@@ -62,6 +65,7 @@ impl App {
             upstreams: upstreams(config, &[])?,
             live,
             changes: watch::Sender::default(),
+            requests: Arc::new(Semaphore::new(config.limits.requests.get() as usize)),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),
             turnstiles: Arc::default(),
@@ -78,6 +82,11 @@ impl App {
             upstreams: upstreams(config, &self.upstreams)?,
             ..self.clone()
         })
+    }
+
+    /// Runs the rest of a request, such as its stream, as work that a drain waits for.
+    pub(crate) fn spawn(&self, rest: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(rest.in_current_span());
     }
 
     pub(crate) fn with_current_gate(self) -> Self {

@@ -91,6 +91,8 @@ impl Client {
                 .timer(TokioTimer::new())
                 .pool_timer(TokioTimer::new())
                 .pool_idle_timeout(POOL_IDLE)
+                .http1_max_buf_size(crate::listener::BUFFER)
+                .http2_initial_stream_window_size(256 * 1024)
                 .http2_only(http2_only)
                 .build(connector.clone())
         };

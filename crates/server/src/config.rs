@@ -19,6 +19,7 @@ use std::{fmt, fs, io};
 use weir_gate::{Models, ToolCost};
 use weir_policy::document::{Document, printable};
 use weir_policy::{Diagnostic, Digest, Mode};
+use weir_store::StoreUrl;
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
 pub use self::key::Key;
@@ -42,6 +43,8 @@ pub struct Config {
     pub state_dir: Option<PathBuf>,
     /// The receipts' file, or `-` for standard output.
     pub receipts: Option<PathBuf>,
+    /// The server that replicas share, in place of the embedded store.
+    pub store: Option<StoreUrl>,
     /// Holds the key that signs tokens.
     pub secret_file: Option<PathBuf>,
     /// Opens `/admin`. Without one, the state directory's does.
@@ -143,6 +146,7 @@ impl Config {
             mode: None,
             state_dir: None,
             receipts: None,
+            store: None,
             secret_file: None,
             callers: Vec::new(),
             allow_anonymous: false,
@@ -170,9 +174,10 @@ impl Config {
                 }
             )+};
         }
-        keep!(listen, ops_listen, state_dir, receipts, secret_file);
+        keep!(listen, ops_listen, state_dir, store, receipts, secret_file);
         keep!(limits.store_bytes, limits.result_ttl, limits.sessions, limits.session_ttl);
-        keep!(limits.receipts_bytes, limits.header_timeout);
+        keep!(limits.receipts_bytes, limits.header_timeout, limits.send_timeout);
+        keep!(limits.connections, limits.requests, limits.in_flight_bytes, limits.spool_bytes);
         differed
     }
 

@@ -5,12 +5,17 @@ use std::sync::Arc;
 use http::header::UPGRADE;
 use http::{HeaderValue, Method};
 
+use tracing::Instrument;
+
 use crate::app::{App, Upstream};
 use crate::config::Kind;
+use crate::control::Control;
+use crate::listener::Handler;
 use crate::problem::Problem;
 use crate::sender::Sender;
 use crate::{
     Request, Response, continuation, headers, http_seam, mcp, off_thread, path, provider, sessions,
+    trace,
 };
 
 /// A request that has found its route.
@@ -32,12 +37,28 @@ impl Routed<'_> {
     }
 }
 
+impl Handler for Arc<Control> {
+    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static {
+        let app = self.app();
+        async move { app.handle(request).await }
+    }
+
+    fn count_refusal(&self, code: &'static str) {
+        self.app().gate.count_refusal(code);
+    }
+}
+
 impl App {
-    pub(crate) async fn handle(&self, request: Request) -> Response {
-        let mut response = self.answer(request).await.unwrap_or_else(|refusal| {
-            self.gate.count_refusal(refusal.code());
-            refusal.into()
-        });
+    async fn handle(&self, request: Request) -> Response {
+        let span = trace::span(request.headers());
+        let mut response =
+            self.answer(request).instrument(span.clone()).await.unwrap_or_else(|refusal| {
+                if !span.is_none() {
+                    span.in_scope(|| tracing::info!(code = refusal.code(), "refused"));
+                }
+                self.gate.count_refusal(refusal.code());
+                refusal.into()
+            });
         let stamp = response.headers_mut();
         stamp.insert(headers::MODE, HeaderValue::from_static(self.gate.mode().as_str()));
         stamp.insert(headers::POLICY, self.digest.clone());
@@ -46,6 +67,7 @@ impl App {
 
     async fn answer(&self, request: Request) -> Result<Response, Problem> {
         let caller = self.access.admit(&request)?;
+        let _place = self.requests.try_acquire().map_err(|_| Problem::OVERLOADED)?;
         if is_upgrade(&request) {
             return Err(Problem::UPGRADE_REFUSED);
         }

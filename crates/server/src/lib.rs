@@ -6,6 +6,7 @@
 mod access;
 mod admin;
 mod app;
+mod blocking;
 mod client;
 mod coding;
 pub mod config;
@@ -30,6 +31,7 @@ mod server;
 mod sessions;
 mod source;
 mod tasks;
+mod trace;
 mod webhooks;
 
 pub use admin::ADMIN_TOKEN_FILE;
@@ -38,15 +40,7 @@ pub use mcp::{StdioRelay, StdioSettings};
 pub use reload::{Loader, Setup};
 pub use server::{Server, StartError};
 
+use self::blocking::off_thread;
+
 type Request = http::Request<axum::body::Body>;
 type Response = http::Response<axum::body::Body>;
-
-/// Runs work that may wait for the disk, or take long, off the async threads.
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this task too.
-        Err(Err(_)) => std::future::pending().await,
-    }
-}

@@ -2,37 +2,63 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use hyper::body::Incoming;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use hyper_util::server::conn::auto;
-use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use hyper_util::server::conn::auto::Builder;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tower::{Service, ServiceExt};
 
+use crate::config::Limits;
+use crate::problem::Problem;
 use crate::{Request, Response};
+
+/// The most that one connection buffers in each direction, and so the largest head of a message.
+pub(crate) const BUFFER: usize = 128 * 1024;
 
 /// A failed `accept` mostly means that descriptors have run out, which takes a moment to pass.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
+/// How many connections over the limit are told so at once, and how long each has to ask. Further ones
+/// wait in the kernel's queue.
+const MOST_REFUSALS: usize = 64;
+const REFUSAL_TIME: Duration = Duration::from_secs(1);
+
+/// What answers on a port.
+pub(crate) trait Handler: Clone + Send + Sync + 'static {
+    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static;
+
+    /// Counts a connection that was turned away.
+    fn count_refusal(&self, code: &'static str);
+}
+
 /// Serves until `stop`, which closes the port and asks each connection to finish.
-pub(crate) async fn serve<S>(
+pub(crate) async fn serve(
     listener: TcpListener,
-    service: S,
-    header_timeout: Duration,
+    handler: impl Handler,
+    limits: Limits,
     stop: CancellationToken,
     tasks: TaskTracker,
-) where
-    S: Service<Request, Response = Response, Error = Infallible> + Clone + Send + 'static,
-    S::Future: Send,
-{
-    let mut http = auto::Builder::new(TokioExecutor::new());
-    http.http1().timer(TokioTimer::new()).header_read_timeout(header_timeout);
-    let service = service.map_request(|request: http::Request<Incoming>| request.map(Body::new));
+) {
+    let mut http = Builder::new(TokioExecutor::new());
+    http.http1()
+        .timer(TokioTimer::new())
+        .header_read_timeout(limits.header_timeout)
+        .max_buf_size(BUFFER);
+    http.http2()
+        .timer(TokioTimer::new())
+        .max_send_buf_size(BUFFER)
+        .keep_alive_interval(limits.send_timeout);
+    let places = Arc::new(Semaphore::new(limits.connections.get() as usize));
+    let refusals = Arc::new(Semaphore::new(MOST_REFUSALS));
 
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         let stream = match accepted {
@@ -43,26 +69,70 @@ pub(crate) async fn serve<S>(
                 continue;
             }
         };
-        let _ = stream.set_nodelay(true);
-        let (http, service, stop) = (http.clone(), service.clone(), stop.child_token());
-        tasks.spawn(async move {
-            // hyper's own clock starts only once it knows which protocol this is.
-            let spoke =
-                stop.run_until_cancelled(tokio::time::timeout(header_timeout, stream.readable()));
-            if !matches!(spoke.await, Some(Ok(Ok(())))) {
-                return;
-            }
-            let mut connection = pin!(
-                http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service))
-            );
-            let mut ended = stop.run_until_cancelled(connection.as_mut()).await;
-            if ended.is_none() {
-                connection.as_mut().graceful_shutdown();
-                ended = Some(connection.await);
-            }
-            if let Some(Err(error)) = ended {
-                tracing::debug!(%error, "a connection ended badly");
-            }
-        });
+        if let Ok(place) = Arc::clone(&places).try_acquire_owned() {
+            let conversation =
+                converse(http.clone(), stream, handler.clone(), limits, stop.child_token());
+            tasks.spawn(holding(place, conversation));
+        } else {
+            handler.count_refusal(Problem::OVERLOADED.code());
+            let place = Arc::clone(&refusals).acquire_owned().await;
+            tokio::spawn(holding(place, refuse(http.clone(), stream)));
+        }
     }
+}
+
+async fn holding(_place: impl Send, work: impl Future<Output = ()>) {
+    work.await;
+}
+
+async fn converse(
+    http: Builder<TokioExecutor>,
+    stream: TcpStream,
+    handler: impl Handler,
+    limits: Limits,
+    stop: CancellationToken,
+) {
+    // hyper's own clock starts only once it knows which protocol this is.
+    let spoke =
+        stop.run_until_cancelled(timeout(limits.header_timeout, names_its_protocol(&stream)));
+    if !matches!(spoke.await, Some(Ok(true))) {
+        return;
+    }
+    let _ = stream.set_nodelay(true);
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(limits.send_timeout));
+    let service = service_fn(|request: http::Request<Incoming>| {
+        let response = handler.handle(request.map(Body::new));
+        async { Ok::<_, Infallible>(response.await) }
+    });
+    let mut connection = pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+    let mut ended = stop.run_until_cancelled(connection.as_mut()).await;
+    if ended.is_none() {
+        connection.as_mut().graceful_shutdown();
+        ended = Some(connection.await);
+    }
+    if let Some(Err(error)) = ended {
+        tracing::debug!(%error, "a connection ended badly");
+    }
+}
+
+/// Waits until the client has sent enough to tell HTTP/1.1 from HTTP/2. False if it has left.
+async fn names_its_protocol(stream: &TcpStream) -> bool {
+    const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
+    let mut start = [0; PREFACE.len()];
+    while let Ok(seen @ 1..) = stream.peek(&mut start).await {
+        if seen == PREFACE.len() || start[..seen] != PREFACE[..seen] {
+            return true;
+        }
+        // Bytes that were only peeked at keep the socket readable, so there is no event to wait for.
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    false
+}
+
+/// Reads the request first, because closing on unread bytes would reset the connection and lose the answer.
+async fn refuse(mut http: Builder<TokioExecutor>, stream: TcpStream) {
+    http.http1().keep_alive(false);
+    let service = service_fn(|_| async { Ok::<Response, Infallible>(Problem::OVERLOADED.into()) });
+    let _ = timeout(REFUSAL_TIME, http.serve_connection(TokioIo::new(stream), service)).await;
 }

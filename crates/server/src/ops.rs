@@ -6,19 +6,41 @@ use axum::Router;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::{any, get};
+use futures_util::FutureExt;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
+use tower::ServiceExt;
 
 use crate::control::Control;
+use crate::listener::Handler;
 use crate::{Request, Response, admin, off_thread};
 
-pub(crate) fn router(control: Arc<Control>) -> Router {
-    Router::new()
-        .route("/metrics", get(metrics))
-        .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(readiness))
-        .route("/admin/{*rest}", any(administer))
-        .with_state(control)
+#[derive(Clone)]
+pub(crate) struct Port {
+    router: Router,
+    control: Arc<Control>,
+}
+
+impl Port {
+    pub(crate) fn new(control: Arc<Control>) -> Self {
+        let router = Router::new()
+            .route("/metrics", get(metrics))
+            .route("/healthz", get(async || "ok\n"))
+            .route("/readyz", get(readiness))
+            .route("/admin/{*rest}", any(administer))
+            .with_state(Arc::clone(&control));
+        Self { router, control }
+    }
+}
+
+impl Handler for Port {
+    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static {
+        self.router.clone().oneshot(request).map(|Ok(response)| response)
+    }
+
+    fn count_refusal(&self, code: &'static str) {
+        self.control.count_refusal(code);
+    }
 }
 
 async fn metrics(State(control): State<Arc<Control>>) -> impl IntoResponse {
@@ -39,7 +61,7 @@ async fn readiness(State(control): State<Arc<Control>>) -> (StatusCode, String) 
 
 async fn administer(State(control): State<Arc<Control>>, request: Request) -> Response {
     admin::serve(Arc::clone(&control), request).await.unwrap_or_else(|refusal| {
-        control.app().gate.count_refusal(refusal.code());
+        control.count_refusal(refusal.code());
         refusal.into()
     })
 }

@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use weir_gate::Reason;
 
 /// Chunks that may wait for a slow client before the upstream is held back.
-const BACKLOG: usize = 8;
+const BACKLOG: usize = 2;
 
 /// The writing end. Unless it is told to [`finish`](Self::finish), the client sees the body break
 /// off, so a failure of any kind can never look like a complete result.

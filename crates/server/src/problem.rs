@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE};
+use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
 use weir_gate::{Denial, Reason, Refusal};
@@ -69,6 +69,11 @@ impl Problem {
         "unknown_caller",
         "This request needs a known key in the header Weir-Key. Do not retry without one.",
     );
+    pub(crate) const OVERLOADED: Self = Self::new(
+        StatusCode::SERVICE_UNAVAILABLE,
+        "overloaded",
+        "Weir is at one of its limits on load, so the call did not run. Try again in a few seconds.",
+    );
     pub(crate) const NOT_ADMIN: Self = Self::new(
         StatusCode::UNAUTHORIZED,
         "not_admin",
@@ -119,6 +124,11 @@ impl Problem {
         )
     }
 
+    /// A request's own body could not be held.
+    pub(crate) fn unheld(reason: Reason) -> Self {
+        if reason == Reason::StoreUnavailable { Self::OVERLOADED } else { Self::INCOMPLETE_REQUEST }
+    }
+
     /// An upstream gave no whole result.
     pub(crate) fn upstream(reason: Reason) -> Self {
         match reason {
@@ -145,6 +155,12 @@ impl Problem {
                 "message_too_large",
                 "The tool ran, but its answer is over Weir's limit on messages. Do not repeat the \
                  call as it is; ask for less.",
+            ),
+            Reason::StoreUnavailable => Self::new(
+                StatusCode::BAD_GATEWAY,
+                "store_unavailable",
+                "The tool ran, but Weir had no room to hold its answer. Check the call's effect \
+                 before you repeat it, and ask for less.",
             ),
             Reason::NoReply => Self::new(
                 StatusCode::BAD_GATEWAY,
@@ -222,6 +238,9 @@ impl From<Problem> for Response {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
         headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
         headers.extend(allow.map(|method| (ALLOW, HeaderValue::from_static(method))));
+        if code == Problem::OVERLOADED.code {
+            headers.insert(RETRY_AFTER, HeaderValue::from_static("1"));
+        }
         if status == StatusCode::UNAUTHORIZED {
             let scheme = if code == Problem::NOT_ADMIN.code { "Bearer" } else { "Weir-Key" };
             headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static(scheme));

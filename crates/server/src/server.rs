@@ -1,12 +1,11 @@
 //! Binds the two listeners, serves them, and drains.
 
-use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -60,11 +59,11 @@ pub enum StartError {
 }
 
 impl Server {
-    /// Prepares every route, and only then opens the ports.
-    pub async fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
+    /// Prepares every route, and only then opens the ports, on the current runtime.
+    pub fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
         let control = Arc::new(Control::new(&config, LiveGate::new(gate))?);
-        let agents = open(config.listen, "--listen").await?;
-        let operators = open(config.ops_listen, "--ops-listen").await?;
+        let agents = open(config.listen, "--listen")?;
+        let operators = open(config.ops_listen, "--ops-listen")?;
         if let Err(error) = control.app().admin_key() {
             tracing::error!(%error, "cannot make the admin token");
         }
@@ -96,28 +95,21 @@ impl Server {
         let (draining, stopped) = (app.draining.clone(), CancellationToken::new());
         app.gate.announce();
 
-        let header_timeout = app.limits.header_timeout;
-        let ops = ops::router(Arc::clone(&control));
+        let (limits, tasks) = (app.limits, app.tasks.clone());
+        let ops = ops::Port::new(Arc::clone(&control));
         tokio::spawn(listener::serve(
             operators.0,
             ops,
-            header_timeout,
+            limits,
             stopped.clone(),
             TaskTracker::new(),
         ));
-        let proxy = tower::service_fn({
-            let control = Arc::clone(&control);
-            move |request| {
-                let app = control.app();
-                async move { Ok::<_, Infallible>(app.handle(request).await) }
-            }
-        });
         app.tasks.spawn(listener::serve(
             agents.0,
-            proxy,
-            header_timeout,
+            Arc::clone(&control),
+            limits,
             draining.clone(),
-            app.tasks.clone(),
+            tasks,
         ));
 
         tokio::select! {
@@ -142,15 +134,20 @@ impl Server {
     }
 }
 
-async fn open(
-    address: SocketAddr,
-    flag: &'static str,
-) -> Result<(TcpListener, SocketAddr), StartError> {
-    let bound = TcpListener::bind(address).await.and_then(|listener| {
+fn open(address: SocketAddr, flag: &'static str) -> Result<(TcpListener, SocketAddr), StartError> {
+    let bound = listen(address).and_then(|listener| {
         let actual = listener.local_addr()?;
         Ok((listener, actual))
     });
     bound.map_err(|cause| StartError::Listen { address, flag, cause })
+}
+
+/// The usual backlog of 128 would drop some of a burst, and those clients would wait a second to retry.
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(1024)
 }
 
 async fn every(interval: Duration, control: &Arc<Control>, work: fn(&Control)) {

@@ -10,11 +10,10 @@ use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 
 use crate::app::App;
-use crate::config::Limits;
-use crate::message::{self, Held};
+
 use crate::problem::Problem;
 use crate::sender::{LONGEST_ID, Sender};
-use crate::{Request, Response, off_thread, reply, tasks};
+use crate::{Request, Response, message, off_thread, reply, tasks};
 
 const GET_ONLY: Problem = Problem::only("GET", "A session is read with GET.");
 
@@ -58,9 +57,9 @@ pub(crate) async fn serve(
     };
 
     if request.method() == Method::PUT {
-        let ledger = read_ledger(request, &app.limits).await?;
+        let ledger = read_ledger(app, request).await?;
         let response = json(&ledger);
-        return off_thread(move || gate.set_ledger(&key, ledger))
+        return off_thread(move || gate.set_ledger(&key, &ledger))
             .await
             .map(|()| response)
             .map_err(unavailable);
@@ -73,23 +72,15 @@ pub(crate) async fn serve(
     .await
 }
 
-async fn read_ledger(request: Request, limits: &Limits) -> Result<Ledger, Problem> {
-    let (head, body) = request.into_parts();
-    let limits = Limits { message_bytes: Ledger::MAX_BYTES as u64, ..*limits };
-    match message::hold(&head.headers, body, &limits)
-        .await
-        .map_err(|_| Problem::INCOMPLETE_REQUEST)?
-    {
-        Held::Whole(bytes) => {
-            let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-            // Serde would read a list as the fields in order, so `[]` would erase the ledger.
-            if !bytes.trim_ascii_start().starts_with(b"{") {
-                return Err(Problem::bad_ledger("it is not a JSON object"));
-            }
-            serde_json::from_slice(bytes).map_err(|error| Problem::bad_ledger(&error.to_string()))
-        }
-        Held::TooLarge(_) => Err(Problem::bad_ledger("it is over 64 KiB")),
+async fn read_ledger(app: &App, request: Request) -> Result<Ledger, Problem> {
+    let bytes = message::of_request(app, request, Ledger::MAX_BYTES as u64).await?;
+    let bytes = bytes.ok_or_else(|| Problem::bad_ledger("it is over 64 KiB"))?;
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    // Serde would read a list as the fields in order, so `[]` would erase the ledger.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(Problem::bad_ledger("it is not a JSON object"));
     }
+    serde_json::from_slice(bytes).map_err(|error| Problem::bad_ledger(&error.to_string()))
 }
 
 fn json(value: &impl Serialize) -> Response {

@@ -11,7 +11,7 @@ use http_body_util::BodyExt;
 use weir_gate::{About, Intake, Reason, Ticket, Verdict};
 
 use crate::coding::Codings;
-use crate::{headers, off_thread};
+use crate::{blocking, headers, off_thread};
 
 /// An upstream's body as it came.
 #[derive(Debug)]
@@ -93,7 +93,7 @@ pub(crate) async fn pour(mut intake: Intake, bytes: &[u8]) -> Intake {
         tokio::task::consume_budget().await;
         return intake;
     }
-    off_thread(move || {
+    blocking::spilling(move || {
         intake.spill();
         intake
     })
@@ -103,7 +103,7 @@ pub(crate) async fn pour(mut intake: Intake, bytes: &[u8]) -> Intake {
 /// Has the gate judge a result, off this thread unless that is sure to be brief.
 pub(crate) async fn judge(ticket: Ticket, intake: Intake, about: About) -> Verdict {
     if !ticket.is_quick(&intake) {
-        return off_thread(move || ticket.judge(intake, about)).await;
+        return blocking::sized(intake.size(), move || ticket.judge(intake, about)).await;
     }
     let weighed = ticket.weigh(intake, about);
     if weighed.needs_store() {

@@ -9,9 +9,9 @@ use weir_gate::{Orchestrator, Order, Seam};
 use weir_store::SessionKey;
 
 use crate::app::App;
-use crate::message::{self, Held};
+
 use crate::problem::Problem;
-use crate::{Request, Response, off_thread, reply};
+use crate::{Request, Response, blocking, message, reply};
 
 /// `segments` are those of the path after the session's id.
 pub(crate) async fn serve(
@@ -39,18 +39,13 @@ pub(crate) async fn serve(
         (false, _) => return Err(Problem::only("POST", "This takes only POST.")),
     }
 
-    let (head, body) = request.into_parts();
-    let Held::Whole(body) = message::hold(&head.headers, body, &app.limits)
-        .await
-        .map_err(|_| Problem::INCOMPLETE_REQUEST)?
-    else {
-        return Err(Problem::MESSAGE_TOO_LARGE);
-    };
+    let body = message::of_request(app, request, app.limits.message_bytes).await?;
+    let body = body.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let status = if matches!(order, Order::Plan) { StatusCode::CREATED } else { StatusCode::OK };
     let (gate, turnstiles) = (Arc::clone(&app.gate), Arc::clone(&app.turnstiles));
     let from =
         Orchestrator { session, agent, seam: Seam::Http, way_on: WayOn::Http(String::new()) };
-    let answer = off_thread(move || {
+    let answer = blocking::sized(body.len() as u64, move || {
         turnstiles.pass(&from.session);
         gate.orchestrate(&from, &order, &body)
     });

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::value::RawValue;
-use weir_cut::{Budget, Cutter, Document, Format, View};
+use weir_cut::{Budget, Cutter, Document, Format, Span, View};
 
 use crate::arbitrary::config;
 use crate::reader::Reader;
@@ -73,7 +73,7 @@ proptest! {
         let document = Document::parse(source.as_bytes());
         prop_assert_eq!(document.is_some(), is_container(&source), "{}", source);
         if let (Some(document), Ok([text])) = (document, serde_json::from_str::<[String; 1]>(&source)) {
-            let read = document.root().elements().next().and_then(|only| only.as_str());
+            let read = document.root().elements().next().and_then(Span::as_str);
             prop_assert_eq!(read.as_deref(), Some(&*text));
         }
     }

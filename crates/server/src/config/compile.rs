@@ -11,6 +11,8 @@ use http::{HeaderMap, HeaderName};
 use weir_policy::Diagnostic;
 use weir_policy::document::{Document, Place};
 
+use weir_store::StoreUrl;
+
 use super::address::parse_upstream;
 use super::secret::Secret;
 use super::{Caller, Config, Key, Kind, Route, Webhooks, raw};
@@ -18,7 +20,6 @@ use crate::headers::is_local;
 
 pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnostic> {
     let root = document.root();
-    root.refuse_unsupported(raw::UNSUPPORTED)?;
 
     let raw: raw::Config = document.read()?;
     Ok(Config {
@@ -32,6 +33,7 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
         receipts: raw
             .receipts
             .map(|path| if path.is_dash() { "-".into() } else { path.within(dir) }),
+        store: raw.store.map(|url| store(&url, dir, root.key("store"))).transpose()?,
         secret_file: raw.secret_file.map(|path| path.within(dir)),
         callers: callers(raw.callers, dir, root.key("callers"))?,
         allow_anonymous: raw.allow_anonymous,
@@ -54,6 +56,11 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
             .transpose()?,
         limits: raw.limits,
     })
+}
+
+fn store(written: &Secret, dir: &Path, place: Place<'_>) -> Result<StoreUrl, Diagnostic> {
+    let url = written.read(dir, place)?;
+    url.to_str().unwrap_or_default().parse().map_err(|error| place.secret_error(error))
 }
 
 fn public_url(written: &str, place: Place<'_>) -> Result<String, Diagnostic> {

@@ -1,7 +1,7 @@
 //! The bound on every size and wait.
 
 use std::fmt;
-use std::num::NonZeroU64;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use serde::de::{self, Visitor};
@@ -27,6 +27,16 @@ pub struct Limits {
     /// The size of all stored results together.
     #[serde(deserialize_with = "size")]
     pub store_bytes: u64,
+    /// The memory that all bodies in flight share. Past it they go to the disk.
+    #[serde(deserialize_with = "size")]
+    pub in_flight_bytes: u64,
+    /// The disk that they share.
+    #[serde(deserialize_with = "size")]
+    pub spool_bytes: u64,
+    /// The most open connections to each port.
+    pub connections: NonZeroU32,
+    /// The most requests that await their answer.
+    pub requests: NonZeroU32,
     /// The size at which the receipts' file is rotated.
     #[serde(deserialize_with = "size")]
     pub receipts_bytes: u64,
@@ -42,6 +52,12 @@ pub struct Limits {
     /// The wait between two chunks of a body.
     #[serde(deserialize_with = "duration")]
     pub idle_timeout: Duration,
+    /// The wait for the whole of a body that Weir holds.
+    #[serde(deserialize_with = "duration")]
+    pub body_timeout: Duration,
+    /// The wait for a client that has stopped reading.
+    #[serde(deserialize_with = "duration")]
+    pub send_timeout: Duration,
     /// The wait for a client's request head.
     #[serde(deserialize_with = "duration")]
     pub header_timeout: Duration,
@@ -60,19 +76,27 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        const MANY: NonZeroU32 = NonZeroU32::new(4096).expect("it is not zero");
+        let kept = Retention::default();
         Self {
             result_bytes: 1 << 30,
             message_bytes: 64 << 20,
-            store_bytes: 4 << 30,
+            store_bytes: kept.bytes,
+            in_flight_bytes: kept.in_flight_bytes,
+            spool_bytes: kept.spool_bytes,
+            connections: MANY,
+            requests: MANY,
+            body_timeout: Duration::from_mins(30),
+            send_timeout: Duration::from_mins(5),
             receipts_bytes: 64 << 20,
-            result_ttl: Duration::from_secs(DAY),
+            result_ttl: kept.ttl,
             connect_timeout: Duration::from_secs(10),
             response_timeout: Duration::from_mins(5),
             idle_timeout: Duration::from_mins(5),
             header_timeout: Duration::from_secs(30),
             stream_timeout: Duration::from_secs(10),
-            session_ttl: Duration::from_hours(24),
-            sessions: const { NonZeroU64::new(10_000).expect("it is not zero") },
+            session_ttl: kept.session_ttl,
+            sessions: NonZeroU64::new(kept.sessions).unwrap_or(NonZeroU64::MIN),
             drain_timeout: Duration::from_secs(25),
         }
     }
@@ -86,6 +110,8 @@ impl Limits {
             ttl: self.result_ttl,
             sessions: self.sessions.get(),
             session_ttl: self.session_ttl,
+            in_flight_bytes: self.in_flight_bytes,
+            spool_bytes: self.spool_bytes,
         }
     }
 }

@@ -13,9 +13,6 @@ use super::route::Tool;
 use super::secret::Secret;
 use super::{ContinueWith, Kind, Limits, NoticePlace};
 
-/// Keys that the format reserves, and that this version would otherwise call unknown.
-pub(super) const UNSUPPORTED: &[&str] = &["store"];
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Config {
@@ -25,6 +22,7 @@ pub(super) struct Config {
     pub(super) mode: Option<Mode>,
     pub(super) state_dir: Option<FilePath>,
     pub(super) receipts: Option<FilePath>,
+    pub(super) store: Option<Secret>,
     pub(super) secret_file: Option<FilePath>,
     pub(super) admin_token_file: Option<FilePath>,
     pub(super) callers: Vec<Caller>,

@@ -174,7 +174,7 @@ fn faults_at_the_top_are_placed() {
         ("policy: {digest: abc}", "1:18", "64 hex digits"),
         ("policy: {digest: }", "1:10", "found nothing"),
         ("state_dir: ~/weir", "1:12", "does not expand"),
-        ("store: redis://:hunter2@h", "1:1", "does not support `store`"),
+        ("store: http://:hunter2@h", "1:8", "not a store's URL"),
         ("allow_anonymous: yes", "1:18", "`true` or `false`"),
         ("allowed_hosts: ['http://h']", "1:17", "not a host"),
         ("allowed_origins: [h]", "1:19", "not an origin"),
@@ -242,12 +242,13 @@ fn the_manual_has_a_working_example_and_the_real_limits() {
         "list_issues"
     );
 
-    let rows =
-        manual.split_once("## Limits").unwrap().1.lines().filter(|line| line.starts_with("| `"));
-    let cells = rows.map(|row| row.split('`').collect::<Vec<_>>());
-    let limits: Vec<_> =
-        cells.map(|cells| format!("{}: {}", cells[1], cells[cells.len() - 2])).collect();
-    assert_eq!(limits.len(), 13);
+    let manual = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md"));
+    let rows = manual.lines().filter(|line| line.starts_with("| `"));
+    let cells = rows.map(|row| {
+        row.split('|').map(|cell| cell.trim_matches([' ', '`', '*'])).collect::<Vec<_>>()
+    });
+    let limits: Vec<_> = cells.map(|cells| format!("{}: {}", cells[1], cells[3])).collect();
+    assert_eq!(limits.len(), format!("{:?}", Limits::default()).matches(": ").count());
     assert_eq!(
         load(&format!("{ROUTE}\nlimits: {{{}}}", limits.join(", "))).unwrap().limits,
         Limits::default()

@@ -1,10 +1,10 @@
 //! Counts a request towards its session's budget of calls and its breaker.
 
 use bytes::Bytes;
-use weir_gate::{Decision, Denial, Reason, Ticket};
+use weir_gate::{Decision, Denial, Ticket};
 
-use super::{Decided, failure};
-use crate::config::Limits;
+use super::{Decided, unsent};
+use crate::app::App;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::{Request, off_thread};
@@ -12,14 +12,14 @@ use crate::{Request, off_thread};
 pub(super) async fn check(
     request: Request,
     ticket: Ticket,
-    limits: &Limits,
+    app: &App,
 ) -> Result<(Request, Ticket), Box<Decided>> {
     let (head, body) = request.into_parts();
-    let (body, bytes) = match message::hold(&head.headers, body, limits).await {
+    let (body, bytes) = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => (bytes.clone().into(), bytes),
         // What cannot be compared is taken to differ.
         Ok(Held::TooLarge(body)) => (body, Bytes::from(ticket.id().to_string())),
-        Err(_) => return Err(Box::new(failure(ticket, Reason::Abandoned))),
+        Err(reason) => return Err(Box::new(unsent(ticket, reason))),
     };
     let line = format!("{} {}", head.method, head.uri);
     match off_thread(move || ticket.check(&[line.as_bytes(), &bytes])).await {

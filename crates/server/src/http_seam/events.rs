@@ -38,7 +38,7 @@ pub(super) fn deliver(
     // One byte is kept for the second half of a CRLF.
     let room = room.saturating_sub(framing() + 1);
     let flow = Flow { outlet, splitter: Some(Splitter::default()), room, sent: 0 };
-    app.tasks.spawn(relay(flow, source, codings, ticket, about, app.limits.stream_timeout));
+    app.spawn(relay(flow, source, codings, ticket, about, app.limits.stream_timeout));
     (Response::from_parts(head, body), None)
 }
 

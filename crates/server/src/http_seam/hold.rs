@@ -1,5 +1,7 @@
 //! `enforce`: nothing leaves until the whole result has been judged.
 
+use std::time::Instant;
+
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
@@ -13,7 +15,7 @@ use super::{Decided, failure};
 use crate::app::App;
 use crate::coding::Codings;
 use crate::source::{self, Chunks, Source};
-use crate::{Response, off_thread, reply};
+use crate::{Response, headers, message, reply};
 
 pub(super) async fn deliver(
     app: &App,
@@ -36,8 +38,11 @@ pub(super) async fn deliver(
             app.limits.result_bytes.saturating_mul(2)
         },
         seen: 0,
+        deadline: Instant::now() + app.limits.body_timeout,
     };
-    let intake = match take_in(&mut copier, &codings, ticket.intake()).await {
+    let mut intake = ticket.intake();
+    intake.expect(headers::content_length(&head.headers).unwrap_or(0));
+    let intake = match take_in(&mut copier, &codings, intake).await {
         Ok(intake) => intake,
         Err(reason) => return failure(ticket, reason),
     };
@@ -48,16 +53,16 @@ pub(super) async fn deliver(
     }
 
     let as_it_came = match copier.copy {
-        Some(copy) if copy.is_on_disk() => Some(off_thread(move || copy.finish()).await),
-        copy => copy.map(Spool::finish),
+        Some(copy) => message::whole(copy).await.ok(),
+        None => None,
     };
-    let as_it_came = as_it_came.and_then(|(bytes, complete)| complete.then_some(bytes));
     if as_it_came.is_none() && !codings.is_identity() {
         head.headers.remove(CONTENT_ENCODING);
         head.headers.remove(CONTENT_LENGTH);
     }
-    let bytes =
-        Full::new(as_it_came.or(verdict.original).map(Bytes::from_owner).unwrap_or_default());
+    let bytes = Full::new(
+        as_it_came.or_else(|| verdict.original.map(Bytes::from_owner)).unwrap_or_default(),
+    );
     let body = match copier.source.trailers {
         // Mapping the frames hides the length, so that HTTP/1.1 sends chunks and can end in trailers.
         Some(trailers) => {
@@ -94,25 +99,22 @@ struct Copier {
     /// Ends an endless body that decodes to nothing.
     limit: u64,
     seen: u64,
+    /// Ends a body that comes too slowly ever to reach its limit.
+    deadline: Instant,
 }
 
 impl Chunks for Copier {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         let Some(bytes) = self.source.chunk().await? else { return Ok(None) };
+        if Instant::now() > self.deadline {
+            return Err(Reason::UpstreamTimeout);
+        }
         self.seen += bytes.len() as u64;
         if self.seen - bytes.len() as u64 > self.limit {
             return Err(Reason::Undecodable);
         }
-        if let Some(mut copy) = self.copy.take().filter(|_| self.seen <= self.worth_copying) {
-            copy.push(&bytes);
-            if copy.is_full() {
-                copy = off_thread(move || {
-                    copy.spill();
-                    copy
-                })
-                .await;
-            }
-            self.copy = Some(copy);
+        if let Some(copy) = self.copy.take().filter(|_| self.seen <= self.worth_copying) {
+            self.copy = Some(message::pour(copy, &bytes).await);
         }
         Ok(Some(bytes))
     }

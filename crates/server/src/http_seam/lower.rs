@@ -5,23 +5,22 @@ use weir_gate::{Reason, Ticket};
 use weir_wire::Arguments;
 
 use crate::Request;
-use crate::config::Limits;
+use crate::app::App;
 use crate::message::{self, Held};
 
 pub(super) async fn lower(
     request: Request,
     ticket: &mut Ticket,
-    limits: &Limits,
+    app: &App,
 ) -> Result<Request, Reason> {
     let (mut head, body) = request.into_parts();
-    let (mut body, json) =
-        match message::hold(&head.headers, body, limits).await.map_err(|_| Reason::Abandoned)? {
-            Held::Whole(bytes) => {
-                let decoded = message::decode(&head.headers, &bytes, limits).await.ok();
-                (bytes.into(), decoded.and_then(|json| String::from_utf8(json.into()).ok()))
-            }
-            Held::TooLarge(body) => (body, None),
-        };
+    let (mut body, json) = match message::hold(app, &head.headers, body).await? {
+        Held::Whole(bytes) => {
+            let decoded = message::decode(app, &head.headers, &bytes).await.ok();
+            (bytes.into(), decoded.and_then(|json| String::from_utf8(json.into()).ok()))
+        }
+        Held::TooLarge(body) => (body, None),
+    };
 
     let original = Arguments {
         json: json.filter(|json| !json.is_empty()),

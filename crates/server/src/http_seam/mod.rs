@@ -57,15 +57,15 @@ async fn exchange(
 ) -> Decided {
     let Routed { app, upstream, .. } = routed;
     if ticket.is_counted() {
-        (request, ticket) = match count::check(request, ticket, &app.limits).await {
+        (request, ticket) = match count::check(request, ticket, app).await {
             Ok(counted) => counted,
             Err(refused) => return *refused,
         };
     }
     if ticket.has_contracts() {
-        request = match lower::lower(request, &mut ticket, &app.limits).await {
+        request = match lower::lower(request, &mut ticket, app).await {
             Ok(request) => request,
-            Err(reason) => return failure(ticket, reason),
+            Err(reason) => return unsent(ticket, reason),
         };
     }
     if let Some(provenance) = ticket.provenance() {
@@ -123,6 +123,12 @@ fn integer_parameters(query: &str) -> Option<String> {
     let integers: serde_json::Map<_, _> =
         pairs.filter_map(|(name, value)| Some((name, value.parse::<u32>().ok()?.into()))).collect();
     (!integers.is_empty()).then(|| serde_json::Value::from(integers).to_string())
+}
+
+/// The request's own body could not be held, so the call did not run.
+fn unsent(ticket: Ticket, reason: Reason) -> Decided {
+    let cause = if reason == Reason::StoreUnavailable { reason } else { Reason::Abandoned };
+    (Problem::unheld(reason).into(), Some(ticket.close(cause)))
 }
 
 fn failure(ticket: Ticket, reason: Reason) -> Decided {

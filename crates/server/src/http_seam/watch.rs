@@ -37,7 +37,7 @@ pub(super) async fn deliver(
     forecast.update(&ticket, &[], 0);
 
     let tee = Tee { source, outlet, owed: length };
-    app.tasks.spawn(look_on(tee, codings, ticket, about, forecast));
+    app.spawn(look_on(tee, codings, ticket, about, forecast));
     let decision = tokio::time::timeout(GRACE, told).await.ok().and_then(Result::ok);
     (Response::from_parts(head, body), decision)
 }

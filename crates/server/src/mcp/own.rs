@@ -11,10 +11,10 @@ use weir_wire::splice;
 
 use super::{reading, task_tools};
 use crate::app::App;
-use crate::message::{self, Held};
+
 use crate::problem::Problem;
 use crate::sender::Sender;
-use crate::{Request, Response, off_thread, reply};
+use crate::{Request, Response, message, off_thread, reply};
 
 pub(crate) async fn serve(
     app: &App,
@@ -24,10 +24,9 @@ pub(crate) async fn serve(
     if request.method() != Method::POST {
         return Err(Problem::POST_ONLY);
     }
-    let (head, body) = request.into_parts();
-    let Ok(Held::Whole(bytes)) = message::hold(&head.headers, body, &app.limits).await else {
-        return Err(Problem::MESSAGE_TOO_LARGE);
-    };
+    let fields = request.headers().clone();
+    let bytes = message::of_request(app, request, app.limits.message_bytes).await?;
+    let bytes = bytes.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let gate = Arc::clone(&app.gate);
     Ok(off_thread(move || {
         let Some(document) = Document::parse(&bytes) else {
@@ -36,7 +35,7 @@ pub(crate) async fn serve(
                 Id::null().error(RpcError::Parse, "The body is not JSON"),
             );
         };
-        let answer = |request| answer(&gate, &sender, request, &head.headers);
+        let answer = |request| answer(&gate, &sender, request, &fields);
         let mut replies: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
         if document.root().is_array() && !replies.is_empty() {
             return reply::json(

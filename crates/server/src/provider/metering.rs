@@ -113,7 +113,7 @@ impl Metered {
             head.headers.remove(CONTENT_ENCODING);
             head.headers.remove(CONTENT_LENGTH);
             let (outlet, relayed) = Outlet::new();
-            app.tasks.spawn(self.stream(
+            app.spawn(self.stream(
                 Source::new(body, app.limits.idle_timeout),
                 codings,
                 outlet,
@@ -122,11 +122,11 @@ impl Metered {
             return Ok(Response::from_parts(head, relayed));
         }
 
-        let bytes = match message::hold(&head.headers, body, &app.limits).await? {
+        let bytes = match message::hold(app, &head.headers, body).await? {
             Held::Whole(bytes) => bytes,
             Held::TooLarge(body) => return Ok(Response::from_parts(head, body)),
         };
-        let decoded = message::decode(&head.headers, &bytes, &app.limits).await.unwrap_or_default();
+        let decoded = message::decode(app, &head.headers, &bytes).await.unwrap_or_default();
         headers::set_level(&mut head.headers, self.settle(decoded).await);
         Ok(Response::from_parts(head, bytes.into()))
     }

@@ -29,7 +29,7 @@ use crate::dispatch::Routed;
 use crate::links::Rewriter;
 use crate::message::{self, Held};
 use crate::problem::Problem;
-use crate::{Request, Response, client, headers, off_thread, path};
+use crate::{Request, Response, blocking, client, headers, path};
 
 /// A refused request that never ends must not hold its connection for ever.
 const LONGEST_DISCARD: Duration = Duration::from_secs(10);
@@ -77,20 +77,18 @@ async fn exchange(
         way_on,
     };
 
-    let (body, decoded) = match message::hold(&head.headers, body, &app.limits)
-        .await
-        .map_err(|_| Refusal::Unreadable)?
-    {
-        Held::Whole(bytes) => {
-            let decoded = message::decode(&head.headers, &bytes, &app.limits)
-                .await
-                .map_err(Refusal::of_decoding);
-            (bytes.into(), decoded)
-        }
-        Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
-    };
+    let (body, decoded) =
+        match message::hold(app, &head.headers, body).await.map_err(Refusal::of_decoding)? {
+            Held::Whole(bytes) => {
+                let decoded =
+                    message::decode(app, &head.headers, &bytes).await.map_err(Refusal::of_decoding);
+                (bytes.into(), decoded)
+            }
+            Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
+        };
     let readable = decoded.as_ref().ok().cloned();
-    let prepared = match off_thread(move || prepare_or_pass(&inspector, decoded)).await {
+    let size = readable.as_ref().map_or(0, |json| json.len() as u64);
+    let prepared = match blocking::sized(size, move || prepare_or_pass(&inspector, decoded)).await {
         Ok(prepared) => prepared,
         Err(refusal) => {
             discard(body).await;

@@ -20,7 +20,11 @@ pub(super) enum Refusal {
 
 impl Refusal {
     pub(super) fn of_decoding(reason: Reason) -> Self {
-        if reason == Reason::OverMessageLimit { Self::TooLarge } else { Self::Unreadable }
+        match reason {
+            Reason::OverMessageLimit => Self::TooLarge,
+            Reason::StoreUnavailable => Self::FormsUnavailable,
+            _ => Self::Unreadable,
+        }
     }
 
     pub(super) fn code(&self) -> &'static str {

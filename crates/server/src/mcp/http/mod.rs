@@ -23,7 +23,7 @@ use crate::dispatch::Routed;
 use crate::links::Rewriter;
 use crate::message::{self, Held};
 use crate::problem::Problem;
-use crate::{Request, Response, client, headers, http_seam, off_thread, reply};
+use crate::{Request, Response, blocking, client, headers, http_seam, reply};
 
 /// One request to the server, and what its response owes the client.
 struct Exchange {
@@ -60,15 +60,15 @@ pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
 async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, sender, rest, .. } = routed;
     let (mut head, body) = request.into_parts();
-    let bytes = match message::hold(&head.headers, body, &app.limits).await {
+    let bytes = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => bytes,
         Ok(Held::TooLarge(body)) if app.gate.mode() != Mode::Enforce => {
             return http_seam::serve(routed, Request::from_parts(head, body)).await;
         }
         Ok(Held::TooLarge(_)) => return Err(Problem::MESSAGE_TOO_LARGE),
-        Err(_) => return Err(Problem::INCOMPLETE_REQUEST),
+        Err(reason) => return Err(Problem::unheld(reason)),
     };
-    let decoded = message::decode(&head.headers, &bytes, &app.limits).await.unwrap_or_default();
+    let decoded = message::decode(app, &head.headers, &bytes).await.unwrap_or_default();
 
     let place = head.uri.query().map_or_else(|| rest.to_owned(), |query| format!("{rest}?{query}"));
     let endpoint = upstream.conversations.endpoint(sender, place);
@@ -76,7 +76,7 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
         Some(endpoint) => (Arc::clone(&endpoint.relay), true),
         None => upstream.conversations.relay(&app.live, sender, &head.headers),
     };
-    let (inbound, mut head) = off_thread({
+    let (inbound, mut head) = blocking::sized(decoded.len() as u64, {
         let (relay, sender) = (Arc::clone(&relay), sender.clone());
         move || {
             let document = Document::parse(&decoded);

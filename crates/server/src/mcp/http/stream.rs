@@ -10,7 +10,8 @@ use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use weir_cut::Document;
-use weir_gate::Reason;
+use weir_gate::{Gate, Reason};
+use weir_store::Spool;
 use weir_wire::mcp::{Id, Salvage};
 use weir_wire::sse::{self, Piece, Splitter};
 
@@ -20,10 +21,12 @@ use crate::coding::Codings;
 use crate::dispatch::Routed;
 use crate::outlet::Outlet;
 use crate::source::{self, Source};
-use crate::{Response, links, off_thread};
+use crate::{Response, blocking, links, message, off_thread};
 
 /// Weir's own replies that may wait for a slow client.
 const BACKLOG: usize = 16;
+
+const LONG_EVENT: usize = 64 * 1024;
 
 /// `target` is the URL that the stream came from.
 pub(super) fn relay(
@@ -58,6 +61,8 @@ pub(super) fn relay(
         outlet,
         splitter: Splitter::default(),
         limit: usize::try_from(app.limits.message_bytes).unwrap_or(usize::MAX),
+        start: None,
+        gate: Arc::clone(&app.gate),
         oversized: None,
         skipped: false,
         resumable: false,
@@ -68,7 +73,7 @@ pub(super) fn relay(
         mount: routed.mount(),
         changes: app.changes.subscribe(),
     };
-    app.tasks.spawn(stream.run(source, codings, own_replies, app.draining.clone()));
+    app.spawn(stream.run(source, codings, own_replies, app.draining.clone()));
     Response::from_parts(head, body)
 }
 
@@ -77,6 +82,9 @@ struct Stream {
     outlet: Outlet,
     splitter: Splitter,
     limit: usize,
+    /// The start of a long event, which must not take memory that is not counted.
+    start: Option<Spool>,
+    gate: Arc<Gate>,
     /// The current event is over the limit, and is being passed over.
     oversized: Option<Salvage>,
     /// The last event was not sent, so neither is the end of its line.
@@ -106,7 +114,7 @@ impl Stream {
         if self.resumable
             && self.exchange.shared
             && !self.registration.is_active()
-            && ended != Err(Reason::OverMessageLimit)
+            && !matches!(ended, Err(Reason::OverMessageLimit | Reason::StoreUnavailable))
         {
             // The replies are still to come, on the stream that the client opens next.
             if ended.is_ok() {
@@ -169,9 +177,11 @@ impl Stream {
                     Piece::Event(event) => self.event(event).await?,
                 }
             }
-            if self.oversized.is_some() || self.splitter.pending().len() > self.limit {
-                let start = self.splitter.take_pending();
-                self.pass_over(start, false).await?;
+            if self.oversized.is_some()
+                || self.splitter.pending().len() > LONG_EVENT.min(self.limit)
+            {
+                let part = self.splitter.take_pending();
+                self.set_aside(part).await?;
             }
         }
     }
@@ -182,13 +192,31 @@ impl Stream {
         self.send_own(nudge.into_iter().map(str::to_owned).collect()).await
     }
 
+    /// Takes a part of an event that is not whole yet.
+    async fn set_aside(&mut self, part: Bytes) -> Result<(), Reason> {
+        if self.oversized.is_some() {
+            return self.pass_over(part, false).await;
+        }
+        let start = self.start.take().unwrap_or_else(|| self.gate.spool().transient());
+        let start = message::pour(start, &part).await;
+        if start.is_complete() && start.size() <= self.limit as u64 {
+            self.start = Some(start);
+            return Ok(());
+        }
+        self.pass_over(message::whole(start).await?, false).await
+    }
+
     /// Some clients act on a last event that lacks its blank line, so it is judged like any other.
     async fn finish(&mut self) -> Result<(), Reason> {
         let rest = Bytes::copy_from_slice(self.splitter.pending());
-        if rest.is_empty() { Ok(()) } else { self.event(rest).await }
+        if rest.is_empty() && self.start.is_none() { Ok(()) } else { self.event(rest).await }
     }
 
-    async fn event(&mut self, event: Bytes) -> Result<(), Reason> {
+    async fn event(&mut self, end: Bytes) -> Result<(), Reason> {
+        let event = match self.start.take() {
+            Some(start) => message::whole(message::pour(start, &end).await).await?,
+            None => end,
+        };
         if self.oversized.is_some() || event.len() > self.limit {
             return self.pass_over(event, true).await;
         }
@@ -200,7 +228,7 @@ impl Stream {
         }
 
         let relay = Arc::clone(&self.exchange.relay);
-        let handled = off_thread(move || {
+        let handled = blocking::sized(event.len() as u64, move || {
             let Some(data) =
                 sse::field(&event, "data").filter(|data| !data.trim_ascii().is_empty())
             else {

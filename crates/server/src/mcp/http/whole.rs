@@ -13,7 +13,7 @@ use super::Exchange;
 use crate::app::App;
 use crate::mcp::replies::{Judged, Outbound};
 use crate::message::{self, Held};
-use crate::{Response, headers, off_thread, reply, source};
+use crate::{Response, blocking, headers, reply, source};
 
 /// `answered_elsewhere` is true of the older transport, where a response only acknowledges a post.
 pub(super) async fn relay(
@@ -31,17 +31,17 @@ pub(super) async fn relay(
         relay.let_pass(awaited, reason);
         Response::from_parts(head, body)
     };
-    let bytes = match message::hold(&head.headers, body, &app.limits).await {
+    let bytes = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => bytes,
         Ok(Held::TooLarge(body)) => return unmeasured(head, body, Reason::OverMessageLimit),
         Err(reason) => return exchange.fail(reason),
     };
-    let decoded = match message::decode(&head.headers, &bytes, &app.limits).await {
+    let decoded = match message::decode(app, &head.headers, &bytes).await {
         Ok(decoded) => decoded,
         Err(reason) => return unmeasured(head, bytes.into(), reason),
     };
 
-    let outbound = off_thread({
+    let outbound = blocking::sized(decoded.len() as u64, {
         let (relay, decoded, awaited) = (Arc::clone(relay), decoded.clone(), awaited.clone());
         let is_success = head.status.is_success();
         move || {

@@ -1,0 +1,29 @@
+//! `weir health`: a probe for an image that has no HTTP client.
+
+use bytes::Bytes;
+use weir_policy::document::printable;
+
+use crate::exit::Failure;
+use crate::output::print;
+use crate::remote::{OpsUrl, send};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Ask whether it can store results, and not only whether it runs
+    #[arg(long)]
+    ready: bool,
+    #[command(flatten)]
+    ops: OpsUrl,
+}
+
+pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    let request = http::Request::get(args.ops.join(if args.ready { "readyz" } else { "healthz" }));
+    let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT)?;
+    let said = String::from_utf8_lossy(response.body());
+    let said = printable(said.lines().next().unwrap_or_default());
+    if response.status().is_success() {
+        print(said)
+    } else {
+        Err(anyhow::anyhow!("{}: {said}", response.status()).into())
+    }
+}
