@@ -2,12 +2,20 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 /// The corpus format names colour codes alone, so this is narrower than what a page leaves out.
 static COLOUR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("\x1b\\[[0-9;?]*[ -/]*[@-~]").expect("the pattern is valid"));
+
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+"#).expect("the pattern is valid")
+});
+
+static PUNCTUATION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r" ?([\[\]{}:,]) ?").expect("the pattern is valid"));
 
 /// One piece of evidence, in each of the wordings that would do.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,8 +34,8 @@ impl TryFrom<Written> for Expectation {
 
     fn try_from(written: Written) -> Result<Self, Self::Error> {
         let wordings: Vec<_> = match written {
-            Written::One(text) => vec![Plain::of(&text).0],
-            Written::Any(texts) => texts.iter().map(|text| Plain::of(text).0).collect(),
+            Written::One(text) => vec![plain(&text)],
+            Written::Any(texts) => texts.iter().map(|text| plain(text)).collect(),
         };
         if wordings.is_empty() || wordings.iter().any(String::is_empty) {
             return Err("an entry of `expect` is empty");
@@ -38,7 +46,12 @@ impl TryFrom<Written> for Expectation {
 
 impl Expectation {
     pub(crate) fn is_in(&self, text: &Plain) -> bool {
-        self.0.iter().any(|wording| text.0.contains(wording))
+        let has_respelled = |text: &String| {
+            let mut wordings = self.0.iter().map(|wording| respelled(wording));
+            wordings.any(|wording| !wording.is_empty() && text.contains(&wording))
+        };
+        self.0.iter().any(|wording| text.text.contains(wording))
+            || text.respelled.as_ref().is_some_and(has_respelled)
     }
 
     pub(crate) fn wordings(&self) -> &[String] {
@@ -46,15 +59,47 @@ impl Expectation {
     }
 }
 
+/// How a result's text may be written differently on its pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Fixed,
+    /// Pages drop the whitespace between values, and the later pages of a string have no escapes.
+    Json,
+}
+
+impl Spelling {
+    pub(crate) fn of(result: &str) -> Self {
+        let result = result.trim_start_matches('\u{feff}').trim_start();
+        let mut values = serde_json::Deserializer::from_str(result).into_iter::<IgnoredAny>();
+        let is_json = result.starts_with(['{', '[', '"']) && values.all(|value| value.is_ok());
+        if is_json { Self::Json } else { Self::Fixed }
+    }
+}
+
 /// Text without colour codes, and with one space for each run of whitespace.
-pub(crate) struct Plain(String);
+pub(crate) struct Plain {
+    text: String,
+    respelled: Option<String>,
+}
 
 impl Plain {
-    pub(crate) fn of(text: &str) -> Self {
-        Self(COLOUR.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" "))
+    pub(crate) fn of(text: &str, spelling: Spelling) -> Self {
+        Self { text: plain(text), respelled: (spelling == Spelling::Json).then(|| respelled(text)) }
     }
 
     pub(crate) fn into_text(self) -> String {
-        self.0
+        self.text
     }
+}
+
+fn plain(text: &str) -> String {
+    COLOUR.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A piece of JSON with no escapes, and no space around its punctuation.
+fn respelled(json: &str) -> String {
+    let unescaped = ESCAPES.replace_all(json, |found: &Captures<'_>| {
+        serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
+    });
+    PUNCTUATION.replace_all(&plain(&unescaped), "$1").into_owned()
 }

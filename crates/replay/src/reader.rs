@@ -5,7 +5,7 @@ use weir_cut::{Format, Page};
 use weir_gate::{Refusal, Reply, Seam};
 
 use crate::error::ReplayError;
-use crate::evidence::{Expectation, Plain};
+use crate::evidence::{Expectation, Plain, Spelling};
 use crate::rig::Rig;
 
 /// How much of the page before is looked at again, for evidence that a page's end has split.
@@ -24,9 +24,9 @@ pub(crate) struct Reading {
 
 impl Reading {
     /// Of a result that arrived whole.
-    pub(crate) fn of_whole(text: &str, expect: &[Expectation]) -> Self {
+    pub(crate) fn of_whole(text: &str, spelling: Spelling, expect: &[Expectation]) -> Self {
         let mut reading = Self { seen_on: vec![None; expect.len()], ..Self::default() };
-        reading.look(text, expect);
+        reading.look(text, spelling, expect);
         reading
     }
 
@@ -35,10 +35,11 @@ impl Reading {
         rig: &Rig,
         seam: Seam,
         first: &Reply,
+        spelling: Spelling,
         expect: &[Expectation],
     ) -> Result<Self, ReplayError> {
         let mut text = content(&first.page).to_owned();
-        let mut reading = Self::of_whole(&text, expect);
+        let mut reading = Self::of_whole(&text, spelling, expect);
         let mut next = first.token.clone().filter(|_| first.more);
         while let Some(token) = next.take().filter(|_| reading.seen_on.contains(&None)) {
             reading.calls += 1;
@@ -47,7 +48,7 @@ impl Reading {
                     text.drain(..text.floor_char_boundary(text.len().saturating_sub(OVERLAP)));
                     text.push_str(content(&page));
                     reading.bytes += page.body.len() as u64;
-                    reading.look(&text, expect);
+                    reading.look(&text, spelling, expect);
                     next = token.filter(|_| more);
                 }
                 Err(refusal @ Refusal::StoreUnavailable) => {
@@ -59,11 +60,11 @@ impl Reading {
         Ok(reading)
     }
 
-    fn look(&mut self, text: &str, expect: &[Expectation]) {
+    fn look(&mut self, text: &str, spelling: Spelling, expect: &[Expectation]) {
         if expect.is_empty() {
             return;
         }
-        let text = Plain::of(text);
+        let text = Plain::of(text, spelling);
         for (seen_on, expectation) in self.seen_on.iter_mut().zip(expect) {
             *seen_on = seen_on.or_else(|| expectation.is_in(&text).then_some(self.calls + 1));
         }

@@ -10,7 +10,7 @@ use weir_policy::{Mode, Policy};
 
 use crate::corpus::{Case, Corpus};
 use crate::error::ReplayError;
-use crate::evidence::{Expectation, Plain};
+use crate::evidence::{Expectation, Plain, Spelling};
 use crate::reader::Reading;
 use crate::rig::{self, Rig};
 use crate::run::{CaseResult, CorpusIdentity, Run};
@@ -101,15 +101,16 @@ impl Lane {
             ..About::new(rig::way_on(seam))
         };
         let verdict = rig::judge(self.rig.admit(call, &mut case.arguments()), body, about);
+        let spelling = if expect.is_empty() { Spelling::Fixed } else { Spelling::of(text) };
         let (reading, first_page) = match &verdict.reply {
-            None => (Reading::of_whole(text, expect), clipped(text, LONGEST_PAGE)),
+            None => (Reading::of_whole(text, spelling, expect), clipped(text, LONGEST_PAGE)),
             Some(reply) => {
                 let page = match &reply.token {
                     Some(token) => reply.page.body.replace(token, "w1_…"),
                     None if verdict.decision == Decision::Deny => reply.page.body.clone(),
                     None => return Err(ReplayError::scratch("a result could not be stored")),
                 };
-                (Reading::of_pages(&self.rig, seam, reply, expect)?, page)
+                (Reading::of_pages(&self.rig, seam, reply, spelling, expect)?, page)
             }
         };
         let mut receipts = self.rig.take_receipts()?;
@@ -122,7 +123,7 @@ impl Lane {
         let missed = expect.iter().zip(&reading.seen_on).filter(|&(_, &page)| page != Some(1));
         let missed = missed
             .map(|(expectation, &on_page)| Missed {
-                line: locate(expectation, text),
+                line: locate(expectation, text, spelling),
                 expectation: expectation.clone(),
                 on_page,
             })
@@ -131,6 +132,7 @@ impl Lane {
             name: case.name.clone(),
             tool: recorded.tool.clone(),
             decision: verdict.decision,
+            media: matches!(Content::sniff(body, case.charset().as_deref()), Content::Media(_)),
             requested_bytes: bytes("requested"),
             effective_bytes: bytes("effective"),
             delivered_bytes: bytes("delivered"),
@@ -156,9 +158,9 @@ fn as_text<'a>(body: &'a [u8], charset: Option<&str>) -> Cow<'a, str> {
     }
 }
 
-fn locate(expectation: &Expectation, text: &str) -> Option<(usize, String)> {
-    let (number, line) =
-        (1..).zip(text.lines().map(Plain::of)).find(|(_, line)| expectation.is_in(line))?;
+fn locate(expectation: &Expectation, text: &str, spelling: Spelling) -> Option<(usize, String)> {
+    let lines = text.lines().map(|line| Plain::of(line, spelling));
+    let (number, line) = (1..).zip(lines).find(|(_, line)| expectation.is_in(line))?;
     Some((number, clipped(&line.into_text(), LONGEST_LINE)))
 }
 

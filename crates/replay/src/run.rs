@@ -66,6 +66,8 @@ pub(crate) struct CaseResult {
     pub(crate) name: String,
     pub(crate) tool: String,
     pub(crate) decision: Decision,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) media: bool,
     pub(crate) requested_bytes: u64,
     pub(crate) effective_bytes: u64,
     pub(crate) delivered_bytes: u64,
@@ -129,7 +131,7 @@ impl Run {
             corpus,
             exemptions: exemptions.collect(),
             estimates: format!(
-                "Tokens and times are estimates: a token is {BYTES_PER_TOKEN} bytes, a continuation \
+                "Tokens and times are estimates: a token is {BYTES_PER_TOKEN} bytes of text, a continuation \
                  costs {TOKENS_PER_CALL} more and a turn of {SECONDS_PER_CALL} s, and a model reads \
                  {TOKENS_READ_PER_SECOND} tokens a second."
             ),
@@ -185,7 +187,14 @@ impl Totals {
             (sum(|case| case.continuation_calls), sum(|case| case.continuation_bytes));
         let gross = requested.cast_signed() - delivered.cast_signed();
         let net = gross - read_on.cast_signed();
-        let tokens = net / BYTES_PER_TOKEN.cast_signed() - (calls * TOKENS_PER_CALL).cast_signed();
+        // What an image costs a model has nothing to do with its bytes.
+        let of_media: i64 = cases
+            .iter()
+            .filter(|case| case.media)
+            .map(|case| case.requested_bytes.cast_signed() - case.delivered_bytes.cast_signed())
+            .sum();
+        let tokens = (net - of_media) / BYTES_PER_TOKEN.cast_signed()
+            - (calls * TOKENS_PER_CALL).cast_signed();
         Self {
             cases: cases.len(),
             cut: count(|case| (case.decision == Decision::Cut).into()),

@@ -28,7 +28,7 @@ fn details(case: &CaseResult, exhibit: &Exhibit) -> Markup {
                 }
             }
             .pair {
-                div { h3 { "First page" } pre { (exhibit.first_page) } }
+                div { h3 { "First page" } pre { (visible(&exhibit.first_page)) } }
                 div {
                     h3 { "What it missed" }
                     @if expected == 0 {
@@ -55,9 +55,19 @@ fn miss(case: &CaseResult, Missed { expectation, on_page, line }: &Missed) -> Ma
                 (None, Some(code)) => p.bad {
                     "Not reached: continuation " (case.continuation_calls) " was refused with " code { (code) } "."
                 },
+                (None, None) if line.is_some() => p.bad { "In the result, but paging does not reach it." },
                 (None, None) => p.bad { "Not on any page." },
             }
             @if let Some((number, text)) = line { pre { "line " (number) ": " (text) } }
         }
     }
+}
+
+/// A browser drops a control character or draws a box, so each is shown as its Unicode picture.
+fn visible(text: &str) -> String {
+    let picture = |own: char| match own {
+        '\t' | '\n' | '\r' | ' '.. => own,
+        _ => char::from_u32(0x2400 + u32::from(own)).unwrap_or(own),
+    };
+    text.chars().map(picture).collect()
 }
