@@ -24,6 +24,7 @@ mod proxying;
 mod queries;
 mod receipts;
 mod redirects;
+mod rollout;
 mod routing;
 mod sessions;
 mod startup;

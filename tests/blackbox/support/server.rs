@@ -1,13 +1,18 @@
 //! A running `weir serve`.
 
+use std::fmt::Debug;
+use std::iter::Sum;
+use std::str::FromStr;
+
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
+use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::client::Call;
-use super::{Client, Home, Reply, within};
+use super::{Client, Home, Reply, Run, within};
 
 /// The process is killed when this is dropped.
 pub(crate) struct Weir {
@@ -17,6 +22,7 @@ pub(crate) struct Weir {
     child: Child,
     stdout: Lines<BufReader<ChildStdout>>,
     log: JoinHandle<String>,
+    unread_log: mpsc::UnboundedReceiver<Value>,
     home: Home,
 }
 
@@ -35,19 +41,21 @@ impl Weir {
                 _ => {}
             }
         };
+        let (logged, unread_log) = mpsc::unbounded_channel();
         // An unread pipe would block Weir, and a failing test is easier to read with its log.
         let log = tokio::spawn(async move {
             let mut kept = String::new();
             while let Ok(Some(line)) = log.next_line().await {
                 eprintln!("{line}");
                 kept.extend([&line, "\n"]);
+                logged.send(line.parse().unwrap_or_default()).ok();
             }
             kept
         });
 
         let client = |key: &str| Client::new(ready[key].as_str().unwrap().parse().unwrap());
         let (client, ops) = (client("listen"), client("ops_listen"));
-        Self { client, ops, child, stdout, log, home: home.clone() }
+        Self { client, ops, child, stdout, log, unread_log, home: home.clone() }
     }
 
     pub(crate) fn call(&self, path: &str) -> Call {
@@ -71,6 +79,13 @@ impl Weir {
 
     /// The sum of the series called `name` that have all these labels.
     pub(crate) async fn metric(&self, name: &str, labels: &[(&str, &str)]) -> u64 {
+        self.metric_as(name, labels).await
+    }
+
+    pub(crate) async fn metric_as<T>(&self, name: &str, labels: &[(&str, &str)]) -> T
+    where
+        T: FromStr<Err: Debug> + Sum,
+    {
         let metrics = self.ops.call("/metrics").send().await;
         let samples = metrics.text().lines().filter_map(|line| line.rsplit_once(' '));
         samples
@@ -78,7 +93,7 @@ impl Weir {
             .filter(|(series, _)| {
                 labels.iter().all(|(key, value)| series.contains(&format!("{key}=\"{value}\"")))
             })
-            .map(|(_, value)| value.parse::<u64>().unwrap())
+            .map(|(_, value)| value.parse::<T>().unwrap())
             .sum()
     }
 
@@ -91,6 +106,41 @@ impl Weir {
                 return receipt;
             }
         }
+    }
+
+    /// The next event in its log whose message starts with `start`.
+    pub(crate) async fn logged(&mut self, start: &str) -> Value {
+        loop {
+            let event = within(start, self.unread_log.recv()).await.expect("the log ended");
+            if event["message"].as_str().is_some_and(|message| message.starts_with(start)) {
+                return event;
+            }
+        }
+    }
+
+    /// A request for `/admin/mode` with the generated token.
+    pub(crate) fn admin(&self) -> Call {
+        let bearer = format!("Bearer {}", self.home.read("state/admin.token").trim());
+        self.ops.call("/admin/mode").header("authorization", &bearer)
+    }
+
+    /// Runs `weir mode` against this server.
+    pub(crate) async fn mode(&self, arguments: &str) -> Run {
+        self.home.run(&format!("mode --ops-url http://{} {arguments}", self.ops.address)).await
+    }
+
+    /// Changes the mode, and returns what is then in force.
+    pub(crate) async fn set_mode(&self, mode: &str) -> Value {
+        self.mode(&format!("{mode} --reason testing --json")).await.success().parse().unwrap()
+    }
+
+    pub(crate) fn hang_up(&self) {
+        signal(&self.child, Signal::HUP);
+    }
+
+    /// Ends it with SIGKILL, so that it writes nothing more.
+    pub(crate) async fn kill(mut self) {
+        self.child.kill().await.unwrap();
     }
 
     pub(crate) fn terminate(&self) {
@@ -117,6 +167,10 @@ impl Weir {
 }
 
 pub(crate) fn terminate(child: &Child) {
+    signal(child, Signal::TERM);
+}
+
+fn signal(child: &Child, signal: Signal) {
     let pid = Pid::from_raw(child.id().unwrap().try_into().unwrap()).unwrap();
-    kill_process(pid, Signal::TERM).unwrap();
+    kill_process(pid, signal).unwrap();
 }

@@ -1,0 +1,80 @@
+//! `weir replay --baseline` names each way in which a run differs.
+
+use serde_json::{Value, json};
+
+use crate::support::samples::prose;
+use crate::support::{Home, assert_contains};
+
+async fn baseline(policy: Value, expect: &str) -> Home {
+    let home = Home::with_policy(policy);
+    home.add_case("river", json!({"tool": "notes", "expect": [expect]}), prose(600));
+    home.enforced().await;
+    home
+}
+
+/// The kinds of drift under `policy`, each of which must be named everywhere.
+async fn drift(home: &Home, policy: Value) -> Vec<String> {
+    home.set_policy(policy);
+    let run = home.replay("--out next --baseline report --json").await;
+    let found = run.stdout.parse::<Value>().unwrap()["drift"].take();
+    let kind = |drift: &Value| drift["kind"].as_str().unwrap().to_owned();
+    let mut kinds: Vec<_> = found.as_array().unwrap().iter().map(kind).collect();
+    assert_eq!(run.code, if kinds.is_empty() { 0 } else { 3 });
+    for kind in &kinds {
+        assert_contains(&run.stderr, kind);
+        assert_contains(&home.read("next/report.html"), kind);
+    }
+    kinds.sort();
+    kinds
+}
+
+#[tokio::test]
+async fn the_same_run_has_none_and_another_digest_or_corpus_is_drift() {
+    let home = baseline(json!({}), "day 1,").await;
+    assert!(drift(&home, json!({})).await.is_empty());
+    assert_eq!(drift(&home, json!({"version": "1.2.4"})).await, ["policy_digest"]);
+    home.write("corpus/river.body", prose(600).replace("day 599", "DAY 599"));
+    assert_eq!(drift(&home, json!({})).await, ["corpus"]);
+}
+
+#[tokio::test]
+async fn an_exemption_drifts_when_it_is_new_or_wider() {
+    let exempt = |tool, expires, calls| {
+        json!({"exemptions": [
+            {"tool": tool, "reason": "whole", "owner": "platform", "expires": expires, "calls": calls},
+        ]})
+    };
+    let home = baseline(exempt("patch", "2990-01-01", 5), "day 1,").await;
+    for wider in [
+        exempt("diff", "2990-01-01", 5),
+        exempt("patch", "2990-01-02", 5),
+        exempt("patch", "2990-01-01", 6),
+    ] {
+        assert_eq!(drift(&home, wider).await, ["new_exemption", "policy_digest"]);
+    }
+    assert_eq!(drift(&home, exempt("patch", "2989-01-01", 4)).await, ["policy_digest"]);
+}
+
+#[tokio::test]
+async fn a_smaller_allowance_fails_continuations_and_loses_evidence() {
+    let home = baseline(json!({}), "day 600,").await;
+    assert_eq!(
+        drift(&home, json!({"default": {"continuation": {"pages": 5}}})).await,
+        ["continuation_failures", "lost_evidence", "policy_digest"]
+    );
+}
+
+#[tokio::test]
+async fn evidence_that_leaves_the_first_page_is_lost() {
+    let home = baseline(json!({}), "day 1,").await;
+    let tail = json!({"rules": [{"tool": "notes", "view": "tail"}]});
+    assert_eq!(drift(&home, tail).await, ["lost_evidence", "policy_digest"]);
+}
+
+#[tokio::test]
+async fn only_a_material_shift_in_what_is_withheld_is_drift() {
+    let home = baseline(json!({}), "day 1,").await;
+    let cap = |bytes| json!({"default": {"initial": {"bytes": bytes}}});
+    assert_eq!(drift(&home, cap("6KiB")).await, ["policy_digest"]);
+    assert_eq!(drift(&home, cap("8KiB")).await, ["policy_digest", "withheld_shift"]);
+}

@@ -1,0 +1,92 @@
+//! MCP conversations that outlast a change of mode or a reload.
+
+use serde_json::{Value, json};
+
+use crate::support::pages::{content, token};
+use crate::support::rpc::{call, page, request, response, said, tool};
+use crate::support::samples::{prose, prose_lines};
+use crate::support::{Call, Events, Home, Relay, Script, Weir, assert_contains, event};
+
+const CHANGED: &str = "notifications/tools/list_changed";
+
+fn list() -> Value {
+    request(1, "tools/list", json!({}))
+}
+
+fn tools() -> Value {
+    json!({"tools": [tool("t")]})
+}
+
+fn in_session(weir: &Weir) -> Call {
+    weir.call("/").header("mcp-session-id", "s")
+}
+
+async fn set_locally(home: &Home, mode: &str) {
+    home.run(&format!("mode {mode} --reason why --local --policy policy.json")).await.success();
+}
+
+#[tokio::test]
+async fn an_idle_stdio_client_is_told_when_enforce_begins() {
+    let home = Home::new();
+    set_locally(&home, "observe").await;
+    let mut relay = Relay::start(&home).await;
+    assert_eq!(relay.ask(list(), tools()).await, tools());
+    assert_eq!(relay.call("t", said(&prose(200))).await, said(&prose(200)));
+    relay.up(call(3, "t", json!({}))).await;
+
+    set_locally(&home, "enforce").await;
+    assert_eq!(relay.client.message().await["method"], CHANGED);
+    let in_flight = response(3, said(&prose(200)));
+    assert_eq!(relay.down(&in_flight).await, in_flight.to_string());
+    assert_eq!(relay.ask(list(), tools()).await["tools"][1]["name"], "read_more");
+    let cut = relay.call("t", said(&prose(200))).await;
+    assert_eq!(cut.get("isError"), None);
+    assert_eq!(relay.read_on(page(&cut)).await, prose(200));
+}
+
+#[tokio::test]
+async fn an_http_client_is_told_on_its_open_stream_and_reads_on_after_a_rollback() {
+    let server = Script::listen().await;
+    let weir = Home::new().proxy_mcp(&format!("{} --mode observe", server.url)).await;
+    let ask = async |request, result| {
+        server.exchange(in_session(&weir).post(request), response(1, result)).await.1.json()
+    };
+    assert_eq!(ask(list(), tools()).await["result"], tools());
+    let (mut events, _peer) = Events::open(&server, in_session(&weir).listening()).await;
+
+    weir.set_mode("enforce").await;
+    assert_eq!(events.message().await["method"], CHANGED);
+    assert_eq!(ask(list(), tools()).await["result"]["tools"][1]["name"], "read_more");
+    let cut = ask(call(1, "t", json!({})), said(&prose(200))).await;
+    assert_eq!(cut["result"].get("isError"), None);
+
+    for mode in ["observe", "off"] {
+        weir.set_mode(mode).await;
+        let query = json!({"token": token(page(&cut["result"])), "lines": "1-2"});
+        let read = in_session(&weir).post(call(2, "read_more", query)).send().await.json();
+        assert_eq!(content(page(&read["result"])), prose_lines(1..=2));
+    }
+}
+
+#[tokio::test]
+async fn a_session_keeps_its_stream_and_its_calls_across_a_reload() {
+    let server = Script::listen().await;
+    let home = Home::with_policy(json!({"rules": [{"tool": "build", "view": "tail"}]}));
+    let routes = json!([{"name": "old", "kind": "mcp", "upstream": server.url}]);
+    let mut weir = home.serve_config(json!({"routes": routes})).await;
+    let (mut events, mut peer) = Events::open(&server, weir.call("/sse").listening()).await;
+    peer.chunk("event: endpoint\ndata: /messages?session=1\n\n").await;
+    events.through("\n\n").await;
+    let post = |weir: &Weir, message| weir.call("/messages?session=1").post(message);
+    server.exchange_as(post(&weir, call(1, "build", json!({}))), "202 Accepted", "").await;
+
+    home.set_config(json!({"routes": routes, "allowed_hosts": ["weir.example"]}));
+    weir.hang_up();
+    weir.logged("reloaded").await;
+    peer.chunk(event(response(1, said(&prose(200))))).await;
+    let cut = events.message().await;
+    assert_contains(page(&cut["result"]), "day 200,");
+    let query = json!({"token": token(page(&cut["result"])), "lines": "1-2"});
+    assert_eq!(post(&weir, call(2, "read_more", query)).send().await.status, 202);
+    assert_eq!(content(page(&events.message().await["result"])), prose_lines(1..=2));
+}

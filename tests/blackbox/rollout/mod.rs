@@ -1,0 +1,15 @@
+//! From `off` to `enforce` and back, and the proof that it helped.
+
+mod capture;
+mod corpus;
+mod drift;
+mod evidence;
+mod journey;
+mod mcp;
+mod mode;
+mod quality;
+mod reload;
+mod replay;
+mod replay_faults;
+mod selfcheck;
+mod suggest;
