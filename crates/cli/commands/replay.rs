@@ -33,9 +33,12 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let policy = args.shared.policy()?;
     let corpus = Corpus::load(&args.corpus).map_err(failure)?;
     let baseline = args.baseline.as_deref().map(Run::baseline).transpose().map_err(failure)?;
-    if args.out.canonicalize().ok() == Some(args.corpus.canonicalize()?) {
+    let is_out = |dir: &PathBuf| {
+        dir.canonicalize().is_ok_and(|dir| args.out.canonicalize().is_ok_and(|out| out == dir))
+    };
+    if is_out(&args.corpus) || args.baseline.as_ref().is_some_and(is_out) {
         return Err(Failure::usage(anyhow!(
-            "the report would be read as cases; give --out another folder"
+            "the report would spoil the corpus or the baseline; give --out another folder"
         )));
     }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use weir_gate::{Destination, Gate, Regime};
 use weir_server::config::{Config, Kind, parse_address};
-use weir_server::{Loader, Server, Setup, StartError};
+use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
 use crate::runtime;
@@ -47,11 +47,13 @@ pub(crate) struct Args {
 pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     args.read_variables();
     let (Setup { config, regime }, shared) = args.setup()?;
+    let (capturing, workers) = (args.capturing.clone(), args.workers);
+    let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
     shared.verify(&regime.policy)?;
     let mut settings = shared.settings_under(regime, &config.limits, Destination::Stdout)?;
 
-    settings.capture = args.capturing.open()?;
+    settings.capture = capturing.open()?;
     let gate = Gate::new(settings);
     match gate.tend() {
         Err(error) if error.is_permanent() => return Err(Failure::usage(error)),
@@ -62,13 +64,13 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
     }
     runtime::allow_many_files();
 
-    runtime::with_workers(args.workers)?.block_on(async {
+    runtime::with_workers(workers)?.block_on(async {
         let termination = runtime::termination()?;
-        let server = Server::bind(config, gate.clone()).map_err(|error| match error {
+        let server = Server::bind(&config, gate.clone()).map_err(|error| match error {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
-        let server = server.reloading(args, runtime::hang_ups()?);
+        let server = server.reloading(reloader, runtime::hang_ups()?);
         tracing::info!(
             listen = %server.address(),
             ops_listen = %server.ops_address(),

@@ -1,13 +1,13 @@
 //! What every ticket and every read shares.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use weir_policy::{Mode, Policy};
 use weir_store::{Spool, Store, StoreError};
 
@@ -17,7 +17,7 @@ use crate::metrics::{Census, Meters, Metrics};
 use crate::mode::{Override, Stored};
 use crate::receipt::{Event, Receipt, ReceiptId};
 use crate::receipt_log::ReceiptLog;
-use crate::settings::{Regime, Settings, Storage};
+use crate::settings::{Issuer, Regime, Settings, Storage};
 use crate::token::Signer;
 
 /// The one place where budgets are decided. Its policy and its mode never change, so a call is
@@ -31,7 +31,9 @@ pub struct Gate {
     pub(crate) signer: Arc<Signer>,
     pub(crate) capture: Option<Arc<Capture>>,
     pub(crate) listener: Arc<RwLock<Option<Listener>>>,
-    issuer_recorded: AtomicBool,
+    /// The issuer that the store has yet to be told of. It is shared, so that a call from before a reload
+    /// cannot put the earlier policy back.
+    pub(crate) unrecorded: Arc<Mutex<Option<Issuer>>>,
     meters: Meters,
     log: Arc<ReceiptLog>,
 }
@@ -61,7 +63,7 @@ impl Gate {
             store: Arc::new(store),
             capture: capture.map(Arc::new),
             listener: Arc::default(),
-            issuer_recorded: AtomicBool::new(false),
+            unrecorded: Arc::new(Mutex::new(Some(regime.issuer.clone()))),
             meters: Meters::new(metrics, &regime.policy, mode),
             regime,
             overriding,
@@ -78,7 +80,7 @@ impl Gate {
             store: Arc::clone(&self.store),
             capture: self.capture.clone(),
             listener: Arc::clone(&self.listener),
-            issuer_recorded: AtomicBool::new(false),
+            unrecorded: Arc::clone(&self.unrecorded),
             meters: self.meters.under(&regime.policy, mode),
             regime,
             overriding,
@@ -164,10 +166,10 @@ impl Gate {
     }
 
     pub(crate) fn record_issuer(&self) -> Result<(), StoreError> {
-        if !self.issuer_recorded.load(Ordering::Relaxed) {
-            self.store
-                .set_issuer(&self.regime.issuer.name, &self.regime.issuer.digest.to_string())?;
-            self.issuer_recorded.store(true, Ordering::Relaxed);
+        let mut unrecorded = self.unrecorded.lock();
+        if let Some(Issuer { name, digest }) = &*unrecorded {
+            self.store.set_issuer(name, &digest.to_string())?;
+            *unrecorded = None;
         }
         Ok(())
     }

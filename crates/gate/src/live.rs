@@ -153,6 +153,7 @@ impl LiveGate {
             Override::stored(&before.store, &regime.policy).unwrap_or_default().into_override()
         };
         let after = before.successor(regime, overriding);
+        *after.unrecorded.lock() = Some(after.regime.issuer.clone());
         if let Err(error) = after.record_issuer() {
             tracing::error!(%error, "cannot write to the store");
         }

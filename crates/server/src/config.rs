@@ -47,7 +47,9 @@ pub struct Config {
     pub store: Option<StoreUrl>,
     /// Holds the key that signs tokens.
     pub secret_file: Option<PathBuf>,
-    /// Opens `/admin`. Without one, the state directory's does.
+    /// Holds the token that opens `/admin`. Without one, the state directory's does.
+    pub admin_token_file: Option<PathBuf>,
+    /// That token.
     pub admin_token: Option<Key>,
     /// Who may call. When there are none, no key is asked for.
     pub callers: Vec<Caller>,
@@ -156,6 +158,7 @@ impl Config {
             public_url: None,
             models: Models::default(),
             tool_costs: Vec::new(),
+            admin_token_file: None,
             admin_token: None,
             files: Vec::new(),
             webhooks: None,
@@ -174,6 +177,11 @@ impl Config {
                 }
             )+};
         }
+        // With either of these, whoever can write the config could lift the budget under any pin.
+        if self.admin_token_file != first.admin_token_file {
+            self.admin_token = first.admin_token;
+        }
+        keep!(mode, admin_token_file);
         keep!(listen, ops_listen, state_dir, store, receipts, secret_file);
         keep!(limits.store_bytes, limits.result_ttl, limits.sessions, limits.session_ttl);
         keep!(limits.receipts_bytes, limits.header_timeout, limits.send_timeout);

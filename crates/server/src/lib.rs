@@ -37,7 +37,7 @@ mod webhooks;
 pub use admin::ADMIN_TOKEN_FILE;
 pub use client::{FetchError, fetch};
 pub use mcp::{StdioRelay, StdioSettings};
-pub use reload::{Loader, Setup};
+pub use reload::{Loader, Reloader, Setup};
 pub use server::{Server, StartError};
 
 use self::blocking::off_thread;

@@ -29,8 +29,9 @@ pub trait Loader: Debug + Send + 'static {
     fn load(&self) -> Result<Setup, String>;
 }
 
+/// Watches the files of a config.
 #[derive(Debug)]
-pub(crate) struct Reloader {
+pub struct Reloader {
     loader: Box<dyn Loader>,
     /// The config at start-up, some of which holds until a restart.
     first: Config,
@@ -52,7 +53,9 @@ struct Refused {
 }
 
 impl Reloader {
-    pub(crate) fn new(loader: Box<dyn Loader>, first: Config) -> Self {
+    /// Notes the files as they are now, so make it as soon as `first` has been loaded from them.
+    pub fn new(loader: impl Loader, first: &Config) -> Self {
+        let (loader, first) = (Box::new(loader), first.clone());
         let files = files_of(&first);
         let seen = fingerprint(&files);
         Self { loader, first, files, seen, tried: seen, refused: None }
@@ -93,6 +96,7 @@ impl Reloader {
             }
         })?;
         let held_back = config.keep_from_start(&self.first);
+        let regime = Regime { mode: config.mode, ..regime };
         config.check_exposure().map_err(|error| invalid(error.to_string()))?;
         control.reconfigure(&config, regime).map_err(|error| invalid(error.to_string()))?;
         if files != self.files {

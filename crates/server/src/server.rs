@@ -15,7 +15,7 @@ use weir_store::StoreError;
 use crate::client::TlsError;
 use crate::config::Config;
 use crate::control::Control;
-use crate::reload::{Loader, Reloader};
+use crate::reload::Reloader;
 use crate::{listener, off_thread, ops};
 
 /// How often expired results are dropped when nothing else is stored.
@@ -31,7 +31,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(400);
 #[derive(Debug)]
 pub struct Server {
     control: Arc<Control>,
-    config: Config,
     reloading: Option<(Reloader, Arc<Notify>)>,
     agents: (TcpListener, SocketAddr),
     operators: (TcpListener, SocketAddr),
@@ -60,20 +59,19 @@ pub enum StartError {
 
 impl Server {
     /// Prepares every route, and only then opens the ports, on the current runtime.
-    pub fn bind(config: Config, gate: Arc<Gate>) -> Result<Self, StartError> {
-        let control = Arc::new(Control::new(&config, LiveGate::new(gate))?);
+    pub fn bind(config: &Config, gate: Arc<Gate>) -> Result<Self, StartError> {
+        let control = Arc::new(Control::new(config, LiveGate::new(gate))?);
         let agents = open(config.listen, "--listen")?;
         let operators = open(config.ops_listen, "--ops-listen")?;
         if let Err(error) = control.app().admin_key() {
             tracing::error!(%error, "cannot make the admin token");
         }
-        Ok(Self { control, config, reloading: None, agents, operators })
+        Ok(Self { control, reloading: None, agents, operators })
     }
 
-    /// Has it take what `loader` reads whenever the files change, or `asked` is notified.
+    /// Has it take what `reloader` reads whenever the files change, or `asked` is notified.
     #[must_use]
-    pub fn reloading(self, loader: impl Loader, asked: Arc<Notify>) -> Self {
-        let reloader = Reloader::new(Box::new(loader), self.config.clone());
+    pub fn reloading(self, reloader: Reloader, asked: Arc<Notify>) -> Self {
         Self { reloading: Some((reloader, asked)), ..self }
     }
 
@@ -90,7 +88,7 @@ impl Server {
     /// Serves until `shutdown`, then lets the requests in flight finish. The ops port stays open
     /// through the drain, and reports it.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
-        let Self { control, reloading, agents, operators, .. } = self;
+        let Self { control, reloading, agents, operators } = self;
         let app = control.app();
         let (draining, stopped) = (app.draining.clone(), CancellationToken::new());
         app.gate.announce();

@@ -169,7 +169,6 @@ async fn what_needs_a_restart_is_named_and_left() {
 }
 
 #[tokio::test]
-#[ignore = "a reload takes the config's mode, whatever the pin"]
 async fn a_reload_cannot_lower_the_mode_under_a_pin_that_it_cannot_move() {
     let (home, tool) = (Home::new(), Upstream::answering(prose(200)).await);
     let routes = json!([{"name": "tool", "upstream": tool.url}]);
@@ -184,7 +183,6 @@ async fn a_reload_cannot_lower_the_mode_under_a_pin_that_it_cannot_move() {
 }
 
 #[tokio::test]
-#[ignore = "a replaced gate records its own digest as the issuer's again"]
 async fn a_call_from_before_a_reload_spoils_no_later_token() {
     let (home, tool) = (Home::new(), Script::listen().await);
     let mut weir = home.serve_config(config(&tool.url, &home.digest().await)).await;

@@ -39,7 +39,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         config.listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         config.ops_listen = config.listen;
         let gate = Gate::new(shared.settings("demo".to_owned())?);
-        let server = Server::bind(config, gate.clone())?;
+        let server = Server::bind(&config, gate.clone())?;
         let tour = Tour {
             tool,
             proxy: format!("http://{}", server.address()),

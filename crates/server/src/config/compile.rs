@@ -46,6 +46,7 @@ pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnost
             .transpose()?,
         models: raw.models,
         tool_costs: raw.tool_costs,
+        admin_token_file: raw.admin_token_file.as_ref().map(|path| path.within(dir)),
         admin_token: raw
             .admin_token_file
             .map(|file| key(file, dir, root.key("admin_token_file")))
