@@ -24,6 +24,7 @@ mod text;
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::{Budget, Cutter, View};
+pub use json::pointer::member as member_pointer;
 pub use json::{Document, Member, Span};
 pub use notice::{WayOn, Wording};
 pub use outline::{Outline, Reading};

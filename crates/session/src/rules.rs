@@ -22,6 +22,13 @@ pub struct Rules<'a> {
     pub now: Timestamp,
 }
 
+impl Rules<'_> {
+    /// How many of a turn's input `tokens` count towards a sub-agent's budget.
+    pub(crate) fn counted_input(&self, tokens: u64) -> u64 {
+        if self.delegation.is_some_and(Delegation::counts_input) { tokens } else { 0 }
+    }
+}
+
 impl<'a> Rules<'a> {
     pub(crate) fn limits(&self, kind: Option<&str>) -> AgentLimits<'a> {
         self.delegation.map(|delegation| delegation.limits(kind)).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
-use weir_cut::Document;
+use weir_cut::{Document, member_pointer};
 
 /// The arguments as they were sent. A pointer names a place in the JSON, or else a query parameter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,13 +28,12 @@ impl Arguments {
             return Some(from);
         }
 
-        let name = pointer.strip_prefix('/')?.replace("~1", "/").replace("~0", "~");
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy();
         let mut largest = None;
         // Servers differ on which of two values counts, so each is lowered.
         let pairs = self.query.as_deref()?.split('&').map(|pair| {
             let Some((key, value)) = pair.split_once('=') else { return pair.to_owned() };
-            let from = (decoded(key) == name).then(|| above(&decoded(value))).flatten();
+            let from = (member_pointer("", &decoded(key)) == pointer).then(|| above(&decoded(value))).flatten();
             largest = largest.max(from);
             from.map_or_else(|| pair.to_owned(), |_| format!("{key}={maximum}"))
         });

@@ -8,8 +8,12 @@ pub(crate) fn child(parent: &str, entry: &Entry<'_>) -> String {
     if entry.key.is_empty() {
         return format!("{parent}/{}", entry.at.index);
     }
-    let name = String::from_utf8_lossy(&entry.name()).replace('~', "~0").replace('/', "~1");
-    format!("{parent}/{name}")
+    member(parent, &String::from_utf8_lossy(&entry.name()))
+}
+
+/// The JSON pointer to the member `name` of the object at `parent`.
+pub fn member(parent: &str, name: &str) -> String {
+    format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"))
 }
 
 /// The steps of `pointer`, or none if it is not one.

@@ -94,10 +94,10 @@ struct Grant {
 
 impl Ask {
     /// None if `left` is too little for any limit that the provider accepts.
-    fn grant(&self, left: Option<u64>, counts_input: bool) -> Option<Grant> {
+    fn grant(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Grant> {
         let Some(left) = left else { return Some(Grant { limit: None, reserved: 0 }) };
         let Output { asked, least, answers } = self.output;
-        let input = if counts_input { self.input } else { 0 };
+        let input = rules.counted_input(self.input);
         let each = left.checked_sub(input)? / answers.max(1);
         let wanted = asked.unwrap_or(LONGEST_OUTPUT);
         // A larger thinking budget shows that the model takes more, and the answer needs room after it.
@@ -122,9 +122,8 @@ impl Session {
             .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != ask.id))?;
 
         // Tokens that are only reserved may yet come back, so a request waits for them too.
-        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
         let grant =
-            ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), counts_input);
+            ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), rules);
         let must_wait = !is_objected_to && (grant.is_none() || !self.is_next(ask, rules));
         if must_wait {
             if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == ask.id) {
@@ -163,8 +162,7 @@ impl Session {
         self.team.queue.retain(|waiter| waiter.id != id);
         let Some(at) = self.team.leases.iter().position(|lease| lease.id == id) else { return };
         let agent = self.team.leases.remove(at).agent;
-        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
-        self.charge(&agent, used.output.saturating_add(if counts_input { used.input } else { 0 }));
+        self.charge(&agent, used.output.saturating_add(rules.counted_input(used.input)));
         if used.is_last_word
             && self.team.children.get(&agent).is_some_and(|child| child.state == State::Running)
         {
@@ -244,9 +242,8 @@ impl Session {
             return Some(Stop::AtCapacity);
         }
 
-        let counts_input = rules.delegation.is_some_and(weir_policy::Delegation::counts_input);
         let [own, all] =
-            self.left(agent, rules, false).map(|left| ask.grant(left, counts_input).is_none());
+            self.left(agent, rules, false).map(|left| ask.grant(left, rules).is_none());
         let stop = match (own, all) {
             (false, true) => Stop::DelegationBudgetSpent,
             (true, _) => Stop::AgentBudgetSpent,

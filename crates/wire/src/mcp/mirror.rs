@@ -21,7 +21,7 @@ impl Mirrors {
 
     fn collect(&mut self, schema: Span<'_>, path: &str) {
         for property in schema.get("properties").into_iter().flat_map(Span::members) {
-            let path = format!("{path}/{}", property.name.replace('~', "~0").replace('/', "~1"));
+            let path = weir_cut::member_pointer(path, &property.name);
             self.collect(property.value, &path);
             if let Some(name) = property.value.get("x-mcp-header").and_then(Span::as_str) {
                 self.0.push((path, format!("mcp-param-{}", name.to_ascii_lowercase())));
