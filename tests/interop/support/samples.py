@@ -1,11 +1,13 @@
 """Generated results."""
 
+from functools import cache
 from pathlib import Path
 
 FAILURE = "ERROR migration 0042 failed: column owner_id does not exist"
 ASIDE = "INFO cache key is c0ffee"
 
 
+@cache
 def log(size: int) -> str:
     """At least `size` bytes, with `FAILURE` in the middle and the unremarkable `ASIDE` later."""
     lines: list[str] = []
