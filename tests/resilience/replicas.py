@@ -1,0 +1,21 @@
+"""Two replicas on one Valkey act as one Weir. The interop suite runs the same checks."""
+
+import traceback
+
+from replicas.checks import CHECKS
+from replicas.pair import pair
+from resilience.claims import claim, run
+from support.weir import Weir
+
+
+def main(weir: Weir) -> None:
+    for check in CHECKS:
+        with pair(weir) as replicas:
+            try:
+                claim(True, check(replicas))
+            except (AssertionError, TimeoutError):
+                claim(False, f"{check.__name__}: {traceback.format_exc()}")
+
+
+if __name__ == "__main__":
+    run(main)
