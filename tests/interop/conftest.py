@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("support", "mcp_seam", "monitoring", "provider_seam")
+pytest.register_assert_rewrite("support", "deployment", "mcp_seam", "monitoring", "provider_seam")
 
 from support.weir import Weir  # noqa: E402
 
