@@ -3,7 +3,9 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("support", "mcp_seam", "monitoring", "provider_seam", "replicas")
+pytest.register_assert_rewrite(
+    "support", "deployment", "mcp_seam", "monitoring", "provider_seam", "replicas"
+)
 
 from support.weir import Weir  # noqa: E402
 
