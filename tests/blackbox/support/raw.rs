@@ -1,6 +1,7 @@
 //! A tool that the test plays by hand, byte by byte, so that it can stall, trickle or die.
 
 use std::fmt::Display;
+use std::net::SocketAddr;
 
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -13,7 +14,7 @@ pub(crate) struct Script {
     listener: TcpListener,
 }
 
-/// One connection from Weir. Dropping it hangs up.
+/// One connection from Weir, or to it. Dropping it hangs up.
 pub(crate) struct Peer(TcpStream);
 
 /// A request as the tool received it.
@@ -97,6 +98,13 @@ impl Received {
 }
 
 impl Peer {
+    /// A client that has connected, and has sent `start`.
+    pub(crate) async fn client(address: SocketAddr, start: impl AsRef<[u8]>) -> Self {
+        let mut peer = Self(TcpStream::connect(address).await.unwrap());
+        peer.send(start).await;
+        peer
+    }
+
     pub(crate) async fn read_through(&mut self, end: &str) -> String {
         let mut bytes = Vec::new();
         while !bytes.ends_with(end.as_bytes()) {
@@ -118,6 +126,21 @@ impl Peer {
     pub(crate) async fn chunk(&mut self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
         self.send([format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat()).await;
+    }
+
+    /// Sends `text` as one chunk after another, until Weir hangs up.
+    pub(crate) async fn repeat_until_dropped(mut self, text: &str) {
+        let chunk = format!("{:x}\r\n{text}\r\n", text.len());
+        let repeat = async { while self.0.write_all(chunk.as_bytes()).await.is_ok() {} };
+        within("Weir to hang up", repeat).await;
+    }
+
+    /// All that Weir sends before it hangs up.
+    pub(crate) async fn rest(mut self) -> String {
+        let mut bytes = Vec::new();
+        // A reset is a way of hanging up too.
+        within("Weir to hang up", self.0.read_to_end(&mut bytes)).await.ok();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     pub(crate) async fn finish(mut self) {

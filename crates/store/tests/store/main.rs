@@ -9,6 +9,7 @@ mod embedded;
 mod facts;
 mod place;
 mod results;
+mod saved;
 mod sessions;
 mod spool;
 mod valkey;

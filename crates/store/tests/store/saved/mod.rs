@@ -1,0 +1,80 @@
+//! A server that holds the keys of an earlier release still opens whole.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use weir_store::{Bookmark, Charge, Charged, Grant, ResultId, Retention, SessionKey, Spend, Store};
+
+use crate::place::{HOUR, Place};
+
+const SIGNER: &str = "54de6939fa80df5ba8b111750779313f521a3dec616bc6d6fb00cc34160c0b12";
+const DIGEST: &str = "sha256:17e6e3bcf3467af0bb6b71d924fc2a0f29b60021c3329e0483ec40bd2d9a4c29";
+const TEXT: &str = "14f6f50d832c87022a699a4a";
+const BOOKMARK: &str = "17e6e3bc0d11c6925db6cb66619b3cff76c6fc0763c284aa";
+const REQUEST: &str = "7711f071504af6ae3f5330036a4a1abb98d8bb6ca3b24f8ae31525c8aa1bc88b";
+const FORM: &str = "02e5052a91af4168cfe30f5cbc58c3cf84ddc92570ac2328a75e73c8842c231d";
+const EXEMPTION: &str = r#"["exemption","saved","enforce",["default",null],{"reason":"an audit","owner":"platform","expires":"2999-01-01","session":"audit","calls":2}]"#;
+
+/// The store, and a time just after it was saved.
+fn restored(place: &Place) -> (Store, SystemTime) {
+    let connection =
+        TcpStream::connect(("127.0.0.1", place.server.as_ref().unwrap().port)).unwrap();
+    let mut replies = BufReader::new(&connection).lines();
+    for command in include_str!("format-1.redis").lines().filter(|line| !line.starts_with('#')) {
+        (&connection).write_all([command, "\r\n"].concat().as_bytes()).unwrap();
+        assert_eq!(replies.next().unwrap().unwrap(), ":1", "{command}");
+    }
+    let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_220_330);
+    let store = place.signed_by(SIGNER, Retention::default());
+    store.tend(now).unwrap();
+    (store, now)
+}
+
+fn bytes<const N: usize>(text: &str) -> [u8; N] {
+    hex::decode(text).unwrap().try_into().unwrap()
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn its_results_keep_their_bytes_allowances_and_lifetimes() {
+    let place = Place::valkey();
+    let (store, now) = restored(&place);
+    let (result, key, request) =
+        (ResultId(bytes(TEXT)), bytes::<24>(BOOKMARK), bytes::<32>(REQUEST));
+    let (spent, grant) =
+        (Spend { bytes: 817, items: 0, pages: 1 }, Grant { bytes: 1024, items: 10 });
+
+    let found = store.find(result, &key, &request, now).unwrap().unwrap();
+    assert!(found.payload.ends_with("café on day 60, and then it fell.\n".as_bytes()));
+    assert_eq!((found.payload.len(), found.spent, found.grant), (3531, spent, Some(grant)));
+    assert!(found.record.contains(DIGEST) && found.cursor.contains(r#""offset":581"#));
+    let bookmark = Bookmark { key: &key, cursor: &found.cursor };
+    let repeat = Charge { result, request: &request, grant, cost: spent, limit: spent, bookmark };
+    assert_eq!(store.charge(&repeat, now + HOUR).unwrap(), Charged::Accepted { free: true, spent });
+
+    assert_eq!(store.bytes().unwrap(), 8123);
+    store.tend(now + 24 * HOUR).unwrap();
+    assert_eq!(store.bytes().unwrap(), 3531);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn its_form_session_and_facts_are_all_there() {
+    let place = Place::valkey();
+    let (store, now) = restored(&place);
+
+    let form = store.forms(&[bytes(FORM)], now).unwrap().remove(0).unwrap();
+    assert!(form.form.contains("[weir: Showing lines 1-10 of 60") && !form.is_orphan);
+
+    let [(key, document)] = store.sessions(now).unwrap().try_into().unwrap();
+    assert_eq!(key, SessionKey { caller: None, id: "s".to_owned() });
+    assert_eq!(document.parse::<Value>().unwrap()["ledger"]["state"], "Half way");
+    let report: Value = store.report(&key, "scout").unwrap().unwrap().parse().unwrap();
+    assert_eq!(report, json!({"result": "Found", "evidence": ["src/lib.rs:3"]}));
+    assert_eq!(store.count_agents(now).unwrap(), [("reported".to_owned(), 1)]);
+
+    assert_eq!([(); 2].map(|()| store.draw(EXEMPTION, 2, HOUR, now).unwrap()), [true, false]);
+    assert_eq!(store.issuer("serve http://127.0.0.1:43013").unwrap().unwrap(), DIGEST);
+}
