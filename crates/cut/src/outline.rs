@@ -64,7 +64,8 @@ impl Outline {
     /// and that includes JSON that is malformed or nested too deeply.
     pub fn survey(source: &[u8], reading: &Reading<'_>) -> Self {
         let parsed = if reading.as_text { None } else { json::parse(source) };
-        let Some(json::Parsed { root, records, index, underscores }) = parsed else {
+        let Some(json::Parsed { root, records, index, underscores: Some(underscores) }) = parsed
+        else {
             let main = Part::text(source, 0, source.len(), "");
             return Self {
                 main,

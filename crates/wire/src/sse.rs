@@ -33,8 +33,8 @@ pub struct Splitter {
     line: usize,
     scanned: usize,
     after_cr: bool,
-    /// The start of the current piece has been taken away.
-    headless: bool,
+    /// The first byte of the current piece, once its start has been taken away.
+    first: Option<u8>,
 }
 
 impl Splitter {
@@ -52,8 +52,8 @@ impl Splitter {
     pub fn take_pending(&mut self) -> Bytes {
         // What stays is enough to tell an empty line from the end of a long one.
         let taken = self.scanned.saturating_sub(2);
-        (self.line, self.scanned, self.headless) =
-            (self.line.saturating_sub(taken), self.scanned - taken, true);
+        (self.line, self.scanned) = (self.line.saturating_sub(taken), self.scanned - taken);
+        self.first = self.first.or(self.buffer.first().copied());
         self.buffer.split_to(taken).freeze()
     }
 
@@ -76,8 +76,8 @@ impl Splitter {
             };
             let end = self.scanned + found;
             self.after_cr = self.buffer[end] == b'\r';
-            if end == self.line || (self.line == 0 && !self.headless && self.buffer[0] == b':') {
-                (self.line, self.scanned, self.headless) = (0, 0, false);
+            if end == self.line || self.first.unwrap_or(self.buffer[0]) == b':' {
+                (self.line, self.scanned, self.first) = (0, 0, None);
                 return Some(Piece::Event(self.buffer.split_to(end + 1).freeze()));
             }
             (self.line, self.scanned) = (end + 1, end + 1);
@@ -103,6 +103,10 @@ pub fn with_data(event: &[u8], data: &str) -> Vec<u8> {
     let mut data = Some(data);
     for line in lines(event) {
         if value(line, "data").is_none() {
+            // A dropped line may have stood between a CR and this LF, which must not become one ending.
+            if line == b"\n" && rewritten.ends_with(b"\r") {
+                rewritten.push(b'\n');
+            }
             rewritten.extend_from_slice(line);
         } else if let Some(data) = data.take() {
             let ending = &line[memchr2(b'\r', b'\n', line).unwrap_or(line.len())..];
@@ -171,5 +175,22 @@ mod tests {
                 assert_eq!(pieces(&[head, tail]), expected, "{end:?} at {at}");
             }
         }
+    }
+
+    #[test]
+    fn a_comment_too_large_to_hold_does_not_swallow_the_next_event() {
+        let mut splitter = Splitter::default();
+        splitter.push(b": a long comment");
+        assert_eq!(splitter.next_piece(), None);
+        assert_eq!(splitter.take_pending(), ": a long comme");
+        splitter.push(b"\ndata: a\n\n");
+        let rest: Vec<_> =
+            std::iter::from_fn(|| splitter.next_piece()).map(Piece::into_bytes).collect();
+        assert_eq!(rest, ["nt\n", "data: a\n\n"]);
+    }
+
+    #[test]
+    fn an_event_with_mixed_line_ends_keeps_its_blank_line() {
+        assert_eq!(with_data(b"data: a\rdata: b\n\n", "c"), b"data: c\r\n\n");
     }
 }

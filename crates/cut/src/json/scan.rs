@@ -59,8 +59,9 @@ pub(crate) struct Parsed {
     pub(crate) root: Node,
     pub(crate) records: usize,
     pub(crate) index: Index,
-    /// The fewest underscores after `_weir` that make a key which the source lacks.
-    pub(crate) underscores: usize,
+    /// The fewest underscores after `_weir` that make a key which the source lacks, unless it has
+    /// all that a notice could use.
+    pub(crate) underscores: Option<usize>,
 }
 
 /// Accepts one array or object, or several that each stand on a line of their own.
@@ -89,10 +90,10 @@ pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
     }
 
     let underscores = scanner.notice_keys.trailing_ones();
-    (underscores < u32::BITS).then(|| Parsed {
+    Some(Parsed {
         root,
         records,
-        underscores: underscores as usize,
+        underscores: (underscores < u32::BITS).then_some(underscores as usize),
         index: scanner.into_index(),
     })
 }

@@ -109,3 +109,11 @@ fn records_are_json_lines_only_when_each_has_one_line() {
         assert_eq!(format(source), Format::Text, "{source}");
     }
 }
+
+#[test]
+fn json_that_takes_every_key_of_a_notice_parses_and_is_cut_as_text() {
+    let members: Vec<_> = (0..32).map(|n| format!(r#""_weir{}":0"#, "_".repeat(n))).collect();
+    let source = format!("{{{}}}", members.join(","));
+    assert!(Document::parse(source.as_bytes()).is_some());
+    assert_eq!(format(&source), Format::Text);
+}

@@ -14,8 +14,8 @@ pub struct Carried<'a> {
     value: Span<'a>,
     form: Form,
     pub(super) blocks: Vec<Block<'a>>,
-    /// The entries that are images, audio or blobs.
-    media: Vec<Span<'a>>,
+    /// The entries that are images, audio or blobs, each with the form of its list.
+    media: Vec<(Form, Span<'a>)>,
     pub(super) structured: Option<Span<'a>>,
 }
 
@@ -120,7 +120,7 @@ impl<'a> Carried<'a> {
             || is("audio")
             || resource.is_some_and(|resource| resource.get("blob").is_some());
         if is_media && text.is_none() {
-            return self.media.push(entry);
+            return self.media.push((form, entry));
         }
         let label =
             resource.and_then(|resource| resource.get("uri")).or(role).and_then(Span::as_str);
@@ -144,7 +144,7 @@ impl<'a> Carried<'a> {
     /// The decoded size of its media, and of whatever else their blocks hold.
     pub fn media_bytes(&self) -> usize {
         let paths = ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
-        self.media.iter().map(|&entry| blocks::media_bytes(entry, &paths)).sum()
+        self.media.iter().map(|&(_, entry)| blocks::media_bytes(entry, &paths)).sum()
     }
 
     /// Its `structuredContent`.
@@ -202,12 +202,17 @@ impl<'a> Carried<'a> {
                 return with_members(self.holder, &[("result", Some(&result)), ("error", None)]);
             }
         };
-        let media = self.media.iter().filter(|_| rewrite.keep_media).map(|entry| entry.raw());
-        let entries = array([entry.as_str()].into_iter().chain(media));
+        // Media stays in its own list. In another it would be an unknown block, which is read as text.
+        let lists = [Form::Tool, Form::Resource, Form::Prompt].map(|form| {
+            let media = self.media.iter().filter(|(own, _)| rewrite.keep_media && *own == form);
+            let page = (form == self.form).then_some(entry.as_str());
+            let entries: Vec<_> =
+                page.into_iter().chain(media.map(|(_, entry)| entry.raw())).collect();
+            (form.list(), (!entries.is_empty()).then(|| array(entries)))
+        });
 
-        let mut changes: Vec<_> = [Form::Tool, Form::Resource, Form::Prompt]
-            .map(|form| (form.list(), (form == self.form).then_some(entries.as_str())))
-            .into();
+        let mut changes: Vec<_> =
+            lists.iter().map(|(name, list)| (*name, list.as_deref())).collect();
         changes.push(("structuredContent", None));
         if rewrite.as_error {
             changes.push(("isError", Some("true")));
@@ -220,5 +225,24 @@ impl<'a> Carried<'a> {
             self.holder,
             &[("result", Some(&with_members(self.value, &changes))), ("error", None)],
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_cut::Document;
+
+    use super::*;
+
+    #[test]
+    fn media_stays_in_the_list_that_makes_it_media() {
+        let reply = br#"{"result":{"content":[],"contents":[{"text":"a"},{"blob":"AAAA"}]}}"#;
+        let document = Document::parse(reply).unwrap();
+        let rewrite =
+            Rewrite { page: "p", media_type: "text/plain", keep_media: true, as_error: false };
+        assert_eq!(
+            Carried::find(document.root()).unwrap().rewritten(&rewrite),
+            r#"{"result":{"content":[{"type":"text","text":"p"}],"contents":[{"blob":"AAAA"}]}}"#
+        );
     }
 }

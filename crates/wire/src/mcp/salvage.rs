@@ -19,7 +19,7 @@ pub struct Salvage {
     string: Option<Escape>,
     /// The key or the value being read at that depth.
     token: Vec<u8>,
-    key: Vec<u8>,
+    key: String,
     current: Envelope,
     earlier: Vec<Envelope>,
 }
@@ -77,6 +77,11 @@ impl Salvage {
                     self.end_member();
                     continue;
                 }
+                (None, b' ' | b'\t' | b'\r' | b'\n')
+                    if self.token.last().is_none_or(u8::is_ascii_whitespace) =>
+                {
+                    continue;
+                }
                 (None, _) => {}
             }
             if on_top && self.token.len() < LONGEST_TOKEN {
@@ -109,14 +114,14 @@ impl Salvage {
     }
 
     fn start_value(&mut self) {
-        self.key = std::mem::take(&mut self.token).trim_ascii().to_vec();
-        self.current.has_method |= self.key == br#""method""#;
-        self.current.has_outcome |= self.key == br#""result""# || self.key == br#""error""#;
+        self.key = serde_json::from_slice(&std::mem::take(&mut self.token)).unwrap_or_default();
+        self.current.has_method |= self.key == "method";
+        self.current.has_outcome |= self.key == "result" || self.key == "error";
     }
 
     fn end_member(&mut self) {
         let value = std::mem::take(&mut self.token);
-        if std::mem::take(&mut self.key) == br#""id""# {
+        if std::mem::take(&mut self.key) == "id" {
             let wrapped = [b"[", &*value, b"]"].concat();
             self.current.id = Document::parse(&wrapped)
                 .and_then(|list| list.root().elements().next().map(Id::of));
@@ -160,6 +165,17 @@ mod tests {
         for noise in ["ready", "{oops", "[INFO] started", "}}]\""] {
             let salvage = Salvage::of(noise.as_bytes());
             assert!(replies(&salvage).is_empty() && !salvage.has_nameless_reply());
+        }
+    }
+
+    #[test]
+    fn neither_escapes_nor_padding_hide_a_reply() {
+        let padded = format!(r#"{{{0}"id":{0}1,{0}"result":2}}"#, " ".repeat(LONGEST_TOKEN));
+        for message in [r#"{"\u0069d":1,"r\u0065sult":2}"#, &padded] {
+            assert_eq!(
+                replies(&Salvage::of(message.as_bytes())),
+                [r#"{"jsonrpc":"2.0","id":1,"result":0}"#]
+            );
         }
     }
 }

@@ -111,3 +111,22 @@ impl<'a> Request<'a> {
         self.limit_keys().iter().filter_map(move |key| holder?.get(key))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use weir_cut::Document;
+
+    use super::*;
+    use crate::splice::edited;
+
+    #[test]
+    fn a_limit_never_goes_into_a_wrapper_that_is_no_object() {
+        let body = br#"{"request":1}"#;
+        let document = Document::parse(body).unwrap();
+        let edits = Request::new(Dialect::Gemini, document.root()).unwrap().lower_output(5);
+        assert_eq!(
+            edited(body, edits),
+            br#"{"request":1,"generationConfig":{"maxOutputTokens":5}}"#
+        );
+    }
+}

@@ -28,6 +28,7 @@ impl<'a> Request<'a> {
         let body = (dialect == Dialect::Gemini && root.get("contents").is_none())
             .then(wrapped)
             .flatten()
+            .filter(|body| body.is_object())
             .unwrap_or(root);
         root.is_object().then_some(Self { dialect, root, body })
     }

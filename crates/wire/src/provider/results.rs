@@ -241,4 +241,23 @@ mod tests {
             {"type":"function_call_output","call_id":"b","output":"new"}]}"#;
         assert_eq!(inspect(Dialect::Responses, body, |result| result.document(true)), ["new"]);
     }
+
+    #[test]
+    fn media_without_its_usual_data_is_known_by_what_it_means() {
+        let fingerprint = |image: &str| {
+            let block = format!(r#"{{"type":"image_url","image_url":{image}}}"#);
+            let body = format!(r#"{{"messages":[{{"role":"tool","content":[{block}]}}]}}"#);
+            inspect(Dialect::Chat, &body, |result| hex::encode(result.fingerprint()))
+        };
+        assert_eq!(fingerprint(r#"{"id":"a"}"#), fingerprint(r#"{ "id": "a" }"#));
+        assert_ne!(fingerprint(r#"{"id":"a"}"#), fingerprint(r#"{"id":"b"}"#));
+    }
+
+    #[test]
+    fn a_page_with_a_byte_order_mark_goes_in_as_a_string() {
+        let body = r#"{"contents":[{"parts":[{"functionResponse":{"response":{}}}]}]}"#;
+        let payload =
+            |result: &ToolResult<'_>| result.edits("\"\u{feff}{}\"", true).next().unwrap().1;
+        assert_eq!(inspect(Dialect::Gemini, body, payload), ["{\"output\":\"\u{feff}{}\"}"]);
+    }
 }

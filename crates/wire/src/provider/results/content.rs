@@ -161,7 +161,13 @@ impl<'a> ToolResult<'a> {
                 hash_value(block.source, &mut hash);
             }
         }
-        media.for_each(|data| hash_text(data.raw().as_bytes(), &mut hash));
+        for data in media {
+            if data.is_object() || data.is_array() {
+                hash_value(data, &mut hash);
+            } else {
+                hash_text(data.raw().as_bytes(), &mut hash);
+            }
+        }
         hash.finalize().into()
     }
 
@@ -193,6 +199,7 @@ impl<'a> ToolResult<'a> {
         let payload = match self.shape {
             Shape::Object => serde_json::from_str::<String>(page)
                 .ok()
+                .filter(|text| !text.starts_with('\u{feff}'))
                 .filter(|text| {
                     Document::parse(text.as_bytes()).is_some_and(|json| json.root().is_object())
                 })
