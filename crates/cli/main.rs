@@ -1,5 +1,6 @@
 //! The `weir` command.
 
+mod allocator;
 mod commands;
 mod exit;
 mod logging;

@@ -1,5 +1,7 @@
 //! Asks a running Weir, for the commands that otherwise use the state directory.
 
+use std::time::Duration;
+
 use anyhow::{Context, anyhow};
 use bytes::Bytes;
 use http::Method;
@@ -39,6 +41,9 @@ impl OpsUrl {
         format!("{}/{path}", self.url.trim_end_matches('/'))
     }
 }
+
+/// Long enough for a search of the largest result.
+pub(crate) const PATIENCE: Duration = Duration::from_mins(5);
 
 /// Why Weir said no.
 #[derive(Debug, Deserialize, thiserror::Error)]
@@ -83,7 +88,7 @@ pub(crate) fn exchange(
     hint: &'static str,
     is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
 ) -> Result<Result<Bytes, Refused>, Failure> {
-    let response = send(url, request, hint)?;
+    let response = send(url, request, hint, PATIENCE)?;
     if response.status().is_success() && is_weirs(&response) {
         return Ok(Ok(response.into_body()));
     }
@@ -96,10 +101,11 @@ pub(crate) fn send(
     url: &str,
     request: http::Result<http::Request<Bytes>>,
     hint: &'static str,
+    patience: Duration,
 ) -> Result<http::Response<Bytes>, Failure> {
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
     let request = request.context(hint).map_err(Failure::usage)?;
-    let response = runtime::single()?.block_on(weir_server::fetch(request));
+    let response = runtime::single()?.block_on(weir_server::fetch(request, patience));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 

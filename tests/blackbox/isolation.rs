@@ -111,7 +111,6 @@ async fn weir_puts_no_reply_to_one_caller_on_anothers_stream() {
 }
 
 #[tokio::test]
-#[ignore = "fault: a new session pushes out the idlest of any caller"]
 async fn a_caller_with_many_sessions_pushes_out_its_own() {
     let server = Script::listen().await;
     let weir = with_callers(&server, json!({"sessions": 3})).await;

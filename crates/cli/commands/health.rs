@@ -1,11 +1,15 @@
 //! `weir health`: a probe for an image that has no HTTP client.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use weir_policy::document::printable;
 
 use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::{OpsUrl, send};
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -18,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let request = http::Request::get(args.ops.join(if args.ready { "readyz" } else { "healthz" }));
-    let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT)?;
+    let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT, PATIENCE)?;
     let said = String::from_utf8_lossy(response.body());
     let said = printable(said.lines().next().unwrap_or_default());
     if response.status().is_success() {

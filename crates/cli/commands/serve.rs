@@ -10,8 +10,8 @@ use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
-use crate::runtime;
 use crate::settings::{Capturing, Shared, located};
+use crate::{allocator, runtime};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -45,6 +45,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
+    allocator::bound();
     args.read_variables();
     let (Setup { config, regime }, shared) = args.setup()?;
     let (capturing, workers) = (args.capturing.clone(), args.workers);

@@ -29,6 +29,7 @@ pub(crate) struct App {
     pub(crate) upstreams: Arc<[Upstream]>,
 
     // The rest is the same in every `App` of a process.
+    pub(crate) shares_store: bool,
     /// For conversations, which outlast requests.
     pub(crate) live: Arc<LiveGate>,
     /// Tells open streams that this has been replaced.
@@ -63,6 +64,7 @@ impl App {
             admin_token: config.admin_token,
             access: Arc::new(Access::new(config)),
             upstreams: upstreams(config, &[])?,
+            shares_store: config.store.is_some(),
             live,
             changes: watch::Sender::default(),
             requests: Arc::new(Semaphore::new(config.limits.requests.get() as usize)),

@@ -8,11 +8,17 @@ use tokio::task::{JoinError, spawn_blocking};
 use tracing::Span;
 
 /// Work on more bytes than this takes its turn, and gives way to small calls.
-const LARGE: u64 = 4 * 1024 * 1024;
+const LARGE: u32 = 4 * 1024 * 1024;
+
+/// Work on no more than this never waits for other work.
+const SMALL: u32 = 64 * 1024;
 
 /// More large cuts than cores would finish no sooner, and each has a copy of its result in memory.
 static LARGE_LANES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(thread::available_parallelism().map_or(1, usize::from)));
+
+/// The bytes of smaller work that may be under way, since each of those has its copies too.
+static SMALLER_BYTES: Semaphore = Semaphore::const_new(4 * LARGE as usize);
 
 /// Without a bound, each large result that is arriving would have a thread of its own.
 static DISK_LANES: Semaphore = Semaphore::const_new(4);
@@ -32,23 +38,25 @@ pub(crate) async fn sized<T: Send + 'static>(
     bytes: u64,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
-    if bytes <= LARGE {
-        return off_thread(work).await;
+    match u32::try_from(bytes) {
+        Ok(..=SMALL) => off_thread(work).await,
+        Ok(bytes @ ..=LARGE) => in_lanes(&SMALLER_BYTES, bytes, work).await,
+        _ => in_lanes(&LARGE_LANES, 1, || humbly(work)).await,
     }
-    in_lane(&LARGE_LANES, || humbly(work)).await
 }
 
 /// For a write to a spool.
 pub(crate) async fn spilling<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    in_lane(&DISK_LANES, work).await
+    in_lanes(&DISK_LANES, 1, work).await
 }
 
-async fn in_lane<T: Send + 'static>(
+async fn in_lanes<T: Send + 'static>(
     lanes: &'static Semaphore,
+    count: u32,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
     // The work goes on if its request is dropped, so the lane goes with the work.
-    let lane = lanes.acquire().await;
+    let lane = lanes.acquire_many(count).await;
     off_thread(move || {
         let _lane = lane;
         work()

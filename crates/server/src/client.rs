@@ -186,7 +186,10 @@ pub(crate) fn outbound(
 }
 
 /// Makes one request of Weir's own, such as to a running Weir, and reads the whole answer.
-pub async fn fetch(request: http::Request<Bytes>) -> Result<http::Response<Bytes>, FetchError> {
+pub async fn fetch(
+    request: http::Request<Bytes>,
+    patience: Duration,
+) -> Result<http::Response<Bytes>, FetchError> {
     let limits = Limits::default();
     let client = Client::new(roots_for(is_https(request.uri())), false, &limits);
     let exchange = async {
@@ -198,8 +201,10 @@ pub async fn fetch(request: http::Request<Bytes>) -> Result<http::Response<Bytes
             axum::body::to_bytes(Body::new(body), most).await.map_err(|error| describe(&error))?;
         Ok(http::Response::from_parts(head, body))
     };
-    let answered = tokio::time::timeout(limits.response_timeout, exchange).await;
-    answered.unwrap_or_else(|late| Err(late.to_string())).map_err(FetchError)
+    let answered = tokio::time::timeout(patience, exchange).await;
+    answered
+        .unwrap_or_else(|_| Err(format!("it took over {} seconds", patience.as_secs())))
+        .map_err(FetchError)
 }
 
 pub(crate) fn is_https(uri: &Uri) -> bool {

@@ -22,6 +22,7 @@ mod message;
 mod ops;
 mod outlet;
 mod path;
+mod pile;
 mod problem;
 mod provider;
 mod reload;

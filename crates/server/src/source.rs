@@ -1,7 +1,7 @@
 //! Reads an upstream's body into the gate, with a bound on every wait.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use bytes::Bytes;
@@ -11,6 +11,7 @@ use http_body_util::BodyExt;
 use weir_gate::{About, Intake, Reason, Ticket, Verdict};
 
 use crate::coding::Codings;
+use crate::config::Limits;
 use crate::{blocking, headers, off_thread};
 
 /// An upstream's body as it came.
@@ -18,6 +19,8 @@ use crate::{blocking, headers, off_thread};
 pub(crate) struct Source {
     body: Body,
     idle_timeout: Duration,
+    /// Ends a body that comes too slowly ever to reach a limit on its size.
+    deadline: Option<Instant>,
     failure: Option<Reason>,
     ended: bool,
     pub(crate) trailers: Option<HeaderMap>,
@@ -25,7 +28,16 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn new(body: Body, idle_timeout: Duration) -> Self {
-        Self { body, idle_timeout, failure: None, ended: false, trailers: None }
+        Self { body, idle_timeout, deadline: None, failure: None, ended: false, trailers: None }
+    }
+
+    /// A body that nobody sees until it has ended.
+    pub(crate) fn held(body: Body, limits: &Limits) -> Self {
+        Self::new(body, limits.idle_timeout).ending_within(limits.body_timeout)
+    }
+
+    pub(crate) fn ending_within(self, time: Duration) -> Self {
+        Self { deadline: Some(Instant::now() + time), ..self }
     }
 
     /// What has not been read yet.
@@ -37,7 +49,14 @@ impl Source {
 impl Chunks for Source {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         while self.failure.is_none() && !self.ended {
-            match tokio::time::timeout(self.idle_timeout, self.body.frame()).await {
+            let left =
+                self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                self.failure = Some(Reason::UpstreamTimeout);
+                break;
+            }
+            let patience = left.map_or(self.idle_timeout, |left| left.min(self.idle_timeout));
+            match tokio::time::timeout(patience, self.body.frame()).await {
                 Err(_) => self.failure = Some(Reason::UpstreamTimeout),
                 Ok(Some(Err(_))) => self.failure = Some(Reason::UpstreamBroke),
                 Ok(None) => self.ended = true,

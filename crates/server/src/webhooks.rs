@@ -108,8 +108,8 @@ async fn deliver(url: &Uri, body: &Bytes, signature: &str, draining: &Cancellati
             .header(CONTENT_TYPE, "application/json")
             .header("weir-signature", signature);
         let Ok(request) = request.body(body.clone()) else { return false };
-        let answer = tokio::time::timeout(ATTEMPT_TIMEOUT, client::fetch(request)).await;
-        if answer.is_ok_and(|answer| answer.is_ok_and(|response| response.status().is_success())) {
+        let answer = client::fetch(request, ATTEMPT_TIMEOUT).await;
+        if answer.is_ok_and(|response| response.status().is_success()) {
             return true;
         }
         let Some(pause) = pauses.next() else { return false };

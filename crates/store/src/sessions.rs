@@ -45,7 +45,7 @@ pub trait Sessions {
 
     /// Gives a session's document to `change`, and stores what that makes of it, if anything. If
     /// another process came in between, `change` is run again on its document. A new session may push
-    /// out the one that has been idle longest.
+    /// out the one of its caller's that has been idle longest.
     fn change_session(
         &self,
         key: &SessionKey,

@@ -11,10 +11,7 @@ use crate::error::{StoreError, at};
 use crate::payload::Payload;
 use crate::room::{Claim, Room};
 
-/// What any spool may hold in memory, so that small results never depend on large ones.
-const FREE: usize = 64 * 1024;
-
-/// What one asks of the shared memory: for all of a result, and for the next write of a larger one.
+/// What a spool asks of the shared memory: for all of a result, and for the next write of a larger one.
 const WHOLE: usize = 4 * 1024 * 1024;
 const BATCH: usize = 512 * 1024;
 
@@ -82,6 +79,9 @@ impl Spooler {
 }
 
 impl Spool {
+    /// What any spool may hold in memory, so that small results never depend on large ones.
+    pub const FREE: usize = 64 * 1024;
+
     /// An unused spool, given bytes that are in memory already.
     #[must_use]
     pub fn holding(self, buffer: Vec<u8>) -> Self {
@@ -133,56 +133,32 @@ impl Spool {
         matches!(self.disk, Disk::Holds(..))
     }
 
-    /// Moves the buffer to the disk, or carries on in memory if the disk fails.
+    /// Moves the buffer to the disk. If that fails, it carries on with as much as it can keep.
     pub fn spill(&mut self) {
-        if let Err(error) = self.write_out() {
-            tracing::warn!(%error, "cannot spool a result");
+        let Err(error) = self.try_spill() else { return };
+        tracing::warn!(%error, "cannot spool a result");
+        if matches!(error, StoreError::SpoolFull) && self.is_on_disk() {
+            // What is on the disk is worth more than what memory could take back.
+            (self.buffer, self.is_over, self.complete) = (Vec::new(), false, false);
+        } else {
             self.retreat();
         }
     }
 
-    /// Everything held, and whether that is everything that was pushed.
-    pub fn finish(mut self) -> (Payload, bool) {
-        if self.is_on_disk() {
-            self.spill();
-        }
-        let Disk::Holds(file, _) = self.disk else {
-            return (Payload::in_memory(self.buffer).counted_by(self.memory), self.complete);
-        };
-        match Payload::spooled(file) {
-            Ok(payload) => (payload.counted_by(self.space), self.complete),
-            Err(error) => {
-                tracing::warn!(%error, "cannot map a spooled result");
-                (Payload::in_memory(Vec::new()), false)
-            }
-        }
-    }
-
-    fn may_keep(&mut self, size: usize) -> bool {
-        let most = match self.disk {
-            Disk::Unused => self.appetite,
-            Disk::Holds(..) => BATCH,
-            Disk::Failed => self.appetite.max(FALLBACK),
-        };
-        size <= FREE || (size < most && self.memory.cover(size))
-    }
-
-    fn write_out(&mut self) -> Result<(), StoreError> {
+    /// Moves the buffer to the disk. If that fails, it holds all that it did.
+    pub fn try_spill(&mut self) -> Result<(), StoreError> {
         let size = usize::try_from(self.size()).unwrap_or(usize::MAX);
         if !self.space.cover(size) {
-            if !self.is_on_disk() {
-                return Err(StoreError::SpoolFull);
-            }
-            // What is on the disk is worth more than what memory could take back.
-            tracing::warn!(error = %StoreError::SpoolFull, "cannot spool the rest of a result");
-            (self.buffer, self.is_over, self.complete) = (Vec::new(), false, false);
-            return Ok(());
+            return Err(StoreError::SpoolFull);
         }
         if let Disk::Unused = self.disk {
             self.disk = Disk::Holds(self.dir.scratch_file()?, 0);
         }
         if let Disk::Holds(file, written) = &mut self.disk {
-            file.write_all(&self.buffer).map_err(at(file.path()))?;
+            if let Err(error) = file.write_all(&self.buffer) {
+                let _ = file.as_file().set_len(*written as u64);
+                return Err(at(file.path())(error));
+            }
             (*written, self.is_over) = (size, false);
             // A buffer that the shared memory covers is kept for the next batch.
             let is_kept =
@@ -197,6 +173,55 @@ impl Spool {
         Ok(())
     }
 
+    /// Everything held, and whether that is everything that was pushed.
+    pub fn finish(mut self) -> (Payload, bool) {
+        if self.is_on_disk() {
+            self.spill();
+        }
+        let complete = self.complete;
+        match self.into_pieces() {
+            Ok((written, buffered)) => (written.unwrap_or(buffered), complete),
+            Err(error) => {
+                tracing::warn!(%error, "cannot map a spooled result");
+                (Payload::in_memory(Vec::new()), false)
+            }
+        }
+    }
+
+    /// What is on the disk, and what follows it in memory.
+    pub fn into_pieces(self) -> io::Result<(Option<Payload>, Payload)> {
+        let written = match self.disk {
+            Disk::Holds(file, 1..) => Some(Payload::spooled(file)?.counted_by(self.space)),
+            _ => None,
+        };
+        Ok((written, Payload::in_memory(self.buffer).counted_by(self.memory)))
+    }
+
+    /// Counts bytes that are in memory already, or moves them to the disk if others have taken the
+    /// memory. With no room there either, they stay as they are.
+    pub fn shelve(mut self, bytes: Vec<u8>) -> Payload {
+        let size = bytes.len();
+        let kept = Payload::in_memory(bytes);
+        if size <= Self::FREE || self.memory.cover(size) {
+            return kept.counted_by(self.memory);
+        }
+        let moved = self.space.cover(size).then(|| {
+            let mut file = self.dir.scratch_file().ok()?;
+            file.write_all(&kept).ok()?;
+            Payload::spooled(file).ok()
+        });
+        moved.flatten().map_or(kept, |moved| moved.counted_by(self.space))
+    }
+
+    fn may_keep(&mut self, size: usize) -> bool {
+        let most = match self.disk {
+            Disk::Unused => self.appetite,
+            Disk::Holds(..) => BATCH,
+            Disk::Failed => self.appetite.max(FALLBACK),
+        };
+        size <= Self::FREE || (size < most && self.memory.cover(size))
+    }
+
     /// Takes the start of the result back into memory, and frees the disk that it took.
     fn retreat(&mut self) {
         self.space.release();
@@ -206,7 +231,8 @@ impl Spool {
             return;
         };
         let wanted = written.min(FALLBACK);
-        let mut start = vec![0; if self.memory.cover(wanted) { wanted } else { wanted.min(FREE) }];
+        let mut start =
+            vec![0; if self.memory.cover(wanted) { wanted } else { wanted.min(Self::FREE) }];
         if file.as_file().read_exact_at(&mut start, 0).is_err() {
             start.clear();
         }

@@ -33,7 +33,9 @@ impl Arguments {
         // Servers differ on which of two values counts, so each is lowered.
         let pairs = self.query.as_deref()?.split('&').map(|pair| {
             let Some((key, value)) = pair.split_once('=') else { return pair.to_owned() };
-            let from = (member_pointer("", &decoded(key)) == pointer).then(|| above(&decoded(value))).flatten();
+            let from = (member_pointer("", &decoded(key)) == pointer)
+                .then(|| above(&decoded(value)))
+                .flatten();
             largest = largest.max(from);
             from.map_or_else(|| pair.to_owned(), |_| format!("{key}={maximum}"))
         });

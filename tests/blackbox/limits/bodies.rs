@@ -159,7 +159,6 @@ async fn with_no_room_a_large_turn_is_refused_and_small_ones_go_on() {
 }
 
 #[tokio::test]
-#[ignore = "fault: with no room, off and observe refuse a message instead of passing it"]
 async fn with_no_room_off_and_observe_pass_every_message() {
     let (provider, server) = (Provider::start().await, Script::listen().await);
     let (request, answer) = (history("t", &[&prose(LINES)]), response(1, said(&prose(LINES))));

@@ -72,7 +72,6 @@ async fn a_head_over_its_bound_never_reaches_the_tool() {
 }
 
 #[tokio::test]
-#[ignore = "fault: HTTP/2 keeps hyper's bound of 16 KiB on a head"]
 async fn http2_has_the_same_bound_on_a_head() {
     let tool = Upstream::answering("answered").await;
     let weir = Home::new().proxy(&tool.url).await;

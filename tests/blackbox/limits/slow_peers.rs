@@ -55,7 +55,6 @@ async fn an_idle_connection_is_closed_but_one_that_awaits_its_answer_is_not() {
 }
 
 #[tokio::test]
-#[ignore = "fault: header_timeout does not apply to HTTP/2"]
 async fn an_http2_connection_that_asks_for_nothing_is_closed() {
     let tool = Upstream::answering("answered").await;
     let weir = Home::new().proxy_with_limits(&tool.url, json!({"header_timeout": "200ms"})).await;
@@ -85,7 +84,6 @@ async fn a_client_that_stops_reading_is_dropped() {
 }
 
 #[tokio::test]
-#[ignore = "fault: send_timeout does not see a stream that flow control has stopped"]
 async fn an_http2_client_that_stops_reading_is_dropped() {
     assert_a_client_that_stops_reading_is_dropped(Client::http2).await;
 }
@@ -104,7 +102,6 @@ async fn a_result_that_trickles_for_ever_times_out() {
 }
 
 #[tokio::test]
-#[ignore = "fault: the http seam looks at body_timeout only when a chunk arrives"]
 async fn a_result_that_stalls_times_out_before_it_counts_as_idle() {
     let tool = Script::listen().await;
     let weir = Home::new().proxy_with_limits(&tool.url, json!({"body_timeout": "100ms"})).await;

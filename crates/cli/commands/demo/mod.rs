@@ -13,6 +13,7 @@ use weir_server::config::{Config, Kind};
 
 use crate::exit::Failure;
 use crate::output::print;
+use crate::remote::PATIENCE;
 use crate::runtime;
 use crate::settings::Shared;
 
@@ -118,8 +119,11 @@ fn step(title: &str, response: &http::Response<String>) -> Result<(), Failure> {
 }
 
 async fn get(base: &str, path: &str) -> anyhow::Result<http::Response<String>> {
-    let response =
-        weir_server::fetch(http::Request::get(format!("{base}{path}")).body(Bytes::new())?).await?;
+    let response = weir_server::fetch(
+        http::Request::get(format!("{base}{path}")).body(Bytes::new())?,
+        PATIENCE,
+    )
+    .await?;
     anyhow::ensure!(response.status().is_success(), "GET {path} answered {}", response.status());
     Ok(response.map(|body| String::from_utf8_lossy(&body).into_owned()))
 }

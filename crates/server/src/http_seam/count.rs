@@ -18,7 +18,7 @@ pub(super) async fn check(
     let (body, bytes) = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => (bytes.clone().into(), bytes),
         // What cannot be compared is taken to differ.
-        Ok(Held::TooLarge(body)) => (body, Bytes::from(ticket.id().to_string())),
+        Ok(Held::Loose(body, _)) => (body, Bytes::from(ticket.id().to_string())),
         Err(reason) => return Err(Box::new(unsent(ticket, reason))),
     };
     let line = format!("{} {}", head.method, head.uri);

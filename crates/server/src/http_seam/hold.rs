@@ -1,7 +1,5 @@
 //! `enforce`: nothing leaves until the whole result has been judged.
 
-use std::time::Instant;
-
 use axum::body::Body;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
@@ -9,13 +7,13 @@ use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use http::response::Parts;
 use http_body_util::{BodyExt, Full};
 use weir_gate::{About, Intake, Reason, Ticket};
-use weir_store::Spool;
 
 use super::{Decided, failure};
 use crate::app::App;
 use crate::coding::Codings;
+use crate::pile::{Pieces, Pile};
 use crate::source::{self, Chunks, Source};
-use crate::{Response, headers, message, reply};
+use crate::{Response, headers, reply};
 
 pub(super) async fn deliver(
     app: &App,
@@ -28,8 +26,8 @@ pub(super) async fn deliver(
         return failure(ticket, Reason::Undecodable);
     };
     let mut copier = Copier {
-        source,
-        copy: (!codings.is_identity()).then(|| app.gate.spool()),
+        source: source.ending_within(app.limits.body_timeout),
+        copy: (!codings.is_identity()).then(|| Pile::new(&app.gate, None)),
         // No coding doubles what it is given, but for a few bytes of framing.
         worth_copying: ticket.largest_pass().saturating_mul(2),
         limit: if codings.is_identity() {
@@ -38,7 +36,6 @@ pub(super) async fn deliver(
             app.limits.result_bytes.saturating_mul(2)
         },
         seen: 0,
-        deadline: Instant::now() + app.limits.body_timeout,
     };
     let mut intake = ticket.intake();
     intake.expect(headers::content_length(&head.headers).unwrap_or(0));
@@ -53,7 +50,7 @@ pub(super) async fn deliver(
     }
 
     let as_it_came = match copier.copy {
-        Some(copy) => message::whole(copy).await.ok(),
+        Some(copy) => copy.finish().await.and_then(Pieces::whole).ok(),
         None => None,
     };
     if as_it_came.is_none() && !codings.is_identity() {
@@ -94,27 +91,23 @@ async fn take_in(
 /// Keeps the encoded bytes for as long as the result might pass, so that it can pass as it came.
 struct Copier {
     source: Source,
-    copy: Option<Spool>,
+    copy: Option<Pile>,
     worth_copying: u64,
     /// Ends an endless body that decodes to nothing.
     limit: u64,
     seen: u64,
-    /// Ends a body that comes too slowly ever to reach its limit.
-    deadline: Instant,
 }
 
 impl Chunks for Copier {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         let Some(bytes) = self.source.chunk().await? else { return Ok(None) };
-        if Instant::now() > self.deadline {
-            return Err(Reason::UpstreamTimeout);
-        }
         self.seen += bytes.len() as u64;
         if self.seen - bytes.len() as u64 > self.limit {
             return Err(Reason::Undecodable);
         }
-        if let Some(copy) = self.copy.take().filter(|_| self.seen <= self.worth_copying) {
-            self.copy = Some(message::pour(copy, &bytes).await);
+        if let Some(copy) = self.copy.take() {
+            let copy = copy.add(&bytes).await;
+            self.copy = copy.overflow(self.worth_copying).is_none().then_some(copy);
         }
         Ok(Some(bytes))
     }

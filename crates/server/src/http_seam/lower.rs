@@ -7,6 +7,7 @@ use weir_wire::Arguments;
 use crate::Request;
 use crate::app::App;
 use crate::message::{self, Held};
+use crate::pile::shelved;
 
 pub(super) async fn lower(
     request: Request,
@@ -19,7 +20,10 @@ pub(super) async fn lower(
             let decoded = message::decode(app, &head.headers, &bytes).await.ok();
             (bytes.into(), decoded.and_then(|json| String::from_utf8(json.into()).ok()))
         }
-        Held::TooLarge(body) => (body, None),
+        Held::Loose(_, reason @ Reason::StoreUnavailable) if ticket.enforces() => {
+            return Err(reason);
+        }
+        Held::Loose(body, _) => (body, None),
     };
 
     let original = Arguments {
@@ -29,7 +33,7 @@ pub(super) async fn lower(
     let mut arguments = original.clone();
     ticket.lower(&mut arguments, |_| true);
     if let Some(json) = arguments.json.filter(|json| Some(json) != original.json.as_ref()) {
-        body = message::replace(&mut head.headers, json);
+        body = message::replace(&mut head.headers, shelved(&app.gate, json).await);
     }
     if let Some(query) = arguments.query.filter(|query| Some(query) != original.query.as_ref()) {
         let mut uri = head.uri.clone().into_parts();

@@ -124,7 +124,7 @@ impl Metered {
 
         let bytes = match message::hold(app, &head.headers, body).await? {
             Held::Whole(bytes) => bytes,
-            Held::TooLarge(body) => return Ok(Response::from_parts(head, body)),
+            Held::Loose(body, _) => return Ok(Response::from_parts(head, body)),
         };
         let decoded = message::decode(app, &head.headers, &bytes).await.unwrap_or_default();
         headers::set_level(&mut head.headers, self.settle(decoded).await);

@@ -24,6 +24,7 @@ use self::metering::Metered;
 use self::prepare::{Inspector, Prepared};
 use self::refusal::Refusal;
 pub(crate) use self::turnstile::Turnstiles;
+use crate::app::App;
 use crate::config::ContinueWith;
 use crate::dispatch::Routed;
 use crate::links::Rewriter;
@@ -84,7 +85,7 @@ async fn exchange(
                     message::decode(app, &head.headers, &bytes).await.map_err(Refusal::of_decoding);
                 (bytes.into(), decoded)
             }
-            Held::TooLarge(body) => (body, Err(Refusal::TooLarge)),
+            Held::Loose(body, reason) => (body, Err(Refusal::of_decoding(reason))),
         };
     let readable = decoded.as_ref().ok().cloned();
     let size = readable.as_ref().map_or(0, |json| json.len() as u64);
@@ -95,9 +96,9 @@ async fn exchange(
             return Err(refusal);
         }
     };
-    let Prepared { body: changed, mut call, streams, hides_usage, keeps_state, level, output } =
+    let Prepared { body: mut changed, mut call, streams, hides_usage, keeps_state, level, output } =
         prepared;
-    let (mut changed, mut slot) = (changed.map(Bytes::from), None);
+    let mut slot = None;
     if endpoint.purpose == Purpose::Turn {
         let mut leave = slot::admit(app, &call, output).await?;
         slot = leave.slot.take();
@@ -155,14 +156,15 @@ fn prepare_or_pass(
 /// How the notice says to go on, for an agent that has no `read_more`. It must not vary with anything
 /// but the config, or two replicas would word the same page differently.
 fn way_on(routed: &Routed<'_>, request: &Request) -> WayOn {
-    let public_url = routed.app.public_url.as_deref();
+    let App { public_url, shares_store, .. } = routed.app;
+    let url = || public_url.clone().unwrap_or_else(|| headers::origin(request));
     match routed.upstream.route.continue_with {
-        ContinueWith::Cli => WayOn::Command(
-            public_url.and_then(|url| shlex::try_join(["--url", url]).ok()).unwrap_or_default(),
-        ),
-        ContinueWith::Url => {
-            WayOn::Http(public_url.map_or_else(|| headers::origin(request), str::to_owned))
+        // A shared store is not in the state directory, where `weir read` would look.
+        ContinueWith::Cli if public_url.is_some() || *shares_store => {
+            WayOn::Command(shlex::try_join(["--url", &url()]).unwrap_or_default())
         }
+        ContinueWith::Cli => WayOn::Command(String::new()),
+        ContinueWith::Url => WayOn::Http(url()),
         ContinueWith::None => WayOn::Nowhere,
     }
 }

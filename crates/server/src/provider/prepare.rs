@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use http::HeaderMap;
 use weir_cut::{Document, WayOn};
 use weir_gate::{About, Form, FormsUnavailable, Gate, Identity, ModelCall, Packaging, Seam};
@@ -13,6 +14,7 @@ use weir_wire::splice;
 
 use super::refusal::Refusal;
 use super::{Turnstiles, identify};
+use crate::pile::shelve;
 use crate::sender::Sender;
 
 /// The topic under which a call's tool is remembered, for a result that comes without its call.
@@ -31,7 +33,7 @@ pub(super) struct Inspector {
 
 pub(super) struct Prepared {
     /// None if the request goes on as it came.
-    pub(super) body: Option<Vec<u8>>,
+    pub(super) body: Option<Bytes>,
     pub(super) call: ModelCall,
     /// The agent's level before this turn, in a session.
     pub(super) level: Option<Level>,
@@ -81,7 +83,7 @@ impl Inspector {
         let asking = request.ask_for_usage().filter(|_| self.gate.mode() == Mode::Enforce);
         let hides_usage = asking.is_some();
         edits.extend(asking);
-        let body = (!edits.is_empty()).then(|| splice::edited(body, edits));
+        let body = (!edits.is_empty()).then(|| shelve(&self.gate, splice::edited(body, edits)));
         call.request_bytes = body.as_ref().map_or(call.request_bytes, |body| body.len() as u64);
         Ok(Prepared {
             body,

@@ -13,6 +13,7 @@ use crate::{Response, headers};
 pub(super) enum Refusal {
     Unreadable,
     TooLarge,
+    NoRoom,
     FormsUnavailable,
     Upstream(Reason),
     Stopped(Stop),
@@ -22,7 +23,7 @@ impl Refusal {
     pub(super) fn of_decoding(reason: Reason) -> Self {
         match reason {
             Reason::OverMessageLimit => Self::TooLarge,
-            Reason::StoreUnavailable => Self::FormsUnavailable,
+            Reason::StoreUnavailable => Self::NoRoom,
             _ => Self::Unreadable,
         }
     }
@@ -31,6 +32,7 @@ impl Refusal {
         match self {
             Self::Unreadable => "unreadable_request",
             Self::TooLarge => "message_too_large",
+            Self::NoRoom => Problem::OVERLOADED.code(),
             Self::FormsUnavailable => "store_unavailable",
             Self::Upstream(reason) => Problem::upstream(*reason).code(),
             Self::Stopped(stop) => stop.code(),
@@ -54,6 +56,10 @@ impl Refusal {
                 StatusCode::BAD_REQUEST,
                 "This request is over Weir's limit on messages. Compact the conversation, or have an \
                  operator raise limits.message_bytes.",
+            ),
+            Self::NoRoom => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "Weir has no room for a request of this size just now. Try again shortly.",
             ),
             Self::FormsUnavailable => (
                 StatusCode::SERVICE_UNAVAILABLE,

@@ -12,7 +12,8 @@ use weir_wire::splice;
 
 use super::slot::Leave;
 use crate::app::App;
-use crate::off_thread;
+use crate::blocking;
+use crate::pile::shelve;
 
 const NOT_IN_A_NAME: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@');
@@ -29,11 +30,12 @@ pub(super) async fn apply(
     app.gate.policy().delegation()?;
     let (gate, asking, json) = (Arc::clone(&app.gate), call.clone(), json?);
     let Leave { limit, model, .. } = leave;
-    let (model, body) = off_thread(move || {
+    let (model, body) = blocking::sized(json.len() as u64, move || {
         let model = gate.model_for(&asking, model);
         let body = (limit.is_some() || model.is_some())
             .then(|| edited(dialect, &json, limit, model.as_deref()))
-            .flatten();
+            .flatten()
+            .map(|body| shelve(&gate, body));
         (model, body)
     })
     .await;
@@ -46,12 +48,17 @@ pub(super) async fn apply(
     body
 }
 
-fn edited(dialect: Dialect, json: &[u8], limit: Option<u64>, model: Option<&str>) -> Option<Bytes> {
+fn edited(
+    dialect: Dialect,
+    json: &[u8],
+    limit: Option<u64>,
+    model: Option<&str>,
+) -> Option<Vec<u8>> {
     let document = Document::parse(json)?;
     let request = Request::new(dialect, document.root())?;
     let mut edits = limit.map(|tokens| request.lower_output(tokens)).unwrap_or_default();
     edits.extend(model.and_then(|model| request.set_model(model)));
-    (!edits.is_empty()).then(|| splice::edited(json, edits).into())
+    (!edits.is_empty()).then(|| splice::edited(json, edits))
 }
 
 /// Gemini and Vertex name the model in the path, as in `/models/NAME:generateContent`.

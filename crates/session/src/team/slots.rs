@@ -122,8 +122,7 @@ impl Session {
             .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != ask.id))?;
 
         // Tokens that are only reserved may yet come back, so a request waits for them too.
-        let grant =
-            ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), rules);
+        let grant = ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), rules);
         let must_wait = !is_objected_to && (grant.is_none() || !self.is_next(ask, rules));
         if must_wait {
             if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == ask.id) {

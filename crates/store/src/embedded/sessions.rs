@@ -27,10 +27,10 @@ impl Sessions for Embedded {
                 // An expired session of this name must not hand its reports on.
                 db.prepare_cached("DELETE FROM sessions WHERE caller = ? AND id = ?")?.execute([key.owner(), &key.id])?;
                 db.prepare_cached(
-                    "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions ORDER BY expires_at
-                     LIMIT max(0, (SELECT count(*) FROM sessions) + 1 - ?))",
+                    "DELETE FROM sessions WHERE rowid IN (SELECT rowid FROM sessions WHERE caller = ?1 ORDER BY expires_at
+                     LIMIT max(0, (SELECT count(*) FROM sessions WHERE caller = ?1) + 1 - ?2))",
                 )?
-                .execute([signed(self.retention.sessions)])?;
+                .execute(params![key.owner(), signed(self.retention.sessions)])?;
             }
             let expires = millis(now + self.retention.session_ttl);
             db.prepare_cached("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)

@@ -5,8 +5,10 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
+
 use crate::directory::create_private;
-use crate::{Payload, ResultId, StateDir};
+use crate::{Payload, ResultId, StateDir, StoreError};
 
 /// A smaller result is fetched for each page.
 const SMALLEST: u64 = 1024 * 1024;
@@ -16,22 +18,42 @@ const LIFETIME: Duration = Duration::from_mins(10);
 pub(super) struct Cache {
     dir: StateDir,
     capacity: u64,
+    /// Lets parallel reads of one result share a download.
+    turns: [Mutex<()>; 32],
 }
 
 impl Cache {
     pub(super) fn new(dir: StateDir, capacity: u64) -> Self {
-        Self { dir, capacity }
+        Self { dir, capacity, turns: Default::default() }
     }
 
-    pub(super) fn get(&self, id: ResultId, size: u64, now: SystemTime) -> Option<Payload> {
-        let path = (size >= SMALLEST).then(|| self.path(id))?;
+    /// The copy, or else what `download` gives.
+    pub(super) fn get_or(
+        &self,
+        id: ResultId,
+        size: u64,
+        now: SystemTime,
+        download: impl FnOnce() -> Result<Option<Payload>, StoreError>,
+    ) -> Result<Option<Payload>, StoreError> {
+        if size < SMALLEST {
+            return download();
+        }
+        let _turn = self.turns[usize::from(id.0[0]) % self.turns.len()].lock();
+        if let Some(copy) = self.get(id, size, now) {
+            return Ok(Some(copy));
+        }
+        Ok(download()?.inspect(|payload| self.keep(id, payload, now)))
+    }
+
+    fn get(&self, id: ResultId, size: u64, now: SystemTime) -> Option<Payload> {
+        let path = self.path(id);
         File::open(&path).ok()?.set_modified(now).ok()?;
         Payload::stored(&path, size).ok()?
     }
 
-    pub(super) fn keep(&self, id: ResultId, payload: &Payload, now: SystemTime) {
+    fn keep(&self, id: ResultId, payload: &Payload, now: SystemTime) {
         let size = payload.len() as u64;
-        let Some(room) = self.capacity.checked_sub(size).filter(|_| size >= SMALLEST) else {
+        let Some(room) = self.capacity.checked_sub(size) else {
             return;
         };
         self.trim_to(room, now);

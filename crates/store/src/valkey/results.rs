@@ -58,9 +58,7 @@ impl Results for Valkey {
             millis(now),
         )))?;
         let Some((size, record, cursor, spent, grant)) = row else { return Ok(None) };
-        let cached = self.cache.get(id, size, now);
-        let payload =
-            cached.map_or_else(|| self.download(id, size, now), |cached| Ok(Some(cached)))?;
+        let payload = self.cache.get_or(id, size, now, || self.download(id, size))?;
         let grant = grant.map(|(bytes, items)| Grant { bytes, items });
         Ok(payload.map(|payload| Found { payload, record, cursor, spent: spend(spent), grant }))
     }
@@ -105,12 +103,7 @@ impl Valkey {
     }
 
     /// None if the result was dropped on the way.
-    fn download(
-        &self,
-        id: ResultId,
-        size: u64,
-        now: SystemTime,
-    ) -> Result<Option<Payload>, StoreError> {
+    fn download(&self, id: ResultId, size: u64) -> Result<Option<Payload>, StoreError> {
         let mut spool = self.spooler.spool();
         for index in 0..size.div_ceil(CHUNK as u64) {
             let chunk: Option<Vec<u8>> =
@@ -122,7 +115,7 @@ impl Valkey {
         if payload.len() as u64 != size {
             return Err(StoreError::SpoolFull);
         }
-        self.cache.keep(id, &payload, now);
+
         Ok(Some(payload))
     }
 }

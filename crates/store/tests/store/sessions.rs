@@ -10,6 +10,7 @@ crate::contract!(
     no_change_is_lost_to_another,
     callers_have_sessions_of_their_own,
     the_longest_idle_session_makes_room,
+    a_caller_makes_room_among_its_own,
     an_expired_session_takes_its_reports_along,
     a_session_is_due_until_it_says_otherwise,
 );
@@ -67,6 +68,19 @@ fn the_longest_idle_session_makes_room(place: &Place) {
     assert_eq!(
         ["a", "b", "c"].map(|id| store.session(&key(None, id), now).unwrap().is_some()),
         [true, false, true]
+    );
+}
+
+fn a_caller_makes_room_among_its_own(place: &Place) {
+    let (store, now) = (place.open(), SystemTime::now());
+    let keys = [(None, "s"), (Some("é/\""), "a"), (Some("é/\""), "b"), (Some("é/\""), "c")]
+        .map(|(caller, id)| key(caller, id));
+    for (step, key) in (0..).zip(&keys) {
+        write(&store, key, &saying(""), now + HOUR / 10 * step);
+    }
+    assert_eq!(
+        keys.map(|key| store.session(&key, now).unwrap().is_some()),
+        [true, false, true, true]
     );
 }
 

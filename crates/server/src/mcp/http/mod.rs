@@ -1,5 +1,6 @@
 //! `kind: mcp` routes: Streamable HTTP, and the older HTTP+SSE.
 
+mod assembler;
 mod conversations;
 mod stream;
 mod whole;
@@ -22,6 +23,7 @@ use super::requests::{Forward, Inbound};
 use crate::dispatch::Routed;
 use crate::links::Rewriter;
 use crate::message::{self, Held};
+use crate::pile::shelved;
 use crate::problem::Problem;
 use crate::{Request, Response, blocking, client, headers, http_seam, reply};
 
@@ -62,11 +64,11 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
     let (mut head, body) = request.into_parts();
     let bytes = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => bytes,
-        Ok(Held::TooLarge(body)) if app.gate.mode() != Mode::Enforce => {
+        Ok(Held::Loose(body, _)) if app.gate.mode() != Mode::Enforce => {
             return http_seam::serve(routed, Request::from_parts(head, body)).await;
         }
-        Ok(Held::TooLarge(_)) => return Err(Problem::MESSAGE_TOO_LARGE),
-        Err(reason) => return Err(Problem::unheld(reason)),
+        Ok(Held::Loose(_, Reason::OverMessageLimit)) => return Err(Problem::MESSAGE_TOO_LARGE),
+        Ok(Held::Loose(_, reason)) | Err(reason) => return Err(Problem::unheld(reason)),
     };
     let decoded = message::decode(app, &head.headers, &bytes).await.unwrap_or_default();
 
@@ -106,7 +108,9 @@ async fn post(routed: Routed<'_>, request: Request) -> Result<Response, Problem>
     }
     let body = match forward {
         Forward::AsItCame => bytes.into(),
-        Forward::Changed(json) => message::replace(&mut head.headers, json),
+        Forward::Changed(json) => {
+            message::replace(&mut head.headers, shelved(&app.gate, json).await)
+        }
         Forward::Nothing => {
             let status = if refused { StatusCode::BAD_REQUEST } else { StatusCode::OK };
             return Ok(reply.map_or_else(accepted, |reply| reply::json(status, reply)));

@@ -11,22 +11,22 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use weir_cut::Document;
 use weir_gate::{Gate, Reason};
-use weir_store::Spool;
+
 use weir_wire::mcp::{Id, Salvage};
-use weir_wire::sse::{self, Piece, Splitter};
+use weir_wire::sse::{self, Piece};
 
 use super::Exchange;
+use super::assembler::{Assembler, Part};
 use super::conversations::{Endpoint, Registration};
 use crate::coding::Codings;
 use crate::dispatch::Routed;
 use crate::outlet::Outlet;
+use crate::pile::shelve;
 use crate::source::{self, Source};
-use crate::{Response, blocking, links, message, off_thread};
+use crate::{Response, blocking, links, off_thread};
 
 /// Weir's own replies that may wait for a slow client.
 const BACKLOG: usize = 16;
-
-const LONG_EVENT: usize = 64 * 1024;
 
 /// `target` is the URL that the stream came from.
 pub(super) fn relay(
@@ -59,9 +59,7 @@ pub(super) fn relay(
     let stream = Stream {
         exchange,
         outlet,
-        splitter: Splitter::default(),
-        limit: usize::try_from(app.limits.message_bytes).unwrap_or(usize::MAX),
-        start: None,
+        assembler: Assembler::new(app),
         gate: Arc::clone(&app.gate),
         oversized: None,
         skipped: false,
@@ -80,12 +78,9 @@ pub(super) fn relay(
 struct Stream {
     exchange: Exchange,
     outlet: Outlet,
-    splitter: Splitter,
-    limit: usize,
-    /// The start of a long event, which must not take memory that is not counted.
-    start: Option<Spool>,
+    assembler: Assembler,
     gate: Arc<Gate>,
-    /// The current event is over the limit, and is being passed over.
+    /// What is known of the current event, which cannot be held and is being passed over.
     oversized: Option<Salvage>,
     /// The last event was not sent, so neither is the end of its line.
     skipped: bool,
@@ -157,6 +152,7 @@ impl Stream {
                     self.send_own(vec![reply]).await?;
                     continue;
                 }
+                () = self.assembler.overdue() => return Err(Reason::UpstreamTimeout),
                 Ok(()) = self.changes.changed() => {
                     self.ask_to_list().await?;
                     continue;
@@ -168,20 +164,18 @@ impl Stream {
                     continue;
                 }
             };
-            let Some(chunk) = chunk else { return self.finish().await };
-            self.splitter.push(&chunk);
-            while let Some(piece) = self.splitter.next_piece() {
-                match piece {
-                    Piece::LineFeed if self.skipped => {}
-                    Piece::LineFeed => self.outlet.send(piece.into_bytes()).await?,
-                    Piece::Event(event) => self.event(event).await?,
+            for part in self.assembler.take(chunk.as_deref()).await? {
+                match part {
+                    Part::Whole(Piece::Event(event)) => self.event(event).await?,
+                    Part::Whole(Piece::LineFeed) if self.skipped => {}
+                    Part::Whole(line_feed) => self.outlet.send(line_feed.into_bytes()).await?,
+                    Part::Fragment { bytes, is_last, reason } => {
+                        self.pass_over(bytes, is_last, reason).await?;
+                    }
                 }
             }
-            if self.oversized.is_some()
-                || self.splitter.pending().len() > LONG_EVENT.min(self.limit)
-            {
-                let part = self.splitter.take_pending();
-                self.set_aside(part).await?;
+            if chunk.is_none() {
+                return Ok(());
             }
         }
     }
@@ -192,34 +186,7 @@ impl Stream {
         self.send_own(nudge.into_iter().map(str::to_owned).collect()).await
     }
 
-    /// Takes a part of an event that is not whole yet.
-    async fn set_aside(&mut self, part: Bytes) -> Result<(), Reason> {
-        if self.oversized.is_some() {
-            return self.pass_over(part, false).await;
-        }
-        let start = self.start.take().unwrap_or_else(|| self.gate.spool().transient());
-        let start = message::pour(start, &part).await;
-        if start.is_complete() && start.size() <= self.limit as u64 {
-            self.start = Some(start);
-            return Ok(());
-        }
-        self.pass_over(message::whole(start).await?, false).await
-    }
-
-    /// Some clients act on a last event that lacks its blank line, so it is judged like any other.
-    async fn finish(&mut self) -> Result<(), Reason> {
-        let rest = Bytes::copy_from_slice(self.splitter.pending());
-        if rest.is_empty() && self.start.is_none() { Ok(()) } else { self.event(rest).await }
-    }
-
-    async fn event(&mut self, end: Bytes) -> Result<(), Reason> {
-        let event = match self.start.take() {
-            Some(start) => message::whole(message::pour(start, &end).await).await?,
-            None => end,
-        };
-        if self.oversized.is_some() || event.len() > self.limit {
-            return self.pass_over(event, true).await;
-        }
+    async fn event(&mut self, event: Bytes) -> Result<(), Reason> {
         self.skipped = false;
         self.resumable |= sse::field(&event, "id").is_some_and(|id| !id.is_empty());
         if sse::field(&event, "event").is_some_and(|name| *name == *b"endpoint") {
@@ -227,7 +194,7 @@ impl Stream {
             return self.outlet.send(rewritten).await;
         }
 
-        let relay = Arc::clone(&self.exchange.relay);
+        let (relay, gate) = (Arc::clone(&self.exchange.relay), Arc::clone(&self.gate));
         let handled = blocking::sized(event.len() as u64, move || {
             let Some(data) =
                 sse::field(&event, "data").filter(|data| !data.trim_ascii().is_empty())
@@ -239,7 +206,7 @@ impl Stream {
             };
             let replacement = relay.on_server(document.root()).replacement;
             Ok(replacement
-                .map_or_else(|| event.clone(), |json| sse::with_data(&event, &json).into()))
+                .map_or_else(|| event.clone(), |json| shelve(&gate, sse::with_data(&event, &json))))
         });
         match handled.await {
             Ok(event) => self.outlet.send(event).await,
@@ -250,18 +217,23 @@ impl Stream {
         }
     }
 
-    /// Takes a part of an event that is too large to hold.
-    async fn pass_over(&mut self, part: Bytes, is_last: bool) -> Result<(), Reason> {
+    /// Takes a part of an event that cannot be held.
+    async fn pass_over(
+        &mut self,
+        part: Bytes,
+        is_last: bool,
+        reason: Reason,
+    ) -> Result<(), Reason> {
         // A post's stream is there for its replies, so there is no need to wait and see whose this is.
         if self.exchange.relay.enforces()
             && self.exchange.relay.is_busy(Some(&self.exchange.awaited))
         {
-            return Err(Reason::OverMessageLimit);
+            return Err(reason);
         }
         let mut salvage = self.oversized.take().unwrap_or_default();
         salvage.push(&part);
         if is_last || !salvage.has_nameless_reply() {
-            self.unusable(&salvage, part, Reason::OverMessageLimit).await?;
+            self.unusable(&salvage, part, reason).await?;
         } else if !self.exchange.relay.enforces() {
             self.outlet.send(part).await?;
         }

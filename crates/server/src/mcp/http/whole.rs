@@ -13,6 +13,7 @@ use super::Exchange;
 use crate::app::App;
 use crate::mcp::replies::{Judged, Outbound};
 use crate::message::{self, Held};
+use crate::pile::shelved;
 use crate::{Response, blocking, headers, reply, source};
 
 /// `answered_elsewhere` is true of the older transport, where a response only acknowledges a post.
@@ -33,7 +34,7 @@ pub(super) async fn relay(
     };
     let bytes = match message::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => bytes,
-        Ok(Held::TooLarge(body)) => return unmeasured(head, body, Reason::OverMessageLimit),
+        Ok(Held::Loose(body, reason)) => return unmeasured(head, body, reason),
         Err(reason) => return exchange.fail(reason),
     };
     let decoded = match message::decode(app, &head.headers, &bytes).await {
@@ -94,7 +95,7 @@ pub(super) async fn relay(
     if Document::parse(json.as_bytes()).is_some_and(|reply| reply.root().get("result").is_some()) {
         head.status = StatusCode::OK;
     }
-    let body = message::replace(&mut head.headers, json);
+    let body = message::replace(&mut head.headers, shelved(&app.gate, json).await);
     Response::from_parts(head, body)
 }
 

@@ -16,6 +16,8 @@ local function upload_key(id) return 'weir:upload:' .. id end
 local function form_key(hash) return 'weir:form:' .. hash end
 -- document, version, level, agents, expires_at; `report:TASK` reports
 local function session_key(name) return 'weir:session:' .. name end
+-- The part of SESSIONS that has the same caller. A name is the JSON of [caller, id].
+local function siblings(name) return SESSIONS .. ':' .. cjson.encode(cjson.decode(name)[1]) end
 -- `weir:tally:KEY` and `weir:note:KEY` have value and expires_at.
 -- `weir:issuers` and `weir:modes` map a name to a value.
 
@@ -82,6 +84,7 @@ end
 local function drop_session(name)
   redis.call('UNLINK', session_key(name))
   redis.call('ZREM', SESSIONS, name)
+  redis.call('ZREM', siblings(name), name)
   redis.call('ZREM', DUE, name)
 end
 

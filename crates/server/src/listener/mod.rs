@@ -1,15 +1,19 @@
 //! Accepts connections and speaks HTTP/1.1 or HTTP/2 on each.
 
+mod http2;
+
 use std::convert::Infallible;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
+use futures_util::FutureExt;
 use hyper::body::Incoming;
+use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use hyper_util::server::conn::auto::Builder;
+use hyper_util::server::conn::auto;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -32,6 +36,13 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 const MOST_REFUSALS: usize = 64;
 const REFUSAL_TIME: Duration = Duration::from_secs(1);
 
+type Socket = TokioIo<Pin<Box<TimeoutStream<TcpStream>>>>;
+
+enum Protocol {
+    Http1,
+    Http2,
+}
+
 /// What answers on a port.
 pub(crate) trait Handler: Clone + Send + Sync + 'static {
     fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static;
@@ -48,15 +59,6 @@ pub(crate) async fn serve(
     stop: CancellationToken,
     tasks: TaskTracker,
 ) {
-    let mut http = Builder::new(TokioExecutor::new());
-    http.http1()
-        .timer(TokioTimer::new())
-        .header_read_timeout(limits.header_timeout)
-        .max_buf_size(BUFFER);
-    http.http2()
-        .timer(TokioTimer::new())
-        .max_send_buf_size(BUFFER)
-        .keep_alive_interval(limits.send_timeout);
     let places = Arc::new(Semaphore::new(limits.connections.get() as usize));
     let refusals = Arc::new(Semaphore::new(MOST_REFUSALS));
 
@@ -70,13 +72,12 @@ pub(crate) async fn serve(
             }
         };
         if let Ok(place) = Arc::clone(&places).try_acquire_owned() {
-            let conversation =
-                converse(http.clone(), stream, handler.clone(), limits, stop.child_token());
+            let conversation = converse(stream, handler.clone(), limits, stop.child_token());
             tasks.spawn(holding(place, conversation));
         } else {
             handler.count_refusal(Problem::OVERLOADED.code());
             let place = Arc::clone(&refusals).acquire_owned().await;
-            tokio::spawn(holding(place, refuse(http.clone(), stream)));
+            tokio::spawn(holding(place, refuse(stream)));
         }
     }
 }
@@ -86,52 +87,70 @@ async fn holding(_place: impl Send, work: impl Future<Output = ()>) {
 }
 
 async fn converse(
-    http: Builder<TokioExecutor>,
     stream: TcpStream,
     handler: impl Handler,
     limits: Limits,
     stop: CancellationToken,
 ) {
     // hyper's own clock starts only once it knows which protocol this is.
-    let spoke =
-        stop.run_until_cancelled(timeout(limits.header_timeout, names_its_protocol(&stream)));
-    if !matches!(spoke.await, Some(Ok(true))) {
-        return;
-    }
+    let spoke = stop.run_until_cancelled(timeout(limits.header_timeout, protocol(&stream)));
+    let Some(Ok(Some(protocol))) = spoke.await else { return };
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(limits.send_timeout));
-    let service = service_fn(|request: http::Request<Incoming>| {
-        let response = handler.handle(request.map(Body::new));
-        async { Ok::<_, Infallible>(response.await) }
-    });
-    let mut connection = pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
-    let mut ended = stop.run_until_cancelled(connection.as_mut()).await;
-    if ended.is_none() {
-        connection.as_mut().graceful_shutdown();
-        ended = Some(connection.await);
-    }
-    if let Some(Err(error)) = ended {
+    let socket = TokioIo::new(Box::pin(stream));
+    let ended = match protocol {
+        Protocol::Http1 => speak_http1(socket, handler, limits, stop).await,
+        Protocol::Http2 => Box::pin(http2::speak(socket, handler, limits, stop)).await,
+    };
+    if let Err(error) = ended {
         tracing::debug!(%error, "a connection ended badly");
     }
 }
 
-/// Waits until the client has sent enough to tell HTTP/1.1 from HTTP/2. False if it has left.
-async fn names_its_protocol(stream: &TcpStream) -> bool {
+async fn speak_http1(
+    socket: Socket,
+    handler: impl Handler,
+    limits: Limits,
+    stop: CancellationToken,
+) -> hyper::Result<()> {
+    let service = service_fn(|request: http::Request<Incoming>| {
+        handler.handle(request.map(Body::new)).map(Ok::<_, Infallible>)
+    });
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(limits.header_timeout)
+            .max_buf_size(BUFFER)
+            .serve_connection(socket, service)
+    );
+    if let Some(ended) = stop.run_until_cancelled(connection.as_mut()).await {
+        return ended;
+    }
+    connection.as_mut().graceful_shutdown();
+    connection.await
+}
+
+/// Waits until the client has sent enough to tell. None if it has left.
+async fn protocol(stream: &TcpStream) -> Option<Protocol> {
     const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
     let mut start = [0; PREFACE.len()];
     while let Ok(seen @ 1..) = stream.peek(&mut start).await {
-        if seen == PREFACE.len() || start[..seen] != PREFACE[..seen] {
-            return true;
+        if start[..seen] != PREFACE[..seen] {
+            return Some(Protocol::Http1);
+        }
+        if seen == PREFACE.len() {
+            return Some(Protocol::Http2);
         }
         // Bytes that were only peeked at keep the socket readable, so there is no event to wait for.
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
-    false
+    None
 }
 
 /// Reads the request first, because closing on unread bytes would reset the connection and lose the answer.
-async fn refuse(mut http: Builder<TokioExecutor>, stream: TcpStream) {
+async fn refuse(stream: TcpStream) {
+    let mut http = auto::Builder::new(TokioExecutor::new());
     http.http1().keep_alive(false);
     let service = service_fn(|_| async { Ok::<Response, Infallible>(Problem::OVERLOADED.into()) });
     let _ = timeout(REFUSAL_TIME, http.serve_connection(TokioIo::new(stream), service)).await;
