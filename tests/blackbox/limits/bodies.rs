@@ -172,3 +172,34 @@ async fn with_no_room_off_and_observe_pass_every_message() {
         assert!(server.exchange(post, &answer).await.1.json() == answer, "{mode}");
     }
 }
+
+#[tokio::test]
+async fn a_long_event_that_fills_the_spool_passes_in_observe_and_fails_in_enforce() {
+    let server = Script::listen().await;
+    let reply = event(response(1, said(&prose(LINES))));
+    for (mode, spool_bytes) in [("observe", "1KiB"), ("observe", "200KiB"), ("enforce", "200KiB")] {
+        let limits = json!({"in_flight_bytes": "1KiB", "spool_bytes": spool_bytes});
+        let home = Home::with_policy(json!({"mode": mode}));
+        let weir = limited(&home, "mcp", &server.url, limits).await;
+        let post = weir.call("/").post(call(1, "t", json!({})));
+        let (events, mut peer) = Events::open(&server, post).await;
+
+        if mode == "enforce" {
+            let send = async {
+                peer.chunk("data: ").await;
+                peer.repeat_until_dropped(&"a".repeat(9973)).await;
+            };
+            let (stream, ()) = tokio::join!(events.rest(), send);
+            assert_error(&Events::messages(&stream)[0], 1);
+            assert_eq!(weir.stop().await[0]["reason"], "store_unavailable");
+        } else {
+            let send = async {
+                for piece in reply.as_bytes().chunks(9973) {
+                    peer.chunk(piece).await;
+                }
+                peer.finish().await;
+            };
+            assert!(tokio::join!(events.rest(), send).0 == reply, "{spool_bytes}");
+        }
+    }
+}

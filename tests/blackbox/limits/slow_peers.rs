@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::limited;
 use crate::support::rpc::{assert_error, call};
-use crate::support::{Client, Home, Peer, Script, Upstream, assert_contains};
+use crate::support::{Client, Events, Home, Peer, Script, Upstream, assert_contains};
 
 const PREFACE: &str = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const EMPTY_SETTINGS: &str = "\0\0\0\x04\0\0\0\0\0";
@@ -142,4 +142,16 @@ async fn a_held_request_that_stalls_is_refused() {
         assert!(answer.starts_with("HTTP/1.1 400"), "{target}: {answer}");
     }
     assert!(server.seen().is_empty());
+}
+
+#[tokio::test]
+async fn a_long_event_that_stalls_becomes_an_error() {
+    let server = Script::listen().await;
+    let weir = limited(&Home::new(), "mcp", &server.url, json!({"body_timeout": "200ms"})).await;
+    let post = weir.call("/").post(call(1, "t", json!({})));
+    let (mut events, mut peer) = Events::open(&server, post).await;
+    peer.chunk(format!("data: {}", "a".repeat(70_000))).await;
+
+    assert_error(&events.message().await, 1);
+    assert_eq!(weir.stop().await[0]["reason"], "upstream_timeout");
 }

@@ -1,11 +1,13 @@
 """Two replicas on one Valkey act as one Weir."""
 
+import subprocess
 from collections.abc import Callable
 
 import pytest
 
 from replicas.checks import CHECKS
-from replicas.pair import Pair, pair
+from replicas.pair import CAP, Pair, pair
+from support import pages, samples, seams
 from support.weir import Weir
 
 
@@ -13,3 +15,12 @@ from support.weir import Weir
 def test_replicas_hold(weir: Weir, check: Callable[[Pair], str]) -> None:
     with pair(weir) as replicas:
         check(replicas)
+
+
+def test_the_command_in_a_notice_reads_from_the_shared_store(weir: Weir) -> None:
+    with pair(weir) as replicas:
+        page = seams.provider(replicas[0], 10 * CAP)
+        assert f"--url {replicas[0].url}" in page
+        command = weir.command("read", pages.token(page), "--url", replicas[0].url, "--lines", "1")
+        read = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        assert pages.content(read) == samples.log(10 * CAP).splitlines(keepends=True)[0]

@@ -1,0 +1,61 @@
+"""How long small calls take while 100 MB results are being cut."""
+
+import multiprocessing
+import time
+from collections.abc import Iterator
+from functools import partial
+from multiprocessing.synchronize import Event
+from statistics import quantiles
+
+import bodies
+import peers
+from measure import Figure, in_turns
+from peers import Peer
+
+from support.weir import Weir
+
+CALLS = 2000
+GAP = 0.001
+
+
+def under_large_cuts(weir: Weir) -> Iterator[Figure]:
+    # Two tools, so that a small call never waits behind a large one anywhere but in Weir.
+    with (
+        peers.tool(weir.root, {"result.json": bodies.issues(2000)}) as small,
+        peers.tool(weir.root, {"build.log": bodies.build_log(1_000_000) * 100}) as large,
+        peers.weir(weir, {"/small": small, "/large": large}) as proxy,
+    ):
+        alone, beside = in_turns(partial(_p99, proxy), partial(_p99_beside_cuts, proxy))
+    readings = f"alone {alone * 1e3:.2f}, beside the cuts {beside * 1e3:.2f} ms"
+    work = "Small calls' p99 while 100 MB results are being cut"
+    yield Figure(work, readings, beside / alone, "times their p99 alone", 5)
+
+
+def _p99(proxy: Peer) -> float:
+    connection, waits = proxy.connect(), []
+    for _ in range(CALLS):
+        time.sleep(GAP)
+        start = time.perf_counter()
+        peers.get(connection, "/small/result.json")
+        waits.append(time.perf_counter() - start)
+    return quantiles(waits, n=100)[-1]
+
+
+def _p99_beside_cuts(proxy: Peer) -> float:
+    began, enough = multiprocessing.Event(), multiprocessing.Event()
+    cutter = multiprocessing.Process(target=_cut_until, args=(proxy, began, enough))
+    cutter.start()
+    began.wait()
+    p99 = _p99(proxy)
+    enough.set()
+    cutter.join()
+    assert cutter.exitcode == 0
+    return p99
+
+
+def _cut_until(proxy: Peer, began: Event, enough: Event) -> None:
+    connection = proxy.connect()
+    began.set()
+    while not enough.is_set():
+        headers, _ = peers.get(connection, "/large/build.log")
+        assert "weir-token" in headers
