@@ -9,7 +9,12 @@ use crate::outline::Part;
 const LARGEST_HOLDER: usize = 4096;
 
 pub(crate) fn has_own_cursor(doc: Doc<'_>, node: Node, main: &Part) -> bool {
-    let mut members = doc.children(node).filter(|member| member.value.start + 1 != main.start);
+    let is_main = |node: Node| node.start + 1 == main.start;
+    // An item's own fields say nothing of the list.
+    if is_main(node) {
+        return false;
+    }
+    let mut members = doc.children(node).filter(|member| !is_main(member.value));
     members.any(|member| {
         let value = member.value;
         let unset =
@@ -24,7 +29,8 @@ pub(crate) fn has_own_cursor(doc: Doc<'_>, node: Node, main: &Part) -> bool {
 
 fn names_a_cursor(key: &[u8]) -> bool {
     let letters = key.iter().filter(|byte| byte.is_ascii_alphabetic());
-    let key: String = letters.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
+    let mut key = String::with_capacity(key.len());
+    key.extend(letters.map(|byte| char::from(byte.to_ascii_lowercase())));
     let after_next =
         ["", "page", "url", "uri", "link", "href", "offset", "marker", "key", "pageurl", "pageuri"];
     key.strip_prefix("next")

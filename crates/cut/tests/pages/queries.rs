@@ -211,6 +211,8 @@ fn a_result_with_its_own_cursor_says_to_read_the_rest_first() {
         assert!(note(&source).contains("Read the other 90 first"), "{source}");
     }
     assert!(!note(&json!({"next": null, "rows": rows}).to_string()).contains("first"));
+    let linked: Value = (0..100).map(|id| json!({"id": id, "next": id + 1})).collect();
+    assert!(!note(&linked.to_string()).contains("first"));
 }
 
 fn any_query() -> impl Strategy<Value = Query> {
