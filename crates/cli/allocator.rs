@@ -11,6 +11,8 @@ pub(crate) fn bound() {
         // Smaller buffers are still reused, since fresh pages would cost more than a cut.
         (libc::M_MMAP_THRESHOLD, 4 * MIB),
         (libc::M_TRIM_THRESHOLD, 16 * MIB),
+        // These lists would be merged again for each buffer of a few KiB.
+        (libc::M_MXFAST, 0),
         (libc::M_ARENA_MAX, cores.try_into().unwrap_or(1)),
     ];
     for (setting, value) in settings {

@@ -40,7 +40,14 @@ impl<const VECTORS: usize> Block<VECTORS> {
     /// Where it holds a byte below the space.
     #[inline]
     pub(crate) fn controls(self) -> u64 {
-        self.mask(|vector| vector.simd_eq(vector.min(u8x16::splat(b' ' - 1))))
+        self.mask(is_control)
+    }
+
+    /// Where it holds a quote, a backslash or a byte below the space.
+    #[inline]
+    pub(crate) fn string_stops(self) -> u64 {
+        let is = |vector: u8x16, byte| vector.simd_eq(u8x16::splat(byte));
+        self.mask(|vector| is(vector, b'"') | is(vector, b'\\') | is_control(vector))
     }
 
     #[inline]
@@ -51,6 +58,11 @@ impl<const VECTORS: usize> Block<VECTORS> {
         }
         mask
     }
+}
+
+#[inline]
+fn is_control(vector: u8x16) -> u8x16 {
+    vector.simd_eq(vector.min(u8x16::splat(b' ' - 1)))
 }
 
 /// The offsets of the bits that are set, in order.

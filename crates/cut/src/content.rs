@@ -76,12 +76,16 @@ impl Charset {
     }
 }
 
+/// Below the space, but for escape and the codes from bell to shift-in, which terminals use.
+#[expect(clippy::needless_bitwise_bool, reason = "a branch would keep it from being vectorised")]
 fn is_control(byte: u8) -> bool {
-    byte < 0x20 && !matches!(byte, 0x07..=0x0f | 0x1b)
+    (byte < 0x20) & (byte.wrapping_sub(0x07) > 0x08) & (byte != 0x1b)
 }
 
 fn controls(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| is_control(byte)).count()
+    // A count that fits in a byte lets the compiler take a vector of them at a time.
+    let count = |run: &[u8]| run.iter().map(|&byte| u8::from(is_control(byte))).sum::<u8>();
+    bytes.chunks(128).map(|run| usize::from(count(run))).sum()
 }
 
 /// Of random bytes, one in twelve is a control code and half are not ASCII. Text may have either in

@@ -1,7 +1,6 @@
 //! What every ticket and every read shares.
 
 use std::sync::Arc;
-
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
@@ -15,7 +14,7 @@ use crate::capture::Capture;
 use crate::delegation::Listener;
 use crate::metrics::{Census, Meters, Metrics};
 use crate::mode::{Override, Stored};
-use crate::receipt::{Event, Receipt, ReceiptId};
+use crate::receipt::{Event, PolicyName, Receipt, ReceiptId};
 use crate::receipt_log::ReceiptLog;
 use crate::settings::{Issuer, Regime, Settings, Storage};
 use crate::token::Signer;
@@ -35,6 +34,7 @@ pub struct Gate {
     /// cannot put the earlier policy back.
     pub(crate) unrecorded: Arc<Mutex<Option<Issuer>>>,
     meters: Meters,
+    name: PolicyName,
     log: Arc<ReceiptLog>,
 }
 
@@ -65,6 +65,7 @@ impl Gate {
             listener: Arc::default(),
             unrecorded: Arc::new(Mutex::new(Some(regime.issuer.clone()))),
             meters: Meters::new(metrics, &regime.policy, mode),
+            name: PolicyName::of(&regime.policy),
             regime,
             overriding,
             mode,
@@ -82,6 +83,7 @@ impl Gate {
             listener: Arc::clone(&self.listener),
             unrecorded: Arc::clone(&self.unrecorded),
             meters: self.meters.under(&regime.policy, mode),
+            name: PolicyName::of(&regime.policy),
             regime,
             overriding,
             mode,
@@ -177,12 +179,12 @@ impl Gate {
     pub(crate) fn record(&self, id: ReceiptId, event: &Event<'_>) {
         self.meters.observe(event);
         event.log(id);
-        self.log.append(&Receipt::new(id, self.policy(), self.mode, event));
+        self.log.append(&Receipt::new(id, &self.name, self.mode, event));
     }
 
     /// Writes a receipt, and waits until it is on the disk.
     pub(crate) fn record_durably(&self, id: ReceiptId, event: &Event<'_>) -> std::io::Result<()> {
-        self.log.commit(&Receipt::new(id, self.policy(), self.mode, event))?;
+        self.log.commit(&Receipt::new(id, &self.name, self.mode, event))?;
         self.meters.observe(event);
         Ok(())
     }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use serde::{Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
 use weir_cut::{Draft, Page};
 use weir_policy::{Digest, Mode, Policy};
 use weir_session::Level;
@@ -32,7 +34,7 @@ pub enum Seam {
 
 /// Joins a response to its receipt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ReceiptId(u128);
+pub struct ReceiptId([u8; 16]);
 
 impl ReceiptId {
     pub(crate) fn random() -> Self {
@@ -42,7 +44,7 @@ impl ReceiptId {
 
 impl fmt::Display for ReceiptId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
+        f.write_str(hex::Buffer::<16>::new().format(&self.0))
     }
 }
 
@@ -55,28 +57,37 @@ pub(crate) struct Receipt<'a> {
     #[serde(serialize_with = "to_the_millisecond")]
     time: Timestamp,
     weir: &'static str,
-    policy: PolicyName<'a>,
+    policy: &'a RawValue,
     mode: Mode,
     #[serde(flatten)]
     details: &'a Event<'a>,
 }
 
-#[derive(Serialize)]
-struct PolicyName<'a> {
-    name: &'a str,
-    version: &'a str,
-    digest: &'a Digest,
+/// How a receipt names its policy. It is the same in every one, so it is written out only once.
+#[derive(Debug)]
+pub(crate) struct PolicyName(Box<RawValue>);
+
+impl PolicyName {
+    pub(crate) fn of(policy: &Policy) -> Self {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            name: &'a str,
+            version: &'a str,
+            digest: &'a Digest,
+        }
+        let fields =
+            Fields { name: policy.name(), version: policy.version(), digest: policy.digest() };
+        Self(to_raw_value(&fields).expect("it has only string keys"))
+    }
 }
 
 impl<'a> Receipt<'a> {
     pub(crate) fn new(
         id: ReceiptId,
-        policy: &'a Policy,
+        PolicyName(policy): &'a PolicyName,
         mode: Mode,
         details: &'a Event<'a>,
     ) -> Self {
-        let policy =
-            PolicyName { name: policy.name(), version: policy.version(), digest: policy.digest() };
         Self {
             v: 1,
             event: details.name(),
@@ -306,5 +317,6 @@ fn display<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S:
 }
 
 fn to_the_millisecond<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("{time:.3}"))
+    const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+    serializer.serialize_str(&PRINTER.timestamp_to_string(time))
 }

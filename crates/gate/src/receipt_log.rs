@@ -122,7 +122,9 @@ impl Shared {
         let destination = self.destination.lock();
         let (lines, count) = {
             let mut queue = self.queue.lock();
-            (std::mem::take(&mut queue.lines), std::mem::take(&mut queue.count))
+            // The next batch is likely to be as large, and growing to that by steps would copy it.
+            let next = Vec::with_capacity(queue.lines.len());
+            (std::mem::replace(&mut queue.lines, next), std::mem::take(&mut queue.count))
         };
         if count > 0
             && let Err(error) = destination.write(&lines, Durability::Cached)

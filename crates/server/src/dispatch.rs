@@ -100,18 +100,9 @@ impl App {
         below: &str,
         sender: &Sender,
     ) -> Result<Response, Problem> {
-        let caller = sender.caller.as_deref();
-        if let Some(rest) = path::strip_prefix(below, "/_weir/sessions") {
-            return sessions::serve(self, request, rest, sender).await;
-        }
+        // All but the commonest path are boxed, since each request's future is as large as its largest.
         if let Some(own) = path::strip_prefix(below, "/_weir") {
-            return match own.strip_prefix("/continue/") {
-                Some(token) => continuation::serve(self, request, token, caller).await,
-                None if own.trim_end_matches('/') == "/mcp" => {
-                    mcp::serve_own(self, request, sender.clone()).await
-                }
-                None => Err(Problem::NO_ROUTE),
-            };
+            return Box::pin(self.serve_own(request, own, sender)).await;
         }
         let (upstream, rest) = self
             .upstreams
@@ -126,6 +117,26 @@ impl App {
             Kind::Http => http_seam::serve(routed, request).await,
             Kind::Provider => Box::pin(provider::serve(routed, request)).await,
             Kind::Mcp => Box::pin(mcp::serve(routed, request)).await,
+        }
+    }
+
+    async fn serve_own(
+        &self,
+        request: Request,
+        path: &str,
+        sender: &Sender,
+    ) -> Result<Response, Problem> {
+        if let Some(rest) = path::strip_prefix(path, "/sessions") {
+            return sessions::serve(self, request, rest, sender).await;
+        }
+        match path.strip_prefix("/continue/") {
+            Some(token) => {
+                continuation::serve(self, request, token, sender.caller.as_deref()).await
+            }
+            None if path.trim_end_matches('/') == "/mcp" => {
+                mcp::serve_own(self, request, sender.clone()).await
+            }
+            None => Err(Problem::NO_ROUTE),
         }
     }
 }

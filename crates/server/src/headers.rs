@@ -11,6 +11,7 @@ use weir_session::Level;
 use crate::Request;
 
 pub(crate) const AGENT: HeaderName = HeaderName::from_static("weir-agent");
+pub(crate) const AGENT_TYPE: HeaderName = HeaderName::from_static("weir-agent-type");
 const DECISION: HeaderName = HeaderName::from_static("weir-decision");
 pub(crate) const INTENT: HeaderName = HeaderName::from_static("weir-intent");
 pub(crate) const KEY: HeaderName = HeaderName::from_static("weir-key");
@@ -18,6 +19,7 @@ pub(crate) const LEVEL: HeaderName = HeaderName::from_static("weir-level");
 pub(crate) const MODE: HeaderName = HeaderName::from_static("weir-mode");
 pub(crate) const NEXT: HeaderName = HeaderName::from_static("weir-next");
 pub(crate) const NOTICE: HeaderName = HeaderName::from_static("weir-notice");
+pub(crate) const PARENT: HeaderName = HeaderName::from_static("weir-parent");
 pub(crate) const POLICY: HeaderName = HeaderName::from_static("weir-policy");
 pub(crate) const READ_URL: HeaderName = HeaderName::from_static("weir-read-url");
 const RECEIPT: HeaderName = HeaderName::from_static("weir-receipt");
@@ -42,7 +44,9 @@ pub(crate) fn is_local(name: &HeaderName) -> bool {
 
 /// Removes the local headers, and those that `Connection` names.
 pub(crate) fn strip_local(headers: &mut HeaderMap) {
-    let named = list(headers, &CONNECTION).filter_map(|name| name.parse().ok());
+    let named = list(headers, &CONNECTION)
+        .filter(|name| !name.eq_ignore_ascii_case("keep-alive"))
+        .filter_map(|name| name.parse().ok());
     let local: Vec<HeaderName> =
         headers.keys().filter(|name| is_local(name)).cloned().chain(named).collect();
     for name in local {
@@ -74,7 +78,7 @@ pub(crate) fn authority(request: &Request) -> Option<&[u8]> {
 /// Weir as the client addressed it, such as `http://localhost:8410`.
 pub(crate) fn origin(request: &Request) -> String {
     let authority = authority(request).and_then(|authority| str::from_utf8(authority).ok());
-    authority.map(|authority| format!("http://{authority}")).unwrap_or_default()
+    authority.map(|authority| ["http://", authority].concat()).unwrap_or_default()
 }
 
 pub(crate) fn set_level(headers: &mut HeaderMap, level: Option<Level>) {

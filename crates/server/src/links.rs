@@ -28,7 +28,7 @@ impl<'a> Rewriter<'a> {
     /// Whether `response` redirects to a place outside the route.
     pub(crate) fn leads_away(&self, response: &Response) -> bool {
         let location =
-            response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            response.status().is_redirection().then(|| response.headers().get(LOCATION)).flatten();
         let target =
             location.and_then(|location| absolute(location.to_str().ok()?, &self.route.upstream));
         target.is_some_and(|target| self.within_route(&target).is_none())

@@ -6,11 +6,14 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 fn decoded(text: &str) -> Cow<'_, str> {
-    percent_decode_str(text).decode_utf8_lossy()
+    if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { text.into() }
 }
 
 /// `path` with `.` and `..` resolved, however they are spelled, and all else as it came.
 pub(crate) fn without_dots(path: &str) -> String {
+    if path.starts_with('/') && !path.contains('%') && !path.contains("/.") {
+        return path.to_owned();
+    }
     let mut resolved = String::with_capacity(path.len());
     let mut segments = path.split('/').skip(1).peekable();
     while let Some(segment) = segments.next() {
@@ -31,11 +34,21 @@ pub(crate) fn without_dots(path: &str) -> String {
 
 /// What follows `prefix` in `path`, if it starts with all of those segments.
 pub(crate) fn strip_prefix<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
-    prefix.split('/').skip(1).try_fold(path, |rest, wanted| {
-        let rest = rest.trim_start_matches('/');
-        let (segment, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        (decoded(segment) == decoded(wanted)).then_some(after)
-    })
+    let (mut path, mut prefix) = (path, prefix);
+    while let Some(steps) = prefix.strip_prefix('/') {
+        let (wanted, segment);
+        (wanted, prefix) = first_segment(steps);
+        (segment, path) = first_segment(path.trim_start_matches('/'));
+        if segment != wanted && decoded(segment) != decoded(wanted) {
+            return None;
+        }
+    }
+    Some(path)
+}
+
+/// Splits `text` before its first slash.
+fn first_segment(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| byte == b'/').unwrap_or(text.len()))
 }
 
 /// The id in a leading `/_weir/s/ID`, and the path after that.
@@ -43,23 +56,28 @@ pub(crate) fn session(path: &str) -> (Option<&str>, &str) {
     let Some(named) = strip_prefix(path, "/_weir/s").and_then(|rest| rest.strip_prefix('/')) else {
         return (None, path);
     };
-    let (id, below) = named.split_at(named.find('/').unwrap_or(named.len()));
+    let (id, below) = first_segment(named);
     (Some(id), below)
 }
 
 /// Whether a `..` is hidden by an encoded slash, a backslash or a `;`. Some upstreams resolve it and
 /// some do not, so there is no telling which tool the path reaches.
 pub(crate) fn is_ambiguous(path: &str) -> bool {
-    decoded(path).split(['/', '\\']).any(|step| step.split(';').next() == Some(".."))
+    let path = decoded(path);
+    path.contains("..") && path.split(['/', '\\']).any(|step| step.split(';').next() == Some(".."))
 }
 
 /// The form that `tools` are matched on: decoded, with single slashes.
 ///
 /// An encoded slash stays inside its segment, as in a project named `group%2Fname`.
-pub(crate) fn normalised(path: &str) -> String {
+pub(crate) fn normalised(path: &str) -> Cow<'_, str> {
+    if path.starts_with('/') && !path.ends_with('/') && !path.contains('%') && !path.contains("//")
+    {
+        return path.into();
+    }
     let segments = path.split('/').filter(|segment| !segment.is_empty());
     let segments: Vec<_> = segments.map(|segment| decoded(segment).replace('/', "%2F")).collect();
-    format!("/{}", segments.join("/"))
+    format!("/{}", segments.join("/")).into()
 }
 
 /// The same for an upstream that ignores what follows a `;` in each segment, as servlets do.

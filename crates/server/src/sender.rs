@@ -1,6 +1,6 @@
 //! Who a request is from, and what it says of itself in Weir's own headers.
 
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName};
 use weir_gate::{Call, Seam};
 use weir_store::SessionKey;
 
@@ -28,7 +28,7 @@ impl Sender {
             fields.get(headers::SESSION).map(|id| String::from_utf8_lossy(id.as_bytes()));
         let in_path =
             in_path.map(|id| percent_encoding::percent_decode_str(id).decode_utf8_lossy());
-        let named = |name: &str| {
+        let named = |name: HeaderName| {
             fields
                 .get(name)
                 .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
@@ -37,9 +37,9 @@ impl Sender {
         Self {
             caller: caller.map(str::to_owned),
             session: in_path.or(in_header).filter(|id| !id.is_empty()).map(Into::into),
-            agent: named(headers::AGENT.as_str()).filter(|agent| agent != weir_session::MAIN_AGENT),
-            agent_type: named("weir-agent-type"),
-            parent: named("weir-parent"),
+            agent: named(headers::AGENT).filter(|agent| agent != weir_session::MAIN_AGENT),
+            agent_type: named(headers::AGENT_TYPE),
+            parent: named(headers::PARENT),
             exhaustive: headers::list(fields, &headers::INTENT)
                 .any(|intent| intent.eq_ignore_ascii_case("exhaustive")),
         }

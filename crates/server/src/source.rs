@@ -5,9 +5,12 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use bytes::Bytes;
+use futures_util::future::poll_immediate;
 use futures_util::{Stream, StreamExt};
 use http::HeaderMap;
+use http_body::Frame;
 use http_body_util::BodyExt;
+use tokio::time::timeout;
 use weir_gate::{About, Intake, Reason, Ticket, Verdict};
 
 use crate::coding::Codings;
@@ -44,23 +47,29 @@ impl Source {
     pub(crate) fn into_body(self) -> Body {
         self.body
     }
+
+    async fn frame(&mut self) -> Result<Option<Frame<Bytes>>, Reason> {
+        // A small body has arrived with its head, and needs no clock.
+        let frame = if let Some(frame) = poll_immediate(self.body.frame()).await {
+            frame
+        } else {
+            let now = Instant::now();
+            let left =
+                self.deadline.map_or(Some(Duration::MAX), |due| due.checked_duration_since(now));
+            let patience = left.ok_or(Reason::UpstreamTimeout)?.min(self.idle_timeout);
+            timeout(patience, self.body.frame()).await.map_err(|_| Reason::UpstreamTimeout)?
+        };
+        frame.transpose().map_err(|_| Reason::UpstreamBroke)
+    }
 }
 
 impl Chunks for Source {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         while self.failure.is_none() && !self.ended {
-            let left =
-                self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if left == Some(Duration::ZERO) {
-                self.failure = Some(Reason::UpstreamTimeout);
-                break;
-            }
-            let patience = left.map_or(self.idle_timeout, |left| left.min(self.idle_timeout));
-            match tokio::time::timeout(patience, self.body.frame()).await {
-                Err(_) => self.failure = Some(Reason::UpstreamTimeout),
-                Ok(Some(Err(_))) => self.failure = Some(Reason::UpstreamBroke),
+            match self.frame().await {
+                Err(reason) => self.failure = Some(reason),
                 Ok(None) => self.ended = true,
-                Ok(Some(Ok(frame))) => match frame.into_data() {
+                Ok(Some(frame)) => match frame.into_data() {
                     Ok(bytes) => return Ok(Some(bytes)),
                     Err(frame) => {
                         self.trailers = frame.into_trailers().ok();
@@ -112,22 +121,21 @@ pub(crate) async fn pour(mut intake: Intake, bytes: &[u8]) -> Intake {
         tokio::task::consume_budget().await;
         return intake;
     }
-    blocking::spilling(move || {
+    Box::pin(blocking::spilling(move || {
         intake.spill();
         intake
-    })
+    }))
     .await
 }
 
 /// Has the gate judge a result, off this thread unless that is sure to be brief.
 pub(crate) async fn judge(ticket: Ticket, intake: Intake, about: About) -> Verdict {
     if !ticket.is_quick(&intake) {
-        return blocking::sized(intake.size(), move || ticket.judge(intake, about)).await;
+        return Box::pin(blocking::sized(intake.size(), move || ticket.judge(intake, about))).await;
     }
     let weighed = ticket.weigh(intake, about);
-    if weighed.needs_store() {
-        off_thread(move || weighed.conclude()).await
-    } else {
-        weighed.conclude()
+    if !weighed.needs_store() {
+        return weighed.conclude();
     }
+    Box::pin(off_thread(move || weighed.conclude())).await
 }

@@ -1,14 +1,16 @@
 //! Joins log lines to the trace that a request is part of.
 
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName};
 use tracing::Span;
+
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
 /// The length of a `traceparent` of version 00. A later version only adds to it.
 const LEN: usize = 55;
 
 /// A span for a request with a well-formed `traceparent`, and otherwise none.
 pub(crate) fn span(fields: &HeaderMap) -> Span {
-    let traceparent = fields.get("traceparent").and_then(|value| value.to_str().ok()?.get(..LEN));
+    let traceparent = fields.get(TRACEPARENT).and_then(|value| value.to_str().ok()?.get(..LEN));
     // At this level it is part of every line, whichever levels are logged.
     traceparent
         .filter(|text| is_well_formed(text))

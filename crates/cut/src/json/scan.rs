@@ -98,30 +98,43 @@ pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
     })
 }
 
+#[inline]
 pub(super) fn skip_space(source: &[u8], mut at: usize) -> usize {
-    while let Some(b' ' | b'\n' | b'\r' | b'\t') = source.get(at) {
+    while let Some(&byte @ ..=b' ') = source.get(at)
+        && matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+    {
         at += 1;
     }
     at
 }
 
 /// The end of the string whose opening quote is at `start`.
-#[inline]
+#[inline(always)]
+#[expect(clippy::inline_always, reason = "a call costs as much as scanning a short string")]
 pub(super) fn string_end(source: &[u8], start: usize) -> Option<usize> {
-    // Most strings are keys and short values, which end within one vector.
-    let opening = Block::<1>::new(source.get(start + 1..)?);
-    let quotes = opening.equal(b'"');
-    if quotes != 0 && (opening.equal(b'\\') | opening.controls()) & through_first(quotes) == 0 {
-        return Some(start + 2 + quotes.trailing_zeros() as usize);
+    // Most strings have no escape, and end within a few vectors.
+    let mut at = start + 1;
+    loop {
+        // The padding of a last block is control codes, so this ends where the source does.
+        let stops = Block::<1>::new(source.get(at..)?).string_stops();
+        if stops == 0 {
+            at += Block::<1>::LEN;
+            continue;
+        }
+        at += stops.trailing_zeros() as usize;
+        return if *source.get(at)? == b'"' {
+            Some(at + 1)
+        } else {
+            escaped_string_end(source, at)
+        };
     }
-    long_string_end(source, start + 1)
 }
 
-fn long_string_end(source: &[u8], mut at: usize) -> Option<usize> {
+#[inline(never)]
+fn escaped_string_end(source: &[u8], mut at: usize) -> Option<usize> {
     // One, if the block before ended in the backslash of an escape.
     let mut carried = 0;
     loop {
-        // The padding of a last block is control codes, so this ends where the source does.
         let block = Wide::new(&source[at..]);
         let (quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
         let openers = opening_escapes(backslashes & !carried);
@@ -207,7 +220,8 @@ impl<'a> Scanner<'a> {
         matches!(self.source.get(start)?, b'[' | b'{').then(|| self.value(start, 0))?
     }
 
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "a call costs as much as scanning a short value")]
     fn value(&mut self, start: usize, depth: usize) -> Option<Node> {
         let word = |word: &[u8]| self.source[start..].starts_with(word).then(|| start + word.len());
         let (end, children) = match self.source.get(start)? {
@@ -230,12 +244,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// MCP servers send a payload twice, and comparing the second copy is quicker than scanning it.
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "a call costs as much as scanning a short string")]
     fn string(&self, start: usize) -> Option<usize> {
-        let is_repeated = |earlier: &&Node| {
-            self.source[start..].starts_with(&self.source[earlier.start..earlier.end])
-        };
-        let copied = self.last_large_string.as_ref().filter(is_repeated);
-        copied.map(|earlier| start + earlier.len()).or_else(|| string_end(self.source, start))
+        if let Some(earlier) = &self.last_large_string
+            && self.source[start..].starts_with(&self.source[earlier.start..earlier.end])
+        {
+            return Some(start + earlier.len());
+        }
+        string_end(self.source, start)
     }
 
     /// The end of the container at `start`, and how many children it has.
@@ -275,6 +292,7 @@ impl<'a> Scanner<'a> {
         (*self.source.get(colon)? == b':').then(|| skip_space(self.source, colon + 1))
     }
 
+    #[cold]
     fn note_key(&mut self, key: &[u8]) {
         const LONGEST_SPELLING: usize = 6 * ("_weir".len() + u32::BITS as usize);
         if key.len() <= LONGEST_SPELLING

@@ -1,11 +1,12 @@
 //! The metrics of results and their later pages.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use parking_lot::RwLock;
 use prometheus::core::{MetricVec, MetricVecBuilder};
 use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
+
+use rustc_hash::FxHashMap;
 
 use super::family::{Families, Names, gauged};
 use crate::decision::Decision;
@@ -40,7 +41,7 @@ struct Amounts {
 /// The series that each tool has under one digest and mode. Finding one by its labels costs more than
 /// the rest of the count, so it is done once.
 #[derive(Debug, Default)]
-pub(super) struct Handles(RwLock<HashMap<String, ToolHandles>>);
+pub(super) struct Handles(RwLock<FxHashMap<String, ToolHandles>>);
 
 #[derive(Debug, Default)]
 struct ToolHandles {

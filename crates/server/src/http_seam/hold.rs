@@ -25,22 +25,16 @@ pub(super) async fn deliver(
     let Some(codings) = Codings::of(&head.headers) else {
         return failure(ticket, Reason::Undecodable);
     };
-    let mut copier = Copier {
-        source: source.ending_within(app.limits.body_timeout),
-        copy: (!codings.is_identity()).then(|| Pile::new(&app.gate, None)),
-        // No coding doubles what it is given, but for a few bytes of framing.
-        worth_copying: ticket.largest_pass().saturating_mul(2),
-        limit: if codings.is_identity() {
-            u64::MAX
-        } else {
-            app.limits.result_bytes.saturating_mul(2)
-        },
-        seen: 0,
-    };
+    let mut source = source.ending_within(app.limits.body_timeout);
     let mut intake = ticket.intake();
     intake.expect(headers::content_length(&head.headers).unwrap_or(0));
-    let intake = match take_in(&mut copier, &codings, intake).await {
-        Ok(intake) => intake,
+    let taken = if codings.is_identity() {
+        take_in(&mut source, intake).await.map(|intake| (intake, None))
+    } else {
+        Box::pin(decode_in(Copier::new(app, &ticket, &mut source), &codings, intake)).await
+    };
+    let (intake, copy) = match taken {
+        Ok(taken) => taken,
         Err(reason) => return failure(ticket, reason),
     };
 
@@ -49,8 +43,8 @@ pub(super) async fn deliver(
         return (reply::respond(head, page), Some(verdict.decision));
     }
 
-    let as_it_came = match copier.copy {
-        Some(copy) => copy.finish().await.and_then(Pieces::whole).ok(),
+    let as_it_came = match copy {
+        Some(copy) => Box::pin(copy.finish()).await.and_then(Pieces::whole).ok(),
         None => None,
     };
     if as_it_came.is_none() && !codings.is_identity() {
@@ -60,7 +54,7 @@ pub(super) async fn deliver(
     let bytes = Full::new(
         as_it_came.or_else(|| verdict.original.map(Bytes::from_owner)).unwrap_or_default(),
     );
-    let body = match copier.source.trailers {
+    let body = match source.trailers {
         // Mapping the frames hides the length, so that HTTP/1.1 sends chunks and can end in trailers.
         Some(trailers) => {
             Body::new(bytes.with_trailers(async { Some(Ok(trailers)) }).map_frame(|frame| frame))
@@ -70,27 +64,37 @@ pub(super) async fn deliver(
     (Response::from_parts(head, body), Some(verdict.decision))
 }
 
-async fn take_in(
-    copier: &mut Copier,
+async fn take_in(source: &mut Source, mut intake: Intake) -> Result<Intake, Reason> {
+    while !intake.is_closed()
+        && let Some(bytes) = source.chunk().await?
+    {
+        intake = source::pour(intake, &bytes).await;
+    }
+    Ok(intake)
+}
+
+/// Also gives the encoded bytes, if the result might pass.
+async fn decode_in(
+    mut copier: Copier<'_>,
     codings: &Codings,
     mut intake: Intake,
-) -> Result<Intake, Reason> {
-    let mut decoded = source::decoded(&mut *copier, codings).await?;
+) -> Result<(Intake, Option<Box<Pile>>), Reason> {
+    let mut decoded = source::decoded(&mut copier, codings).await?;
     while let Some(bytes) = decoded.try_next().await? {
         intake = source::pour(intake, &bytes).await;
         if intake.is_closed() {
-            return Ok(intake);
+            return Ok((intake, None));
         }
     }
     // A decoder stops at the end of its own stream, short of learning whether the body ends well.
     drop(decoded);
     while copier.chunk().await?.is_some() {}
-    Ok(intake)
+    Ok((intake, copier.copy.map(Box::new)))
 }
 
 /// Keeps the encoded bytes for as long as the result might pass, so that it can pass as it came.
-struct Copier {
-    source: Source,
+struct Copier<'a> {
+    source: &'a mut Source,
     copy: Option<Pile>,
     worth_copying: u64,
     /// Ends an endless body that decodes to nothing.
@@ -98,7 +102,16 @@ struct Copier {
     seen: u64,
 }
 
-impl Chunks for Copier {
+impl<'a> Copier<'a> {
+    fn new(app: &App, ticket: &Ticket, source: &'a mut Source) -> Self {
+        // No coding doubles what it is given, but for a few bytes of framing.
+        let [worth_copying, limit] =
+            [ticket.largest_pass(), app.limits.result_bytes].map(|size| size.saturating_mul(2));
+        Self { source, copy: Some(Pile::new(&app.gate, None)), worth_copying, limit, seen: 0 }
+    }
+}
+
+impl Chunks for Copier<'_> {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         let Some(bytes) = self.source.chunk().await? else { return Ok(None) };
         self.seen += bytes.len() as u64;

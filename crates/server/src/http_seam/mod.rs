@@ -57,13 +57,13 @@ async fn exchange(
 ) -> Decided {
     let Routed { app, upstream, .. } = routed;
     if ticket.is_counted() {
-        (request, ticket) = match count::check(request, ticket, app).await {
+        (request, ticket) = match Box::pin(count::check(request, ticket, app)).await {
             Ok(counted) => counted,
             Err(refused) => return *refused,
         };
     }
     if ticket.has_contracts() {
-        request = match lower::lower(request, &mut ticket, app).await {
+        request = match Box::pin(lower::lower(request, &mut ticket, app)).await {
             Ok(request) => request,
             Err(reason) => return unsent(ticket, reason),
         };
@@ -73,7 +73,7 @@ async fn exchange(
     }
     let method = request.method().clone();
     let answered = match Follower::new(upstream, &request).filter(|_| ticket.enforces()) {
-        Some(follower) => follower.send(request).await,
+        Some(follower) => Box::pin(follower.send(request)).await,
         None => upstream.client.send(request).await,
     };
     let mut response = match answered {
@@ -109,9 +109,9 @@ async fn exchange(
         ..About::new(WayOn::Http(String::new()))
     };
     if !ticket.enforces() {
-        return watch::deliver(app, head, source, ticket, about).await;
+        return Box::pin(watch::deliver(app, head, source, ticket, about)).await;
     }
-    match ticket.live_room().filter(|_| headers::is_event_stream(&head.headers)) {
+    match headers::is_event_stream(&head.headers).then(|| ticket.live_room()).flatten() {
         Some(room) => events::deliver(app, head, source, ticket, about, room),
         None => hold::deliver(app, head, source, ticket, about).await,
     }

@@ -9,6 +9,8 @@ mod results;
 mod sessions;
 mod upkeep;
 
+use std::sync::atomic::AtomicI64;
+
 use self::database::Database;
 use crate::{Retention, StateDir};
 
@@ -17,10 +19,12 @@ pub(crate) struct Embedded {
     dir: StateDir,
     retention: Retention,
     database: Database,
+    /// When this process last asked whether a sweep is due.
+    asked_at: AtomicI64,
 }
 
 impl Embedded {
     pub(crate) fn new(dir: StateDir, retention: Retention) -> Self {
-        Self { database: Database::new(dir.clone()), dir, retention }
+        Self { database: Database::new(dir.clone()), dir, retention, asked_at: AtomicI64::new(0) }
     }
 }

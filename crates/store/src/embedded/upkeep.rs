@@ -1,6 +1,7 @@
 //! Expiry, eviction, and clearing up after processes that were killed.
 
 use std::fs;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::{OptionalExtension, Transaction};
@@ -22,6 +23,11 @@ impl Embedded {
     }
 
     pub(crate) fn sweep_if_due(&self, now: SystemTime) {
+        // Asking takes a write, which each result would otherwise pay for.
+        if millis(now).abs_diff(self.asked_at.load(Relaxed)) < 10_000 {
+            return;
+        }
+        self.asked_at.store(millis(now), Relaxed);
         if let Err(error) = self.sweep(now) {
             tracing::warn!(%error, "cannot sweep the store");
         }
