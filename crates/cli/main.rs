@@ -3,6 +3,7 @@
 mod allocator;
 mod commands;
 mod exit;
+mod files;
 mod logging;
 mod output;
 mod remote;

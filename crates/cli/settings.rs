@@ -1,8 +1,6 @@
 //! The flags that commands share, and the gate that they describe.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -10,7 +8,6 @@ use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
 use etcetera::BaseStrategy;
 use weir_gate::{Capture, Destination, Regime, Secret, Settings, Storage};
-use weir_policy::document::printable;
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
@@ -18,6 +15,7 @@ use weir_store::{StateDir, StoreUrl};
 pub(crate) use weir_gate::today;
 
 use crate::exit::Failure;
+use crate::files::{located, read_file, read_policy, shown};
 
 const CODING_AGENT: &[u8] = include_bytes!("../../config/coding-agent.yaml");
 
@@ -208,44 +206,11 @@ pub(crate) fn argument(flag: &str, value: &str) -> String {
     shlex::try_join([flag, value]).unwrap_or_default()
 }
 
-pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
-    let source = read_file(path, "policy")?;
-    Policy::parse(&source, &path.to_string_lossy()).map_err(Failure::usage)
-}
-
 fn read_secret(path: &Path) -> Result<Secret, Failure> {
     let secret = Secret::new(&read_file(path, "secret_file")?);
     secret
         .with_context(|| format!("cannot use the secret_file {}", shown(path)))
         .map_err(Failure::usage)
-}
-
-pub(crate) fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {
-    fs::read(path)
-        .with_context(|| format!("cannot read the {what} {}", shown(path)))
-        .map_err(Failure::usage)
-}
-
-/// The file, or standard input if it is `-` or there is none.
-pub(crate) fn open_input(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> {
-    let Some(path) = file.filter(|path| path.as_os_str() != "-") else {
-        return Ok(Box::new(io::stdin().lock()));
-    };
-    let opened =
-        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
-    Ok(Box::new(
-        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
-    ))
-}
-
-/// A path for a message.
-pub(crate) fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
-}
-
-/// A path that means the same from any working directory.
-pub(crate) fn located(path: &Path) -> String {
-    std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into_owned()
 }
 
 fn default_state_dir() -> Result<PathBuf, Failure> {

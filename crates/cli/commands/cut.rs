@@ -8,8 +8,9 @@ use weir_gate::{About, Call, Gate, Reason, Seam};
 use weir_policy::{ByteSize, Overrides, View};
 
 use crate::exit::Failure;
+use crate::files::open_input;
 use crate::output;
-use crate::settings::{Capturing, Shared, open_input};
+use crate::settings::{Capturing, Shared};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

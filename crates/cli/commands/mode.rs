@@ -13,9 +13,10 @@ use weir_policy::document::printable;
 use weir_server::ADMIN_TOKEN_FILE;
 
 use crate::exit::Failure;
+use crate::files::read_file;
 use crate::output::{print, print_json};
 use crate::remote::{OpsUrl, exchange};
-use crate::settings::{Shared, read_file};
+use crate::settings::Shared;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -11,8 +11,9 @@ use weir_policy::{ByteSize, Digest, Explanation, Policy, Sourced};
 use weir_replay::Traffic;
 
 use crate::exit::Failure;
+use crate::files::{open_input, read_policy};
 use crate::output::{print, print_json};
-use crate::settings::{open_input, read_policy, today};
+use crate::settings::today;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

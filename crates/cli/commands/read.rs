@@ -6,9 +6,10 @@ use weir_cut::{Query, WayOn};
 use weir_gate::{Gate, Read, Reader, Seam};
 
 use crate::exit::Failure;
+use crate::files::shown;
 use crate::output;
 use crate::remote::{Refused, Remote, segment};
-use crate::settings::{Shared, has_store, shown};
+use crate::settings::{Shared, has_store};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

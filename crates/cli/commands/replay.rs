@@ -9,8 +9,9 @@ use weir_policy::document::printable;
 use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
 
 use crate::exit::Failure;
+use crate::files::shown;
 use crate::output::{print, print_json};
-use crate::settings::{Shared, shown};
+use crate::settings::Shared;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

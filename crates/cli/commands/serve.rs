@@ -10,7 +10,8 @@ use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
-use crate::settings::{Capturing, Shared, located};
+use crate::files::located;
+use crate::settings::{Capturing, Shared};
 use crate::{allocator, runtime};
 
 #[derive(Debug, clap::Args)]

@@ -9,10 +9,11 @@ use weir_policy::document::printable;
 use weir_session::{Fill, Ledger, Summary};
 
 use crate::exit::Failure;
+use crate::files::shown;
 use crate::output::{print, print_json};
 use crate::remote::Remote;
 use crate::sessions::{Sessions, unknown};
-use crate::settings::{Shared, shown};
+use crate::settings::Shared;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -7,10 +7,11 @@ use weir_cut::{BadQuery, Budget, Cursor, Cutter, Query, WayOn};
 use weir_store::{Bookmark, Charge, Charged, Found, Grant, Spend};
 
 use crate::gate::Gate;
-use crate::receipt::{Amount, Continuation, ContinuationEvent, Event, ReceiptId, Seam};
+use crate::receipt::{Event, ReceiptId, Seam};
 use crate::record::{Record, budget, to_json};
 use crate::refusal::Refusal;
 use crate::result::Reply;
+use crate::result_events::{Amount, Continuation, ContinuationEvent};
 use crate::token::Token;
 
 /// Who presents a token.

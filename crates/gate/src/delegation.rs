@@ -12,8 +12,9 @@ use weir_store::{SessionKey, StoreError};
 
 use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
-use crate::receipt::{Event, Outcome, ReceiptId};
+use crate::receipt::{Event, ReceiptId};
 use crate::record::to_json;
+use crate::result_events::Outcome;
 use crate::session_events::{AgentEvent, Milestone};
 use crate::sessions::ModelCall;
 use crate::ticket::Ticket;

@@ -10,9 +10,9 @@ use crate::capture::{Capture, Sample};
 use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
 use crate::intake::Intake;
-use crate::receipt::{Amount, Continuation, Outcome};
 use crate::record::{Record, to_json};
 use crate::result::{About, Packaging, Reply, Verdict};
+use crate::result_events::{Amount, Continuation, Outcome};
 use crate::ticket::Ticket;
 use crate::token::{Secret, Token};
 

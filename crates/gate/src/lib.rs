@@ -25,6 +25,7 @@ mod receipt_log;
 mod record;
 mod refusal;
 mod result;
+mod result_events;
 mod session_events;
 mod sessions;
 mod settings;

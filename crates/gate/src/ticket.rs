@@ -11,7 +11,8 @@ use crate::capture::Provenance;
 use crate::decision::{Decision, Reason};
 use crate::gate::Gate;
 use crate::intake::Intake;
-use crate::receipt::{ClampFields, Event, Outcome, ReceiptId, ResultEvent, milliseconds};
+use crate::receipt::{Event, ReceiptId};
+use crate::result_events::{ClampFields, Outcome, ResultEvent, milliseconds};
 use crate::tool_costs;
 
 /// A call that owes a receipt. Dropping it, as when a client hangs up, writes one too.

@@ -11,9 +11,10 @@ use weir_store::{Grant, Payload, Spend};
 use crate::decision::Reason;
 use crate::intake::{Intake, Received, Shortfall};
 use crate::judge::{Paging, Plan, Weighed};
-use crate::receipt::{Amount, Outcome, Seam};
+use crate::receipt::Seam;
 use crate::record::{Record, budget};
 use crate::result::{About, Packaging, Reply};
+use crate::result_events::{Amount, Outcome};
 use crate::ticket::Ticket;
 
 /// The largest result that is weighed on an async thread.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use http::header::UPGRADE;
 use http::{HeaderValue, Method};
-
 use tracing::Instrument;
 
 use crate::app::{App, Upstream};

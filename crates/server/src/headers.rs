@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::{HeaderMap, HeaderName, HeaderValue};
-
 use weir_gate::{Decision, ReceiptId};
 use weir_session::Level;
 

@@ -13,7 +13,7 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::exit::Failure;
-use crate::settings::shown;
+use crate::files::shown;
 
 /// How long a server has between SIGTERM and SIGKILL.
 const TERM_GRACE: Duration = Duration::from_millis(700);

@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use parking_lot::RwLock;
 use prometheus::core::{MetricVec, MetricVecBuilder};
 use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
-
 use rustc_hash::FxHashMap;
 
 use super::family::{Families, Names, gauged};
 use crate::decision::Decision;
-use crate::receipt::{Amount, ContinuationEvent, ResultEvent, Seam};
+use crate::receipt::Seam;
+use crate::result_events::{Amount, ContinuationEvent, ResultEvent};
 
 const UPSTREAM_BUCKETS: &[f64] =
     &[0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0, 120.0];

@@ -26,7 +26,6 @@ use weir_gate::Reason;
 use self::direct::Direct;
 pub(crate) use self::outbound::outbound;
 use crate::config::{Limits, Route};
-
 use crate::{Request, Response, headers};
 
 /// Below the five seconds after which Node and uvicorn close an idle connection. Reusing one as it

@@ -1,0 +1,44 @@
+//! Reads the files that a user names, and names them in messages.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::Context;
+use weir_policy::Policy;
+use weir_policy::document::printable;
+
+use crate::exit::Failure;
+
+pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
+    let source = read_file(path, "policy")?;
+    Policy::parse(&source, &path.to_string_lossy()).map_err(Failure::usage)
+}
+
+pub(crate) fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {
+    fs::read(path)
+        .with_context(|| format!("cannot read the {what} {}", shown(path)))
+        .map_err(Failure::usage)
+}
+
+/// The file, or standard input if it is `-` or there is none.
+pub(crate) fn open_input(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> {
+    let Some(path) = file.filter(|path| path.as_os_str() != "-") else {
+        return Ok(Box::new(io::stdin().lock()));
+    };
+    let opened =
+        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+    Ok(Box::new(
+        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
+    ))
+}
+
+/// A path for a message.
+pub(crate) fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
+/// A path that means the same from any working directory.
+pub(crate) fn located(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into_owned()
+}
