@@ -67,6 +67,8 @@ pub(super) const PHRASES: &[(Kind, &[&str])] = &[
         "^g++ -", "^cc -", "^c++ -", "^clang -", "^clang++ -", "^/usr/bin/cc ", "^/usr/bin/c++ ",
         "^/usr/bin/gcc ", "^/usr/bin/g++ ", "^CompileC ", "^byte-compiling ",
         "^Unable to find image", "^* checking ", "^* installing ",
+        "^Running unittests ", "^Running tests/*", "^Doc-tests ", "^all doctests ran ",
+        "^running #", "^running 0 tests",
     ]),
     (Kind::Summary, &[
         "% failed", "% failing", "% failure", "% failures", "% error", "% errors", "% error(s)",

@@ -98,6 +98,26 @@ fn different_failures_share_the_page() {
 }
 
 #[test]
+fn a_failures_details_come_before_the_headings_of_suites_that_passed() {
+    let reports = lines(3, |n| {
+        format!("---- case_{n} stdout ----\nthread 'case_{n}' panicked at a.rs:{n}:5:\n  left: {n}")
+    });
+    let later =
+        ["cart", "stock", "ledger", "mail", "search", "audit", "export", "billing"].map(|name| {
+            format!(
+                "   Doc-tests {name}\n\nrunning 0 tests\n\ntest result: ok. 0 passed; 0 failed\n\n"
+            )
+        });
+    let log = format!(
+        "{}{reports}{}{}error: 1 target failed",
+        progress(200),
+        progress(200),
+        later.concat()
+    );
+    assert_shows(&content(&log, 1024, View::Auto), &reports);
+}
+
+#[test]
 fn the_readers_frame_is_found_beyond_the_frameworks() {
     let frames = lines(40, |n| format!("\tat org.junit.Runner.step{n}(Runner.java:{n})"));
     let own = "\tat shop.CartTest.adds(CartTest.java:14)";
