@@ -67,13 +67,10 @@ def log(weir: Weir) -> Iterator[Figure]:
             partial(compress, "log"),
             partial(compress, "text"),
         )
-    readings = (
-        f"Weir {ours * 1e3:.2f}, Headroom's LogCompressor {as_log * 1e3:.0f}"
-        f" and TextCrusher {as_text * 1e3:.0f} ms"
-    )
-    speed = min(as_log, as_text) / ours
     work = f"A {len(text) / MB:.1f} MB log, evidence view"
-    yield Figure(work, readings, speed, "times faster", 50, higher_is_better=True)
+    for compressor, theirs in [("LogCompressor", as_log), ("TextCrusher", as_text)]:
+        readings = f"Weir {ours * 1e3:.2f}, Headroom's {compressor} {theirs * 1e3:.0f} ms"
+        yield Figure(work, readings, theirs / ours, "times faster", 50, higher_is_better=True)
 
 
 def pages(weir: Weir) -> Iterator[Figure]:

@@ -19,7 +19,8 @@ use crate::tool_costs;
 #[derive(Debug)]
 pub struct Ticket {
     pub(crate) gate: Arc<Gate>,
-    pub(crate) admission: Admission,
+    /// Boxed, since a ticket is moved through every stage of a call.
+    pub(crate) admission: Box<Admission>,
     /// Tells the call from others, if the breaker watches it.
     pub(crate) fingerprint: Option<String>,
     /// None unless its result may be captured.
@@ -39,7 +40,7 @@ impl Ticket {
             provenance: is_captured.then(Box::default),
             price: tool_costs::price(&gate.regime.tool_costs, &admission.call),
             gate,
-            admission,
+            admission: Box::new(admission),
             fingerprint: None,
             id: ReceiptId::random(),
             admitted: Instant::now(),

@@ -3,8 +3,10 @@
 mod http2;
 
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -115,7 +117,10 @@ async fn speak_http1(
     stop: CancellationToken,
 ) -> hyper::Result<()> {
     let service = service_fn(|request: http::Request<Incoming>| {
-        handler.handle(request.map(Body::new)).map(Ok::<_, Infallible>)
+        handler.handle(request.map(Body::new)).then(|response| async {
+            let_others_catch_up().await;
+            Ok::<_, Infallible>(response)
+        })
     });
     let mut connection = pin!(
         http1::Builder::new()
@@ -129,6 +134,21 @@ async fn speak_http1(
     }
     connection.as_mut().graceful_shutdown();
     connection.await
+}
+
+/// Goes to the back of this thread's queue, so that answers which are ready together are written
+/// together. A client with many calls is then woken once, where each waking costs more than judging a
+/// small result. Tokio's `yield_now` would also wait for the sockets to be polled.
+async fn let_others_catch_up() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 /// Waits until the client has sent enough to tell. None if it has left.
