@@ -19,6 +19,7 @@ mod health;
 mod hosts;
 mod isolation;
 mod limits;
+mod manual;
 mod mcp;
 mod modes;
 mod operations;
