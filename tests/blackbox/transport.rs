@@ -71,6 +71,21 @@ async fn calls_share_a_connection_to_the_upstream() {
 }
 
 #[tokio::test]
+async fn an_idle_connection_that_the_tool_closed_fails_no_call() {
+    let tool = Script::listen().await;
+    let weir = Home::new().proxy(&tool.url).await;
+    for body in ["first", "second"] {
+        let reply = tokio::spawn(weir.call("/run?dry").method("POST").body(body).send());
+        let (request, mut peer) = tool.receive().await;
+        assert_eq!((request.target(), request.body.as_str()), ("/run?dry", body));
+        assert_eq!(request.header("host"), tool.url.strip_prefix("http://"));
+        peer.send("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok").await;
+        assert_eq!(reply.await.unwrap().text(), "ok");
+        peer.leave().await;
+    }
+}
+
+#[tokio::test]
 async fn a_request_body_reaches_the_tool_as_it_is_written() {
     let tool = Script::listen().await;
     let weir = Home::new().proxy(&tool.url).await;

@@ -147,6 +147,12 @@ impl Peer {
         self.chunk("").await;
     }
 
+    /// Hangs up, and waits until Weir has noticed.
+    pub(crate) async fn leave(mut self) {
+        self.0.shutdown().await.unwrap();
+        assert!(self.is_dropped().await);
+    }
+
     /// Whether the next thing that Weir does is to hang up.
     pub(crate) async fn is_dropped(&mut self) -> bool {
         within("Weir to hang up", self.0.read_u8()).await.is_err()

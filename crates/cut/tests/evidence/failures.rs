@@ -99,8 +99,10 @@ fn different_failures_share_the_page() {
 
 #[test]
 fn a_failures_details_come_before_the_headings_of_suites_that_passed() {
-    let reports = lines(3, |n| {
-        format!("---- case_{n} stdout ----\nthread 'case_{n}' panicked at a.rs:{n}:5:\n  left: {n}")
+    let reports = lines(4, |n| {
+        let place =
+            format!("---- case_{n} stdout ----\n\nthread 'case_{n}' panicked at a.rs:{n}:5:");
+        format!("{place}\nassertion `left == right` failed\n  left: {n}\n right: 9{n}\n")
     });
     let later =
         ["cart", "stock", "ledger", "mail", "search", "audit", "export", "billing"].map(|name| {
@@ -114,7 +116,7 @@ fn a_failures_details_come_before_the_headings_of_suites_that_passed() {
         progress(200),
         later.concat()
     );
-    assert_shows(&content(&log, 1024, View::Auto), &reports);
+    assert_shows(&content(&log, 1024, View::Auto), &lines(4, |n| format!("right: 9{n}")));
 }
 
 #[test]
