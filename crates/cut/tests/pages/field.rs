@@ -93,6 +93,13 @@ fn a_data_url_is_left_out_whole() {
 }
 
 #[test]
+fn an_event_that_starts_like_a_data_url_keeps_its_start() {
+    let event = format!("data: one, {}", "e".repeat(150_000));
+    let (_, notice) = read_json(&format!(r#"{{"log":"{event}"}}"#), 100)[0].json("_weir");
+    assert!(notice.shown > 1000, "{}", notice.shown);
+}
+
+#[test]
 fn one_long_line_fills_every_page() {
     let pages = read_text(&"x".repeat(300_000), 16_384);
     assert_eq!(pages.len(), 19);

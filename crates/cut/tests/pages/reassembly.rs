@@ -122,7 +122,10 @@ fn stands_for(kept: &Json, source: &Json, path: &str, cuts: &[Cut]) -> bool {
     if let (Json::Atom(kept_as), Json::Atom(source_as)) = (kept, source) {
         let (Some(start), Some(text)) = (kept.string(), source.string()) else { return false };
         let spelled_alike = source_as.starts_with(&kept_as[..kept_as.len() - 1]);
-        return listed && spelled_alike && text.starts_with(&start) && !text.starts_with("data:");
+        let header = source_as.strip_prefix("\"data:").and_then(|rest| rest.split_once(','));
+        let is_data_url =
+            header.is_some_and(|(header, _)| header.len() < 250 && !header.contains(' '));
+        return listed && spelled_alike && text.starts_with(&start) && !is_data_url;
     }
     let places =
         source.entries().iter().enumerate().map(|(i, e)| (format!("{path}/{}", step(i, e)), e));
