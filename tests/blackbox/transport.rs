@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::support::pages::joined;
 use crate::support::samples::prose;
-use crate::support::{Client, Home, Script, Upstream};
+use crate::support::{Client, Home, Peer, Script, Upstream};
 
 fn echo() -> Router {
     Router::new().fallback(async |body: String| body)
@@ -82,6 +82,40 @@ async fn an_idle_connection_that_the_tool_closed_fails_no_call() {
         peer.send("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok").await;
         assert_eq!(reply.await.unwrap().text(), "ok");
         peer.leave().await;
+    }
+}
+
+#[tokio::test]
+async fn a_connection_that_spoke_http_1_0_is_not_used_again() {
+    let tool = Script::listen().await;
+    let weir = Home::new().proxy(&tool.url).await;
+    let reply = tokio::spawn(weir.call("/").send());
+    let mut peer = tool.accept().await;
+    peer.send("HTTP/1.0 200 OK\r\nconnection: keep-alive\r\ncontent-length: 2\r\n\r\nok").await;
+    assert_eq!(reply.await.unwrap().text(), "ok");
+
+    let (mut writer, body) = Channel::<Bytes>::new(1);
+    let _reply = tokio::spawn(weir.call("/").method("POST").body(Body::new(body)).send());
+    writer.send_data("of unknown length".into()).await.unwrap();
+    tool.accept().await.read_through("of unknown length").await;
+}
+
+#[tokio::test]
+async fn a_refusal_of_an_upload_reaches_a_client_that_sends_all_before_it_reads() {
+    const SIZE: usize = 16 << 20;
+    let tool = Script::listen().await;
+    let weir = Home::new().proxy(&tool.url).await;
+    let head = format!("POST / HTTP/1.1\r\nhost: localhost\r\ncontent-length: {SIZE}\r\n\r\n");
+    // Whether Weir first meets the answer or the hang-up is a race, so it runs many times.
+    for _ in 0..20 {
+        let upload = Peer::client(weir.client.address, [head.as_bytes(), &vec![0; SIZE]].concat());
+        let refuse = async {
+            let answer =
+                "HTTP/1.1 413 Too Large\r\nconnection: close\r\ncontent-length: 2\r\n\r\nno";
+            tool.accept().await.send(answer).await;
+        };
+        let answer = tokio::join!(upload, refuse).0.rest().await;
+        assert!(answer.starts_with("HTTP/1.1 413") && answer.ends_with("no"), "{answer}");
     }
 }
 

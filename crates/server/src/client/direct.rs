@@ -12,11 +12,11 @@ use http::header::HOST;
 use http::{HeaderValue, Uri};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, SendRequest};
-use hyper_util::client::legacy::connect::HttpConnector;
 use parking_lot::Mutex;
 use tower::ServiceExt;
 
-use super::{Failure, POOL_IDLE};
+use super::socket::Connector;
+use super::{Failure, POOL_IDLE, is_reusable};
 use crate::listener::BUFFER;
 use crate::{Request, headers};
 
@@ -25,7 +25,7 @@ type Idle = Mutex<Vec<(SendRequest<Body>, Instant)>>;
 
 #[derive(Debug)]
 pub(super) struct Direct {
-    connector: HttpConnector,
+    connector: Connector,
     upstream: Uri,
     host: HeaderValue,
     idle: Arc<Idle>,
@@ -33,7 +33,7 @@ pub(super) struct Direct {
 }
 
 impl Direct {
-    pub(super) fn new(connector: HttpConnector, upstream: &Uri) -> Self {
+    pub(super) fn new(connector: Connector, upstream: &Uri) -> Self {
         let name = upstream.host().unwrap_or_default();
         let host = match upstream.port_u16() {
             None | Some(80) => headers::value(name),
@@ -62,7 +62,9 @@ impl Direct {
             };
             match connection.try_send_request(request).await {
                 Ok(response) => {
-                    self.keep(connection);
+                    if is_reusable(&response) {
+                        self.keep(connection);
+                    }
                     return Ok(response);
                 }
                 // hyper hands a request back only if none of it was written.

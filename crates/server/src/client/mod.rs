@@ -2,6 +2,7 @@
 
 mod direct;
 mod outbound;
+mod socket;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use http::uri::Scheme;
 use http::{Uri, Version};
 use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy::{self, connect::capture_connection};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -25,6 +26,7 @@ use weir_gate::Reason;
 
 use self::direct::Direct;
 pub(crate) use self::outbound::outbound;
+use self::socket::Connector;
 use crate::config::{Limits, Route};
 use crate::{Request, Response, headers};
 
@@ -52,10 +54,11 @@ pub struct TlsError {
 #[error("{0}")]
 pub struct FetchError(String);
 
-type Pool = legacy::Client<HttpsConnector<HttpConnector>, Body>;
+type Pool = legacy::Client<HttpsConnector<Connector>, Body>;
 
 #[derive(Debug)]
 pub(crate) struct Client {
+    route: String,
     /// For any host, in whichever version TLS settles on.
     pool: Pool,
     upstream: Way,
@@ -83,15 +86,16 @@ impl Client {
             add_roots(&mut roots, path)
                 .map_err(|cause| TlsError { path: path.clone(), cause: cause.to_string() })?;
         }
-        let connector = secured(tcp(limits), roots);
+        let connector = secured(socket::connector(limits), roots);
         let upstream = if route.http2 {
             Way::Http2(pool(connector.clone(), true))
         } else if is_https(&route.upstream) {
             Way::Pooled
         } else {
-            Way::Direct(Direct::new(tcp(limits), &route.upstream))
+            Way::Direct(Direct::new(socket::connector(limits), &route.upstream))
         };
         Ok(Self {
+            route: route.name.clone(),
             pool: pool(connector, false),
             upstream,
             response_timeout: limits.response_timeout,
@@ -117,8 +121,9 @@ impl Client {
         sending: impl Future<Output = Result<http::Response<Incoming>, Failure>>,
     ) -> impl Future<Output = Result<Response, Reason>> {
         tokio::time::timeout(self.response_timeout, sending).map(|answered| {
-            let mut response =
-                answered.map_err(|_| Reason::UpstreamTimeout)?.map_err(Failure::report)?;
+            let mut response = answered
+                .map_err(|_| Reason::UpstreamTimeout)?
+                .map_err(|failure| failure.report(&self.route))?;
             reframe(response.headers_mut());
             headers::strip_local(response.headers_mut());
             *response.version_mut() = Version::default();
@@ -128,9 +133,9 @@ impl Client {
 }
 
 impl Failure {
-    fn report(self) -> Reason {
+    fn report(self, route: &str) -> Reason {
         let (Self::Unreachable(error) | Self::Broke(error)) = &self;
-        tracing::warn!(error = describe(&**error), "an upstream gave no answer");
+        tracing::warn!(route, error = describe(&**error), "an upstream gave no answer");
         let from_hyper = causes(&**error).find_map(|cause| cause.downcast_ref::<hyper::Error>());
         match self {
             Self::Unreachable(_) => Reason::UpstreamUnreachable,
@@ -141,23 +146,27 @@ impl Failure {
     }
 }
 
-async fn through(pool: &Pool, request: Request) -> Result<http::Response<Incoming>, Failure> {
-    pool.request(request).await.map_err(|error| {
+async fn through(pool: &Pool, mut request: Request) -> Result<http::Response<Incoming>, Failure> {
+    let connection = capture_connection(&mut request);
+    let response = pool.request(request).await.map_err(|error| {
         let failure = if error.is_connect() { Failure::Unreachable } else { Failure::Broke };
         failure(error.into())
-    })
+    })?;
+    if !is_reusable(&response)
+        && let Some(connection) = &*connection.connection_metadata()
+    {
+        connection.poison();
+    }
+    Ok(response)
 }
 
-fn tcp(limits: &Limits) -> HttpConnector {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(Some(limits.connect_timeout));
-    tcp
+/// After an answer in HTTP/1.0, hyper would speak that too, and drop any body of unknown length.
+fn is_reusable(response: &http::Response<Incoming>) -> bool {
+    response.version() != Version::HTTP_10
 }
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
-fn secured(tcp: HttpConnector, roots: RootCertStore) -> HttpsConnector<HttpConnector> {
+fn secured(tcp: Connector, roots: RootCertStore) -> HttpsConnector<Connector> {
     let tls =
         ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .with_safe_default_protocol_versions()
@@ -171,7 +180,7 @@ fn secured(tcp: HttpConnector, roots: RootCertStore) -> HttpsConnector<HttpConne
         .wrap_connector(tcp)
 }
 
-fn pool(connector: HttpsConnector<HttpConnector>, http2_only: bool) -> Pool {
+fn pool(connector: HttpsConnector<Connector>, http2_only: bool) -> Pool {
     legacy::Client::builder(TokioExecutor::new())
         .timer(TokioTimer::new())
         .pool_timer(TokioTimer::new())
@@ -201,7 +210,7 @@ pub async fn fetch(
     patience: Duration,
 ) -> Result<http::Response<Bytes>, FetchError> {
     let limits = Limits::default();
-    let pool = pool(secured(tcp(&limits), roots_for(is_https(request.uri()))), false);
+    let pool = pool(secured(socket::connector(&limits), roots_for(is_https(request.uri()))), false);
     let exchange = async {
         let response =
             pool.request(request.map(Body::from)).await.map_err(|error| describe(&error))?;

@@ -4,7 +4,7 @@ mod http2;
 
 use std::convert::Infallible;
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -29,6 +29,9 @@ use crate::{Request, Response};
 
 /// The most that one connection buffers in each direction, and so the largest head of a message.
 pub(crate) const BUFFER: usize = 128 * 1024;
+
+/// A request that was answered early, and never ends, must not hold its connection for ever.
+pub(crate) const LONGEST_DISCARD: Duration = Duration::from_secs(10);
 
 /// A failed `accept` mostly means that descriptors have run out, which takes a moment to pass.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -111,7 +114,7 @@ async fn converse(
 }
 
 async fn speak_http1(
-    socket: Socket,
+    mut socket: Socket,
     handler: impl Handler,
     limits: Limits,
     stop: CancellationToken,
@@ -122,18 +125,28 @@ async fn speak_http1(
             Ok::<_, Infallible>(response)
         })
     });
-    let mut connection = pin!(
-        http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(limits.header_timeout)
-            .max_buf_size(BUFFER)
-            .serve_connection(socket, service)
-    );
-    if let Some(ended) = stop.run_until_cancelled(connection.as_mut()).await {
-        return ended;
-    }
-    connection.as_mut().graceful_shutdown();
-    connection.await
+    let mut connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(limits.header_timeout)
+        .max_buf_size(BUFFER)
+        .serve_connection(&mut socket, service);
+    let Some(ended) = stop.run_until_cancelled(&mut connection).await else {
+        Pin::new(&mut connection).graceful_shutdown();
+        return connection.await;
+    };
+    drop(connection);
+    ended?;
+    stop.run_until_cancelled(timeout(LONGEST_DISCARD, discard_rest(socket))).await;
+    Ok(())
+}
+
+/// A client may still be sending a request that has had its answer. Closing on those bytes would reset
+/// the connection, and lose the answer.
+async fn discard_rest(socket: Socket) {
+    const QUIET: Duration = Duration::from_secs(1);
+    let mut stream = socket.into_inner();
+    stream.as_mut().set_read_timeout_pinned(Some(QUIET));
+    let _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
 }
 
 /// Goes to the back of this thread's queue, so that answers which are ready together are written

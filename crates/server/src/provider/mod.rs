@@ -9,7 +9,6 @@ mod steer;
 mod turnstile;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
@@ -28,12 +27,10 @@ use crate::app::App;
 use crate::config::ContinueWith;
 use crate::dispatch::Routed;
 use crate::links::Rewriter;
+use crate::listener::LONGEST_DISCARD;
 use crate::message::{self, Held};
 use crate::problem::Problem;
 use crate::{Request, Response, blocking, client, headers, path};
-
-/// A refused request that never ends must not hold its connection for ever.
-const LONGEST_DISCARD: Duration = Duration::from_secs(10);
 
 pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, rest, .. } = routed;
