@@ -34,8 +34,7 @@ pub(crate) struct OpsUrl {
 }
 
 impl OpsUrl {
-    pub(crate) const HINT: &str =
-        "--ops-url must be like http://127.0.0.1:9410, and a token one printable line";
+    pub(crate) const HINT: &str = "--ops-url must be like http://127.0.0.1:9410";
 
     pub(crate) fn join(&self, path: &str) -> String {
         format!("{}/{path}", self.url.trim_end_matches('/'))
@@ -51,6 +50,13 @@ pub(crate) const PATIENCE: Duration = Duration::from_mins(5);
 pub(crate) struct Refused {
     pub(crate) code: String,
     pub(crate) detail: String,
+}
+
+impl Refused {
+    /// Words one refusal for someone at a terminal, where Weir's own is for a client of HTTP.
+    pub(crate) fn advising(self, code: &str, advice: &str) -> Self {
+        if self.code == code { Self { detail: advice.to_owned(), ..self } } else { self }
+    }
 }
 
 impl Remote {
@@ -74,9 +80,15 @@ impl Remote {
             request = request.header("weir-key", key);
         }
         let hint = "--url must be like http://127.0.0.1:8410, and --key printable";
-        exchange(url, request.body(body), hint, |response| {
+        let answer = exchange(url, request.body(body), hint, |response| {
             response.headers().contains_key("weir-policy")
-        })
+        })?;
+        Ok(answer.map_err(|refused| {
+            refused.advising(
+                "unknown_caller",
+                "That Weir needs a caller's key. Give one with --key or WEIR_KEY.",
+            )
+        }))
     }
 }
 
@@ -85,7 +97,7 @@ impl Remote {
 pub(crate) fn exchange(
     url: &str,
     request: http::Result<http::Request<Bytes>>,
-    hint: &'static str,
+    hint: &str,
     is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
 ) -> Result<Result<Bytes, Refused>, Failure> {
     let response = send(url, request, hint, PATIENCE)?;
@@ -100,11 +112,11 @@ pub(crate) fn exchange(
 pub(crate) fn send(
     url: &str,
     request: http::Result<http::Request<Bytes>>,
-    hint: &'static str,
+    hint: &str,
     patience: Duration,
 ) -> Result<http::Response<Bytes>, Failure> {
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
-    let request = request.context(hint).map_err(Failure::usage)?;
+    let request = request.with_context(|| hint.to_owned()).map_err(Failure::usage)?;
     let response = runtime::single()?.block_on(weir_server::fetch(request, patience));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }

@@ -8,7 +8,6 @@ use http::Method;
 use serde::de::DeserializeOwned;
 use weir_gate::Gate;
 use weir_policy::document::printable;
-
 use weir_session::{Ledger, Session, Summary, TeamView};
 use weir_store::SessionKey;
 

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use weir_cut::WayOn;
-use weir_gate::{About, Call, Gate, Reason, Seam};
+use weir_gate::{About, Call, Gate, ModeSource, Reason, Seam, Standing};
 use weir_policy::{ByteSize, Overrides, View};
 
 use crate::exit::Failure;
@@ -51,6 +51,13 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     let ticket = gate.admit(Call { session, ..Call::new(Seam::Cli, "cli", &tool) });
     let mut intake = ticket.intake();
     let enforces = ticket.enforces();
+    if let Standing { mode, source: ModeSource::Override, .. } = gate.standing()
+        && !enforces
+    {
+        tracing::warn!(
+            "nothing is cut: `weir mode` has put this policy in {mode}, until `weir mode clear`"
+        );
+    }
     let read = if enforces { intake.read_from(input) } else { intake.read_from(Echo(input)) };
     match read {
         Ok(()) => {}

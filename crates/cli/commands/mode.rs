@@ -106,7 +106,13 @@ fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<Standing,
         .header(AUTHORIZATION, format!("Bearer {}", token(args)?))
         .header(CONTENT_TYPE, "application/json")
         .body(body.unwrap_or_default());
-    let answer = exchange(&args.ops.url, request, OpsUrl::HINT, |_| true)??;
+    let hint = format!("{}, and the token one printable line", OpsUrl::HINT);
+    let answer = exchange(&args.ops.url, request, &hint, |_| true)?.map_err(|refused| {
+        refused.advising(
+            "not_admin",
+            "That Weir has another admin token. Name its --state-dir or its --token-file.",
+        )
+    })?;
     Ok(serde_json::from_slice(&answer)
         .with_context(|| format!("{} does not answer as Weir does", printable(&args.ops.url)))?)
 }

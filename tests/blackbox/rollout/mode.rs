@@ -35,7 +35,7 @@ async fn it_needs_the_admin_token() {
     }
     home.write("wrong.token", "wrong\n");
     let refused = weir.mode("off --reason why --token-file wrong.token").await;
-    assert_contains(&refused.failure(1), "not_admin");
+    assert_contains(&refused.failure(1), "not_admin: That Weir has another admin token");
 
     let bearer = format!("Bearer {}", token.trim());
     weir.call("/admin/mode").header("authorization", &bearer).post(&change).send().await;
@@ -149,6 +149,7 @@ async fn the_filter_follows_a_local_change() {
         assert_eq!(home.receipts("mode").pop().unwrap()["to"], mode);
         for flags in ["", "--bytes 2KiB", "--mode enforce"] {
             let page = home.pipe(&prose(200), &format!("cut --policy policy.json {flags}")).await;
+            assert_eq!(page.stderr.contains("nothing is cut"), mode == "observe", "{page:?}");
             assert_eq!(page.success() == prose(200), mode == "observe", "{change} {flags}");
         }
     }

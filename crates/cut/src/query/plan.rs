@@ -135,11 +135,11 @@ fn items(
             .find(|item| doc.kind(item.value) == Kind::Object && item.value.children > 0);
         let names = sample.map(|item| json::names(doc.children(item.value))).unwrap_or_default();
         Err(match names.first() {
+            Some(first) if wanted.len() > MOST_FIELDS => {
+                bad(format!("{name} takes up to {MOST_FIELDS} names"), &format!("{name}={first}"))
+            }
             Some(first) => bad(
-                format!(
-                    "{name} takes up to {MOST_FIELDS} fields that the items have, such as {}",
-                    names.join(", ")
-                ),
+                format!("No item has what {name} names. Their fields include {}", names.join(", ")),
                 &format!("{name}={first}"),
             ),
             None => bad("These items have no fields".to_owned(), "items=0-9"),
