@@ -40,7 +40,7 @@ def cpu_per_call(pid: int, calls: Callable[[], int]) -> float:
     return (time.clock_gettime(clock.value) - start) / count
 
 
-def in_turns(*contenders: Callable[[], float]) -> list[float]:
+def in_turns(*contenders: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """Each one's median. Turns spread any other load over all, and the first only warms up."""
-    rounds = [[contender() for contender in contenders] for _ in range(ROUNDS + 1)]
-    return [median(readings) for readings in zip(*rounds[1:], strict=True)]
+    taken = [[contender() for contender in contenders] for _ in range(rounds + 1)]
+    return [median(readings) for readings in zip(*taken[1:], strict=True)]

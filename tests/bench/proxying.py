@@ -99,10 +99,11 @@ def _beside_proxies(weir: Weir, body: str, decision: str, connections: int) -> l
         headers, _ = peers.get(ours.connect(), "/result.json")
         assert headers["weir-decision"] == decision
         assert ("weir-token" in headers) == (decision == "cut")
-        proxies = [ours, haproxy, nginx]
-        return in_turns(
-            *(partial(_under_load, one, "/result.json", connections) for one in proxies)
-        )
+        loads = [
+            partial(_under_load, one, "/result.json", connections) for one in (ours, haproxy, nginx)
+        ]
+        # One second of load varies by more than the margin of the targets.
+        return in_turns(*loads, rounds=20)
 
 
 def _under_load(proxy: Peer, path: str, connections: int) -> float:
