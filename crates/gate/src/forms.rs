@@ -5,15 +5,13 @@
 
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 use weir_store::{Bookmark, StoreError};
 
 use crate::decision::Reason;
+use crate::form::{Draft, Form};
 use crate::gate::Gate;
 use crate::intake::Intake;
-use crate::judge::Stored;
 use crate::record::{Record, to_json};
 use crate::result::About;
 use crate::ticket::Ticket;
@@ -39,23 +37,6 @@ impl Identity {
     }
 }
 
-/// How a result was first sent.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Form {
-    /// What took its place, as the JSON string that goes into each request. With none, it went unchanged.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub page: Option<Box<RawValue>>,
-    /// Its media was left out.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub drops_media: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stored: Option<Stored>,
-    /// The page's token leads to a result that has since expired.
-    #[serde(skip)]
-    is_orphan: bool,
-}
-
 /// Stored forms cannot be read or written, so a history cannot be kept as it was.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot keep the forms of results: {0}")]
@@ -67,8 +48,8 @@ impl From<StoreError> for FormsUnavailable {
     }
 }
 
-fn parse(form: &str) -> Result<Form, FormsUnavailable> {
-    serde_json::from_str(form).map_err(|error| FormsUnavailable(error.to_string()))
+fn read(json: String) -> Result<Form, FormsUnavailable> {
+    Form::read(json).ok_or_else(|| FormsUnavailable("a stored form is damaged".to_owned()))
 }
 
 impl Gate {
@@ -81,9 +62,7 @@ impl Gate {
         let forms = self.store.forms(&keys, SystemTime::now())?.into_iter();
         forms
             .map(|stored| {
-                stored
-                    .map(|stored| Ok(Form { is_orphan: stored.is_orphan, ..parse(&stored.form)? }))
-                    .transpose()
+                stored.map(|stored| Ok(read(stored.form)?.orphaned(stored.is_orphan))).transpose()
             })
             .collect()
     }
@@ -91,10 +70,8 @@ impl Gate {
     /// Stores the result behind a form again if it has expired, so that the page's token reads on.
     /// `document` gives its text, as [`Ticket::reads_as_text`] first asked for it. Waits for the disk.
     pub fn restore(&self, form: &Form, document: impl FnOnce(bool) -> String) {
-        let Some(stored) = form
-            .stored
-            .as_ref()
-            .filter(|stored| form.is_orphan && stored.record.digest == *self.policy().digest())
+        let Some(stored) =
+            form.orphan().filter(|stored| stored.record.digest == *self.policy().digest())
         else {
             return;
         };
@@ -148,26 +125,19 @@ impl Ticket {
             .as_ref()
             .and_then(|stored| Token::parse(&stored.token))
             .map(|token| token.result());
-        let page = made
-            .reply
-            .as_ref()
-            .filter(|_| weighed.ticket.enforces())
-            .map(|reply| to_raw_value(&reply.page.body).expect("any text is a JSON string"));
-        let form = Form {
-            drops_media: page.is_some() && !made.keep_media,
-            page,
-            stored,
-            is_orphan: false,
-        };
+        let reply = made.reply.as_ref().filter(|_| weighed.ticket.enforces());
+        let page = reply.map(|reply| reply.page.body.as_str());
+        let form =
+            to_json(&Draft { page, drops_media: page.is_some() && !made.keep_media, stored });
 
-        match gate.store.put_form(&identity.0, &to_json(&form), result, SystemTime::now()) {
+        match gate.store.put_form(&identity.0, &form, result, SystemTime::now()) {
             Ok(None) => {
                 weighed.settle(made);
-                Ok(form)
+                read(form)
             }
             Ok(Some(earlier)) => {
                 weighed.ticket.void();
-                parse(&earlier)
+                read(earlier)
             }
             Err(error) => {
                 weighed.ticket.close(Reason::StoreUnavailable);

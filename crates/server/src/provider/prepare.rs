@@ -125,7 +125,7 @@ impl Inspector {
                 }
             };
             edits.extend(
-                form.page.iter().flat_map(|page| result.edits(page.get(), !form.drops_media)),
+                form.page().into_iter().flat_map(|page| result.edits(page, !form.drops_media)),
             );
         }
         Ok(edits)
