@@ -36,7 +36,7 @@ impl Form {
         let document = Document::parse(json.as_bytes())?;
         let [page, drops_media, stored] =
             ["page", "drops_media", "stored"].map(|name| document.root().get(name));
-        if !document.root().is_object() || page.is_some_and(|page| !page.raw().starts_with('"')) {
+        if !document.root().is_object() || page.is_some_and(|page| !page.is_string()) {
             return None;
         }
         Some(Self {

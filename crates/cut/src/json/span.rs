@@ -69,9 +69,14 @@ impl<'a> Span<'a> {
         self.doc().kind(self.node) == Kind::Object
     }
 
+    /// Whether it is a string.
+    pub fn is_string(self) -> bool {
+        self.doc().kind(self.node) == Kind::String
+    }
+
     /// What it stands for, if it is a string. A lone surrogate becomes U+FFFD.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        (self.doc().kind(self.node) == Kind::String).then(|| decode(self.raw()))
+        self.is_string().then(|| decode(self.raw()))
     }
 
     /// Whether it is the string `text`.

@@ -245,7 +245,7 @@ impl Meter {
     /// Counts the text in a piece of output, wherever the dialect keeps it.
     fn output(&mut self, piece: Option<Span<'_>>) {
         let Some(piece) = piece else { return };
-        if piece.raw().starts_with('"') {
+        if piece.is_string() {
             self.reading.output_bytes += piece.raw().len() as u64 - 2;
         }
         let members = piece.members().filter(|member| {

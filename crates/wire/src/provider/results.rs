@@ -155,7 +155,7 @@ impl<'a> Finder<'a> {
         let only_text = members
             .next()
             .map(|only| only.value)
-            .filter(|value| value.raw().starts_with('"') && members.next().is_none());
+            .filter(|value| value.is_string() && members.next().is_none());
         let (payload, shape) =
             only_text.map_or((response, Shape::Object), |text| (text, Shape::Blocks("text")));
         if let Some(result) = self.result(reply, text(reply, "id"), Some(payload), shape) {

@@ -155,7 +155,7 @@ impl<'a> ToolResult<'a> {
         let mut hash = Sha256::new();
         hash_text(call.unwrap_or_default(), &mut hash);
         for block in &self.blocks {
-            if block.source.raw().starts_with('"') {
+            if block.source.is_string() {
                 hash_text(block.text.as_bytes(), &mut hash);
             } else {
                 hash_value(block.source, &mut hash);
