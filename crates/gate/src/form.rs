@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use serde::de::{DeserializeOwned, Error};
 use weir_cut::{Document, Span};
 
 use crate::judge::Stored;
@@ -26,24 +27,25 @@ pub struct Form {
     pub drops_media: bool,
     json: String,
     page: Option<Range<usize>>,
-    stored: Option<Range<usize>>,
-    is_orphan: bool,
+    /// What it takes to store the result again, if that has expired.
+    pub(crate) orphan: Option<Stored>,
 }
 
 impl Form {
-    /// None unless `json` is what a [`Draft`] becomes.
-    pub(crate) fn read(json: String) -> Option<Self> {
-        let document = Document::parse(json.as_bytes())?;
-        let [page, drops_media, stored] =
-            ["page", "drops_media", "stored"].map(|name| document.root().get(name));
-        if !document.root().is_object() || page.is_some_and(|page| !page.is_string()) {
-            return None;
+    /// Reads what a [`Draft`] became. With `is_orphan`, the result behind its page has since expired.
+    pub(crate) fn read(json: String, is_orphan: bool) -> serde_json::Result<Self> {
+        let document = Document::parse(json.as_bytes())
+            .filter(|document| document.root().is_object())
+            .ok_or_else(|| Error::custom("a stored form is not a JSON object"))?;
+        let root = document.root();
+        let page = root.get("page");
+        if page.is_some_and(|page| !page.is_string()) {
+            return Err(Error::custom("a stored form's page is not a string"));
         }
-        Some(Self {
-            drops_media: drops_media.is_some_and(|flag| flag.raw() == "true"),
+        Ok(Self {
+            drops_media: member(root, "drops_media")?.unwrap_or(false),
             page: page.map(Span::range),
-            stored: stored.map(Span::range),
-            is_orphan: false,
+            orphan: member(root, "stored")?.filter(|_| is_orphan),
             json,
         })
     }
@@ -53,16 +55,10 @@ impl Form {
     pub fn page(&self) -> Option<&str> {
         Some(&self.json[self.page.clone()?])
     }
+}
 
-    /// Notes whether the page's token leads to a result that has since expired.
-    pub(crate) fn orphaned(self, is_orphan: bool) -> Self {
-        Self { is_orphan, ..self }
-    }
-
-    /// What it takes to store the result again, if that has expired.
-    pub(crate) fn orphan(&self) -> Option<Stored> {
-        serde_json::from_str(&self.json[self.stored.clone().filter(|_| self.is_orphan)?]).ok()
-    }
+fn member<T: DeserializeOwned>(object: Span<'_>, name: &str) -> serde_json::Result<Option<T>> {
+    object.get(name).map(|value| serde_json::from_str(value.raw())).transpose()
 }
 
 #[cfg(test)]
@@ -73,17 +69,18 @@ mod tests {
     #[test]
     fn a_page_comes_back_as_the_string_that_was_stored() {
         let draft = Draft { page: Some("é \"a\"\n\u{1b}"), drops_media: true, stored: None };
-        let form = Form::read(to_json(&draft)).unwrap();
+        let form = Form::read(to_json(&draft), false).unwrap();
         assert_eq!((form.page(), form.drops_media), (Some(r#""é \"a\"\n\u001b""#), true));
 
-        let unchanged = Form::read("{}".to_owned()).unwrap();
+        let unchanged = Form::read("{}".to_owned(), false).unwrap();
         assert_eq!((unchanged.page(), unchanged.drops_media), (None, false));
     }
 
     #[test]
     fn a_damaged_form_is_not_taken_for_an_unchanged_result() {
-        for json in ["", "[]", r#"{"page":"cut sho"#, r#"{"page":1}"#] {
-            assert!(Form::read(json.to_owned()).is_none(), "{json}");
+        let members = [r#"{"page":1}"#, r#"{"drops_media":1}"#, r#"{"stored":{}}"#];
+        for json in ["", "[]", r#"{"page":"cut sho"#].into_iter().chain(members) {
+            assert!(Form::read(json.to_owned(), false).is_err(), "{json}");
         }
     }
 }

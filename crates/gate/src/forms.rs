@@ -48,8 +48,8 @@ impl From<StoreError> for FormsUnavailable {
     }
 }
 
-fn read(json: String) -> Result<Form, FormsUnavailable> {
-    Form::read(json).ok_or_else(|| FormsUnavailable("a stored form is damaged".to_owned()))
+fn read(json: String, is_orphan: bool) -> Result<Form, FormsUnavailable> {
+    Form::read(json, is_orphan).map_err(|error| FormsUnavailable(error.to_string()))
 }
 
 impl Gate {
@@ -61,9 +61,7 @@ impl Gate {
         let keys: Vec<_> = results.iter().map(|identity| identity.0).collect();
         let forms = self.store.forms(&keys, SystemTime::now())?.into_iter();
         forms
-            .map(|stored| {
-                stored.map(|stored| Ok(read(stored.form)?.orphaned(stored.is_orphan))).transpose()
-            })
+            .map(|stored| stored.map(|stored| read(stored.form, stored.is_orphan)).transpose())
             .collect()
     }
 
@@ -71,7 +69,7 @@ impl Gate {
     /// `document` gives its text, as [`Ticket::reads_as_text`] first asked for it. Waits for the disk.
     pub fn restore(&self, form: &Form, document: impl FnOnce(bool) -> String) {
         let Some(stored) =
-            form.orphan().filter(|stored| stored.record.digest == *self.policy().digest())
+            form.orphan.as_ref().filter(|stored| stored.record.digest == *self.policy().digest())
         else {
             return;
         };
@@ -133,11 +131,11 @@ impl Ticket {
         match gate.store.put_form(&identity.0, &form, result, SystemTime::now()) {
             Ok(None) => {
                 weighed.settle(made);
-                read(form)
+                read(form, false)
             }
             Ok(Some(earlier)) => {
                 weighed.ticket.void();
-                read(earlier)
+                read(earlier, false)
             }
             Err(error) => {
                 weighed.ticket.close(Reason::StoreUnavailable);
