@@ -7,12 +7,11 @@ use anyhow::{Context, anyhow};
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
 use etcetera::BaseStrategy;
+pub(crate) use weir_gate::today;
 use weir_gate::{Capture, Destination, Regime, Secret, Settings, Storage};
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
-
-pub(crate) use weir_gate::today;
 
 use crate::exit::Failure;
 use crate::files::{located, read_file, read_policy, shown};

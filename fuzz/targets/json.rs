@@ -13,8 +13,10 @@ mod reader;
 mod reassembly;
 
 use serde::de::{Deserializer, Visitor};
-use weir_cut::{Budget, Cutter, Document, Format, Outline, Query, Span, View};
+use weir_cut::{Cutter, Document, Format, Layout, Query, Span};
 use weir_fuzz::{json, knob, settings, stretched};
+use weir_policy::Cap;
+use weir_policy::ViewName;
 
 use crate::model::Json;
 use crate::reader::Reader;
@@ -102,9 +104,9 @@ fn decoded(quoted: &str) -> String {
 }
 
 fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
-    let (bytes, items) = (Budget::MIN_BYTES + 3 * knob(settings, 0), 1 + knob(settings, 1));
+    let (bytes, items) = (1024 + 3 * knob(settings, 0), 1 + knob(settings, 1));
     let reader = Reader {
-        token: Some("w".repeat(weir_cut::Wording::MAX_TOKEN)),
+        token: Some("w".repeat(weir_cut::NoticeOptions::MAX_TOKEN)),
         detached: knob(settings, 2) & 4 != 0,
         ..Reader::new(bytes, items)
     };
@@ -112,7 +114,7 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
     let outline = reader.survey(source, argument);
     let unmarked = source.strip_prefix('\u{feff}').unwrap_or(source);
 
-    let head = || reader.read(source, &outline, |cutter| cutter.first(View::Head));
+    let head = || reader.read(source, &outline, |cutter| cutter.first(ViewName::Head));
     if source.matches("_weir").count() >= 32 {
         // It may have every key that a notice could use, and is then cut as text.
         head();
@@ -127,8 +129,10 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
         check_text(&head(), source, 0, source.len());
     }
 
-    let view = [View::Auto, View::Evidence, View::Tail, View::Head][knob(settings, 2) % 4];
-    let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(bytes, items));
+    let view =
+        [ViewName::Auto, ViewName::Evidence, ViewName::Tail, ViewName::Head][knob(settings, 2) % 4];
+    let cutter =
+        Cutter::new(source.as_bytes(), &outline, Cap { bytes: bytes as u64, items: items as u64 });
     let argument = argument.map(str::to_owned);
     let query = match knob(settings, 3) % 8 {
         0 => Query { select: argument, ..Query::default() },
@@ -152,7 +156,7 @@ fn json_lines(source: &str) -> Option<Json> {
 }
 
 /// Each page from `first` on is within its budget, and has the syntax that it claims.
-fn check_syntax(reader: &Reader, source: &str, outline: &Outline, first: &weir_cut::Draft) {
+fn check_syntax(reader: &Reader, source: &str, outline: &Layout, first: &weir_cut::Draft) {
     for seen in reader.read(source, outline, |_| first.clone()) {
         match seen.page.format {
             Format::Text => drop(seen.text()),

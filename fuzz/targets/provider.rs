@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use weir_cut::{Document, Span};
 use weir_fuzz::{json, settings, stretched};
-use weir_wire::mcp::{self, Carried, Id, Rewrite, Salvage};
-use weir_wire::provider::{Dialect, Meter, Reading, Request, Signal, ToolResult};
+use weir_wire::mcp::{self, Id, IdScanner, McpResult, Rewrite};
+use weir_wire::provider::{Dialect, Meter, Request, Signal, ToolResult, TurnReport};
 use weir_wire::splice::{self, quoted};
 
 const DIALECTS: [Dialect; 4] =
@@ -131,7 +131,7 @@ fn check_limits(dialect: Dialect, request: Request<'_>, body: &[u8]) {
     });
 }
 
-fn metered(dialect: Dialect, body: Span<'_>) -> Reading {
+fn metered(dialect: Dialect, body: Span<'_>) -> TurnReport {
     let mut meter = Meter::new(dialect);
     meter.body(body.raw().as_bytes());
     meter.finish()
@@ -165,23 +165,23 @@ fn check_stream(stream: &[u8]) {
         assert_eq!(once.is_finished, finished);
         assert!(once.output_bytes <= stream.len() as u64);
         assert!(once.context.is_none() || once.usage.is_some());
-        let totals = |reading: Reading| (reading.usage, reading.context, reading.calls);
+        let totals = |reading: TurnReport| (reading.usage, reading.context, reading.calls);
         assert_eq!(totals(once), totals(twice), "a repeated event counts twice");
     }
 }
 
 fn check_salvage(body: &[u8], root: Option<Span<'_>>) {
-    let seen = |salvage: &Salvage| {
+    let seen = |salvage: &IdScanner| {
         let ids = [salvage.replies().cloned().collect(), salvage.requests().cloned().collect()];
         (ids as [Vec<Id>; 2], salvage.has_nameless_reply())
     };
-    let (mut whole, mut pieces) = (Salvage::default(), Salvage::default());
+    let (mut whole, mut pieces) = (IdScanner::default(), IdScanner::default());
     whole.push(body);
     body.chunks(3).for_each(|piece| pieces.push(piece));
     assert_eq!(seen(&whole), seen(&pieces));
 
     // Whatever the parser takes for a reply or a request, with a sensible id, salvage finds too.
-    let ([replies, requests], _) = seen(&Salvage::of(body));
+    let ([replies, requests], _) = seen(&IdScanner::of(body));
     for message in root.into_iter().flat_map(mcp::messages).take(1024) {
         let sensible = |id: &Span<'_>| !id.is_array() && !id.is_object() && id.raw().len() < 256;
         let Some(id) = message.0.get("id").filter(sensible).map(Id::of) else { continue };
@@ -193,7 +193,7 @@ fn check_salvage(body: &[u8], root: Option<Span<'_>>) {
 fn check_carried(holder: Span<'_>, page: &str) {
     /// A resource's URI or a prompt's role stays beside the page.
     const LABEL: usize = 2048;
-    let find = || Carried::find(holder).or_else(|| Carried::shapeless(holder));
+    let find = || McpResult::find(holder).or_else(|| McpResult::shapeless(holder));
     let Some(carried) = find() else { return };
     for keep_media in [true, false] {
         let rewrite = Rewrite { page, media_type: "text/plain", keep_media, as_error: !keep_media };
@@ -202,7 +202,7 @@ fn check_carried(holder: Span<'_>, page: &str) {
         let Some(document) = Document::parse(rewritten.as_bytes()) else { continue };
         assert_eq!(document.root().get("id").map(Span::raw), holder.get("id").map(Span::raw));
 
-        let mut cut = Carried::find(document.root()).expect("it carries the page");
+        let mut cut = McpResult::find(document.root()).expect("it carries the page");
         assert!(cut.structured().is_none() && cut.readable_bytes() <= page.len() + LABEL);
         assert_eq!(cut.is_rpc_error(), carried.is_rpc_error());
         assert_eq!(cut.media_bytes(), if keep_media { carried.media_bytes() } else { 0 });

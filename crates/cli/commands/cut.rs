@@ -3,9 +3,9 @@
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 use weir_gate::{About, Call, Gate, ModeSource, Reason, Seam, Standing};
-use weir_policy::{ByteSize, Overrides, View};
+use weir_policy::{ByteSize, Overrides, ViewName};
 
 use crate::exit::Failure;
 use crate::files::open_input;
@@ -27,7 +27,7 @@ pub(crate) struct Args {
     items: Option<u64>,
     /// What the first page shows: auto, head, tail or evidence
     #[arg(long)]
-    view: Option<View>,
+    view: Option<ViewName>,
     /// The session whose pressure and exemptions apply
     #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
     session: Option<String>,
@@ -69,7 +69,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         }
     }
 
-    let about = About::new(WayOn::Command(shared.read_arguments()));
+    let about = About::new(ContinueVia::Command(shared.read_arguments()));
     let verdict = ticket.judge(intake, about);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::Method;
-use weir_cut::{Query, WayOn};
+use weir_cut::{ContinueVia, Query};
 use weir_gate::{Gate, Read, Reader, Seam};
 
 use crate::exit::Failure;
@@ -70,7 +70,7 @@ fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
         reader: Reader::Local { named_policy: shared.policy.is_some() },
         token,
         query: Ok(query),
-        way_on: WayOn::Command(shared.read_arguments()),
+        continue_via: ContinueVia::Command(shared.read_arguments()),
     });
     Ok(answer
         .reply

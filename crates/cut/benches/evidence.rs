@@ -5,7 +5,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
-use weir_cut::{Budget, Cutter, Outline, Reading, View};
+use weir_cut::{Cutter, Layout, LayoutOptions};
+use weir_policy::{Cap, ViewName};
 
 const PAGE: usize = 8192;
 const RUNS: usize = 7;
@@ -43,11 +44,12 @@ fn report(name: &str, source: &[u8]) {
 
 /// The best time of several.
 fn first_page(source: &[u8], runs: usize) -> Duration {
-    let outline = Outline::survey(source, &Reading { page_bytes: PAGE, ..Reading::default() });
-    let cutter = Cutter::new(source, &outline, Budget::new(PAGE, 100));
+    let outline =
+        Layout::survey(source, &LayoutOptions { page_bytes: PAGE, ..LayoutOptions::default() });
+    let cutter = Cutter::new(source, &outline, Cap { bytes: PAGE as u64, items: 100 });
     let time = |_| {
         let started = Instant::now();
-        black_box(cutter.first(View::Auto));
+        black_box(cutter.first(ViewName::Auto));
         started.elapsed()
     };
     (0..runs).map(time).min().unwrap_or_default()

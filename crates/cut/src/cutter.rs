@@ -1,69 +1,51 @@
 //! Picks the right kind of page for a result, a cursor or a query.
 
+use weir_policy::Cap;
+pub(crate) use weir_policy::ViewName;
+
 use crate::cursor::{Cursor, Walk};
 use crate::evidence;
 use crate::json::{self, Doc};
-use crate::outline::{Outline, Part, Shape};
+use crate::outline::{Layout, Part, Shape};
 use crate::page::Draft;
 use crate::query::{self, BadQuery, Query};
 use crate::text::{self, Text};
 
 /// The most that one page may hold, its notice included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Budget {
+pub(crate) struct Budget {
     pub(crate) bytes: usize,
     pub(crate) items: usize,
 }
 
 impl Budget {
-    /// The smallest page that has room for both a notice and some content.
-    pub const MIN_BYTES: usize = 1024;
-
-    /// The most that the notice of a text page takes.
-    pub const NOTICE_BYTES: usize = crate::page::TEXT_NOTICE_ROOM;
-
-    /// A budget of at least [`Self::MIN_BYTES`] and one item.
-    pub fn new(bytes: usize, items: usize) -> Self {
-        Self { bytes: bytes.max(Self::MIN_BYTES), items: items.max(1) }
+    fn new(cap: Cap) -> Self {
+        let narrow = |count| usize::try_from(count).unwrap_or(usize::MAX);
+        let bytes = narrow(cap.bytes.max(weir_policy::MIN_CAP_BYTES));
+        Self { bytes, items: narrow(cap.items.max(1)) }
     }
 }
 
-/// Which part of a text the first page shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum View {
-    /// Evidence for logs and command output, and a prefix of anything else.
-    #[default]
-    Auto,
-    /// The lines that explain the outcome.
-    Evidence,
-    /// An exact prefix.
-    Head,
-    /// An exact suffix.
-    Tail,
-}
-
-impl View {
-    pub(crate) fn picks_evidence(self, text: Text<'_>) -> bool {
-        self == Self::Evidence || (self == Self::Auto && evidence::is_output(text))
-    }
+pub(crate) fn picks_evidence(view: ViewName, text: Text<'_>) -> bool {
+    view == ViewName::Evidence || (view == ViewName::Auto && evidence::is_output(text))
 }
 
 /// Cuts pages of one size from one result.
 #[derive(Clone, Copy, Debug)]
 pub struct Cutter<'a> {
     pub(crate) source: &'a [u8],
-    pub(crate) outline: &'a Outline,
+    pub(crate) outline: &'a Layout,
     pub(crate) budget: Budget,
 }
 
 impl<'a> Cutter<'a> {
     /// `outline` must be the survey of this very `source`.
-    pub fn new(source: &'a [u8], outline: &'a Outline, budget: Budget) -> Self {
-        Self { source, outline, budget }
+    pub fn new(source: &'a [u8], outline: &'a Layout, cap: Cap) -> Self {
+        Self { source, outline, budget: Budget::new(cap) }
     }
 
     /// The page that stands in for the result.
-    pub fn first(&self, view: View) -> Draft {
+    pub fn first(&self, view: ViewName) -> Draft {
         let main = &self.outline.main;
         match self.outline.root {
             Some(root) if main.start != root.start + 1 => {
@@ -83,7 +65,7 @@ impl<'a> Cutter<'a> {
     pub fn resume(&self, cursor: &Cursor) -> Draft {
         match &cursor.walk {
             Walk::Text { end } => text::exact_page(self, cursor, *end),
-            Walk::Entries => json::entries_page(self, cursor, View::Auto),
+            Walk::Entries => json::entries_page(self, cursor, ViewName::Auto),
             Walk::Matches(search) => query::matches_page(self, cursor, search),
             Walk::Items(selection) => query::items_page(self, cursor, selection),
             Walk::Counts { .. } => query::counts_page(self, cursor),

@@ -4,7 +4,7 @@
 //! result, so a caller can hand over a mapped file of any size.
 //!
 //! 1. [`Content::sniff`] tells media from text, and names the encoding to convert from.
-//! 2. [`Outline::survey`] reads the UTF-8 text once, and finds its shape and its main part.
+//! 2. [`Layout::survey`] reads the UTF-8 text once, and finds its shape and its main part.
 //! 3. A [`Cutter`] makes a [`Draft`]: the first page, the page at a [`Cursor`], or the answer to a
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
@@ -23,10 +23,10 @@ mod text;
 
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
-pub use cutter::{Budget, Cutter, View};
+pub use cutter::Cutter;
 pub use json::pointer::member as member_pointer;
 pub use json::{Document, Member, Span};
-pub use notice::{WayOn, Wording};
-pub use outline::{Outline, Reading};
-pub use page::{Draft, Format, Page};
+pub use notice::{ContinueVia, NoticeOptions};
+pub use outline::{Layout, LayoutOptions};
+pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
 pub use query::{BadQuery, Query};

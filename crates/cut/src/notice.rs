@@ -4,7 +4,7 @@ use crate::page::escaped_len;
 
 /// How the reader of a page can reach the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum WayOn {
+pub enum ContinueVia {
     /// `GET` on the continuation route under this base URL, which may be empty.
     Http(String),
     /// `weir read`, followed by these further arguments.
@@ -17,11 +17,11 @@ pub enum WayOn {
 
 /// Everything in a notice that does not come from the result.
 #[derive(Clone, Copy, Debug)]
-pub struct Wording<'a> {
+pub struct NoticeOptions<'a> {
     /// The page's token, or none if the result could not be stored.
     pub token: Option<&'a str>,
     /// How to use the token.
-    pub way_on: &'a WayOn,
+    pub continue_via: &'a ContinueVia,
     /// Further sentences, the most important first. Those that do not fit are left out.
     pub remarks: &'a [String],
     /// The stored source lacks nothing that the tool sent.
@@ -42,7 +42,7 @@ pub(crate) struct Gist {
     pub(crate) queries: Vec<(&'static str, &'static str)>,
 }
 
-impl<'a> Wording<'a> {
+impl<'a> NoticeOptions<'a> {
     /// The longest token that a page has room for.
     pub const MAX_TOKEN: usize = 64;
 
@@ -60,7 +60,7 @@ impl<'a> Wording<'a> {
                 (directions, alternatives) =
                     (format!("To go on, use token={token}"), String::new());
             }
-            let assurance = if self.intact && *self.way_on != WayOn::Nowhere {
+            let assurance = if self.intact && *self.continue_via != ContinueVia::Nowhere {
                 "The source is stored intact; do not rerun the tool."
             } else {
                 ""
@@ -93,22 +93,22 @@ impl<'a> Wording<'a> {
 
     /// The main way on, and the alternatives to it.
     fn directions(&self, gist: &Gist, token: &str) -> (String, String) {
-        let call = match self.way_on {
-            WayOn::Http(base) => format!("GET {base}/_weir/continue/{token}"),
-            WayOn::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
-            WayOn::Command(arguments) => format!("weir read {token} {arguments}"),
-            WayOn::Tool(name) => format!("call {name} with token={token}"),
-            WayOn::Nowhere => {
+        let call = match self.continue_via {
+            ContinueVia::Http(base) => format!("GET {base}/_weir/continue/{token}"),
+            ContinueVia::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
+            ContinueVia::Command(arguments) => format!("weir read {token} {arguments}"),
+            ContinueVia::Tool(name) => format!("call {name} with token={token}"),
+            ContinueVia::Nowhere => {
                 return (
                     format!("To see more, ask the tool for less at a time. Reference: {token}"),
                     String::new(),
                 );
             }
         };
-        let spell = |(name, value): &(&str, &str)| match self.way_on {
-            WayOn::Http(_) => format!("?{name}={value}"),
-            WayOn::Command(_) => format!("--{} {value}", name.replace('_', "-")),
-            WayOn::Tool(_) | WayOn::Nowhere => format!("{name}={value}"),
+        let spell = |(name, value): &(&str, &str)| match self.continue_via {
+            ContinueVia::Http(_) => format!("?{name}={value}"),
+            ContinueVia::Command(_) => format!("--{} {value}", name.replace('_', "-")),
+            ContinueVia::Tool(_) | ContinueVia::Nowhere => format!("{name}={value}"),
         };
         let queries = gist.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
 

@@ -8,7 +8,7 @@ use crate::text::Text;
 
 /// What a policy says about how to read a result.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading<'a> {
+pub struct LayoutOptions<'a> {
     /// Treat even valid JSON as text.
     pub as_text: bool,
     /// A JSON pointer to the main part. One that leads to no array, object or string is ignored.
@@ -22,7 +22,7 @@ pub struct Reading<'a> {
 /// The shape of a result. It is stored beside the result, so that a later page costs only its own
 /// size to cut.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outline {
+pub struct Layout {
     pub(crate) main: Part,
     /// The root value of a JSON document. Text and JSON Lines have none.
     pub(crate) root: Option<Node>,
@@ -59,10 +59,10 @@ pub(crate) enum Shape {
     JsonLines,
 }
 
-impl Outline {
+impl Layout {
     /// Surveys UTF-8 text. Whatever is not a JSON array, a JSON object or JSON Lines is plain text,
     /// and that includes JSON that is malformed or nested too deeply.
-    pub fn survey(source: &[u8], reading: &Reading<'_>) -> Self {
+    pub fn survey(source: &[u8], reading: &LayoutOptions<'_>) -> Self {
         let parsed = if reading.as_text { None } else { json::parse(source) };
         let Some(json::Parsed { root, records, index, underscores: Some(underscores) }) = parsed
         else {
@@ -95,7 +95,8 @@ impl Outline {
 
     /// A JSON object that is paged by its members, however large one of them is.
     pub(crate) fn of_members(object: &[u8]) -> Option<Self> {
-        let outline = Self::survey(object, &Reading { items_at: Some(""), ..Reading::default() });
+        let outline =
+            Self::survey(object, &LayoutOptions { items_at: Some(""), ..LayoutOptions::default() });
         (outline.main.shape == Shape::Object).then_some(outline)
     }
 

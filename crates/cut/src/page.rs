@@ -5,10 +5,10 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use crate::cursor::Cursor;
-use crate::notice::{Gist, Wording};
+use crate::notice::{Gist, NoticeOptions};
 
 /// The room that a text page keeps for the newline and the notice after its content.
-pub(crate) const TEXT_NOTICE_ROOM: usize = 400;
+pub const TEXT_NOTICE_ROOM: usize = 400;
 
 /// The most that the `note` of a JSON notice may take, once escaped.
 const NOTE_ROOM: usize = 330;
@@ -31,7 +31,7 @@ pub struct Page {
     pub body: String,
     /// The syntax of the body.
     pub format: Format,
-    /// The notice, if [`Wording::detached`] kept it out of the body.
+    /// The notice, if [`NoticeOptions::detached`] kept it out of the body.
     pub detached_notice: Option<String>,
 }
 
@@ -111,7 +111,7 @@ impl Draft {
     }
 
     /// Adds the notice. The page is within the draft's budget whatever the wording.
-    pub fn finish(&self, wording: &Wording<'_>) -> Page {
+    pub fn finish(&self, wording: &NoticeOptions<'_>) -> Page {
         let content = as_utf8(&self.content);
         let Frame::Json(container, tally) = &self.frame else {
             let notice = wording.compose(&self.gist, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
@@ -153,7 +153,7 @@ impl Tally {
     pub(crate) fn room(underscores: usize, total: usize) -> usize {
         const FRAME: &str =
             r#"[,{"_weir":{"shown":,"total":,"more":false,"token":"","cut":[],"note":""}}]"#;
-        FRAME.len() + underscores + 2 * digits(total) + Wording::MAX_TOKEN + NOTE_ROOM
+        FRAME.len() + underscores + 2 * digits(total) + NoticeOptions::MAX_TOKEN + NOTE_ROOM
     }
 }
 

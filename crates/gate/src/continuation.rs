@@ -3,13 +3,14 @@
 use std::time::SystemTime;
 
 use sha2::{Digest as _, Sha256};
-use weir_cut::{BadQuery, Budget, Cursor, Cutter, Query, WayOn};
-use weir_store::{Bookmark, Charge, Charged, Found, Grant, Spend};
+use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Query};
+use weir_policy::{Allowance, Cap};
+use weir_store::{Bookmark, Charge, Charged, Found};
 
 use crate::gate::Gate;
 use crate::receipt::{Event, ReceiptId, Seam};
-use crate::record::{Record, budget, to_json};
-use crate::refusal::Refusal;
+use crate::record::{Record, to_json};
+use crate::refusal::ReadError;
 use crate::result::Reply;
 use crate::result_events::{Amount, Continuation, ContinuationEvent};
 use crate::token::Token;
@@ -41,7 +42,7 @@ pub struct Read<'a> {
     /// The query, or why the seam could not make one out.
     pub query: Result<Query, BadQuery>,
     /// How the reader can continue.
-    pub way_on: WayOn,
+    pub continue_via: ContinueVia,
 }
 
 /// What a read came to.
@@ -50,7 +51,7 @@ pub struct Answer {
     /// The id of its receipt.
     pub receipt: ReceiptId,
     /// The page, or why there is none.
-    pub reply: Result<Reply, Refusal>,
+    pub reply: Result<Reply, ReadError>,
 }
 
 impl Gate {
@@ -64,7 +65,7 @@ impl Gate {
                 Err(refusal) => break Err(refusal),
             }
         };
-        event.outcome = reply.as_ref().map_or_else(Refusal::code, |_| "ok");
+        event.outcome = reply.as_ref().map_or_else(ReadError::code, |_| "ok");
         let receipt = ReceiptId::random();
         self.record(receipt, &Event::Continuation(event));
         Answer { receipt, reply }
@@ -76,8 +77,8 @@ impl Gate {
         &self,
         read: &Read<'_>,
         event: &mut ContinuationEvent,
-    ) -> Result<Option<Reply>, Refusal> {
-        let token = Token::parse(read.token.trim()).ok_or(Refusal::InvalidToken)?;
+    ) -> Result<Option<Reply>, ReadError> {
+        let token = Token::parse(read.token.trim()).ok_or(ReadError::InvalidToken)?;
         let query = read.query.as_ref();
         let request = Sha256::new()
             .chain_update(token.bookmark())
@@ -88,41 +89,48 @@ impl Gate {
         let query = query.map_err(BadQuery::clone)?;
         event.query = query.parts().map(|(name, _)| name).collect();
 
-        let cursor: Cursor = serde_json::from_str(&found.cursor).map_err(Refusal::store_failed)?;
+        let cursor: Cursor =
+            serde_json::from_str(&found.cursor).map_err(ReadError::store_failed)?;
         let limit = record.limit(cursor.is_query() || !query.is_empty());
-        let grant = found.grant.unwrap_or_else(|| affordable(record.cap, limit.less(found.spent)));
-        let cutter = Cutter::new(&found.payload, &record.outline, budget(grant));
+        let grant = found
+            .grant
+            .unwrap_or_else(|| affordable(record.cap, limit.saturating_sub(found.spent)));
+        let cutter = Cutter::new(&found.payload, &record.outline, grant);
         let draft = if query.is_empty() { cutter.resume(&cursor) } else { cutter.answer(query)? };
 
         let next = to_json(draft.next());
-        let key = self.signer.key().map_err(Refusal::store_failed)?;
+        let key = self.signer.key().map_err(ReadError::store_failed)?;
         let next_token = key.issue(token.result(), &record.digest, &next);
-        let reply = Reply::new(&draft, Some(next_token), &read.way_on, &record, &[]);
+        let reply = Reply::new(&draft, Some(next_token), &read.continue_via, &record, &[]);
         let delivered = Amount::of_page(&reply.page, &draft);
         let charge = Charge {
             result: token.result(),
             request: &request,
             grant,
-            cost: Spend { bytes: delivered.bytes, items: delivered.items.unwrap_or(0), pages: 1 },
+            cost: Allowance {
+                bytes: delivered.bytes,
+                items: delivered.items.unwrap_or(0),
+                pages: 1,
+            },
             limit,
             bookmark: Bookmark { key: next_token.bookmark(), cursor: &next },
         };
-        match self.store.charge(&charge, SystemTime::now()).map_err(Refusal::store_failed)? {
+        match self.store.charge(&charge, SystemTime::now()).map_err(ReadError::store_failed)? {
             Charged::Accepted { free, spent } => {
                 event.delivered = Some(delivered.with_token_estimate());
                 event.charged = !free;
-                event.remaining = Some(record.allowance.less(spent));
+                event.remaining = Some(record.allowance.saturating_sub(spent));
                 Ok(Some(reply))
             }
             Charged::Stale => Ok(None),
             Charged::Declined(spent) if spent != found.spent => Ok(None),
             Charged::Declined(spent) => {
-                let left = record.allowance.less(spent);
+                let left = record.allowance.saturating_sub(spent);
                 event.remaining = Some(left);
                 let query_would_do = limit != record.allowance
                     && left.pages > 0
-                    && left.bytes >= Budget::MIN_BYTES as u64;
-                Err(if query_would_do { Refusal::PagingSpent } else { Refusal::BudgetSpent })
+                    && left.bytes >= weir_policy::MIN_CAP_BYTES;
+                Err(if query_would_do { ReadError::PagingSpent } else { ReadError::BudgetSpent })
             }
         }
     }
@@ -133,26 +141,28 @@ impl Gate {
         token: &Token,
         request: &[u8],
         &Read { reader, seam, .. }: &Read<'_>,
-    ) -> Result<(Found, Record), Refusal> {
-        let signed = self.signer.key().map_err(Refusal::store_failed)?.signed(token);
+    ) -> Result<(Found, Record), ReadError> {
+        let signed = self.signer.key().map_err(ReadError::store_failed)?.signed(token);
         let is_client = matches!(reader, Reader::Client { .. });
         if is_client && !signed {
-            return Err(Refusal::InvalidToken);
+            return Err(ReadError::InvalidToken);
         }
         let found = self.store.find(token.result(), token.bookmark(), request, SystemTime::now());
         let absent = match signed {
-            false => Refusal::InvalidToken,
+            false => ReadError::InvalidToken,
             true if is_client && !token.names_policy(self.policy().digest()) => {
-                Refusal::PolicyChanged
+                ReadError::PolicyChanged
             }
-            true => Refusal::Expired,
+            true => ReadError::Expired,
         };
-        let found = found.map_err(Refusal::store_failed)?.ok_or(absent)?;
-        let record: Record = serde_json::from_str(&found.record).map_err(Refusal::store_failed)?;
+        let found = found.map_err(ReadError::store_failed)?.ok_or(absent)?;
+        let record: Record =
+            serde_json::from_str(&found.record).map_err(ReadError::store_failed)?;
 
         let issuer_unchanged = || {
-            let current = self.store.issuer(&record.issuer.name).map_err(Refusal::store_failed)?;
-            Ok::<_, Refusal>(
+            let current =
+                self.store.issuer(&record.issuer.name).map_err(ReadError::store_failed)?;
+            Ok::<_, ReadError>(
                 current.is_none_or(|digest| digest == record.issuer.digest.to_string()),
             )
         };
@@ -162,18 +172,18 @@ impl Gate {
             && record.issuer.name != self.regime.issuer.name;
         let in_force = match reader {
             Reader::Client { caller } if caller != record.caller.as_deref() => {
-                return Err(Refusal::InvalidToken);
+                return Err(ReadError::InvalidToken);
             }
             Reader::Client { .. } if is_referred => issuer_unchanged()?,
             Reader::Client { .. } => record.digest == *self.policy().digest(),
             Reader::Local { named_policy: true } => record.issuer.digest == *self.policy().digest(),
             Reader::Local { named_policy: false } => issuer_unchanged()?,
         };
-        if in_force { Ok((found, record)) } else { Err(Refusal::PolicyChanged) }
+        if in_force { Ok((found, record)) } else { Err(ReadError::PolicyChanged) }
     }
 }
 
 /// A page shrinks to what is left of the allowance, rather than be refused for its full size.
-fn affordable(cap: Grant, left: Spend) -> Grant {
-    Grant { bytes: cap.bytes.min(left.bytes), items: cap.items.min(left.items) }
+fn affordable(cap: Cap, left: Allowance) -> Cap {
+    Cap { bytes: cap.bytes.min(left.bytes), items: cap.items.min(left.items) }
 }

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use weir_policy::Mode;
 use weir_session::{
-    Action, Admitted, Ask, Happening, MAIN_AGENT, Rules, Session, Stop, TeamView, ToolCall, Use,
+    Action, MAIN_AGENT, Refusal, Rules, Session, SessionEvent, SlotDecision, SlotRequest, TeamView,
+    TokenUse, ToolCall,
 };
 use weir_store::{SessionKey, StoreError};
 
@@ -21,10 +22,10 @@ use crate::ticket::Ticket;
 
 /// Why something that was asked of a session was not done.
 #[derive(Debug, thiserror::Error)]
-pub enum Denial {
+pub enum SessionError {
     /// A rule forbids it.
     #[error(transparent)]
-    Stop(#[from] Stop),
+    Refusal(#[from] Refusal),
     /// The session cannot be reached.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -38,7 +39,11 @@ impl Gate {
     }
 
     /// Admits a sub-agent's request, queues it or refuses it.
-    pub fn request_slot(&self, key: &SessionKey, ask: &Ask) -> Result<Admitted, Denial> {
+    pub fn request_slot(
+        &self,
+        key: &SessionKey,
+        ask: &SlotRequest,
+    ) -> Result<SlotDecision, SessionError> {
         Ok(self.change_team(key, |session, rules| session.request(ask, rules))??)
     }
 
@@ -48,9 +53,10 @@ impl Gate {
     }
 
     /// Frees a slot or a place in the queue. Use that cannot be known is taken to be all that was reserved.
-    pub fn release_slot(&self, key: &SessionKey, id: u64, used: Option<Use>) {
+    pub fn release_slot(&self, key: &SessionKey, id: u64, used: Option<TokenUse>) {
         log(self.change_team(key, |session, rules| {
-            let used = used.unwrap_or(Use { output: session.reserved(id), ..Use::default() });
+            let used =
+                used.unwrap_or(TokenUse { output: session.reserved(id), ..TokenUse::default() });
             session.release(id, used, rules);
         }));
     }
@@ -86,7 +92,7 @@ impl Gate {
         };
         let model = if call.speaker.agent.is_some() { for_child } else { for_main() }
             .filter(|model| Some(model) != call.model.as_ref())?;
-        let happening = Happening {
+        let happening = SessionEvent {
             agent: call.speaker.id().to_owned(),
             action: Action::ModelSet { model: model.clone() },
         };
@@ -134,7 +140,7 @@ impl Gate {
         &self,
         caller: Option<&str>,
         session: Option<&str>,
-        happening: &Happening,
+        happening: &SessionEvent,
     ) -> ReceiptId {
         let receipt = ReceiptId::random();
         self.record(
@@ -169,7 +175,7 @@ impl Ticket {
 
     /// Counts the call, which `arguments` tell from others of its tool, or refuses it. A call is not
     /// refused for a store that fails, since its result is capped in any case.
-    pub fn check(mut self, arguments: &[&[u8]]) -> Result<Self, Stop> {
+    pub fn check(mut self, arguments: &[&[u8]]) -> Result<Self, Refusal> {
         let Some(key) = self.call().session_key().filter(|_| self.is_counted()) else {
             return Ok(self);
         };

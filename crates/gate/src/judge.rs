@@ -118,7 +118,7 @@ impl Weighed {
         self.outcome.continuation = Some(Continuation::to(issued.map(|token| token.result())));
 
         let token = if self.ticket.enforces() { issued } else { Some(Token::BLANK) };
-        let reply = Reply::new(&draft, token, &self.about.way_on, &record, &remarks);
+        let reply = Reply::new(&draft, token, &self.about.continue_via, &record, &remarks);
         let as_text = self.ticket.reads_as_text();
         let stored = issued.zip(text).map(|(token, text)| Stored {
             token: token.to_string(),

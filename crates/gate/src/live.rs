@@ -43,7 +43,7 @@ pub enum ModeError {
 /// Why a reload left the policy as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Rejection {
+pub enum ReloadError {
     /// A file cannot be read, or something in it is wrong.
     Invalid,
     /// The policy has changed, and nothing pins it.
@@ -65,7 +65,7 @@ pub(crate) struct ModeEvent<'a> {
 #[derive(Serialize)]
 pub(crate) struct PolicyEvent {
     pub(crate) outcome: &'static str,
-    reason: Option<Rejection>,
+    reason: Option<ReloadError>,
     prior_digest: Digest,
     offered_digest: Option<Digest>,
 }
@@ -133,11 +133,11 @@ impl LiveGate {
 
     /// Whether the policy of `regime` may take the place of the one in force. A policy that nothing
     /// pins may be within an agent's reach, so it changes only with a restart.
-    pub fn vet(&self, regime: &Regime, pin: Option<Digest>) -> Result<(), Rejection> {
+    pub fn vet(&self, regime: &Regime, pin: Option<Digest>) -> Result<(), ReloadError> {
         match (pin, regime.policy.digest()) {
-            (Some(pin), offered) if pin != *offered => Err(Rejection::PinMismatch),
+            (Some(pin), offered) if pin != *offered => Err(ReloadError::PinMismatch),
             (None, offered) if offered != self.current().policy().digest() => {
-                Err(Rejection::Unpinned)
+                Err(ReloadError::Unpinned)
             }
             _ => Ok(()),
         }
@@ -164,7 +164,7 @@ impl LiveGate {
     }
 
     /// Records that a reload was refused.
-    pub fn reject(&self, reason: Rejection, offered_digest: Option<Digest>) {
+    pub fn reject(&self, reason: ReloadError, offered_digest: Option<Digest>) {
         let gate = self.current();
         let (prior_digest, outcome) = (*gate.policy().digest(), PolicyEvent::REFUSED);
         let event = PolicyEvent { outcome, reason: Some(reason), prior_digest, offered_digest };

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use weir_cut::WayOn;
-use weir_session::{Cause, ChildView, Entry, Stop, Task};
+use weir_cut::ContinueVia;
+use weir_session::{Cause, ChildView, Entry, Refusal, Task};
 use weir_store::SessionKey;
 
 use crate::admission::Call;
-use crate::delegation::Denial;
+use crate::delegation::SessionError;
 use crate::gate::Gate;
 use crate::receipt::{Event, ReceiptId, Seam};
 use crate::record::to_json;
@@ -29,12 +29,11 @@ pub struct Orchestrator {
     /// Where the order arrived.
     pub seam: Seam,
     /// How it can read the rest of a report that is cut.
-    pub way_on: WayOn,
+    pub continue_via: ContinueVia,
 }
 
 /// An order. Each string is a task's id.
 #[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "`docs/delegation.md` describes each")]
 pub enum Order {
     Plan,
     List,
@@ -110,7 +109,7 @@ impl Gate {
         from: &Orchestrator,
         order: &Order,
         body: &[u8],
-    ) -> Result<String, Denial> {
+    ) -> Result<String, SessionError> {
         let (key, by) = (&from.session, from.agent.as_deref());
         let id = match order {
             Order::List => return self.listing(key, None, |_| true),
@@ -152,7 +151,7 @@ impl Gate {
                 .map(|()| id)?
             }
         };
-        Ok(to_json(&self.tasks(key, |own| own == id)?.pop().ok_or(Stop::UnknownTask)?))
+        Ok(to_json(&self.tasks(key, |own| own == id)?.pop().ok_or(Refusal::UnknownTask)?))
     }
 
     /// The report is stored before the state says that there is one.
@@ -161,7 +160,7 @@ impl Gate {
         from: &Orchestrator,
         id: &str,
         report: &Report,
-    ) -> Result<(), Denial> {
+    ) -> Result<(), SessionError> {
         require("result", "say what came of the task", [&report.result])?;
         require(
             "evidence",
@@ -176,7 +175,7 @@ impl Gate {
             let call = Call { caller, session, ..Call::new(from.seam, "weir", "report") };
             let (ticket, whole) = (self.admit(call), to_json(report));
             let intake = ticket.intake().holding(whole.clone());
-            let reply = ticket.judge(intake, About::new(from.way_on.clone())).reply;
+            let reply = ticket.judge(intake, About::new(from.continue_via.clone())).reply;
             self.store.put_report(key, id, &reply.map_or(whole, |reply| reply.page.body))?;
         }
         Ok(self.change_team(key, |session, rules| session.report(id, rules))??)
@@ -187,7 +186,7 @@ impl Gate {
         key: &SessionKey,
         parent_key: Option<String>,
         wanted: impl Fn(&str) -> bool,
-    ) -> Result<String, Denial> {
+    ) -> Result<String, SessionError> {
         Ok(to_json(&Listing { parent_key, tasks: self.tasks(key, wanted)? }))
     }
 
@@ -195,7 +194,7 @@ impl Gate {
         &self,
         key: &SessionKey,
         wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<TaskView>, Denial> {
+    ) -> Result<Vec<TaskView>, SessionError> {
         let children = self.team(key)?.unwrap_or_default().agents.into_iter();
         let view = |child: ChildView| {
             // A page of text, which a rule's `view` can make of a report, is given as a string.
@@ -211,9 +210,9 @@ impl Gate {
 }
 
 /// A fault is named by the path of its field.
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Stop> {
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let brief = |fault: String| Stop::Malformed(fault.chars().take(400).collect());
+    let brief = |fault: String| Refusal::Malformed(fault.chars().take(400).collect());
     if !serde_json::from_slice::<Value>(body)
         .map_err(|error| brief(format!("the body is not JSON: {error}")))?
         .is_object()
@@ -228,12 +227,12 @@ fn require<'a>(
     field: &str,
     fix: &str,
     texts: impl IntoIterator<Item = &'a String>,
-) -> Result<(), Stop> {
+) -> Result<(), Refusal> {
     let says_something = texts.into_iter().any(|text| !text.trim().is_empty());
     if says_something {
         Ok(())
     } else {
-        Err(Stop::Malformed(format!("{field}: this is empty; {fix}")))
+        Err(Refusal::Malformed(format!("{field}: this is empty; {fix}")))
     }
 }
 

@@ -1,9 +1,8 @@
 //! What is stored beside a result, so that any process can serve its later pages.
 
 use serde::{Deserialize, Serialize};
-use weir_cut::{Budget, Outline};
-use weir_policy::Digest;
-use weir_store::{Grant, Spend};
+use weir_cut::Layout;
+use weir_policy::{Allowance, Cap, Digest};
 
 use crate::receipt::Seam;
 use crate::settings::Issuer;
@@ -17,10 +16,10 @@ pub(crate) struct Record {
     pub(crate) tool: String,
     pub(crate) caller: Option<String>,
     /// The cap on each page.
-    pub(crate) cap: Grant,
+    pub(crate) cap: Cap,
     /// The cap on all later pages together.
-    pub(crate) allowance: Spend,
-    pub(crate) outline: Outline,
+    pub(crate) allowance: Allowance,
+    pub(crate) outline: Layout,
     /// Notices stay out of JSON bodies.
     pub(crate) detached: bool,
     /// What the stored text lacks of the result, in words that every page repeats.
@@ -29,16 +28,11 @@ pub(crate) struct Record {
 
 impl Record {
     /// How much of the allowance a read may draw on. Plain paging leaves a fifth for queries.
-    pub(crate) fn limit(&self, is_query: bool) -> Spend {
-        let Spend { bytes, items, pages } = self.allowance;
-        let reserve = Spend { bytes: bytes / 5, items: items / 5, pages: pages / 5 };
-        if is_query { self.allowance } else { self.allowance.less(reserve) }
+    pub(crate) fn limit(&self, is_query: bool) -> Allowance {
+        let Allowance { bytes, items, pages } = self.allowance;
+        let reserve = Allowance { bytes: bytes / 5, items: items / 5, pages: pages / 5 };
+        if is_query { self.allowance } else { self.allowance.saturating_sub(reserve) }
     }
-}
-
-pub(crate) fn budget(grant: Grant) -> Budget {
-    let narrow = |count| usize::try_from(count).unwrap_or(usize::MAX);
-    Budget::new(narrow(grant.bytes), narrow(grant.items))
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> String {

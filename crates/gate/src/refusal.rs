@@ -4,7 +4,7 @@ use weir_cut::BadQuery;
 
 /// A read that was refused. It cost nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum ReadError {
     /// The query cannot be answered.
     #[error("{0}")]
     BadQuery(String),
@@ -46,7 +46,7 @@ pub enum Refusal {
     StoreUnavailable,
 }
 
-impl Refusal {
+impl ReadError {
     /// The stable name that programs match on.
     pub fn code(&self) -> &'static str {
         match self {
@@ -65,7 +65,7 @@ impl Refusal {
     }
 }
 
-impl From<BadQuery> for Refusal {
+impl From<BadQuery> for ReadError {
     fn from(bad: BadQuery) -> Self {
         Self::BadQuery(bad.to_string())
     }

@@ -1,6 +1,6 @@
 //! What a seam tells the gate about a result, and what it is told back.
 
-use weir_cut::{Draft, Page, WayOn, Wording};
+use weir_cut::{ContinueVia, Draft, NoticeOptions, Page};
 use weir_store::Payload;
 
 use crate::decision::Decision;
@@ -11,7 +11,7 @@ use crate::token::Token;
 #[derive(Clone, Debug)]
 pub struct About {
     /// How its reader can continue.
-    pub way_on: WayOn,
+    pub continue_via: ContinueVia,
     /// How it came.
     pub packaging: Packaging,
     /// The call failed, so its evidence matters more than its start.
@@ -26,9 +26,16 @@ pub struct About {
 
 impl About {
     /// A body about which nothing more is known.
-    pub fn new(way_on: WayOn) -> Self {
+    pub fn new(continue_via: ContinueVia) -> Self {
         let packaging = Packaging::Body { charset: None };
-        Self { way_on, packaging, failed: false, paginated: false, detached: false, remark: None }
+        Self {
+            continue_via,
+            packaging,
+            failed: false,
+            paginated: false,
+            detached: false,
+            remark: None,
+        }
     }
 }
 
@@ -91,14 +98,14 @@ impl Reply {
     pub(crate) fn new(
         draft: &Draft,
         token: Option<Token>,
-        way_on: &WayOn,
+        continue_via: &ContinueVia,
         record: &Record,
         remarks: &[String],
     ) -> Self {
         let token = token.map(|token| token.to_string());
-        let wording = Wording {
+        let wording = NoticeOptions {
             token: token.as_deref(),
-            way_on,
+            continue_via,
             remarks: &[&record.losses, remarks].concat(),
             intact: record.losses.is_empty(),
             detached: record.detached,

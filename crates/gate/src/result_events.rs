@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 use weir_cut::{Draft, Page};
-use weir_policy::Digest;
+use weir_policy::{Allowance, Digest};
 use weir_session::Level;
-use weir_store::{ResultId, Spend};
+use weir_store::ResultId;
 
 use crate::admission::{Change, Clamp};
 use crate::decision::{Decision, Reason};
@@ -109,7 +109,7 @@ pub(crate) struct ContinuationEvent {
     pub(crate) query: Vec<&'static str>,
     pub(crate) charged: bool,
     pub(crate) delivered: Option<Amount>,
-    pub(crate) remaining: Option<Spend>,
+    pub(crate) remaining: Option<Allowance>,
     continuation: Option<Continuation>,
     /// The policy that the token was issued under.
     issued_under: Option<Digest>,

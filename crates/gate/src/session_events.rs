@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use weir_session::{
-    Action, ChildView, Fill, Happening, Level, LevelChange, Session, State, Turn, Use,
+    Action, ChildView, Fill, Level, LevelChange, Session, SessionEvent, State, TokenUse, Turn,
 };
 use weir_store::SessionKey;
-use weir_wire::provider::{Reading, Usage};
+use weir_wire::provider::{TurnReport, Usage};
 
 use crate::receipt::ReceiptId;
 use crate::sessions::ModelCall;
@@ -64,7 +64,7 @@ impl<'a> UsageEvent<'a> {
     pub(crate) fn new(
         call: &'a ModelCall,
         turn: &'a Turn,
-        reading: &Reading,
+        reading: &TurnReport,
         side_call: bool,
     ) -> Self {
         let guess = |bytes: u64| bytes.div_ceil(BYTES_PER_TOKEN);
@@ -85,10 +85,10 @@ impl<'a> UsageEvent<'a> {
     }
 
     /// What a sub-agent is charged for this turn.
-    pub(crate) fn charge(&self, calls_tools: bool) -> Use {
+    pub(crate) fn charge(&self, calls_tools: bool) -> TokenUse {
         let Tokens { input, cache_read, cache_write, output } = self.tokens;
         let is_last_word = !(calls_tools || self.side_call || self.broke_off);
-        Use {
+        TokenUse {
             input: Usage { input, cache_read, cache_write, output }.all_input(),
             output,
             is_last_word,
@@ -118,7 +118,7 @@ pub(crate) struct AgentEvent<'a> {
     pub(crate) caller: Option<&'a str>,
     pub(crate) session: Option<&'a str>,
     #[serde(flatten)]
-    pub(crate) happening: &'a Happening,
+    pub(crate) happening: &'a SessionEvent,
     pub(crate) applied: bool,
 }
 
@@ -157,7 +157,7 @@ impl Milestone {
     pub(crate) fn of(
         receipt: ReceiptId,
         key: &SessionKey,
-        happening: &Happening,
+        happening: &SessionEvent,
         session: &Session,
     ) -> Option<Self> {
         let (event, state) = match happening.action {

@@ -6,9 +6,9 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use weir_session::{Ledger, Level, Session, Speaker, Turn, Use};
+use weir_session::{AgentRef, Ledger, Level, Session, TokenUse, Turn};
 use weir_store::{SessionKey, SessionWrite, StoreError};
-use weir_wire::provider::Reading;
+use weir_wire::provider::TurnReport;
 
 use crate::gate::Gate;
 use crate::receipt::{Event, ReceiptId};
@@ -25,7 +25,7 @@ pub struct ModelCall {
     /// The session that it belongs to.
     pub session: Option<String>,
     /// Its agent.
-    pub speaker: Speaker,
+    pub speaker: AgentRef,
     /// The model that it names.
     pub model: Option<String>,
     /// A window that the request itself asks for.
@@ -40,7 +40,7 @@ pub struct Settled {
     /// Its agent's level after it, in a session.
     pub level: Option<Level>,
     /// What it used, by report or by estimate.
-    pub used: Use,
+    pub used: TokenUse,
 }
 
 impl ModelCall {
@@ -58,7 +58,7 @@ impl ModelCall {
 impl Gate {
     /// Accounts for a model's answer, unless it runs in the background and is unfinished or was
     /// accounted for. Waits for the disk.
-    pub fn settle_turn(&self, call: &ModelCall, reading: &Reading) -> Option<Settled> {
+    pub fn settle_turn(&self, call: &ModelCall, reading: &TurnReport) -> Option<Settled> {
         if let Some(id) = &reading.background {
             // It can be fetched any number of times, and has no usage until it is done.
             let key = to_json(&("response", &call.route, id));

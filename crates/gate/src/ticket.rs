@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use weir_cut::{Budget, Content};
-use weir_policy::{Mode, Terms, View};
+use weir_cut::Content;
+use weir_policy::{Mode, Terms, ViewName};
 
 use crate::admission::{Admission, Call};
 use crate::capture::Provenance;
@@ -66,7 +66,7 @@ impl Ticket {
 
     /// Whether the policy wants the result read as text, even if it is JSON.
     pub fn reads_as_text(&self) -> bool {
-        self.terms().view != View::Auto
+        self.terms().view != ViewName::Auto
     }
 
     /// Whether the verdict may change the result. If not, the seam should let it stream.
@@ -92,7 +92,7 @@ impl Ticket {
     pub fn live_room(&self) -> Option<usize> {
         let terms = self.terms();
         let cap = usize::try_from(terms.initial.bytes).unwrap_or(usize::MAX);
-        (!self.is_exempt()).then(|| cap - Budget::NOTICE_BYTES)
+        (!self.is_exempt()).then(|| cap - weir_cut::TEXT_NOTICE_ROOM)
     }
 
     /// Whether a text of this size is sure to be cut.

@@ -161,7 +161,7 @@ mod tests {
             secret.issue(ResultId([7; 12]), Policy::embedded().digest(), "cursor").to_string();
         let verifies =
             |secret: &Secret, text: &str| Token::parse(text).is_some_and(|t| secret.signed(&t));
-        assert!(token.len() <= weir_cut::Wording::MAX_TOKEN);
+        assert!(token.len() <= weir_cut::NoticeOptions::MAX_TOKEN);
         assert!(verifies(&Secret::new(b"0123456789abcdef").unwrap(), &token));
         assert!(!verifies(&Secret::new(b"0123456789abcdeX").unwrap(), &token));
         for at in 0..token.len() {

@@ -3,16 +3,16 @@
 use std::time::Instant;
 
 use sha2::{Digest as _, Sha256};
-use weir_cut::{Charset, Content, Cutter, Draft, Format, Outline, Page, Reading};
-use weir_policy::{Mode, Terms, View};
+use weir_cut::{Charset, Content, Cutter, Draft, Format, Layout, LayoutOptions, Page};
+use weir_policy::{Allowance, Cap, Mode, Terms, ViewName};
 use weir_session::Level;
-use weir_store::{Grant, Payload, Spend};
+use weir_store::Payload;
 
 use crate::decision::Reason;
 use crate::intake::{Intake, Received, Shortfall};
 use crate::judge::{Paging, Plan, Weighed};
 use crate::receipt::Seam;
-use crate::record::{Record, budget};
+use crate::record::Record;
 use crate::result::{About, Packaging, Reply};
 use crate::result_events::{Amount, Outcome};
 use crate::ticket::Ticket;
@@ -196,13 +196,13 @@ impl Scale<'_> {
     ) -> (Outcome, Plan) {
         let Terms { initial: cap, media, view, items_at, .. } = self.terms;
         let text = converted.as_deref().unwrap_or(payload);
-        let reading = Reading {
-            as_text: view != View::Auto || sent.is_some(),
+        let reading = LayoutOptions {
+            as_text: view != ViewName::Auto || sent.is_some(),
             items_at,
             page_bytes: usize::try_from(cap.bytes).unwrap_or(usize::MAX),
             paginated: self.about.paginated,
         };
-        let outline = Outline::survey(text, &reading);
+        let outline = Layout::survey(text, &reading);
         let (copy, is_protocol_error) = match &self.about.packaging {
             Packaging::Parts { small_copy, is_protocol_error, .. } => {
                 (small_copy.as_deref(), *is_protocol_error)
@@ -210,7 +210,7 @@ impl Scale<'_> {
             _ => (None, false),
         };
         let items =
-            outline.items().max(copy.and_then(|copy| Outline::survey(copy, &reading).items()));
+            outline.items().max(copy.and_then(|copy| Layout::survey(copy, &reading).items()));
         let items = items.filter(|_| !is_protocol_error).map(|items| items as u64);
 
         let keep_media = self.media_bytes() <= media;
@@ -261,17 +261,17 @@ impl Scale<'_> {
     }
 
     fn cut(&self, text: &[u8], record: &Record, sent: Option<usize>) -> Draft {
-        let cutter = Cutter::new(text, &record.outline, budget(record.cap));
+        let cutter = Cutter::new(text, &record.outline, record.cap);
         let view = match self.terms.view {
-            View::Head => weir_cut::View::Head,
-            View::Tail => weir_cut::View::Tail,
-            View::Auto if !self.about.failed => weir_cut::View::Auto,
-            View::Auto | View::Evidence => weir_cut::View::Evidence,
+            ViewName::Head => ViewName::Head,
+            ViewName::Tail => ViewName::Tail,
+            ViewName::Auto if !self.about.failed => ViewName::Auto,
+            ViewName::Auto | ViewName::Evidence => ViewName::Evidence,
         };
         sent.map_or_else(|| cutter.first(view), |sent| cutter.after(sent))
     }
 
-    fn record(&self, outline: Outline, losses: Vec<String>) -> Record {
+    fn record(&self, outline: Layout, losses: Vec<String>) -> Record {
         let Terms { initial, continuation, .. } = self.terms;
         let (gate, call) = (&self.ticket.gate, self.ticket.call());
         Record {
@@ -281,8 +281,8 @@ impl Scale<'_> {
             route: call.route.clone(),
             tool: call.tool.clone(),
             caller: call.caller.clone(),
-            cap: Grant { bytes: initial.bytes, items: initial.items },
-            allowance: Spend {
+            cap: Cap { bytes: initial.bytes, items: initial.items },
+            allowance: Allowance {
                 bytes: continuation.bytes,
                 items: continuation.items,
                 pages: continuation.pages,

@@ -60,7 +60,6 @@ struct WrittenCeilings {
 
 /// The most that a plan of one task may ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each is the measure of that name in a task's sizing")]
 pub struct Ceilings {
     pub domains: u64,
     pub artifacts: u64,

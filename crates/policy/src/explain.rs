@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::selector::select;
 use crate::terms::Layer;
-use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, Tool, View};
+use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, Tool, ViewName};
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,14 +40,13 @@ impl<T> Sourced<T> {
 
 /// A call's [`Terms`], with the source of each.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[expect(missing_docs, reason = "each field is documented on `Terms`")]
 pub struct Explanation<'a> {
     pub initial_bytes: Sourced<u64>,
     pub initial_items: Sourced<u64>,
     pub continuation_bytes: Sourced<u64>,
     pub continuation_items: Sourced<u64>,
     pub continuation_pages: Sourced<u64>,
-    pub view: Sourced<View>,
+    pub view: Sourced<ViewName>,
     pub items_at: Option<Sourced<&'a str>>,
     pub ceiling: Sourced<u64>,
     pub media: Sourced<u64>,
@@ -96,7 +95,7 @@ impl Policy {
             continuation_bytes: first(layers.clone(), |layer| layer.continuation_bytes, 512 << 10),
             continuation_items: first(layers.clone(), |layer| layer.continuation_items, 5000),
             continuation_pages: first(layers.clone(), |layer| layer.continuation_pages, 50),
-            view: first(layers.clone(), |layer| layer.view, View::Auto),
+            view: first(layers.clone(), |layer| layer.view, ViewName::Auto),
             ceiling: first(layers.clone(), |layer| layer.ceiling, 4 << 20),
             media: first(layers, |layer| layer.media, 5 << 20),
             items_at: rule.and_then(|(index, rule)| {

@@ -93,7 +93,7 @@ keywords! {
 
 keywords! {
     /// Which part of a result its first page shows.
-    pub enum View as "view" {
+    pub enum ViewName as "view" {
         /// The content decides.
         Auto = "auto",
         /// An exact prefix.

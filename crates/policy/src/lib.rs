@@ -42,7 +42,7 @@ pub use delegation::{AgentLimits, Ceilings, Delegation};
 pub use digest::{Digest, InvalidDigest, PinMismatch};
 pub use document::Diagnostic;
 pub use explain::{Explanation, Source, Sourced};
-pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, View};
+pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, ViewName};
 pub use loops::{Breaker, Calls};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use crate::{Policy, View};
+use crate::{Policy, ViewName};
 
 /// Something in a policy that has no effect. Indexes count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -36,7 +36,7 @@ pub enum Note<'a> {
         /// Its index.
         rule: usize,
         /// Its view.
-        view: View,
+        view: ViewName,
     },
     /// The policy has `on_unshapable_response`.
     MicroContext,
@@ -53,7 +53,7 @@ impl Policy {
             {
                 notes.push(Note::ShadowedRule { rule: index, tool: rule.selector.tool(), by });
             }
-            if let Some(view) = rule.layer.view.filter(|&view| view != View::Auto)
+            if let Some(view) = rule.layer.view.filter(|&view| view != ViewName::Auto)
                 && (rule.items_at.is_some() || rule.layer.initial_items.is_some())
             {
                 notes.push(Note::ItemsUnderTextView { rule: index, view });

@@ -8,7 +8,7 @@ use crate::selector::Selector;
 use crate::terms::Layer;
 use crate::{
     Breaker, ByteSize, Calls, Context, Contract, Delegation, Diagnostic, Digest, Exemption,
-    MAX_INTEGER, MIN_CAP_BYTES, Mode, PinMismatch, View, compile, raw,
+    MAX_INTEGER, MIN_CAP_BYTES, Mode, PinMismatch, ViewName, compile, raw,
 };
 
 /// Budgets for tools, known to be valid.
@@ -46,7 +46,7 @@ pub struct Overrides {
     /// Replaces `initial.items`.
     pub items: Option<u64>,
     /// Replaces `view`.
-    pub view: Option<View>,
+    pub view: Option<ViewName>,
 }
 
 /// An override that no policy could hold.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::keyword::{Kind, Unshapable};
 use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
 use crate::selector::Pattern;
-use crate::{Breaker, ByteSize, Calls, Delegation, Dimension, Mode, View, context};
+use crate::{Breaker, ByteSize, Calls, Delegation, Dimension, Mode, ViewName, context};
 
 /// Budgets for the results of an agent's tools.
 #[derive(Deserialize, JsonSchema)]
@@ -96,7 +96,7 @@ pub(crate) struct Rule {
     pub(crate) initial: Option<Initial>,
     pub(crate) continuation: Option<Continuation>,
     /// Which part the first page shows. Any view but `auto` treats JSON as text.
-    pub(crate) view: Option<View>,
+    pub(crate) view: Option<ViewName>,
     /// A JSON pointer to the main part of the result.
     pub(crate) items_at: Option<Pointer>,
 }

@@ -1,9 +1,9 @@
 //! What a policy grants one call.
 
 use jiff::civil::Date;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::View;
+use crate::ViewName;
 use crate::selector::Selector;
 
 /// Everything that a policy says about one tool on one route.
@@ -14,7 +14,7 @@ pub struct Terms<'a> {
     /// The total for all later pages of one result.
     pub continuation: Allowance,
     /// Which part the first page shows.
-    pub view: View,
+    pub view: ViewName,
     /// A JSON pointer to the result's main part.
     pub items_at: Option<&'a str>,
     /// The most bytes in an exempt result.
@@ -26,7 +26,7 @@ pub struct Terms<'a> {
 }
 
 /// The most that one page may hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cap {
     /// At least [`MIN_CAP_BYTES`](crate::MIN_CAP_BYTES).
     pub bytes: u64,
@@ -34,15 +34,28 @@ pub struct Cap {
     pub items: u64,
 }
 
-/// The most that the later pages of a result may hold together. Zero allows no continuation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// An amount of reading: what the later pages of a result may hold together, or have held so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allowance {
-    /// Decoded bytes.
+    /// Decoded bytes, notices included.
     pub bytes: u64,
-    /// JSON items.
     pub items: u64,
-    /// Pages.
     pub pages: u64,
+}
+
+impl Allowance {
+    #[must_use]
+    pub fn saturating_sub(self, other: Self) -> Self {
+        Self {
+            bytes: self.bytes.saturating_sub(other.bytes),
+            items: self.items.saturating_sub(other.items),
+            pages: self.pages.saturating_sub(other.pages),
+        }
+    }
+
+    pub fn covers(self, cost: Self) -> bool {
+        cost.bytes <= self.bytes && cost.items <= self.items && cost.pages <= self.pages
+    }
 }
 
 /// Leave for a tool's results to arrive whole.
@@ -81,7 +94,7 @@ pub(crate) struct Layer {
     pub(crate) continuation_bytes: Option<u64>,
     pub(crate) continuation_items: Option<u64>,
     pub(crate) continuation_pages: Option<u64>,
-    pub(crate) view: Option<View>,
+    pub(crate) view: Option<ViewName>,
     pub(crate) ceiling: Option<u64>,
     pub(crate) media: Option<u64>,
 }

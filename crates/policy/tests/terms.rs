@@ -1,7 +1,7 @@
 //! Which terms a call gets.
 
 use jiff::civil::{Date, date};
-use weir_policy::{Allowance, Cap, InvalidOverride, Note, Overrides, Policy, Source, View};
+use weir_policy::{Allowance, Cap, InvalidOverride, Note, Overrides, Policy, Source, ViewName};
 
 const TODAY: Date = date(2027, 3, 1);
 
@@ -18,7 +18,7 @@ fn gaps_fill_with_the_embedded_policys_values() {
         assert_eq!(terms.initial, Cap { bytes: 16_384, items: 100 });
         assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 50 });
         assert_eq!((terms.ceiling, terms.media), (4_194_304, 5_242_880));
-        assert_eq!((terms.view, terms.items_at, terms.rule), (View::Auto, None, None));
+        assert_eq!((terms.view, terms.items_at, terms.rule), (ViewName::Auto, None, None));
     }
 }
 
@@ -36,7 +36,7 @@ rules:
     assert_eq!(terms.continuation, Allowance { bytes: 524_288, items: 5000, pages: 0 });
     assert_eq!(
         (terms.view, terms.items_at, terms.media),
-        (View::Auto, Some("/results"), 1_000_000)
+        (ViewName::Auto, Some("/results"), 1_000_000)
     );
 
     let explained = policy.explain("r", "a");
@@ -97,10 +97,10 @@ fn overrides_beat_rules_for_one_literal_tool() {
     let base =
         policy("default: {}\nrules: [{tool: 'a*', initial: {bytes: 2KiB, items: 3}, view: head}]");
     let derived = base
-        .derive("a*", Overrides { bytes: Some(4096), items: None, view: Some(View::Tail) })
+        .derive("a*", Overrides { bytes: Some(4096), items: None, view: Some(ViewName::Tail) })
         .unwrap();
     let terms = derived.terms("r", "a*");
-    assert_eq!((terms.initial, terms.view), (Cap { bytes: 4096, items: 3 }, View::Tail));
+    assert_eq!((terms.initial, terms.view), (Cap { bytes: 4096, items: 3 }, ViewName::Tail));
     assert_eq!(derived.terms("r", "ab").initial, Cap { bytes: 2048, items: 3 });
 }
 
@@ -150,7 +150,7 @@ exemptions: [{tool: patch, reason: r, owner: o, expires: 2027-02-28}]",
     let expected = [
         Note::ShadowedRule { rule: 2, tool: "get_x*", by: 1 },
         Note::ShadowedRule { rule: 4, tool: "get_x", by: 3 },
-        Note::ItemsUnderTextView { rule: 5, view: View::Tail },
+        Note::ItemsUnderTextView { rule: 5, view: ViewName::Tail },
         Note::LapsedExemption {
             exemption: 0,
             tool: "patch",

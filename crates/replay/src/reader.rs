@@ -2,7 +2,7 @@
 //! looking for to find it.
 
 use weir_cut::{Format, Page};
-use weir_gate::{Refusal, Reply, Seam};
+use weir_gate::{ReadError, Reply, Seam};
 
 use crate::error::ReplayError;
 use crate::evidence::{Expectation, Plain, Spelling};
@@ -51,7 +51,7 @@ impl Reading {
                     reading.look(&text, spelling, expect);
                     next = token.filter(|_| more);
                 }
-                Err(refusal @ Refusal::StoreUnavailable) => {
+                Err(refusal @ ReadError::StoreUnavailable) => {
                     return Err(ReplayError::scratch(refusal));
                 }
                 Err(refusal) => reading.refusal = Some(refusal.code()),

@@ -98,7 +98,7 @@ impl Lane {
         let about = About {
             packaging: Packaging::Body { charset: case.charset() },
             failed: recorded.error.unwrap_or(false),
-            ..About::new(rig::way_on(seam))
+            ..About::new(rig::continue_via(seam))
         };
         let verdict = rig::judge(self.rig.admit(call, &mut case.arguments()), body, about);
         let spelling = if expect.is_empty() { Spelling::Fixed } else { Spelling::of(text) };

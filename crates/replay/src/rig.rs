@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use weir_cut::{Query, WayOn};
+use weir_cut::{ContinueVia, Query};
 use weir_gate::{
-    About, Call, Destination, Gate, Read, Reader, Refusal, Regime, Reply, Seam, Settings, Storage,
-    Ticket, Verdict,
+    About, Call, Destination, Gate, Read, ReadError, Reader, Regime, Reply, Seam, Settings,
+    Storage, Ticket, Verdict,
 };
 use weir_policy::{Mode, Policy};
 use weir_store::{Retention, StateDir};
@@ -54,9 +54,9 @@ impl Rig {
         ticket
     }
 
-    pub(crate) fn read(&self, seam: Seam, token: &str) -> Result<Reply, Refusal> {
+    pub(crate) fn read(&self, seam: Seam, token: &str) -> Result<Reply, ReadError> {
         let (reader, query) = (Reader::Client { caller: None }, Ok(Query::default()));
-        self.gate.read(&Read { seam, reader, token, query, way_on: way_on(seam) }).reply
+        self.gate.read(&Read { seam, reader, token, query, continue_via: continue_via(seam) }).reply
     }
 
     /// The receipts since the last call, without the fields that differ from run to run.
@@ -79,11 +79,11 @@ pub(crate) fn judge(ticket: Ticket, body: &[u8], about: About) -> Verdict {
 }
 
 /// What a notice usually says at `seam`.
-pub(crate) fn way_on(seam: Seam) -> WayOn {
+pub(crate) fn continue_via(seam: Seam) -> ContinueVia {
     match seam {
-        Seam::Http => WayOn::Http(String::new()),
-        Seam::Mcp => WayOn::Tool(weir_wire::mcp::READ_MORE.to_owned()),
-        Seam::Provider | Seam::Cli => WayOn::Command(String::new()),
+        Seam::Http => ContinueVia::Http(String::new()),
+        Seam::Mcp => ContinueVia::Tool(weir_wire::mcp::READ_MORE.to_owned()),
+        Seam::Provider | Seam::Cli => ContinueVia::Command(String::new()),
     }
 }
 

@@ -80,7 +80,6 @@ pub(crate) struct CaseResult {
 
 /// The figures of some cases. `docs/replay.md` defines each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the manual defines them")]
 pub struct Totals {
     pub cases: usize,
     pub cut: usize,

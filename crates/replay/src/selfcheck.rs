@@ -107,7 +107,7 @@ fn ask_for_500(rig: &Rig, call: Call) -> (Value, Option<Reply>) {
     let seen: Value = arguments.json.and_then(|json| json.parse().ok()).unwrap_or_default();
     let limit = seen["limit"].as_u64().unwrap_or(0);
     let items = (0..limit).map(|id| json!({"id": id})).collect::<Value>().to_string();
-    let verdict = rig::judge(ticket, items.as_bytes(), About::new(rig::way_on(SEAM)));
+    let verdict = rig::judge(ticket, items.as_bytes(), About::new(rig::continue_via(SEAM)));
     let delivered = ids(verdict.reply.as_ref().map_or(&items, |reply| &reply.page.body)).len();
     (outcome(limit, verdict.decision.as_str(), delivered), verdict.reply)
 }

@@ -12,7 +12,6 @@ use weir_store::StoreError;
 use crate::app::App;
 use crate::config::Key;
 use crate::control::Control;
-
 use crate::problem::Problem;
 use crate::{Request, Response, headers, message, off_thread, reply};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::Method;
-use weir_cut::{BadQuery, WayOn};
+use weir_cut::{BadQuery, ContinueVia};
 use weir_gate::{Decision, Read, Reader, Seam};
 
 use crate::app::App;
@@ -21,7 +21,7 @@ pub(crate) async fn serve(
         return Err(Problem::GET_ONLY);
     }
     let query = serde_urlencoded::from_str(request.uri().query().unwrap_or_default());
-    let way_on = way_on(&request);
+    let continue_via = continue_via(&request);
     let (gate, token, caller) =
         (Arc::clone(&app.gate), token.to_owned(), caller.map(str::to_owned));
     let answer = off_thread(move || {
@@ -30,7 +30,7 @@ pub(crate) async fn serve(
             reader: Reader::Client { caller: caller.as_deref() },
             token: &token,
             query: query.map_err(BadQuery::unreadable),
-            way_on,
+            continue_via,
         })
     })
     .await;
@@ -44,8 +44,8 @@ pub(crate) async fn serve(
 }
 
 /// `weir read --url` says what it was given, so that its page ends in a command that works there.
-fn way_on(request: &Request) -> WayOn {
+fn continue_via(request: &Request) -> ContinueVia {
     let url = request.headers().get(headers::READ_URL).and_then(|url| url.to_str().ok());
     let arguments = url.and_then(|url| shlex::try_join(["--url", url]).ok());
-    arguments.map_or(WayOn::Http(String::new()), WayOn::Command)
+    arguments.map_or(ContinueVia::Http(String::new()), ContinueVia::Command)
 }

@@ -4,14 +4,13 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::HeaderMap;
-
 use weir_gate::Reason;
 
 use crate::app::App;
 use crate::coding::Codings;
-use crate::pile::{Pieces, Pile};
+use crate::pile::{BodyBuffer, Pieces};
 use crate::problem::Problem;
-use crate::source::{Chunks, Source};
+use crate::source::{BodyReader, Chunks};
 use crate::{Request, headers};
 
 /// A body that was read as far as its limit.
@@ -49,7 +48,8 @@ async fn hold_within(
     if declared.is_some_and(|length| length > limit) {
         return Ok(Held::Loose(body, Reason::OverMessageLimit));
     }
-    let (mut source, mut pile) = (Source::held(body, &app.limits), Pile::new(&app.gate, declared));
+    let (mut source, mut pile) =
+        (BodyReader::held(body, &app.limits), BodyBuffer::new(&app.gate, declared));
     while pile.overflow(limit).is_none()
         && let Some(chunk) = source.chunk().await?
     {
@@ -79,7 +79,7 @@ pub(crate) async fn decode(
         .decode(stream::iter([Ok(encoded.clone())]))
         .await
         .map_err(|_| Reason::Undecodable)?;
-    let mut pile = Pile::new(&app.gate, None);
+    let mut pile = BodyBuffer::new(&app.gate, None);
     while let Some(chunk) = chunks.try_next().await.map_err(|_| Reason::Undecodable)? {
         pile = pile.add(&chunk).await;
         pile.overflow(app.limits.message_bytes).map_or(Ok(()), Err)?;

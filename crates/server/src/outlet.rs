@@ -17,7 +17,7 @@ const BACKLOG: usize = 2;
 /// The writing end. Unless it is told to [`finish`](Self::finish), the client sees the body break
 /// off, so a failure of any kind can never look like a complete result.
 #[derive(Debug)]
-pub(crate) struct Outlet(mpsc::Sender<Piece>);
+pub(crate) struct BodySender(mpsc::Sender<Piece>);
 
 #[derive(Debug)]
 enum Piece {
@@ -25,7 +25,7 @@ enum Piece {
     End(Option<HeaderMap>),
 }
 
-impl Outlet {
+impl BodySender {
     pub(crate) fn new() -> (Self, Body) {
         let (sender, pieces) = mpsc::channel(BACKLOG);
         (Self(sender), Body::new(Inlet { pieces, state: State::Open }))

@@ -10,12 +10,12 @@ use crate::blocking;
 
 /// It never drops a byte, so what turns out not to fit can still be passed on.
 #[derive(Debug)]
-pub(crate) struct Pile {
+pub(crate) struct BodyBuffer {
     spool: Spool,
     has_room: bool,
 }
 
-impl Pile {
+impl BodyBuffer {
     pub(crate) fn new(gate: &Gate, declared: Option<u64>) -> Self {
         let mut spool = gate.spool().transient();
         spool.expect(declared.unwrap_or(0));
@@ -83,7 +83,7 @@ impl Pieces {
 
 /// Brings a message that Weir made under the same bounds, for as long as it waits to go out. This may
 /// wait for the disk.
-pub(crate) fn shelve(gate: &Gate, made: impl Into<Vec<u8>>) -> Bytes {
+pub(crate) fn spill(gate: &Gate, made: impl Into<Vec<u8>>) -> Bytes {
     Bytes::from_owner(gate.spool().shelve(made.into()))
 }
 
@@ -93,5 +93,5 @@ pub(crate) async fn shelved(gate: &Arc<Gate>, made: String) -> Bytes {
         return made.into();
     }
     let gate = Arc::clone(gate);
-    blocking::spilling(move || shelve(&gate, made)).await
+    blocking::spilling(move || spill(&gate, made)).await
 }

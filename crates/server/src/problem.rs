@@ -6,8 +6,8 @@ use std::fmt::Display;
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
-use weir_gate::{Denial, Reason, Refusal};
-use weir_session::Stop;
+use weir_gate::{ReadError, Reason, SessionError};
+use weir_session::Refusal;
 
 use crate::Response;
 
@@ -190,33 +190,33 @@ impl Problem {
     }
 }
 
-impl From<Refusal> for Problem {
-    fn from(refusal: Refusal) -> Self {
+impl From<ReadError> for Problem {
+    fn from(refusal: ReadError) -> Self {
         let status = match refusal {
-            Refusal::BadQuery(_) => StatusCode::BAD_REQUEST,
-            Refusal::PagingSpent | Refusal::BudgetSpent => StatusCode::FORBIDDEN,
-            Refusal::InvalidToken => StatusCode::NOT_FOUND,
-            Refusal::PolicyChanged => StatusCode::CONFLICT,
-            Refusal::Expired => StatusCode::GONE,
-            Refusal::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            ReadError::BadQuery(_) => StatusCode::BAD_REQUEST,
+            ReadError::PagingSpent | ReadError::BudgetSpent => StatusCode::FORBIDDEN,
+            ReadError::InvalidToken => StatusCode::NOT_FOUND,
+            ReadError::PolicyChanged => StatusCode::CONFLICT,
+            ReadError::Expired => StatusCode::GONE,
+            ReadError::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self { status, code: refusal.code(), detail: refusal.to_string().into(), allow: None }
     }
 }
 
-impl From<Denial> for Problem {
-    fn from(denial: Denial) -> Self {
+impl From<SessionError> for Problem {
+    fn from(denial: SessionError) -> Self {
         let stop = match denial {
-            Denial::Stop(stop) => stop,
-            Denial::Store(error) => {
+            SessionError::Refusal(stop) => stop,
+            SessionError::Store(error) => {
                 tracing::error!(%error, "cannot reach a session");
-                return Refusal::StoreUnavailable.into();
+                return ReadError::StoreUnavailable.into();
             }
         };
         let status = match stop {
-            Stop::NotAdmissible(_) | Stop::Malformed(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Stop::UnknownTask => StatusCode::NOT_FOUND,
-            Stop::NotParent => StatusCode::FORBIDDEN,
+            Refusal::NotAdmissible(_) | Refusal::Malformed(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Refusal::UnknownTask => StatusCode::NOT_FOUND,
+            Refusal::NotParent => StatusCode::FORBIDDEN,
             _ => StatusCode::CONFLICT,
         };
         Self { status, code: stop.code(), detail: stop.to_string().into(), allow: None }

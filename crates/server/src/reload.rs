@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use sha2::{Digest as _, Sha256};
-use weir_gate::{Regime, Rejection};
+use weir_gate::{Regime, ReloadError};
 use weir_policy::Digest;
 
 use crate::config::Config;
@@ -47,7 +47,7 @@ type Fingerprint = [u8; 32];
 
 #[derive(Debug, PartialEq, Eq)]
 struct Refused {
-    reason: Rejection,
+    reason: ReloadError,
     offered: Option<Digest>,
     cause: String,
 }
@@ -83,7 +83,7 @@ impl Reloader {
     }
 
     fn reload(&mut self, control: &Control) -> Result<(), Refused> {
-        let invalid = |cause| Refused { reason: Rejection::Invalid, offered: None, cause };
+        let invalid = |cause| Refused { reason: ReloadError::Invalid, offered: None, cause };
         let Setup { mut config, regime } = self.loader.load().map_err(invalid)?;
         let (digest, files) = (*regime.policy.digest(), files_of(&config));
         control.app().live.vet(&regime, config.pin).map_err(|reason| {

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
-use weir_gate::Denial;
+use weir_gate::SessionError;
 use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 
 use crate::app::App;
-
 use crate::problem::Problem;
 use crate::sender::{LONGEST_ID, Sender};
 use crate::{Request, Response, message, off_thread, reply, tasks};
@@ -91,5 +90,5 @@ fn json(value: &impl Serialize) -> Response {
 }
 
 fn unavailable(error: StoreError) -> Problem {
-    Denial::Store(error).into()
+    SessionError::Store(error).into()
 }

@@ -19,7 +19,7 @@ use crate::{blocking, headers, off_thread};
 
 /// An upstream's body as it came.
 #[derive(Debug)]
-pub(crate) struct Source {
+pub(crate) struct BodyReader {
     body: Body,
     idle_timeout: Duration,
     /// Ends a body that comes too slowly ever to reach a limit on its size.
@@ -29,7 +29,7 @@ pub(crate) struct Source {
     pub(crate) trailers: Option<HeaderMap>,
 }
 
-impl Source {
+impl BodyReader {
     pub(crate) fn new(body: Body, idle_timeout: Duration) -> Self {
         Self { body, idle_timeout, deadline: None, failure: None, ended: false, trailers: None }
     }
@@ -63,7 +63,7 @@ impl Source {
     }
 }
 
-impl Chunks for Source {
+impl Chunks for BodyReader {
     async fn chunk(&mut self) -> Result<Option<Bytes>, Reason> {
         while self.failure.is_none() && !self.ended {
             match self.frame().await {

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 use weir_gate::{Orchestrator, Order, Seam};
 use weir_store::SessionKey;
 
 use crate::app::App;
-
 use crate::problem::Problem;
 use crate::{Request, Response, blocking, message, reply};
 
@@ -43,8 +42,12 @@ pub(crate) async fn serve(
     let body = body.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let status = if matches!(order, Order::Plan) { StatusCode::CREATED } else { StatusCode::OK };
     let (gate, turnstiles) = (Arc::clone(&app.gate), Arc::clone(&app.turnstiles));
-    let from =
-        Orchestrator { session, agent, seam: Seam::Http, way_on: WayOn::Http(String::new()) };
+    let from = Orchestrator {
+        session,
+        agent,
+        seam: Seam::Http,
+        continue_via: ContinueVia::Http(String::new()),
+    };
     let answer = blocking::sized(body.len() as u64, move || {
         turnstiles.pass(&from.session);
         gate.orchestrate(&from, &order, &body)

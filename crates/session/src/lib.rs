@@ -13,9 +13,9 @@ mod team;
 pub use ledger::{Entry, Ledger, NotALedger};
 pub use loops::ToolCall;
 pub use pressure::{Fill, Level};
-pub use rules::{Action, Cause, Happening, Rules, Stop};
-pub use session::{Agent, LevelChange, MAIN_AGENT, Session, Speaker, Turn};
+pub use rules::{Action, Cause, Refusal, Rules, SessionEvent};
+pub use session::{Agent, AgentRef, LevelChange, MAIN_AGENT, Session, Turn};
 pub use summary::{AgentSummary, Summary};
 pub use team::{
-    Admitted, Ask, ChildView, LEASE, Output, Phase, Sizing, State, Task, TeamView, Use,
+    ChildView, LEASE, Phase, Sizing, SlotDecision, SlotRequest, State, Task, TeamView, TokenUse,
 };

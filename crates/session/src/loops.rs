@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Rules, Session, Stop};
+use crate::{Refusal, Rules, Session};
 
 /// Past this many agents, the streak that has been still longest is forgotten.
 const MOST_STREAKS: usize = 256;
@@ -41,11 +41,12 @@ struct Streak {
 
 impl Session {
     /// Counts a call that is about to run, unless it may not.
-    pub fn call(&mut self, call: ToolCall<'_>, rules: &Rules<'_>) -> Result<(), Stop> {
+    pub fn call(&mut self, call: ToolCall<'_>, rules: &Rules<'_>) -> Result<(), Refusal> {
         let used = self.loops.calls;
         let spent = rules.calls.and_then(|calls| match calls.budget() {
-            Some(budget) if used >= budget => Some(Stop::CallBudgetSpent),
-            _ => (calls.is_in_reserve(used) && !calls.verifies(call.tool)).then_some(Stop::Reserve),
+            Some(budget) if used >= budget => Some(Refusal::CallBudgetSpent),
+            _ => (calls.is_in_reserve(used) && !calls.verifies(call.tool))
+                .then_some(Refusal::Reserve),
         });
         let streak =
             self.loops.streaks.get(call.agent).filter(|streak| streak.call == call.fingerprint);
@@ -54,7 +55,7 @@ impl Session {
                 && rules.now.duration_since(streak.at).unsigned_abs() < breaker.cooldown()
         });
         let is_repeat = streak.is_some();
-        self.object(rules, call.agent, spent.or(is_open.then_some(Stop::BreakerOpen)))?;
+        self.object(rules, call.agent, spent.or(is_open.then_some(Refusal::BreakerOpen)))?;
 
         (self.loops.calls, self.updated) = (used + 1, rules.now);
         let streaks = &mut self.loops.streaks;

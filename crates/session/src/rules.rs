@@ -38,8 +38,7 @@ impl<'a> Rules<'a> {
 /// A refusal, in words that tell a model what to do next. Those that can reach a provider's client hold
 /// no digits, since some clients retry on those.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[expect(missing_docs, reason = "each variant's message says what it is")]
-pub enum Stop {
+pub enum Refusal {
     #[error(
         "Sub-agents are turned off here. Do not start another; the main agent must do this work itself."
     )]
@@ -86,7 +85,7 @@ pub enum Stop {
     NotParent,
 }
 
-impl Stop {
+impl Refusal {
     /// The stable name that programs match on.
     pub fn code(&self) -> &'static str {
         match self {
@@ -110,7 +109,7 @@ impl Stop {
 
 /// Something that happened to an agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Happening {
+pub struct SessionEvent {
     /// The agent or the task.
     pub agent: String,
     /// What happened.
@@ -121,7 +120,6 @@ pub struct Happening {
 /// What can happen to an agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "`docs/delegation.md` describes each")]
 pub enum Action {
     Planned,
     Started,
@@ -168,7 +166,6 @@ impl Action {
 /// Why a task failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the names say it")]
 pub enum Cause {
     OversizedScope,
     SerialDependency,
@@ -181,12 +178,12 @@ pub enum Cause {
 
 impl Session {
     /// What has happened since this was last asked.
-    pub fn take_happenings(&mut self) -> Vec<Happening> {
+    pub fn take_happenings(&mut self) -> Vec<SessionEvent> {
         std::mem::take(&mut self.happenings)
     }
 
     pub(crate) fn tell(&mut self, agent: &str, action: Action) {
-        self.happenings.push(Happening { agent: agent.to_owned(), action });
+        self.happenings.push(SessionEvent { agent: agent.to_owned(), action });
     }
 
     /// Records that a rule is broken, and stops there if rules are enforced.
@@ -194,8 +191,8 @@ impl Session {
         &mut self,
         rules: &Rules<'_>,
         agent: &str,
-        stop: Option<Stop>,
-    ) -> Result<(), Stop> {
+        stop: Option<Refusal>,
+    ) -> Result<(), Refusal> {
         let Some(stop) = stop else { return Ok(()) };
         self.tell(agent, Action::Refused { code: stop.code() });
         if rules.enforce { Err(stop) } else { Ok(()) }

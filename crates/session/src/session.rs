@@ -8,7 +8,7 @@ use weir_policy::Context;
 
 use crate::loops::Loops;
 use crate::team::Team;
-use crate::{Fill, Happening, Ledger, Level};
+use crate::{Fill, Ledger, Level, SessionEvent};
 
 /// The id of the agent that a session starts with.
 pub const MAIN_AGENT: &str = "main";
@@ -37,7 +37,7 @@ pub struct Session {
     pub(crate) team: Team,
     pub(crate) loops: Loops,
     #[serde(skip)]
-    pub(crate) happenings: Vec<Happening>,
+    pub(crate) happenings: Vec<SessionEvent>,
 }
 
 /// One context.
@@ -62,7 +62,7 @@ pub struct Agent {
 
 /// The agent that a request is from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Speaker {
+pub struct AgentRef {
     /// None is the main agent.
     pub agent: Option<String>,
     /// None is the main agent.
@@ -75,7 +75,7 @@ pub struct Speaker {
     pub has_tools: bool,
 }
 
-impl Speaker {
+impl AgentRef {
     /// The agent's id.
     pub fn id(&self) -> &str {
         self.agent.as_deref().unwrap_or(MAIN_AGENT)
@@ -115,7 +115,7 @@ impl Session {
     }
 
     /// Whether a request is a title, a summary or the like, whose size says nothing of any context.
-    pub fn is_side_call(&self, speaker: &Speaker) -> bool {
+    pub fn is_side_call(&self, speaker: &AgentRef) -> bool {
         speaker.auxiliary
             || (!speaker.has_tools
                 && self.agents.get(speaker.id()).is_some_and(|agent| agent.has_sent_tools))
@@ -130,7 +130,7 @@ impl Session {
     /// Accounts for a finished request.
     pub fn settle(
         &mut self,
-        speaker: &Speaker,
+        speaker: &AgentRef,
         turn: &Turn,
         context: &Context,
         now: Timestamp,
@@ -154,7 +154,7 @@ impl Session {
         (agent.fill.level != from).then_some(LevelChange { from, to: agent.fill })
     }
 
-    fn agent(&mut self, speaker: &Speaker, now: Timestamp) -> &mut Agent {
+    fn agent(&mut self, speaker: &AgentRef, now: Timestamp) -> &mut Agent {
         if self.agents.len() >= MOST_AGENTS && !self.agents.contains_key(speaker.id()) {
             let children = self.agents.iter().filter(|(id, _)| *id != MAIN_AGENT);
             let silent = children
@@ -177,7 +177,7 @@ impl Session {
 mod tests {
     use super::*;
 
-    fn settle(session: &mut Session, speaker: &Speaker, tokens: Option<u64>) -> Level {
+    fn settle(session: &mut Session, speaker: &AgentRef, tokens: Option<u64>) -> Level {
         let turn = Turn {
             window: Some(100),
             reported: tokens.map(|tokens| (tokens, 0)),
@@ -190,14 +190,14 @@ mod tests {
 
     #[test]
     fn only_an_agents_own_reported_turns_move_its_level() {
-        let main = Speaker { has_tools: true, ..Speaker::default() };
+        let main = AgentRef { has_tools: true, ..AgentRef::default() };
         let mut session = Session::default();
         assert_eq!(settle(&mut session, &main, None), Level::Unknown);
         assert_eq!(settle(&mut session, &main, Some(85)), Level::Critical);
         for other in [
-            Speaker::default(),
-            Speaker { auxiliary: true, ..main.clone() },
-            Speaker { agent: Some("scout".to_owned()), ..main.clone() },
+            AgentRef::default(),
+            AgentRef { auxiliary: true, ..main.clone() },
+            AgentRef { agent: Some("scout".to_owned()), ..main.clone() },
         ] {
             assert_eq!(settle(&mut session, &other, Some(1)), Level::Critical, "{other:?}");
         }
@@ -209,11 +209,11 @@ mod tests {
     #[test]
     fn a_flood_of_children_is_bounded_and_spares_the_main_agent() {
         let mut session = Session::default();
-        settle(&mut session, &Speaker::default(), Some(50));
+        settle(&mut session, &AgentRef::default(), Some(50));
         for number in 0..1000 {
             settle(
                 &mut session,
-                &Speaker { agent: Some(number.to_string()), ..Speaker::default() },
+                &AgentRef { agent: Some(number.to_string()), ..AgentRef::default() },
                 Some(1),
             );
         }

@@ -7,7 +7,6 @@ use crate::{Fill, MAIN_AGENT, Session};
 
 /// The answer to `GET /_weir/sessions/ID`. Its measure is the main agent's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each field is documented on `Session`")]
 pub struct Summary {
     pub id: String,
     #[serde(flatten)]
@@ -24,7 +23,6 @@ pub struct Summary {
 
 /// One sub-agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each field is documented on `Agent`")]
 pub struct AgentSummary {
     pub id: String,
     pub parent: Option<String>,

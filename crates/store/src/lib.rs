@@ -22,7 +22,7 @@ use std::fmt::Debug;
 use std::ops::Deref;
 use std::time::{Duration, SystemTime};
 
-pub use allowance::{Charge, Charged, Grant, Spend};
+pub use allowance::{Charge, Charged};
 pub use directory::StateDir;
 pub use error::StoreError;
 pub use facts::Facts;

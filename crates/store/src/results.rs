@@ -3,7 +3,9 @@
 use std::fmt;
 use std::time::SystemTime;
 
-use crate::allowance::{Charge, Charged, Grant, Spend};
+use weir_policy::{Allowance, Cap};
+
+use crate::allowance::{Charge, Charged};
 use crate::error::StoreError;
 use crate::payload::Payload;
 
@@ -36,9 +38,9 @@ pub struct Found {
     /// The cursor under the bookmark.
     pub cursor: String,
     /// What its readers have spent so far.
-    pub spent: Spend,
+    pub spent: Allowance,
     /// The budget that this very request was answered under before.
-    pub grant: Option<Grant>,
+    pub grant: Option<Cap>,
 }
 
 /// The part of a store that keeps results.

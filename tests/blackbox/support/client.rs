@@ -8,7 +8,8 @@ use bytes::Bytes;
 use http::{HeaderMap, Request, Response, Version, request};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::{self};
 use hyper_util::rt::TokioExecutor;
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use super::doc::{Doc, Kind};
 use super::pointer;
 use super::scan::Node;
-use crate::outline::{Part, Reading};
+use crate::outline::{LayoutOptions, Part};
 use crate::page::escaped_len;
 
 /// The main part's pointer is on every page, so it has to leave room on the smallest.
@@ -13,7 +13,7 @@ const LONGEST_PATH: usize = 160;
 const RECORD_MEMBERS: usize = 64;
 
 /// The main part of `root`, whose own pointer is `path`.
-pub(crate) fn main_part(doc: Doc<'_>, root: Node, path: &str, reading: &Reading<'_>) -> Part {
+pub(crate) fn main_part(doc: Doc<'_>, root: Node, path: &str, reading: &LayoutOptions<'_>) -> Part {
     if let Some(items_at) = reading.items_at
         && let Some(node) = pointer::resolve(doc, root, items_at)
         && doc.kind(node) != Kind::Scalar

@@ -6,7 +6,7 @@ use super::doc::{Doc, Entry, Kind};
 use super::scan::{Index, Node};
 use super::shorten::{Kept, Progress, RunLimits, Shortener};
 use crate::cursor::{Cursor, Position, Walk};
-use crate::cutter::{Cutter, View};
+use crate::cutter::{Cutter, ViewName};
 use crate::notice::{Gist, located, span};
 use crate::outline::{Part, Shape};
 use crate::page::{Container, Cut, Draft, Frame, Tally};
@@ -17,7 +17,7 @@ pub(crate) fn shaped_page(
     root: Node,
     path: &str,
     main: &Part,
-    view: View,
+    view: ViewName,
 ) -> Draft {
     // A stored outline has no index, and without one each level would scan all below it again.
     let index = (!cutter.doc().knows(root)).then(|| Index::of(cutter.source, root));
@@ -50,7 +50,7 @@ pub(crate) fn shaped_page(
 }
 
 /// The items or members from `cursor` on.
-pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor, view: View) -> Draft {
+pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor, view: ViewName) -> Draft {
     let part = &cursor.part;
     let container = match part.shape {
         Shape::Object => Container::Object,
@@ -87,7 +87,7 @@ pub(crate) fn answer_page<'a>(
         .iter()
         .map(|name| (name.as_str(), serde_json::Value::from(name.as_str()).to_string()))
         .collect();
-    let shortener = Shortener { doc: cutter.doc(), view: View::Auto, only: &only, main: None };
+    let shortener = Shortener { doc: cutter.doc(), view: ViewName::Auto, only: &only, main: None };
     let (kept, progress) = shortener.run(entries, &part.path, run_limits(cutter, part, container));
     (draft(cutter, cursor, container, kept, progress, total), progress.shown)
 }

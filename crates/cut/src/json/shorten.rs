@@ -7,7 +7,7 @@ use super::doc::{Doc, Entry, Kind};
 use super::pointer;
 use super::scan::{Index, Node};
 use crate::cursor::Position;
-use crate::cutter::View;
+use crate::cutter::ViewName;
 use crate::evidence;
 use crate::outline::Part;
 use crate::page::Cut;
@@ -84,7 +84,7 @@ pub(super) struct Shortener<'a> {
     /// The fields that each entry of a run is reduced to, if any: each name, and that as a key.
     pub(super) only: &'a [(&'a str, String)],
     /// How to shorten a string.
-    pub(super) view: View,
+    pub(super) view: ViewName,
     /// The main part and its cap on entries, where the value being fitted holds it.
     pub(super) main: Option<(&'a Part, usize)>,
 }
@@ -147,24 +147,25 @@ impl Shortener<'_> {
             return left_out(path, total);
         }
 
-        let (json, shown, next) = if room >= LEAST_FOR_EVIDENCE && self.view.picks_evidence(text) {
-            let content = evidence::select(text, room, Width::Source).content;
-            (
-                serde_json::Value::from(content.as_str()).to_string().into_bytes(),
-                content.len(),
-                Position::default(),
-            )
-        } else {
-            let prefix = text.slice(0..text.head(room, Width::Source));
-            let mut decoded = Vec::new();
-            prefix.decode_into(&mut decoded);
-            let index = memchr::memchr_iter(b'\n', &decoded).count();
-            (
-                [b"\"", prefix.raw(), b"\""].concat(),
-                decoded.len(),
-                Position { offset: prefix.raw().len(), index },
-            )
-        };
+        let (json, shown, next) =
+            if room >= LEAST_FOR_EVIDENCE && crate::cutter::picks_evidence(self.view, text) {
+                let content = evidence::select(text, room, Width::Source).content;
+                (
+                    serde_json::Value::from(content.as_str()).to_string().into_bytes(),
+                    content.len(),
+                    Position::default(),
+                )
+            } else {
+                let prefix = text.slice(0..text.head(room, Width::Source));
+                let mut decoded = Vec::new();
+                prefix.decode_into(&mut decoded);
+                let index = memchr::memchr_iter(b'\n', &decoded).count();
+                (
+                    [b"\"", prefix.raw(), b"\""].concat(),
+                    decoded.len(),
+                    Position { offset: prefix.raw().len(), index },
+                )
+            };
         let mut kept = Kept { json, ..Kept::default() };
         kept.note_cut(path, shown, total);
         kept.progress = self.holds_main(node).then_some(Progress::new(shown, Some(next)));

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::cursor::{Cursor, Walk};
-use crate::cutter::{Cutter, View};
+use crate::cutter::{Cutter, ViewName};
 use crate::json::{self, Kind, pointer};
-use crate::outline::Outline;
+use crate::outline::Layout;
 use crate::page::Draft;
 use crate::text::unescape;
 
@@ -17,10 +17,13 @@ const ENTRY_COST: usize = 64;
 /// None if the values are too many to count.
 pub(super) fn first_page(cutter: &Cutter<'_>, cursor: &Cursor) -> Option<Draft> {
     let (object, summary) = tally(cutter, cursor)?;
-    let outline = Outline::of_members(&object)?;
-    let counts = Cutter::new(&object, &outline, cutter.budget);
-    let mut draft =
-        json::entries_page(&counts, &Cursor::through(outline.main.clone(), cursor.at), View::Head);
+    let outline = Layout::of_members(&object)?;
+    let counts = Cutter { source: &object, outline: &outline, ..*cutter };
+    let mut draft = json::entries_page(
+        &counts,
+        &Cursor::through(outline.main.clone(), cursor.at),
+        ViewName::Head,
+    );
     draft.next = cursor.moved_to(draft.next.at);
     draft.gist.shown = summary;
     draft.gist.queries.clear();

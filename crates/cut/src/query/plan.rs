@@ -4,9 +4,9 @@ use super::range::{lines_example, range};
 use super::select::select;
 use super::{BadQuery, Query, Search, Selection, counts, pattern};
 use crate::cursor::{Cursor, Position, Walk};
-use crate::cutter::{Cutter, View};
+use crate::cutter::{Cutter, ViewName};
 use crate::json::{self, Kind, Node, pointer};
-use crate::outline::{Part, Reading, Shape};
+use crate::outline::{LayoutOptions, Part, Shape};
 use crate::page::Draft;
 
 /// The most fields that one query may name, and the longest pointer.
@@ -35,12 +35,12 @@ pub(crate) fn answer(cutter: &Cutter<'_>, query: &Query) -> Result<Draft, BadQue
     }
 
     if let Some(root) = node.filter(|_| part.shape == Shape::Object) {
-        let reading = Reading { page_bytes: cutter.budget.bytes, ..Reading::default() };
+        let reading = LayoutOptions { page_bytes: cutter.budget.bytes, ..LayoutOptions::default() };
         let main = json::main_part(cutter.doc(), root, &part.path, &reading);
         // The notice of a small object would otherwise be about its longest string.
         let is_small = main.is_text() && root.len() <= cutter.budget.bytes / 4;
         if main != part && !is_small {
-            return Ok(json::shaped_page(cutter, root, &part.path, &main, View::Auto));
+            return Ok(json::shaped_page(cutter, root, &part.path, &main, ViewName::Auto));
         }
     }
     Ok(cutter.resume(&Cursor::through(part, Position::default())))

@@ -4,23 +4,23 @@ use memchr::{memchr, memchr_iter};
 
 use super::{Text, Width, ceil_char};
 use crate::cursor::{Cursor, Position};
-use crate::cutter::{Cutter, View};
+use crate::cutter::{Cutter, ViewName};
 use crate::evidence::{self, Evidence};
 use crate::notice::{Gist, located, span};
 use crate::outline::Part;
 use crate::page::{Draft, Frame, TEXT_NOTICE_ROOM};
 
-pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: View) -> Draft {
+pub(crate) fn first_page(cutter: &Cutter<'_>, part: &Part, view: ViewName) -> Draft {
     let top = Cursor::through(part.clone(), Position::default());
     let text = part.as_text(cutter.source);
     let room = cutter.budget.bytes - TEXT_NOTICE_ROOM;
     let (content, shown) = if part.total <= room {
         return cutter.resume(&top);
-    } else if view == View::Tail {
+    } else if view == ViewName::Tail {
         let content = tail(text.raw(), room);
         let (size, lines) = Text::Plain(content).measure();
         (content.to_vec(), format!("the end: {}", extent(part, part.lines - lines, lines, size)))
-    } else if view.picks_evidence(text) {
+    } else if crate::cutter::picks_evidence(view, text) {
         let Evidence { content, lines } = evidence::select(text, room, Width::Decoded);
         let of = format!("{} ({} bytes in all)", part.lines, part.total);
         (content.into_bytes(), format!("the {lines} most telling lines of {of}"))

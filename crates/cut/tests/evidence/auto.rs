@@ -1,6 +1,6 @@
 //! What `auto` leaves as an exact prefix.
 
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::page::{content, filler, lines, progress};
 
@@ -24,7 +24,7 @@ fn documents_stay_exact_however_often_they_say_error() {
         filler(300),
         format!("{{\"rows\": [\n{}", lines(300, |n| format!("{{\"error\": \"{n} failed\"}},"))),
     ] {
-        let page = content(&document, 1024, View::Auto);
+        let page = content(&document, 1024, ViewName::Auto);
         assert!(document.starts_with(&page), "{page}");
     }
 }
@@ -39,7 +39,7 @@ fn logs_get_the_view_without_a_failure() {
         lines(300, |n| format!("[INFO] module {n}")),
         format!("{}bye\n", lines(300, |n| format!("{{\"level\":\"info\",\"n\":{n}}}"))),
     ] {
-        assert!(content(&log, 1024, View::Auto).contains("[… lines "), "{log}");
+        assert!(content(&log, 1024, ViewName::Auto).contains("[… lines "), "{log}");
     }
 }
 
@@ -49,7 +49,7 @@ fn a_failure_far_from_either_end_is_found_in_a_chatty_log() {
         |n: usize| n.to_string().bytes().map(|digit| char::from(digit + 49)).collect::<String>();
     let chat = lines(900, |n| format!("{} {}", if n % 6 == 0 { "image:" } else { "Got" }, word(n)));
     let log = format!("{chat}error Command failed with exit code 1.\n{chat}{chat}");
-    assert!(content(&log, 1024, View::Auto).contains("error Command failed"));
+    assert!(content(&log, 1024, ViewName::Auto).contains("error Command failed"));
 }
 
 #[test]
@@ -57,5 +57,5 @@ fn a_test_run_that_quotes_source_is_output() {
     let dots = lines(9, |n| format!("{} [ {n}0%]", ".".repeat(72)));
     let quoted = lines(200, |n| format!("    def helper_{n}():\n        return {n}"));
     let log = format!("{dots}{quoted}E   assert 1 == 2\n1 failed, 640 passed in 2.00s\n");
-    assert!(content(&log, 1024, View::Auto).contains("E   assert 1 == 2"));
+    assert!(content(&log, 1024, ViewName::Auto).contains("E   assert 1 == 2"));
 }

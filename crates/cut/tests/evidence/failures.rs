@@ -1,6 +1,6 @@
 //! Each kind of failure reaches the first page from the middle of a long log.
 
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::page::{assert_shows, body, content, filler, lines, progress};
 
@@ -51,7 +51,7 @@ const REPORTS: &[&str] = &[
 fn each_kind_of_report_is_shown_with_its_context() {
     for report in REPORTS {
         let log = format!("{0}{report}\n{0}", progress(1000));
-        assert_shows(&content(&log, 1500, View::Auto), report);
+        assert_shows(&content(&log, 1500, ViewName::Auto), report);
     }
 }
 
@@ -67,7 +67,7 @@ fn what_only_sounds_like_a_failure_is_left_out() {
         "+ cd build\n+ echo 'error: no such target'\n+ make",
         "##[group]Run ./check\nreport 'error: no such target'\n##[endgroup]\n##[group]Run ./next",
     ] {
-        let page = content(&format!("{0}{decoy}\n{0}", progress(1000)), 2048, View::Auto);
+        let page = content(&format!("{0}{decoy}\n{0}", progress(1000)), 2048, ViewName::Auto);
         let suspect = decoy.lines().nth(1).unwrap_or(decoy);
         assert!(!page.contains(suspect), "{page}");
     }
@@ -78,7 +78,7 @@ fn one_error_among_filler_is_shown() {
     let wide = lines(5, |_| "x".repeat(10_000));
     let halves = format!("{0}error: link failed\n{0}", filler(100_000));
     for log in [format!("{wide}error: link failed"), halves] {
-        assert_shows(&content(&log, 1024, View::Auto), "error: link failed");
+        assert_shows(&content(&log, 1024, ViewName::Auto), "error: link failed");
     }
 }
 
@@ -86,14 +86,14 @@ fn one_error_among_filler_is_shown() {
 fn a_flood_of_one_error_leaves_room_for_the_others() {
     let flood = lines(3000, |n| format!("ERROR request {n} was refused"));
     let log = format!("{flood}ERROR the disk is full\n{flood}ERROR the key has expired\n{flood}");
-    assert_shows(&content(&log, 2048, View::Auto), "the disk is full\nthe key has expired");
+    assert_shows(&content(&log, 2048, ViewName::Auto), "the disk is full\nthe key has expired");
 }
 
 #[test]
 fn different_failures_share_the_page() {
     let detail = lines(80, |n| format!("    local_{n} = {n}"));
     let log = lines(12, |n| format!("--- FAIL: TestCase{n} (0.00s)\n{detail}"));
-    let page = content(&log, 4096, View::Auto);
+    let page = content(&log, 4096, ViewName::Auto);
     assert_shows(&page, &lines(12, |n| format!("TestCase{n} ")));
 }
 
@@ -116,7 +116,7 @@ fn a_failures_details_come_before_the_headings_of_suites_that_passed() {
         progress(200),
         later.concat()
     );
-    assert_shows(&content(&log, 1024, View::Auto), &lines(4, |n| format!("right: 9{n}")));
+    assert_shows(&content(&log, 1024, ViewName::Auto), &lines(4, |n| format!("right: 9{n}")));
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn the_readers_frame_is_found_beyond_the_frameworks() {
     let frames = lines(40, |n| format!("\tat org.junit.Runner.step{n}(Runner.java:{n})"));
     let own = "\tat shop.CartTest.adds(CartTest.java:14)";
     let log = format!("{0}java.lang.AssertionError: 2\n{frames}{own}\n{frames}{0}", progress(500));
-    assert_shows(&content(&log, 1500, View::Auto), own);
+    assert_shows(&content(&log, 1500, ViewName::Auto), own);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn the_end_that_matters_comes_before_the_clean_up() {
     ] {
         let noise = progress(500);
         let log = format!("{noise}{step}\n##[endgroup]\n{noise}2 files differ\n{ending}\n{after}");
-        assert_shows(&content(&log, 1500, View::Auto), &format!("{step}\n2 files differ"));
+        assert_shows(&content(&log, 1500, ViewName::Auto), &format!("{step}\n2 files differ"));
     }
 }
 
@@ -147,13 +147,13 @@ fn the_end_that_matters_comes_before_the_clean_up() {
 fn the_end_is_found_behind_a_pipelines_scaffolding() {
     let stages = lines(90, |n| format!("[Pipeline] {{ (Stage {n})\n[Pipeline] }}"));
     let log = format!("{}2 files differ\n{stages}Finished: FAILURE\n", progress(500));
-    assert_shows(&content(&log, 1024, View::Auto), "2 files differ\nFinished: FAILURE");
+    assert_shows(&content(&log, 1024, ViewName::Auto), "2 files differ\nFinished: FAILURE");
 }
 
 #[test]
 fn a_log_with_no_failure_shows_its_start_its_warnings_and_its_end() {
     let log = format!("begin\n{0}warning: unused import\n{0}finish\n", progress(1000));
-    assert_shows(&content(&log, 1500, View::Auto), "begin\nwarning: unused import\nfinish");
+    assert_shows(&content(&log, 1500, ViewName::Auto), "begin\nwarning: unused import\nfinish");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn a_log_inside_json_gets_the_view_and_the_other_fields_stay() {
     let (out, err) = (serde_json::json!(stdout), serde_json::json!(stderr));
     let source = format!(r#"{{"exit_code":1,"stdout":{out},"stderr":{err},"ms":3}}"#);
     let page: serde_json::Value =
-        serde_json::from_str(&body(&source, 4096, View::Auto, false)).unwrap();
+        serde_json::from_str(&body(&source, 4096, ViewName::Auto, false)).unwrap();
     assert_eq!((page["exit_code"].as_u64(), page["ms"].as_u64()), (Some(1), Some(3)));
     assert_shows(page["stdout"].as_str().unwrap(), "error: cannot open \"C:\\new\"");
     assert_shows(page["stderr"].as_str().unwrap(), "fatal: bad object");

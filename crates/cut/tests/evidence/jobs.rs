@@ -1,6 +1,6 @@
 //! The step that failed gets the page, whatever the other steps of the job print.
 
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::page::{assert_shows, content, filler, lines, progress};
 
@@ -37,7 +37,7 @@ fn each_travis_command_that_failed_is_shown() {
         harmless_errors(),
         "Done. Your build exited with 1.\r\n".to_owned(),
     ];
-    let page = content(&log.concat(), 4096, View::Auto);
+    let page = content(&log.concat(), 4096, ViewName::Auto);
     assert_shows(&page, "read the rules\nopen the index\nsign the archive\n$ make docs");
     assert!(!page.contains("travis_time"), "{page}");
 }
@@ -49,7 +49,7 @@ fn a_package_builder_does_not_hide_the_end_of_the_build() {
         "dpkg-buildpackage: error: debian/rules binary subprocess returned exit status 2",
     ] {
         let log = format!("{}2 files differ\n{ending}\n{}", progress(500), harmless_errors());
-        assert_shows(&content(&log, 2048, View::Auto), "2 files differ");
+        assert_shows(&content(&log, 2048, ViewName::Auto), "2 files differ");
     }
 }
 
@@ -57,24 +57,24 @@ fn a_package_builder_does_not_hide_the_end_of_the_build() {
 fn the_last_command_of_a_script_comes_first() {
     let (noise, last) = (harmless_errors(), failing("ERROR the key has expired"));
     let log = format!("+ ./probe\n{noise}+ ./sign\n{last}Finished: FAILURE\n");
-    assert_shows(&content(&log, 1500, View::Auto), "the key has expired");
+    assert_shows(&content(&log, 1500, ViewName::Auto), "the key has expired");
 }
 
 #[test]
 fn a_cause_with_no_telling_word_is_found_behind_progress() {
     let log = format!("{}2 files differ\n{}Exited with code 1\n", progress(500), progress(150));
-    assert_shows(&content(&log, 2048, View::Auto), "2 files differ");
+    assert_shows(&content(&log, 2048, ViewName::Auto), "2 files differ");
 }
 
 #[test]
 fn a_job_that_mostly_prints_its_script_is_output() {
     let script = lines(300, |n| format!("  {} = await fetch();", word(n)));
     let log = format!("Complete job name: check\n{script}Cleaning up orphan processes\n");
-    assert!(content(&log, 1024, View::Auto).contains("[… lines "));
+    assert!(content(&log, 1024, ViewName::Auto).contains("[… lines "));
 }
 
 #[test]
 fn progress_in_a_bulleted_list_is_output() {
     let log = lines(300, |n| format!("* checking {} ... OK", word(n)));
-    assert!(content(&log, 1024, View::Auto).contains("[… lines "));
+    assert!(content(&log, 1024, ViewName::Auto).contains("[… lines "));
 }

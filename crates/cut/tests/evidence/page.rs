@@ -2,27 +2,28 @@
 
 use std::fmt::Write;
 
-use weir_cut::{Budget, Cutter, Outline, Reading, View, WayOn, Wording};
+use weir_cut::{ContinueVia, Cutter, Layout, LayoutOptions, NoticeOptions};
+use weir_policy::{Cap, ViewName};
 
-pub(crate) fn body(source: &str, cap: usize, view: View, as_text: bool) -> String {
-    let reading = Reading { as_text, page_bytes: cap, ..Reading::default() };
-    let outline = Outline::survey(source.as_bytes(), &reading);
-    let way_on = WayOn::Http(String::new());
-    let wording = Wording {
+pub(crate) fn body(source: &str, cap: usize, view: ViewName, as_text: bool) -> String {
+    let reading = LayoutOptions { as_text, page_bytes: cap, ..LayoutOptions::default() };
+    let outline = Layout::survey(source.as_bytes(), &reading);
+    let continue_via = ContinueVia::Http(String::new());
+    let wording = NoticeOptions {
         token: Some("w1_t"),
-        way_on: &way_on,
+        continue_via: &continue_via,
         remarks: &[],
         intact: true,
         detached: false,
     };
-    let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(cap, 100));
+    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: cap as u64, items: 100 });
     let body = cutter.first(view).finish(&wording).body;
     assert!(body.len() <= cap, "{} bytes is over {cap}", body.len());
     body
 }
 
 /// The first page of a text, without its notice.
-pub(crate) fn content(source: &str, cap: usize, view: View) -> String {
+pub(crate) fn content(source: &str, cap: usize, view: ViewName) -> String {
     body(source, cap, view, true).rsplit_once('\n').unwrap().0.to_owned()
 }
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::page::{body, content};
 
@@ -41,11 +41,11 @@ fn assert_gaps_are_true(page: &str, total: usize) {
     assert_eq!(next, total + 1, "{page}");
 }
 
-fn inside_json(log: &str, cap: usize, view: View) -> String {
+fn inside_json(log: &str, cap: usize, view: ViewName) -> String {
     out_of(&serde_json::json!({"out": log}).to_string(), cap, view)
 }
 
-fn out_of(source: &str, cap: usize, view: View) -> String {
+fn out_of(source: &str, cap: usize, view: ViewName) -> String {
     let page: serde_json::Value = serde_json::from_str(&body(source, cap, view, false)).unwrap();
     page["out"].as_str().unwrap().to_owned()
 }
@@ -61,10 +61,10 @@ proptest! {
     #[test]
     fn every_line_is_shown_or_in_a_gap(log in numbered_log(), cap in 1024..2200_usize) {
         let total = log.lines().count();
-        assert_gaps_are_true(&content(&log, cap, View::Evidence), total);
-        assert_gaps_are_true(&inside_json(&log, cap, View::Evidence), total);
+        assert_gaps_are_true(&content(&log, cap, ViewName::Evidence), total);
+        assert_gaps_are_true(&inside_json(&log, cap, ViewName::Evidence), total);
         let spelled = serde_json::json!({"out": log}).to_string().replace(r"\n<", r"\u000a<");
-        assert_gaps_are_true(&out_of(&spelled, cap, View::Evidence), total);
+        assert_gaps_are_true(&out_of(&spelled, cap, ViewName::Evidence), total);
     }
 
     #[test]
@@ -72,7 +72,7 @@ proptest! {
         log in text([PIECES, CONTROLS].concat(), 900),
         cap in 1024..20_000_usize,
     ) {
-        for view in [View::Auto, View::Evidence] {
+        for view in [ViewName::Auto, ViewName::Evidence] {
             let page = content(&log, cap, view);
             prop_assert!(!page.contains(['\u{fffd}', '?']), "a character was split");
             prop_assert_eq!(page, content(&log, cap, view));

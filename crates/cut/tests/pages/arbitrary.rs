@@ -4,8 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 
 use crate::model::{Json, step};
 use crate::reader::Reader;
@@ -133,7 +132,9 @@ pub(crate) fn reader() -> impl Strategy<Value = Reader> {
         .prop_map(|(budgets, token, way, address, remarks, detached)| Reader {
             budgets,
             token: token.map(|length| format!("w1_{}", "T".repeat(length))),
-            way_on: [WayOn::Http, WayOn::Command, WayOn::Tool][way](address),
+            continue_via: [ContinueVia::Http, ContinueVia::Command, ContinueVia::Tool][way](
+                address,
+            ),
             remarks,
             detached,
         })

@@ -1,6 +1,6 @@
 //! Results that are known to trip up a cutter.
 
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::model::Json;
 use crate::reader::{Reader, Seen};
@@ -9,7 +9,7 @@ use crate::reassembly::{check_document, check_text};
 fn read_text(source: &str, bytes: usize) -> Vec<Seen> {
     let reader = Reader::new(bytes, 100);
     let pages =
-        reader.read(source, &reader.survey(source, None), |cutter| cutter.first(View::Head));
+        reader.read(source, &reader.survey(source, None), |cutter| cutter.first(ViewName::Head));
     check_text(&pages, source, 0, source.len());
     pages
 }

@@ -1,6 +1,7 @@
 //! Shapes and wordings that leave a page next to no room.
 
-use weir_cut::{Budget, Cutter, View};
+use weir_cut::Cutter;
+use weir_policy::{Cap, ViewName};
 
 use crate::model::Json;
 use crate::reader::Reader;
@@ -49,6 +50,7 @@ fn an_overlong_token_does_not_break_the_cap() {
     let source = format!("[{}0]", "0,".repeat(2000));
     let reader = Reader { token: Some("t".repeat(900)), ..Reader::new(1024, 5000) };
     let outline = reader.survey(&source, None);
-    let draft = Cutter::new(source.as_bytes(), &outline, Budget::new(1024, 5000)).first(View::Head);
+    let draft = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 5000 })
+        .first(ViewName::Head);
     assert!(draft.finish(&reader.wording()).body.len() <= 1024);
 }

@@ -3,7 +3,8 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use weir_cut::{Format, View};
+use weir_cut::Format;
+use weir_policy::ViewName;
 
 use crate::arbitrary::{config, document, pointer, reader, space};
 use crate::model::Json;
@@ -43,7 +44,7 @@ proptest! {
         let outline = reader.survey(&source, None);
         prop_assert_eq!(outline.items(), Some(records.len()));
 
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(View::Head));
+        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Head));
         prop_assert!(pages.iter().all(|seen| seen.page.format == Format::JsonLines));
         let all = Json::array(records);
         check_entries(&reader, &pages, &all, ("", &all), 0);

@@ -4,7 +4,8 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
-use weir_cut::{BadQuery, Budget, Cutter, Format, Query, View};
+use weir_cut::{BadQuery, Cutter, Format, Query};
+use weir_policy::{Cap, ViewName};
 
 use crate::arbitrary::{config, document, reader, space, text};
 use crate::reader::{Reader, Seen};
@@ -18,7 +19,8 @@ fn query(written: &str) -> Query {
 fn ask_as(reader: &Reader, source: &str, query: &Query) -> Result<Vec<Seen>, BadQuery> {
     let outline = reader.survey(source, None);
     let (bytes, items) = reader.budgets[0];
-    Cutter::new(source.as_bytes(), &outline, Budget::new(bytes, items)).answer(query)?;
+    Cutter::new(source.as_bytes(), &outline, Cap { bytes: bytes as u64, items: items as u64 })
+        .answer(query)?;
     Ok(reader.read(source, &outline, |cutter| cutter.answer(query).unwrap()))
 }
 
@@ -201,8 +203,8 @@ fn a_bad_query_comes_with_an_example_that_works() {
 fn a_result_with_its_own_cursor_says_to_read_the_rest_first() {
     let note = |source: &str| {
         let reader = Reader::new(4096, 10);
-        let pages =
-            reader.read(source, &reader.survey(source, None), |cutter| cutter.first(View::Auto));
+        let pages = reader
+            .read(source, &reader.survey(source, None), |cutter| cutter.first(ViewName::Auto));
         pages[0].json("_weir").1.note
     };
     let rows: Value = (0..100).collect();

@@ -2,7 +2,8 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use weir_cut::{Budget, Cutter, Draft, Format, Outline, Page, Reading, WayOn, Wording};
+use weir_cut::{ContinueVia, Cutter, Draft, Format, Layout, LayoutOptions, NoticeOptions, Page};
+use weir_policy::Cap;
 
 use crate::model::{Entry, Json};
 
@@ -11,7 +12,7 @@ pub(crate) struct Reader {
     /// The caps on bytes and on items, which the pages take in turn.
     pub(crate) budgets: Vec<(usize, usize)>,
     pub(crate) token: Option<String>,
-    pub(crate) way_on: WayOn,
+    pub(crate) continue_via: ContinueVia,
     pub(crate) remarks: Vec<String>,
     pub(crate) detached: bool,
 }
@@ -45,29 +46,35 @@ impl Reader {
         Self {
             budgets: vec![(bytes, items)],
             token: Some("w1_token".to_owned()),
-            way_on: WayOn::Http(String::new()),
+            continue_via: ContinueVia::Http(String::new()),
             remarks: Vec::new(),
             detached: false,
         }
     }
 
-    pub(crate) fn survey(&self, source: &str, items_at: Option<&str>) -> Outline {
-        let reading = Reading { items_at, page_bytes: self.budgets[0].0, ..Reading::default() };
-        Outline::survey(source.as_bytes(), &reading)
+    pub(crate) fn survey(&self, source: &str, items_at: Option<&str>) -> Layout {
+        let reading =
+            LayoutOptions { items_at, page_bytes: self.budgets[0].0, ..LayoutOptions::default() };
+        Layout::survey(source.as_bytes(), &reading)
     }
 
     /// The page that `open` makes, and all that follow it.
     pub(crate) fn read(
         &self,
         source: &str,
-        outline: &Outline,
+        outline: &Layout,
         open: impl Fn(&Cutter<'_>) -> Draft,
     ) -> Vec<Seen> {
         let stored = round_trip(outline);
         let (mut pages, mut cursor) = (Vec::new(), None);
         for &(bytes, items) in self.budgets.iter().cycle() {
-            let cutter =
-                |outline| Cutter::new(source.as_bytes(), outline, Budget::new(bytes, items));
+            let cutter = |outline| {
+                Cutter::new(
+                    source.as_bytes(),
+                    outline,
+                    Cap { bytes: bytes as u64, items: items as u64 },
+                )
+            };
             let (draft, twin) = match &cursor {
                 None => (open(&cutter(outline)), open(&cutter(&stored))),
                 Some(at) => (cutter(outline).resume(at), cutter(&stored).resume(&round_trip(at))),
@@ -93,10 +100,10 @@ impl Reader {
         pages
     }
 
-    pub(crate) fn wording(&self) -> Wording<'_> {
-        Wording {
+    pub(crate) fn wording(&self) -> NoticeOptions<'_> {
+        NoticeOptions {
             token: self.token.as_deref(),
-            way_on: &self.way_on,
+            continue_via: &self.continue_via,
             remarks: &self.remarks,
             intact: true,
             detached: self.detached,

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use weir_cut::View;
+use weir_policy::ViewName;
 
 use crate::model::{Json, spell_entries, step};
 use crate::reader::{Cut, Reader, Seen};
@@ -42,7 +42,7 @@ fn span(noun: &str, first: usize, count: usize) -> String {
 pub(crate) fn check_document(reader: &Reader, source: &str, items_at: Option<&str>) -> Vec<Seen> {
     let root = Json::parse(source);
     let outline = reader.survey(source, items_at);
-    let pages = reader.read(source, &outline, |cutter| cutter.first(View::Head));
+    let pages = reader.read(source, &outline, |cutter| cutter.first(ViewName::Head));
 
     // With duplicate keys a pointer does not say which value is the main part, but its bounds do.
     let part = &serde_json::to_value(&outline).unwrap()["main"];

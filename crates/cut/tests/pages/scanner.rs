@@ -4,7 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::value::RawValue;
-use weir_cut::{Budget, Cutter, Document, Format, Span, View};
+use weir_cut::{Cutter, Document, Format, Span};
+use weir_policy::{Cap, ViewName};
 
 use crate::arbitrary::config;
 use crate::reader::Reader;
@@ -38,8 +39,8 @@ const STRING_PIECES: &[&str] = &[
 fn format(source: &str) -> Format {
     let reader = Reader::new(1024, 10);
     let outline = reader.survey(source, None);
-    let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(1024, 10));
-    cutter.first(View::Head).finish(&reader.wording()).format
+    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 10 });
+    cutter.first(ViewName::Head).finish(&reader.wording()).format
 }
 
 fn is_container(source: &str) -> bool {

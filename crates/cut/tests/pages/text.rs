@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use weir_cut::{Budget, Cutter, Query, View};
+use weir_cut::{Cutter, Query};
+use weir_policy::{Cap, ViewName};
 
 use crate::arbitrary::{config, reader, text};
 use crate::reader::Reader;
@@ -18,14 +19,14 @@ proptest! {
     #[test]
     fn head_pages_join_to_the_source(source in text(), reader in reader()) {
         let outline = reader.survey(&source, None);
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(View::Head));
+        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Head));
         check_text(&pages, &source, 0, source.len());
     }
 
     #[test]
     fn tail_is_a_suffix_and_paging_restarts(source in text(), reader in reader()) {
         let outline = reader.survey(&source, None);
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(View::Tail));
+        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Tail));
         let (content, notice) = pages[0].text();
         prop_assert!(source.ends_with(content) && content.is_empty() == source.is_empty());
         check_extent(notice, &source, source.len() - content.len(), content);
@@ -56,7 +57,7 @@ proptest! {
 fn a_bad_range_is_refused_with_one_that_works() {
     let source = "a\nb\nc\n";
     let outline = Reader::new(1024, 1).survey(source, None);
-    let cutter = Cutter::new(source.as_bytes(), &outline, Budget::new(1024, 1));
+    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 1 });
     for range in ["", "-", "0-1", "3-2", "4-9", "a-b", "1-2-3"] {
         let refusal = cutter.answer(&lines(range)).unwrap_err().to_string();
         assert!(refusal.ends_with("lines=1-3"), "{range}: {refusal}");

@@ -15,11 +15,11 @@ use crate::error::ReplayError;
 #[derive(Debug, Default)]
 pub struct Traffic {
     policy: Option<PolicyIdentity>,
-    tools: BTreeMap<(String, String), Use>,
+    tools: BTreeMap<(String, String), TokenUse>,
 }
 
 #[derive(Debug, Default)]
-struct Use {
+struct TokenUse {
     sizes: Vec<Size>,
     /// The latest cap that pressure had not scaled.
     cap: Option<Size>,

@@ -7,7 +7,7 @@ use serde_json::json;
 use weir_policy::document::Name;
 use weir_policy::{Allowance, ByteSize, Cap, Policy, ToolPattern};
 
-use super::{Size, Traffic, Use};
+use super::{Size, TokenUse, Traffic};
 
 /// A cut to half or more of a result saves less than the turn that reading on costs.
 const NEAR_MISS: u64 = 2;
@@ -58,7 +58,7 @@ impl Traffic {
     }
 }
 
-impl Use {
+impl TokenUse {
     /// Why it needs a rule, and that rule's budget.
     fn rule(&self, default: Size) -> Option<(String, String)> {
         let (cap, usual) = (self.cap.unwrap_or(default), self.usual()?);

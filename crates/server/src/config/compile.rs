@@ -7,10 +7,8 @@ use std::path::Path;
 use http::header::{CONTENT_LENGTH, TRAILER};
 use http::uri::Scheme;
 use http::{HeaderMap, HeaderName};
-
 use weir_policy::Diagnostic;
 use weir_policy::document::{Document, Place};
-
 use weir_store::StoreUrl;
 
 use super::address::parse_upstream;

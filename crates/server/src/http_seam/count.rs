@@ -1,7 +1,7 @@
 //! Counts a request towards its session's budget of calls and its breaker.
 
 use bytes::Bytes;
-use weir_gate::{Decision, Denial, Ticket};
+use weir_gate::{Decision, SessionError, Ticket};
 
 use super::{Decided, unsent};
 use crate::app::App;
@@ -25,7 +25,7 @@ pub(super) async fn check(
     match off_thread(move || ticket.check(&[line.as_bytes(), &bytes])).await {
         Ok(ticket) => Ok((Request::from_parts(head, body), ticket)),
         Err(stop) => {
-            Err(Box::new((Problem::from(Denial::Stop(stop)).into(), Some(Decision::Deny))))
+            Err(Box::new((Problem::from(SessionError::Refusal(stop)).into(), Some(Decision::Deny))))
         }
     }
 }

@@ -13,8 +13,8 @@ use weir_wire::sse::{self, Piece, Splitter};
 use super::{Decided, failure};
 use crate::app::App;
 use crate::coding::Codings;
-use crate::outlet::Outlet;
-use crate::source::{self, Source};
+use crate::outlet::BodySender;
+use crate::source::{self, BodyReader};
 use crate::{Response, reply};
 
 const NOTICE_EVENT: &str = "weir";
@@ -23,7 +23,7 @@ const NOTICE_EVENT: &str = "weir";
 pub(super) fn deliver(
     app: &App,
     mut head: Parts,
-    source: Source,
+    source: BodyReader,
     ticket: Ticket,
     about: About,
     room: usize,
@@ -34,7 +34,7 @@ pub(super) fn deliver(
     reply::disown(&mut head.headers);
     head.headers.remove(CONTENT_LENGTH);
 
-    let (outlet, body) = Outlet::new();
+    let (outlet, body) = BodySender::new();
     // One byte is kept for the second half of a CRLF.
     let room = room.saturating_sub(framing() + 1);
     let flow = Flow { outlet, splitter: Some(Splitter::default()), room, sent: 0 };
@@ -48,7 +48,7 @@ fn framing() -> usize {
 
 async fn relay(
     mut flow: Flow,
-    mut source: Source,
+    mut source: BodyReader,
     codings: Codings,
     ticket: Ticket,
     about: About,
@@ -78,7 +78,7 @@ async fn relay(
 /// Reads on past the cap so that the rest can be stored, but not for ever: many streams never end.
 async fn take_in(
     flow: &mut Flow,
-    source: &mut Source,
+    source: &mut BodyReader,
     codings: &Codings,
     ticket: &Ticket,
     patience: Duration,
@@ -110,7 +110,7 @@ async fn take_in(
 }
 
 struct Flow {
-    outlet: Outlet,
+    outlet: BodySender,
     /// None once an event has not fitted.
     splitter: Option<Splitter>,
     room: usize,

@@ -11,14 +11,14 @@ use weir_gate::{About, Intake, Reason, Ticket};
 use super::{Decided, failure};
 use crate::app::App;
 use crate::coding::Codings;
-use crate::pile::{Pieces, Pile};
-use crate::source::{self, Chunks, Source};
+use crate::pile::{BodyBuffer, Pieces};
+use crate::source::{self, BodyReader, Chunks};
 use crate::{Response, headers, reply};
 
 pub(super) async fn deliver(
     app: &App,
     mut head: Parts,
-    source: Source,
+    source: BodyReader,
     ticket: Ticket,
     about: About,
 ) -> Decided {
@@ -64,7 +64,7 @@ pub(super) async fn deliver(
     (Response::from_parts(head, body), Some(verdict.decision))
 }
 
-async fn take_in(source: &mut Source, mut intake: Intake) -> Result<Intake, Reason> {
+async fn take_in(source: &mut BodyReader, mut intake: Intake) -> Result<Intake, Reason> {
     while !intake.is_closed()
         && let Some(bytes) = source.chunk().await?
     {
@@ -78,7 +78,7 @@ async fn decode_in(
     mut copier: Copier<'_>,
     codings: &Codings,
     mut intake: Intake,
-) -> Result<(Intake, Option<Box<Pile>>), Reason> {
+) -> Result<(Intake, Option<Box<BodyBuffer>>), Reason> {
     let mut decoded = source::decoded(&mut copier, codings).await?;
     while let Some(bytes) = decoded.try_next().await? {
         intake = source::pour(intake, &bytes).await;
@@ -94,8 +94,8 @@ async fn decode_in(
 
 /// Keeps the encoded bytes for as long as the result might pass, so that it can pass as it came.
 struct Copier<'a> {
-    source: &'a mut Source,
-    copy: Option<Pile>,
+    source: &'a mut BodyReader,
+    copy: Option<BodyBuffer>,
     worth_copying: u64,
     /// Ends an endless body that decodes to nothing.
     limit: u64,
@@ -103,11 +103,11 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(app: &App, ticket: &Ticket, source: &'a mut Source) -> Self {
+    fn new(app: &App, ticket: &Ticket, source: &'a mut BodyReader) -> Self {
         // No coding doubles what it is given, but for a few bytes of framing.
         let [worth_copying, limit] =
             [ticket.largest_pass(), app.limits.result_bytes].map(|size| size.saturating_mul(2));
-        Self { source, copy: Some(Pile::new(&app.gate, None)), worth_copying, limit, seen: 0 }
+        Self { source, copy: Some(BodyBuffer::new(&app.gate, None)), worth_copying, limit, seen: 0 }
     }
 }
 

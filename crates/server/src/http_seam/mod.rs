@@ -10,7 +10,7 @@ mod watch;
 use std::sync::Arc;
 
 use http::{Method, StatusCode};
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 use weir_gate::{About, Decision, Packaging, Reason, Seam, Ticket};
 
 use self::redirect::Follower;
@@ -18,7 +18,7 @@ use crate::config::NoticePlace;
 use crate::dispatch::Routed;
 use crate::links::{self, Rewriter};
 use crate::problem::Problem;
-use crate::source::Source;
+use crate::source::BodyReader;
 use crate::{Request, Response, client, headers, off_thread, path};
 
 /// A response, and the decision on it if that is known by the time it starts.
@@ -94,7 +94,7 @@ async fn exchange(
     }
 
     let (head, body) = response.into_parts();
-    let source = Source::new(body, app.limits.idle_timeout);
+    let source = BodyReader::new(body, app.limits.idle_timeout);
     let content_type = headers::content_type(&head.headers);
     if let Some(provenance) = ticket.provenance() {
         provenance.content_type = content_type.map(str::to_owned);
@@ -106,7 +106,7 @@ async fn exchange(
         failed: head.status.is_client_error() || head.status.is_server_error(),
         paginated: links::has_next(&head.headers),
         detached: upstream.route.notice == NoticePlace::Header,
-        ..About::new(WayOn::Http(String::new()))
+        ..About::new(ContinueVia::Http(String::new()))
     };
     if !ticket.enforces() {
         return Box::pin(watch::deliver(app, head, source, ticket, about)).await;

@@ -11,8 +11,8 @@ use weir_gate::{About, Decision, Intake, Reason, Ticket};
 use super::Decided;
 use crate::app::App;
 use crate::coding::Codings;
-use crate::outlet::Outlet;
-use crate::source::{self, Chunks, Source};
+use crate::outlet::BodySender;
+use crate::source::{self, BodyReader, Chunks};
 use crate::{Response, headers};
 
 /// How long the headers wait to learn what `enforce` would do. Most bodies follow theirs at once.
@@ -24,11 +24,11 @@ const START: usize = 8 * 1024;
 pub(super) async fn deliver(
     app: &App,
     head: Parts,
-    source: Source,
+    source: BodyReader,
     ticket: Ticket,
     about: About,
 ) -> Decided {
-    let (outlet, body) = Outlet::new();
+    let (outlet, body) = BodySender::new();
     let (tell, told) = oneshot::channel();
     let length = headers::content_length(&head.headers);
     let codings = Codings::of(&head.headers);
@@ -85,8 +85,8 @@ async fn take_in(
 
 /// Sends each chunk to the client before anything else sees it.
 struct Tee {
-    source: Source,
-    outlet: Outlet,
+    source: BodyReader,
+    outlet: BodySender,
     /// What remains of a declared length.
     owed: Option<u64>,
 }

@@ -11,7 +11,6 @@ use weir_wire::splice;
 
 use super::{reading, task_tools};
 use crate::app::App;
-
 use crate::problem::Problem;
 use crate::sender::Sender;
 use crate::{Request, Response, message, off_thread, reply};

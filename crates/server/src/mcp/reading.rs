@@ -1,7 +1,7 @@
 //! Answers a call of Weir's reading tool.
 
 use http::HeaderMap;
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 use weir_gate::{Gate, Read, Reader, Seam};
 use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
 
@@ -14,13 +14,13 @@ pub(super) fn answer(
     name: &str,
 ) -> String {
     let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
-    let way_on = WayOn::Tool(name.to_owned());
+    let continue_via = ContinueVia::Tool(name.to_owned());
     let answer = gate.read(&Read {
         seam: Seam::Mcp,
         reader: Reader::Client { caller },
         token: &token,
         query,
-        way_on,
+        continue_via,
     });
     let (text, is_error) = match answer.reply {
         Ok(reply) => (reply.page.body, false),

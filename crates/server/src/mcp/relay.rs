@@ -6,7 +6,7 @@ use hashlink::LruCache;
 use parking_lot::Mutex;
 use weir_gate::{Admission, LiveGate, Reason, Seam, Ticket};
 use weir_policy::Mode;
-use weir_wire::mcp::{Id, RpcError, Salvage, TOOLS_CHANGED};
+use weir_wire::mcp::{Id, IdScanner, RpcError, TOOLS_CHANGED};
 
 use super::memory::Memory;
 use crate::problem::Problem;
@@ -159,7 +159,7 @@ impl Relay {
 
     /// Fails the requests that an unusable message answered. If it does not say which, any of them may
     /// now wait for ever, so all fail.
-    pub(super) fn fail_salvaged(&self, salvage: &Salvage, reason: Reason) -> Vec<String> {
+    pub(super) fn fail_salvaged(&self, salvage: &IdScanner, reason: Reason) -> Vec<String> {
         let named: Vec<_> = salvage.replies().cloned().collect();
         self.fail((!salvage.has_nameless_reply()).then_some(&named), reason)
     }

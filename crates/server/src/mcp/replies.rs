@@ -1,8 +1,8 @@
 //! What a relay does with a message from the server.
 
-use weir_cut::{Format, Span, WayOn};
+use weir_cut::{ContinueVia, Format, Span};
 use weir_gate::{About, Decision, Packaging, Reason, ReceiptId, Ticket};
-use weir_wire::mcp::{self, Carried, Message, Mirrors, Rewrite, RpcError, messages};
+use weir_wire::mcp::{self, McpResult, Message, Mirrors, Rewrite, RpcError, messages};
 use weir_wire::splice;
 
 use super::memory::Handle;
@@ -69,7 +69,7 @@ impl Relay {
                 outbound,
             ),
             Asked::TaskResult(task) => {
-                self.judge(Carried::find(message.0)?, self.task_ticket(&task), outbound)
+                self.judge(McpResult::find(message.0)?, self.task_ticket(&task), outbound)
             }
             Asked::Task => self.task(message, result?, outbound),
             Asked::Tools { first_page, stateless } => self.tools(message, first_page, stateless),
@@ -84,7 +84,7 @@ impl Relay {
 
     /// A reply to a request from before a restart is known by its shape alone.
     fn unknown(&self, message: Message<'_>, outbound: &mut Outbound) -> Option<String> {
-        let Some(carried) = Carried::find(message.0) else {
+        let Some(carried) = McpResult::find(message.0) else {
             let result = message.0.get("result")?;
             return self.task(message, result, outbound).or_else(|| {
                 result.get("tools")?;
@@ -92,7 +92,7 @@ impl Relay {
             });
         };
         let fits_any_cap =
-            carried.is_rpc_error() && carried.readable_bytes() <= weir_cut::Budget::MIN_BYTES;
+            carried.is_rpc_error() && carried.readable_bytes() as u64 <= weir_policy::MIN_CAP_BYTES;
         (!fits_any_cap).then(|| self.judge(carried, self.admit_unknown(), outbound))?
     }
 
@@ -110,13 +110,13 @@ impl Relay {
         if let Some(handle) = handle {
             self.memory.keep(self.opener.caller.as_deref(), handle, ticket.admission().clone());
         }
-        if let Some(carried) = Carried::find(message.0) {
+        if let Some(carried) = McpResult::find(message.0) {
             return self.judge(carried, ticket, outbound);
         }
 
         let is_interim = handle.is_some()
             || text_at("/result/resultType").is_some_and(|kind| kind != "complete");
-        if let Some(carried) = Carried::shapeless(message.0).filter(|_| !is_interim) {
+        if let Some(carried) = McpResult::shapeless(message.0).filter(|_| !is_interim) {
             return self.judge(carried, ticket, outbound);
         }
         let receipt = ticket.id();
@@ -133,7 +133,7 @@ impl Relay {
         task: Span<'_>,
         outbound: &mut Outbound,
     ) -> Option<String> {
-        let carried = Carried::find(task)?;
+        let carried = McpResult::find(task)?;
         let id = task.get("taskId").and_then(Span::as_str).unwrap_or_default();
         Some(splice::replaced(
             message.0,
@@ -153,7 +153,7 @@ impl Relay {
     /// What holds the result, rewritten, unless it passes.
     fn judge(
         &self,
-        mut carried: Carried<'_>,
+        mut carried: McpResult<'_>,
         ticket: Ticket,
         outbound: &mut Outbound,
     ) -> Option<String> {
@@ -175,7 +175,7 @@ impl Relay {
             },
             failed: carried.failed(),
             remark: as_error.then_some(STALE_CLIENT),
-            ..About::new(WayOn::Tool(self.memory.reader_name().to_owned()))
+            ..About::new(ContinueVia::Tool(self.memory.reader_name().to_owned()))
         };
         let intake = ticket.intake().holding(carried.take_document(ticket.reads_as_text()));
         let receipt = ticket.id();

@@ -3,9 +3,9 @@
 use http::HeaderMap;
 use weir_cut::Span;
 use weir_gate::{Seam, Ticket};
-use weir_session::Stop;
+use weir_session::Refusal;
 use weir_wire::mcp::{
-    FALLBACK_NAME, Id, Message, Mirrors, ReadMore, RpcError, Salvage, messages, text_result,
+    FALLBACK_NAME, Id, IdScanner, Message, Mirrors, ReadMore, RpcError, messages, text_result,
 };
 use weir_wire::{Arguments, splice};
 
@@ -87,7 +87,7 @@ impl Relay {
     /// Takes a message that Weir cannot parse. The server may make more of it, and its reply is then
     /// judged by its shape.
     pub(super) fn on_unreadable(&self, bytes: &[u8]) -> Inbound {
-        let awaited: Vec<_> = Salvage::of(bytes).requests().cloned().collect();
+        let awaited: Vec<_> = IdScanner::of(bytes).requests().cloned().collect();
         for id in &awaited {
             self.expect(
                 id.clone(),
@@ -187,7 +187,7 @@ impl Relay {
                     && name == self.memory.reader_name()))
     }
 
-    fn admit(&self, tool: &str, message: Message<'_>, sender: &Sender) -> Result<Ticket, Stop> {
+    fn admit(&self, tool: &str, message: Message<'_>, sender: &Sender) -> Result<Ticket, Refusal> {
         let mut call = sender.call(Seam::Mcp, &self.memory.route, tool);
         call.exhaustive |= message.is_exhaustive();
         let state = message.text_param("requestState");

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 use weir_cut::Document;
 use weir_gate::{LiveGate, Reason};
-use weir_wire::mcp::{Id, RpcError, Salvage};
+use weir_wire::mcp::{Id, IdScanner, RpcError};
 
 use super::lines::{Line, Lines};
 use super::memory::Memory;
@@ -196,7 +196,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         let is_json = start.starts_with(b"{")
             || start.starts_with(b"[{")
             || memchr::memmem::find(line, br#""jsonrpc""#).is_some();
-        let salvage = if is_json { Salvage::of(line) } else { Salvage::default() };
+        let salvage = if is_json { IdScanner::of(line) } else { IdScanner::default() };
         let is_message = salvage.has_nameless_reply()
             || salvage.replies().chain(salvage.requests()).next().is_some();
         if is_json && !self.relay.enforces() && is_message {
@@ -239,9 +239,9 @@ fn send(peer: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
 fn pass_over(
     lines: &mut Lines<impl Read>,
     start: &[u8],
-    mut each: impl FnMut(&[u8], &Salvage) -> io::Result<()>,
-) -> io::Result<Salvage> {
-    let mut salvage = Salvage::default();
+    mut each: impl FnMut(&[u8], &IdScanner) -> io::Result<()>,
+) -> io::Result<IdScanner> {
+    let mut salvage = IdScanner::default();
     let mut part = Some(Line { bytes: start, is_ended: false });
     while let Some(Line { bytes, is_ended }) = part {
         salvage.push(bytes);

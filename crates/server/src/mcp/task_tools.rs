@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weir_cut::{Span, WayOn};
-use weir_gate::{About, Denial, Gate, Orchestrator, Order, Seam};
-use weir_session::Stop;
+use weir_cut::{ContinueVia, Span};
+use weir_gate::{About, Gate, Orchestrator, Order, Seam, SessionError};
+use weir_session::Refusal;
 use weir_store::SessionKey;
 use weir_wire::mcp::READ_MORE;
 use weir_wire::splice;
@@ -118,13 +118,15 @@ pub(super) fn call(
         ("postmortem", id) => Order::Postmortem(id.unwrap_or_default()),
         _ => return None,
     };
-    let way_on = WayOn::Tool(READ_MORE.to_owned());
+    let continue_via = ContinueVia::Tool(READ_MORE.to_owned());
     let body = arguments
         .map(|arguments| splice::without(arguments, &["session", "task"]))
         .unwrap_or_default();
     let session = sender.session.clone().or_else(|| text("session"));
     let answer = session
-        .ok_or_else(|| Denial::from(Stop::Malformed("session: name the session".to_owned())))
+        .ok_or_else(|| {
+            SessionError::from(Refusal::Malformed("session: name the session".to_owned()))
+        })
         .and_then(|id| {
             let session = SessionKey { caller: sender.caller.clone(), id };
             gate.orchestrate(
@@ -132,7 +134,7 @@ pub(super) fn call(
                     session,
                     agent: sender.agent.clone(),
                     seam: Seam::Mcp,
-                    way_on: way_on.clone(),
+                    continue_via: continue_via.clone(),
                 },
                 &order,
                 body.as_bytes(),
@@ -145,6 +147,6 @@ pub(super) fn call(
     // A list of many reports, or of many faults, is a result like any other.
     let ticket = gate.admit(sender.call(Seam::Mcp, "weir", name));
     let intake = ticket.intake().holding(text.clone());
-    let reply = ticket.judge(intake, About::new(way_on)).reply;
+    let reply = ticket.judge(intake, About::new(continue_via)).reply;
     Some((reply.map_or(text, |reply| reply.page.body), is_error))
 }

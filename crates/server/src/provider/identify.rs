@@ -1,7 +1,7 @@
 //! Works out which session and agent a request to a model is from.
 
 use weir_gate::ModelCall;
-use weir_session::{MAIN_AGENT, Speaker};
+use weir_session::{AgentRef, MAIN_AGENT};
 use weir_wire::provider::{Origin, Purpose, Request};
 
 use super::prepare::Inspector;
@@ -33,7 +33,7 @@ pub(super) fn model_call(
         gate.remember(caller, "session", agent, &root);
         Some(root)
     });
-    let speaker = Speaker {
+    let speaker = AgentRef {
         agent: sender.agent.clone().or(agent).filter(|agent| agent != MAIN_AGENT),
         parent: sender.parent.clone().or(parent).filter(|parent| Some(parent) != session.as_ref()),
         kind: sender.agent_type.clone().or(kind),

@@ -18,8 +18,8 @@ use super::turnstile::Shut;
 use crate::app::App;
 use crate::coding::Codings;
 use crate::message::{self, Held};
-use crate::outlet::Outlet;
-use crate::source::{self, Source};
+use crate::outlet::BodySender;
+use crate::source::{self, BodyReader};
 use crate::{Response, headers, off_thread};
 
 /// A turn whose usage is owed. If it is dropped, as when the client hangs up, it settles what it saw.
@@ -112,9 +112,9 @@ impl Metered {
             };
             head.headers.remove(CONTENT_ENCODING);
             head.headers.remove(CONTENT_LENGTH);
-            let (outlet, relayed) = Outlet::new();
+            let (outlet, relayed) = BodySender::new();
             app.spawn(self.stream(
-                Source::new(body, app.limits.idle_timeout),
+                BodyReader::new(body, app.limits.idle_timeout),
                 codings,
                 outlet,
                 is_json,
@@ -131,7 +131,13 @@ impl Metered {
         Ok(Response::from_parts(head, bytes.into()))
     }
 
-    async fn stream(mut self, mut source: Source, codings: Codings, outlet: Outlet, is_json: bool) {
+    async fn stream(
+        mut self,
+        mut source: BodyReader,
+        codings: Codings,
+        outlet: BodySender,
+        is_json: bool,
+    ) {
         let mut body = Vec::new();
         let relayed = async {
             let mut decoded = outlet.while_open(source::decoded(&mut source, &codings)).await?;
@@ -162,7 +168,7 @@ impl Metered {
         &mut self,
         events: &mut Events,
         chunk: Bytes,
-        outlet: &Outlet,
+        outlet: &BodySender,
     ) -> Result<(), Reason> {
         events.splitter.push(&chunk);
         let (mut kept, mut ended) = (Vec::new(), false);

@@ -14,14 +14,14 @@ use axum::body::Body;
 use bytes::Bytes;
 use http::header::ACCEPT_ENCODING;
 use http_body_util::BodyExt;
-use weir_cut::WayOn;
+use weir_cut::ContinueVia;
 use weir_gate::{Gate, ModelCall};
 use weir_policy::Mode;
 use weir_wire::provider::{Endpoint, Purpose};
 
 use self::metering::Metered;
 use self::prepare::{Inspector, Prepared};
-use self::refusal::Refusal;
+use self::refusal::ProviderError;
 pub(crate) use self::turnstile::Turnstiles;
 use crate::app::App;
 use crate::config::ContinueWith;
@@ -34,13 +34,14 @@ use crate::{Request, Response, blocking, client, headers, path};
 
 pub(crate) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, rest, .. } = routed;
-    let (rewriter, way_on) = (Rewriter::new(&routed, &request), way_on(&routed, &request));
+    let (rewriter, continue_via) =
+        (Rewriter::new(&routed, &request), continue_via(&routed, &request));
     let request = client::outbound(request, &upstream.route, rest)?;
     let endpoint =
         Endpoint::of(request.method().as_str(), &path::without_parameters(request.uri().path()));
     let mut response = if let Some(endpoint) = endpoint {
         let dialect = endpoint.dialect;
-        exchange(routed, request, endpoint, way_on)
+        exchange(routed, request, endpoint, continue_via)
             .await
             .unwrap_or_else(|refusal| refusal.respond(&app.gate, dialect))
     } else {
@@ -61,8 +62,8 @@ async fn exchange(
     routed: Routed<'_>,
     request: Request,
     endpoint: Endpoint,
-    way_on: WayOn,
-) -> Result<Response, Refusal> {
+    continue_via: ContinueVia,
+) -> Result<Response, ProviderError> {
     let Routed { app, upstream, sender, .. } = routed;
     let (mut head, body) = request.into_parts();
     let inspector = Inspector {
@@ -72,17 +73,18 @@ async fn exchange(
         sender: sender.clone(),
         fields: head.headers.clone(),
         endpoint: endpoint.clone(),
-        way_on,
+        continue_via,
     };
 
     let (body, decoded) =
-        match message::hold(app, &head.headers, body).await.map_err(Refusal::of_decoding)? {
+        match message::hold(app, &head.headers, body).await.map_err(ProviderError::of_decoding)? {
             Held::Whole(bytes) => {
-                let decoded =
-                    message::decode(app, &head.headers, &bytes).await.map_err(Refusal::of_decoding);
+                let decoded = message::decode(app, &head.headers, &bytes)
+                    .await
+                    .map_err(ProviderError::of_decoding);
                 (bytes.into(), decoded)
             }
-            Held::Loose(body, reason) => (body, Err(Refusal::of_decoding(reason))),
+            Held::Loose(body, reason) => (body, Err(ProviderError::of_decoding(reason))),
         };
     let readable = decoded.as_ref().ok().cloned();
     let size = readable.as_ref().map_or(0, |json| json.len() as u64);
@@ -116,12 +118,14 @@ async fn exchange(
             if let Some(metered) = metered {
                 metered.dismiss();
             }
-            return Err(Refusal::Upstream(reason));
+            return Err(ProviderError::Upstream(reason));
         }
     };
     headers::set_level(response.headers_mut(), level);
     match metered {
-        Some(metered) => metered.relay(app, response, streams).await.map_err(Refusal::Upstream),
+        Some(metered) => {
+            metered.relay(app, response, streams).await.map_err(ProviderError::Upstream)
+        }
         None => Ok(response),
     }
 }
@@ -136,8 +140,8 @@ async fn discard(mut body: Body) {
 /// Only `enforce` refuses a request that it cannot hold to the policy.
 fn prepare_or_pass(
     inspector: &Inspector,
-    decoded: Result<Bytes, Refusal>,
-) -> Result<Prepared, Refusal> {
+    decoded: Result<Bytes, ProviderError>,
+) -> Result<Prepared, ProviderError> {
     let gate: &Gate = &inspector.gate;
     match decoded.and_then(|body| inspector.prepare(&body)) {
         Err(refusal) if gate.mode() != Mode::Enforce => {
@@ -152,16 +156,16 @@ fn prepare_or_pass(
 
 /// How the notice says to go on, for an agent that has no `read_more`. It must not vary with anything
 /// but the config, or two replicas would word the same page differently.
-fn way_on(routed: &Routed<'_>, request: &Request) -> WayOn {
+fn continue_via(routed: &Routed<'_>, request: &Request) -> ContinueVia {
     let App { public_url, shares_store, .. } = routed.app;
     let url = || public_url.clone().unwrap_or_else(|| headers::origin(request));
     match routed.upstream.route.continue_with {
         // A shared store is not in the state directory, where `weir read` would look.
         ContinueWith::Cli if public_url.is_some() || *shares_store => {
-            WayOn::Command(shlex::try_join(["--url", &url()]).unwrap_or_default())
+            ContinueVia::Command(shlex::try_join(["--url", &url()]).unwrap_or_default())
         }
-        ContinueWith::Cli => WayOn::Command(String::new()),
-        ContinueWith::Url => WayOn::Http(url()),
-        ContinueWith::None => WayOn::Nowhere,
+        ContinueWith::Cli => ContinueVia::Command(String::new()),
+        ContinueWith::Url => ContinueVia::Http(url()),
+        ContinueWith::None => ContinueVia::Nowhere,
     }
 }

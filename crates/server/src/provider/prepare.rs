@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use weir_cut::{Document, WayOn};
+use weir_cut::{ContinueVia, Document};
 use weir_gate::{About, Form, FormsUnavailable, Gate, Identity, ModelCall, Packaging, Seam};
 use weir_policy::Mode;
 use weir_session::Level;
 use weir_wire::provider::{Endpoint, OutputLimit, Purpose, Request, ToolResult};
 use weir_wire::splice;
 
-use super::refusal::Refusal;
+use super::refusal::ProviderError;
 use super::{Turnstiles, identify};
-use crate::pile::shelve;
+use crate::pile::spill;
 use crate::sender::Sender;
 
 /// The topic under which a call's tool is remembered, for a result that comes without its call.
@@ -28,7 +28,7 @@ pub(super) struct Inspector {
     pub(super) sender: Sender,
     pub(super) fields: HeaderMap,
     pub(super) endpoint: Endpoint,
-    pub(super) way_on: WayOn,
+    pub(super) continue_via: ContinueVia,
 }
 
 pub(super) struct Prepared {
@@ -61,16 +61,16 @@ impl Prepared {
 
 impl Inspector {
     /// Waits for the disk.
-    pub(super) fn prepare(&self, body: &[u8]) -> Result<Prepared, Refusal> {
+    pub(super) fn prepare(&self, body: &[u8]) -> Result<Prepared, ProviderError> {
         if self.endpoint.purpose == Purpose::Retrieval {
             return Ok(Prepared {
                 keeps_state: true,
                 ..Prepared::unchanged(&self.gate, identify::model_call(self, None, 0))
             });
         }
-        let document = Document::parse(body).ok_or(Refusal::Unreadable)?;
-        let request =
-            Request::new(self.endpoint.dialect, document.root()).ok_or(Refusal::Unreadable)?;
+        let document = Document::parse(body).ok_or(ProviderError::Unreadable)?;
+        let request = Request::new(self.endpoint.dialect, document.root())
+            .ok_or(ProviderError::Unreadable)?;
         let mut call = identify::model_call(self, Some(request), body.len());
         if let Some(session) = call.session_key() {
             self.turnstiles.pass(&session);
@@ -78,12 +78,12 @@ impl Inspector {
 
         let mut edits = self.budget(request, &call).map_err(|error| {
             tracing::error!(%error);
-            Refusal::FormsUnavailable
+            ProviderError::FormsUnavailable
         })?;
         let asking = request.ask_for_usage().filter(|_| self.gate.mode() == Mode::Enforce);
         let hides_usage = asking.is_some();
         edits.extend(asking);
-        let body = (!edits.is_empty()).then(|| shelve(&self.gate, splice::edited(body, edits)));
+        let body = (!edits.is_empty()).then(|| spill(&self.gate, splice::edited(body, edits)));
         call.request_bytes = body.as_ref().map_or(call.request_bytes, |body| body.len() as u64);
         Ok(Prepared {
             body,
@@ -107,17 +107,17 @@ impl Inspector {
             .collect();
         let forms = self.gate.forms(&identities)?;
 
-        let mut way_on = None;
+        let mut continue_via = None;
         let mut edits = Vec::new();
         for ((result, identity), form) in results.iter().zip(identities).zip(forms) {
             let form = if let Some(form) = form {
                 self.gate.restore(&form, |as_text| result.document(as_text));
                 form
             } else {
-                let way_on = way_on.get_or_insert_with(|| {
-                    request.reader().map_or_else(|| self.way_on.clone(), WayOn::Tool)
+                let continue_via = continue_via.get_or_insert_with(|| {
+                    request.reader().map_or_else(|| self.continue_via.clone(), ContinueVia::Tool)
                 });
-                match self.first_form(result, identity, call, way_on.clone()) {
+                match self.first_form(result, identity, call, continue_via.clone()) {
                     Ok(form) => form,
                     Err(error) if self.gate.mode() == Mode::Enforce => return Err(error),
                     // The results that do have a form must still be given it.
@@ -136,7 +136,7 @@ impl Inspector {
         result: &ToolResult<'_>,
         identity: Identity,
         call: &ModelCall,
-        way_on: WayOn,
+        continue_via: ContinueVia,
     ) -> Result<Form, FormsUnavailable> {
         let recalled =
             || self.gate.recall(call.caller.as_deref(), TOOL_OF_CALL, result.call_id.as_deref()?);
@@ -159,7 +159,7 @@ impl Inspector {
         ticket.judge_once(
             identity,
             intake,
-            About { packaging, failed: result.failed, ..About::new(way_on) },
+            About { packaging, failed: result.failed, ..About::new(continue_via) },
         )
     }
 }

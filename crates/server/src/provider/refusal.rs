@@ -3,23 +3,23 @@
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
 use weir_gate::{Gate, Reason};
-use weir_session::Stop;
+use weir_session::Refusal;
 use weir_wire::provider::Dialect;
 
 use crate::problem::Problem;
 use crate::{Response, headers};
 
 #[derive(Clone, Debug)]
-pub(super) enum Refusal {
+pub(super) enum ProviderError {
     Unreadable,
     TooLarge,
     NoRoom,
     FormsUnavailable,
     Upstream(Reason),
-    Stopped(Stop),
+    Stopped(Refusal),
 }
 
-impl Refusal {
+impl ProviderError {
     pub(super) fn of_decoding(reason: Reason) -> Self {
         match reason {
             Reason::OverMessageLimit => Self::TooLarge,

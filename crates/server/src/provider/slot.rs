@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
-use weir_gate::{Denial, Gate, ModelCall};
+use weir_gate::{Gate, ModelCall, SessionError};
 use weir_policy::Mode;
-use weir_session::{Admitted, Ask, LEASE, Output, Use};
+use weir_session::{LEASE, SlotDecision, SlotRequest, TokenUse};
 use weir_store::SessionKey;
 use weir_wire::provider::OutputLimit;
 
-use super::refusal::Refusal;
+use super::refusal::ProviderError;
 use crate::app::App;
 use crate::off_thread;
 
@@ -45,17 +45,17 @@ pub(super) struct Leave {
 pub(super) async fn admit(
     app: &App,
     call: &ModelCall,
-    OutputLimit { asked, least, answers }: OutputLimit,
-) -> Result<Leave, Refusal> {
+    output: OutputLimit,
+) -> Result<Leave, ProviderError> {
     let is_child =
         call.speaker.agent.is_some() && !call.speaker.auxiliary && app.gate.mode() != Mode::Off;
     let Some(session) = call.session_key().filter(|_| is_child) else {
         return Ok(Leave::default());
     };
-    let ask = Ask {
+    let ask = SlotRequest {
         id: rand::random(),
         speaker: call.speaker.clone(),
-        output: Output { asked, least, answers },
+        output,
         input: call.estimated_input(),
     };
     let held = Held {
@@ -74,19 +74,19 @@ pub(super) async fn admit(
         (answer, slot) =
             off_thread(move || (asking.gate.request_slot(&asking.session, &ask), slot)).await;
         match answer {
-            Ok(Admitted::Wait) => drop(tokio::time::timeout(POLL, moved).await),
-            Ok(Admitted::Go { limit, model }) => {
+            Ok(SlotDecision::Wait) => drop(tokio::time::timeout(POLL, moved).await),
+            Ok(SlotDecision::Go { limit, model }) => {
                 app.queue_moved.notify_waiters();
                 slot.heartbeat = Some(AbortOnDropHandle::new(tokio::spawn(held.renew_for_ever())));
                 return Ok(Leave { slot: Some(slot), limit, model });
             }
-            Err(Denial::Stop(stop)) => return Err(Refusal::Stopped(stop)),
-            Err(Denial::Store(error)) => {
+            Err(SessionError::Refusal(stop)) => return Err(ProviderError::Stopped(stop)),
+            Err(SessionError::Store(error)) => {
                 tracing::error!(%error, "cannot admit a sub-agent");
                 let must_hold =
                     app.gate.mode() == Mode::Enforce && app.gate.policy().delegation().is_some();
                 return if must_hold {
-                    Err(Refusal::FormsUnavailable)
+                    Err(ProviderError::FormsUnavailable)
                 } else {
                     Ok(Leave::default())
                 };
@@ -104,7 +104,7 @@ impl Held {
         }
     }
 
-    fn release(self, used: Option<Use>) {
+    fn release(self, used: Option<TokenUse>) {
         self.gate.release_slot(&self.session, self.id, used);
         self.moved.notify_waiters();
     }
@@ -113,7 +113,7 @@ impl Held {
 impl Slot {
     /// Charges what was `used`. A turn that goes on in the background is charged all that it reserved.
     /// Waits for the disk.
-    pub(super) fn release(mut self, used: Option<Use>) {
+    pub(super) fn release(mut self, used: Option<TokenUse>) {
         if let Some(held) = self.held.take() {
             held.release(used);
         }
@@ -125,7 +125,7 @@ impl Drop for Slot {
         if let Some((held, runtime)) =
             self.held.take().zip(tokio::runtime::Handle::try_current().ok())
         {
-            self.tasks.spawn_blocking_on(move || held.release(Some(Use::default())), &runtime);
+            self.tasks.spawn_blocking_on(move || held.release(Some(TokenUse::default())), &runtime);
         }
     }
 }

@@ -13,7 +13,7 @@ use weir_wire::splice;
 use super::slot::Leave;
 use crate::app::App;
 use crate::blocking;
-use crate::pile::shelve;
+use crate::pile::spill;
 
 const NOT_IN_A_NAME: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@');
@@ -35,7 +35,7 @@ pub(super) async fn apply(
         let body = (limit.is_some() || model.is_some())
             .then(|| edited(dialect, &json, limit, model.as_deref()))
             .flatten()
-            .map(|body| shelve(&gate, body));
+            .map(|body| spill(&gate, body));
         (model, body)
     })
     .await;

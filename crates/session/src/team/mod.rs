@@ -15,10 +15,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::plan::{Phase, Sizing, Task};
-pub use self::slots::{Admitted, Ask, LEASE, Output, Use};
+pub use self::slots::{LEASE, SlotDecision, SlotRequest, TokenUse};
 use self::slots::{Lease, Waiter};
 pub use self::view::{ChildView, TeamView};
-use crate::{Action, Rules, Session, Stop};
+use crate::{Action, Refusal, Rules, Session};
 
 /// Where a sub-agent stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -178,9 +178,9 @@ impl Session {
     }
 
     /// Why a child that has not started, or was rejected, may not start now.
-    fn objection_to_start(&self, id: &str, rules: &Rules<'_>) -> Option<Stop> {
+    fn objection_to_start(&self, id: &str, rules: &Rules<'_>) -> Option<Refusal> {
         if rules.calls.is_some_and(|calls| calls.is_in_reserve(self.loops.calls)) {
-            return Some(Stop::Reserve);
+            return Some(Refusal::Reserve);
         }
         rules.delegation?;
         let own = self.team.children.get(id)?.planned.as_ref()?;
@@ -189,12 +189,12 @@ impl Session {
                 && other.task.is_like(&own.task)
         };
         if self.team.children.values().filter_map(|child| child.planned.as_ref()).any(holds) {
-            return Some(Stop::Embargo);
+            return Some(Refusal::Embargo);
         }
         let is_verified = |id: &String| {
             self.team.children.get(id).is_some_and(|child| child.state == State::Verified)
         };
-        (!own.task.depends_on.iter().all(is_verified)).then_some(Stop::NotReady(
+        (!own.task.depends_on.iter().all(is_verified)).then_some(Refusal::NotReady(
             "This task depends on one that is not verified. Have the parent verify that one first.",
         ))
     }

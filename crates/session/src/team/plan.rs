@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Ceilings, Delegation, Strategy};
 
 use super::{Child, Planned, State};
-use crate::{Action, MAIN_AGENT, Rules, Session, Stop};
+use crate::{Action, MAIN_AGENT, Refusal, Rules, Session};
 
 /// The most tasks of one session, and the most text in one.
 const MOST_TASKS: usize = 256;
@@ -123,7 +123,7 @@ impl Session {
         parent: Option<&str>,
         parent_key_sha256: &str,
         rules: &Rules<'_>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Refusal> {
         self.check_plan(&tasks, None, rules)?;
         self.add_tasks(tasks, parent, parent_key_sha256, rules);
         Ok(())
@@ -135,11 +135,11 @@ impl Session {
         tasks: &[Task],
         replace: Option<&Task>,
         rules: &Rules<'_>,
-    ) -> Result<(), Stop> {
-        self.check_form(tasks).map_err(Stop::Malformed)?;
+    ) -> Result<(), Refusal> {
+        self.check_form(tasks).map_err(Refusal::Malformed)?;
         // No mode could run a cycle.
         if self.has_cycle(tasks, replace) {
-            let cycle = Stop::NotAdmissible(vec!["depends_on forms a cycle".to_owned()]);
+            let cycle = Refusal::NotAdmissible(vec!["depends_on forms a cycle".to_owned()]);
             return self.object(&Rules { enforce: true, ..*rules }, MAIN_AGENT, Some(cycle));
         }
         let mut faults =
@@ -150,7 +150,11 @@ impl Session {
             faults
                 .push(format!("{} has the sizing and depends_on of the task that failed", same.id));
         }
-        self.object(rules, MAIN_AGENT, (!faults.is_empty()).then_some(Stop::NotAdmissible(faults)))
+        self.object(
+            rules,
+            MAIN_AGENT,
+            (!faults.is_empty()).then_some(Refusal::NotAdmissible(faults)),
+        )
     }
 
     pub(super) fn add_tasks(

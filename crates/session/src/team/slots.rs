@@ -5,9 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weir_policy::Strategy;
+use weir_wire::provider::OutputLimit;
 
 use super::{Child, State};
-use crate::{Action, Rules, Session, Speaker, Stop};
+use crate::{Action, AgentRef, Refusal, Rules, Session};
 
 /// A slot or a place in the queue lasts this long unless it is renewed, so that a process which is
 /// killed does not keep it.
@@ -24,31 +25,20 @@ const SAFE_LIMIT: u64 = 16_384;
 
 /// A sub-agent's request.
 #[derive(Clone, Debug)]
-pub struct Ask {
+pub struct SlotRequest {
     /// Tells it from every other request.
     pub id: u64,
     /// Its agent.
-    pub speaker: Speaker,
+    pub speaker: AgentRef,
     /// What it says about its output.
-    pub output: Output,
+    pub output: OutputLimit,
     /// An estimate of its input tokens.
     pub input: u64,
 }
 
-/// A request's limit on output tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Output {
-    /// The limit that it has.
-    pub asked: Option<u64>,
-    /// The least that its provider would accept.
-    pub least: u64,
-    /// How many answers it asks for, each up to the limit. At least one.
-    pub answers: u64,
-}
-
 /// What becomes of a request that is not refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Admitted {
+pub enum SlotDecision {
     /// It holds a slot until it is [released](Session::release).
     Go {
         /// The limit on output that it must be given.
@@ -62,7 +52,7 @@ pub enum Admitted {
 
 /// What a finished request used.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Use {
+pub struct TokenUse {
     /// Input tokens.
     pub input: u64,
     /// Output tokens.
@@ -87,31 +77,36 @@ pub(super) struct Waiter {
 }
 
 /// How much output a request can be given from some tokens.
-struct Grant {
+struct Reservation {
     limit: Option<u64>,
     reserved: u64,
 }
 
-impl Ask {
+impl SlotRequest {
     /// None if `left` is too little for any limit that the provider accepts.
-    fn grant(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Grant> {
-        let Some(left) = left else { return Some(Grant { limit: None, reserved: 0 }) };
-        let Output { asked, least, answers } = self.output;
+    fn grant(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Reservation> {
+        let Some(left) = left else { return Some(Reservation { limit: None, reserved: 0 }) };
+        let OutputLimit { asked, least, answers } = self.output;
         let input = rules.counted_input(self.input);
         let each = left.checked_sub(input)? / answers.max(1);
         let wanted = asked.unwrap_or(LONGEST_OUTPUT);
         // A larger thinking budget shows that the model takes more, and the answer needs room after it.
         let safe = if least > SAFE_LIMIT { least.saturating_add(SAFE_LIMIT) } else { SAFE_LIMIT };
         let limit = (each < wanted).then(|| if asked.is_some() { each } else { each.min(safe) });
-        limit
-            .is_none_or(|limit| limit >= least)
-            .then(|| Grant { limit, reserved: input + limit.unwrap_or(wanted) * answers.max(1) })
+        limit.is_none_or(|limit| limit >= least).then(|| Reservation {
+            limit,
+            reserved: input + limit.unwrap_or(wanted) * answers.max(1),
+        })
     }
 }
 
 impl Session {
     /// Admits a request, queues it or refuses it. One that waits calls this again with the same `ask`.
-    pub fn request(&mut self, ask: &Ask, rules: &Rules<'_>) -> Result<Admitted, Stop> {
+    pub fn request(
+        &mut self,
+        ask: &SlotRequest,
+        rules: &Rules<'_>,
+    ) -> Result<SlotDecision, Refusal> {
         let agent = ask.speaker.id();
         self.updated = rules.now;
         self.team.budget = rules.delegation.and_then(weir_policy::Delegation::total_budget);
@@ -127,7 +122,7 @@ impl Session {
         if must_wait {
             if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == ask.id) {
                 waiter.renewed = rules.now;
-                return Ok(Admitted::Wait);
+                return Ok(SlotDecision::Wait);
             }
             self.tell(agent, Action::Queued);
             if rules.enforce {
@@ -136,10 +131,10 @@ impl Session {
                     agent: agent.to_owned(),
                     renewed: rules.now,
                 });
-                return Ok(Admitted::Wait);
+                return Ok(SlotDecision::Wait);
             }
         }
-        Ok(self.admit(ask, grant.unwrap_or(Grant { limit: None, reserved: 0 }), rules))
+        Ok(self.admit(ask, grant.unwrap_or(Reservation { limit: None, reserved: 0 }), rules))
     }
 
     /// Keeps a request's slot for another [`LEASE`].
@@ -157,7 +152,7 @@ impl Session {
     }
 
     /// Frees a request's slot or its place in the queue, and charges what it used in place of what it reserved.
-    pub fn release(&mut self, id: u64, used: Use, rules: &Rules<'_>) {
+    pub fn release(&mut self, id: u64, used: TokenUse, rules: &Rules<'_>) {
         self.team.queue.retain(|waiter| waiter.id != id);
         let Some(at) = self.team.leases.iter().position(|lease| lease.id == id) else { return };
         let agent = self.team.leases.remove(at).agent;
@@ -189,7 +184,7 @@ impl Session {
         }
     }
 
-    fn enrol(&mut self, speaker: &Speaker) {
+    fn enrol(&mut self, speaker: &AgentRef) {
         let team = &mut self.team;
         if team.children.len() >= MOST_CHILDREN && !team.children.contains_key(speaker.id()) {
             let idle = team.children.iter().filter(|(id, child)| {
@@ -206,10 +201,10 @@ impl Session {
     }
 
     /// Why the request may not go now or later. A child that has run out of something is marked so.
-    fn objection(&mut self, ask: &Ask, rules: &Rules<'_>) -> Option<Stop> {
+    fn objection(&mut self, ask: &SlotRequest, rules: &Rules<'_>) -> Option<Refusal> {
         let agent = ask.speaker.id();
         if rules.delegation.is_some_and(|delegation| !delegation.is_enabled()) {
-            return Some(Stop::DelegationDisabled);
+            return Some(Refusal::DelegationDisabled);
         }
         let child = self.team.children.get(agent)?;
         let state = child.state;
@@ -217,11 +212,11 @@ impl Session {
         let has_reported = matches!(state, State::Reported | State::Verified);
         let is_late = child.time_left() == Some(Duration::ZERO);
         if has_reported && is_late {
-            return Some(Stop::TimedOut);
+            return Some(Refusal::TimedOut);
         }
         if state == State::TimedOut || (state == State::Completed && is_late) {
             self.set_state(agent, State::TimedOut);
-            return Some(Stop::TimedOut);
+            return Some(Refusal::TimedOut);
         }
         if matches!(state, State::Planned | State::Rejected)
             && let Some(stop) = self.objection_to_start(agent, rules)
@@ -238,16 +233,16 @@ impl Session {
             && self.task(agent).is_some()
             && self.is_at_capacity(agent, rules)
         {
-            return Some(Stop::AtCapacity);
+            return Some(Refusal::AtCapacity);
         }
 
         let [own, all] =
             self.left(agent, rules, false).map(|left| ask.grant(left, rules).is_none());
         let stop = match (own, all) {
-            (false, true) => Stop::DelegationBudgetSpent,
-            (true, _) => Stop::AgentBudgetSpent,
+            (false, true) => Refusal::DelegationBudgetSpent,
+            (true, _) => Refusal::AgentBudgetSpent,
             (false, false) => {
-                return (state == State::BudgetSpent).then_some(Stop::AgentBudgetSpent);
+                return (state == State::BudgetSpent).then_some(Refusal::AgentBudgetSpent);
             }
         };
         if !has_reported {
@@ -273,7 +268,7 @@ impl Session {
     }
 
     /// Whether a slot is free, and no request that could take it came earlier.
-    fn is_next(&self, ask: &Ask, rules: &Rules<'_>) -> bool {
+    fn is_next(&self, ask: &SlotRequest, rules: &Rules<'_>) -> bool {
         let Some(delegation) = rules.delegation else { return true };
         let kind =
             |agent: &str| self.team.children.get(agent).and_then(|child| child.kind.as_deref());
@@ -290,10 +285,10 @@ impl Session {
 
     fn admit(
         &mut self,
-        ask: &Ask,
-        Grant { limit, reserved }: Grant,
+        ask: &SlotRequest,
+        Reservation { limit, reserved }: Reservation,
         rules: &Rules<'_>,
-    ) -> Admitted {
+    ) -> SlotDecision {
         let agent = ask.speaker.id();
         self.team.queue.retain(|waiter| waiter.id != ask.id);
         self.team.leases.push(Lease {
@@ -312,6 +307,6 @@ impl Session {
             self.tell(agent, Action::Lowered { from: ask.output.asked, to });
         }
         let model = rules.limits(kind.as_deref()).subagent_model.map(str::to_owned);
-        Admitted::Go { limit: limit.filter(|_| rules.enforce), model }
+        SlotDecision::Go { limit: limit.filter(|_| rules.enforce), model }
     }
 }

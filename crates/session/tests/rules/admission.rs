@@ -1,6 +1,6 @@
 //! Which plans are admitted.
 
-use weir_session::{Phase, Sizing, Stop, Task};
+use weir_session::{Phase, Refusal, Sizing, Task};
 
 use crate::world::{World, code, task};
 
@@ -12,8 +12,8 @@ fn sized(id: &str, change: Change) -> Task {
     task
 }
 
-fn refusal(fault: &str) -> Result<(), Stop> {
-    Err(Stop::NotAdmissible(vec![fault.to_owned()]))
+fn refusal(fault: &str) -> Result<(), Refusal> {
+    Err(Refusal::NotAdmissible(vec![fault.to_owned()]))
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_precedent_carries_over_until_it_is_outgrown() {
         (|it| it.tree_search = true, "it adds tree_search"),
     ];
     for (change, way) in cases {
-        let Err(Stop::NotAdmissible(faults)) = follow(change) else { panic!("admitted: {way}") };
+        let Err(Refusal::NotAdmissible(faults)) = follow(change) else { panic!("admitted: {way}") };
         assert_eq!(faults[0], format!("the precedent of new does not carry over: {way}"));
     }
 }
@@ -109,7 +109,7 @@ fn a_malformed_plan_names_its_field() {
         (task("b", 1, &["nobody"]), "depends_on"),
     ] {
         let answer = World::new("delegation: {}").plan(vec![task("a", 1, &[]), second]);
-        let Err(Stop::Malformed(fault)) = answer else { panic!("{field}: {answer:?}") };
+        let Err(Refusal::Malformed(fault)) = answer else { panic!("{field}: {answer:?}") };
         assert!(fault.starts_with(&format!("tasks[1].{field}: ")), "{fault}");
     }
 }

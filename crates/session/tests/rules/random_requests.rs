@@ -6,7 +6,8 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use weir_session::{Admitted, Ask, LEASE, Output, State, Use};
+use weir_session::{LEASE, SlotDecision, SlotRequest, State, TokenUse};
+use weir_wire::provider::OutputLimit;
 
 use crate::world::{World, ask, config, go};
 
@@ -16,7 +17,7 @@ const TIMEOUT: u64 = 25;
 
 #[derive(Clone, Debug)]
 enum Event {
-    Request { agent: u8, output: Output, input: u64 },
+    Request { agent: u8, output: OutputLimit, input: u64 },
     Poll(Index),
     HangUpInQueue(Index),
     Renew(Index),
@@ -28,7 +29,7 @@ enum Event {
 
 fn events() -> impl Strategy<Value = Vec<Event>> {
     let output = (prop::option::weighted(0.9, 40..160_u64), 1..40_u64, 1..3_u64)
-        .prop_map(|(asked, least, answers)| Output { asked, least, answers });
+        .prop_map(|(asked, least, answers)| OutputLimit { asked, least, answers });
     let event = prop_oneof![
         6 => (0..6_u8, output, 0..30_u64)
             .prop_map(|(agent, output, input)| Event::Request { agent, output, input }),
@@ -46,7 +47,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
 }
 
 struct Open {
-    ask: Ask,
+    ask: SlotRequest,
     most_output: u64,
     renewed: u64,
 }
@@ -84,27 +85,29 @@ impl Run {
         output + if self.counts_input { input } else { 0 }
     }
 
-    fn request(&mut self, ask: Ask) {
+    fn request(&mut self, ask: SlotRequest) {
         let place = self.waiting.iter().position(|open| open.ask.id == ask.id);
         let ahead = place.unwrap_or(self.waiting.len());
         place.map(|place| self.waiting.remove(place));
         let (answer, renewed) = (self.world.request(&ask), self.world.seconds);
         assert!(self.world.enforce || answer == Ok(go(None)), "observe answered {answer:?}");
         match answer {
-            Ok(Admitted::Go { limit, .. }) => {
-                let Output { asked, least, answers } = ask.output;
+            Ok(SlotDecision::Go { limit, .. }) => {
+                let OutputLimit { asked, least, answers } = ask.output;
                 assert_eq!(ahead, 0, "it passed an earlier request");
                 assert!(limit.is_none_or(|to| to >= least && asked.is_none_or(|from| to < from)));
                 self.clocks.entry(ask.speaker.id().to_owned()).or_default();
                 let most_output = limit.or(asked).unwrap_or(128_000) * answers;
                 self.flying.push(Open { ask, most_output, renewed });
             }
-            Ok(Admitted::Wait) => self.waiting.insert(ahead, Open { ask, most_output: 0, renewed }),
+            Ok(SlotDecision::Wait) => {
+                self.waiting.insert(ahead, Open { ask, most_output: 0, renewed })
+            }
             Err(_) => {}
         }
     }
 
-    fn release(&mut self, open: Option<Open>, used: impl FnOnce(&Open) -> Use) {
+    fn release(&mut self, open: Option<Open>, used: impl FnOnce(&Open) -> TokenUse) {
         let Some(open) = open else { return };
         let used = used(&open);
         self.spent += self.cost(used.input, used.output);
@@ -129,7 +132,7 @@ impl Run {
     fn apply(&mut self, id: u64, event: &Event) {
         match *event {
             Event::Request { agent, output, input } => {
-                self.request(Ask { output, input, ..ask(id, &agent.to_string(), None) });
+                self.request(SlotRequest { output, input, ..ask(id, &agent.to_string(), None) });
             }
             Event::Poll(which) if !self.waiting.is_empty() => {
                 self.request(which.get(&self.waiting).ask.clone());
@@ -142,15 +145,15 @@ impl Run {
             Event::Poll(_) | Event::Renew(_) => {}
             Event::HangUpInQueue(which) => {
                 let open = take(&mut self.waiting, which);
-                self.release(open, |_| Use::default());
+                self.release(open, |_| TokenUse::default());
             }
             Event::HangUpInFlight(which) => {
                 let open = take(&mut self.flying, which);
-                self.release(open, |_| Use::default());
+                self.release(open, |_| TokenUse::default());
             }
             Event::Release { which, percent, is_last_word } => {
                 let open = take(&mut self.flying, which);
-                self.release(open, |open| Use {
+                self.release(open, |open| TokenUse {
                     input: open.ask.input,
                     output: open.most_output * percent / 100,
                     is_last_word,
@@ -197,7 +200,7 @@ proptest! {
         }
         loop {
             while let Some(open) = run.flying.pop() {
-                run.release(Some(open), |open| Use { output: open.most_output, ..Use::default() });
+                run.release(Some(open), |open| TokenUse { output: open.most_output, ..TokenUse::default() });
             }
             run.check();
             let Some(first) = run.waiting.first().map(|open| open.ask.clone()) else { break };

@@ -1,6 +1,7 @@
 //! What a sub-agent's request is granted.
 
-use weir_session::{Admitted, Ask, Output, State, Stop};
+use weir_session::{Refusal, SlotDecision, SlotRequest, State};
+use weir_wire::provider::OutputLimit;
 
 use crate::world::{World, ask, go};
 
@@ -14,12 +15,13 @@ fn the_limit_is_lowered_to_what_is_left() {
         (127_999, None, 1, 1, Ok(Some(16_384))),
         (128_000, None, 1, 1, Ok(None)),
         (16, Some(99), 16, 1, Ok(Some(16))),
-        (15, Some(99), 16, 1, Err(Stop::AgentBudgetSpent)),
+        (15, Some(99), 16, 1, Err(Refusal::AgentBudgetSpent)),
         (100_000, None, 20_000, 1, Ok(Some(36_384))),
         (25_000, None, 20_000, 1, Ok(Some(25_000))),
     ] {
         let mut world = World::new(&format!("delegation: {{subagent_max_tokens: {left}}}"));
-        let ask = Ask { output: Output { asked, least, answers }, ..ask(1, "a", None) };
+        let ask =
+            SlotRequest { output: OutputLimit { asked, least, answers }, ..ask(1, "a", None) };
         assert_eq!(world.request(&ask), granted.map(go), "{left} left for {ask:?}");
     }
 }
@@ -28,11 +30,11 @@ fn the_limit_is_lowered_to_what_is_left() {
 fn a_request_waits_for_tokens_that_are_only_reserved() {
     let mut world = World::new("delegation: {total_delegation_budget: 100}");
     assert_eq!(world.request(&ask(1, "a", Some(100))), Ok(go(None)));
-    assert_eq!(world.request(&ask(2, "b", Some(100))), Ok(Admitted::Wait));
+    assert_eq!(world.request(&ask(2, "b", Some(100))), Ok(SlotDecision::Wait));
     world.release(1, 30);
     assert_eq!(world.request(&ask(2, "b", Some(100))), Ok(go(Some(70))));
     world.pass(11);
-    assert_eq!(world.request(&ask(3, "c", Some(100))), Err(Stop::DelegationBudgetSpent));
+    assert_eq!(world.request(&ask(3, "c", Some(100))), Err(Refusal::DelegationBudgetSpent));
     assert_eq!((world.child("b").tokens, world.child("c").state), (70, State::BudgetSpent));
 }
 
@@ -44,11 +46,11 @@ fn a_type_that_is_full_holds_up_no_other() {
         ask.speaker.kind = Some(kind.to_owned());
         world.request(&ask).unwrap()
     });
-    assert_eq!(answers, [go(None), Admitted::Wait, go(None)]);
+    assert_eq!(answers, [go(None), SlotDecision::Wait, go(None)]);
 }
 
 #[test]
 fn no_request_passes_while_delegation_is_disabled() {
     let mut world = World::new("delegation: {enabled: false}");
-    assert_eq!(world.request(&ask(1, "a", None)), Err(Stop::DelegationDisabled));
+    assert_eq!(world.request(&ask(1, "a", None)), Err(Refusal::DelegationDisabled));
 }

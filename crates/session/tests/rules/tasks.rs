@@ -1,6 +1,6 @@
 //! A task's way to its verification or its postmortem.
 
-use weir_session::{State, Use};
+use weir_session::{State, TokenUse};
 
 use crate::world::{World, ask, code, task};
 
@@ -14,7 +14,7 @@ fn started() -> World {
 #[test]
 fn silence_is_not_success() {
     let mut world = started();
-    let used = Use { is_last_word: true, ..Use::default() };
+    let used = TokenUse { is_last_word: true, ..TokenUse::default() };
     world.act(|session, rules| session.release(1, used, rules));
     world.pass(4);
     assert_eq!(world.child("a").state, State::Completed);

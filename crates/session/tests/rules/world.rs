@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 use weir_policy::Policy;
 use weir_session::{
-    Admitted, Ask, Cause, ChildView, Output, Phase, Rules, Session, Sizing, Speaker, Stop, Task,
-    Use,
+    AgentRef, Cause, ChildView, Phase, Refusal, Rules, Session, Sizing, SlotDecision, SlotRequest,
+    Task, TokenUse,
 };
+use weir_wire::provider::OutputLimit;
 
 pub(crate) const KEY: &str = "the parent's";
 
@@ -62,27 +63,29 @@ impl World {
         self.session.team().agents.into_iter().find(|child| child.id == id).unwrap()
     }
 
-    pub(crate) fn request(&mut self, ask: &Ask) -> Result<Admitted, Stop> {
+    pub(crate) fn request(&mut self, ask: &SlotRequest) -> Result<SlotDecision, Refusal> {
         self.act(|session, rules| session.request(ask, rules))
     }
 
     pub(crate) fn release(&mut self, id: u64, output: u64) {
-        self.act(|session, rules| session.release(id, Use { output, ..Use::default() }, rules));
+        self.act(|session, rules| {
+            session.release(id, TokenUse { output, ..TokenUse::default() }, rules)
+        });
     }
 
-    pub(crate) fn plan(&mut self, tasks: Vec<Task>) -> Result<(), Stop> {
+    pub(crate) fn plan(&mut self, tasks: Vec<Task>) -> Result<(), Refusal> {
         self.act(|session, rules| session.plan(tasks, None, KEY, rules))
     }
 
-    pub(crate) fn start(&mut self, id: &str) -> Result<(), Stop> {
+    pub(crate) fn start(&mut self, id: &str) -> Result<(), Refusal> {
         self.act(|session, rules| session.start(id, rules))
     }
 
-    pub(crate) fn report(&mut self, id: &str) -> Result<(), Stop> {
+    pub(crate) fn report(&mut self, id: &str) -> Result<(), Refusal> {
         self.act(|session, rules| session.report(id, rules))
     }
 
-    pub(crate) fn verify(&mut self, id: &str, passed: bool) -> Result<(), Stop> {
+    pub(crate) fn verify(&mut self, id: &str, passed: bool) -> Result<(), Refusal> {
         self.act(|session, rules| session.verify(id, None, KEY, passed, rules))
     }
 
@@ -90,19 +93,19 @@ impl World {
         self.start(id).and_then(|()| self.report(id)).and_then(|()| self.verify(id, true)).unwrap();
     }
 
-    pub(crate) fn postmortem(&mut self, id: &str, tasks: Vec<Task>) -> Result<(), Stop> {
+    pub(crate) fn postmortem(&mut self, id: &str, tasks: Vec<Task>) -> Result<(), Refusal> {
         let cause = Cause::OversizedScope;
         self.act(|session, rules| session.postmortem(id, None, KEY, cause, tasks, rules))
     }
 }
 
-pub(crate) fn ask(id: u64, agent: &str, asked: Option<u64>) -> Ask {
-    let speaker = Speaker { agent: Some(agent.to_owned()), ..Speaker::default() };
-    Ask { id, speaker, output: Output { asked, least: 1, answers: 1 }, input: 0 }
+pub(crate) fn ask(id: u64, agent: &str, asked: Option<u64>) -> SlotRequest {
+    let speaker = AgentRef { agent: Some(agent.to_owned()), ..AgentRef::default() };
+    SlotRequest { id, speaker, output: OutputLimit { asked, least: 1, answers: 1 }, input: 0 }
 }
 
-pub(crate) fn go(limit: Option<u64>) -> Admitted {
-    Admitted::Go { limit, model: None }
+pub(crate) fn go(limit: Option<u64>) -> SlotDecision {
+    SlotDecision::Go { limit, model: None }
 }
 
 pub(crate) fn task(id: &str, calls: u64, depends_on: &[&str]) -> Task {
@@ -127,6 +130,6 @@ pub(crate) fn task(id: &str, calls: u64, depends_on: &[&str]) -> Task {
     }
 }
 
-pub(crate) fn code<T>(result: Result<T, Stop>) -> &'static str {
+pub(crate) fn code<T>(result: Result<T, Refusal>) -> &'static str {
     result.map_or_else(|stop| stop.code(), |_| "ok")
 }

@@ -3,11 +3,12 @@
 use std::time::SystemTime;
 
 use rusqlite::{OptionalExtension, Transaction, params};
+use weir_policy::{Allowance, Cap};
 
 use super::database::{count, signed};
 use super::results::add_bookmark;
 use crate::allowance::FREE_REPEATS;
-use crate::{Charge, Charged, Grant, ResultId, Spend, millis};
+use crate::{Charge, Charged, ResultId, millis};
 
 pub(super) fn charge(
     db: &Transaction<'_>,
@@ -21,8 +22,8 @@ pub(super) fn charge(
         Some((_, repeats)) => repeats < FREE_REPEATS,
         None => false,
     };
-    let cost = if free { Spend::default() } else { charge.cost };
-    if !limit.less(before).covers(cost) {
+    let cost = if free { Allowance::default() } else { charge.cost };
+    if !limit.saturating_sub(before).covers(cost) {
         return Ok(Charged::Declined(before));
     }
 
@@ -42,10 +43,10 @@ pub(super) fn charge(
     Ok(Charged::Accepted { free, spent: spent(db, result)?.unwrap_or(before) })
 }
 
-pub(crate) fn spent(db: &Transaction<'_>, id: ResultId) -> rusqlite::Result<Option<Spend>> {
+pub(crate) fn spent(db: &Transaction<'_>, id: ResultId) -> rusqlite::Result<Option<Allowance>> {
     db.prepare_cached("SELECT spent_bytes, spent_items, spent_pages FROM results WHERE id = ?")?
         .query_row([id.0], |row| {
-            Ok(Spend { bytes: count(row, 0)?, items: count(row, 1)?, pages: count(row, 2)? })
+            Ok(Allowance { bytes: count(row, 0)?, items: count(row, 1)?, pages: count(row, 2)? })
         })
         .optional()
 }
@@ -55,12 +56,12 @@ pub(crate) fn earlier(
     db: &Transaction<'_>,
     id: ResultId,
     request: &[u8],
-) -> rusqlite::Result<Option<(Grant, u64)>> {
+) -> rusqlite::Result<Option<(Cap, u64)>> {
     db.prepare_cached(
         "SELECT grant_bytes, grant_items, repeats FROM requests WHERE result = ? AND key = ?",
     )?
     .query_row(params![id.0, request], |row| {
-        Ok((Grant { bytes: count(row, 0)?, items: count(row, 1)? }, count(row, 2)?))
+        Ok((Cap { bytes: count(row, 0)?, items: count(row, 1)? }, count(row, 2)?))
     })
     .optional()
 }

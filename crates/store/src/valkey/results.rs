@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::SystemTime;
 
+use weir_policy::{Allowance, Cap};
+
 use super::{Valkey, milliseconds, script};
 use crate::allowance::FREE_REPEATS;
-use crate::{
-    Bookmark, Charge, Charged, Found, Grant, Payload, ResultId, Results, Spend, StoreError, millis,
-};
+use crate::{Bookmark, Charge, Charged, Found, Payload, ResultId, Results, StoreError, millis};
 
 const CHUNK: usize = 512 * 1024;
 
@@ -59,7 +59,7 @@ impl Results for Valkey {
         )))?;
         let Some((size, record, cursor, spent, grant)) = row else { return Ok(None) };
         let payload = self.cache.get_or(id, size, now, || self.download(id, size))?;
-        let grant = grant.map(|(bytes, items)| Grant { bytes, items });
+        let grant = grant.map(|(bytes, items)| Cap { bytes, items });
         Ok(payload.map(|payload| Found { payload, record, cursor, spent: spend(spent), grant }))
     }
 
@@ -120,6 +120,6 @@ impl Valkey {
     }
 }
 
-fn spend((bytes, items, pages): (u64, u64, u64)) -> Spend {
-    Spend { bytes, items, pages }
+fn spend((bytes, items, pages): (u64, u64, u64)) -> Allowance {
+    Allowance { bytes, items, pages }
 }

@@ -2,7 +2,8 @@
 
 use std::time::SystemTime;
 
-use weir_store::{Bookmark, Charge, Charged, Grant, Spend, Store, StoreError};
+use weir_policy::{Allowance, Cap};
+use weir_store::{Bookmark, Charge, Charged, Store, StoreError};
 
 use crate::place::{HOUR, MARK, Place, find, id, put, race};
 
@@ -16,7 +17,7 @@ crate::contract!(
     storing_a_result_again_does_not_refill_it,
 );
 
-const GRANT: Grant = Grant { bytes: 10, items: 1 };
+const GRANT: Cap = Cap { bytes: 10, items: 1 };
 
 fn page(n: u8, request: &[u8]) -> Charge<'_> {
     Charge {
@@ -24,7 +25,7 @@ fn page(n: u8, request: &[u8]) -> Charge<'_> {
         request,
         grant: GRANT,
         cost: pages(1),
-        limit: Spend { bytes: 25, items: 9, pages: 9 },
+        limit: Allowance { bytes: 25, items: 9, pages: 9 },
         bookmark: MARK,
     }
 }
@@ -33,8 +34,8 @@ fn charge(store: &Store, n: u8, request: &[u8], now: SystemTime) -> Charged {
     store.charge(&page(n, request), now).unwrap()
 }
 
-fn pages(pages: u64) -> Spend {
-    Spend { bytes: 10 * pages, items: pages, pages }
+fn pages(pages: u64) -> Allowance {
+    Allowance { bytes: 10 * pages, items: pages, pages }
 }
 
 fn a_result_of_any_size_reads_back_in_another_store(place: &Place) {
@@ -99,7 +100,7 @@ fn a_page_leaves_its_bookmark_and_its_grant(place: &Place) {
 
     let found = store.find(id(1), b"next", b"\0a", now).unwrap().unwrap();
     assert_eq!((&*found.cursor, found.spent, found.grant), ("further", pages(1), Some(GRANT)));
-    let regranted = Charge { grant: Grant { bytes: 9, items: 1 }, ..page(1, b"\0a") };
+    let regranted = Charge { grant: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
     assert_eq!(store.charge(&regranted, now).unwrap(), Charged::Stale);
 }
 

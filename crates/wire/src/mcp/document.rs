@@ -3,13 +3,13 @@
 use serde_json::Value;
 use weir_cut::{Document, Span};
 
-use super::result::Carried;
+use super::result::McpResult;
 use crate::blocks::{Block, arranged, as_json, joined};
 
 /// Two larger copies that are spelled differently count as different, rather than be built in memory.
 const LARGEST_TO_COMPARE: usize = 4 * 1024 * 1024;
 
-pub(super) fn compose(carried: &mut Carried<'_>, as_text: bool) -> String {
+pub(super) fn compose(carried: &mut McpResult<'_>, as_text: bool) -> String {
     // The usual large result is one block, perhaps with a copy, and then its text can be had without another.
     if let [only] = &carried.blocks[..]
         && carried.structured.is_none_or(|structured| {
@@ -45,7 +45,7 @@ fn wrapped(structured: Span<'_>) -> Option<Span<'_>> {
 }
 
 /// Whether `value` holds nothing that the blocks do not.
-fn repeats(value: Span<'_>, carried: &Carried<'_>, readable: &str) -> bool {
+fn repeats(value: Span<'_>, carried: &McpResult<'_>, readable: &str) -> bool {
     let blocks = &carried.blocks;
     let is_block = |value: Span<'_>, block: &Block<'_>| {
         value.raw() == block.source.raw()

@@ -11,6 +11,6 @@ mod tools;
 pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, messages};
 pub use self::mirror::{Mirrors, decode_header};
 pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, text_result};
-pub use self::result::{Carried, Rewrite};
-pub use self::salvage::Salvage;
+pub use self::result::{McpResult, Rewrite};
+pub use self::salvage::IdScanner;
 pub use self::tools::{listed_tools, only_read_more, with_read_more, with_tools_capability};

@@ -8,7 +8,7 @@ use crate::splice::{array, quoted, with_members};
 
 /// A result or an error that a model may read.
 #[derive(Debug)]
-pub struct Carried<'a> {
+pub struct McpResult<'a> {
     /// The message, or the task in it, that has the `result` or the `error`.
     holder: Span<'a>,
     value: Span<'a>,
@@ -52,7 +52,7 @@ pub struct Rewrite<'a> {
     pub as_error: bool,
 }
 
-impl<'a> Carried<'a> {
+impl<'a> McpResult<'a> {
     /// The `result` or the `error` of `holder`, if there is anything in it for a model. The shape
     /// decides, and not what was asked, so no label lets content past.
     pub fn find(holder: Span<'a>) -> Option<Self> {
@@ -241,7 +241,7 @@ mod tests {
         let rewrite =
             Rewrite { page: "p", media_type: "text/plain", keep_media: true, as_error: false };
         assert_eq!(
-            Carried::find(document.root()).unwrap().rewritten(&rewrite),
+            McpResult::find(document.root()).unwrap().rewritten(&rewrite),
             r#"{"result":{"content":[{"type":"text","text":"p"}],"contents":[{"blob":"AAAA"}]}}"#
         );
     }

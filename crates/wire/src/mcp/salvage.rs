@@ -12,7 +12,7 @@ const MOST_IDS: usize = 1024;
 
 /// Reads a message in pieces and in constant memory, and tolerates any damage.
 #[derive(Debug, Default)]
-pub struct Salvage {
+pub struct IdScanner {
     depth: usize,
     /// The depth of a message's own members: 1, or 2 in a batch.
     members: usize,
@@ -37,7 +37,7 @@ struct Envelope {
     has_outcome: bool,
 }
 
-impl Salvage {
+impl IdScanner {
     /// Reads a whole message.
     pub fn of(bytes: &[u8]) -> Self {
         let mut salvage = Self::default();
@@ -141,7 +141,7 @@ impl Salvage {
 mod tests {
     use super::*;
 
-    fn replies(salvage: &Salvage) -> Vec<String> {
+    fn replies(salvage: &IdScanner) -> Vec<String> {
         salvage.replies().map(|id| id.result("0")).collect()
     }
 
@@ -150,7 +150,7 @@ mod tests {
         let message =
             br#"data: [{"result":{"id":9,"t":"\"}, \"id\":8"},"id":"a,b"},{"id":7,"method":"m"}]"#;
         for at in 0..message.len() {
-            let mut salvage = Salvage::default();
+            let mut salvage = IdScanner::default();
             salvage.push(&message[..at]);
             salvage.push(&message[at..]);
             assert_eq!(replies(&salvage), [r#"{"jsonrpc":"2.0","id":"a,b","result":0}"#]);
@@ -160,10 +160,10 @@ mod tests {
 
     #[test]
     fn damage_is_tolerated() {
-        assert_eq!(replies(&Salvage::of(b"{\"id\": 3, \"result\": {\"text\": \"\xff")).len(), 1);
-        assert!(Salvage::of(br#"{"result":{"content":[{"te"#).has_nameless_reply());
+        assert_eq!(replies(&IdScanner::of(b"{\"id\": 3, \"result\": {\"text\": \"\xff")).len(), 1);
+        assert!(IdScanner::of(br#"{"result":{"content":[{"te"#).has_nameless_reply());
         for noise in ["ready", "{oops", "[INFO] started", "}}]\""] {
-            let salvage = Salvage::of(noise.as_bytes());
+            let salvage = IdScanner::of(noise.as_bytes());
             assert!(replies(&salvage).is_empty() && !salvage.has_nameless_reply());
         }
     }
@@ -173,7 +173,7 @@ mod tests {
         let padded = format!(r#"{{{0}"id":{0}1,{0}"result":2}}"#, " ".repeat(LONGEST_TOKEN));
         for message in [r#"{"\u0069d":1,"r\u0065sult":2}"#, &padded] {
             assert_eq!(
-                replies(&Salvage::of(message.as_bytes())),
+                replies(&IdScanner::of(message.as_bytes())),
                 [r#"{"jsonrpc":"2.0","id":1,"result":0}"#]
             );
         }

@@ -5,7 +5,7 @@ use weir_cut::{Document, Span};
 use super::Dialect;
 use super::request::{either, is_true};
 use super::results::qualified_name;
-use super::usage::{Reading, Usage};
+use super::usage::{TurnReport, Usage};
 
 /// As many calls as one turn is likely to make.
 const MOST_CALLS: usize = 256;
@@ -34,7 +34,7 @@ pub struct Meter {
     /// The context of the last of several passes inside the turn, which the fields add up.
     last_pass: Option<u64>,
     failed: bool,
-    reading: Reading,
+    reading: TurnReport,
 }
 
 impl Meter {
@@ -46,7 +46,7 @@ impl Meter {
             compaction: Usage::default(),
             last_pass: None,
             failed: false,
-            reading: Reading::default(),
+            reading: TurnReport::default(),
         }
     }
 
@@ -72,7 +72,7 @@ impl Meter {
     }
 
     /// What it has seen.
-    pub fn finish(self) -> Reading {
+    pub fn finish(self) -> TurnReport {
         let [input, cache_read, cache_write, output, extra] =
             self.fields.map(Option::unwrap_or_default);
         let uncached = input.saturating_sub(cache_read).saturating_sub(cache_write);
@@ -91,7 +91,7 @@ impl Meter {
         };
         let reported = self.fields.iter().any(Option::is_some);
         let context = (reported && !self.failed).then(|| self.last_pass.unwrap_or(usage.context()));
-        Reading { usage: reported.then(|| usage.plus(self.compaction)), context, ..self.reading }
+        TurnReport { usage: reported.then(|| usage.plus(self.compaction)), context, ..self.reading }
     }
 
     fn read(&mut self, value: Span<'_>) -> Signal {
@@ -277,7 +277,7 @@ fn count(usage: Span<'_>, path: &str) -> Option<u64> {
 mod tests {
     use super::*;
 
-    fn read(dialect: Dialect, body: &str) -> Reading {
+    fn read(dialect: Dialect, body: &str) -> TurnReport {
         let mut meter = Meter::new(dialect);
         meter.body(body.as_bytes());
         meter.finish()
@@ -289,7 +289,7 @@ mod tests {
             {"type":"compaction","input_tokens":900,"output_tokens":70},
             {"type":"message","input_tokens":20,"output_tokens":2},
             {"type":"message","input_tokens":30,"output_tokens":3}]}}"#;
-        let Reading { usage, context, .. } = read(Dialect::Messages, body);
+        let TurnReport { usage, context, .. } = read(Dialect::Messages, body);
         assert_eq!(
             (usage, context),
             (Some(Usage { input: 950, output: 75, ..Usage::default() }), Some(33))

@@ -14,4 +14,4 @@ pub use self::meter::{Meter, Signal};
 pub use self::request::Request;
 pub use self::results::ToolResult;
 pub use self::runtime::Origin;
-pub use self::usage::{Reading, Usage};
+pub use self::usage::{TurnReport, Usage};

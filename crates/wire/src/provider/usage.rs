@@ -36,7 +36,7 @@ impl Usage {
 
 /// What a response has shown so far.
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct TurnReport {
     /// What the provider reported, if it did.
     pub usage: Option<Usage>,
     /// How much of the window that says the turn fills. A turn that failed says nothing.

@@ -9,7 +9,7 @@ use weir_gate::{Gate, Reason};
 use weir_wire::sse::{Piece, Splitter};
 
 use crate::app::App;
-use crate::pile::{Pieces, Pile};
+use crate::pile::{BodyBuffer, Pieces};
 
 const LONG_EVENT: u64 = 64 * 1024;
 
@@ -34,7 +34,7 @@ pub(super) struct Assembler {
 enum Current {
     Short,
     /// Its start, and when the rest is due.
-    Long(Pile, Instant),
+    Long(BodyBuffer, Instant),
     Loose(Reason),
 }
 
@@ -103,7 +103,9 @@ impl Assembler {
                 parts.push(Part::Whole(Piece::Event(bytes)));
                 return Ok(());
             }
-            Current::Short => (Pile::new(&self.gate, None), Instant::now() + self.body_timeout),
+            Current::Short => {
+                (BodyBuffer::new(&self.gate, None), Instant::now() + self.body_timeout)
+            }
             Current::Long(pile, due) => (pile, due),
         };
         let pile = pile.add(&bytes).await;

@@ -11,8 +11,7 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use weir_cut::Document;
 use weir_gate::{Gate, Reason};
-
-use weir_wire::mcp::{Id, Salvage};
+use weir_wire::mcp::{Id, IdScanner};
 use weir_wire::sse::{self, Piece};
 
 use super::Exchange;
@@ -20,9 +19,9 @@ use super::assembler::{Assembler, Part};
 use super::conversations::{Endpoint, Registration};
 use crate::coding::Codings;
 use crate::dispatch::Routed;
-use crate::outlet::Outlet;
-use crate::pile::shelve;
-use crate::source::{self, Source};
+use crate::outlet::BodySender;
+use crate::pile::spill;
+use crate::source::{self, BodyReader};
 use crate::{Response, blocking, links, off_thread};
 
 /// Weir's own replies that may wait for a slow client.
@@ -53,8 +52,8 @@ pub(super) fn relay(
     } else {
         Duration::MAX
     };
-    let source = Source::new(body, patience);
-    let (outlet, body) = Outlet::new();
+    let source = BodyReader::new(body, patience);
+    let (outlet, body) = BodySender::new();
     let (own, own_replies) = mpsc::channel(BACKLOG);
     let stream = Stream {
         exchange,
@@ -77,11 +76,11 @@ pub(super) fn relay(
 
 struct Stream {
     exchange: Exchange,
-    outlet: Outlet,
+    outlet: BodySender,
     assembler: Assembler,
     gate: Arc<Gate>,
     /// What is known of the current event, which cannot be held and is being passed over.
-    oversized: Option<Salvage>,
+    oversized: Option<IdScanner>,
     /// The last event was not sent, so neither is the end of its line.
     skipped: bool,
     /// It has given an event an id, so the client can ask for what follows on another stream.
@@ -99,7 +98,7 @@ struct Stream {
 impl Stream {
     async fn run(
         mut self,
-        mut source: Source,
+        mut source: BodyReader,
         codings: Codings,
         own_replies: mpsc::Receiver<String>,
         draining: CancellationToken,
@@ -135,7 +134,7 @@ impl Stream {
 
     async fn pump(
         &mut self,
-        source: &mut Source,
+        source: &mut BodyReader,
         codings: &Codings,
         mut own_replies: mpsc::Receiver<String>,
         draining: &CancellationToken,
@@ -206,12 +205,12 @@ impl Stream {
             };
             let replacement = relay.on_server(document.root()).replacement;
             Ok(replacement
-                .map_or_else(|| event.clone(), |json| shelve(&gate, sse::with_data(&event, &json))))
+                .map_or_else(|| event.clone(), |json| spill(&gate, sse::with_data(&event, &json))))
         });
         match handled.await {
             Ok(event) => self.outlet.send(event).await,
             Err(event) => {
-                let salvage = Salvage::of(&sse::field(&event, "data").unwrap_or_default());
+                let salvage = IdScanner::of(&sse::field(&event, "data").unwrap_or_default());
                 self.unusable(&salvage, event, Reason::NoReply).await
             }
         }
@@ -244,7 +243,7 @@ impl Stream {
     /// In `enforce`, errors take the place of `bytes`, since a more lenient client might read them.
     async fn unusable(
         &mut self,
-        salvage: &Salvage,
+        salvage: &IdScanner,
         bytes: Bytes,
         reason: Reason,
     ) -> Result<(), Reason> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::StatusCode;
 use http::response::Parts;
-use weir_cut::{Budget, Document, WayOn};
+use weir_cut::{ContinueVia, Document};
 use weir_gate::{About, Reason};
 use weir_wire::{mcp, splice};
 
@@ -121,7 +121,7 @@ async fn plain(
     let Exchange { relay, awaited, .. } = exchange;
     let answered = awaited.iter().filter(|_| !acknowledges);
     let mut tickets: Vec<_> = answered.filter_map(|id| relay.settle(id)?.ticket).collect();
-    let judged = (decoded.len() > Budget::MIN_BYTES)
+    let judged = (decoded.len() as u64 > weir_policy::MIN_CAP_BYTES)
         .then(|| tickets.pop().unwrap_or_else(|| relay.admit_unknown()));
     for ticket in tickets {
         ticket.close(Reason::NoReply);
@@ -129,8 +129,8 @@ async fn plain(
     let Some(ticket) = judged else { return Response::from_parts(head, bytes.into()) };
 
     let intake = ticket.intake().holding(String::from_utf8_lossy(decoded).into_owned());
-    let way_on = WayOn::Tool(relay.memory.reader_name().to_owned());
-    let about = About { failed: !head.status.is_success(), ..About::new(way_on) };
+    let continue_via = ContinueVia::Tool(relay.memory.reader_name().to_owned());
+    let about = About { failed: !head.status.is_success(), ..About::new(continue_via) };
     match source::judge(ticket, intake, about).await.reply {
         Some(page) => reply::respond(head, page),
         None => Response::from_parts(head, bytes.into()),

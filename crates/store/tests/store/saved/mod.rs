@@ -5,7 +5,8 @@ use std::net::TcpStream;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use weir_store::{Bookmark, Charge, Charged, Grant, ResultId, Retention, SessionKey, Spend, Store};
+use weir_policy::{Allowance, Cap};
+use weir_store::{Bookmark, Charge, Charged, ResultId, Retention, SessionKey, Store};
 
 use crate::place::{HOUR, Place};
 
@@ -44,7 +45,7 @@ fn its_results_keep_their_bytes_allowances_and_lifetimes() {
     let (result, key, request) =
         (ResultId(bytes(TEXT)), bytes::<24>(BOOKMARK), bytes::<32>(REQUEST));
     let (spent, grant) =
-        (Spend { bytes: 817, items: 0, pages: 1 }, Grant { bytes: 1024, items: 10 });
+        (Allowance { bytes: 817, items: 0, pages: 1 }, Cap { bytes: 1024, items: 10 });
 
     let found = store.find(result, &key, &request, now).unwrap().unwrap();
     assert!(found.payload.ends_with("café on day 60, and then it fell.\n".as_bytes()));
