@@ -1,0 +1,4 @@
+//! Who may call Weir, and what keeps callers apart.
+
+mod access;
+mod isolation;

@@ -1,0 +1,11 @@
+//! The `http` seam: a reverse proxy in front of a tool.
+
+mod encodings;
+mod event_streams;
+mod failures;
+mod hosts;
+mod modes;
+mod proxying;
+mod redirects;
+mod routing;
+mod transport;

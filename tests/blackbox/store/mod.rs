@@ -1,0 +1,4 @@
+//! The store of results, when it works and when it does not.
+
+mod backends;
+mod results;
