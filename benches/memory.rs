@@ -2,26 +2,27 @@
 //!
 //! The measure is Linux's `RssAnon`. It leaves out mapped files, which the kernel can drop at will.
 
+mod support;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{io, thread};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 const MIB: usize = 1024 * 1024;
 const RESULT_BYTES: usize = 256 * MIB;
-const LIMIT_KIB: u64 = 64 * 1024;
+const LIMIT_KIB: u32 = 64 * 1024;
 
 /// Pages this large keep the number of `weir read` processes in the hundreds.
 const POLICY: &str = "
@@ -48,7 +49,7 @@ impl Sample {
         }
     }
 
-    /// Returns how many entries it took to reach the size.
+    /// Writes a result of `RESULT_BYTES` to `path`, and returns the number of its entries.
     fn write(self, path: &Path) -> Result<usize> {
         let [open, separator, close] = match self {
             Self::Log => ["", "", ""],
@@ -107,7 +108,7 @@ impl Sample {
 
 fn main() -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "this benchmark reads /proc, so it needs Linux");
-    let mut highest = 0;
+    let (binaries, mut highest) = (support::binaries(), 0);
     for sample in [Sample::Log, Sample::Json] {
         let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let home = home.path();
@@ -117,9 +118,13 @@ fn main() -> Result<()> {
         for seam in ["serve", "cut"] {
             let started = Instant::now();
             let run = if seam == "serve" { through_serve } else { through_cut };
-            let peak = run(home, sample, count)?;
-            let (sample, seconds) = (format!("{sample:?}"), started.elapsed().as_secs_f64());
-            println!("weir {seam:<5}  256 MiB {sample:<4}  peak {peak:>6} KiB  {seconds:>5.1} s");
+            let peak = run(&binaries[0], home, sample, count)?;
+            let (name, seconds) = (format!("{sample:?}"), started.elapsed().as_secs_f64());
+            println!("weir {seam:<5}  256 MiB {name:<4}  peak {peak:>6} KiB  {seconds:>5.1} s");
+            if let Some(baseline) = binaries.get(1) {
+                let ratio = f64::from(peak) / f64::from(run(baseline, home, sample, count)?);
+                println!("  Peak: {ratio:.3} times the baseline's");
+            }
             highest = highest.max(peak);
         }
     }
@@ -127,14 +132,16 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn through_serve(home: &Path, sample: Sample, count: usize) -> Result<u64> {
+fn through_serve(binary: &Path, home: &Path, sample: Sample, count: usize) -> Result<u32> {
+    let state_dir = tempfile::tempdir_in(home)?;
+    let weir = |arguments: &[&str]| command(binary, home, state_dir.path(), arguments);
     let upstream = serve_once(File::open(home.join("result"))?)?;
-    let mut command = weir(home, &["serve", "--policy", "policy.yaml", "--upstream", &upstream]);
+    let mut command = weir(&["serve", "--policy", "policy.yaml", "--upstream", &upstream]);
     command.args(["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]);
     let mut server = command.env("WEIR_LOG_FORMAT", "json").stderr(Stdio::piped()).spawn()?;
 
     let outcome = watch(server.id(), || {
-        let address = address_of(&mut server)?;
+        let address = support::address_of(&mut server)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let client = Client::builder(TokioExecutor::new()).build_http::<Empty<Bytes>>();
         sample.page_through(count, |token| {
@@ -151,12 +158,14 @@ fn through_serve(home: &Path, sample: Sample, count: usize) -> Result<u64> {
     outcome
 }
 
-fn through_cut(home: &Path, sample: Sample, count: usize) -> Result<u64> {
+fn through_cut(binary: &Path, home: &Path, sample: Sample, count: usize) -> Result<u32> {
+    let state_dir = tempfile::tempdir_in(home)?;
+    let weir = |arguments: &[&str]| command(binary, home, state_dir.path(), arguments);
     let mut highest = 0;
     sample.page_through(count, |token| {
         let mut command = match token {
-            Some(token) => weir(home, &["read", token]),
-            None => weir(home, &["cut", "--policy", "policy.yaml"]),
+            Some(token) => weir(&["read", token]),
+            None => weir(&["cut", "--policy", "policy.yaml"]),
         };
         let input = File::open(home.join("result"))?;
         let mut child = command.stdin(input).stdout(Stdio::piped()).spawn()?;
@@ -170,9 +179,9 @@ fn through_cut(home: &Path, sample: Sample, count: usize) -> Result<u64> {
     Ok(highest)
 }
 
-fn weir(home: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_weir"));
-    command.args(arguments).current_dir(home).env_clear().env("WEIR_STATE_DIR", "state");
+fn command(binary: &Path, home: &Path, state_dir: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(binary);
+    command.args(arguments).current_dir(home).env_clear().env("WEIR_STATE_DIR", state_dir);
     command
 }
 
@@ -189,15 +198,8 @@ fn serve_once(mut result: File) -> Result<String> {
     Ok(url)
 }
 
-fn address_of(server: &mut Child) -> Result<String> {
-    let log = BufReader::new(server.stderr.as_mut().context("no pipe")?).lines();
-    let mut events = log.map_while(Result::ok).filter_map(|line| line.parse::<Value>().ok());
-    let ready = events.find(|event| event["message"] == "listening").context("Weir exited")?;
-    Ok(ready["listen"].as_str().context("no address")?.to_owned())
-}
-
 /// The highest `RssAnon` of a process, in KiB, while `work` runs.
-fn watch(pid: u32, work: impl FnOnce() -> Result<()>) -> Result<u64> {
+fn watch(pid: u32, work: impl FnOnce() -> Result<()>) -> Result<u32> {
     let sample = || {
         let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
         status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()

@@ -1,57 +1,107 @@
 //! Resends a long conversation through the real binary, and fails if that costs it too much CPU.
 //!
 //! The measure is the user and system time of all Weir's threads, so it leaves out the client, the
-//! provider and any waiting.
+//! provider and any waiting. A baseline binary, if one is named, takes its turn in every round.
+
+mod support;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 const MIB: usize = 1024 * 1024;
 const RESULTS: usize = 100;
 /// The kernel reports CPU time in hundredths of a second, so one request is too short to measure.
 const REQUESTS: u32 = 500;
+const ROUNDS: usize = 5;
 const LIMIT_MS: f64 = 5.0;
 
 fn main() -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "this benchmark reads /proc, so it needs Linux");
     let mut highest = 0.0_f64;
     for oversized in [0, 10] {
-        let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let mut server = Command::new(env!("CARGO_BIN_EXE_weir"))
-            .args(["serve", "--kind", "provider", "--upstream", &provider()?])
-            .args(["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"])
-            .env_clear()
-            .env("WEIR_STATE_DIR", home.path())
-            .env("WEIR_LOG_FORMAT", "json")
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let outcome = measure(&mut server, oversized);
-        server.kill()?;
-        server.wait()?;
-        let ms = outcome?;
+        let binaries = support::binaries();
+        let servers = binaries.iter().map(|binary| Server::start(binary));
+        let servers = servers.collect::<Result<Vec<_>>>()?;
+        let mut rounds = Vec::new();
+        for round in 0..ROUNDS {
+            // Every other round runs backwards, so that neither binary always runs first.
+            let mut turns: Vec<_> = servers.iter().enumerate().collect();
+            if round % 2 == 1 {
+                turns.reverse();
+            }
+            let mut costs = vec![0.0; turns.len()];
+            for (index, server) in turns {
+                costs[index] = measure(server, oversized)?;
+            }
+            rounds.push(costs);
+        }
+        let ms = median(rounds.iter().map(|costs| costs[0]));
         println!("1 MiB, {RESULTS} results seen before, {oversized:>2} cut  {ms:.2} ms of CPU");
+        if servers.len() > 1 {
+            let ratio = median(rounds.iter().map(|costs| costs[0] / costs[1]));
+            println!("  CPU: {ratio:.3} times the baseline's");
+        }
         highest = highest.max(ms);
     }
     ensure!(highest <= LIMIT_MS, "{highest:.2} ms a request is over {LIMIT_MS} ms");
     Ok(())
 }
 
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// A `weir serve` in front of a mock provider. Dropping it ends the process.
+struct Server {
+    process: Child,
+    address: String,
+    _state_dir: TempDir,
+}
+
+impl Server {
+    fn start(binary: &Path) -> Result<Self> {
+        let state_dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let mut process = Command::new(binary)
+            .args(["serve", "--kind", "provider", "--upstream", &provider()?])
+            .args(["--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"])
+            .env_clear()
+            .env("WEIR_STATE_DIR", state_dir.path())
+            .env("WEIR_LOG_FORMAT", "json")
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let address = support::address_of(&mut process)?;
+        Ok(Self { process, address, _state_dir: state_dir })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Err(error) = self.process.kill().and_then(|()| self.process.wait()) {
+            eprintln!("Weir did not stop: {error}");
+        }
+    }
+}
+
 /// The mean cost of a request, in milliseconds.
-fn measure(server: &mut Child, oversized: usize) -> Result<f64> {
-    let address = address_of(server)?;
+fn measure(server: &Server, oversized: usize) -> Result<f64> {
+    let address = &server.address;
     let body = conversation(oversized);
     let request = format!(
         "POST /v1/messages HTTP/1.1\r\nhost: {address}\r\nweir-session: bench\r\n\
          content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
     );
-    let mut connection = BufReader::new(TcpStream::connect(&address)?);
+    let mut connection = BufReader::new(TcpStream::connect(address)?);
     connection.get_ref().set_nodelay(true)?;
     let mut send = || -> Result<()> {
         connection.get_mut().write_all(request.as_bytes())?;
@@ -61,9 +111,9 @@ fn measure(server: &mut Child, oversized: usize) -> Result<f64> {
     };
 
     send()?;
-    let before = cpu_ms(server.id())?;
+    let before = cpu_ms(server.process.id())?;
     (0..REQUESTS).try_for_each(|_| send())?;
-    Ok((cpu_ms(server.id())? - before) / f64::from(REQUESTS))
+    Ok((cpu_ms(server.process.id())? - before) / f64::from(REQUESTS))
 }
 
 /// Shell results of 1 MiB in all, of which the first `oversized` are over the policy's cap.
@@ -122,15 +172,6 @@ fn read_body(connection: &mut BufReader<TcpStream>) -> Result<Vec<u8>> {
     let mut body = vec![0; length.context("a message has no length")?.parse()?];
     connection.read_exact(&mut body)?;
     Ok(body)
-}
-
-fn address_of(server: &mut Child) -> Result<String> {
-    let mut log = BufReader::new(server.stderr.take().context("no pipe")?);
-    let lines = log.by_ref().lines().map_while(Result::ok);
-    let mut events = lines.filter_map(|line| line.parse::<Value>().ok());
-    let ready = events.find(|event| event["message"] == "listening").context("Weir exited")?;
-    thread::spawn(move || io::copy(&mut log, &mut io::sink()));
-    Ok(ready["listen"].as_str().context("no address")?.to_owned())
 }
 
 fn cpu_ms(pid: u32) -> Result<f64> {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import bodies
 import peers
-from measure import Figure, cpu_per_call, in_turns
+from measure import Figure, Series, cpu_per_call, in_turns
 from peers import Peer
 
 from support.processes import spawn
@@ -29,51 +29,66 @@ QUIET = {
 }
 
 
-def fits(weir: Weir) -> Iterator[Figure]:
-    ours, haproxy, nginx = _beside_proxies(weir, bodies.issues(2000), "pass", connections=32)
-    readings = f"Weir {ours * 1e6:.1f}, HAProxy {haproxy * 1e6:.1f}, nginx {nginx * 1e6:.1f} µs"
-    yield Figure("A 2 KB JSON result that fits", readings, ours / haproxy, "times HAProxy", 1.6)
+def fits(builds: list[Weir]) -> Iterator[Figure]:
+    *weirs, haproxy, nginx = _beside_proxies(builds, bodies.issues(2000), "pass", connections=32)
+    ours, theirs, other = (series.median * 1e6 for series in (weirs[0], haproxy, nginx))
+    readings = f"Weir {ours:.1f}, HAProxy {theirs:.1f}, nginx {other:.1f} µs"
+    work = "A 2 KB JSON result that fits"
+    yield Figure(work, readings, ours / theirs, "times HAProxy", 1.6, costs={"CPU": weirs})
 
 
-def array(weir: Weir) -> Iterator[Figure]:
-    ours, haproxy, nginx = _beside_proxies(weir, bodies.issues(MB), "cut", connections=4)
-    readings = f"Weir {ours * 1e3:.2f}, HAProxy {haproxy * 1e3:.2f}, nginx {nginx * 1e3:.2f} ms"
-    yield Figure("A 1 MB JSON array, cut and stored", readings, ours / haproxy, "times HAProxy", 6)
+def array(builds: list[Weir]) -> Iterator[Figure]:
+    *weirs, haproxy, nginx = _beside_proxies(builds, bodies.issues(MB), "cut", connections=4)
+    ours, theirs, other = (series.median * 1e3 for series in (weirs[0], haproxy, nginx))
+    readings = f"Weir {ours:.2f}, HAProxy {theirs:.2f}, nginx {other:.2f} ms"
+    work = "A 1 MB JSON array, cut and stored"
+    yield Figure(work, readings, ours / theirs, "times HAProxy", 6, costs={"CPU": weirs})
 
 
-def log(weir: Weir) -> Iterator[Figure]:
+def log(builds: list[Weir]) -> Iterator[Figure]:
     """Weir's time is that of the whole request. Headroom's is that of one call in its process."""
     own = os.environ.get("BENCH_LOG")
     text = Path(own).read_text(encoding="utf-8", errors="replace") if own else bodies.build_log(MB)
-    path = weir.root / "build.log"
+    root = builds[0].root
+    path = root / "build.log"
     path.write_text(text, encoding="utf-8")
     command = [str(HEADROOM), str(HERE / "headroom_cpu.py"), str(path)]
     with (
-        peers.tool(weir.root, {"build.log": text}) as tool,
-        peers.weir(weir, {"/": tool}) as proxy,
+        peers.tool(root, {"build.log": text}) as tool,
+        peers.weirs(builds, {"/": tool}) as proxies,
         spawn(command, QUIET, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as headroom,
     ):
-        _, page = peers.get(proxy.connect(), "/build.log")
-        assert len(page) <= CAP
-        assert own or bodies.FAILURE.encode() in page
+        for proxy in proxies:
+            _, page = peers.get(proxy.connect(), "/build.log")
+            assert len(page) <= CAP
+            assert own or bodies.FAILURE.encode() in page
 
         def compress(compressor: str) -> float:
             assert headroom.stdout
             print(compressor, file=headroom.stdin, flush=True)
             return float(headroom.stdout.readline())
 
-        ours, as_log, as_text = in_turns(
-            partial(_under_load, proxy, "/build.log", 4),
+        *weirs, as_log, as_text = in_turns(
+            *(partial(_under_load, proxy, "/build.log", 4) for proxy in proxies),
             partial(compress, "log"),
             partial(compress, "text"),
         )
     work = f"A {len(text) / MB:.1f} MB log, evidence view"
-    for compressor, theirs in [("LogCompressor", as_log), ("TextCrusher", as_text)]:
+    ours = weirs[0].median
+    for compressor, theirs in [("LogCompressor", as_log.median), ("TextCrusher", as_text.median)]:
         readings = f"Weir {ours * 1e3:.2f}, Headroom's {compressor} {theirs * 1e3:.0f} ms"
-        yield Figure(work, readings, theirs / ours, "times faster", 50, higher_is_better=True)
+        yield Figure(
+            work,
+            readings,
+            theirs / ours,
+            "times faster",
+            50,
+            higher_is_better=True,
+            costs={"CPU": weirs},
+        )
 
 
-def pages(weir: Weir) -> Iterator[Figure]:
+def pages(builds: list[Weir]) -> Iterator[Figure]:
     allowance = {"bytes": "1GiB", "items": 10**7, "pages": 10**5}
     generous = policy(default={"continuation": allowance})
     array, text = bodies.issues(MB), bodies.build_log(MB)
@@ -82,25 +97,36 @@ def pages(weir: Weir) -> Iterator[Figure]:
         ("JSON array", {"small": array, "large": hundredfold}),
         ("log", {"small": text, "large": text * 100}),
     ]:
-        with peers.tool(weir.root, files) as tool, peers.weir(weir, {"/": tool}, generous) as proxy:
-            small, large = in_turns(*(partial(_next_pages, proxy, f"/{name}") for name in files))
+        with (
+            peers.tool(builds[0].root, files) as tool,
+            peers.weirs(builds, {"/": tool}, generous) as proxies,
+        ):
+            series = in_turns(
+                *(partial(_next_pages, proxy, f"/{name}") for name in files for proxy in proxies)
+            )
+        costs = {"CPU at 1 MB": series[: len(builds)], "CPU at 100 MB": series[len(builds) :]}
+        small, large = (weirs[0].median for weirs in costs.values())
         readings = f"of 1 MB {small * 1e3:.2f}, of 100 MB {large * 1e3:.2f} ms"
         apart = max(small, large) / min(small, large)
-        yield Figure(f"The next page of a {kind}", readings, apart, "times apart", 2)
+        yield Figure(f"The next page of a {kind}", readings, apart, "times apart", 2, costs=costs)
 
 
-def _beside_proxies(weir: Weir, body: str, decision: str, connections: int) -> list[float]:
+def _beside_proxies(builds: list[Weir], body: str, decision: str, connections: int) -> list[Series]:
+    """The series of each build, then HAProxy's, then nginx's."""
+    root = builds[0].root
     with (
-        peers.tool(weir.root, {"result.json": body}) as tool,
-        peers.weir(weir, {"/": tool}) as ours,
-        peers.haproxy(weir.root, tool) as haproxy,
-        peers.nginx(weir.root, tool) as nginx,
+        peers.tool(root, {"result.json": body}) as tool,
+        peers.weirs(builds, {"/": tool}) as weirs,
+        peers.haproxy(root, tool) as haproxy,
+        peers.nginx(root, tool) as nginx,
     ):
-        headers, _ = peers.get(ours.connect(), "/result.json")
-        assert headers["weir-decision"] == decision
-        assert ("weir-token" in headers) == (decision == "cut")
+        for weir in weirs:
+            headers, _ = peers.get(weir.connect(), "/result.json")
+            assert headers["weir-decision"] == decision
+            assert ("weir-token" in headers) == (decision == "cut")
         loads = [
-            partial(_under_load, one, "/result.json", connections) for one in (ours, haproxy, nginx)
+            partial(_under_load, proxy, "/result.json", connections)
+            for proxy in (*weirs, haproxy, nginx)
         ]
         # One second of load varies by more than the margin of the targets.
         return in_turns(*loads, rounds=20)

@@ -18,17 +18,23 @@ CALLS = 2000
 GAP = 0.001
 
 
-def under_large_cuts(weir: Weir) -> Iterator[Figure]:
+def under_large_cuts(builds: list[Weir]) -> Iterator[Figure]:
+    root = builds[0].root
     # Two tools, so that a small call never waits behind a large one anywhere but in Weir.
     with (
-        peers.tool(weir.root, {"result.json": bodies.issues(2000)}) as small,
-        peers.tool(weir.root, {"build.log": bodies.build_log(1_000_000) * 100}) as large,
-        peers.weir(weir, {"/small": small, "/large": large}) as proxy,
+        peers.tool(root, {"result.json": bodies.issues(2000)}) as small,
+        peers.tool(root, {"build.log": bodies.build_log(1_000_000) * 100}) as large,
+        peers.weirs(builds, {"/small": small, "/large": large}) as proxies,
     ):
-        alone, beside = in_turns(partial(_p99, proxy), partial(_p99_beside_cuts, proxy))
+        series = in_turns(
+            *(partial(p99, proxy) for p99 in (_p99, _p99_beside_cuts) for proxy in proxies)
+        )
+    quiet, busy = series[: len(builds)], series[len(builds) :]
+    alone, beside = quiet[0].median, busy[0].median
     readings = f"alone {alone * 1e3:.2f}, beside the cuts {beside * 1e3:.2f} ms"
     work = "Small calls' p99 while 100 MB results are being cut"
-    yield Figure(work, readings, beside / alone, "times their p99 alone", 5)
+    costs = {"p99 alone": quiet, "p99 beside the cuts": busy}
+    yield Figure(work, readings, beside / alone, "times their p99 alone", 5, costs=costs)
 
 
 def _p99(proxy: Peer) -> float:

@@ -2,8 +2,8 @@
 
 import socket
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
@@ -78,17 +78,21 @@ listen proxy
 
 
 @contextmanager
-def weir(
-    under_test: Weir, upstreams: Mapping[str, Peer], policy: Json | None = None
-) -> Iterator[Peer]:
-    """In `enforce`, with receipts and metrics. Its store is small, so eviction is counted too."""
+def weirs(
+    builds: Sequence[Weir], upstreams: Mapping[str, Peer], policy: Json | None = None
+) -> Iterator[list[Peer]]:
+    """Serves each build in `enforce`. The store is small, so the cost includes eviction."""
     routes = [
         {"name": f"tool{at}", "prefix": prefix, "upstream": upstream.url()}
         for at, (prefix, upstream) in enumerate(upstreams.items())
     ]
     config = {"routes": routes, "limits": {"store_bytes": "512MiB"}}
-    with under_test.serve("--workers", "1", config=config, policy=policy) as server:
-        yield Peer(int(server.url.rpartition(":")[2]), server.process.pid)
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(build.serve("--workers", "1", config=config, policy=policy))
+            for build in builds
+        ]
+        yield [Peer(int(server.url.rpartition(":")[2]), server.process.pid) for server in servers]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -50,32 +50,41 @@ class Client:
         print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
 
 
-def start(weir: Weir) -> Iterator[Figure]:
-    ours, theirs = weir.command("mcp", "--", *TINY), [*FASTMCP, *TINY]
-    through, peer, alone = in_turns(*(partial(_first_reply, each) for each in (ours, theirs, TINY)))
+def start(builds: list[Weir]) -> Iterator[Figure]:
+    ours, theirs = [build.command("mcp", "--", *TINY) for build in builds], [*FASTMCP, *TINY]
+    *weirs, peer, alone = in_turns(*(partial(_first_reply, each) for each in (*ours, theirs, TINY)))
+    through = weirs[0].median * 1e3
     readings = (
-        f"through Weir {through * 1e3:.1f}, through FastMCP {peer * 1e3:.0f},"
-        f" the server alone {alone * 1e3:.1f} ms"
+        f"through Weir {through:.1f}, through FastMCP {peer.median * 1e3:.0f},"
+        f" the server alone {alone.median * 1e3:.1f} ms"
     )
-    yield Figure("Start to first reply", readings, through * 1e3, "ms, with the server's start", 50)
-    memory = _idle_mebibytes(ours)
+    unit = "ms, with the server's start"
+    yield Figure("Start to first reply", readings, through, unit, 50, costs={"Time": weirs})
+
+    weirs = in_turns(*(partial(_idle_mebibytes, each) for each in ours), rounds=3)
+    memory = weirs[0].median
     readings = f"Weir {memory:.1f}, FastMCP {_idle_mebibytes(theirs):.0f} MiB resident"
-    yield Figure("Idle memory of weir mcp", readings, memory, "MiB", 15)
+    yield Figure("Idle memory of weir mcp", readings, memory, "MiB", 15, costs={"Memory": weirs})
 
 
-def calls(weir: Weir) -> Iterator[Figure]:
-    server, path = filesystem(weir.root), weir.root / "result.txt"
-    with _open(weir.command("mcp", "--", *server)) as ours, _open([*FASTMCP, *server]) as theirs:
+def calls(builds: list[Weir]) -> Iterator[Figure]:
+    root = builds[0].root
+    server, path = filesystem(root), root / "result.txt"
+    commands = [*(build.command("mcp", "--", *server) for build in builds), [*FASTMCP, *server]]
+    with ExitStack() as stack:
+        clients = [stack.enter_context(_open(command)) for command in commands]
         for work, text, shows, count, target in [
             ("An MCP call that reads a 2 MiB log", samples.log(2 << 20), "/orders/0", 20, 1 / 4),
             ("A small MCP call", "All 12 tests passed.\n", "All 12", 500, 1 / 20),
         ]:
             path.write_text(text, encoding="utf-8")
-            own, peer = in_turns(
-                *(partial(_read, one, path, shows, count) for one in (ours, theirs))
+            *weirs, fastmcp = in_turns(
+                *(partial(_read, client, path, shows, count) for client in clients)
             )
+            own, peer = weirs[0].median, fastmcp.median
             readings = f"Weir {own * 1e3:.3f}, FastMCP {peer * 1e3:.2f} ms"
-            yield Figure(work, readings, own / peer, "of FastMCP's time", target)
+            unit = "of FastMCP's time"
+            yield Figure(work, readings, own / peer, unit, target, costs={"CPU": weirs})
 
 
 @contextmanager

@@ -1,0 +1,46 @@
+"""`main.py CASE...`: prints each figure beside its target, and fails if a target is missed.
+
+`WEIR` names the binary to measure, and `WEIR_BASELINE` an optional second one.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import latency
+import proxying
+import stdio
+from measure import Figure
+
+from support.weir import Weir
+
+# A case gets the Weir to measure, followed by the baseline if there is one.
+CASES: dict[str, Callable[[list[Weir]], Iterator[Figure]]] = {
+    "fits": proxying.fits,
+    "array": proxying.array,
+    "log": proxying.log,
+    "pages": proxying.pages,
+    "p99": latency.under_large_cuts,
+    "start": stdio.start,
+    "mcp": stdio.calls,
+}
+
+
+def main(*names: str) -> int:
+    binaries = [os.environ["WEIR"], *filter(None, [os.environ.get("WEIR_BASELINE")])]
+    met = True
+    for name in names:
+        began = time.monotonic()
+        with TemporaryDirectory() as root:
+            for figure in CASES[name]([Weir(binary, Path(root)) for binary in binaries]):
+                print(figure, flush=True)
+                met &= figure.is_met
+        print(f"({name} took {time.monotonic() - began:.0f} s)\n", flush=True)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
