@@ -1,22 +1,23 @@
 //! Turns a policy as written into one that requests can use, checking what spans several values.
 
-use crate::document::{Document, Place};
+use weir_settings::{Diagnostic, Place, SettingsFile};
+
 use crate::policy::Rule;
 use crate::selector::Selector;
 use crate::terms::Layer;
-use crate::{Contract, Diagnostic, Digest, Exemption, Policy, raw};
+use crate::{Contract, Digest, Exemption, Policy, raw};
 
-pub(crate) fn policy(document: &Document) -> Result<Policy, Diagnostic> {
-    let root = document.root();
+pub(crate) fn policy(settings: &SettingsFile) -> Result<Policy, Diagnostic> {
+    let root = settings.root();
 
-    let raw: raw::Policy = document.read()?;
+    let raw: raw::Policy = settings.read()?;
     let exemptions = raw.exemptions.into_iter().flatten().zip(root.key("exemptions").items());
     let contracts = raw.contracts.into_iter().flatten().zip(root.key("contracts").items());
     Ok(Policy {
         name: raw.name.0,
         version: raw.version.0,
         mode: raw.mode,
-        digest: Digest::of(document.data()),
+        digest: Digest::of(settings.data()),
         base: Layer {
             ceiling: raw.ceiling.and_then(|limit| limit.bytes).map(|cap| cap.0),
             media: raw.media.and_then(|limit| limit.bytes).map(|cap| cap.0),

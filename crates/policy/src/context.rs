@@ -2,9 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::Diagnostic;
-use crate::document::Place;
+use weir_settings::{Diagnostic, Place};
 
 /// Thresholds of context pressure, in rising order.
 #[derive(Clone, Copy, Debug, PartialEq)]

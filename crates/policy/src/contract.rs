@@ -1,10 +1,10 @@
 //! Arguments that may be lowered before a tool runs.
 
 use serde::Serialize;
+use weir_settings::{Diagnostic, Place};
 
-use crate::document::Place;
 use crate::selector::Selector;
-use crate::{Diagnostic, Dimension, raw};
+use crate::{Dimension, raw};
 
 /// Leave to lower one integer argument of one tool.
 #[derive(Clone, Debug, Serialize)]

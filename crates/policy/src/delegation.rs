@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use weir_settings::{ByteSize, Name};
 
-use crate::ByteSize;
 use crate::keyword::{Count, Strategy};
-use crate::scalar::{AtLeast, Name, Seconds};
+use crate::scalar::{AtLeast, Seconds};
 
 /// Limits on the sub-agents of each session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -6,8 +6,7 @@ use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-use crate::document::printable;
+use weir_settings::printable;
 
 /// A word that a setting does not know.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -16,7 +16,7 @@
 //! let policy = Policy::parse(source, "policy.yaml")?;
 //! let terms = policy.terms("github", "search_code");
 //! assert_eq!((terms.initial.bytes, terms.initial.items), (8192, 10));
-//! # Ok::<(), weir_policy::Diagnostic>(())
+//! # Ok::<(), weir_settings::Diagnostic>(())
 //! ```
 
 mod compile;
@@ -24,7 +24,6 @@ mod context;
 mod contract;
 mod delegation;
 mod digest;
-pub mod document;
 mod explain;
 mod keyword;
 mod loops;
@@ -33,25 +32,25 @@ mod policy;
 mod raw;
 mod scalar;
 mod selector;
-mod size;
 mod terms;
 
 pub use context::{Context, Step};
 pub use contract::Contract;
 pub use delegation::{AgentLimits, Ceilings, Delegation};
 pub use digest::{Digest, InvalidDigest, PinMismatch};
-pub use document::Diagnostic;
 pub use explain::{Explanation, Source, Sourced};
 pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, ViewName};
 pub use loops::{Breaker, Calls};
 pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
 pub use selector::{Tool, ToolPattern};
-pub use size::{ByteSize, InvalidSize};
 pub use terms::{Allowance, Cap, Exemption, Terms};
+pub use weir_settings::{ByteSize, Diagnostic};
+
+/// The former home of `weir_settings`.
+pub mod document {
+    pub use weir_settings::{Name, SettingsFile as Document, printable};
+}
 
 /// The smallest byte cap. A smaller page would be mostly notice.
 pub const MIN_CAP_BYTES: u64 = 1024;
-
-/// The largest integer that canonical JSON, whose numbers are doubles, tells from its neighbours.
-const MAX_INTEGER: u64 = 1 << 53;

@@ -2,13 +2,13 @@
 
 use jiff::civil::Date;
 use serde_json::json;
+use weir_settings::{ByteSize, Diagnostic, MAX_INTEGER, SettingsFile};
 
-use crate::document::Document;
 use crate::selector::Selector;
 use crate::terms::Layer;
 use crate::{
-    Breaker, ByteSize, Calls, Context, Contract, Delegation, Diagnostic, Digest, Exemption,
-    MAX_INTEGER, MIN_CAP_BYTES, Mode, PinMismatch, ViewName, compile, raw,
+    Breaker, Calls, Context, Contract, Delegation, Digest, Exemption, MIN_CAP_BYTES, Mode,
+    PinMismatch, ViewName, compile, raw,
 };
 
 /// Budgets for tools, known to be valid.
@@ -69,7 +69,7 @@ impl Policy {
 
     /// Reads a policy from YAML or JSON. Diagnostics call the file `origin`.
     pub fn parse(source: &[u8], origin: &str) -> Result<Self, Diagnostic> {
-        compile::policy(&Document::parse(source, origin)?)
+        compile::policy(&SettingsFile::parse(source, origin)?)
     }
 
     /// The policy that applies when none is given.

@@ -2,11 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use weir_settings::{ByteSize, Name};
 
 use crate::keyword::{Kind, Unshapable};
-use crate::scalar::{AtLeast, ByteCap, Day, Name, Pointer, Version};
+use crate::scalar::{AtLeast, ByteCap, Day, Pointer, Version};
 use crate::selector::Pattern;
-use crate::{Breaker, ByteSize, Calls, Delegation, Dimension, Mode, ViewName, context};
+use crate::{Breaker, Calls, Delegation, Dimension, Mode, ViewName, context};
 
 /// Budgets for the results of an agent's tools.
 #[derive(Deserialize, JsonSchema)]

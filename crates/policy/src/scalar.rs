@@ -6,31 +6,9 @@ use std::time::Duration;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::de::{self, Deserialize, Deserializer, Visitor};
+use weir_settings::ByteSize;
 
-use crate::document::printable;
-use crate::{ByteSize, MIN_CAP_BYTES};
-
-/// One line of visible text.
-#[derive(Clone, Debug, serde::Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(inline, extend("minLength" = 1))]
-pub struct Name(pub String);
-
-impl TryFrom<String> for Name {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        if text.trim().is_empty() {
-            Err("this text is empty; fill it in".into())
-        } else if printable(&text) != text {
-            Err(format!("`{text}` has a control or invisible character; remove it"))
-        } else if text.trim() != text {
-            Err(format!("`{text}` starts or ends with a space; remove it"))
-        } else {
-            Ok(Self(text))
-        }
-    }
-}
+use crate::MIN_CAP_BYTES;
 
 /// A semantic version whose major is 1.
 #[derive(Debug, JsonSchema)]

@@ -3,8 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::scalar::Name;
+use weir_settings::Name;
 
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '{', '\\'];
 

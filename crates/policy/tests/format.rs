@@ -1,6 +1,7 @@
 //! What the format accepts and refuses, and its digest.
 
-use weir_policy::{Diagnostic, Mode, PinMismatch, Policy};
+use weir_policy::{Mode, PinMismatch, Policy};
+use weir_settings::Diagnostic;
 
 const HEAD: &str = "kind: fak/tool-result-budget\nversion: 1.0.0\nname: small\nmode: enforce\n";
 const DEFAULT: &str = "default: {initial: {bytes: 8KiB, items: 20}}\n";

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use http::Uri;
 use http::uri::Authority;
 use serde::Deserialize;
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 /// Text that is not an address to listen on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,8 +7,7 @@ use std::path::Path;
 use http::header::{CONTENT_LENGTH, TRAILER};
 use http::uri::Scheme;
 use http::{HeaderMap, HeaderName};
-use weir_policy::Diagnostic;
-use weir_policy::document::{Document, Place};
+use weir_settings::{Diagnostic, Place, SettingsFile};
 use weir_store::StoreUrl;
 
 use super::address::parse_upstream;
@@ -16,10 +15,10 @@ use super::secret::Secret;
 use super::{Caller, Config, Key, Kind, Route, Webhooks, raw};
 use crate::headers::is_local;
 
-pub(super) fn config(document: &Document, dir: &Path) -> Result<Config, Diagnostic> {
-    let root = document.root();
+pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diagnostic> {
+    let root = settings.root();
 
-    let raw: raw::Config = document.read()?;
+    let raw: raw::Config = settings.read()?;
     Ok(Config {
         files: raw.files().map(|path| path.within(dir)).collect(),
         listen: raw.listen.map_or(Config::LISTEN, |address| address.0),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
-use weir_policy::ByteSize;
+use weir_settings::ByteSize;
 use weir_store::Retention;
 
 const DAY: u64 = 24 * 60 * 60;

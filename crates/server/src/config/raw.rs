@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use weir_gate::{Models, ToolCost};
-use weir_policy::document::Name;
 use weir_policy::{Digest, Mode};
+use weir_settings::Name;
 
 use super::address::{Address, Host, HostPattern, Origin};
 use super::route::Tool;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use http::{HeaderMap, Method, Uri};
 use regex::Regex;
 use serde::Deserialize;
-use weir_policy::document::{Name, printable};
+use weir_settings::{Name, printable};
 
 /// Sends the requests under one path prefix to one upstream.
 #[derive(Clone, Debug)]

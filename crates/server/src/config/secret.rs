@@ -8,8 +8,7 @@ use http::HeaderValue;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use weir_policy::Diagnostic;
-use weir_policy::document::Place;
+use weir_settings::{Diagnostic, Place};
 
 use super::raw::FilePath;
 

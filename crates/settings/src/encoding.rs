@@ -2,11 +2,11 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::diagnostic::Span;
-use super::problem::Problem;
+use crate::diagnostic::Span;
+use crate::error::Error;
 
 /// Decodes UTF-8 or UTF-16, drops a byte order mark, and makes every line end in `\n`.
-pub(super) fn decode(source: &[u8]) -> Result<String, Problem> {
+pub(crate) fn decode(source: &[u8]) -> Result<String, Error> {
     let (encoding, bom) = Encoding::for_bom(source).unwrap_or(match source {
         // As in the YAML specification: with no mark, the first character is ASCII.
         [0, _, ..] => (UTF_16BE, 0),
@@ -22,5 +22,5 @@ pub(super) fn decode(source: &[u8]) -> Result<String, Problem> {
     let (line, column) =
         lines.fold((0, 0), |(count, _), line| (count + 1, line.chars().count() + 1));
     let cause = format!("the file is not valid {} text", encoding.name());
-    Err(Problem::new(cause, "save it as UTF-8").or_at(Span { line, column, width: 1 }))
+    Err(Error::new(cause, "save it as UTF-8").or_at(Span { line, column, width: 1 }))
 }

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 use crate::MAX_INTEGER;
-use crate::document::printable;
+use crate::diagnostic::printable;
 
 /// Largest first, which is the order that display tries them in.
 const UNITS: [(&str, u64); 7] = [
@@ -28,7 +28,6 @@ pub struct ByteSize(pub u64);
 /// Text that is not a [`ByteSize`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidSize {
-    /// It is not digits, an optional fraction and an optional unit.
     #[error("`{}` is not a size; write digits and a unit with no sign or separator, such as `16KiB` or `1.5MB`", printable(.0))]
     Malformed(String),
     /// The unit is unknown, or ambiguous as `K` is.
@@ -36,12 +35,10 @@ pub enum InvalidSize {
         "unknown unit `{0}`; use B, KiB, MiB or GiB (powers of 1024), or kB, MB or GB (powers of 1000)"
     )]
     Unit(String),
-    /// It is a fraction of a byte, with no larger unit.
     #[error(
         "a size in bytes cannot have a fraction; write a whole number, or add a unit such as `KiB`"
     )]
     Fraction,
-    /// It is above 2^53.
     #[error("this size is too large; write at most 2^53 bytes")]
     TooLarge,
 }
@@ -79,7 +76,7 @@ impl FromStr for ByteSize {
     }
 }
 
-/// Exact: the largest unit that divides the size.
+/// Writes the size exactly, in the largest unit that divides it.
 impl fmt::Display for ByteSize {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let unit =

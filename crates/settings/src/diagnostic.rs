@@ -1,10 +1,10 @@
-//! Draws a fault as a source snippet.
+//! Renders an error as a source snippet.
 
 use std::borrow::Cow;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-/// A fault in a file: its cause, its place as `file:line:column`, and a fix.
+/// An error in a file: the cause, the position as `file:line:column`, and a fix.
 ///
 /// The text has no `error:` prefix, so that it reads well after one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,31 +13,30 @@ pub struct Diagnostic(String);
 
 /// A run of characters. Lines and columns count from 1.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    pub(super) line: usize,
-    pub(super) column: usize,
-    pub(super) width: usize,
+pub(crate) struct Span {
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+    pub(crate) width: usize,
 }
 
 /// How much of the line at fault a diagnostic shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Quote {
+pub(crate) enum Quote {
     Line,
     /// The text at fault and the keys that lead to it, without neighbouring values or comments.
-    Culprit,
-    Nothing,
+    Value,
 }
 
 impl Span {
-    pub(super) const START: Self = Self { line: 1, column: 1, width: 0 };
+    pub(crate) const START: Self = Self { line: 1, column: 1, width: 0 };
 
-    pub(super) fn line_in(self, text: &str) -> &str {
+    pub(crate) fn line_in(self, text: &str) -> &str {
         text.lines().nth(self.line - 1).unwrap_or_default()
     }
 }
 
 impl Diagnostic {
-    pub(super) fn new(
+    pub(crate) fn new(
         cause: &str,
         fix: &str,
         origin: &str,
@@ -48,9 +47,9 @@ impl Diagnostic {
         let title = Level::ERROR.no_name().primary_title(printable(cause));
         let origin = printable(origin);
         let group = match excerpt(text, span, quote) {
-            Some([before, culprit, after]) => {
-                let mark = AnnotationKind::Primary.span(before.len()..before.len() + culprit.len());
-                let snippet = Snippet::source(before + &culprit + &after).line_start(span.line);
+            Some([before, marked, after]) => {
+                let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+                let snippet = Snippet::source(before + &marked + &after).line_start(span.line);
                 title.element(snippet.path(origin).annotation(mark))
             }
             None => title.element(Origin::path(origin).line(span.line).char_column(span.column)),
@@ -71,22 +70,18 @@ fn excerpt(text: &str, span: Span, quote: Quote) -> Option<[String; 3]> {
     let word = || line[start..].iter().take_while(|&&c| c.is_alphanumeric() || c == '_').count();
     let width = if span.width == 0 { word().max(1) } else { span.width };
     let end = line.len().min(start + width);
-    match quote {
-        Quote::Line => {}
-        Quote::Culprit => {
-            line.truncate(end);
-            // Two values share a line only with a comma between them.
-            if let Some(comma) = line[..start].iter().rposition(|&c| c == ',') {
-                line[..comma].fill(' ');
-                line[comma.saturating_sub(3)..comma].fill('.');
-            }
+    if quote == Quote::Value {
+        line.truncate(end);
+        // Two values share a line only with a comma between them.
+        if let Some(comma) = line[..start].iter().rposition(|&c| c == ',') {
+            line[..comma].fill(' ');
+            line[comma.saturating_sub(3)..comma].fill('.');
         }
-        Quote::Nothing => return None,
     }
     Some([&line[..start], &line[start..end], &line[end..]].map(String::from_iter))
 }
 
-/// Escapes the characters of `text` that would command a terminal or not be seen on one.
+/// Escapes the control and invisible characters of `text`, so that a terminal shows them.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();

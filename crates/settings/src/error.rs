@@ -1,54 +1,46 @@
-//! Puts serde's errors into the words of someone who edits YAML.
+//! Rewords serde's errors for someone who edits YAML.
 
 use std::fmt::Display;
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::diagnostic::{Diagnostic, Quote, Span};
+use crate::diagnostic::{Diagnostic, Quote, Span};
 
-/// A fault on its way up the tree, before it meets the text of its file.
+/// An error that has not yet been rendered against the text of its file.
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}; {fix}")]
-pub(super) struct Problem {
+pub(crate) struct Error {
     cause: String,
     fix: String,
     span: Option<Span>,
     may_be_secret: bool,
 }
 
-impl Problem {
-    pub(super) fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+impl Error {
+    pub(crate) fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { cause: cause.into(), fix: fix.into(), span: None, may_be_secret: false }
     }
 
-    /// Places the problem at `span`, unless it has a place already.
-    pub(super) fn or_at(mut self, span: Span) -> Self {
+    /// Sets the position to `span`, unless the error has one already.
+    pub(crate) fn or_at(mut self, span: Span) -> Self {
         self.span.get_or_insert(span);
         self
     }
 
-    /// Marks the text at fault as one that could be anything, a secret included.
-    pub(super) fn secret(self) -> Self {
+    /// Marks the text at fault as possibly a secret, which a confidential file must not quote.
+    pub(crate) fn secret(self) -> Self {
         Self { may_be_secret: true, ..self }
     }
 
-    pub(super) fn may_be_secret(&self) -> bool {
-        self.may_be_secret
-    }
-
-    pub(super) fn render(self, origin: &str, text: &str, quote: Quote) -> Diagnostic {
-        Diagnostic::new(
-            &self.cause,
-            &self.fix,
-            origin,
-            text,
-            self.span.unwrap_or(Span::START),
-            quote,
-        )
+    pub(crate) fn render(self, origin: &str, text: &str, quote: Quote) -> Diagnostic {
+        // A diagnostic that is given no text shows only the position.
+        let text = if self.may_be_secret && quote == Quote::Value { "" } else { text };
+        let span = self.span.unwrap_or(Span::START);
+        Diagnostic::new(&self.cause, &self.fix, origin, text, span, quote)
     }
 }
 
-impl de::Error for Problem {
+impl de::Error for Error {
     /// Splits `cause; fix` at its last semicolon, since a cause may quote text that has one.
     fn custom<T: Display>(message: T) -> Self {
         let message = message.to_string();
@@ -58,21 +50,19 @@ impl de::Error for Problem {
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         let expected = expected.to_string();
+        let general_fix = format!("write {expected}");
         let (expected, fix) = match expected.as_str() {
-            "a string" => (
-                "text",
-                "write text here, in quotes if it looks like a number or has brackets".to_owned(),
-            ),
-            "a boolean" => ("a boolean", "write `true` or `false`".to_owned()),
-            "f64" => ("a number", "write a number, without quotes or a unit".to_owned()),
-            "a nonzero u64" => ("a whole number", "write a whole number above 0".to_owned()),
-            "a sequence" => {
-                ("a list", "start each item with `- `, or put them all in `[...]`".to_owned())
+            "a string" => {
+                ("text", "write text here, in quotes if it looks like a number or has brackets")
             }
+            "a boolean" => ("a boolean", "write `true` or `false`"),
+            "f64" => ("a number", "write a number, without quotes or a unit"),
+            "a nonzero u64" => ("a whole number", "write a whole number above 0"),
+            "a sequence" => ("a list", "start each item with `- `, or put them all in `[...]`"),
             name if name == "a map" || name.starts_with("struct ") => {
-                ("a mapping", "write `key: value` pairs, with a space after each colon".to_owned())
+                ("a mapping", "write `key: value` pairs, with a space after each colon")
             }
-            other => (other, format!("write {other}")),
+            other => (other, general_fix.as_str()),
         };
         let found = match found {
             Unexpected::Unit => "nothing",
@@ -97,10 +87,10 @@ impl de::Error for Problem {
             return Self::new(format!("`{key}:` is not followed by a space"), "add one").secret();
         }
         let lower = key.to_lowercase();
-        let likeness = |known: &str| strsim::jaro_winkler(&lower, known);
+        let similarity = |known: &str| strsim::jaro_winkler(&lower, known);
         let all = known.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
-        let fix = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
+        let fix = match known.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {
+            Some(nearest) if similarity(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
             Some(nearest) => format!("the nearest known key is `{nearest}`, out of {all}"),
             None => "remove it".to_owned(),
         };
@@ -108,9 +98,7 @@ impl de::Error for Problem {
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self::new(
-            format!("missing key `{key}`"),
-            format!("add `{key}` to the mapping that starts here"),
-        )
+        let fix = format!("add `{key}` to the mapping that starts here");
+        Self::new(format!("missing key `{key}`"), fix)
     }
 }

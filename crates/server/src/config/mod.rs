@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use weir_gate::{Models, ToolCost};
-use weir_policy::document::{Document, printable};
-use weir_policy::{Diagnostic, Digest, Mode};
+use weir_policy::{Digest, Mode};
+use weir_settings::{Diagnostic, SettingsFile, printable};
 use weir_store::StoreUrl;
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
@@ -132,8 +132,8 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let source =
             fs::read(path).map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
-        let document = Document::parse_confidential(&source, &path.to_string_lossy())?;
-        let mut config = compile::config(&document, path.parent().unwrap_or(Path::new("")))?;
+        let settings = SettingsFile::parse_confidential(&source, &path.to_string_lossy())?;
+        let mut config = compile::config(&settings, path.parent().unwrap_or(Path::new("")))?;
         config.files.push(path.to_owned());
         Ok(config)
     }

@@ -1,22 +1,20 @@
-//! A document's tree, with the position of every key and value.
+//! A file's tree, with the position of every key and value.
 
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
-use serde_saphyr::{Error, Location, Spanned};
+use serde_saphyr::{Location, Spanned};
 
-use super::diagnostic::Span;
-use super::problem::Problem;
-use super::syntax;
 use crate::MAX_INTEGER;
+use crate::diagnostic::Span;
 
-pub(super) struct Node {
-    pub(super) value: Value,
-    pub(super) span: Span,
+pub(crate) struct Node {
+    pub(crate) value: Value,
+    pub(crate) span: Span,
 }
 
-pub(super) enum Value {
+pub(crate) enum Value {
     Null,
     Bool(bool),
     Integer(i64),
@@ -28,36 +26,16 @@ pub(super) enum Value {
     Mapping(Vec<Entry>),
 }
 
-pub(super) struct Entry {
-    pub(super) key: String,
-    pub(super) key_span: Span,
-    pub(super) value: Node,
+pub(crate) struct Entry {
+    pub(crate) key: String,
+    pub(crate) key_span: Span,
+    pub(crate) value: Node,
 }
 
 impl Value {
     fn integer(value: impl TryInto<i64>) -> Self {
         let exact = value.try_into().ok().filter(|value| value.unsigned_abs() <= MAX_INTEGER);
         exact.map_or(Self::Inexact, Self::Integer)
-    }
-}
-
-impl Node {
-    pub(super) fn parse(text: &str) -> Result<Self, Problem> {
-        // These are the scalars of YAML 1.2, so that other tools compute the same digest.
-        let options = serde_saphyr::options! {
-            strict_booleans: true,
-            allow_numeric_underscores: false,
-            lowercase_radix_prefixes_only: true,
-            reject_unsupported_tags: true,
-            with_snippet: false,
-        };
-        match serde_saphyr::from_str_with_options(text, options) {
-            Ok(Self { value: Value::Null, .. }) | Err(Error::Eof { .. }) => {
-                Err(Problem::new("the file is empty", "write its settings as `key: value` lines"))
-            }
-            Ok(root) => Ok(root),
-            Err(error) => Err(syntax::problem(error.original_error(), text)),
-        }
     }
 }
 
@@ -123,7 +101,10 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     /// Canonical JSON writes `100.0` as `100`. They share a digest, so they must share a meaning.
-    #[expect(clippy::cast_possible_truncation, reason = "it is whole, and saturates to `Inexact`")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the value is whole, and saturates to `Inexact`"
+    )]
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
         Ok(if value.fract() == 0.0 { Value::integer(value as i64) } else { Value::Fraction(value) })
     }

@@ -1,7 +1,6 @@
 use serde::Deserialize;
 
 use super::*;
-use crate::ByteSize;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,14 +11,14 @@ struct Sample {
 }
 
 fn read(source: impl AsRef<[u8]>) -> Result<Sample, String> {
-    Document::parse(source.as_ref(), "f.yaml")
-        .and_then(|document| document.read())
+    SettingsFile::parse(source.as_ref(), "f.yaml")
+        .and_then(|file| file.read())
         .map_err(|error| error.to_string())
 }
 
 fn confidential_error(source: &str) -> String {
-    let document = Document::parse_confidential(source.as_bytes(), "f.yaml");
-    document.and_then(|document| document.read::<Sample>()).unwrap_err().to_string()
+    let file = SettingsFile::parse_confidential(source.as_bytes(), "f.yaml");
+    file.and_then(|file| file.read::<Sample>()).unwrap_err().to_string()
 }
 
 #[test]
@@ -112,8 +111,8 @@ fn control_characters_stay_text() {
 
 #[test]
 fn a_later_check_points_at_its_value() {
-    let document = Document::parse(b"parts:\n  - name: a\n  - name: b\n", "f.yaml").unwrap();
-    let second = document.root().key("parts").items().nth(1).unwrap();
+    let file = SettingsFile::parse(b"parts:\n  - name: a\n  - name: b\n", "f.yaml").unwrap();
+    let second = file.root().key("parts").items().nth(1).unwrap();
     assert!(second.key("name").error("cause; fix").to_string().contains("f.yaml:3:11"));
     assert!(second.key("absent").error("cause; fix").to_string().contains("f.yaml:3:5"));
 }

@@ -1,17 +1,17 @@
-//! Reads typed values from the tree. An error takes the position of the innermost node it leaves.
+//! Reads typed values from the tree. An error gets the position of the innermost node at fault.
 
 use std::slice;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Unexpected, Visitor};
 
-use super::node::{Entry, Node, Value};
-use super::problem::Problem;
+use crate::error::Error;
+use crate::node::{Entry, Node, Value};
 
 impl<'de> Deserializer<'de> for &'de Node {
-    type Error = Problem;
+    type Error = Error;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match &self.value {
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(*value),
@@ -21,7 +21,7 @@ impl<'de> Deserializer<'de> for &'de Node {
             },
             Value::Inexact => {
                 let fix = "write at most 2^53, or quote it if it is text";
-                Err(Problem::new("this number is too large to be exact in JSON", fix).secret())
+                Err(Error::new("this number is too large to be exact in JSON", fix).secret())
             }
             Value::Fraction(value) => visitor.visit_f64(*value),
             Value::Text(value) => visitor.visit_borrowed_str(value),
@@ -30,21 +30,21 @@ impl<'de> Deserializer<'de> for &'de Node {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
             Value::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
             Value::Null => visitor.visit_seq(Items([].iter())),
             _ => self.deserialize_any(visitor),
         }
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
             Value::Null => visitor.visit_map(Entries(&[])),
             // A derived struct would take the items of a list as its fields, by position.
@@ -58,7 +58,7 @@ impl<'de> Deserializer<'de> for &'de Node {
         _name: &'static str,
         _fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Problem> {
+    ) -> Result<V::Value, Error> {
         self.deserialize_map(visitor)
     }
 
@@ -66,7 +66,7 @@ impl<'de> Deserializer<'de> for &'de Node {
         self,
         _name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Problem> {
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -79,16 +79,14 @@ impl<'de> Deserializer<'de> for &'de Node {
 struct Items<'de>(slice::Iter<'de, Node>);
 
 impl<'de> de::SeqAccess<'de> for Items<'de> {
-    type Error = Problem;
+    type Error = Error;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
-    ) -> Result<Option<T::Value>, Problem> {
-        self.0
-            .next()
-            .map(|item| seed.deserialize(item).map_err(|problem| problem.or_at(item.span)))
-            .transpose()
+    ) -> Result<Option<T::Value>, Error> {
+        let Some(item) = self.0.next() else { return Ok(None) };
+        seed.deserialize(item).map(Some).map_err(|error| error.or_at(item.span))
     }
 }
 
@@ -96,20 +94,20 @@ impl<'de> de::SeqAccess<'de> for Items<'de> {
 struct Entries<'de>(&'de [Entry]);
 
 impl<'de> de::MapAccess<'de> for Entries<'de> {
-    type Error = Problem;
+    type Error = Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
-    ) -> Result<Option<K::Value>, Problem> {
+    ) -> Result<Option<K::Value>, Error> {
         let Some(entry) = self.0.first() else { return Ok(None) };
-        let key = seed.deserialize(StrDeserializer::<Problem>::new(&entry.key));
-        key.map(Some).map_err(|problem| problem.or_at(entry.key_span))
+        let key = seed.deserialize(StrDeserializer::<Error>::new(&entry.key));
+        key.map(Some).map_err(|error| error.or_at(entry.key_span))
     }
 
-    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Problem> {
+    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Error> {
         let Entry { value, .. } =
             self.0.split_off_first().expect("serde reads a key before its value");
-        seed.deserialize(value).map_err(|problem| problem.or_at(value.span))
+        seed.deserialize(value).map_err(|error| error.or_at(value.span))
     }
 }
