@@ -5,29 +5,24 @@
 
 #![no_main]
 
-use std::ops::Range;
-
 use weir_cut::{Document, Span};
 use weir_fuzz::{json, settings, stretched};
 use weir_wire::mcp::{self, Id, IdScanner, McpResult, Rewrite};
-use weir_wire::provider::{Dialect, Meter, Request, Signal, ToolResult, TurnReport};
-use weir_wire::splice::{self, quoted};
-
-const DIALECTS: [Dialect; 4] =
-    [Dialect::Chat, Dialect::Responses, Dialect::Messages, Dialect::Gemini];
+use weir_wire::provider::{DIALECTS, Dialect, Meter, Request, Signal, ToolResult, TurnReport};
+use weir_wire::splice::{self, Edit, quoted};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (page, body) = settings(input);
     let (page, body) = (String::from_utf8_lossy(page), stretched(body));
     let document = Document::parse(&body);
     let root = document.as_ref().map(Document::root);
-    check_salvage(&body, root);
+    check_id_scanner(&body, root);
     check_stream(&body);
 
     let Some(root) = root else { return };
     let respelled = respelled(root);
     let respelled = Document::parse(respelled.as_bytes()).expect("respelling keeps JSON valid");
-    for dialect in DIALECTS {
+    for &dialect in DIALECTS {
         assert_eq!(
             format!("{:?}", metered(dialect, root)),
             format!("{:?}", metered(dialect, respelled.root()))
@@ -36,10 +31,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let twin = Request::new(dialect, respelled.root()).expect("it is still an object");
         assert_eq!(summary(request), summary(twin));
         check_results(dialect, request, &body, &page);
-        check_limits(dialect, request, &body);
+        check_limits(dialect, request, &body, &page);
     }
     for message in mcp::messages(root) {
-        check_carried(message.0, &page);
+        check_mcp_result(message.0, &page);
     }
 });
 
@@ -70,14 +65,14 @@ fn summary(request: Request<'_>) -> String {
     let results: Vec<_> =
         results.iter().map(|result| (call(result), result.failed, result.fingerprint())).collect();
     let flags = [request.streams(), request.has_tools(), request.keeps_state()];
-    format!("{:?}", (results, flags, request.model(), request.reader(), request.output_limit()))
+    format!("{:?}", (results, flags, request.model(), request.read_more_tool(), request.output_limit()))
 }
 
 /// Applies `edits`, which must leave valid JSON, and hands over the request that they make.
 fn after(
-    dialect: Dialect,
+    dialect: &'static dyn Dialect,
     body: &[u8],
-    mut edits: Vec<(Range<usize>, String)>,
+    mut edits: Vec<Edit>,
     check: impl FnOnce(Request<'_>),
 ) {
     edits.sort_by_key(|(range, _)| range.start);
@@ -90,7 +85,7 @@ fn after(
     }
 }
 
-fn check_results(dialect: Dialect, request: Request<'_>, body: &[u8], page: &str) {
+fn check_results(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8], page: &str) {
     let results = request.results();
     for result in &results {
         check_arrangement(&result.document(true), &result.document(false));
@@ -105,7 +100,7 @@ fn check_results(dialect: Dialect, request: Request<'_>, body: &[u8], page: &str
                 assert_eq!(call(cut), call(result));
                 assert!(cut.readable_bytes() <= page.len(), "more than the page is readable");
                 // Gemini takes a page that is an object as it is, and may read only its one member.
-                if dialect != Dialect::Gemini || json(page.as_bytes()).is_none() {
+                if format!("{dialect:?}") != "Gemini" || json(page.as_bytes()).is_none() {
                     assert_eq!(cut.document(false), page);
                 }
                 assert_eq!(cut.media_bytes(), if keep_media { result.media_bytes() } else { 0 });
@@ -114,15 +109,22 @@ fn check_results(dialect: Dialect, request: Request<'_>, body: &[u8], page: &str
     }
 }
 
-fn check_limits(dialect: Dialect, request: Request<'_>, body: &[u8]) {
+fn check_limits(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8], page: &str) {
     const TOKENS: u64 = 500;
     const MODEL: &str = "a \"small\" one";
-    let renaming = request.set_model(MODEL);
-    let renamed = renaming.is_some();
-    let edits = request.lower_output(TOKENS).into_iter().chain(renaming).collect();
+    let renamed = !request.overrides(&[]).edits(None, Some(MODEL)).is_empty();
+    // Pages go in first, and move the places that the overrides have noted.
+    let results = request.results();
+    let pages = results.iter().flat_map(|result| result.edits(&quoted(page), true));
+    let pages: Vec<_> = pages.chain(request.ask_for_usage()).collect();
+    let edits = request.overrides(&pages).edits(Some(TOKENS), Some(MODEL));
+    let body = &splice::edited(body, pages);
+    let Some(document) = Document::parse(body) else { return };
+    let request = Request::new(dialect, document.root()).expect("it is still an object");
+    assert_eq!(edits, request.overrides(&[]).edits(Some(TOKENS), Some(MODEL)));
     after(dialect, body, edits, |edited| {
         let asked = edited.output_limit().asked.expect("it has a limit now");
-        assert!(asked <= TOKENS && edited.lower_output(TOKENS).is_empty());
+        assert!(asked <= TOKENS && edited.overrides(&[]).edits(Some(TOKENS), None).is_empty());
         assert_eq!(edited.model().as_deref(), renamed.then_some(MODEL));
         let identities =
             |request: Request<'_>| request.results().iter().map(ToolResult::fingerprint).collect();
@@ -131,7 +133,7 @@ fn check_limits(dialect: Dialect, request: Request<'_>, body: &[u8]) {
     });
 }
 
-fn metered(dialect: Dialect, body: Span<'_>) -> TurnReport {
+fn metered(dialect: &'static dyn Dialect, body: Span<'_>) -> TurnReport {
     let mut meter = Meter::new(dialect);
     meter.body(body.raw().as_bytes());
     meter.finish()
@@ -145,7 +147,7 @@ fn check_stream(stream: &[u8]) {
     if events.is_empty() {
         return;
     }
-    for dialect in DIALECTS {
+    for &dialect in DIALECTS {
         let (mut once, mut twice) = (Meter::new(dialect), Meter::new(dialect));
         let mut finished = false;
         for event in &events {
@@ -154,7 +156,7 @@ fn check_stream(stream: &[u8]) {
             // Such an event is hidden from a client that did not ask for it.
             if signal == Signal::UsageOnly {
                 let document = Document::parse(event).expect("it has parsed before");
-                assert!(dialect == Dialect::Chat && document.root().get("usage").is_some());
+                assert!(format!("{dialect:?}") == "Chat" && document.root().get("usage").is_some());
                 assert!(document.root().pointer("/choices/0").is_none());
             }
             twice.event(event);
@@ -165,22 +167,22 @@ fn check_stream(stream: &[u8]) {
         assert_eq!(once.is_finished, finished);
         assert!(once.output_bytes <= stream.len() as u64);
         assert!(once.context.is_none() || once.usage.is_some());
-        let totals = |reading: TurnReport| (reading.usage, reading.context, reading.calls);
+        let totals = |report: TurnReport| (report.usage, report.context, report.calls);
         assert_eq!(totals(once), totals(twice), "a repeated event counts twice");
     }
 }
 
-fn check_salvage(body: &[u8], root: Option<Span<'_>>) {
-    let seen = |salvage: &IdScanner| {
-        let ids = [salvage.replies().cloned().collect(), salvage.requests().cloned().collect()];
-        (ids as [Vec<Id>; 2], salvage.has_nameless_reply())
+fn check_id_scanner(body: &[u8], root: Option<Span<'_>>) {
+    let seen = |scanner: &IdScanner| {
+        let ids = [scanner.replies().cloned().collect(), scanner.requests().cloned().collect()];
+        (ids as [Vec<Id>; 2], scanner.has_nameless_reply())
     };
     let (mut whole, mut pieces) = (IdScanner::default(), IdScanner::default());
     whole.push(body);
     body.chunks(3).for_each(|piece| pieces.push(piece));
     assert_eq!(seen(&whole), seen(&pieces));
 
-    // Whatever the parser takes for a reply or a request, with a sensible id, salvage finds too.
+    // Whatever the parser takes for a reply or a request, with a sensible id, the scanner finds too.
     let ([replies, requests], _) = seen(&IdScanner::of(body));
     for message in root.into_iter().flat_map(mcp::messages).take(1024) {
         let sensible = |id: &Span<'_>| !id.is_array() && !id.is_object() && id.raw().len() < 256;
@@ -190,22 +192,22 @@ fn check_salvage(body: &[u8], root: Option<Span<'_>>) {
     }
 }
 
-fn check_carried(holder: Span<'_>, page: &str) {
+fn check_mcp_result(holder: Span<'_>, page: &str) {
     /// A resource's URI or a prompt's role stays beside the page.
     const LABEL: usize = 2048;
     let find = || McpResult::find(holder).or_else(|| McpResult::shapeless(holder));
-    let Some(carried) = find() else { return };
+    let Some(result) = find() else { return };
     for keep_media in [true, false] {
         let rewrite = Rewrite { page, media_type: "text/plain", keep_media, as_error: !keep_media };
-        let rewritten = carried.rewritten(&rewrite);
+        let rewritten = result.rewritten(&rewrite);
         assert!(json(rewritten.as_bytes()).is_some(), "not JSON: {rewritten}");
         let Some(document) = Document::parse(rewritten.as_bytes()) else { continue };
         assert_eq!(document.root().get("id").map(Span::raw), holder.get("id").map(Span::raw));
 
         let mut cut = McpResult::find(document.root()).expect("it carries the page");
         assert!(cut.structured().is_none() && cut.readable_bytes() <= page.len() + LABEL);
-        assert_eq!(cut.is_rpc_error(), carried.is_rpc_error());
-        assert_eq!(cut.media_bytes(), if keep_media { carried.media_bytes() } else { 0 });
+        assert_eq!(cut.is_rpc_error(), result.is_rpc_error());
+        assert_eq!(cut.media_bytes(), if keep_media { result.media_bytes() } else { 0 });
         assert_eq!(cut.take_document(true), page, "more than the page is readable");
     }
     let document = |as_text| find().expect("it was found before").take_document(as_text);

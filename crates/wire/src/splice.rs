@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use weir_cut::Span;
 
+/// A range of bytes, and the text that replaces them.
+pub type Edit = (Range<usize>, String);
+
 /// `text` as a JSON string.
 pub fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("any text is a JSON string")
@@ -55,7 +58,7 @@ pub fn replaced(outer: Span<'_>, inner: Span<'_>, json: &str) -> String {
 }
 
 /// The edit that sets one member of `object` to `json`, and leaves every other byte alone.
-pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> (Range<usize>, String) {
+pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> Edit {
     if let Some(member) = object.members().filter(|member| member.name == name).last() {
         return (member.value.range(), json.to_owned());
     }
@@ -65,7 +68,7 @@ pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> (Range<usi
 }
 
 /// `source` with each range replaced. The ranges must not overlap.
-pub fn edited(source: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
+pub fn edited(source: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     edits.sort_by_key(|(range, _)| range.start);
     let size =
         edits.iter().fold(source.len(), |size, (range, text)| size + text.len() - range.len());

@@ -95,16 +95,25 @@ async fn exchange(
             return Err(refusal);
         }
     };
-    let Prepared { body: mut changed, mut call, streams, hides_usage, keeps_state, level, output } =
-        prepared;
+    let Prepared {
+        body: mut changed,
+        mut call,
+        streams,
+        hides_usage,
+        keeps_state,
+        level,
+        output,
+        overrides,
+    } = prepared;
     let mut slot = None;
     if endpoint.purpose == Purpose::Turn {
         let mut leave = slot::admit(app, &call, output).await?;
         slot = leave.slot.take();
         let json = changed.clone().or(readable);
-        changed = steer::apply(app, endpoint.dialect, &mut head.uri, json, &mut call, leave)
-            .await
-            .or(changed);
+        changed =
+            steer::apply(app, endpoint.dialect, &mut head.uri, json, overrides, &mut call, leave)
+                .await
+                .or(changed);
     }
     let body = changed.map_or(body, |changed| message::replace(&mut head.headers, changed));
 

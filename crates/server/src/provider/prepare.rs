@@ -1,6 +1,5 @@
 //! Gives each tool result in a request the form that it first had, or its first form.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,7 +8,7 @@ use weir_cut::{ContinueVia, Document};
 use weir_gate::{About, Form, FormsUnavailable, Gate, Identity, ModelCall, Packaging, Seam};
 use weir_policy::Mode;
 use weir_session::Level;
-use weir_wire::provider::{Endpoint, OutputLimit, Purpose, Request, ToolResult};
+use weir_wire::provider::{Endpoint, OutputLimit, Overrides, Purpose, Request, ToolResult};
 use weir_wire::splice;
 
 use super::refusal::ProviderError;
@@ -42,6 +41,8 @@ pub(super) struct Prepared {
     pub(super) hides_usage: bool,
     pub(super) keeps_state: bool,
     pub(super) output: OutputLimit,
+    /// Where the model and the output limit are in the body that goes on.
+    pub(super) overrides: Overrides,
 }
 
 impl Prepared {
@@ -55,6 +56,7 @@ impl Prepared {
             hides_usage: false,
             keeps_state: false,
             output: OutputLimit::default(),
+            overrides: Overrides::default(),
         }
     }
 }
@@ -83,6 +85,7 @@ impl Inspector {
         let asking = request.ask_for_usage().filter(|_| self.gate.mode() == Mode::Enforce);
         let hides_usage = asking.is_some();
         edits.extend(asking);
+        let overrides = request.overrides(&edits);
         let body = (!edits.is_empty()).then(|| spill(&self.gate, splice::edited(body, edits)));
         call.request_bytes = body.as_ref().map_or(call.request_bytes, |body| body.len() as u64);
         Ok(Prepared {
@@ -91,6 +94,7 @@ impl Inspector {
             hides_usage,
             keeps_state: request.keeps_state(),
             output: request.output_limit(),
+            overrides,
             ..Prepared::unchanged(&self.gate, call)
         })
     }
@@ -99,7 +103,7 @@ impl Inspector {
         &self,
         request: Request<'_>,
         call: &ModelCall,
-    ) -> Result<Vec<(Range<usize>, String)>, FormsUnavailable> {
+    ) -> Result<Vec<splice::Edit>, FormsUnavailable> {
         let results = request.results();
         let identities: Vec<_> = results
             .iter()
@@ -115,7 +119,9 @@ impl Inspector {
                 form
             } else {
                 let continue_via = continue_via.get_or_insert_with(|| {
-                    request.reader().map_or_else(|| self.continue_via.clone(), ContinueVia::Tool)
+                    request
+                        .read_more_tool()
+                        .map_or_else(|| self.continue_via.clone(), ContinueVia::Tool)
                 });
                 match self.first_form(result, identity, call, continue_via.clone()) {
                     Ok(form) => form,

@@ -40,7 +40,7 @@ impl ProviderError {
     }
 
     /// Only a 400 stops every client from retrying, and some retry on any digits in its message.
-    pub(super) fn respond(self, gate: &Gate, dialect: Dialect) -> Response {
+    pub(super) fn respond(self, gate: &Gate, dialect: &dyn Dialect) -> Response {
         let words;
         let (status, message) = match &self {
             Self::Stopped(stop) => {
@@ -75,7 +75,7 @@ impl ProviderError {
         }
         let message = format!("{}: {message}", self.code());
         let mut response =
-            Response::new(dialect.error(status.as_u16(), self.code(), &message).into());
+            Response::new(dialect.error_body(status.as_u16(), self.code(), &message).into());
         *response.status_mut() = status;
         let fields = response.headers_mut();
         fields.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -1,17 +1,23 @@
 //! Model providers' APIs: where a request holds tool results, and where a response reports usage.
+//!
+//! [`Endpoint::of`] picks a [`Dialect`] by the path. [`Request`] and [`Meter`] then read the request
+//! and the response through that dialect.
 
-mod dialect;
-mod limits;
+mod content;
+mod conversation;
+mod dialects;
+mod hash;
 mod meter;
+mod origin;
+mod overrides;
 mod request;
-mod results;
-mod runtime;
+mod tool_result;
 mod usage;
 
-pub use self::dialect::{Dialect, Endpoint, Purpose};
-pub use self::limits::OutputLimit;
-pub use self::meter::{Meter, Signal};
+pub use self::dialects::{DIALECTS, Dialect, Endpoint, Purpose};
+pub use self::meter::Meter;
+pub use self::origin::Origin;
+pub use self::overrides::{OutputLimit, Overrides};
 pub use self::request::Request;
-pub use self::results::ToolResult;
-pub use self::runtime::Origin;
-pub use self::usage::{TurnReport, Usage};
+pub use self::tool_result::ToolResult;
+pub use self::usage::{Signal, TurnReport, Usage};

@@ -1,63 +1,55 @@
-//! A request for a model's turn.
+//! A request for a model's turn, read through its dialect.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use weir_cut::Span;
 
-use super::Dialect;
-use super::results::{self, ToolResult};
+use super::conversation::{Conversation, either};
+use super::dialects::Dialect;
+use super::overrides::{OutputLimit, Overrides};
+use super::tool_result::ToolResult;
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
+use crate::splice::Edit;
 
-/// A request's body.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
-    dialect: Dialect,
-    root: Span<'a>,
-    /// What holds the conversation. Gemini's token count and its sign-in API wrap that in a member.
+    dialect: &'static dyn Dialect,
+    pub(super) root: Span<'a>,
+    /// The object that holds the conversation, which is usually `root`.
     body: Span<'a>,
 }
 
 impl<'a> Request<'a> {
     /// None unless `root` is an object.
-    pub fn new(dialect: Dialect, root: Span<'a>) -> Option<Self> {
-        let wrapped = || {
-            either(root, "generateContentRequest", "generate_content_request")
-                .or_else(|| root.get("request"))
-        };
-        let body = (dialect == Dialect::Gemini && root.get("contents").is_none())
-            .then(wrapped)
-            .flatten()
-            .filter(|body| body.is_object())
-            .unwrap_or(root);
-        root.is_object().then_some(Self { dialect, root, body })
+    pub fn new(dialect: &'static dyn Dialect, root: Span<'a>) -> Option<Self> {
+        root.is_object().then(|| Self { dialect, root, body: dialect.body(root) })
     }
 
-    /// The model that it names.
     pub fn model(self) -> Option<Cow<'a, str>> {
         self.root.get("model")?.as_str()
     }
 
-    /// Whether it asks for a stream.
     pub fn streams(self) -> bool {
-        is_true(self.root.get("stream"))
+        self.root.get("stream").is_some_and(|flag| flag.raw() == "true")
     }
 
-    /// Every tool result in it, in order.
+    /// Every tool result, in order.
     pub fn results(self) -> Vec<ToolResult<'a>> {
-        results::find(self.dialect, self.body)
+        let mut conversation = Conversation::default();
+        self.dialect.read_conversation(self.body, &mut conversation);
+        conversation.results
     }
 
-    /// Whether it offers the model any tool of the agent's own.
+    /// Whether the request offers any tool that the agent runs. Cached content may hold some.
     pub fn has_tools(self) -> bool {
-        self.tool_lists().any(|list| list.elements().any(|tool| !is_hosted(tool)))
+        self.dialect.tools(self.body).into_iter().any(|tool| !is_hosted(tool))
             || either(self.body, "cachedContent", "cached_content").is_some()
     }
 
-    /// The name under which it offers Weir's reading tool. A runtime may have put a prefix on it.
-    pub fn reader(self) -> Option<String> {
+    /// The name under which the request offers `read_more`. A runtime may have given it a prefix.
+    pub fn read_more_tool(self) -> Option<String> {
         let mut names = Vec::new();
-        self.tool_lists().for_each(|list| collect_names(list, &mut names));
+        self.dialect.tools(self.body).into_iter().for_each(|tool| collect_names(tool, &mut names));
         let ends_in = |name: &str, end| {
             name.strip_suffix(end)
                 .is_some_and(|prefix| prefix.is_empty() || prefix.ends_with(['_', '.', '/', '-']))
@@ -70,61 +62,26 @@ impl<'a> Request<'a> {
 
     /// Whether the provider keeps this turn, so that the next may send results without their calls.
     pub fn keeps_state(self) -> bool {
-        match self.dialect {
-            Dialect::Responses => {
-                self.root.get("store").is_none_or(|store| store.raw() != "false")
-                    || self.root.get("previous_response_id").is_some()
-            }
-            Dialect::Messages => self.root.get("thread").is_some(),
-            Dialect::Chat | Dialect::Gemini => false,
-        }
+        self.dialect.keeps_state(self.root)
     }
 
     /// The edit that makes a stream report its usage, if it would not otherwise.
-    pub fn ask_for_usage(self) -> Option<(Range<usize>, String)> {
-        if self.dialect != Dialect::Chat || !self.streams() {
-            return None;
-        }
-        match self.root.get("stream_options").filter(|options| options.is_object()) {
-            Some(options) if is_true(options.get("include_usage")) => None,
-            Some(options) => Some(crate::splice::set_member(options, "include_usage", "true")),
-            None => Some(crate::splice::set_member(
-                self.root,
-                "stream_options",
-                r#"{"include_usage":true}"#,
-            )),
-        }
+    pub fn ask_for_usage(self) -> Option<Edit> {
+        self.streams().then(|| self.dialect.ask_for_usage(self.root))?
     }
 
-    pub(super) fn dialect(self) -> Dialect {
-        self.dialect
+    pub fn output_limit(self) -> OutputLimit {
+        self.dialect.output_fields(self.body).limit
     }
 
-    pub(super) fn body(self) -> Span<'a> {
-        self.body
-    }
-
-    pub(super) fn root(self) -> Span<'a> {
-        self.root
-    }
-
-    fn tool_lists(self) -> impl Iterator<Item = Span<'a>> {
-        let items = self
-            .body
-            .get("input")
-            .filter(|_| self.dialect == Dialect::Responses)
-            .into_iter()
-            .flat_map(Span::elements);
-        let added =
-            items.filter(|item| item.get("type").is_some_and(|kind| kind.is("additional_tools")));
-        [self.body.get("tools"), self.body.get("functions")]
-            .into_iter()
-            .flatten()
-            .chain(added.filter_map(|item| item.get("tools")))
+    /// Where the model and the output limit will be once the `pending` edits are made.
+    pub fn overrides(self, pending: &[Edit]) -> Overrides {
+        Overrides::new(self.root.get("model"), self.dialect.output_fields(self.body), pending)
     }
 }
 
-/// A runtime's web search is a side call whose one tool the provider runs.
+/// A runtime's web search is a side call whose one tool the provider runs. Gateways take any
+/// provider's name for that tool in any dialect.
 fn is_hosted(tool: Span<'_>) -> bool {
     let kind = tool.get("type").and_then(Span::as_str).unwrap_or_default();
     kind.starts_with("web_search")
@@ -132,24 +89,120 @@ fn is_hosted(tool: Span<'_>) -> bool {
         || ["googleSearch", "urlContext"].iter().any(|key| tool.get(key).is_some())
 }
 
-fn collect_names<'a>(list: Span<'a>, names: &mut Vec<Cow<'a, str>>) {
-    for tool in list.elements() {
-        match tool
-            .get("tools")
-            .or_else(|| either(tool, "functionDeclarations", "function_declarations"))
-        {
-            Some(group) => collect_names(group, names),
-            None => names
-                .extend(tool.get("function").unwrap_or(tool).get("name").and_then(Span::as_str)),
+fn collect_names<'a>(tool: Span<'a>, names: &mut Vec<Cow<'a, str>>) {
+    let declarations = || either(tool, "functionDeclarations", "function_declarations");
+    match tool.get("tools").or_else(declarations) {
+        Some(group) => group.elements().for_each(|tool| collect_names(tool, names)),
+        None => {
+            names.extend(tool.get("function").unwrap_or(tool).get("name").and_then(Span::as_str))
         }
     }
 }
 
-pub(super) fn is_true(value: Option<Span<'_>>) -> bool {
-    value.is_some_and(|value| value.raw() == "true")
-}
+#[cfg(test)]
+mod tests {
+    use weir_cut::Document;
 
-/// Gemini takes each key in either of two spellings.
-pub(super) fn either<'a>(object: Span<'a>, camel: &str, snake: &str) -> Option<Span<'a>> {
-    object.get(camel).or_else(|| object.get(snake))
+    use super::*;
+    use crate::provider::Endpoint;
+    use crate::splice::edited;
+
+    const CHAT: &str = "/chat/completions";
+    const GEMINI: &str = "/m:generateContent";
+
+    fn parse<'a>(path: &str, document: &'a Document<'a>) -> Request<'a> {
+        Request::new(Endpoint::of("POST", path).unwrap().dialect, document.root()).unwrap()
+    }
+
+    fn inspect<T>(path: &str, body: &str, look: impl Fn(&ToolResult<'_>) -> T) -> Vec<T> {
+        let document = Document::parse(body.as_bytes()).unwrap();
+        parse(path, &document).results().iter().map(look).collect()
+    }
+
+    #[test]
+    fn a_result_without_an_id_is_known_by_what_its_history_means() {
+        let fingerprint = |first: &str, response: &str| {
+            let reply = format!(r#"{{"functionResponse":{{"name":"f","response":{response}}}}}"#);
+            inspect(
+                GEMINI,
+                &format!(r#"{{"contents":[{{"parts":[{first},{reply}]}}]}}"#),
+                |result| hex::encode(result.fingerprint()),
+            )
+        };
+        let usual = fingerprint(r#"{"text":"é","thought":true}"#, r#"{"a":[1],"b":2}"#);
+        assert_eq!(
+            usual,
+            fingerprint(r#"{ "thought": true, "text": "\u00e9" }"#, r#"{"b": 2, "a": [ 1 ]}"#)
+        );
+        assert_ne!(usual, fingerprint(r#"{"text":"e","thought":true}"#, r#"{"a":[1],"b":2}"#));
+        assert_ne!(usual, fingerprint(r#"{"text":"é","thought":true}"#, r#"{"a":[],"b":2}"#));
+    }
+
+    #[test]
+    fn a_documents_title_counts_as_text_and_its_image_as_media() {
+        let body = r#"{"messages":[{"content":[{"type":"tool_result","tool_use_id":"a","content":[
+            {"type":"document","title":"four","context":"fives","source":{"type":"content","content":[
+                {"type":"text","text":"hi"},{"type":"image","source":{"data":"AAAAAAAA"}}]}}]}]}]}"#;
+        assert_eq!(
+            inspect("/messages", body, |result| (result.readable_bytes(), result.media_bytes())),
+            [(11, 6)]
+        );
+    }
+
+    #[test]
+    fn stored_items_are_results_and_what_the_provider_ran_is_not() {
+        let body = r#"{"items":[{"type":"mcp_call","id":"a","output":"seen"},
+            {"type":"function_call_output","call_id":"b","output":"new"}]}"#;
+        assert_eq!(inspect("/responses", body, |result| result.document(true)), ["new"]);
+    }
+
+    #[test]
+    fn media_without_its_usual_data_is_known_by_what_it_means() {
+        let fingerprint = |image: &str| {
+            let block = format!(r#"{{"type":"image_url","image_url":{image}}}"#);
+            let body = format!(r#"{{"messages":[{{"role":"tool","content":[{block}]}}]}}"#);
+            inspect(CHAT, &body, |result| hex::encode(result.fingerprint()))
+        };
+        assert_eq!(fingerprint(r#"{"id":"a"}"#), fingerprint(r#"{ "id": "a" }"#));
+        assert_ne!(fingerprint(r#"{"id":"a"}"#), fingerprint(r#"{"id":"b"}"#));
+    }
+
+    #[test]
+    fn a_page_with_a_byte_order_mark_goes_in_as_a_string() {
+        let body = r#"{"contents":[{"parts":[{"functionResponse":{"response":{}}}]}]}"#;
+        let payload =
+            |result: &ToolResult<'_>| result.edits("\"\u{feff}{}\"", true).next().unwrap().1;
+        assert_eq!(inspect(GEMINI, body, payload), ["{\"output\":\"\u{feff}{}\"}"]);
+    }
+
+    #[test]
+    fn overrides_land_in_place_after_earlier_edits() {
+        let cases = [
+            (
+                CHAT,
+                r#"{"messages":[{"role":"tool","content":"long"}],"model":"big","stream":true}"#,
+                r#"{"messages":[{"role":"tool","content":"p"}],"model":"m","stream":true,"stream_options":{"include_usage":true},"max_completion_tokens":5}"#,
+            ),
+            (
+                "/responses",
+                r#"{"model":"","input":{"type":"shell_call_output","output":""},"max_output_tokens":9}"#,
+                r#"{"model":"m","input":{"type":"shell_call_output","output":"p"},"max_output_tokens":5}"#,
+            ),
+            ("/messages", r#"{"max_tokens":4}"#, r#"{"max_tokens":4}"#),
+            (
+                GEMINI,
+                r#"{"request":1}"#,
+                r#"{"request":1,"generationConfig":{"maxOutputTokens":5}}"#,
+            ),
+        ];
+        for (path, body, expected) in cases {
+            let document = Document::parse(body.as_bytes()).unwrap();
+            let request = parse(path, &document);
+            let pages =
+                request.results().into_iter().flat_map(|result| result.edits("\"p\"", true));
+            let edits: Vec<_> = pages.chain(request.ask_for_usage()).collect();
+            let overrides = request.overrides(&edits).edits(Some(5), Some("m"));
+            assert_eq!(edited(&edited(body.as_bytes(), edits), overrides), expected.as_bytes());
+        }
+    }
 }

@@ -1,5 +1,12 @@
 //! What a turn used, in the same terms for every dialect.
 
+use weir_cut::Span;
+
+use super::conversation::qualified_name;
+
+/// More calls than one turn is likely to make.
+const MAX_CALLS: usize = 256;
+
 /// Tokens, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -37,17 +44,16 @@ impl Usage {
 /// What a response has shown so far.
 #[derive(Clone, Debug, Default)]
 pub struct TurnReport {
-    /// What the provider reported, if it did.
+    /// The tokens used, if the provider reported them.
     pub usage: Option<Usage>,
-    /// How much of the window that says the turn fills. A turn that failed says nothing.
+    /// How much of the model's window the turn fills. None for a turn that failed.
     pub context: Option<u64>,
-    /// That report is the final one.
+    /// `usage` is the final count, and not a running one.
     pub is_final: bool,
     /// The model reached the end of its turn.
     pub is_finished: bool,
     /// The bytes of output seen, from which missing usage can be estimated.
     pub output_bytes: u64,
-    /// The model that answered.
     pub model: Option<String>,
     /// The id of a response that runs in the background, and so can be fetched many times.
     pub background: Option<String>,
@@ -55,4 +61,76 @@ pub struct TurnReport {
     pub calls: Vec<(String, String)>,
     /// The model called a tool, so its agent has more to do.
     pub calls_tools: bool,
+}
+
+/// What one event means for whoever relays it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// The turn goes on.
+    Content,
+    /// The model has finished, and a client may act on that, but usage may still follow.
+    Finished,
+    /// The event holds only the usage that `Request::ask_for_usage` asks for.
+    UsageOnly,
+    /// No event follows this one.
+    End,
+}
+
+/// A provider's own token counts, in the order of the paths given to [`Tally::record_usage`].
+pub(super) type Counts = [u64; 5];
+
+/// What a dialect has found in a response so far.
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// The latest value of each count. Streams repeat their counts, and never add to them.
+    pub(super) counts: [Option<u64>; 5],
+    /// Tokens that are paid for, but that the counts leave out.
+    pub(super) extra_usage: Usage,
+    pub(super) failed: bool,
+    /// A dialect sets `context` only where the counts would give a wrong one.
+    pub(super) report: TurnReport,
+}
+
+impl Tally {
+    /// Takes the counts at `paths`, and returns whether there was a `usage`.
+    pub(super) fn record_usage(&mut self, usage: Option<Span<'_>>, paths: &[&str]) -> bool {
+        let Some(usage) = usage else { return false };
+        for (count, path) in self.counts.iter_mut().zip(paths) {
+            *count = count_at(usage, path).or(*count);
+        }
+        true
+    }
+
+    pub(super) fn record_model(&mut self, name: Option<Span<'_>>) {
+        if self.report.model.is_none() {
+            self.report.model = name.and_then(Span::as_str).map(Into::into);
+        }
+    }
+
+    /// Counts the text in a piece of output, wherever the dialect keeps it.
+    pub(super) fn record_output(&mut self, piece: Option<Span<'_>>) {
+        let Some(piece) = piece else { return };
+        if piece.is_string() {
+            self.report.output_bytes += piece.raw().len() as u64 - 2;
+        }
+        let members = piece.members().filter(|member| {
+            !matches!(&*member.name, "type" | "role" | "id" | "signature" | "stop_reason")
+        });
+        for inner in piece.elements().chain(members.map(|member| member.value)) {
+            self.record_output(Some(inner));
+        }
+    }
+
+    pub(super) fn record_call(&mut self, call: Span<'_>, id_key: &str) {
+        let Some(id) = call.get(id_key).and_then(Span::as_str) else { return };
+        self.report.calls_tools = true;
+        let calls = &mut self.report.calls;
+        if calls.len() < MAX_CALLS && calls.iter().all(|(known, _)| *known != id) {
+            calls.extend(qualified_name(call).map(|name| (id.into_owned(), name)));
+        }
+    }
+}
+
+pub(super) fn count_at(usage: Span<'_>, path: &str) -> Option<u64> {
+    usage.pointer(path)?.raw().parse().ok()
 }

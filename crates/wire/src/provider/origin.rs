@@ -2,7 +2,7 @@
 
 use weir_cut::{Document, Span};
 
-use super::Request;
+use super::request::Request;
 
 /// What a runtime says of a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,18 +11,18 @@ pub struct Origin {
     pub session: Option<String>,
     /// The sub-agent. None is the main agent.
     pub agent: Option<String>,
-    /// The agent that started it, if the runtime says.
+    /// The agent that started this one, if the runtime says.
     pub parent: Option<String>,
-    /// Its type, in the runtime's words.
+    /// The agent's type, in the runtime's words.
     pub kind: Option<String>,
-    /// It is the runtime's own work, such as a title or a summary, and no agent's turn.
+    /// The request is the runtime's own work, such as a title or a summary, and no agent's turn.
     pub auxiliary: bool,
 }
 
 impl Origin {
     /// Reads the headers, through `header`, and what the body adds to them.
     pub fn of(header: impl Fn(&str) -> Option<String>, request: Option<Request<'_>>) -> Self {
-        let body = request.map(Request::root);
+        let body = request.map(|request| request.root);
         claude_code(&header, body)
             .or_else(|| open_code(&header))
             .or_else(|| codex(&header, body))
@@ -35,12 +35,12 @@ fn text(object: Option<Span<'_>>, name: &str) -> Option<String> {
 }
 
 /// A member of the JSON object that a runtime has put in a string.
-fn inside(json: Option<&str>, name: &str) -> Option<String> {
+fn embedded(json: Option<&str>, name: &str) -> Option<String> {
     text(Some(Document::parse(json?.as_bytes())?.root()), name)
 }
 
 fn claude_code(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Option<Origin> {
-    let in_body = || inside(text(body?.get("metadata"), "user_id").as_deref(), "session_id");
+    let in_body = || embedded(text(body?.get("metadata"), "user_id").as_deref(), "session_id");
     let session = header("x-claude-code-session-id").or_else(in_body);
     let (agent, class) = (header("x-claude-code-agent-id"), header("x-claude-code-request-class"));
     (session.is_some() || agent.is_some() || class.is_some()).then(|| Origin {
@@ -53,33 +53,33 @@ fn claude_code(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>)
 }
 
 fn open_code(header: &impl Fn(&str) -> Option<String>) -> Option<Origin> {
-    let own = ["x-opencode-session-id", "x-opencode-session", "x-session-id", "x-session-affinity"]
+    let id = ["x-opencode-session-id", "x-opencode-session", "x-session-id", "x-session-affinity"]
         .into_iter()
         .find_map(header)?;
     Some(
         match ["x-opencode-parent-session-id", "x-parent-session-id"].into_iter().find_map(header) {
-            None => Origin { session: Some(own), ..Origin::default() },
-            parent => Origin { agent: Some(own), parent, ..Origin::default() },
+            None => Origin { session: Some(id), ..Origin::default() },
+            parent => Origin { agent: Some(id), parent, ..Origin::default() },
         },
     )
 }
 
 fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Option<Origin> {
     let metadata = body.and_then(|body| body.get("client_metadata"));
-    let said = |name: &str| text(metadata, name).or_else(|| header(name));
-    let turn = said("x-codex-turn-metadata");
-    let thread = said("thread_id").or_else(|| header("thread-id"));
+    let field = |name: &str| text(metadata, name).or_else(|| header(name));
+    let turn = field("x-codex-turn-metadata");
+    let thread = field("thread_id").or_else(|| header("thread-id"));
     let parent =
-        said("x-codex-parent-thread-id").or_else(|| inside(turn.as_deref(), "parent_thread_id"));
-    let job = said("x-openai-subagent");
-    let is_child = parent.is_some() || job.is_some();
+        field("x-codex-parent-thread-id").or_else(|| embedded(turn.as_deref(), "parent_thread_id"));
+    let subagent = field("x-openai-subagent");
+    let is_child = parent.is_some() || subagent.is_some();
 
     // On the root thread the header may hold a cache key, but there the thread is the session.
     let in_header = || header("session-id").or_else(|| header("session_id"));
     let session = text(metadata, "session_id")
         .or_else(|| if is_child { in_header() } else { thread.clone().or_else(in_header) });
-    let auxiliary = job.is_some_and(|job| job != "collab_spawn")
-        || inside(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
+    let auxiliary = subagent.is_some_and(|kind| kind != "collab_spawn")
+        || embedded(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
     let agent = thread.filter(|thread| is_child && Some(thread) != session.as_ref());
     (session.is_some() || agent.is_some() || auxiliary).then_some(Origin {
         session,

@@ -1,0 +1,105 @@
+//! Anthropic's Messages API, also as Vertex AI serves it.
+
+use serde_json::json;
+use weir_cut::Span;
+
+use super::{Dialect, Endpoint, Purpose, RequestLine};
+use crate::provider::content;
+use crate::provider::conversation::{Conversation, each, text};
+use crate::provider::overrides::OutputFields;
+use crate::provider::usage::{Counts, Signal, Tally, Usage, count_at};
+
+const COUNTS: [&str; 4] =
+    ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens", "/output_tokens"];
+
+#[derive(Debug)]
+pub(super) struct Messages;
+
+impl Dialect for Messages {
+    fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
+        let purpose = match (line.method, line.segments, line.verb) {
+            // This path belongs to OpenAI's Assistants API.
+            ("POST", [.., "threads", _, "messages"], _) => return None,
+            ("POST", [.., "messages", "count_tokens"] | [.., "count-tokens:rawpredict"], _) => {
+                Purpose::Count
+            }
+            ("POST", [.., "messages"], _)
+            | ("POST", _, Some("rawpredict" | "streamrawpredict")) => Purpose::Turn,
+            _ => return None,
+        };
+        Some(line.claim(&Self, purpose))
+    }
+
+    fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
+        let blocks = each(body.get("messages")).flat_map(|message| each(message.get("content")));
+        conversation.walk(blocks, read_block);
+    }
+
+    fn output_fields(&self, body: Span<'_>) -> OutputFields {
+        OutputFields::at(body, &["max_tokens"]).thinking(body.pointer("/thinking/budget_tokens"))
+    }
+
+    fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal {
+        let message = event.get("message").unwrap_or(event);
+        tally.record_model(message.get("model"));
+        tally.record_output(event.get("delta"));
+        let blocks = message.get("content").into_iter().flat_map(Span::elements);
+        for block in event.get("content_block").into_iter().chain(blocks) {
+            if block.get("type").is_some_and(|kind| kind.is("tool_use")) {
+                tally.record_call(block, "id");
+            }
+        }
+        let has_usage = tally.record_usage(message.get("usage"), &COUNTS);
+        if let Some(iterations) = message.pointer("/usage/iterations") {
+            read_iterations(iterations, tally);
+        }
+        match text(event, "type").as_deref() {
+            Some("message_delta") => {
+                tally.report.is_final |= has_usage;
+                Signal::Finished
+            }
+            Some("message_stop" | "error") => Signal::End,
+            _ => Signal::Content,
+        }
+    }
+
+    fn usage(&self, [input, cache_read, cache_write, output, _]: Counts) -> Usage {
+        Usage { input, cache_read, cache_write, output }
+    }
+
+    fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
+        let kind = if status < 500 { "invalid_request_error" } else { "api_error" };
+        json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
+    }
+
+    fn keeps_state(&self, root: Span<'_>) -> bool {
+        root.get("thread").is_some()
+    }
+}
+
+fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
+    match (text(block, "type").as_deref(), block.get("content")) {
+        (Some("tool_use"), _) => conversation.add_call(text(block, "id"), Some(block)),
+        (Some("tool_result"), Some(payload)) => {
+            let mut result = content::read(payload);
+            result.failed = block.get("is_error").is_some_and(|flag| flag.raw() == "true");
+            conversation.add_result(text(block, "tool_use_id"), block, result);
+        }
+        _ => {}
+    }
+}
+
+/// A turn's counts leave out a compaction inside the turn, and add up its other iterations.
+fn read_iterations(iterations: Span<'_>, tally: &mut Tally) {
+    tally.extra_usage = Usage::default();
+    for iteration in iterations.elements() {
+        let [input, cache_read, cache_write, output] =
+            COUNTS.map(|path| count_at(iteration, path).unwrap_or(0));
+        let usage = Usage { input, cache_read, cache_write, output };
+        match text(iteration, "type").as_deref() {
+            Some("compaction") => tally.extra_usage = tally.extra_usage.plus(usage),
+            Some("message") => tally.report.context = Some(usage.context()),
+            _ => {}
+        }
+    }
+}

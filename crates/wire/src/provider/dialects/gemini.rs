@@ -1,0 +1,110 @@
+//! Google's `generateContent` API.
+
+use serde_json::json;
+use weir_cut::{Document, Span};
+
+use super::{Dialect, Endpoint, Purpose, RequestLine};
+use crate::blocks::Block;
+use crate::provider::content;
+use crate::provider::conversation::{Conversation, each, either, text};
+use crate::provider::overrides::OutputFields;
+use crate::provider::tool_result::ToolResult;
+use crate::provider::usage::{Counts, Signal, Tally, Usage};
+
+const COUNTS: [&str; 5] = [
+    "/promptTokenCount",
+    "/cachedContentTokenCount",
+    "/toolUsePromptTokenCount",
+    "/candidatesTokenCount",
+    "/thoughtsTokenCount",
+];
+
+#[derive(Debug)]
+pub(super) struct Gemini;
+
+impl Dialect for Gemini {
+    fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
+        let purpose = match (line.method, line.verb?) {
+            ("POST", "generatecontent" | "streamgeneratecontent") => Purpose::Turn,
+            ("POST", "counttokens") => Purpose::Count,
+            _ => return None,
+        };
+        Some(line.claim(&Self, purpose))
+    }
+
+    fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
+        let parts = each(body.get("contents")).flat_map(|content| each(content.get("parts")));
+        conversation.walk(parts, read_part);
+    }
+
+    fn output_fields(&self, body: Span<'_>) -> OutputFields {
+        let config = either(body, "generationConfig", "generation_config");
+        let Some(config) = config.filter(|config| config.is_object()) else {
+            return OutputFields::in_new_object(body, "generationConfig", "maxOutputTokens");
+        };
+        let budget = either(config, "thinkingConfig", "thinking_config")
+            .and_then(|thinking| either(thinking, "thinkingBudget", "thinking_budget"));
+        OutputFields::at(config, &["maxOutputTokens", "max_output_tokens"])
+            .thinking(budget)
+            .answers(either(config, "candidateCount", "candidate_count"))
+    }
+
+    fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal {
+        let chunk = event.get("response").unwrap_or(event);
+        tally.record_model(chunk.get("modelVersion"));
+        tally.record_usage(chunk.get("usageMetadata"), &COUNTS);
+        for candidate in chunk.get("candidates").into_iter().flat_map(Span::elements) {
+            for part in candidate.pointer("/content/parts").into_iter().flat_map(Span::elements) {
+                tally.record_output(part.get("text"));
+                tally.report.calls_tools |= either(part, "functionCall", "function_call").is_some();
+            }
+            tally.report.is_final |= candidate.get("finishReason").is_some();
+        }
+        if tally.report.is_final { Signal::Finished } else { Signal::Content }
+    }
+
+    fn usage(&self, [prompt, cache_read, tool_prompts, candidates, thoughts]: Counts) -> Usage {
+        let input = prompt.saturating_sub(cache_read).saturating_add(tool_prompts);
+        Usage { input, cache_read, cache_write: 0, output: candidates.saturating_add(thoughts) }
+    }
+
+    fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
+        let kind = if status < 500 { "INVALID_ARGUMENT" } else { "UNAVAILABLE" };
+        json!({"error": {"code": status, "message": message, "status": kind}}).to_string()
+    }
+
+    /// The token count and the API for signed-in users wrap the conversation in a member.
+    fn body<'a>(&self, root: Span<'a>) -> Span<'a> {
+        either(root, "generateContentRequest", "generate_content_request")
+            .or_else(|| root.get("request"))
+            .filter(|body| body.is_object() && root.get("contents").is_none())
+            .unwrap_or(root)
+    }
+}
+
+fn read_part<'a>(part: Span<'a>, conversation: &mut Conversation<'a>) {
+    let Some(reply) = either(part, "functionResponse", "function_response") else { return };
+    let Some(response) = reply.get("response") else { return };
+    // By convention the one member `output` or `error` holds the text.
+    let mut members = response.members();
+    let mut result = match (members.next(), members.next()) {
+        (Some(only), None) if only.value.is_string() => content::read(only.value),
+        _ => ToolResult {
+            blocks: vec![Block::of(response)],
+            ..ToolResult::new(response, write_page)
+        },
+    };
+    result.failed = response.get("error").is_some();
+    result.attachments = reply.get("parts");
+    result.media.extend(result.attachments.into_iter().flat_map(Span::elements));
+    conversation.add_result(text(reply, "id"), reply, result);
+}
+
+/// A response has to stay an object, so any other page is wrapped in one.
+fn write_page(_result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String {
+    serde_json::from_str::<String>(page)
+        .ok()
+        .filter(|text| !text.starts_with('\u{feff}'))
+        .filter(|text| Document::parse(text.as_bytes()).is_some_and(|json| json.root().is_object()))
+        .unwrap_or_else(|| format!(r#"{{"output":{page}}}"#))
+}

@@ -1,0 +1,147 @@
+//! One module for each provider API. A new API needs a module here and a line in [`DIALECTS`].
+
+mod anthropic;
+mod gemini;
+mod openai_chat;
+mod openai_responses;
+
+use std::fmt::Debug;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use weir_cut::Span;
+
+use super::conversation::Conversation;
+use super::overrides::OutputFields;
+use super::usage::{Counts, Signal, Tally, Usage};
+use crate::splice::Edit;
+
+/// Every dialect. No two claim the same path.
+pub const DIALECTS: &[&dyn Dialect] =
+    &[&anthropic::Messages, &gemini::Gemini, &openai_chat::Chat, &openai_responses::Responses];
+
+/// All that differs between providers' APIs. `root` is a whole request, and `body` is what
+/// [`Dialect::body`] finds in it.
+pub trait Dialect: Debug + Sync {
+    /// Claims a request by the end of its path, since gateways and clouds each add their own start.
+    fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint>;
+
+    /// Tells `conversation` of each tool call and tool result, in order.
+    fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>);
+
+    fn output_fields(&self, body: Span<'_>) -> OutputFields;
+
+    /// Reads one event of a stream, or a whole response.
+    fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal;
+
+    /// Converts the counts that [`Dialect::read_response`] recorded.
+    fn usage(&self, counts: Counts) -> Usage;
+
+    /// The body of an error with this HTTP `status`, as the provider's own clients expect it.
+    fn error_body(&self, status: u16, code: &str, message: &str) -> String;
+
+    /// The object that holds the conversation.
+    fn body<'a>(&self, root: Span<'a>) -> Span<'a> {
+        root
+    }
+
+    /// The tools, or groups of tools, that the request offers.
+    fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
+        listed_tools(body).collect()
+    }
+
+    /// Whether the provider keeps this turn, so that the next may send results without their calls.
+    fn keeps_state(&self, _root: Span<'_>) -> bool {
+        false
+    }
+
+    /// The edit that makes a stream report its usage, if it would not otherwise.
+    fn ask_for_usage(&self, _root: Span<'_>) -> Option<Edit> {
+        None
+    }
+
+    /// `path` with another model, if it names one, as Google's `/models/NAME:VERB` does.
+    fn path_with_model(&self, path: &str, model: &str) -> Option<String> {
+        const ESCAPED: &AsciiSet =
+            &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@');
+        let (before, named) = path.rsplit_once("/models/")?;
+        let (_, verb) = named.rsplit_once(':').or_else(|| named.rsplit_once("%3A"))?;
+        Some(format!("{before}/models/{}:{verb}", utf8_percent_encode(model, ESCAPED)))
+    }
+}
+
+fn listed_tools(body: Span<'_>) -> impl Iterator<Item = Span<'_>> {
+    [body.get("tools"), body.get("functions")].into_iter().flatten().flat_map(Span::elements)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A turn of a model.
+    Turn,
+    /// A summary of the conversation, which costs tokens but is no turn.
+    Compaction,
+    /// A count of tokens, or items to be stored, which must see the same cuts and cost nothing.
+    Count,
+    /// A fetch of a stored response, such as that of a turn that ran in the background.
+    Retrieval,
+}
+
+/// A path that a dialect has claimed.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub dialect: &'static dyn Dialect,
+    pub purpose: Purpose,
+    /// The model, where the path names it.
+    pub model: Option<String>,
+    /// Whether the path asks for a stream.
+    pub streams: bool,
+}
+
+impl Endpoint {
+    /// `path` must be percent-decoded.
+    pub fn of(method: &str, path: &str) -> Option<Self> {
+        let path = path.to_ascii_lowercase();
+        let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+        let (resource, verb) = segments.last()?.rsplit_once(':').unzip();
+        let line = RequestLine { method, segments: &segments, resource, verb };
+        DIALECTS.iter().find_map(|dialect| dialect.endpoint(&line))
+    }
+}
+
+/// A request's method, and its path in lower case. Google's paths end in `RESOURCE:VERB`.
+#[derive(Debug)]
+pub struct RequestLine<'a> {
+    method: &'a str,
+    segments: &'a [&'a str],
+    resource: Option<&'a str>,
+    verb: Option<&'a str>,
+}
+
+impl RequestLine<'_> {
+    fn claim(&self, dialect: &'static dyn Dialect, purpose: Purpose) -> Endpoint {
+        let model = self.resource.filter(|_| self.segments.contains(&"models")).map(str::to_owned);
+        let streams = self.verb.is_some_and(|verb| verb.starts_with("stream"));
+        Endpoint { dialect, purpose, model, streams }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_path_picks_the_dialect_and_the_purpose() {
+        for (method, path, expected) in [
+            ("POST", "/openai/v1/Chat/Completions/", Some("Chat Turn")),
+            ("POST", "/v1/responses/compact", Some("Responses Compaction")),
+            ("GET", "/v1/responses/compact", Some("Responses Retrieval")),
+            ("POST", "/v1/models/claude:streamRawPredict", Some("Messages Turn")),
+            ("POST", "/v1/models/count-tokens:rawPredict", Some("Messages Count")),
+            ("POST", "/v1beta/models/gemini:countTokens", Some("Gemini Count")),
+            ("POST", "/v1/threads/t/messages", None),
+        ] {
+            let found = Endpoint::of(method, path);
+            let found = found.map(|found| format!("{:?} {:?}", found.dialect, found.purpose));
+            assert_eq!(found.as_deref(), expected, "{method} {path}");
+        }
+    }
+}

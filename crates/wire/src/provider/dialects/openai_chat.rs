@@ -1,0 +1,88 @@
+//! OpenAI's Chat Completions API.
+
+use serde_json::json;
+use weir_cut::Span;
+
+use super::{Dialect, Endpoint, Purpose, RequestLine};
+use crate::provider::content;
+use crate::provider::conversation::{Conversation, each, text};
+use crate::provider::overrides::OutputFields;
+use crate::provider::usage::{Counts, Signal, Tally, Usage};
+use crate::splice::{Edit, set_member};
+
+const COUNTS: [&str; 4] = [
+    "/prompt_tokens",
+    "/prompt_tokens_details/cached_tokens",
+    "/prompt_tokens_details/cache_write_tokens",
+    "/completion_tokens",
+];
+
+#[derive(Debug)]
+pub(super) struct Chat;
+
+impl Dialect for Chat {
+    fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
+        matches!((line.method, line.segments), ("POST", [.., "chat", "completions"]))
+            .then(|| line.claim(&Self, Purpose::Turn))
+    }
+
+    fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
+        conversation.walk(each(body.get("messages")), read_message);
+    }
+
+    fn output_fields(&self, body: Span<'_>) -> OutputFields {
+        OutputFields::at(body, &["max_completion_tokens", "max_tokens"]).answers(body.get("n"))
+    }
+
+    fn read_response(&self, chunk: Span<'_>, tally: &mut Tally) -> Signal {
+        tally.record_model(chunk.get("model"));
+        let has_usage = tally.record_usage(chunk.get("usage"), &COUNTS);
+        let usage_only = has_usage && chunk.get("error").is_none();
+        let mut signal = if usage_only { Signal::UsageOnly } else { Signal::Content };
+        for choice in chunk.get("choices").into_iter().flat_map(Span::elements) {
+            let message = choice.get("delta").or_else(|| choice.get("message"));
+            tally.record_output(message);
+            tally.report.calls_tools |=
+                message.and_then(|message| message.pointer("/tool_calls/0")).is_some();
+            signal = choice.get("finish_reason").map_or(Signal::Content, |_| Signal::Finished);
+        }
+        tally.report.is_final |= has_usage && signal != Signal::Content;
+        signal
+    }
+
+    fn usage(&self, [all_input, cache_read, cache_write, output, _]: Counts) -> Usage {
+        let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write);
+        Usage { input, cache_read, cache_write, output }
+    }
+
+    fn error_body(&self, status: u16, code: &str, message: &str) -> String {
+        let kind = if status < 500 { "invalid_request_error" } else { "server_error" };
+        json!({"error": {"message": message, "type": kind, "param": null, "code": code}})
+            .to_string()
+    }
+
+    fn ask_for_usage(&self, root: Span<'_>) -> Option<Edit> {
+        match root.get("stream_options").filter(|options| options.is_object()) {
+            Some(options)
+                if options.get("include_usage").is_some_and(|flag| flag.raw() == "true") =>
+            {
+                None
+            }
+            Some(options) => Some(set_member(options, "include_usage", "true")),
+            None => Some(set_member(root, "stream_options", r#"{"include_usage":true}"#)),
+        }
+    }
+}
+
+fn read_message<'a>(message: Span<'a>, conversation: &mut Conversation<'a>) {
+    for call in each(message.get("tool_calls")) {
+        conversation
+            .add_call(text(call, "id"), call.get("function").or_else(|| call.get("custom")));
+    }
+    if message.get("role").is_some_and(|role| role.is("tool") || role.is("function"))
+        && let Some(payload) = message.get("content")
+    {
+        let result = content::read(payload);
+        conversation.add_result(text(message, "tool_call_id"), message, result);
+    }
+}

@@ -1,0 +1,131 @@
+//! OpenAI's Responses API, with its stored conversations.
+
+use weir_cut::Span;
+
+use super::openai_chat::Chat;
+use super::{Dialect, Endpoint, Purpose, RequestLine, listed_tools};
+use crate::blocks::Block;
+use crate::provider::content;
+use crate::provider::conversation::{Conversation, each, text};
+use crate::provider::overrides::OutputFields;
+use crate::provider::tool_result::ToolResult;
+use crate::provider::usage::{Counts, Signal, Tally, Usage};
+
+const COUNTS: [&str; 4] = [
+    "/input_tokens",
+    "/input_tokens_details/cached_tokens",
+    "/input_tokens_details/cache_write_tokens",
+    "/output_tokens",
+];
+
+#[derive(Debug)]
+pub(super) struct Responses;
+
+impl Dialect for Responses {
+    fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
+        let purpose = match (line.method, line.segments) {
+            ("GET", [.., "responses", _]) => Purpose::Retrieval,
+            ("POST", [.., "responses"]) => Purpose::Turn,
+            ("POST", [.., "responses", "compact"]) => Purpose::Compaction,
+            ("POST", [.., "responses", "input_tokens"])
+            | ("POST", [.., "conversations"] | [.., "conversations", _, "items"]) => Purpose::Count,
+            _ => return None,
+        };
+        Some(line.claim(&Self, purpose))
+    }
+
+    fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
+        conversation.walk(each(body.get("input").or_else(|| body.get("items"))), read_item);
+    }
+
+    fn output_fields(&self, body: Span<'_>) -> OutputFields {
+        OutputFields::at(body, &["max_output_tokens"]).at_least(16)
+    }
+
+    fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal {
+        let kind = text(event, "type").unwrap_or_default();
+        let response = event.get("response").unwrap_or(event);
+        tally.record_model(response.get("model"));
+        tally.record_output(event.get("delta"));
+        let done = event.get("item").filter(|_| kind.ends_with(".done"));
+        let output = response.get("output").into_iter().flat_map(Span::elements);
+        done.into_iter().chain(output).for_each(|item| tally.record_call(item, "call_id"));
+        if response.get("background").is_some_and(|flag| flag.raw() == "true") {
+            tally.report.background = response.get("id").and_then(Span::as_str).map(Into::into);
+        }
+        let status = text(response, "status").unwrap_or_default();
+        tally.failed |= status == "failed";
+        if !matches!(&*status, "queued" | "in_progress") {
+            tally.report.is_final |= tally.record_usage(response.get("usage"), &COUNTS);
+        }
+        match &*kind {
+            "response.completed" | "response.incomplete" | "response.failed" => Signal::End,
+            _ => Signal::Content,
+        }
+    }
+
+    fn usage(&self, counts: Counts) -> Usage {
+        Chat.usage(counts)
+    }
+
+    fn error_body(&self, status: u16, code: &str, message: &str) -> String {
+        Chat.error_body(status, code, message)
+    }
+
+    fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
+        let items = body.get("input").into_iter().flat_map(Span::elements);
+        let added = items
+            .filter(|item| item.get("type").is_some_and(|kind| kind.is("additional_tools")))
+            .filter_map(|item| item.get("tools"));
+        listed_tools(body).chain(added.flat_map(Span::elements)).collect()
+    }
+
+    fn keeps_state(&self, root: Span<'_>) -> bool {
+        root.get("store").is_none_or(|store| store.raw() != "false")
+            || root.get("previous_response_id").is_some()
+    }
+}
+
+fn read_item<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
+    let id = text(item, "call_id");
+    let built_in = match text(item, "type").as_deref() {
+        Some("function_call" | "custom_tool_call") => return conversation.add_call(id, Some(item)),
+        Some("function_call_output" | "custom_tool_call_output") => None,
+        Some("shell_call_output") => Some("shell"),
+        Some("local_shell_call_output") => Some("local_shell"),
+        Some("apply_patch_call_output") => Some("apply_patch"),
+        // `mcp_call` and `program_output` ran at the provider, so the model has read them whole.
+        _ => return,
+    };
+    let Some(payload) = item.get("output") else { return };
+    let mut result = match built_in {
+        Some("shell") if payload.is_array() => read_shell(payload),
+        _ => ToolResult { write_page, ..content::read(payload) },
+    };
+    result.tool = built_in.map(str::to_owned);
+    result.failed |= item.get("status").is_some_and(|status| status.is("failed"));
+    conversation.add_result(id.or_else(|| text(item, "id")), item, result);
+}
+
+fn write_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
+    content::write_page("input_text", result, page, keep_media)
+}
+
+/// The built-in shell returns a list with each command's output and outcome.
+fn read_shell(commands: Span<'_>) -> ToolResult<'_> {
+    let mut result = ToolResult::new(commands, write_shell_page);
+    result.is_plain_text = true;
+    for command in commands.elements() {
+        let streams = ["stdout", "stderr"].into_iter().filter_map(|name| command.get(name));
+        result.blocks.extend(streams.map(Block::of).filter(|block| !block.text.is_empty()));
+        result.failed |=
+            command.pointer("/outcome/exit_code").is_some_and(|code| code.raw() != "0");
+    }
+    result
+}
+
+fn write_shell_page(result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String {
+    let outcome = result.payload.elements().filter_map(|command| command.get("outcome")).last();
+    let outcome = outcome.map(|outcome| format!(r#","outcome":{}"#, outcome.raw()));
+    format!(r#"[{{"stdout":{page},"stderr":""{}}}]"#, outcome.unwrap_or_default())
+}
