@@ -13,10 +13,10 @@ mod reader;
 mod reassembly;
 
 use serde::de::{Deserializer, Visitor};
-use weir_cut::{Cutter, Document, Format, Layout, Query, Span};
+use weir_cut::{Cutter, Format, Layout, Query};
 use weir_fuzz::{json, knob, settings, stretched};
-use weir_policy::Cap;
-use weir_policy::ViewName;
+use weir_json::{Document, Span};
+use weir_policy::{Cap, ViewName};
 
 use crate::model::Json;
 use crate::reader::Reader;

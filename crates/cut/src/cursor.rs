@@ -1,6 +1,7 @@
 //! Where the next page starts, and what it is a page of.
 
 use serde::{Deserialize, Serialize};
+pub(crate) use weir_json::Position;
 
 use crate::outline::Part;
 use crate::query::{Search, Selection};
@@ -28,14 +29,6 @@ pub(crate) enum Walk {
     Items(Selection),
     /// The counts of a field's values among the items that a query picks, starting `from` there.
     Counts { selection: Selection, from: Position, field: String },
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Position {
-    /// Source bytes from the start of the part.
-    pub(crate) offset: usize,
-    /// The line or the item there, counted from 0.
-    pub(crate) index: usize,
 }
 
 impl Cursor {

@@ -5,7 +5,7 @@ pub(crate) use weir_policy::ViewName;
 
 use crate::cursor::{Cursor, Walk};
 use crate::evidence;
-use crate::json::{self, Doc};
+use crate::json::{self, Tree};
 use crate::outline::{Layout, Part, Shape};
 use crate::page::Draft;
 use crate::query::{self, BadQuery, Query};
@@ -93,7 +93,7 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    pub(crate) fn doc(&self) -> Doc<'a> {
-        Doc::new(self.source, &self.outline.index)
+    pub(crate) fn tree(&self) -> Tree<'a> {
+        Tree::new(self.source, &self.outline.index)
     }
 }

@@ -9,7 +9,6 @@
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 
-mod block;
 mod content;
 mod cursor;
 mod cutter;
@@ -24,9 +23,9 @@ mod text;
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::Cutter;
-pub use json::pointer::member as member_pointer;
-pub use json::{Document, Member, Span};
 pub use notice::{ContinueVia, NoticeOptions};
 pub use outline::{Layout, LayoutOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
 pub use query::{BadQuery, Query};
+pub use weir_json::pointer::member as member_pointer;
+pub use weir_json::{Document, Member, Span};

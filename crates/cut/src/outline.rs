@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cursor::Position;
-use crate::json::{self, Doc, Index, Kind, Node};
+use crate::json::{self, Index, Node, Tree, ValueKind};
 use crate::text::Text;
 
 /// What a policy says about how to read a result.
@@ -63,8 +63,8 @@ impl Layout {
     /// Surveys UTF-8 text. Whatever is not a JSON array, a JSON object or JSON Lines is plain text,
     /// and that includes JSON that is malformed or nested too deeply.
     pub fn survey(source: &[u8], reading: &LayoutOptions<'_>) -> Self {
-        let parsed = if reading.as_text { None } else { json::parse(source) };
-        let Some(json::Parsed { root, records, index, underscores: Some(underscores) }) = parsed
+        let parsed = if reading.as_text { None } else { json::scan(source) };
+        let Some(json::Scanned { root, records, index, underscores: Some(underscores) }) = parsed
         else {
             let main = Part::text(source, 0, source.len(), "");
             return Self {
@@ -86,10 +86,10 @@ impl Layout {
             };
             return Self { main, root: None, underscores, own_cursor: reading.paginated, index };
         }
-        let doc = Doc::new(source, &index);
-        let main = json::main_part(doc, root, "", reading);
+        let tree = Tree::new(source, &index);
+        let main = json::main_part(tree, root, "", reading);
         let own_cursor =
-            main.has_items() && (reading.paginated || json::has_own_cursor(doc, root, &main));
+            main.has_items() && (reading.paginated || json::has_own_cursor(tree, root, &main));
         Self { main, root: Some(root), underscores, own_cursor, index }
     }
 
@@ -114,12 +114,12 @@ impl Part {
     }
 
     /// The inside of a JSON value. A number, a boolean or null is the text that spells it.
-    pub(crate) fn of(doc: Doc<'_>, node: Node, path: &str) -> Self {
-        let (shape, (total, lines)) = match doc.kind(node) {
-            Kind::Scalar => return Self::text(doc.source(), node.start, node.end, path),
-            Kind::String => (Shape::String, doc.text(node).measure()),
-            Kind::Array => (Shape::Array, (node.children, 0)),
-            Kind::Object => (Shape::Object, (node.children, 0)),
+    pub(crate) fn of(tree: Tree<'_>, node: Node, path: &str) -> Self {
+        let (shape, (total, lines)) = match tree.kind(node) {
+            ValueKind::Scalar => return Self::text(tree.source(), node.start, node.end, path),
+            ValueKind::String => (Shape::String, Text::Escaped(tree.escaped(node)).measure()),
+            ValueKind::Array => (Shape::Array, (node.children, 0)),
+            ValueKind::Object => (Shape::Object, (node.children, 0)),
         };
         Self {
             shape,
@@ -129,6 +129,11 @@ impl Part {
             total,
             lines,
         }
+    }
+
+    /// The items or members from `at` on.
+    pub(crate) fn entries<'a>(&self, tree: Tree<'a>, at: Position) -> weir_json::Entries<'a> {
+        tree.entries(self.start..self.end, self.shape == Shape::Object, at)
     }
 
     pub(crate) fn end(&self) -> Position {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::Serialize;
+pub(crate) use weir_json::escape::escaped_len;
 
 use crate::cursor::Cursor;
 use crate::notice::{Gist, NoticeOptions};
@@ -162,16 +163,6 @@ impl Cut {
     pub(crate) fn room(path: &str, total: usize) -> usize {
         r#"{"path":"","shown":,"total":},"#.len() + escaped_len(path) + 2 * digits(total)
     }
-}
-
-/// The length of `text` inside a JSON string.
-pub(crate) fn escaped_len(text: &str) -> usize {
-    let width = |byte| match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 2,
-        0..0x20 => 6,
-        _ => 1,
-    };
-    text.bytes().map(width).sum()
 }
 
 fn digits(number: usize) -> usize {

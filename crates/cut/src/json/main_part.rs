@@ -1,8 +1,7 @@
 //! Finds the part of a JSON document that later pages go through.
 
-use super::doc::{Doc, Kind};
-use super::pointer;
-use super::scan::Node;
+use weir_json::{Node, Tree, ValueKind, pointer};
+
 use crate::outline::{LayoutOptions, Part};
 use crate::page::escaped_len;
 
@@ -13,21 +12,26 @@ const LONGEST_PATH: usize = 160;
 const RECORD_MEMBERS: usize = 64;
 
 /// The main part of `root`, whose own pointer is `path`.
-pub(crate) fn main_part(doc: Doc<'_>, root: Node, path: &str, reading: &LayoutOptions<'_>) -> Part {
+pub(crate) fn main_part(
+    tree: Tree<'_>,
+    root: Node,
+    path: &str,
+    reading: &LayoutOptions<'_>,
+) -> Part {
     if let Some(items_at) = reading.items_at
-        && let Some(node) = pointer::resolve(doc, root, items_at)
-        && doc.kind(node) != Kind::Scalar
+        && let Some(node) = pointer::resolve(tree, root, items_at)
+        && tree.kind(node) != ValueKind::Scalar
     {
-        return Part::of(doc, node, items_at);
+        return Part::of(tree, node, items_at);
     }
 
     let (mut node, mut path) = (root, path.to_owned());
-    while doc.kind(node) == Kind::Object {
+    while tree.kind(node) == ValueKind::Object {
         // Of equal members, the first wins.
-        let largest = doc
+        let largest = tree
             .children(node)
             .filter(|member| {
-                doc.kind(member.value) != Kind::Scalar && member.key.len() < LONGEST_PATH
+                tree.kind(member.value) != ValueKind::Scalar && member.key.len() < LONGEST_PATH
             })
             .min_by_key(|member| std::cmp::Reverse(member.value.len()));
         let Some(member) = largest else { break };
@@ -41,5 +45,5 @@ pub(crate) fn main_part(doc: Doc<'_>, root: Node, path: &str, reading: &LayoutOp
         }
         (node, path) = (member.value, deeper);
     }
-    Part::of(doc, node, &path)
+    Part::of(tree, node, &path)
 }

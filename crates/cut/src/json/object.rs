@@ -1,8 +1,7 @@
 //! Shares a room among the fields of an object, so that a huge one cannot push the others out.
 
-use super::doc::{Entry, Kind};
-use super::pointer;
-use super::scan::Node;
+use weir_json::{Entry, Node, ValueKind, pointer};
+
 use super::shorten::{Kept, Shortener};
 use crate::cursor::Position;
 use crate::page::Cut;
@@ -24,7 +23,7 @@ fn overhead(field: &Entry<'_>) -> usize {
 impl<'a> Shortener<'a> {
     /// The fields of `node` without their braces. The caller has kept room for a cut at `path`.
     pub(super) fn fields(&self, node: Node, path: &str, room: usize) -> Kept {
-        let fields = self.doc.children(node);
+        let fields = self.tree.children(node);
         let spine = self
             .holds_main(node)
             .then(|| fields.clone().find(|f| self.holds_main(f.value)))
@@ -47,7 +46,7 @@ impl<'a> Shortener<'a> {
     /// Those of an item's fields that were asked for, in the source's order.
     pub(super) fn chosen_fields(&self, item: Node) -> Vec<Entry<'a>> {
         let found = self.only.iter().filter_map(|(name, key)| {
-            let value = pointer::field(self.doc, item, name)?;
+            let value = pointer::field(self.tree, item, name)?;
             Some(Entry { at: Position::default(), key: key.as_bytes(), value })
         });
         let mut fields: Vec<_> = found.collect();
@@ -71,7 +70,7 @@ impl<'a> Shortener<'a> {
         let least = (room / 8).max(160).min(room);
         let left_by_whole = others.clone().try_fold(room - least, |left, field| {
             let left = left.checked_sub(overhead(&field))?;
-            Some(left - self.doc.size(field.value, left)?)
+            Some(left - self.tree.size(field.value, left)?)
         });
         if let Some(left) = left_by_whole {
             return least + left;
@@ -81,9 +80,9 @@ impl<'a> Shortener<'a> {
         let fair = room / (1 + rivals.max(1));
         // An item that is shortened here is not shown again, so make way for the first one.
         let first_item = self.main.filter(|(main, _)| !main.is_text()).and_then(|(main, _)| {
-            let first = self.doc.entries(main, <_>::default()).next()?;
+            let first = main.entries(self.tree, <_>::default()).next()?;
             let frame = Cut::room(&main.path, main.total) + 2 + first.key_room();
-            Some(frame + self.doc.size(first.value, (room - room / 8).checked_sub(frame)?)?)
+            Some(frame + self.tree.size(first.value, (room - room / 8).checked_sub(frame)?)?)
         });
         fair.max(first_item.unwrap_or(0))
     }
@@ -122,9 +121,9 @@ impl<'a> Shortener<'a> {
         fields
             .map(|field| {
                 let size =
-                    self.doc.size(field.value, room).unwrap_or(field.value.len().max(room + 1));
+                    self.tree.size(field.value, room).unwrap_or(field.value.len().max(room + 1));
                 let shortened = Cut::room(path, size) + field.key.len() + WORTH_KEEPING;
-                let least = if self.doc.kind(field.value) == Kind::Scalar && size <= room {
+                let least = if self.tree.kind(field.value) == ValueKind::Scalar && size <= room {
                     size
                 } else {
                     size.min(shortened)

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::doc::{Doc, Entry, Kind};
-use super::scan::{Index, Node};
+use weir_json::{Entry, Index, Node, Tree, ValueKind};
+
 use super::shorten::{Kept, Progress, RunLimits, Shortener};
 use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::{Cutter, ViewName};
@@ -20,10 +20,10 @@ pub(crate) fn shaped_page(
     view: ViewName,
 ) -> Draft {
     // A stored outline has no index, and without one each level would scan all below it again.
-    let index = (!cutter.doc().knows(root)).then(|| Index::of(cutter.source, root));
-    let doc = index.as_ref().map_or(cutter.doc(), |index| Doc::new(cutter.source, index));
+    let index = (!cutter.tree().knows(root)).then(|| Index::of(cutter.source, root));
+    let tree = index.as_ref().map_or(cutter.tree(), |index| Tree::new(cutter.source, index));
     let fit = |cap| {
-        Shortener { doc, view, only: &[], main: Some((main, cap)) }.fit(
+        Shortener { tree, view, only: &[], main: Some((main, cap)) }.fit(
             root,
             path,
             content_room(cutter, main),
@@ -33,7 +33,7 @@ pub(crate) fn shaped_page(
     let mut kept = fit(entry_cap(cutter, main));
     // An entry is shown once only, so one that the fields crowd out waits for the next page.
     if let Some(Progress { shown, squeezed: true, .. }) = kept.progress
-        && (shown == 0 || first_fits_alone(cutter, doc, main))
+        && (shown == 0 || first_fits_alone(cutter, tree, main))
     {
         kept = fit(0);
     }
@@ -44,7 +44,7 @@ pub(crate) fn shaped_page(
     let unshown = Progress::new(0, (main.total > 0).then(Position::default));
     let progress = kept.progress.unwrap_or(unshown);
     let container =
-        if doc.kind(root) == Kind::Array { Container::Array } else { Container::Object };
+        if tree.kind(root) == ValueKind::Array { Container::Array } else { Container::Object };
     let top = Cursor::through(main.clone(), Position::default());
     described(cutter, &top, draft(cutter, &top, container, kept, progress, main.total), progress)
 }
@@ -57,10 +57,10 @@ pub(crate) fn entries_page(cutter: &Cutter<'_>, cursor: &Cursor, view: ViewName)
         Shape::JsonLines => Container::Lines,
         _ => Container::Array,
     };
-    let doc = cutter.doc();
-    let shortener = Shortener { doc, view, only: &[], main: None };
+    let tree = cutter.tree();
+    let shortener = Shortener { tree, view, only: &[], main: None };
     let limits = run_limits(cutter, part, container);
-    let (mut kept, progress) = shortener.run(doc.entries(part, cursor.at), &part.path, limits);
+    let (mut kept, progress) = shortener.run(part.entries(tree, cursor.at), &part.path, limits);
     if progress.shown < part.total && own_cut_room(cutter, part).is_some() {
         kept.note_cut(&part.path, progress.shown, part.total);
     }
@@ -87,7 +87,8 @@ pub(crate) fn answer_page<'a>(
         .iter()
         .map(|name| (name.as_str(), serde_json::Value::from(name.as_str()).to_string()))
         .collect();
-    let shortener = Shortener { doc: cutter.doc(), view: ViewName::Auto, only: &only, main: None };
+    let shortener =
+        Shortener { tree: cutter.tree(), view: ViewName::Auto, only: &only, main: None };
     let (kept, progress) = shortener.run(entries, &part.path, run_limits(cutter, part, container));
     (draft(cutter, cursor, container, kept, progress, total), progress.shown)
 }
@@ -97,9 +98,9 @@ fn run_limits(cutter: &Cutter<'_>, part: &Part, container: Container) -> RunLimi
     RunLimits { room: run_room(cutter, part), entries: entry_cap(cutter, part), separator }
 }
 
-fn first_fits_alone(cutter: &Cutter<'_>, doc: Doc<'_>, part: &Part) -> bool {
-    doc.entries(part, Position::default()).next().is_some_and(|first| {
-        doc.size(first.value, run_room(cutter, part).saturating_sub(first.key_room())).is_some()
+fn first_fits_alone(cutter: &Cutter<'_>, tree: Tree<'_>, part: &Part) -> bool {
+    part.entries(tree, Position::default()).next().is_some_and(|first| {
+        tree.size(first.value, run_room(cutter, part).saturating_sub(first.key_room())).is_some()
     })
 }
 

@@ -3,15 +3,14 @@
 //! The room pays both for the JSON that is kept and for the entries in the notice that list what
 //! was not, so a page can never be pushed over its cap by its own notice.
 
-use super::doc::{Doc, Entry, Kind};
-use super::pointer;
-use super::scan::{Index, Node};
+use weir_json::{Entry, Index, Node, Tree, ValueKind, pointer};
+
 use crate::cursor::Position;
 use crate::cutter::ViewName;
 use crate::evidence;
 use crate::outline::Part;
 use crate::page::Cut;
-use crate::text::Width;
+use crate::text::{Text, Width};
 
 /// In less room than this, the markers of the gaps would crowd out the lines.
 const LEAST_FOR_EVIDENCE: usize = 200;
@@ -80,7 +79,7 @@ pub(super) struct RunLimits {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shortener<'a> {
-    pub(super) doc: Doc<'a>,
+    pub(super) tree: Tree<'a>,
     /// The fields that each entry of a run is reduced to, if any: each name, and that as a key.
     pub(super) only: &'a [(&'a str, String)],
     /// How to shorten a string.
@@ -101,7 +100,7 @@ impl Shortener<'_> {
 
     pub(super) fn whole(&self, node: Node, room: usize) -> Option<Kept> {
         let mut kept = Kept::default();
-        self.doc.copy(node, room, &mut kept.json).then_some(kept)
+        self.tree.copy(node, room, &mut kept.json).then_some(kept)
     }
 
     /// As much of `node` as costs at most `room`.
@@ -117,28 +116,31 @@ impl Shortener<'_> {
             }
         }
 
-        let kind = self.doc.kind(node);
-        let bound =
-            if matches!(kind, Kind::Array | Kind::Object) { node.children } else { node.len() };
+        let kind = self.tree.kind(node);
+        let bound = if matches!(kind, ValueKind::Array | ValueKind::Object) {
+            node.children
+        } else {
+            node.len()
+        };
         let Some(inside) = room.checked_sub(Cut::room(path, bound) + 2) else {
             return Kept::default();
         };
         match kind {
-            Kind::String => self.string(node, path, inside),
-            Kind::Array if self.holds_main(node) && self.main_cap(node).is_none() => {
+            ValueKind::String => self.string(node, path, inside),
+            ValueKind::Array if self.holds_main(node) && self.main_cap(node).is_none() => {
                 self.fields(node, path, inside).enclosed(b'[', b']')
             }
-            Kind::Array => self.leading(node, path, inside).enclosed(b'[', b']'),
-            Kind::Object if self.main_cap(node).is_some() => {
+            ValueKind::Array => self.leading(node, path, inside).enclosed(b'[', b']'),
+            ValueKind::Object if self.main_cap(node).is_some() => {
                 self.leading(node, path, inside).enclosed(b'{', b'}')
             }
-            Kind::Object => self.fields(node, path, inside).enclosed(b'{', b'}'),
-            Kind::Scalar => left_out(path, node.len()),
+            ValueKind::Object => self.fields(node, path, inside).enclosed(b'{', b'}'),
+            ValueKind::Scalar => left_out(path, node.len()),
         }
     }
 
     fn string(&self, node: Node, path: &str, room: usize) -> Kept {
-        let text = self.doc.text(node);
+        let text = Text::Escaped(self.tree.escaped(node));
         let total = match self.main {
             Some((main, _)) if self.holds_main(node) => main.total,
             _ => text.measure().0,
@@ -176,7 +178,7 @@ impl Shortener<'_> {
     fn leading(&self, node: Node, path: &str, room: usize) -> Kept {
         let cap = self.main_cap(node);
         let limits = RunLimits { room, entries: cap.unwrap_or(usize::MAX), separator: b',' };
-        let (mut kept, progress) = self.run(self.doc.children(node), path, limits);
+        let (mut kept, progress) = self.run(self.tree.children(node), path, limits);
         if progress.shown < node.children {
             kept.note_cut(path, progress.shown, node.children);
         }
@@ -237,12 +239,12 @@ impl Shortener<'_> {
         if !self.only.is_empty() {
             return self.reduced(entry.value, &path, room);
         }
-        if self.doc.knows(entry.value) {
+        if self.tree.knows(entry.value) {
             return self.fit(entry.value, &path, room);
         }
-        let index = Index::of(self.doc.source(), entry.value);
-        let doc = Doc::new(self.doc.source(), &index);
-        Shortener { doc, ..*self }.fit(entry.value, &path, room)
+        let index = Index::of(self.tree.source(), entry.value);
+        let tree = Tree::new(self.tree.source(), &index);
+        Shortener { tree, ..*self }.fit(entry.value, &path, room)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::cursor::{Cursor, Walk};
 use crate::cutter::{Cutter, ViewName};
-use crate::json::{self, Kind, pointer};
+use crate::json::{self, ValueKind, pointer};
 use crate::outline::Layout;
 use crate::page::Draft;
 use crate::text::unescape;
@@ -40,18 +40,18 @@ pub(crate) fn counts_page(cutter: &Cutter<'_>, cursor: &Cursor) -> Draft {
 /// The counts as a JSON object, the most common first, and a sentence about them.
 fn tally(cutter: &Cutter<'_>, cursor: &Cursor) -> Option<(Vec<u8>, String)> {
     let Walk::Counts { selection, from, field } = &cursor.walk else { return None };
-    let doc = cutter.doc();
+    let tree = cutter.tree();
     let mut counts: HashMap<Vec<u8>, usize> = HashMap::new();
     let (mut left, mut counted, mut lacking) = (LARGEST_TALLY, 0, 0);
-    for item in selection.entries(doc, &cursor.part, *from) {
-        let Some(value) = pointer::field(doc, item.value, field) else {
+    for item in selection.entries(tree, &cursor.part, *from) {
+        let Some(value) = pointer::field(tree, item.value, field) else {
             lacking += 1;
             continue;
         };
         let mut name = Vec::new();
-        doc.copy(value, LARGEST_TALLY, &mut name).then_some(())?;
-        if doc.kind(value) == Kind::String {
-            name = unescape(doc.text(value).raw()).into_owned();
+        tree.copy(value, LARGEST_TALLY, &mut name).then_some(())?;
+        if tree.kind(value) == ValueKind::String {
+            name = unescape(tree.escaped(value)).into_owned();
         }
         if !counts.contains_key(&name) {
             left = left.checked_sub(name.len() + ENTRY_COST)?;

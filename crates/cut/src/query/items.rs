@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::pattern;
 use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::Cutter;
-use crate::json::{self, Doc, Entry, Kind, Node};
+use crate::json::{self, Entry, Node, Tree, ValueKind};
 use crate::notice::{located, span};
 use crate::outline::Part;
 use crate::page::Draft;
@@ -33,20 +33,20 @@ impl Selection {
     /// Its entries of `part`, from `at` on.
     pub(super) fn entries<'a>(
         &self,
-        doc: Doc<'a>,
+        tree: Tree<'a>,
         part: &Part,
         at: Position,
     ) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let regex = self.pattern.as_deref().map(pattern::compile);
-        doc.entries(part, at)
+        part.entries(tree, at)
             .take(self.until.saturating_sub(at.index))
-            .filter(move |entry| regex.as_ref().is_none_or(|regex| matches(doc, entry, regex)))
+            .filter(move |entry| regex.as_ref().is_none_or(|regex| matches(tree, entry, regex)))
     }
 }
 
 pub(crate) fn items_page(cutter: &Cutter<'_>, cursor: &Cursor, selection: &Selection) -> Draft {
     let Cursor { part, at, .. } = cursor;
-    let entries = || selection.entries(cutter.doc(), part, *at);
+    let entries = || selection.entries(cutter.tree(), part, *at);
     let total = selection.total.unwrap_or_else(|| match selection.pattern {
         Some(_) => entries().count(),
         None => selection.until - at.index,
@@ -76,25 +76,25 @@ pub(crate) fn items_page(cutter: &Cutter<'_>, cursor: &Cursor, selection: &Selec
 }
 
 /// A model searches for what it has read: the compact form of an item, or the text of a string.
-fn matches(doc: Doc<'_>, entry: &Entry<'_>, regex: &Regex) -> bool {
+fn matches(tree: Tree<'_>, entry: &Entry<'_>, regex: &Regex) -> bool {
     let Node { start, end, .. } = entry.value;
-    if regex.is_match(&doc.source()[start..end]) {
+    if regex.is_match(&tree.source()[start..end]) {
         return true;
     }
     let mut compact = Vec::new();
     entry.push_key(&mut compact);
     entry.key.len() + entry.value.len() <= LARGEST_TO_COPY
         && ((!entry.key.is_empty() && regex.is_match(&entry.name()))
-            || (doc.copy(entry.value, LARGEST_TO_COPY, &mut compact) && regex.is_match(&compact))
-            || any_string_matches(doc, entry.value, regex))
+            || (tree.copy(entry.value, LARGEST_TO_COPY, &mut compact) && regex.is_match(&compact))
+            || any_string_matches(tree, entry.value, regex))
 }
 
-fn any_string_matches(doc: Doc<'_>, node: Node, regex: &Regex) -> bool {
-    match doc.kind(node) {
-        Kind::String => regex.is_match(&unescape(doc.text(node).raw())),
-        Kind::Scalar => false,
-        Kind::Array | Kind::Object => {
-            doc.children(node).any(|child| any_string_matches(doc, child.value, regex))
+fn any_string_matches(tree: Tree<'_>, node: Node, regex: &Regex) -> bool {
+    match tree.kind(node) {
+        ValueKind::String => regex.is_match(&unescape(tree.escaped(node))),
+        ValueKind::Scalar => false,
+        ValueKind::Array | ValueKind::Object => {
+            tree.children(node).any(|child| any_string_matches(tree, child.value, regex))
         }
     }
 }

@@ -5,7 +5,7 @@ use super::select::select;
 use super::{BadQuery, Query, Search, Selection, counts, pattern};
 use crate::cursor::{Cursor, Position, Walk};
 use crate::cutter::{Cutter, ViewName};
-use crate::json::{self, Kind, Node, pointer};
+use crate::json::{self, Node, ValueKind, pointer};
 use crate::outline::{LayoutOptions, Part, Shape};
 use crate::page::Draft;
 
@@ -36,7 +36,7 @@ pub(crate) fn answer(cutter: &Cutter<'_>, query: &Query) -> Result<Draft, BadQue
 
     if let Some(root) = node.filter(|_| part.shape == Shape::Object) {
         let reading = LayoutOptions { page_bytes: cutter.budget.bytes, ..LayoutOptions::default() };
-        let main = json::main_part(cutter.doc(), root, &part.path, &reading);
+        let main = json::main_part(cutter.tree(), root, &part.path, &reading);
         // The notice of a small object would otherwise be about its longest string.
         let is_small = main.is_text() && root.len() <= cutter.budget.bytes / 4;
         if main != part && !is_small {
@@ -51,10 +51,10 @@ fn no_items(cutter: &Cutter<'_>, part: &Part, query: &Query) -> BadQuery {
         let example = format!("{}items=0-9", selecting(query));
         return BadQuery::new("lines does not combine with items, fields or count_by", example);
     }
-    let doc = cutter.doc();
-    let mut fields = cutter.outline.root.into_iter().flat_map(|root| doc.children(root));
+    let tree = cutter.tree();
+    let mut fields = cutter.outline.root.into_iter().flat_map(|root| tree.children(root));
     let list =
-        fields.find(|field| doc.kind(field.value) == Kind::Array && field.value.children > 0);
+        fields.find(|field| tree.kind(field.value) == ValueKind::Array && field.value.children > 0);
     let example = match list {
         Some(list) => format!("select={}&items=0-9", pointer::child("", &list)),
         None => format!("{}{}", selecting(query), lines_example(part)),
@@ -105,8 +105,8 @@ fn items(
     query: &Query,
     search: Option<String>,
 ) -> Result<Draft, BadQuery> {
-    let doc = cutter.doc();
-    let all = doc.entries(&part, Position::default());
+    let tree = cutter.tree();
+    let all = part.entries(tree, Position::default());
     let bad = |problem: String, example: &str| {
         BadQuery::new(problem, format_args!("{}{example}", selecting(query)))
     };
@@ -125,15 +125,15 @@ fn items(
 
     let known = |name: &'static str, wanted: &[String]| {
         let found = |field: &String| {
-            all.clone().any(|item| pointer::field(doc, item.value, field).is_some())
+            all.clone().any(|item| pointer::field(tree, item.value, field).is_some())
         };
         if wanted.len() <= MOST_FIELDS && (part.total == 0 || wanted.iter().any(found)) {
             return Ok(());
         }
         let sample = all
             .clone()
-            .find(|item| doc.kind(item.value) == Kind::Object && item.value.children > 0);
-        let names = sample.map(|item| json::names(doc.children(item.value))).unwrap_or_default();
+            .find(|item| tree.kind(item.value) == ValueKind::Object && item.value.children > 0);
+        let names = sample.map(|item| json::names(tree.children(item.value))).unwrap_or_default();
         Err(match names.first() {
             Some(first) if wanted.len() > MOST_FIELDS => {
                 bad(format!("{name} takes up to {MOST_FIELDS} names"), &format!("{name}={first}"))

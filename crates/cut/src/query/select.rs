@@ -9,7 +9,7 @@ use crate::outline::{Part, Shape};
 
 /// The value at `path`. The records of JSON Lines count as the elements of an array.
 pub(super) fn select(cutter: &Cutter<'_>, path: &str) -> Result<(Part, Option<Node>), BadQuery> {
-    let (doc, main) = (cutter.doc(), &cutter.outline.main);
+    let (tree, main) = (cutter.tree(), &cutter.outline.main);
     if main.shape == Shape::Text {
         return Err(BadQuery::new(
             "This result is text, so it has nothing to select",
@@ -28,23 +28,23 @@ pub(super) fn select(cutter: &Cutter<'_>, path: &str) -> Result<(Part, Option<No
     let (mut node, mut reached) = (cutter.outline.root, String::new());
     for (step, spelling) in steps.zip(path.split('/').skip(1)) {
         let child = match node {
-            Some(node) => pointer::field(doc, node, &step),
+            Some(node) => pointer::field(tree, node, &step),
             None => pointer::array_index(&step)
-                .and_then(|index| Some(doc.entries(main, Position::default()).nth(index)?.value)),
+                .and_then(|index| Some(main.entries(tree, Position::default()).nth(index)?.value)),
         };
         if child.is_none() {
-            let parent = node.map_or_else(|| main.clone(), |node| Part::of(doc, node, &reached));
+            let parent = node.map_or_else(|| main.clone(), |node| Part::of(tree, node, &reached));
             return Err(nothing_at(cutter, &parent, path));
         }
         node = child;
         reached.extend(["/", spelling]);
     }
-    Ok((node.map_or_else(|| main.clone(), |node| Part::of(doc, node, path)), node))
+    Ok((node.map_or_else(|| main.clone(), |node| Part::of(tree, node, path)), node))
 }
 
 fn nothing_at(cutter: &Cutter<'_>, parent: &Part, path: &str) -> BadQuery {
     let place = if parent.path.is_empty() { "The root" } else { &parent.path };
-    let children = || cutter.doc().entries(parent, Position::default());
+    let children = || parent.entries(cutter.tree(), Position::default());
     let (has, first) = match parent.shape {
         Shape::Text | Shape::String => ("nothing inside".to_owned(), None),
         Shape::Object => {

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use memchr::memchr2;
-
-use crate::block::{Block, offsets};
+use weir_json::find_near;
 
 pub(crate) const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
@@ -21,7 +20,8 @@ pub(crate) fn colourless(line: &[u8]) -> Cow<'_, [u8]> {
 
 /// Appends `line` without its terminal sequences, also where an earlier tool spelled them `^[`.
 pub(crate) fn strip_colours(mut line: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = next_mark(line) {
+    // In coloured output the next sequence is mostly too near for a call into `memchr` to pay.
+    while let Some(at) = find_near::<1>(ESC, b'^', line) {
         out.extend_from_slice(&line[..at]);
         line = match &line[at..] {
             [ESC, rest @ ..] => after_sequence(rest),
@@ -35,12 +35,6 @@ pub(crate) fn strip_colours(mut line: &[u8], out: &mut Vec<u8>) {
         };
     }
     out.extend_from_slice(line);
-}
-
-/// In coloured output the next sequence is mostly too near for a call into `memchr` to pay.
-fn next_mark(line: &[u8]) -> Option<usize> {
-    let near = Block::<1>::new(line);
-    offsets(near.equal(ESC) | near.equal(b'^')).next().or_else(|| memchr2(ESC, b'^', line))
 }
 
 fn after_sequence(sequence: &[u8]) -> &[u8] {

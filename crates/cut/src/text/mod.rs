@@ -1,16 +1,15 @@
 //! Text, whether it stands alone or inside a JSON string, and its exact pages.
 
 mod colour;
-mod escape;
 mod pages;
 
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
+pub(crate) use weir_json::escape::unescape;
+use weir_json::escape::{self, Run, Runs};
 
 pub(crate) use self::colour::{ESC, colourless, strip_colours};
-use self::escape::{Run, Runs};
-pub(crate) use self::escape::{unescape, unescape_str};
 pub(crate) use self::pages::{exact_page, first_page, notice_after};
 
 /// A text that is decoded only where it is read. Every offset counts source bytes.

@@ -3,19 +3,20 @@
 //! In a log that travels as a JSON string, escapes are too close together for a call into `memchr`
 //! to pay, and too irregular for the processor to predict.
 
+use memchr::memchr2;
 use wide::u8x16;
 
-/// `VECTORS` times sixteen bytes, at most 64. The first is the lowest bit of a mask.
+/// `VECTORS` times sixteen bytes, at most 64. The first byte is the lowest bit of a mask.
 #[derive(Clone, Copy)]
 pub(crate) struct Block<const VECTORS: usize>([u8x16; VECTORS]);
 
 /// The widest block that a mask can describe.
-pub(crate) type Wide = Block<4>;
+pub(crate) type Block64 = Block<4>;
 
 impl<const VECTORS: usize> Block<VECTORS> {
     pub(crate) const LEN: usize = 16 * VECTORS;
 
-    /// The start of `bytes`, with zeros for any that it lacks.
+    /// The start of `bytes`, with zeros for any that are missing.
     #[inline]
     pub(crate) fn new(bytes: &[u8]) -> Self {
         let (vectors, _) = bytes.as_chunks();
@@ -31,19 +32,19 @@ impl<const VECTORS: usize> Block<VECTORS> {
         Self(vectors.map(u8x16::from_array))
     }
 
-    /// Where it holds `byte`.
+    /// Where the block holds `byte`.
     #[inline]
     pub(crate) fn equal(self, byte: u8) -> u64 {
         self.mask(|vector| vector.simd_eq(u8x16::splat(byte)))
     }
 
-    /// Where it holds a byte below the space.
+    /// Where the block holds a byte below the space.
     #[inline]
     pub(crate) fn controls(self) -> u64 {
         self.mask(is_control)
     }
 
-    /// Where it holds a quote, a backslash or a byte below the space.
+    /// Where the block holds a quote, a backslash or a byte below the space.
     #[inline]
     pub(crate) fn string_stops(self) -> u64 {
         let is = |vector: u8x16, byte| vector.simd_eq(u8x16::splat(byte));
@@ -63,6 +64,14 @@ impl<const VECTORS: usize> Block<VECTORS> {
 #[inline]
 fn is_control(vector: u8x16) -> u8x16 {
     vector.simd_eq(vector.min(u8x16::splat(b' ' - 1)))
+}
+
+/// The first `one` or `other` in `bytes`, where that is mostly within `VECTORS` times sixteen bytes.
+#[inline]
+pub fn find_near<const VECTORS: usize>(one: u8, other: u8, bytes: &[u8]) -> Option<usize> {
+    debug_assert!(one != 0 && other != 0, "a short block is padded with zeros");
+    let near = Block::<VECTORS>::new(bytes);
+    offsets(near.equal(one) | near.equal(other)).next().or_else(|| memchr2(one, other, bytes))
 }
 
 /// The offsets of the bits that are set, in order.

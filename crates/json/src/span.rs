@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::doc::{Doc, Kind};
-use super::pointer;
-use super::scan::{self, Index, Node};
-use crate::text::unescape_str;
+use crate::escape::unescape_str;
+use crate::pointer;
+use crate::scan::{Index, Node, Scanned, scan};
+use crate::tree::{Tree, ValueKind};
 
 /// One JSON array or object, scanned once.
 #[derive(Debug)]
@@ -26,68 +26,62 @@ pub struct Span<'a> {
 /// A member of an object.
 #[derive(Clone, Debug)]
 pub struct Member<'a> {
-    /// Its key, decoded.
+    /// The key, decoded.
     pub name: Cow<'a, str>,
-    /// Its key as the source spells it, with the quotes.
+    /// The key as the source spells it, with the quotes.
     pub key: &'a str,
-    /// Its value.
     pub value: Span<'a>,
 }
 
 impl<'a> Document<'a> {
     /// None unless `source` is a valid array or object in UTF-8, nested at most 128 deep.
     pub fn parse(source: &'a [u8]) -> Option<Self> {
-        let scan::Parsed { root, index, .. } =
-            scan::parse(source).filter(|parsed| parsed.records == 1)?;
+        let Scanned { root, index, .. } = scan(source).filter(|parsed| parsed.records == 1)?;
         Some(Self { source: simdutf8::basic::from_utf8(source).ok()?, root, index })
     }
 
-    /// The array or object.
     pub fn root(&self) -> Span<'_> {
         Span { document: self, node: self.root }
     }
 }
 
 impl<'a> Span<'a> {
-    /// Its text in the source.
+    /// The value as the source spells it.
     pub fn raw(self) -> &'a str {
         &self.document.source[self.range()]
     }
 
-    /// Its place in the source.
+    /// The value's bounds in the source.
     pub fn range(self) -> Range<usize> {
         self.node.start..self.node.end
     }
 
-    /// Whether it is an array.
     pub fn is_array(self) -> bool {
-        self.doc().kind(self.node) == Kind::Array
+        self.tree().kind(self.node) == ValueKind::Array
     }
 
-    /// Whether it is an object.
     pub fn is_object(self) -> bool {
-        self.doc().kind(self.node) == Kind::Object
+        self.tree().kind(self.node) == ValueKind::Object
     }
 
-    /// Whether it is a string.
     pub fn is_string(self) -> bool {
-        self.doc().kind(self.node) == Kind::String
+        self.tree().kind(self.node) == ValueKind::String
     }
 
-    /// What it stands for, if it is a string. A lone surrogate becomes U+FFFD.
+    /// The decoded text of a string. A lone surrogate becomes U+FFFD.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         self.is_string().then(|| decode(self.raw()))
     }
 
-    /// Whether it is the string `text`.
+    /// Whether the value is the string `text`.
     pub fn is(self, text: &str) -> bool {
         self.node.len() <= 6 * text.len() + 2 && self.as_str().is_some_and(|own| own == text)
     }
 
-    /// The member `name`, unless it is absent or null. Of two, the last counts, as it does in
+    /// The member `name`, unless absent or null. Of two with that name the last counts, as in
     /// JavaScript, Python and Go.
     pub fn get(self, name: &str) -> Option<Self> {
-        let members = self.doc().children(self.node).take_while(|_| self.is_object());
+        let members = self.tree().children(self.node).take_while(|_| self.is_object());
         let found = members.filter(|member| pointer::is_named(member, name)).last()?;
         Some(self.at(found.value)).filter(|value| value.raw() != "null")
     }
@@ -103,15 +97,15 @@ impl<'a> Span<'a> {
         })
     }
 
-    /// Its elements, if it is an array.
+    /// The elements of an array. Other values have none.
     pub fn elements(self) -> impl Iterator<Item = Self> + Clone {
-        let children = self.doc().children(self.node).take_while(move |_| self.is_array());
+        let children = self.tree().children(self.node).take_while(move |_| self.is_array());
         children.map(move |child| self.at(child.value))
     }
 
-    /// Its members, if it is an object.
+    /// The members of an object. Other values have none.
     pub fn members(self) -> impl Iterator<Item = Member<'a>> {
-        self.doc().children(self.node).take_while(move |_| self.is_object()).map(move |member| {
+        self.tree().children(self.node).take_while(move |_| self.is_object()).map(move |member| {
             let key = str::from_utf8(member.key).unwrap_or(r#""""#);
             Member { name: decode(key), key, value: self.at(member.value) }
         })
@@ -119,18 +113,18 @@ impl<'a> Span<'a> {
 
     /// The length of [`Self::compact`].
     pub fn compact_len(self) -> usize {
-        self.doc().size(self.node, usize::MAX).unwrap_or(self.node.len())
+        self.tree().size(self.node, usize::MAX).unwrap_or(self.node.len())
     }
 
-    /// Its text without the whitespace between tokens.
+    /// The value's source without the whitespace between tokens.
     pub fn compact(self) -> Vec<u8> {
         let mut compact = Vec::with_capacity(self.node.len());
-        self.doc().copy(self.node, usize::MAX, &mut compact);
+        self.tree().copy(self.node, usize::MAX, &mut compact);
         compact
     }
 
-    fn doc(self) -> Doc<'a> {
-        Doc::new(self.document.source.as_bytes(), &self.document.index)
+    fn tree(self) -> Tree<'a> {
+        Tree::new(self.document.source.as_bytes(), &self.document.index)
     }
 
     fn at(self, node: Node) -> Self {

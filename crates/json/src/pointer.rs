@@ -1,10 +1,10 @@
 //! JSON pointers (RFC 6901).
 
-use super::doc::{Doc, Entry, Kind};
-use super::scan::Node;
+use crate::scan::Node;
+use crate::tree::{Entry, Tree, ValueKind};
 
 /// The pointer to `entry` of the container at `parent`.
-pub(crate) fn child(parent: &str, entry: &Entry<'_>) -> String {
+pub fn child(parent: &str, entry: &Entry<'_>) -> String {
     if entry.key.is_empty() {
         return format!("{parent}/{}", entry.at.index);
     }
@@ -16,23 +16,23 @@ pub fn member(parent: &str, name: &str) -> String {
     format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"))
 }
 
-/// The steps of `pointer`, or none if it is not one.
-pub(crate) fn steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
+/// The steps of `pointer`, or none if its syntax is wrong.
+pub fn steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
     (pointer.is_empty() || pointer.starts_with('/'))
         .then(|| pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")))
 }
 
 /// The child of `node` that one step names.
-pub(crate) fn step(doc: Doc<'_>, node: Node, step: &str) -> Option<Node> {
-    let entry = match doc.kind(node) {
-        Kind::Array => doc.children(node).nth(array_index(step)?),
-        _ => doc.children(node).find(|member| is_named(member, step)),
+fn step(tree: Tree<'_>, node: Node, step: &str) -> Option<Node> {
+    let entry = match tree.kind(node) {
+        ValueKind::Array => tree.children(node).nth(array_index(step)?),
+        _ => tree.children(node).find(|member| is_named(member, step)),
     };
     entry.map(|entry| entry.value)
 }
 
 /// `parse` alone would take `+1` and `01`, which are no indices in a pointer.
-pub(crate) fn array_index(step: &str) -> Option<usize> {
+pub fn array_index(step: &str) -> Option<usize> {
     step.parse().ok().filter(|index: &usize| index.to_string() == step)
 }
 
@@ -42,14 +42,16 @@ pub(crate) fn is_named(member: &Entry<'_>, name: &str) -> bool {
 }
 
 /// The field `name` of an item: a key, or failing that a path such as `user.login` or `/user/login`.
-pub(crate) fn field(doc: Doc<'_>, item: Node, name: &str) -> Option<Node> {
-    step(doc, item, name).or_else(|| match name.as_bytes() {
-        [b'/', ..] => resolve(doc, item, name),
-        _ if name.contains('.') => name.split('.').try_fold(item, |node, key| step(doc, node, key)),
+pub fn field(tree: Tree<'_>, item: Node, name: &str) -> Option<Node> {
+    step(tree, item, name).or_else(|| match name.as_bytes() {
+        [b'/', ..] => resolve(tree, item, name),
+        _ if name.contains('.') => {
+            name.split('.').try_fold(item, |node, key| step(tree, node, key))
+        }
         _ => None,
     })
 }
 
-pub(crate) fn resolve(doc: Doc<'_>, root: Node, pointer: &str) -> Option<Node> {
-    steps(pointer)?.try_fold(root, |node, name| step(doc, node, &name))
+pub fn resolve(tree: Tree<'_>, root: Node, pointer: &str) -> Option<Node> {
+    steps(pointer)?.try_fold(root, |node, name| step(tree, node, &name))
 }

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use memchr::{memchr, memrchr_iter};
 
-use crate::block::{Wide, offsets};
+use crate::block::{Block64, find_near, offsets};
 
 /// A stretch with no escape in it, or one escape.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Run<'a> {
+pub enum Run<'a> {
     Literal(&'a [u8]),
     /// A surrogate pair is one escape, and a lone surrogate stands for U+FFFD.
     Escape {
@@ -22,25 +22,26 @@ pub(super) enum Run<'a> {
 }
 
 impl Run<'_> {
-    pub(super) fn source_len(self) -> usize {
+    pub fn source_len(self) -> usize {
         match self {
             Self::Literal(bytes) => bytes.len(),
             Self::Escape { source_len, .. } => source_len,
         }
     }
 
-    pub(super) fn decoded_len(self) -> usize {
+    pub fn decoded_len(self) -> usize {
         match self {
             Self::Literal(bytes) => bytes.len(),
             Self::Escape { stands_for, .. } => stands_for.len_utf8(),
         }
     }
 
-    pub(super) fn is_newline(self) -> bool {
+    pub fn is_newline(self) -> bool {
         matches!(self, Self::Escape { stands_for: '\n', .. })
     }
 
-    pub(super) fn push_to(self, out: &mut Vec<u8>) {
+    #[inline]
+    pub fn push_to(self, out: &mut Vec<u8>) {
         match self {
             Self::Literal(bytes) => out.extend_from_slice(bytes),
             Self::Escape { stands_for, .. } => {
@@ -50,10 +51,12 @@ impl Run<'_> {
     }
 }
 
-pub(super) struct Runs<'a>(&'a [u8]);
+/// The [`Run`]s between the quotes of a valid JSON string.
+#[derive(Debug)]
+pub struct Runs<'a>(&'a [u8]);
 
 impl<'a> Runs<'a> {
-    pub(super) fn new(escaped: &'a [u8]) -> Self {
+    pub fn new(escaped: &'a [u8]) -> Self {
         Self(escaped)
     }
 }
@@ -69,18 +72,11 @@ impl<'a> Iterator for Runs<'a> {
                 let (stands_for, source_len) = escape(self.0)?;
                 Run::Escape { stands_for, source_len }
             }
-            rest => Run::Literal(&rest[..literal_len(rest)]),
+            rest => Run::Literal(&rest[..find_near::<4>(b'\\', b'\\', rest).unwrap_or(rest.len())]),
         };
         self.0 = &self.0[run.source_len()..];
         Some(run)
     }
-}
-
-/// The bytes before the first backslash, which is mostly near.
-#[inline]
-fn literal_len(bytes: &[u8]) -> usize {
-    let near = offsets(Wide::new(bytes).equal(b'\\')).next();
-    near.or_else(|| memchr(b'\\', bytes)).unwrap_or(bytes.len())
 }
 
 /// What the escape at the start of `bytes` stands for, and its length.
@@ -121,7 +117,7 @@ fn code_unit(bytes: &[u8]) -> Option<u16> {
 }
 
 /// The bounds of the last escape that stands for a newline.
-pub(super) fn last_newline(escaped: &[u8]) -> Option<Range<usize>> {
+pub fn last_newline(escaped: &[u8]) -> Option<Range<usize>> {
     memrchr_iter(b'\\', escaped).find_map(|at| {
         let ('\n', len) = escape(&escaped[at..])? else { return None };
         // After an odd number of backslashes, this one is itself escaped.
@@ -137,8 +133,8 @@ pub(crate) fn unescape_str(escaped: &str) -> Cow<'_, str> {
     }
     let (bytes, mut out, mut copied) =
         (escaped.as_bytes(), String::with_capacity(escaped.len()), 0);
-    for start in (0..bytes.len()).step_by(Wide::LEN) {
-        for at in offsets(Wide::new(&bytes[start..]).equal(b'\\')).map(|offset| start + offset) {
+    for start in (0..bytes.len()).step_by(Block64::LEN) {
+        for at in offsets(Block64::new(&bytes[start..]).equal(b'\\')).map(|offset| start + offset) {
             // A backslash may be the end of the escape before it.
             if at >= copied
                 && let Some((stands_for, source_len)) = escape(&bytes[at..])
@@ -154,11 +150,21 @@ pub(crate) fn unescape_str(escaped: &str) -> Cow<'_, str> {
 }
 
 /// What the inside of a JSON string stands for.
-pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
+pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
     if memchr(b'\\', escaped).is_none() {
         return Cow::Borrowed(escaped);
     }
     let mut out = Vec::with_capacity(escaped.len());
     Runs::new(escaped).for_each(|run| run.push_to(&mut out));
     Cow::Owned(out)
+}
+
+/// The length of `text` inside a JSON string.
+pub fn escaped_len(text: &str) -> usize {
+    let width = |byte| match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 2,
+        0..0x20 => 6,
+        _ => 1,
+    };
+    text.bytes().map(width).sum()
 }

@@ -3,10 +3,10 @@
 use memchr::memchr;
 use serde::{Deserialize, Serialize};
 
-use crate::block::{Block, Wide, offsets};
-use crate::text::unescape;
+use crate::block::{Block, Block64, offsets};
+use crate::escape::unescape;
 
-/// Deeper JSON is budgeted as text. This bounds every recursion in the crate.
+/// Deeper JSON is refused, which bounds every recursion over a scanned source.
 const MAX_DEPTH: usize = 128;
 
 /// A value shorter than this is cheaper to scan again than to index.
@@ -14,58 +14,60 @@ const SMALL: usize = 1024;
 
 /// The bounds of a value in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Node {
-    pub(crate) start: usize,
-    pub(crate) end: usize,
-    /// Its elements or members.
-    pub(crate) children: usize,
+pub struct Node {
+    pub start: usize,
+    pub end: usize,
+    /// The number of elements or members.
+    pub children: usize,
 }
 
 impl Node {
-    pub(crate) fn len(self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "no JSON value is empty")]
+    pub fn len(self) -> usize {
         self.end - self.start
     }
 }
 
 /// The large values that a scan met, so that going down a level does not scan them again.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Index(Vec<Node>);
+pub struct Index(Vec<Node>);
 
 impl Index {
     /// Indexes the inside of `node`.
-    pub(super) fn of(source: &[u8], node: Node) -> Self {
+    pub fn of(source: &[u8], node: Node) -> Self {
         let mut scanner = Scanner::indexing(source, node.len());
         scanner.value(node.start, 0);
         scanner.into_index()
     }
 
-    pub(super) fn covers(&self, node: Node) -> bool {
+    pub(crate) fn covers(&self, node: Node) -> bool {
         node.len() < SMALL || self.known(node.start).is_some()
     }
 
     /// The value that starts at `start`, if it is one of the large ones.
-    pub(super) fn known(&self, start: usize) -> Option<Node> {
+    pub(crate) fn known(&self, start: usize) -> Option<Node> {
         self.0.binary_search_by_key(&start, |node| node.start).ok().map(|found| self.0[found])
     }
 
     /// The value that starts at `start`.
-    pub(super) fn node(&self, source: &[u8], start: usize) -> Option<Node> {
+    pub(crate) fn node(&self, source: &[u8], start: usize) -> Option<Node> {
         self.known(start).or_else(|| Scanner::new(source, usize::MAX).value(start, 0))
     }
 }
 
-pub(crate) struct Parsed {
+#[derive(Debug)]
+pub struct Scanned {
     /// The document, or the first record of JSON Lines.
-    pub(crate) root: Node,
-    pub(crate) records: usize,
-    pub(crate) index: Index,
-    /// The fewest underscores after `_weir` that make a key which the source lacks, unless it has
-    /// all that a notice could use.
-    pub(crate) underscores: Option<usize>,
+    pub root: Node,
+    pub records: usize,
+    pub index: Index,
+    /// The fewest underscores after `_weir` that make a key which the source lacks, for a notice.
+    /// None if the source has all 32 such keys.
+    pub underscores: Option<usize>,
 }
 
 /// Accepts one array or object, or several that each stand on a line of their own.
-pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
+pub fn scan(source: &[u8]) -> Option<Scanned> {
     let mut scanner = Scanner::indexing(source, source.len());
     let bom = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let root = scanner.container(skip_space(source, bom))?;
@@ -90,7 +92,7 @@ pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
     }
 
     let underscores = scanner.notice_keys.trailing_ones();
-    Some(Parsed {
+    Some(Scanned {
         root,
         records,
         underscores: (underscores < u32::BITS).then_some(underscores as usize),
@@ -99,7 +101,7 @@ pub(crate) fn parse(source: &[u8]) -> Option<Parsed> {
 }
 
 #[inline]
-pub(super) fn skip_space(source: &[u8], mut at: usize) -> usize {
+pub(crate) fn skip_space(source: &[u8], mut at: usize) -> usize {
     while let Some(&byte @ ..=b' ') = source.get(at)
         && matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
     {
@@ -111,11 +113,11 @@ pub(super) fn skip_space(source: &[u8], mut at: usize) -> usize {
 /// The end of the string whose opening quote is at `start`.
 #[inline(always)]
 #[expect(clippy::inline_always, reason = "a call costs as much as scanning a short string")]
-pub(super) fn string_end(source: &[u8], start: usize) -> Option<usize> {
+pub(crate) fn string_end(source: &[u8], start: usize) -> Option<usize> {
     // Most strings have no escape, and end within a few vectors.
     let mut at = start + 1;
     loop {
-        // The padding of a last block is control codes, so this ends where the source does.
+        // The padding of a last block is control codes, so the loop ends where the source does.
         let stops = Block::<1>::new(source.get(at..)?).string_stops();
         if stops == 0 {
             at += Block::<1>::LEN;
@@ -135,7 +137,7 @@ fn escaped_string_end(source: &[u8], mut at: usize) -> Option<usize> {
     // One, if the block before ended in the backslash of an escape.
     let mut carried = 0;
     loop {
-        let block = Wide::new(&source[at..]);
+        let block = Block64::new(&source[at..]);
         let (quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
         let openers = opening_escapes(backslashes & !carried);
         let escaped = openers << 1 | carried;
@@ -150,7 +152,7 @@ fn escaped_string_end(source: &[u8], mut at: usize) -> Option<usize> {
         if ends != 0 {
             return Some(at + 1 + ends.trailing_zeros() as usize);
         }
-        (at, carried) = (at + Wide::LEN, openers >> (Wide::LEN - 1));
+        (at, carried) = (at + Block64::LEN, openers >> (Block64::LEN - 1));
     }
 }
 

@@ -1,53 +1,63 @@
 //! Walks and copies JSON that is known to be valid.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use super::pointer;
-use super::scan::{Index, Node, skip_space, string_end};
-use crate::cursor::Position;
-use crate::outline::{Part, Shape};
-use crate::text::{Text, unescape};
+use serde::{Deserialize, Serialize};
+
+use crate::escape::unescape;
+use crate::scan::{Index, Node, skip_space, string_end};
 
 /// A value this many times larger than a room is taken not to fit, unread. Otherwise a document
 /// that is nearly all whitespace would be read again at each level of its nesting.
 const MOST_PADDING: usize = 256;
 
+/// A scanned source, with the index of its large values.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Doc<'a> {
+pub struct Tree<'a> {
     source: &'a [u8],
     index: &'a Index,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum ValueKind {
     Array,
     Object,
     String,
     Scalar,
 }
 
+/// A place among entries, or in a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// Source bytes from the start of the container or the text.
+    pub offset: usize,
+    /// The entry or the line there, counted from 0.
+    pub index: usize,
+}
+
 /// An element of an array, a member of an object or a record of JSON Lines.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry<'a> {
-    /// Where it starts, within its container.
-    pub(crate) at: Position,
+pub struct Entry<'a> {
+    /// Where the entry starts within its container.
+    pub at: Position,
     /// A member's key as the source spells it, quotes included. Empty for anything else.
-    pub(crate) key: &'a [u8],
-    pub(crate) value: Node,
+    pub key: &'a [u8],
+    pub value: Node,
 }
 
 impl<'a> Entry<'a> {
-    /// The key as a reader would say it.
-    pub(crate) fn name(&self) -> Cow<'a, [u8]> {
+    /// The key, decoded.
+    pub fn name(&self) -> Cow<'a, [u8]> {
         unescape(self.key.get(1..self.key.len().saturating_sub(1)).unwrap_or_default())
     }
 
     /// The room that the key and its colon take.
-    pub(crate) fn key_room(&self) -> usize {
+    pub fn key_room(&self) -> usize {
         self.key.len() + usize::from(!self.key.is_empty())
     }
 
-    pub(crate) fn push_key(&self, out: &mut Vec<u8>) {
+    pub fn push_key(&self, out: &mut Vec<u8>) {
         if !self.key.is_empty() {
             out.extend_from_slice(self.key);
             out.push(b':');
@@ -55,55 +65,48 @@ impl<'a> Entry<'a> {
     }
 }
 
-impl<'a> Doc<'a> {
-    pub(crate) fn new(source: &'a [u8], index: &'a Index) -> Self {
+impl<'a> Tree<'a> {
+    pub fn new(source: &'a [u8], index: &'a Index) -> Self {
         Self { source, index }
     }
 
-    pub(crate) fn source(self) -> &'a [u8] {
+    pub fn source(self) -> &'a [u8] {
         self.source
     }
 
     /// Whether going down into `node` is cheap: it is small, or the index covers it.
-    pub(crate) fn knows(self, node: Node) -> bool {
+    pub fn knows(self, node: Node) -> bool {
         self.index.covers(node)
     }
 
-    pub(crate) fn kind(self, node: Node) -> Kind {
+    pub fn kind(self, node: Node) -> ValueKind {
         match self.source[node.start] {
-            b'[' => Kind::Array,
-            b'{' => Kind::Object,
-            b'"' => Kind::String,
-            _ => Kind::Scalar,
+            b'[' => ValueKind::Array,
+            b'{' => ValueKind::Object,
+            b'"' => ValueKind::String,
+            _ => ValueKind::Scalar,
         }
     }
 
-    /// The inside of a string.
-    pub(crate) fn text(self, string: Node) -> Text<'a> {
-        Text::Escaped(&self.source[string.start + 1..string.end - 1])
+    /// The source between the quotes of a string.
+    pub fn escaped(self, string: Node) -> &'a [u8] {
+        &self.source[string.start + 1..string.end - 1]
     }
 
     /// The elements of an array or the members of an object. Other values have none.
-    pub(crate) fn children(self, node: Node) -> Entries<'a> {
+    pub fn children(self, node: Node) -> Entries<'a> {
         let start = node.start + 1;
         let end = if node.children == 0 { start } else { node.end - 1 };
-        let keyed = self.kind(node) == Kind::Object;
-        Entries { doc: self, start, end, keyed, at: Position::default() }
+        self.entries(start..end, self.kind(node) == ValueKind::Object, Position::default())
     }
 
-    /// The entries of `part` from `at` on.
-    pub(crate) fn entries(self, part: &Part, at: Position) -> Entries<'a> {
-        Entries {
-            doc: self,
-            start: part.start,
-            end: part.end,
-            keyed: part.shape == Shape::Object,
-            at,
-        }
+    /// The entries within `bounds` from `at` on, which are members if `keyed`.
+    pub fn entries(self, bounds: Range<usize>, keyed: bool, at: Position) -> Entries<'a> {
+        Entries { tree: self, start: bounds.start, end: bounds.end, keyed, at }
     }
 
     /// Appends `node` without the whitespace between its tokens, unless that takes more than `room`.
-    pub(crate) fn copy(self, node: Node, room: usize, out: &mut Vec<u8>) -> bool {
+    pub fn copy(self, node: Node, room: usize, out: &mut Vec<u8>) -> bool {
         let before = out.len();
         let fits = self.tokens(node, room, |token| out.extend_from_slice(token)).is_some();
         if !fits {
@@ -113,7 +116,7 @@ impl<'a> Doc<'a> {
     }
 
     /// The room that [`Self::copy`] takes, unless that is more than `limit`.
-    pub(crate) fn size(self, node: Node, limit: usize) -> Option<usize> {
+    pub fn size(self, node: Node, limit: usize) -> Option<usize> {
         self.tokens(node, limit, |_| ())
     }
 
@@ -150,8 +153,8 @@ impl<'a> Doc<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entries<'a> {
-    doc: Doc<'a>,
+pub struct Entries<'a> {
+    tree: Tree<'a>,
     start: usize,
     end: usize,
     keyed: bool,
@@ -161,8 +164,9 @@ pub(crate) struct Entries<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Entry<'a>> {
-        let source = &self.doc.source[..self.end];
+        let source = &self.tree.source[..self.end];
         let mut start = skip_space(source, self.start + self.at.offset);
         if *source.get(start)? == b',' {
             start = skip_space(source, start + 1);
@@ -173,37 +177,9 @@ impl<'a> Iterator for Entries<'a> {
             key = &source[start..end];
             start = skip_space(source, skip_space(source, end) + 1);
         }
-        let value = self.doc.index.node(source, start)?;
+        let value = self.tree.index.node(source, start)?;
         let entry = Entry { at: self.at, key, value };
         self.at = Position { offset: value.end - self.start, index: self.at.index + 1 };
         Some(entry)
     }
-}
-
-/// The first few keys among `members`, for a message.
-pub(crate) fn names<'a>(members: impl Iterator<Item = Entry<'a>>) -> Vec<String> {
-    let short = members.filter(|member| member.key.len() < 64);
-    short.take(12).map(|member| String::from_utf8_lossy(&member.name()).into_owned()).collect()
-}
-
-/// Gives `visit` the pointer, the offset and the inside of every string value under `root`.
-pub(crate) fn for_each_string(
-    source: &[u8],
-    root: Node,
-    visit: &mut dyn FnMut(&str, usize, Text<'_>),
-) {
-    fn descend(doc: Doc<'_>, node: Node, path: &str, visit: &mut dyn FnMut(&str, usize, Text<'_>)) {
-        if doc.kind(node) == Kind::String {
-            return visit(path, node.start + 1, doc.text(node));
-        }
-        for child in doc.children(node).filter(|child| doc.kind(child.value) != Kind::Scalar) {
-            let path = if child.key.len() < 256 {
-                pointer::child(path, &child)
-            } else {
-                format!("{path}/…")
-            };
-            descend(doc, child.value, &path, visit);
-        }
-    }
-    descend(Doc::new(source, &Index::of(source, root)), root, "", visit);
 }
