@@ -14,7 +14,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Sets the integer at `pointer` to `maximum` if it is above that, and returns what it was.
+    /// Sets the integer at `pointer` to `maximum` if it is larger, and returns the old value.
     /// Nothing else changes, and nothing that is not an integer is taken for one.
     pub fn lower(&mut self, pointer: &str, maximum: u64) -> Option<u128> {
         let above = |digits: &str| integer(digits).filter(|&value| value > maximum.into());

@@ -7,13 +7,13 @@ use weir_cut::{Document, Span};
 use crate::splice::{array, object, quoted};
 
 /// More blocks than this are a list of items, whatever they hold.
-const FEW_BLOCKS: usize = 8;
+const MAX_JOINED_BLOCKS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Block<'a> {
-    /// Its text, or the JSON of a link or of anything unknown.
+    /// The block's text, or the JSON of a link or of anything unknown.
     pub(crate) text: Cow<'a, str>,
-    /// The value that it was read from.
+    /// The value that `text` was read from.
     pub(crate) source: Span<'a>,
     /// A resource's URI, or a prompt's role.
     pub(crate) label: Option<Cow<'a, str>>,
@@ -32,20 +32,23 @@ pub(crate) fn readable_bytes(blocks: &[Block<'_>]) -> usize {
 /// The decoded size of a media `entry` whose base64 is at one of `paths`, and of whatever else it holds
 /// beyond the usual fields.
 pub(crate) fn media_bytes(entry: Span<'_>, paths: &[&str]) -> usize {
-    const FRAME: usize = 256;
+    const USUAL_FIELDS: usize = 256;
     let data = paths.iter().find_map(|path| entry.pointer(path)).map_or("", Span::raw);
     data.trim_matches(['"', '=']).len() * 3 / 4
-        + (entry.raw().len() - data.len()).saturating_sub(FRAME)
+        + (entry.raw().len() - data.len()).saturating_sub(USUAL_FIELDS)
 }
 
 /// One block as it is, a list as an array, and JSON among a few texts as an object of them all.
-pub(crate) fn arranged(blocks: &[Block<'_>], listed: bool) -> String {
+pub(crate) fn arranged(blocks: &[Block<'_>], is_list: bool) -> String {
     if let [only] = blocks {
         return only.text.to_string();
     }
     let is_object =
         |block: &Block<'_>| block.text.trim_start().starts_with('{') && is_json(&block.text);
-    if listed || blocks.len() > FEW_BLOCKS || (!blocks.is_empty() && blocks.iter().all(is_object)) {
+    if is_list
+        || blocks.len() > MAX_JOINED_BLOCKS
+        || (!blocks.is_empty() && blocks.iter().all(is_object))
+    {
         return array(blocks.iter().map(item));
     }
     let total: usize = blocks.iter().map(|block| block.text.len()).sum();

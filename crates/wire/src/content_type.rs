@@ -1,6 +1,6 @@
 //! The value of a `Content-Type` header.
 
-/// The label of the encoding that it declares.
+/// The label of the encoding that `content_type` declares.
 pub fn charset(content_type: &str) -> Option<&str> {
     let mut parameters =
         content_type.split(';').filter_map(|parameter| parameter.trim().split_once('='));

@@ -16,7 +16,6 @@ pub enum Piece {
 }
 
 impl Piece {
-    /// Its bytes as they came.
     pub fn into_bytes(self) -> Bytes {
         match self {
             Self::Event(bytes) => bytes,
@@ -30,15 +29,14 @@ impl Piece {
 pub struct Splitter {
     buffer: BytesMut,
     /// Where the current line starts, and how far it has been scanned.
-    line: usize,
+    line_start: usize,
     scanned: usize,
     after_cr: bool,
     /// The first byte of the current piece, once its start has been taken away.
-    first: Option<u8>,
+    first_byte: Option<u8>,
 }
 
 impl Splitter {
-    /// Adds the next chunk.
     pub fn push(&mut self, bytes: &[u8]) {
         self.buffer.extend_from_slice(bytes);
     }
@@ -52,12 +50,12 @@ impl Splitter {
     pub fn take_pending(&mut self) -> Bytes {
         // What stays is enough to tell an empty line from the end of a long one.
         let taken = self.scanned.saturating_sub(2);
-        (self.line, self.scanned) = (self.line.saturating_sub(taken), self.scanned - taken);
-        self.first = self.first.or(self.buffer.first().copied());
+        (self.line_start, self.scanned) =
+            (self.line_start.saturating_sub(taken), self.scanned - taken);
+        self.first_byte = self.first_byte.or(self.buffer.first().copied());
         self.buffer.split_to(taken).freeze()
     }
 
-    /// The next complete piece.
     pub fn next_piece(&mut self) -> Option<Piece> {
         loop {
             if self.after_cr {
@@ -68,7 +66,7 @@ impl Splitter {
                     return Some(Piece::LineFeed);
                 }
                 self.scanned += usize::from(is_lf);
-                self.line = self.scanned;
+                self.line_start = self.scanned;
             }
             let Some(found) = memchr2(b'\r', b'\n', &self.buffer[self.scanned..]) else {
                 self.scanned = self.buffer.len();
@@ -76,16 +74,16 @@ impl Splitter {
             };
             let end = self.scanned + found;
             self.after_cr = self.buffer[end] == b'\r';
-            if end == self.line || self.first.unwrap_or(self.buffer[0]) == b':' {
-                (self.line, self.scanned, self.first) = (0, 0, None);
+            if end == self.line_start || self.first_byte.unwrap_or(self.buffer[0]) == b':' {
+                (self.line_start, self.scanned, self.first_byte) = (0, 0, None);
                 return Some(Piece::Event(self.buffer.split_to(end + 1).freeze()));
             }
-            (self.line, self.scanned) = (end + 1, end + 1);
+            (self.line_start, self.scanned) = (end + 1, end + 1);
         }
     }
 }
 
-/// The value of the field `name` in a whole `event`. That of `data` is all its lines, joined.
+/// The value of the field `name` in a whole `event`. Several `data` lines are joined.
 pub fn field<'a>(event: &'a [u8], name: &str) -> Option<Cow<'a, [u8]>> {
     let values = lines(event).filter_map(|line| value(line, name)).map(Cow::Borrowed);
     values.reduce(|mut earlier, later| {
@@ -97,7 +95,7 @@ pub fn field<'a>(event: &'a [u8], name: &str) -> Option<Cow<'a, [u8]>> {
     })
 }
 
-/// `event` with other data. Its other lines, and the way that each line ends, stay.
+/// `event` with new data. The other lines, and the way that each line ends, stay.
 pub fn with_data(event: &[u8], data: &str) -> Vec<u8> {
     let mut rewritten = Vec::with_capacity(data.len() + 64);
     let mut data = Some(data);

@@ -18,7 +18,6 @@ pub const TOOLS_CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tool
 pub struct Id(String);
 
 impl Id {
-    /// The id that `value` stands for.
     pub fn of(value: Span<'_>) -> Self {
         Self(value.as_str().map_or_else(|| value.raw().to_owned(), |text| quoted(&text)))
     }
@@ -28,7 +27,7 @@ impl Id {
         Self("null".to_owned())
     }
 
-    /// The same id as the other type. Clients match `"1"` to their request `1`, so Weir must too.
+    /// A string id as a number, or the reverse. Clients match `"1"` to their request `1`, so Weir must too.
     #[must_use]
     pub fn retyped(&self) -> Self {
         match self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
@@ -37,7 +36,7 @@ impl Id {
         }
     }
 
-    /// `reply` under this id, if it is an error that has none.
+    /// `reply` under this id, if the reply is an error without an id.
     pub fn claim(&self, reply: Span<'_>) -> Option<String> {
         (reply.get("id").is_none() && reply.get("error").is_some())
             .then(|| with_members(reply, &[("id", Some(&self.0))]))
@@ -48,20 +47,19 @@ impl Id {
         format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, self.0)
     }
 
-    /// A reply with this error.
     pub fn error(&self, error: RpcError, message: &str) -> String {
-        self.failure(error as i32, message, "")
+        self.error_reply(error as i32, message, "")
     }
 
     /// The error for a stateless request in a revision that Weir does not speak.
     pub fn unsupported_revision(&self, asked: &str) -> String {
         let data = serde_json::json!({"supported": REVISIONS, "requested": asked});
-        self.failure(-32022, "Unsupported protocol version", &format!(r#","data":{data}"#))
+        self.error_reply(-32022, "Unsupported protocol version", &format!(r#","data":{data}"#))
     }
 
-    fn failure(&self, code: i32, message: &str, rest: &str) -> String {
+    fn error_reply(&self, code: i32, message: &str, data: &str) -> String {
         format!(
-            r#"{{"jsonrpc":"2.0","id":{},"error":{{"code":{code},"message":{}{rest}}}}}"#,
+            r#"{{"jsonrpc":"2.0","id":{},"error":{{"code":{code},"message":{}{data}}}}}"#,
             self.0,
             quoted(message)
         )
@@ -71,15 +69,13 @@ impl Id {
 /// The errors that Weir itself answers with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RpcError {
-    /// The message is not JSON.
     Parse = -32700,
-    /// There is no such method.
     MethodNotFound = -32601,
-    /// There is no such tool, or the like.
+    /// Also the error for an unknown tool.
     InvalidParams = -32602,
     /// A mirrored header differs from the body.
     HeaderMismatch = -32020,
-    /// No usable reply came from the server. It lies outside the range that JSON-RPC and MCP reserve.
+    /// No usable reply came from the server. Neither JSON-RPC nor MCP reserves this code.
     Relay = -31000,
 }
 
@@ -93,27 +89,23 @@ pub fn messages(root: Span<'_>) -> impl Iterator<Item = Message<'_>> + Clone {
 }
 
 impl<'a> Message<'a> {
-    /// The id of a request or a reply.
     pub fn id(self) -> Option<Id> {
         self.0.get("id").map(Id::of)
     }
 
-    /// The method of a request or a notification.
     pub fn method(self) -> Option<Cow<'a, str>> {
         self.0.get("method")?.as_str()
     }
 
-    /// Whether it answers a request. Lenient clients go by this, and not by the lack of a method.
+    /// Lenient clients know a reply by its `result` or `error`, and not by the lack of a method.
     pub fn is_reply(self) -> bool {
         self.0.get("result").is_some() || self.0.get("error").is_some()
     }
 
-    /// One of its `params`.
     pub fn param(self, name: &str) -> Option<Span<'a>> {
         self.0.get("params")?.get(name)
     }
 
-    /// One of its `params` that is a string.
     pub fn text_param(self, name: &str) -> Option<Cow<'a, str>> {
         self.param(name)?.as_str()
     }

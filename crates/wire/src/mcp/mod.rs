@@ -1,16 +1,16 @@
 //! The Model Context Protocol, in every revision from 2024-11-05 to 2026-07-28.
 
-mod document;
+mod content;
+mod header_mirrors;
+mod id_scanner;
 mod message;
-mod mirror;
 mod read_more;
 mod result;
-mod salvage;
 mod tools;
 
+pub use self::header_mirrors::{Mirrors, decode_header};
+pub use self::id_scanner::IdScanner;
 pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, messages};
-pub use self::mirror::{Mirrors, decode_header};
 pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, text_result};
 pub use self::result::{McpResult, Rewrite};
-pub use self::salvage::IdScanner;
 pub use self::tools::{listed_tools, only_read_more, with_read_more, with_tools_capability};

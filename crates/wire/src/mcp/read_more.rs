@@ -1,21 +1,19 @@
-//! The tool by which a model reads on.
+//! The `read_more` tool, by which a model reads the rest of a result.
 
 use weir_cut::{BadQuery, Query, Span};
 
 use crate::splice::quoted;
 
-/// The tool's name.
 pub const READ_MORE: &str = "read_more";
 
-/// Its name where the server has a `read_more` of its own.
+/// The tool's name where the server has a `read_more` of its own.
 pub const FALLBACK_NAME: &str = "weir_read_more";
 
 /// The arguments of one call.
 #[derive(Debug)]
 pub struct ReadMore {
-    /// The token, or the empty string.
+    /// Empty if the call gave no token.
     pub token: String,
-    /// The rest.
     pub query: Result<Query, BadQuery>,
 }
 
@@ -51,7 +49,7 @@ impl ReadMore {
     }
 }
 
-/// The tool's entry in a list.
+/// The tool's entry in `tools/list`.
 pub(super) fn definition(name: &str) -> String {
     const REST: &str = concat!(
         r#""title":"Read more of a result","#,
@@ -72,7 +70,7 @@ pub(super) fn definition(name: &str) -> String {
     format!(r#"{{"name":{},{REST}}}"#, quoted(name))
 }
 
-/// A tool's result of one text block. A stateless client needs it marked as complete.
+/// A tool's result of one text block. A stateless client needs the result marked as complete.
 pub fn text_result(text: &str, is_error: bool, stateless: bool) -> String {
     let kind = if stateless { r#","resultType":"complete""# } else { "" };
     format!(

@@ -2,7 +2,7 @@
 
 use weir_cut::Span;
 
-use super::document;
+use super::content::compose;
 use crate::blocks::{self, Block};
 use crate::splice::{array, quoted, with_members};
 
@@ -12,15 +12,15 @@ pub struct McpResult<'a> {
     /// The message, or the task in it, that has the `result` or the `error`.
     holder: Span<'a>,
     value: Span<'a>,
-    form: Form,
-    pub(super) blocks: Vec<Block<'a>>,
-    /// The entries that are images, audio or blobs, each with the form of its list.
-    media: Vec<(Form, Span<'a>)>,
-    pub(super) structured: Option<Span<'a>>,
+    kind: Kind,
+    blocks: Vec<Block<'a>>,
+    /// The entries that are images, audio or blobs, each with the kind of its list.
+    media: Vec<(Kind, Span<'a>)>,
+    structured: Option<Span<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Form {
+enum Kind {
     Tool,
     Resource,
     Prompt,
@@ -28,7 +28,7 @@ enum Form {
     Shapeless,
 }
 
-impl Form {
+impl Kind {
     /// The member of a result that lists its entries.
     fn list(self) -> &'static str {
         match self {
@@ -42,9 +42,7 @@ impl Form {
 /// How to put a page in a result's place.
 #[derive(Clone, Copy, Debug)]
 pub struct Rewrite<'a> {
-    /// The page.
     pub page: &'a str,
-    /// Its media type.
     pub media_type: &'a str,
     /// Keep the result's images, audio and blobs.
     pub keep_media: bool,
@@ -53,87 +51,63 @@ pub struct Rewrite<'a> {
 }
 
 impl<'a> McpResult<'a> {
-    /// The `result` or the `error` of `holder`, if there is anything in it for a model. The shape
-    /// decides, and not what was asked, so no label lets content past.
+    /// The `result` or the `error` of `holder`, if there is anything in it for a model. The reply's
+    /// shape decides, and not the request's method, so no method can carry content past the budget.
     pub fn find(holder: Span<'a>) -> Option<Self> {
-        let empty = |value, form| Self {
-            holder,
-            value,
-            form,
-            blocks: Vec::new(),
-            media: Vec::new(),
-            structured: None,
-        };
         let Some(result) = holder.get("result") else {
-            let mut carried = empty(holder.get("error")?, Form::Error);
-            let error = carried.value;
-            let parts: Vec<_> =
-                [error.get("message"), error.get("data")].into_iter().flatten().collect();
-            carried.blocks = if error.is_object() { parts } else { vec![error] }
-                .into_iter()
-                .map(Block::of)
-                .collect();
-            return Some(carried);
+            let error = holder.get("error")?;
+            let members = ["message", "data"].into_iter().filter_map(|name| error.get(name));
+            let parts = members.chain((!error.is_object()).then_some(error));
+            return Some(Self::new(holder, error, Kind::Error, parts.map(Block::of).collect()));
         };
 
         let structured = result.get("structuredContent");
-        let forms = [Form::Tool, Form::Resource, Form::Prompt].into_iter();
+        let kinds = [Kind::Tool, Kind::Resource, Kind::Prompt].into_iter();
         let lists: Vec<_> =
-            forms.filter_map(|form| Some((form, result.get(form.list())?))).collect();
-        let form = lists.first().map(|&(form, _)| form).or(structured.map(|_| Form::Tool))?;
-        let mut carried = Self { structured, ..empty(result, form) };
-        for (form, list) in lists {
+            kinds.filter_map(|kind| Some((kind, result.get(kind.list())?))).collect();
+        let kind = lists.first().map(|&(kind, _)| kind).or(structured.map(|_| Kind::Tool))?;
+        let mut found = Self { structured, ..Self::new(holder, result, kind, Vec::new()) };
+        for (kind, list) in lists {
             for entry in list.elements().chain((!list.is_array()).then_some(list)) {
-                carried.read(form, entry);
+                found.read(kind, entry);
             }
         }
-        Some(carried)
+        Some(found)
     }
 
     /// A result of no known shape, as one block. A lenient client might show it to the model as it is.
     pub fn shapeless(holder: Span<'a>) -> Option<Self> {
         let value = holder.get("result")?;
         let blocks = vec![Block::of(value.get("toolResult").unwrap_or(value))];
-        Some(Self {
-            holder,
-            value,
-            form: Form::Shapeless,
-            blocks,
-            media: Vec::new(),
-            structured: None,
-        })
+        Some(Self::new(holder, value, Kind::Shapeless, blocks))
     }
 
-    fn read(&mut self, form: Form, entry: Span<'a>) {
-        let (block, role) = match form {
-            Form::Prompt => (entry.get("content").unwrap_or(entry), entry.get("role")),
+    fn new(holder: Span<'a>, value: Span<'a>, kind: Kind, blocks: Vec<Block<'a>>) -> Self {
+        Self { holder, value, kind, blocks, media: Vec::new(), structured: None }
+    }
+
+    fn read(&mut self, kind: Kind, entry: Span<'a>) {
+        let (block, role) = match kind {
+            Kind::Prompt => (entry.get("content").unwrap_or(entry), entry.get("role")),
             _ => (entry, None),
         };
-        let is = |kind| block.get("type").is_some_and(|own| own.is(kind));
-        let resource = if form == Form::Resource {
+        let has_type = |name| block.get("type").is_some_and(|actual| actual.is(name));
+        let resource = if kind == Kind::Resource {
             Some(block)
         } else {
-            block.get("resource").filter(|_| is("resource"))
+            block.get("resource").filter(|_| has_type("resource"))
         };
-        let text = resource.or(is("text").then_some(block)).and_then(|holder| holder.get("text"));
-        let is_media = is("image")
-            || is("audio")
+        let text =
+            resource.or(has_type("text").then_some(block)).and_then(|holder| holder.get("text"));
+        let is_media = has_type("image")
+            || has_type("audio")
             || resource.is_some_and(|resource| resource.get("blob").is_some());
         if is_media && text.is_none() {
-            return self.media.push((form, entry));
+            return self.media.push((kind, entry));
         }
         let label =
             resource.and_then(|resource| resource.get("uri")).or(role).and_then(Span::as_str);
         self.blocks.push(Block { label, ..Block::of(text.unwrap_or(block)) });
-    }
-
-    /// Whether `value` repeats the list of blocks itself.
-    pub(super) fn is_content(&self, value: Span<'_>) -> bool {
-        value.is_array()
-            && self
-                .value
-                .get("content")
-                .is_some_and(|content| document::same_json(value, content.raw()))
     }
 
     /// The bytes that a model may read, apart from media and the structured copy.
@@ -141,74 +115,70 @@ impl<'a> McpResult<'a> {
         blocks::readable_bytes(&self.blocks)
     }
 
-    /// The decoded size of its media, and of whatever else their blocks hold.
+    /// The decoded size of the media, and of whatever else their blocks hold.
     pub fn media_bytes(&self) -> usize {
         let paths = ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
         self.media.iter().map(|&(_, entry)| blocks::media_bytes(entry, &paths)).sum()
     }
 
-    /// Its `structuredContent`.
     pub fn structured(&self) -> Option<Span<'a>> {
         self.structured
     }
 
-    /// Whether it reports a failure.
     pub fn failed(&self) -> bool {
         self.is_rpc_error() || self.value.get("isError").is_some_and(|flag| flag.raw() == "true")
     }
 
-    /// Whether it is a JSON-RPC error, and not a result.
     pub fn is_rpc_error(&self) -> bool {
-        self.form == Form::Error
+        self.kind == Kind::Error
     }
 
-    /// Whether it is a tool's result.
     pub fn is_tool_result(&self) -> bool {
-        self.form == Form::Tool
+        self.kind == Kind::Tool
     }
 
-    /// Everything readable in it as one text, to be cut and stored. With `as_text` no part is wrapped
+    /// Everything readable, as one text, to be cut and stored. With `as_text` no part is wrapped
     /// in JSON. The blocks may be empty afterwards.
     pub fn take_document(&mut self, as_text: bool) -> String {
-        document::compose(self, as_text)
+        compose(&mut self.blocks, self.value.get("content"), self.structured, as_text)
     }
 
-    /// The holder, with the page for all that was readable.
+    /// The whole message, with the page in place of all that was readable.
     pub fn rewritten(&self, rewrite: &Rewrite<'_>) -> String {
         let page = quoted(rewrite.page);
-        if self.form == Form::Error {
+        if self.kind == Kind::Error {
             let error = with_members(self.value, &[("message", Some(&page)), ("data", None)]);
             return with_members(self.holder, &[("error", Some(&error))]);
         }
 
-        let first = self.value.get(self.form.list()).and_then(|list| list.elements().next());
-        let like_first = |name, otherwise| {
+        let first = self.value.get(self.kind.list()).and_then(|list| list.elements().next());
+        let from_first = |name, otherwise| {
             let value = first.and_then(|first| first.get(name)).map(Span::raw);
             value.filter(|value| value.len() <= 2048).unwrap_or(otherwise)
         };
         let text_block = format!(r#"{{"type":"text","text":{page}}}"#);
-        let entry = match self.form {
-            Form::Resource => {
+        let entry = match self.kind {
+            Kind::Resource => {
                 let (uri, media_type) =
-                    (like_first("uri", r#""weir:page""#), quoted(rewrite.media_type));
+                    (from_first("uri", r#""weir:page""#), quoted(rewrite.media_type));
                 format!(r#"{{"uri":{uri},"mimeType":{media_type},"text":{page}}}"#)
             }
-            Form::Prompt => {
-                format!(r#"{{"role":{},"content":{text_block}}}"#, like_first("role", r#""user""#))
+            Kind::Prompt => {
+                format!(r#"{{"role":{},"content":{text_block}}}"#, from_first("role", r#""user""#))
             }
-            Form::Tool | Form::Error => text_block,
-            Form::Shapeless => {
+            Kind::Tool | Kind::Error => text_block,
+            Kind::Shapeless => {
                 let result = format!(r#"{{"content":[{text_block}]}}"#);
                 return with_members(self.holder, &[("result", Some(&result)), ("error", None)]);
             }
         };
         // Media stays in its own list. In another it would be an unknown block, which is read as text.
-        let lists = [Form::Tool, Form::Resource, Form::Prompt].map(|form| {
-            let media = self.media.iter().filter(|(own, _)| rewrite.keep_media && *own == form);
-            let page = (form == self.form).then_some(entry.as_str());
+        let lists = [Kind::Tool, Kind::Resource, Kind::Prompt].map(|kind| {
+            let media = self.media.iter().filter(|(list, _)| rewrite.keep_media && *list == kind);
+            let page = (kind == self.kind).then_some(entry.as_str());
             let entries: Vec<_> =
                 page.into_iter().chain(media.map(|(_, entry)| entry.raw())).collect();
-            (form.list(), (!entries.is_empty()).then(|| array(entries)))
+            (kind.list(), (!entries.is_empty()).then(|| array(entries)))
         });
 
         let mut changes: Vec<_> =

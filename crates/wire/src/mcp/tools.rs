@@ -13,25 +13,25 @@ pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Spa
     tools.filter_map(|tool| Some((tool.get("name")?.as_str()?, tool)))
 }
 
-/// That result with no `outputSchema`, which a page could not satisfy, and with the reading tool
-/// added if it is given a `name`.
+/// The result of `tools/list` with no `outputSchema`, which a page could not satisfy, and with
+/// `read_more` added under `name`, if one is given.
 pub fn with_read_more(result: Span<'_>, name: Option<&str>) -> Option<String> {
     let tools = result.get("tools").filter(|tools| tools.is_array())?;
-    let unschemed = tools.elements().map(|tool| match tool.get("outputSchema") {
+    let stripped = tools.elements().map(|tool| match tool.get("outputSchema") {
         Some(_) => with_members(tool, &[("outputSchema", None)]),
         None => tool.raw().to_owned(),
     });
-    Some(with_members(result, &[("tools", Some(&array(unschemed.chain(name.map(definition)))))]))
+    Some(with_members(result, &[("tools", Some(&array(stripped.chain(name.map(definition)))))]))
 }
 
-/// The result of `tools/list` for a server that has no tools of its own, but for `others` of Weir's.
+/// The result of `tools/list` for a server without tools: `read_more`, and Weir's `others`.
 pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> String {
     let caching =
         if stateless { r#","resultType":"complete","ttlMs":0,"cacheScope":"private""# } else { "" };
     format!(r#"{{"tools":{}{caching}}}"#, array([definition(name)].into_iter().chain(others)))
 }
 
-/// The result of a handshake with the tools capability added, if it lacks that.
+/// The result of a handshake with the tools capability added, unless the server declares it.
 pub fn with_tools_capability(result: Span<'_>) -> Option<String> {
     let capabilities =
         result.get("capabilities").filter(|all| all.is_object() && all.get("tools").is_none())?;

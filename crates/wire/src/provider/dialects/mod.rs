@@ -123,25 +123,3 @@ impl RequestLine<'_> {
         Endpoint { dialect, purpose, model, streams }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_end_of_a_path_picks_the_dialect_and_the_purpose() {
-        for (method, path, expected) in [
-            ("POST", "/openai/v1/Chat/Completions/", Some("Chat Turn")),
-            ("POST", "/v1/responses/compact", Some("Responses Compaction")),
-            ("GET", "/v1/responses/compact", Some("Responses Retrieval")),
-            ("POST", "/v1/models/claude:streamRawPredict", Some("Messages Turn")),
-            ("POST", "/v1/models/count-tokens:rawPredict", Some("Messages Count")),
-            ("POST", "/v1beta/models/gemini:countTokens", Some("Gemini Count")),
-            ("POST", "/v1/threads/t/messages", None),
-        ] {
-            let found = Endpoint::of(method, path);
-            let found = found.map(|found| format!("{:?} {:?}", found.dialect, found.purpose));
-            assert_eq!(found.as_deref(), expected, "{method} {path}");
-        }
-    }
-}

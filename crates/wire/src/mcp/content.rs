@@ -3,30 +3,34 @@
 use serde_json::Value;
 use weir_cut::{Document, Span};
 
-use super::result::McpResult;
 use crate::blocks::{Block, arranged, as_json, joined};
 
 /// Two larger copies that are spelled differently count as different, rather than be built in memory.
-const LARGEST_TO_COMPARE: usize = 4 * 1024 * 1024;
+const MAX_COMPARED_BYTES: usize = 4 * 1024 * 1024;
 
-pub(super) fn compose(carried: &mut McpResult<'_>, as_text: bool) -> String {
-    // The usual large result is one block, perhaps with a copy, and then its text can be had without another.
-    if let [only] = &carried.blocks[..]
-        && carried.structured.is_none_or(|structured| {
-            wrapped(structured).is_some_and(|copy| copy.raw() == only.source.raw())
-        })
+/// `content` is the result's own list of blocks. A lone block's text is taken out of `blocks`.
+pub(super) fn compose(
+    blocks: &mut Vec<Block<'_>>,
+    content: Option<Span<'_>>,
+    structured: Option<Span<'_>>,
+    as_text: bool,
+) -> String {
+    let wrapped = structured.and_then(wrapped);
+    // The usual large result is one block, perhaps with a structured copy. Its text is moved, not cloned.
+    if let [only] = &blocks[..]
+        && (structured.is_none() || wrapped.is_some_and(|copy| copy.raw() == only.source.raw()))
     {
-        return carried.blocks.swap_remove(0).text.into_owned();
+        return blocks.swap_remove(0).text.into_owned();
     }
-    let carried = &*carried;
-    let blocks = &carried.blocks[..];
-    let wrapped = carried.structured.and_then(wrapped);
-    let listed =
+    let is_list =
         wrapped.is_some_and(|list| blocks.len() > 1 && list.elements().count() == blocks.len());
-    let readable = if as_text { joined(blocks) } else { arranged(blocks, listed) };
+    let readable = if as_text { joined(blocks) } else { arranged(blocks, is_list) };
 
-    let Some(structured) = carried.structured else { return readable };
-    let is_copy = |value: Span<'_>| repeats(value, carried, &readable);
+    let Some(structured) = structured else { return readable };
+    let is_copy = |value: Span<'_>| {
+        repeats(value, blocks, &readable)
+            || (value.is_array() && content.is_some_and(|list| same_json(value, list.raw())))
+    };
     if is_copy(structured) || wrapped.is_some_and(is_copy) {
         readable
     } else if readable.is_empty() {
@@ -45,8 +49,7 @@ fn wrapped(structured: Span<'_>) -> Option<Span<'_>> {
 }
 
 /// Whether `value` holds nothing that the blocks do not.
-fn repeats(value: Span<'_>, carried: &McpResult<'_>, readable: &str) -> bool {
-    let blocks = &carried.blocks;
+fn repeats(value: Span<'_>, blocks: &[Block<'_>], readable: &str) -> bool {
     let is_block = |value: Span<'_>, block: &Block<'_>| {
         value.raw() == block.source.raw()
             || value.raw() == block.text
@@ -55,19 +58,18 @@ fn repeats(value: Span<'_>, carried: &McpResult<'_>, readable: &str) -> bool {
                 .map_or_else(|| same_json(value, &block.text), |text| text == block.text)
     };
     let elements = value.elements();
-    matches!(&blocks[..], [only] if is_block(value, only))
+    matches!(blocks, [only] if is_block(value, only))
         || (value.is_array()
             && elements.clone().count() == blocks.len()
             && elements.zip(blocks).all(|(element, block)| is_block(element, block)))
-        || carried.is_content(value)
         || (blocks.len() > 1 && same_json(value, readable))
 }
 
-pub(super) fn same_json(value: Span<'_>, text: &str) -> bool {
+fn same_json(value: Span<'_>, text: &str) -> bool {
     let Some(document) = Document::parse(text.as_bytes()) else { return false };
     let parsed = |json: &str| {
-        (json.len() <= LARGEST_TO_COMPARE).then(|| serde_json::from_str::<Value>(json).ok())?
+        (json.len() <= MAX_COMPARED_BYTES).then(|| serde_json::from_str::<Value>(json).ok())?
     };
     value.compact() == document.root().compact()
-        || parsed(text).is_some_and(|own| Some(own) == parsed(value.raw()))
+        || parsed(text).is_some_and(|text| Some(text) == parsed(value.raw()))
 }

@@ -1,33 +1,28 @@
-//! Finds out whose reply a message was, when it is too large to hold or too broken to parse.
+//! Finds the JSON-RPC ids in a message that is too large to hold or too broken to parse.
 
 use weir_cut::Document;
 
-use super::Id;
+use super::message::Id;
 
 /// No key that matters, and no sensible id, is longer.
-const LONGEST_TOKEN: usize = 256;
+const MAX_TOKEN_BYTES: usize = 256;
 
-/// As many as a batch is likely to hold.
-const MOST_IDS: usize = 1024;
+/// More ids than a batch is likely to hold.
+const MAX_IDS: usize = 1024;
 
 /// Reads a message in pieces and in constant memory, and tolerates any damage.
 #[derive(Debug, Default)]
 pub struct IdScanner {
     depth: usize,
     /// The depth of a message's own members: 1, or 2 in a batch.
-    members: usize,
-    string: Option<Escape>,
+    member_depth: usize,
+    in_string: bool,
+    after_backslash: bool,
     /// The key or the value being read at that depth.
     token: Vec<u8>,
     key: String,
     current: Envelope,
     earlier: Vec<Envelope>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Escape {
-    No,
-    Next,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,53 +33,53 @@ struct Envelope {
 }
 
 impl IdScanner {
-    /// Reads a whole message.
     pub fn of(bytes: &[u8]) -> Self {
-        let mut salvage = Self::default();
-        salvage.push(bytes);
-        salvage.end_member();
-        salvage
+        let mut scanner = Self::default();
+        scanner.push(bytes);
+        scanner.end_member();
+        scanner
     }
 
-    /// Reads the next piece. Whatever stands before the first bracket is passed over.
+    /// Reads the next piece. Anything before the first bracket is skipped.
     pub fn push(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            let on_top = self.depth == self.members && self.depth > 0;
-            match (self.string, byte) {
-                (Some(Escape::No), b'"') => self.string = None,
-                (Some(Escape::No), b'\\') => self.string = Some(Escape::Next),
-                (Some(_), _) => self.string = Some(Escape::No),
-                (None, b'"') if self.depth > 0 => self.string = Some(Escape::No),
-                (None, b'{' | b'[') => {
+            let at_member_depth = self.depth == self.member_depth && self.depth > 0;
+            match byte {
+                _ if self.after_backslash => self.after_backslash = false,
+                _ if self.in_string => {
+                    (self.in_string, self.after_backslash) = (byte != b'"', byte == b'\\')
+                }
+                b'"' if self.depth > 0 => self.in_string = true,
+                b'{' | b'[' => {
                     if self.depth == 0 {
-                        self.members = if byte == b'[' { 2 } else { 1 };
+                        self.member_depth = if byte == b'[' { 2 } else { 1 };
                     }
                     self.depth += 1;
                     continue;
                 }
-                (None, b'}' | b']') => {
-                    if on_top {
+                b'}' | b']' => {
+                    if at_member_depth {
                         self.end_message();
                     }
                     self.depth = self.depth.saturating_sub(1);
                     continue;
                 }
-                (None, b':') if on_top => {
+                b':' if at_member_depth => {
                     self.start_value();
                     continue;
                 }
-                (None, b',') if on_top => {
+                b',' if at_member_depth => {
                     self.end_member();
                     continue;
                 }
-                (None, b' ' | b'\t' | b'\r' | b'\n')
+                b' ' | b'\t' | b'\r' | b'\n'
                     if self.token.last().is_none_or(u8::is_ascii_whitespace) =>
                 {
                     continue;
                 }
-                (None, _) => {}
+                _ => {}
             }
-            if on_top && self.token.len() < LONGEST_TOKEN {
+            if at_member_depth && self.token.len() < MAX_TOKEN_BYTES {
                 self.token.push(byte);
             }
         }
@@ -92,19 +87,15 @@ impl IdScanner {
 
     /// The ids of the replies seen so far.
     pub fn replies(&self) -> impl Iterator<Item = &Id> {
-        self.envelopes()
-            .filter(|envelope| envelope.has_outcome)
-            .filter_map(|envelope| envelope.id.as_ref())
+        self.envelopes().filter(|envelope| envelope.has_outcome).flat_map(|envelope| &envelope.id)
     }
 
     /// The ids of the requests seen so far.
     pub fn requests(&self) -> impl Iterator<Item = &Id> {
-        self.envelopes()
-            .filter(|envelope| envelope.has_method)
-            .filter_map(|envelope| envelope.id.as_ref())
+        self.envelopes().filter(|envelope| envelope.has_method).flat_map(|envelope| &envelope.id)
     }
 
-    /// Whether it has seen a reply whose id it has not.
+    /// Whether a reply has been seen without its id.
     pub fn has_nameless_reply(&self) -> bool {
         self.envelopes().any(|envelope| envelope.has_outcome && envelope.id.is_none())
     }
@@ -131,7 +122,7 @@ impl IdScanner {
     fn end_message(&mut self) {
         self.end_member();
         let ended = std::mem::take(&mut self.current);
-        if self.earlier.len() < MOST_IDS {
+        if self.earlier.len() < MAX_IDS {
             self.earlier.push(ended);
         }
     }
@@ -141,8 +132,8 @@ impl IdScanner {
 mod tests {
     use super::*;
 
-    fn replies(salvage: &IdScanner) -> Vec<String> {
-        salvage.replies().map(|id| id.result("0")).collect()
+    fn replies(scanner: &IdScanner) -> Vec<String> {
+        scanner.replies().map(|id| id.result("0")).collect()
     }
 
     #[test]
@@ -150,11 +141,11 @@ mod tests {
         let message =
             br#"data: [{"result":{"id":9,"t":"\"}, \"id\":8"},"id":"a,b"},{"id":7,"method":"m"}]"#;
         for at in 0..message.len() {
-            let mut salvage = IdScanner::default();
-            salvage.push(&message[..at]);
-            salvage.push(&message[at..]);
-            assert_eq!(replies(&salvage), [r#"{"jsonrpc":"2.0","id":"a,b","result":0}"#]);
-            assert_eq!(salvage.requests().count(), 1);
+            let mut scanner = IdScanner::default();
+            scanner.push(&message[..at]);
+            scanner.push(&message[at..]);
+            assert_eq!(replies(&scanner), [r#"{"jsonrpc":"2.0","id":"a,b","result":0}"#]);
+            assert_eq!(scanner.requests().count(), 1);
         }
     }
 
@@ -163,14 +154,14 @@ mod tests {
         assert_eq!(replies(&IdScanner::of(b"{\"id\": 3, \"result\": {\"text\": \"\xff")).len(), 1);
         assert!(IdScanner::of(br#"{"result":{"content":[{"te"#).has_nameless_reply());
         for noise in ["ready", "{oops", "[INFO] started", "}}]\""] {
-            let salvage = IdScanner::of(noise.as_bytes());
-            assert!(replies(&salvage).is_empty() && !salvage.has_nameless_reply());
+            let scanner = IdScanner::of(noise.as_bytes());
+            assert!(replies(&scanner).is_empty() && !scanner.has_nameless_reply());
         }
     }
 
     #[test]
     fn neither_escapes_nor_padding_hide_a_reply() {
-        let padded = format!(r#"{{{0}"id":{0}1,{0}"result":2}}"#, " ".repeat(LONGEST_TOKEN));
+        let padded = format!(r#"{{{0}"id":{0}1,{0}"result":2}}"#, " ".repeat(MAX_TOKEN_BYTES));
         for message in [r#"{"\u0069d":1,"r\u0065sult":2}"#, &padded] {
             assert_eq!(
                 replies(&IdScanner::of(message.as_bytes())),

@@ -10,7 +10,7 @@ use weir_cut::Span;
 pub struct Mirrors(Vec<(String, String)>);
 
 impl Mirrors {
-    /// What a listed `tool` declares.
+    /// The mirrors that a `tool` in `tools/list` declares.
     pub fn of(tool: Span<'_>) -> Self {
         let mut mirrors = Self::default();
         if let Some(schema) = tool.get("inputSchema") {
@@ -35,11 +35,11 @@ impl Mirrors {
         let letters = |name: &str| {
             name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "")
         };
-        let own_name = format!("mcpparam{}", letters(pointer.rsplit('/').next()?));
+        let expected = format!("mcpparam{}", letters(pointer.rsplit('/').next()?));
         let header = match (candidates, occurrences(arguments, arguments.pointer(pointer)?.raw())) {
             ([], _) => return Some(Self::default()),
             ([only], 1) => only,
-            _ => candidates.iter().find(|header| letters(header) == own_name)?,
+            _ => candidates.iter().find(|header| letters(header) == expected)?,
         };
         Some(Self(vec![(pointer.to_owned(), (*header).to_owned())]))
     }
