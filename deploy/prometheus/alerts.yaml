@@ -30,7 +30,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests for later pages fail."
-          runbook: ../../docs/alerts.md#weircontinuationfailuresrising
+          runbook: ../../docs/guide/alerts.md#weircontinuationfailuresrising
 
       - record: job_tool_decision:weir_enforced_results:increase15m
         expr: |
@@ -52,7 +52,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of the results of {{ $labels.tool }} are cut."
-          runbook: ../../docs/alerts.md#weirtoolrepeatedlycut
+          runbook: ../../docs/guide/alerts.md#weirtoolrepeatedlycut
 
   - name: weir-rollout
     rules:
@@ -74,7 +74,7 @@ groups:
           severity: info
         annotations:
           summary: "Live exemptions in {{ $labels.name }} rose by {{ $value }} within a day."
-          runbook: ../../docs/alerts.md#weirexemptionsgrowing
+          runbook: ../../docs/guide/alerts.md#weirexemptionsgrowing
 
       # A rollout compares a digest's last day of enforce with its last week of observe. Over such
       # windows, what came before a series' first scrape does not matter.
@@ -123,7 +123,7 @@ groups:
           severity: critical
         annotations:
           summary: "The success rate is lower in enforce than in observe, by {{ $value | humanizePercentage }} of tasks."
-          runbook: ../../docs/alerts.md#weirqualityregressed
+          runbook: ../../docs/guide/alerts.md#weirqualityregressed
 
       - alert: WeirCostRoseAfterEnforcement
         expr: |
@@ -137,7 +137,7 @@ groups:
           severity: warning
         annotations:
           summary: "A task costs {{ $value | humanizePercentage }} more in enforce than in observe."
-          runbook: ../../docs/alerts.md#weircostroseafterenforcement
+          runbook: ../../docs/guide/alerts.md#weircostroseafterenforcement
 
   - name: weir-health
     rules:
@@ -170,7 +170,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} refused a changed config or policy, and runs the old one."
-          runbook: ../../docs/alerts.md#weirreloadrefused
+          runbook: ../../docs/guide/alerts.md#weirreloadrefused
 
       - alert: WeirReceiptsDropped
         expr: |
@@ -186,7 +186,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} could not write some receipts."
-          runbook: ../../docs/alerts.md#weirreceiptsdropped
+          runbook: ../../docs/guide/alerts.md#weirreceiptsdropped
 
       - alert: WeirStoreDown
         expr: weir_store_up == 0
@@ -195,4 +195,4 @@ groups:
           severity: critical
         annotations:
           summary: "The store of {{ $labels.instance }} does not answer."
-          runbook: ../../docs/alerts.md#weirstoredown
+          runbook: ../../docs/guide/alerts.md#weirstoredown

@@ -24,7 +24,7 @@ tests:
           - exp_labels: {severity: warning, job: weir}
             exp_annotations:
               summary: 25% of requests for later pages fail.
-              runbook: ../../docs/alerts.md#weircontinuationfailuresrising
+              runbook: ../../docs/guide/alerts.md#weircontinuationfailuresrising
       - {eval_time: 70m, alertname: WeirContinuationFailuresRising, exp_alerts: []}
 
   - name: failures count on replicas that are scraped only once
@@ -43,7 +43,7 @@ tests:
           - exp_labels: {severity: warning, job: weir}
             exp_annotations:
               summary: 100% of requests for later pages fail.
-              runbook: ../../docs/alerts.md#weircontinuationfailuresrising
+              runbook: ../../docs/guide/alerts.md#weircontinuationfailuresrising
 
   - name: few failures, a small share, one burst and no traffic are quiet
     interval: 1m
@@ -86,7 +86,7 @@ tests:
           - exp_labels: {severity: warning, job: weir, tool: logs}
             exp_annotations:
               summary: 75% of the results of logs are cut.
-              runbook: ../../docs/alerts.md#weirtoolrepeatedlycut
+              runbook: ../../docs/guide/alerts.md#weirtoolrepeatedlycut
 
   - name: cuts in observe, rare cuts, a minority and one burst are quiet
     interval: 1m
@@ -129,7 +129,7 @@ tests:
           - exp_labels: {severity: info, job: weir, name: agents}
             exp_annotations:
               summary: Live exemptions in agents rose by 1 within a day.
-              runbook: ../../docs/alerts.md#weirexemptionsgrowing
+              runbook: ../../docs/guide/alerts.md#weirexemptionsgrowing
       - {eval_time: 25h, alertname: WeirExemptionsGrowing, exp_alerts: []}
 
   - name: a new replica, a new mode and a lapse are not growth
@@ -173,7 +173,7 @@ tests:
           - exp_labels: {severity: critical, job: weir, digest: d1}
             exp_annotations:
               summary: The success rate is lower in enforce than in observe, by 20% of tasks.
-              runbook: ../../docs/alerts.md#weirqualityregressed
+              runbook: ../../docs/guide/alerts.md#weirqualityregressed
       - {eval_time: 205m, alertname: WeirQualityRegressed, exp_alerts: []}
 
   - name: a fall of three points is quiet
@@ -267,7 +267,7 @@ tests:
           - exp_labels: {severity: warning, job: weir, digest: d1}
             exp_annotations:
               summary: A task costs 50% more in enforce than in observe.
-              runbook: ../../docs/alerts.md#weircostroseafterenforcement
+              runbook: ../../docs/guide/alerts.md#weircostroseafterenforcement
       - {eval_time: 205m, alertname: WeirCostRoseAfterEnforcement, exp_alerts: []}
 
   - name: more spend on more tasks is quiet
@@ -369,14 +369,14 @@ tests:
           - exp_labels: {severity: warning, job: weir, instance: a}
             exp_annotations:
               summary: a refused a changed config or policy, and runs the old one.
-              runbook: ../../docs/alerts.md#weirreloadrefused
+              runbook: ../../docs/guide/alerts.md#weirreloadrefused
       - eval_time: 179m
         alertname: WeirReloadRefused
         exp_alerts:
           - exp_labels: {severity: warning, job: weir, instance: a}
             exp_annotations:
               summary: a refused a changed config or policy, and runs the old one.
-              runbook: ../../docs/alerts.md#weirreloadrefused
+              runbook: ../../docs/guide/alerts.md#weirreloadrefused
       - {eval_time: 181m, alertname: WeirReloadRefused, exp_alerts: []}
 
   - name: a refusal before the first scrape stands until a restart
@@ -393,7 +393,7 @@ tests:
           - exp_labels: {severity: warning, job: weir, instance: a}
             exp_annotations:
               summary: a refused a changed config or policy, and runs the old one.
-              runbook: ../../docs/alerts.md#weirreloadrefused
+              runbook: ../../docs/guide/alerts.md#weirreloadrefused
       - {eval_time: 21m, alertname: WeirReloadRefused, exp_alerts: []}
 
   - name: a pin that follows its policy is quiet, also after missed scrapes
@@ -425,11 +425,11 @@ tests:
           - exp_labels: {severity: warning, job: weir, instance: a}
             exp_annotations:
               summary: a could not write some receipts.
-              runbook: ../../docs/alerts.md#weirreceiptsdropped
+              runbook: ../../docs/guide/alerts.md#weirreceiptsdropped
           - exp_labels: {severity: warning, job: weir, instance: b}
             exp_annotations:
               summary: b could not write some receipts.
-              runbook: ../../docs/alerts.md#weirreceiptsdropped
+              runbook: ../../docs/guide/alerts.md#weirreceiptsdropped
       - {eval_time: 30m, alertname: WeirReceiptsDropped, exp_alerts: []}
 
   - name: old drops are not news after missed scrapes or a restart
@@ -457,5 +457,5 @@ tests:
           - exp_labels: {severity: critical, job: weir, instance: a}
             exp_annotations:
               summary: The store of a does not answer.
-              runbook: ../../docs/alerts.md#weirstoredown
+              runbook: ../../docs/guide/alerts.md#weirstoredown
       - {eval_time: 12m, alertname: WeirStoreDown, exp_alerts: []}

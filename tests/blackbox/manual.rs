@@ -47,8 +47,18 @@ impl Page {
     }
 }
 
-fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(Path::new(ROOT).join(folder)).unwrap().map(|entry| entry.unwrap().path())
+/// The files in `folder` and in all its subfolders.
+fn files_in(folder: impl AsRef<Path>) -> std::vec::IntoIter<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(Path::new(ROOT).join(folder)).unwrap().map(Result::unwrap) {
+        let kind = entry.file_type().unwrap();
+        if kind.is_dir() {
+            files.extend(files_in(entry.path()));
+        } else if kind.is_file() {
+            files.push(entry.path());
+        }
+    }
+    files.into_iter()
 }
 
 fn name(path: &Path) -> &str {
@@ -71,7 +81,8 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     }
     let readme = Page::readme().text;
     for path in files_in("docs") {
-        assert!(readme.contains(&format!("](docs/{}) |", name(&path))), "{}", name(&path));
+        let relative = path.strip_prefix(ROOT).unwrap().display();
+        assert!(readme.contains(&format!("]({relative}) |")), "{}", name(&path));
     }
 }
 
