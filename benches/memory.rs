@@ -79,7 +79,7 @@ impl Sample {
         Ok(entries)
     }
 
-    /// Reads on from the first page until the last entry, and checks each on the way. `fetch` is
+    /// Pages from the first entry to the last, and checks each entry on the way. `fetch` is
     /// given the token of the page before.
     fn page_through(
         self,
@@ -90,7 +90,7 @@ impl Sample {
         let mut seen = 0;
         loop {
             ensure!(page.len() <= MIB, "a page has {} bytes", page.len());
-            // A first page that is no prefix makes paging start again from the top.
+            // If the first page is not a prefix of the result, paging starts again from the top.
             if seen > 0 || !page.contains("pages from the start") {
                 for entry in self.entries(&page)? {
                     ensure!(entry == self.entry(seen), "entry {seen} is {entry:?}");

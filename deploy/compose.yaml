@@ -18,7 +18,7 @@ services:
       - 127.0.0.1:8410:8410
       - 127.0.0.1:9410:9410
     volumes:
-      # The folder, because a mounted file does not follow an editor that replaces it.
+      # Mount the folder, because a mounted file does not follow an editor that replaces it.
       - ./compose/weir:/etc/weir:ro
       - weir:/var/lib/weir
 

@@ -8,7 +8,7 @@ from headroom.transforms.log_compressor import LogCompressor, LogCompressorConfi
 from headroom.transforms.text_crusher import TextCrusher
 
 text = Path(sys.argv[1]).read_text(encoding="utf-8")
-# Without its own store of originals, which would only slow it.
+# Headroom's store of originals is off, because it would only slow Headroom down.
 compressors = {"log": LogCompressor(LogCompressorConfig(enable_ccr=False)), "text": TextCrusher()}
 
 for name in sys.stdin:

@@ -56,7 +56,7 @@ groups:
 
   - name: weir-rollout
     rules:
-      # By the policy's name, since adding an exemption changes the digest.
+      # Grouped by the policy's name, because adding an exemption changes the digest.
       - record: job_name:weir_exemptions_active:max
         expr: |
           max by (job, name) (
@@ -85,7 +85,7 @@ groups:
             or increase(weir_tasks_total{mode="observe"}[7d])
           )
 
-      # Absent under 30 tasks, and with it all that is divided by it.
+      # This series is absent below 30 tasks, and so is every series that is divided by it.
       - record: job_digest_mode:weir_tasks:rollout
         expr: sum by (job, digest, mode) (job_digest_mode_outcome:weir_tasks:rollout) >= 30
 

@@ -11,7 +11,7 @@ from support.weir import Weir  # noqa: E402
 
 
 def pytest_configure() -> None:
-    # Children have sessions of their own, so only the fixtures' teardown ends them.
+    # Child processes have their own sessions, so only the fixtures' teardown ends them.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 

@@ -25,7 +25,7 @@ def claim(holds: object, measured: str) -> None:
 
 
 def run(script: Callable[[Weir], None]) -> NoReturn:
-    # Children have sessions of their own, so only unwinding ends them.
+    # Child processes have their own sessions, so only unwinding the stack ends them.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The system's temporary directory may be in memory, which would count against a cap.
     scratch = CACHE.parent / "resilience"

@@ -1,4 +1,4 @@
-"""Traffic that would fill a careless proxy's memory. Each returns what came of it, or raises."""
+"""Floods that could fill a proxy's memory. Each function returns its outcome, or raises."""
 
 import select
 import threading

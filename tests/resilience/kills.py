@@ -22,7 +22,7 @@ POLICY = policy(
 )
 SIZE = 64 * KIB
 SOURCE = samples.log(SIZE)
-# Each runs into another part of the allowance: pages, bytes and items.
+# Each entry exhausts a different part of the allowance: pages, bytes or items.
 DRAINS = [
     (f"/http/log/{SIZE}", "lines", 1),
     (f"/http/log/{SIZE}", "lines", 100),
@@ -69,7 +69,7 @@ class Load:
         self.answered: list[None] = []
         self.broken_by: list[int] = []
         self.tokens: list[tuple[str, int]] = []
-        """Each page that has allowance left, and where in `SOURCE` its token goes on."""
+        """Each page that has allowance left, and the position in `SOURCE` that its token names."""
         self.drained: list[Drained] = []
 
     def repeat(self, step: Callable[[Server], None]) -> None:

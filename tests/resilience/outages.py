@@ -40,7 +40,7 @@ def call_every_seam(server: Server) -> list[Answer]:
 
 
 def reports(server: Server, up: bool) -> float:
-    """The seconds until readiness and the gauge both say so."""
+    """The seconds until `/readyz` and `weir_store_up` both report the wanted state."""
     return until(
         lambda: web.ready(server) == up and web.metric(server, "weir_store_up") == up,
         f"/readyz and weir_store_up to say {'up' if up else 'down'}",

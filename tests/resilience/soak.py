@@ -37,7 +37,7 @@ class Subject:
 
 
 def one_round(server: Server, n: int) -> None:
-    """In a new session: each seam, small and large, some reading on, a mistake and a hang-up."""
+    """One round in a new session: each seam, small and large, paging, a mistake and a hang-up."""
     session = {"Weir-Session": f"session-{n}"}
     size = 2 * MIB if n % 20 == 0 else 100 * KIB
     seams.http(server, 200, session)

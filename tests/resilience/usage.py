@@ -1,4 +1,4 @@
-"""What a process and a directory take, as the kernel tells it."""
+"""The resources that a process and a directory use, as the kernel reports them."""
 
 import re
 from contextlib import suppress

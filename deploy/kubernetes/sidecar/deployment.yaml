@@ -11,7 +11,7 @@ spec:
     spec:
       # With a token for the API, the agent might read the Secret or move the pin.
       automountServiceAccountToken: false
-      # The agent stops first, and Weir drains in what is left.
+      # The agent stops first, and Weir drains in the time that is left.
       terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
@@ -60,7 +60,7 @@ spec:
           image: agent
           env:
             - {name: ANTHROPIC_BASE_URL, value: "http://127.0.0.1:8410/anthropic"}
-            # Clients want a key. Weir replaces it with the real one.
+            # A placeholder, because clients need a key. Weir replaces it with the real one.
             - {name: ANTHROPIC_API_KEY, value: held-by-weir}
             - {name: WEIR_URL, value: "http://127.0.0.1:8410"}
           securityContext:

@@ -1,4 +1,4 @@
-//! One caller cannot reach what is another's.
+//! One caller cannot reach another caller's results or sessions.
 
 use serde_json::{Value, json};
 

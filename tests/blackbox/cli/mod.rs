@@ -1,4 +1,4 @@
-//! The commands that run without a server, and the start of one.
+//! The commands that need no server, and the start-up of `weir serve`.
 
 mod commands;
 mod filter;

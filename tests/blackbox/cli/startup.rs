@@ -11,7 +11,7 @@ use crate::support::{Home, Run, Upstream, Weir, assert_contains};
 const OTHER_DIGEST: &str =
     "sha256:0000000000000000000000000000000000000000000000000000000000000000";
 
-/// The complaint of a `weir serve` that must exit with 2.
+/// Runs a `weir serve` that must exit with 2, and returns its error message.
 async fn refusal(home: &Home, arguments: &str) -> String {
     let complaint = Run::of(&mut home.serve_command(arguments), "").await.failure(2);
     assert!(!complaint.contains("listening"), "{complaint}");

@@ -18,7 +18,7 @@ fn contract(tool: &str, argument: &str) -> Value {
     })
 }
 
-/// Its policy lowers `/limit` to 10 for `tool`.
+/// A home whose policy lowers `/limit` to 10 for `tool`.
 fn limiting(tool: &str) -> Home {
     Home::with_policy(json!({"contracts": [contract(tool, "/limit")]}))
 }

@@ -1,4 +1,4 @@
-//! The tokens of each sub-agent, and of all.
+//! The token budget of each sub-agent, and the total for a session.
 
 use serde_json::{Value, json};
 

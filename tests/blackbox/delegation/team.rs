@@ -1,4 +1,4 @@
-//! What these tests say to Weir, and how they read its answers.
+//! Helpers that build these tests' requests and read Weir's answers.
 
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub(super) fn asking(limit: u64) -> Value {
     request
 }
 
-/// An answer that calls a tool, so that its agent goes on.
+/// A model's response that calls a tool, so that the agent does not complete.
 pub(super) fn spending(output: u64) -> Value {
     json!({
         "content": [{"type": "tool_use", "id": "next", "name": "t"}], "stop_reason": "tool_use",
@@ -69,7 +69,8 @@ impl Weir {
         team["agents"].as_array().unwrap().iter().find(|agent| agent["id"] == id).unwrap().clone()
     }
 
-    /// A hang-up leaves no receipt to wait for. This gives up before a leaked slot would lapse.
+    /// Polls until the agent holds no slot or place in the queue, because a hang-up leaves no
+    /// receipt to wait for. The timeout is shorter than a lease, whose lapse would hide a leak.
     pub(super) async fn idle(&self, id: &str) {
         let is_busy = |agent: Value| agent["live"] == true || agent["queued"] == true;
         let freed = async { while is_busy(self.agent(id).await) {} };
@@ -103,7 +104,7 @@ impl Weir {
 }
 
 impl Reply {
-    /// The code of what must be a refusal that a client of `dialect` does not retry.
+    /// Asserts that this is a refusal that a client of `dialect` does not retry. Returns its code.
     #[track_caller]
     pub(super) fn refusal_in(&self, dialect: Dialect) -> &str {
         assert_eq!((self.status, self.header("x-should-retry")), (400, "false"), "{self:?}");
@@ -126,7 +127,7 @@ impl Reply {
         self.refusal_in(Dialect::Messages)
     }
 
-    /// The state of the task that this shows.
+    /// The `state` of the task in this reply.
     #[track_caller]
     pub(super) fn state(&self) -> Value {
         assert_eq!(self.status, 200, "{self:?}");

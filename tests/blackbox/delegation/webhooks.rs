@@ -1,4 +1,4 @@
-//! What other systems are told.
+//! The webhooks that report a sub-agent's start and completion.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::team::{asking, delegating};
 use crate::support::{Provider, Script, assert_includes};
 
-/// RFC 2104 by hand, so that Weir's library is not its own witness.
+/// HMAC written out from RFC 2104, so that the check does not rely on the library that Weir uses.
 fn signature(key: &str, body: &str) -> String {
     let padded = |with: u8| {
         let block: Vec<_> = key.bytes().chain([0; 64]).take(64).map(|byte| byte ^ with).collect();

@@ -26,7 +26,7 @@ async fn length_and_encoding_describe_the_bytes_sent() {
     let tool = Upstream::start(Router::new().fallback(mirror)).await;
     let weir = Home::new().proxy(&tool.url).await;
 
-    // With no pool to reconnect, a wrong length spoils the next exchange.
+    // On a single connection with no pool to reconnect it, a wrong length breaks the next exchange.
     let stream = TcpStream::connect(weir.client.address).await.unwrap();
     let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await.unwrap();
     tokio::spawn(connection);

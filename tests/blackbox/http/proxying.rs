@@ -1,4 +1,4 @@
-//! Headers and statuses on their way through.
+//! What the proxy does with headers and statuses.
 
 use axum::Router;
 use axum::response::AppendHeaders;

@@ -89,7 +89,7 @@ async fn a_caller_cannot_borrow_another_tools_exemption() {
         let reply = weir.call(path).header("weir-tool", "get_patch").send().await;
         assert_eq!(reply.decision(), "cut", "{path}");
     }
-    // Whichever way Weir read these, some upstream would read them the other way.
+    // Upstreams disagree on what these paths mean, so no reading of them is safe.
     for path in ["/forge/patches/..%2flogs", "/forge/logs/..%2fpatches", "/forge/logs/..;/patches"]
     {
         assert_eq!(weir.get(path).await.problem(400), "ambiguous_path", "{path}");

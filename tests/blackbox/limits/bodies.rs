@@ -14,7 +14,7 @@ use crate::support::{
     within,
 };
 
-/// About 300 KiB of prose, which is well over what a body may hold without asking.
+/// About 300 KiB of prose: enough that a body must draw on the shared `in_flight_bytes`.
 const LINES: usize = 5000;
 
 fn no_memory() -> Value {
@@ -149,7 +149,7 @@ async fn with_no_room_a_large_mcp_reply_is_an_error_and_small_ones_go_on() {
 async fn with_no_room_a_large_turn_is_refused_and_small_ones_go_on() {
     let provider = Provider::start().await;
     let weir = provider.behind_config(&Home::new(), json!({"limits": no_room()})).await;
-    // Compressed, it is all sent before the refusal comes.
+    // The body is compressed so that the client finishes sending it before the refusal comes.
     let large = encode("gzip", history("t", &[&prose(LINES)])).await;
 
     let post = weir.call(MESSAGES).method("POST").header("content-encoding", "gzip");

@@ -33,7 +33,7 @@ async fn a_head_may_come_in_pieces_and_start_like_a_preface() {
     let tool = Upstream::answering("answered").await;
     let weir = Home::new().proxy(&tool.url).await;
     let mut client = Peer::client(weir.client.address, "PR").await;
-    // Connections are accepted in order, so Weir has that one by the end of this call.
+    // Weir accepts connections in order, so it has accepted the slow client when this call ends.
     assert_eq!(weir.get("/").await.status, 200);
 
     client.send("OPFIND / HTTP/1.1\r\nhost: localhost\r\n\r\n").await;

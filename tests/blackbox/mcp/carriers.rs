@@ -1,4 +1,4 @@
-//! Resources, prompts and errors have budgets too, and keep their own shapes.
+//! Resources, prompts and errors have budgets too, and keep their shapes when they are cut.
 
 use serde_json::{Value, json};
 

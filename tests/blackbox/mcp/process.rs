@@ -6,7 +6,8 @@ use crate::support::rpc::{assert_error, call, page, response, said};
 use crate::support::samples::prose;
 use crate::support::{Home, Relay, assert_contains, terminate};
 
-/// Exits when the test closes the server's end. A job in the background has no stdin unless given it.
+/// A script that exits when the test closes the server's end. It passes stdin to its background job
+/// as descriptor 3, because such a job otherwise has none.
 const MORTAL: &str = r#"exec 3<&0; cat <&3 > "$2" & cat "$1"; echo last words >&2; exit 7"#;
 
 /// A script whose child never reads stdin. Both hold the pipe to the test for as long as they live.
@@ -71,7 +72,7 @@ async fn no_process_is_left_however_weir_ends() {
     let stubborn = format!("trap '' TERM; {DEAF}");
     // `timeout` moves to a process group of its own.
     let apart = format!(r#"exec timeout 60 sh -c '{DEAF}' server "$@""#);
-    // Together, because each may wait out a grace period.
+    // The cases run concurrently, because each may wait out a grace period.
     tokio::join!(
         ends(DEAF, |relay| relay.client.close()),
         ends(DEAF, |relay| terminate(&relay.child)),

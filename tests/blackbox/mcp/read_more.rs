@@ -1,4 +1,4 @@
-//! The tool that reads the rest.
+//! The tool `read_more`.
 
 use serde_json::{Value, json};
 

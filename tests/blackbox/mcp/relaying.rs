@@ -1,4 +1,4 @@
-//! What is not cut passes as it came, to the call that it belongs to.
+//! A message that is not cut passes unchanged, and each reply reaches its own call.
 
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ async fn what_fits_keeps_every_byte() {
     assert_eq!(relay.up(asked).await, asked);
     assert_eq!(relay.down(answered).await, answered);
 
-    // The cap counts decoded bytes, and each of these is sent as two.
+    // The cap counts decoded bytes, although JSON sends each quote as two.
     let full = said(&"\"".repeat(CAP));
     assert_eq!(relay.call("t", full.clone()).await, full);
     assert_contains(page(&relay.call("t", said(&"\"".repeat(CAP + 1))).await), "[weir:");

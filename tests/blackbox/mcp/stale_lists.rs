@@ -21,7 +21,7 @@ async fn result(server: &Script, from: Call, lines: usize) -> Value {
     reply.json()["result"].clone()
 }
 
-/// An enforcing Weir, whose predecessor in `observe` saw the session `old` list the tools.
+/// A Weir in `enforce`, started after a Weir in `observe` saw the session `old` list the tools.
 async fn after_observing(server: &Script, flags: &str) -> Weir {
     let home = Home::new();
     let weir = home.proxy_mcp(&format!("{} --mode observe {flags}", server.url)).await;
@@ -54,7 +54,7 @@ async fn it_is_told_on_a_stream_that_the_list_changed() {
     peer.chunk(event(response(2, said(&prose(200))))).await;
     peer.finish().await;
 
-    // A client stops reading at the reply, so the news must come first.
+    // A client stops reading at the reply, so the notification must come first.
     let [news, reply] = Events::messages(&events.rest().await).try_into().unwrap();
     assert_eq!(news["method"], "notifications/tools/list_changed");
     assert_eq!(reply["result"]["isError"], true);

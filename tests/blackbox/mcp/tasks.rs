@@ -1,4 +1,4 @@
-//! Results that come later than the reply to their call.
+//! MCP tasks, whose results come later than the reply to their call.
 
 use serde_json::{Value, json};
 

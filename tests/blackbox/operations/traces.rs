@@ -15,7 +15,7 @@ fn traced(weir: &Weir, path: &str) -> Call {
     weir.call(path).header("traceparent", TRACE)
 }
 
-/// Asserts that there are so many receipts of each event, and that the log has each under the trace.
+/// Asserts the number of receipts of each event, and that the log has each receipt under the trace.
 async fn assert_logged(home: &Home, weir: Weir, events: &[(&str, usize)]) {
     let log = weir.stop_for_log().await;
     for &(event, count) in events {

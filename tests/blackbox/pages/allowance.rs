@@ -93,7 +93,8 @@ async fn a_repeat_is_the_same_page_and_free_twice() {
     let next = first.header("weir-next");
     let page = weir.get(next).await;
 
-    // Plain paging may take four pages. One is gone, which leaves three after the two free ones.
+    // Plain paging may spend four pages, and has spent one. So two free repeats and three paid
+    // ones succeed.
     for repeat in 1..=5 {
         assert_eq!(weir.get(next).await.body, page.body, "repeat {repeat}");
     }

@@ -8,7 +8,7 @@ use crate::support::pages::{items, notice};
 use crate::support::samples::{array, prose, rows};
 use crate::support::{CAP, Home, ITEMS, Reply, Upstream, Weir, assert_includes};
 
-/// Serves the tool once for each name, on a route that is called so and lies at `/NAME`.
+/// Serves the tool once for each name, on a route of that name at `/NAME`.
 async fn named(home: &Home, tool: &Upstream, names: &[&str]) -> Weir {
     let route = |name| json!({"name": name, "prefix": format!("/{name}"), "upstream": tool.url});
     home.serve_config(json!({"routes": names.iter().map(route).collect::<Value>()})).await

@@ -1,4 +1,4 @@
-//! Results as tools really send them: the bytes decide, and the label is only a hint.
+//! Results as tools really send them: the bytes decide, and the media type is only a hint.
 
 use axum::body::Body;
 use http::{Response, StatusCode};
@@ -20,7 +20,7 @@ async fn through_weir(status: StatusCode, label: Option<&'static str>, bytes: Ve
     Home::new().proxy(&tool.url).await.get("/").await
 }
 
-/// `text` in each way that tools write it. It must hold nothing outside Latin-1.
+/// `text` in each encoding that tools use. `text` must hold nothing outside Latin-1.
 fn spellings(text: &str) -> [Vec<u8>; 6] {
     let with_bom = format!("\u{feff}{text}");
     [

@@ -1,4 +1,4 @@
-//! Exemptions that hold for one session, or for so many calls.
+//! Exemptions that are limited to one session, or to a number of calls.
 
 use serde_json::{Value, json};
 use tokio::task::JoinSet;

@@ -1,4 +1,4 @@
-//! A result is held to the cap, and its pages give it back.
+//! A result is held to the cap, and its pages join to the original.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! The way on that a notice names, and the pages that come back as results.
+//! How a notice tells the model to continue, and pages that come back as tool results.
 
 use serde_json::json;
 

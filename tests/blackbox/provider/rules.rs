@@ -1,4 +1,4 @@
-//! Which rule holds a result that is on its way to a model.
+//! Which rule applies to a result at the provider seam.
 
 use serde_json::json;
 

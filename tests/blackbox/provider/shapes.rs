@@ -9,7 +9,8 @@ use crate::support::{CAP, Dialect, Home, ITEMS, MESSAGES, Provider, assert_inclu
 /// Spacing, order and spellings that would not survive being parsed and printed.
 const ODD: &str = r#" "tools" : [ {"properties":{"why":{},"answer":{}}} ],"seed":18446744073709551617, "p":0.10,"s":"\u00e9\/" "#;
 
-/// A path, a list's name, and its one entry with `@` for the result's text.
+/// Each shape is a request's path, the key of its list of messages, and the list's one entry, in
+/// which `@` stands for the result's text.
 const SHAPES: [(&str, &str, &str); 17] = [
     ("/v1/chat/completions", "messages", r#"{"role":"tool","tool_call_id":"a","content":@}"#),
     (

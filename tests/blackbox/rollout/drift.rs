@@ -12,7 +12,7 @@ async fn baseline(policy: Value, expect: &str) -> Home {
     home
 }
 
-/// The kinds of drift under `policy`, each of which must be named everywhere.
+/// Replays under `policy` and returns the kinds of drift, which every output must name.
 async fn drift(home: &Home, policy: Value) -> Vec<String> {
     home.set_policy(policy);
     let run = home.replay("--out next --baseline report --json").await;

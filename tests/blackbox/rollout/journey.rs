@@ -40,7 +40,7 @@ impl Load {
         Self { agents: (0..AGENTS).map(agent).collect(), modes, running }
     }
 
-    /// Waits for calls in `mode`. Only those that were in flight may still end in another.
+    /// Waits for calls in `mode`. Only calls that were already in flight may end in another mode.
     async fn runs_in(&mut self, mode: &str) {
         while self.modes.try_recv().is_ok() {}
         let mut others = 0;
@@ -50,7 +50,7 @@ impl Load {
         assert!(others <= AGENTS, "{others} calls were not in {mode}");
     }
 
-    /// The receipt of every call.
+    /// Stops the agents, and returns the receipt id of every call.
     async fn stop(self) -> Vec<String> {
         self.running.send_replace(false);
         self.agents.join_all().await.concat()

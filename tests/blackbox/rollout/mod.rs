@@ -1,4 +1,4 @@
-//! From `off` to `enforce` and back, and the proof that it helped.
+//! Going from `off` to `enforce` and back, and measuring the effect.
 
 mod capture;
 mod corpus;

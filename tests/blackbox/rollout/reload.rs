@@ -1,4 +1,4 @@
-//! A running Weir takes new files, under the pin.
+//! A running Weir reloads changed files, as far as the pin allows.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -177,7 +177,7 @@ async fn a_reload_cannot_lower_the_mode_under_a_pin_that_it_cannot_move() {
     let mut weir = home.serve(&flags).await;
     home.set_config(json!({"routes": routes, "mode": "off"}));
     weir.hang_up();
-    // Whether the rest of it is "reloaded" or "refused", the mode must stay.
+    // The prefix matches both "reloaded" and "refused". Either way, the mode must not change.
     weir.logged("re").await;
     assert_eq!(weir.get("/").await.header("weir-mode"), "enforce");
 }

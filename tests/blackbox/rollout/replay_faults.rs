@@ -1,4 +1,4 @@
-//! Bad input to `weir replay` names its file, and spares the earlier report.
+//! On bad input, `weir replay` names the file and leaves the earlier report intact.
 
 use std::fs;
 

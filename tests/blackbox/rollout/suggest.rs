@@ -11,7 +11,7 @@ async fn cut(home: &Home, tool: &str, lines: usize) -> String {
     Run::of(command.arg(tool), &prose(lines)).await.success()
 }
 
-/// The suggestion, which must be a valid policy. It is left in `suggested.yaml`.
+/// Returns the suggested policy, which must be valid, and leaves it in `suggested.yaml`.
 async fn suggested(home: &Home) -> String {
     let yaml = home.run("policy suggest state/receipts.jsonl").await.success();
     home.write("suggested.yaml", &yaml);

@@ -21,7 +21,7 @@ const BRING_FORWARD: &str = "
     UPDATE sessions SET expires_at = expires_at + millis FROM shift;
     UPDATE forms SET used_at = used_at + millis FROM shift;";
 
-/// A home with the copy as its state directory, and the answers.
+/// A home whose state directory is a copy of the saved one, and the contents of `answers.json`.
 fn restored() -> (Home, Value) {
     let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/blackbox/saved/format-1");
     let home = Home::new();
@@ -69,7 +69,7 @@ async fn what_was_spent_stays_spent() {
     let weir = serve(&home, &tool).await;
     let first = &answers["text"]["first"];
 
-    // One of five pages is spent, and asking for that one again is free.
+    // The release spent one of the five pages, and a repeat of that page is free.
     assert_eq!(read(&weir, first, "").await.status, 200);
     for line in 1..=4 {
         assert_eq!(read(&weir, first, &format!("lines={line}")).await.status, 200);

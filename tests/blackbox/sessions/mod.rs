@@ -1,4 +1,4 @@
-//! Sessions: whose they are, how full, and what follows from that.
+//! Sessions: how Weir identifies them, how full their context is, and what that changes.
 
 mod commands;
 mod pressure;

@@ -62,7 +62,7 @@ async fn an_idle_session_expires() {
     let (home, provider) = (Home::new(), Provider::start().await);
     let weir = provider.behind_config(&home, json!({"limits": {"session_ttl": "1ms"}})).await;
     assert_eq!(weir.fill("s", 900).await.header("weir-level"), "critical");
-    // A restart outlasts the session.
+    // A restart takes longer than the session's TTL.
     weir.stop().await;
 
     let weir = provider.behind(&home).await;

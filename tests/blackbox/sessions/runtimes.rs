@@ -9,7 +9,7 @@ async fn turn(weir: &Weir, fields: &[(&str, &str)], tokens: u64) -> String {
     call.post(history("t", &[])).send().await.header("weir-level").to_owned()
 }
 
-/// The headers of the session `root`, of its agent `child`, and of that one's agent `grandchild`.
+/// The headers of the session `root`, of its sub-agent `child`, and of `child`'s own `grandchild`.
 async fn assert_family(generations: [&[(&str, &str)]; 3]) {
     let provider = Provider::start().await;
     let weir = provider.behind(&Home::new()).await;

@@ -23,7 +23,7 @@ async fn an_unread_result_expires() {
     let (home, tool) = (Home::new(), Upstream::answering(prose(200)).await);
     let weir = home.proxy_with_limits(&tool.url, json!({"result_ttl": "1ms"})).await;
     let first = weir.get("/").await;
-    // A restart outlasts the result.
+    // A restart takes longer than the result's TTL.
     weir.stop().await;
 
     let weir = home.proxy_with_limits(&tool.url, json!({"result_ttl": "1ms"})).await;

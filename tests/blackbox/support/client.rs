@@ -21,7 +21,7 @@ pub(crate) struct Client {
     pool: legacy::Client<HttpConnector, Body>,
 }
 
-/// A request in the making.
+/// A builder for a request.
 pub(crate) struct Call {
     pool: legacy::Client<HttpConnector, Body>,
     head: request::Builder,
@@ -145,7 +145,7 @@ impl Reply {
         }
     }
 
-    /// The `code` of what must be a problem document with this status.
+    /// Asserts that this is a problem document with this status, and returns its `code`.
     #[track_caller]
     pub(crate) fn problem(&self, status: u16) -> String {
         assert_eq!(self.status, status, "{self:?}");

@@ -1,4 +1,4 @@
-//! Conversations in each provider's words.
+//! Conversations in each provider's dialect.
 
 use serde_json::{Value, json};
 
@@ -69,7 +69,7 @@ pub(crate) fn result_in(history: &str, index: usize) -> String {
     request["messages"][2 * index + 1]["content"][0]["content"].as_str().unwrap().to_owned()
 }
 
-/// An answer to it that calls a tool, and reports this many tokens in all.
+/// A Messages response that calls a tool, and reports `tokens` tokens in all.
 pub(crate) fn usage(tokens: u64) -> Value {
     json!({
         "content": [{"type": "tool_use", "id": "next", "name": "t"}],

@@ -55,7 +55,7 @@ impl Events {
         }
     }
 
-    /// What is left of a stream that must end cleanly.
+    /// Reads the rest of the stream, which must end cleanly.
     pub(crate) async fn rest(mut self) -> String {
         let body = within("a stream to end", self.response.into_body().collect()).await;
         self.unread.extend(body.unwrap().to_bytes());

@@ -20,7 +20,7 @@ pub(crate) const ITEMS: usize = 10;
 #[derive(Clone)]
 pub(crate) struct Home(Arc<TempDir>);
 
-/// What a finished command left behind.
+/// The exit code and output of a finished command.
 #[derive(Debug)]
 pub(crate) struct Run {
     pub(crate) code: i32,
@@ -29,7 +29,7 @@ pub(crate) struct Run {
 }
 
 impl Home {
-    /// Its `policy.json` enforces [`CAP`] and [`ITEMS`], with an allowance that no test uses up.
+    /// A home whose `policy.json` enforces [`CAP`] and [`ITEMS`], with an allowance that no test uses up.
     pub(crate) fn new() -> Self {
         Self::with_policy(json!({}))
     }

@@ -21,7 +21,7 @@ pub(crate) struct Provider {
 }
 
 impl Provider {
-    /// It answers with the JSON in `x-answer`, or streams the list in `x-events`.
+    /// Starts a provider that answers with the JSON in `x-answer`, or streams the list in `x-events`.
     pub(crate) async fn start() -> Self {
         let bodies = Arc::<Mutex<Vec<Bytes>>>::default();
         let kept = Arc::clone(&bodies);
@@ -38,7 +38,7 @@ impl Provider {
         Self { upstream: Upstream::start(app).await, bodies }
     }
 
-    /// A list of data as an event stream. A string goes without its quotes.
+    /// Writes each value in `events` as one event's data. A string is written without its quotes.
     pub(crate) fn stream(events: &Value) -> String {
         let data = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
         events
@@ -54,7 +54,7 @@ impl Provider {
         self.behind_config(home, json!({})).await
     }
 
-    /// Serves this at `/`. The model `small` has a window of 1,000 tokens, and prices.
+    /// Serves this provider at `/`. The model `small` has prices, and a window of 1,000 tokens.
     pub(crate) async fn behind_config(&self, home: &Home, changes: Value) -> Weir {
         let prices = json!({"input": 1000, "cache_read": 100, "cache_write": 2000, "output": 5000});
         let mut config = json!({

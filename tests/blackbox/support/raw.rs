@@ -1,4 +1,4 @@
-//! A tool that the test plays by hand, byte by byte, so that it can stall, trickle or die.
+//! A tool that the test scripts byte by byte, so that it can stall, trickle or die.
 
 use std::fmt::Display;
 use std::net::SocketAddr;

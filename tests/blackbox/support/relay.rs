@@ -169,7 +169,7 @@ impl End {
         self.writer = None;
     }
 
-    /// Whether the next thing to happen is that every process lets go of the pipe to this end.
+    /// Whether every process closes the pipe to this end without writing anything more.
     pub(crate) async fn is_closed(&mut self) -> bool {
         within("the pipe to close", self.reader.next_line()).await.unwrap().is_none()
     }

@@ -108,7 +108,7 @@ impl Weir {
         }
     }
 
-    /// The next event in its log whose message starts with `start`.
+    /// The next event in Weir's log whose message starts with `start`.
     pub(crate) async fn logged(&mut self, start: &str) -> Value {
         loop {
             let event = within(start, self.unread_log.recv()).await.expect("the log ended");
@@ -138,7 +138,7 @@ impl Weir {
         signal(&self.child, Signal::HUP);
     }
 
-    /// Ends it with SIGKILL, so that it writes nothing more.
+    /// Ends Weir with SIGKILL, so that it writes nothing more.
     pub(crate) async fn kill(mut self) {
         self.child.kill().await.unwrap();
     }
@@ -154,7 +154,7 @@ impl Weir {
         self.home.receipts("result")
     }
 
-    /// Stops it, and returns all that it logged once it was listening.
+    /// Stops Weir, and returns all that it logged after it began to listen.
     pub(crate) async fn stop_for_log(self) -> String {
         self.terminate();
         within("Weir's log to end", self.log).await.unwrap()

@@ -18,7 +18,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
-/// It serves until the test's runtime ends.
+/// The tool serves until the test's runtime ends.
 pub(crate) struct Upstream {
     pub(crate) url: String,
     pub(crate) address: SocketAddr,

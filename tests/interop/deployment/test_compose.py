@@ -9,7 +9,7 @@ SERVICES = COMPOSE["services"]
 
 
 def mounts(service: str) -> dict[str, str]:
-    """The source of each path in the container."""
+    """Maps each mounted path in the container to its source."""
     entries = [entry.split(":") for entry in SERVICES[service]["volumes"]]
     return {target: source for source, target, *_ in entries}
 

@@ -96,7 +96,7 @@ def test_the_policy_is_valid_and_pinned(weir: Weir, folder: Path) -> None:
 @each_folder
 def test_the_config_starts_and_is_ready(weir: Weir, folder: Path, tmp_path: Path) -> None:
     config = load(folder / "weir.yaml")
-    # These tests listen on loopback, where Weir does not ask for either.
+    # These tests listen on loopback, where Weir needs neither `callers` nor `allow_anonymous`.
     if not config["listen"].startswith("127.0.0.1:"):
         assert config.get("callers") or config.get("allow_anonymous")
     with valkey(tmp_path) as env, serve(weir, mount(folder, tmp_path), env) as ops_url:

@@ -77,7 +77,7 @@ class Sdk:
 
     @contextmanager
     def connect(self, target: Target, agreeing: str | None = None) -> Iterator[Client]:
-        """Fails unless the two sides agree on the SDK's revision, or else on `agreeing`."""
+        """Fails unless client and server agree on the revision `agreeing`, by default the SDK's."""
         if isinstance(target, list):
             transport = "stdio"
         else:

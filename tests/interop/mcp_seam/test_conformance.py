@@ -17,7 +17,7 @@ from support.weir import Weir
 
 SUITE = str(PACKAGES / "@modelcontextprotocol/conformance/dist/index.js")
 
-# A comparison says little once the server stops passing by itself.
+# The comparison says little if the server stops passing checks without Weir.
 PASSING_DIRECTLY = {HANDSHAKE: 84, STATELESS: 169}
 
 Checks = Counter[tuple[str, str]]

@@ -1,4 +1,4 @@
-"""`/_weir/mcp` goes on with a result that was cut on an `http` route."""
+"""`/_weir/mcp` continues a result that was cut on an `http` route."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -17,7 +17,7 @@ from monitoring.traffic import request
 from support.processes import await_line, spawn
 
 _LABEL_LIST = re.compile(r"\b(?:by|without|on|ignoring|group_left|group_right)\s*\(([^)]*)\)")
-# A name that is not called, with its matchers if it has any.
+# A name that is not a function call, with its label matchers if it has any.
 _SELECTOR = re.compile(r"(?<![\w.])([A-Za-z_][\w:]*+)(?!\s*\()(\{[^}]*\})?")
 _KEYWORDS = {"and", "or", "unless", "offset", "bool"}
 

@@ -18,11 +18,11 @@ class Query:
     title: str
     expr: str
     shown: frozenset[str]
-    """The labels that are read from its answer."""
+    """The labels that the dashboard reads from the query's answer."""
 
 
 def dashboard_queries() -> list[Query]:
-    """Those of the variables and the panels, as Grafana sends them with all values chosen."""
+    """The variables' and panels' queries, as Grafana sends them with all values chosen."""
     dashboard = json.loads(DASHBOARD.read_text())
     variables = [each for each in dashboard["templating"]["list"] if each["type"] == "query"]
     values = {each["name"]: each["allValue"] for each in variables}

@@ -42,7 +42,7 @@ class Chat(Agent):
         request: dict[str, Any] = {"model": MODEL, "messages": self.history, "tools": tools}
         with openai.OpenAI(base_url=f"{url}/v1", api_key=KEY) as client:
             if self.streams:
-                # As much code does, this takes every chunk to have a choice.
+                # Like much real code, this assumes that every chunk has a choice.
                 chunks = client.chat.completions.create(**request, stream=True)
                 deltas = [chunk.choices[0].delta for chunk in chunks]
                 pieces = [piece.to_dict() for delta in deltas for piece in delta.tool_calls or []]

@@ -105,7 +105,7 @@ def test_reads_on_from_inside_the_sandbox(weir: Weir, model: Model, tmp_path: Pa
 
 
 def test_a_source_file_is_whole_and_metered(weir: Weir, model: Model, tmp_path: Path) -> None:
-    # Over the policy's default cap, so this needs the rule for Codex's tools to match.
+    # The output is over the default cap, so it passes only if the rule for Codex's tools matches.
     source = "".join(f'def check_{n}():\n    raise Error("failed: {n}")\n\n\n' for n in range(650))
     assert 24 * 1024 < len(source) < CAP - WRAPPING
     (tmp_path / "checks.py").write_text(source)

@@ -21,7 +21,7 @@ from support.weir import Server, Weir, policy
 CHILDREN = 24
 SLOTS = 3
 BUDGET = 10 * LIMIT + LIMIT // 2
-# Less than a lease, whose lapse would hide a leak.
+# Shorter than a slot's lease, because a lease that lapsed would hide a leaked slot.
 PATIENCE = 8
 
 
@@ -71,7 +71,7 @@ def server(weir: Weir, model: Model) -> Iterator[Server]:
 
 
 async def team_with(server: Server, live: int, queued: int) -> Any:
-    """No event tells of a place in the queue being freed, so this asks until it is so."""
+    """Polls, because no event says that a place in the queue has been freed."""
     deadline = time.monotonic() + PATIENCE
     while True:
         try:

@@ -47,7 +47,7 @@ def call_the_tool(request: Request) -> Turn:
 
 
 def run(step: int) -> str:
-    # The later results are all the same, so only their calls tell their forms apart.
+    # The later results are identical, so only their calls tell their first forms apart.
     return PROSE if step else LOG
 
 

@@ -1,4 +1,4 @@
-"""What two replicas hold between them. Each check returns what it measured, or raises."""
+"""The state that two replicas share. Each check returns what it measured, or raises."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -84,7 +84,7 @@ def _await_mode(replicas: Pair, mode: str) -> float:
 
 
 def same_first_forms(replicas: Pair) -> str:
-    """Equal cuts would prove nothing, so each form is sought in the mode that would change it."""
+    """Resends each result in the mode that would change it, since equal cuts prove nothing."""
     cut = seams.provider(replicas[0], SIZE, call="enforced")
     assert len(cut.encode()) <= CAP
     _mode(replicas[0], {"mode": "observe", "reason": "a rollback"})
@@ -117,7 +117,7 @@ def one_mode(replicas: Pair) -> str:
     replicas.store.stop()
     replicas.store.start()
     until(lambda: all(map(web.ready, replicas.servers)), "both to be ready")
-    # Only the store can tell a replica that starts now.
+    # A replica that starts now can learn the mode only from the store.
     until(lambda: _newcomers_mode(replicas) == "observe", "the override to be written back")
     assert [_mode(server) for server in replicas.servers] == ["observe"] * 2
     _mode(replicas[1], {"mode": "clear", "reason": "the rollback is over"})

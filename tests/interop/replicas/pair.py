@@ -23,7 +23,7 @@ POLICY = policy(
 
 
 class Model:
-    """Echoes while `go` is set, and holds requests while it is not."""
+    """A model that echoes while `go` is set, and holds requests while it is not."""
 
     def __init__(self) -> None:
         self.go = threading.Event()

@@ -76,7 +76,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply("application/json", message)
 
     def reply(self, content_type: str, pieces: Iterable[bytes], encoding: str = "") -> None:
-        """Only a list has its length declared."""
+        """Sends `pieces`, with a declared length only if they are a list."""
         self.send_response(200)
         self.send_header("Content-Type", content_type)
         if encoding:

@@ -1,4 +1,4 @@
-"""Waits for what no event announces."""
+"""Polls for conditions that no event announces."""
 
 import time
 from collections.abc import Callable

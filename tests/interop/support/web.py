@@ -53,7 +53,7 @@ def ready(server: Server) -> bool:
 
 
 def metric(server: Server, name: str) -> float:
-    """The sum over all labels."""
+    """A metric's value, summed over all its labels."""
     lines = fetch(server.ops_url, "/metrics").text.splitlines()
     samples = [line for line in lines if line.startswith((f"{name} ", f"{name}{{"))]
     assert samples, f"no metric {name}"

@@ -1,4 +1,4 @@
-"""Calls that take several rounds, as the stateless revision has them."""
+"""Calls that take several rounds under the stateless revision."""
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.shared.exceptions import MCPError
