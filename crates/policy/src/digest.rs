@@ -21,9 +21,7 @@ pub struct InvalidDigest;
     "the policy's digest is {actual}, but the pin is {pinned}; restore the policy, or review it and update the pin"
 )]
 pub struct PinMismatch {
-    /// The digest that was expected.
     pub pinned: Digest,
-    /// The policy's digest.
     pub actual: Digest,
 }
 
@@ -34,7 +32,6 @@ impl Digest {
         Self(Sha256::digest(canonical).into())
     }
 
-    /// The hash itself.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }

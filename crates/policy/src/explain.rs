@@ -5,13 +5,12 @@ use std::fmt;
 use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 
-use crate::selector::select;
-use crate::terms::Layer;
+use crate::terms::PartialTerms;
 use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, Tool, ViewName};
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum ValueSource {
     /// The overrides of a derived policy.
     Override,
     /// The rule with this index, from 0.
@@ -22,13 +21,10 @@ pub enum Source {
     Embedded,
 }
 
-/// A value and its source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Sourced<T> {
-    /// The value in effect.
     pub value: T,
-    /// Who set it.
-    pub source: Source,
+    pub source: ValueSource,
 }
 
 impl<T> Sourced<T> {
@@ -78,35 +74,40 @@ impl Policy {
     /// The same as [`terms`](Self::terms), with the source of each value.
     pub fn explain<'t>(&self, route: &str, tool: impl Into<Tool<'t>>) -> Explanation<'_> {
         let tool = tool.into();
-        let rules =
-            self.rules.iter().enumerate().map(|(index, rule)| (&rule.selector, (index, rule)));
-        let rule = select(rules, route, tool);
+        let rules = self.rules.iter().enumerate();
+        let matching = rules.filter(|(_, rule)| rule.selector.matches(route, tool));
+        // An exact name beats a glob, and then the first match wins.
+        let rule = matching.min_by_key(|(_, rule)| rule.selector.is_glob());
 
         let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool.name());
-        let layers = overrides
-            .map(|(_, layer)| (Source::Override, layer))
-            .chain(rule.map(|(index, rule)| (Source::Rule(index), &rule.layer)))
-            .chain([(Source::Policy, &self.base)]);
+        let sources = overrides
+            .map(|(_, terms)| (ValueSource::Override, terms))
+            .chain(rule.map(|(index, rule)| (ValueSource::Rule(index), &rule.terms)))
+            .chain([(ValueSource::Policy, &self.defaults)]);
 
         // The fallbacks are the values in `embedded.yaml`, and a test holds the two together.
         Explanation {
-            initial_bytes: first(layers.clone(), |layer| layer.initial_bytes, 16 << 10),
-            initial_items: first(layers.clone(), |layer| layer.initial_items, 100),
-            continuation_bytes: first(layers.clone(), |layer| layer.continuation_bytes, 512 << 10),
-            continuation_items: first(layers.clone(), |layer| layer.continuation_items, 5000),
-            continuation_pages: first(layers.clone(), |layer| layer.continuation_pages, 50),
-            view: first(layers.clone(), |layer| layer.view, ViewName::Auto),
-            ceiling: first(layers.clone(), |layer| layer.ceiling, 4 << 20),
-            media: first(layers, |layer| layer.media, 5 << 20),
+            initial_bytes: resolve(sources.clone(), |terms| terms.initial_bytes, 16 << 10),
+            initial_items: resolve(sources.clone(), |terms| terms.initial_items, 100),
+            continuation_bytes: resolve(
+                sources.clone(),
+                |terms| terms.continuation_bytes,
+                512 << 10,
+            ),
+            continuation_items: resolve(sources.clone(), |terms| terms.continuation_items, 5000),
+            continuation_pages: resolve(sources.clone(), |terms| terms.continuation_pages, 50),
+            view: resolve(sources.clone(), |terms| terms.view, ViewName::Auto),
+            ceiling: resolve(sources.clone(), |terms| terms.ceiling, 4 << 20),
+            media: resolve(sources, |terms| terms.media, 5 << 20),
             items_at: rule.and_then(|(index, rule)| {
-                Some(Sourced { value: rule.items_at.as_deref()?, source: Source::Rule(index) })
+                Some(Sourced { value: rule.items_at.as_deref()?, source: ValueSource::Rule(index) })
             }),
             rule: rule.map(|(index, _)| index),
         }
     }
 
-    /// The exemptions that cover a call on `today`, the date in UTC. Whether one with `calls` has any
-    /// left is for the caller to count, so those come last.
+    /// The exemptions that cover a call on `today`, the date in UTC. Exemptions limited by `calls`
+    /// come last, because the caller has to count what is left of them.
     pub fn exemptions(
         &self,
         route: &str,
@@ -115,17 +116,13 @@ impl Policy {
         today: Date,
     ) -> impl Iterator<Item = &Exemption> {
         let covers = move |exemption: &&Exemption| {
-            exemption.is_live(today)
+            exemption.is_active(today)
                 && exemption.selector.matches(route, tool)
-                && exemption.session.as_deref().is_none_or(|own| Some(own) == session)
+                && exemption.session.as_deref().is_none_or(|only| Some(only) == session)
         };
-        let counted = move |counted| {
-            self.exemptions
-                .iter()
-                .filter(covers)
-                .filter(move |exemption| exemption.calls.is_some() == counted)
-        };
-        counted(false).chain(counted(true))
+        let covering = self.exemptions.iter().filter(covers);
+        let unlimited = covering.clone().filter(|exemption| exemption.calls.is_none());
+        unlimited.chain(covering.filter(|exemption| exemption.calls.is_some()))
     }
 
     /// Whether any exemption is limited to a number of calls.
@@ -141,16 +138,17 @@ impl Policy {
     }
 }
 
-fn first<'a, T>(
-    mut layers: impl Iterator<Item = (Source, &'a Layer)>,
-    get: impl Fn(&Layer) -> Option<T>,
+/// The value from the first of `sources` that sets it, or else `embedded`.
+fn resolve<'a, T>(
+    mut sources: impl Iterator<Item = (ValueSource, &'a PartialTerms)>,
+    get: impl Fn(&PartialTerms) -> Option<T>,
     embedded: T,
 ) -> Sourced<T> {
-    let set = layers.find_map(|(source, layer)| Some(Sourced { value: get(layer)?, source }));
-    set.unwrap_or(Sourced { value: embedded, source: Source::Embedded })
+    let set = sources.find_map(|(source, terms)| Some(Sourced { value: get(terms)?, source }));
+    set.unwrap_or(Sourced { value: embedded, source: ValueSource::Embedded })
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ValueSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Override => f.write_str("override"),
@@ -161,7 +159,7 @@ impl fmt::Display for Source {
     }
 }
 
-impl Serialize for Source {
+impl Serialize for ValueSource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

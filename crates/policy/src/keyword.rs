@@ -17,9 +17,10 @@ pub struct UnknownKeyword {
     known: &'static [&'static str],
 }
 
-/// Defines an enum whose variants are read in any case and written in lower case.
+/// Defines an enum whose variants are read in any case and written in lower case. The JSON
+/// Schema names it after the enum, unless `schema` gives another name.
 macro_rules! keywords {
-    ($(#[$doc:meta])* $vis:vis enum $name:ident as $setting:literal {
+    ($(#[$doc:meta])* $vis:vis enum $name:ident as $setting:literal $(, schema $schema:literal)? {
         $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+
     }) => {
         $(#[$doc])*
@@ -29,7 +30,7 @@ macro_rules! keywords {
         }
 
         impl $name {
-            /// The word that stands for this in a policy.
+            /// The keyword as a policy spells it.
             $vis fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word,)+
@@ -68,7 +69,7 @@ macro_rules! keywords {
 
         impl JsonSchema for $name {
             fn schema_name() -> Cow<'static, str> {
-                stringify!($name).into()
+                [$($schema,)? stringify!($name)][0].into()
             }
 
             fn json_schema(_: &mut SchemaGenerator) -> Schema {
@@ -92,7 +93,7 @@ keywords! {
 
 keywords! {
     /// Which part of a result its first page shows.
-    pub enum ViewName as "view" {
+    pub enum ViewName as "view", schema "View" {
         /// The content decides.
         Auto = "auto",
         /// An exact prefix.
@@ -133,9 +134,9 @@ keywords! {
     pub enum Strategy as "strategy" {
         /// No task depends on another.
         Parallel = "parallel",
-        /// One at a time.
+        /// Tasks run one at a time.
         Sequential = "sequential",
-        /// As their graph allows.
+        /// Tasks run as their dependencies allow.
         Hybrid = "hybrid",
     }
 }
@@ -143,9 +144,9 @@ keywords! {
 keywords! {
     /// Which tokens a sub-agent is charged.
     pub(crate) enum Count as "count" {
-        /// Those that it writes.
+        /// Output tokens only.
         Output = "output",
-        /// Those that it reads, too.
+        /// Input and output tokens.
         Total = "total",
     }
 }

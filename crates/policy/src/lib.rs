@@ -21,30 +21,28 @@
 
 mod compile;
 mod context;
-mod contract;
 mod delegation;
 mod digest;
 mod explain;
 mod keyword;
 mod loops;
-mod notes;
 mod policy;
 mod raw;
 mod scalar;
 mod selector;
 mod terms;
+mod warning;
 
-pub use context::{Context, Step};
-pub use contract::Contract;
+pub use context::{Context, Threshold};
 pub use delegation::{AgentLimits, Ceilings, Delegation};
 pub use digest::{Digest, InvalidDigest, PinMismatch};
-pub use explain::{Explanation, Source, Sourced};
+pub use explain::{Explanation, Sourced, ValueSource};
 pub use keyword::{Dimension, Mode, Strategy, UnknownKeyword, ViewName};
 pub use loops::{Breaker, Calls};
-pub use notes::Note;
 pub use policy::{InvalidOverride, Overrides, Policy};
 pub use selector::{Tool, ToolPattern};
-pub use terms::{Allowance, Cap, Exemption, Terms};
+pub use terms::{Allowance, Cap, Contract, Exemption, Terms};
+pub use warning::Warning;
 pub use weir_settings::{ByteSize, Diagnostic};
 
 /// The former home of `weir_settings`.

@@ -1,5 +1,5 @@
-//! The `calls` and `breaker` sections, which stop an agent that goes round in circles. The doc comments
-//! are the schema's descriptions.
+//! The `calls` and `breaker` sections, which stop an agent that is stuck in a loop. Doc comments on
+//! their fields are the JSON Schema's descriptions.
 
 use std::time::Duration;
 
@@ -7,22 +7,21 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::scalar::{AtLeast, Percent, Seconds};
-use crate::selector::Pattern;
+use crate::selector::ToolPattern;
 
 /// A budget of tool calls for each session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Calls {
-    /// How many a session may make.
+    /// How many tool calls a session may make.
     budget: Option<AtLeast<1>>,
     /// The last part of the budget, in which only `verify_tools` run and no sub-agent starts.
     reserve_percent: Option<Percent>,
     /// Names or globs of the tools that check finished work.
-    verify_tools: Option<Vec<Pattern>>,
+    verify_tools: Option<Vec<ToolPattern>>,
 }
 
 impl Calls {
-    /// How many calls a session may make.
     pub fn budget(&self) -> Option<u64> {
         self.budget.map(|calls| calls.0)
     }
@@ -37,8 +36,8 @@ impl Calls {
     }
 
     /// Whether `tool` may run in the reserve.
-    pub fn verifies(&self, tool: &str) -> bool {
-        self.verify_tools.iter().flatten().any(|pattern| pattern.names(tool))
+    pub fn is_verify_tool(&self, tool: &str) -> bool {
+        self.verify_tools.iter().flatten().any(|pattern| pattern.matches_name(tool))
     }
 }
 
@@ -46,33 +45,29 @@ impl Calls {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Breaker {
-    /// How many identical errors open it.
+    /// How many identical errors in a row open the breaker.
     failures: Option<AtLeast<1>>,
-    /// How many identical results open it.
+    /// How many identical results in a row open the breaker.
     repeats: Option<AtLeast<1>>,
-    /// The seconds for which it stays open.
+    /// The seconds for which the breaker stays open.
     cooldown: Option<Seconds>,
-    /// Names or globs of the tools that poll.
-    except: Option<Vec<Pattern>>,
+    /// Names or globs of the tools that poll, which the breaker ignores.
+    except: Option<Vec<ToolPattern>>,
 }
 
 impl Breaker {
-    /// How many identical results open it, which may be errors.
+    /// How many identical results open the breaker, or how many identical errors if `failed`.
     pub fn threshold(&self, failed: bool) -> u64 {
-        if failed {
-            self.failures.map_or(2, |most| most.0)
-        } else {
-            self.repeats.map_or(3, |most| most.0)
-        }
+        let (limit, default) = if failed { (self.failures, 2) } else { (self.repeats, 3) };
+        limit.map_or(default, |limit| limit.0)
     }
 
-    /// How long it stays open.
     pub fn cooldown(&self) -> Duration {
         self.cooldown.map_or(Duration::from_mins(1), |seconds| seconds.0)
     }
 
     /// Whether `tool` is meant to be called again and again.
-    pub fn excepts(&self, tool: &str) -> bool {
-        self.except.iter().flatten().any(|pattern| pattern.names(tool))
+    pub fn is_excepted(&self, tool: &str) -> bool {
+        self.except.iter().flatten().any(|pattern| pattern.matches_name(tool))
     }
 }

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use weir_settings::{ByteSize, Name};
 
 use crate::keyword::{Kind, Unshapable};
-use crate::scalar::{AtLeast, ByteCap, Day, Pointer, Version};
-use crate::selector::Pattern;
+use crate::scalar::{AtLeast, ByteCap, IsoDate, Pointer, Version};
+use crate::selector::ToolPattern;
 use crate::{Breaker, Calls, Delegation, Dimension, Mode, ViewName, context};
 
 /// Budgets for the results of an agent's tools.
@@ -39,7 +39,7 @@ pub(crate) struct Policy {
     pub(crate) media: Option<Limit>,
     /// Shrinks caps as a session's context fills. Even an empty section turns that on.
     #[serde(default, deserialize_with = "present")]
-    pub(crate) context: Option<context::Written>,
+    pub(crate) context: Option<context::RawContext>,
     /// Limits on sub-agents.
     #[serde(default, deserialize_with = "present")]
     pub(crate) delegation: Option<Delegation>,
@@ -53,7 +53,7 @@ pub(crate) struct Policy {
     pub(crate) on_unshapable_response: Option<Unshapable>,
 }
 
-/// A section with nothing in it is there, with every default.
+/// Reads an empty section as present, with every default.
 fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
@@ -86,12 +86,12 @@ pub(crate) struct Continuation {
     pub(crate) pages: Option<AtLeast<0>>,
 }
 
-/// A budget for some tools. What it leaves out comes from the default.
+/// A budget for some tools. Values that a rule leaves out come from the default.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rule {
     /// A tool's name, or a glob.
-    pub(crate) tool: Pattern,
+    pub(crate) tool: ToolPattern,
     /// Restricts the rule to the route with this name.
     pub(crate) route: Option<Name>,
     pub(crate) initial: Option<Initial>,
@@ -107,14 +107,14 @@ pub(crate) struct Rule {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Contract {
     /// The tool's exact name.
-    pub(crate) tool: Pattern,
+    pub(crate) tool: ToolPattern,
     /// Restricts the contract to the route with this name.
     pub(crate) route: Option<Name>,
     /// A JSON pointer to the argument. On an `http` route it may also name a query parameter.
     pub(crate) argument: Pointer,
     /// What the argument counts.
     pub(crate) dimension: Dimension,
-    /// The least that the tool accepts. It only bounds `maximum`: no value is ever raised.
+    /// The smallest value that the tool accepts. This only bounds `maximum`: no value is ever raised.
     pub(crate) minimum: Option<AtLeast<0>>,
     /// What a larger value is lowered to.
     pub(crate) maximum: AtLeast<0>,
@@ -127,15 +127,15 @@ pub(crate) struct Contract {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Exemption {
     /// A tool's name, or a glob.
-    pub(crate) tool: Pattern,
+    pub(crate) tool: ToolPattern,
     /// Restricts the exemption to the route with this name.
     pub(crate) route: Option<Name>,
     /// Why a cut result would not do.
     pub(crate) reason: String,
-    /// Who answers for the exemption.
+    /// Who is responsible for the exemption.
     pub(crate) owner: Name,
-    /// The last day on which it applies, in UTC.
-    pub(crate) expires: Day,
+    /// The last day on which the exemption applies, in UTC.
+    pub(crate) expires: IsoDate,
     /// Restricts the exemption to the session with this id.
     pub(crate) session: Option<Name>,
     /// Ends the exemption after this many calls.

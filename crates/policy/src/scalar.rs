@@ -1,4 +1,4 @@
-//! Values that check themselves as they are read, so that a fault is reported where it is written.
+//! Values that check themselves as they are read, so that an error points at the value.
 
 use std::fmt;
 use std::time::Duration;
@@ -109,9 +109,9 @@ impl TryFrom<String> for Pointer {
 #[derive(Debug, serde::Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline, with = "String", extend("format" = "date"))]
-pub(crate) struct Day(pub(crate) Date);
+pub(crate) struct IsoDate(pub(crate) Date);
 
-impl TryFrom<String> for Day {
+impl TryFrom<String> for IsoDate {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

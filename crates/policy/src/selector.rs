@@ -10,9 +10,9 @@ const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '{', '\\'];
 /// The tool of a call.
 #[derive(Clone, Copy, Debug)]
 pub enum Tool<'a> {
-    /// Its name as its server knows it.
+    /// The name that the tool's server uses.
     Named(&'a str),
-    /// Its name as a runtime shows it to a model, which may be `mcp__git__get_patch` for `get_patch`.
+    /// The name that a runtime shows to a model, such as `mcp__git__get_patch` for `get_patch`.
     Prefixed(&'a str),
 }
 
@@ -28,14 +28,15 @@ impl<'a> Tool<'a> {
         name
     }
 
-    /// Its name, and each that it may have had before a runtime's prefix.
-    fn spellings(self) -> impl Iterator<Item = &'a str> {
+    /// The full name, and each name that the tool may have had before a runtime prefixed it.
+    fn candidate_names(self) -> impl Iterator<Item = &'a str> {
         let name = self.name();
         // Gemini CLI joins with one underscore, so there the server's name could end at any of them.
-        let joint = if name.starts_with("mcp_") && !name.starts_with("mcp__") { "_" } else { "__" };
+        let separator =
+            if name.starts_with("mcp_") && !name.starts_with("mcp__") { "_" } else { "__" };
         let prefixed = if matches!(self, Self::Prefixed(_)) { name } else { "" };
-        let ends = prefixed.match_indices(joint).chain(prefixed.match_indices('.'));
-        std::iter::once(name).chain(ends.map(move |(at, joint)| &name[at + joint.len()..]))
+        let ends = prefixed.match_indices(separator).chain(prefixed.match_indices('.'));
+        std::iter::once(name).chain(ends.map(move |(at, separator)| &name[at + separator.len()..]))
     }
 }
 
@@ -43,12 +44,12 @@ impl<'a> Tool<'a> {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Name")]
 #[schemars(inline, with = "Name")]
-pub(crate) struct Pattern {
+pub struct ToolPattern {
     text: String,
     glob: Option<GlobMatcher>,
 }
 
-impl TryFrom<Name> for Pattern {
+impl TryFrom<Name> for ToolPattern {
     type Error = String;
 
     fn try_from(Name(text): Name) -> Result<Self, String> {
@@ -65,41 +66,33 @@ impl TryFrom<Name> for Pattern {
     }
 }
 
-impl Pattern {
-    pub(crate) fn names(&self, tool: &str) -> bool {
+impl ToolPattern {
+    pub(crate) fn matches_name(&self, tool: &str) -> bool {
         self.glob.as_ref().map_or(self.text == tool, |glob| glob.is_match(tool))
     }
-}
 
-/// A tool's name or a glob over names, for settings outside a policy. It matches as a rule's does.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(transparent)]
-pub struct ToolPattern(Pattern);
-
-impl ToolPattern {
-    /// Whether it covers `tool`.
     pub fn matches(&self, tool: Tool<'_>) -> bool {
-        tool.spellings().any(|name| self.0.names(name))
+        tool.candidate_names().any(|name| self.matches_name(name))
     }
 
-    /// How to write a pattern that covers the tool `name` alone.
+    /// Escapes `name` into a pattern that matches only that tool.
     pub fn literal(name: &str) -> String {
         let special = |character| GLOB_SYNTAX.contains(&character) || "]}".contains(character);
         if !name.contains(GLOB_SYNTAX) {
             return name.to_owned();
         }
-        name.chars().flat_map(|own| special(own).then_some('\\').into_iter().chain([own])).collect()
+        name.chars().flat_map(|c| special(c).then_some('\\').into_iter().chain([c])).collect()
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Selector {
-    tool: Pattern,
+    tool: ToolPattern,
     route: Option<String>,
 }
 
 impl Selector {
-    pub(crate) fn new(tool: Pattern, route: Option<Name>) -> Self {
+    pub(crate) fn new(tool: ToolPattern, route: Option<Name>) -> Self {
         Self { tool, route: route.map(|name| name.0) }
     }
 
@@ -116,13 +109,12 @@ impl Selector {
     }
 
     pub(crate) fn matches(&self, route: &str, tool: Tool<'_>) -> bool {
-        self.route.as_ref().is_none_or(|own| own == route)
-            && tool.spellings().any(|name| self.tool.names(name))
+        self.route.as_ref().is_none_or(|only| only == route) && self.tool.matches(tool)
     }
 
     /// Whether this selector, written first, takes every call that `later` matches.
     ///
-    /// It errs towards `false`: of two different globs, it only sees through `prefix*` and `*suffix`.
+    /// The answer errs towards `false`: different globs are compared only for `prefix*` and `*suffix`.
     pub(crate) fn shadows(&self, later: &Self) -> bool {
         let literal = |part: &&str| !part.contains(GLOB_SYNTAX) && !part.contains([']', '}', '/']);
         let (own, theirs) = (self.tool(), later.tool());
@@ -134,14 +126,4 @@ impl Selector {
         (self.route.is_none() || self.route == later.route)
             && (own == theirs || (wider && later.is_glob()))
     }
-}
-
-/// Picks the candidate for a call: an exact name beats a glob, and then the first wins.
-pub(crate) fn select<'a, T>(
-    candidates: impl Iterator<Item = (&'a Selector, T)>,
-    route: &str,
-    tool: Tool<'_>,
-) -> Option<T> {
-    let matching = candidates.filter(|(selector, _)| selector.matches(route, tool));
-    matching.min_by_key(|(selector, _)| selector.is_glob()).map(|(_, candidate)| candidate)
 }

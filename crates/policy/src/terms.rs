@@ -3,8 +3,8 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::ViewName;
 use crate::selector::Selector;
+use crate::{Dimension, ViewName};
 
 /// Everything that a policy says about one tool on one route.
 #[derive(Clone, Copy, Debug)]
@@ -58,37 +58,51 @@ impl Allowance {
     }
 }
 
-/// Leave for a tool's results to arrive whole.
+/// Permission for a tool's results to arrive whole.
 #[derive(Clone, Debug, Serialize)]
 pub struct Exemption {
     #[serde(skip)]
     pub(crate) selector: Selector,
     /// Why a cut result would not do. It may span lines.
     pub reason: String,
-    /// Who answers for it.
+    /// Who is responsible for the exemption.
     pub owner: String,
-    /// The last day on which it applies, in UTC.
+    /// The last day on which the exemption applies, in UTC.
     pub expires: Date,
-    /// The only session that it applies in.
+    /// Restricts the exemption to the session with this id.
     pub session: Option<String>,
-    /// How many calls it covers in all.
+    /// How many calls the exemption covers in all.
     pub calls: Option<u64>,
 }
 
 impl Exemption {
-    /// Its tool or glob, and its route.
+    /// The tool or glob, and the route, that the exemption covers.
     pub fn scope(&self) -> (&str, Option<&str>) {
         (self.selector.tool(), self.selector.route())
     }
 
-    pub(crate) fn is_live(&self, today: Date) -> bool {
+    pub(crate) fn is_active(&self, today: Date) -> bool {
         today <= self.expires
     }
 }
 
-/// The values that one source sets. Its gaps fill from the source below.
+/// Permission to lower one integer argument of one tool.
+#[derive(Clone, Debug, Serialize)]
+pub struct Contract {
+    #[serde(skip)]
+    pub(crate) selector: Selector,
+    #[serde(skip)]
+    pub(crate) safe_to_reduce: bool,
+    /// A JSON pointer to the argument.
+    pub argument: String,
+    pub dimension: Dimension,
+    /// What a larger value is lowered to.
+    pub maximum: u64,
+}
+
+/// The values that one source sets. A missing value comes from the next source.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Layer {
+pub(crate) struct PartialTerms {
     pub(crate) initial_bytes: Option<u64>,
     pub(crate) initial_items: Option<u64>,
     pub(crate) continuation_bytes: Option<u64>,

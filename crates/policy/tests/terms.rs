@@ -1,7 +1,9 @@
 //! Which terms a call gets.
 
 use jiff::civil::{Date, date};
-use weir_policy::{Allowance, Cap, InvalidOverride, Note, Overrides, Policy, Source, ViewName};
+use weir_policy::{
+    Allowance, Cap, InvalidOverride, Overrides, Policy, ValueSource, ViewName, Warning,
+};
 
 const TODAY: Date = date(2027, 3, 1);
 
@@ -42,7 +44,7 @@ rules:
     let explained = policy.explain("r", "a");
     let sources = [explained.initial_items, explained.initial_bytes, explained.ceiling]
         .map(|value| value.source);
-    assert_eq!(sources, [Source::Rule(0), Source::Policy, Source::Embedded]);
+    assert_eq!(sources, [ValueSource::Rule(0), ValueSource::Policy, ValueSource::Embedded]);
 }
 
 #[test]
@@ -148,16 +150,16 @@ rules:
 exemptions: [{tool: patch, reason: r, owner: o, expires: 2027-02-28}]",
     );
     let expected = [
-        Note::ShadowedRule { rule: 2, tool: "get_x*", by: 1 },
-        Note::ShadowedRule { rule: 4, tool: "get_x", by: 3 },
-        Note::ItemsUnderTextView { rule: 5, view: ViewName::Tail },
-        Note::LapsedExemption {
+        Warning::ShadowedRule { rule: 2, tool: "get_x*", by: 1 },
+        Warning::ShadowedRule { rule: 4, tool: "get_x", by: 3 },
+        Warning::ItemsUnderTextView { rule: 5, view: ViewName::Tail },
+        Warning::LapsedExemption {
             exemption: 0,
             tool: "patch",
             owner: "o",
             expires: date(2027, 2, 28),
         },
-        Note::MicroContext,
+        Warning::MicroContext,
     ];
     assert_eq!(policy.notes(TODAY), expected);
 }

@@ -28,16 +28,14 @@ pub struct Ledger {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "each field must be a string or a list of strings")]
 pub enum Entry {
-    /// A text.
     Text(String),
-    /// A list of texts.
     List(Vec<String>),
 }
 
 /// A file that does not hold a ledger.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}; the sections are `## {}`", HEADINGS.join("`, `## "))]
-pub struct NotALedger {
+pub struct InvalidLedger {
     line: usize,
     problem: &'static str,
 }
@@ -48,7 +46,7 @@ const TITLE: &str = "# Session state";
 const EMPTY_LIST: &str = "(none)";
 
 impl Ledger {
-    /// The most that its JSON may take.
+    /// The largest size of a ledger as JSON.
     pub const MAX_BYTES: usize = 64 * 1024;
 
     /// Whether a file was written by [`Self::to_markdown`], and so may be written again.
@@ -63,24 +61,22 @@ impl Ledger {
             let body = match entry {
                 None => continue,
                 Some(Entry::List(items)) if items.is_empty() => EMPTY_LIST.to_owned(),
-                Some(Entry::List(items)) => items
-                    .iter()
-                    .map(|item| format!("- {}", item.replace('\n', "\n  ")))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-                Some(Entry::Text(text)) => text.lines().map(escaped).collect::<Vec<_>>().join("\n"),
+                Some(Entry::List(items)) => {
+                    join_lines(items.iter().map(|item| format!("- {}", item.replace('\n', "\n  "))))
+                }
+                Some(Entry::Text(text)) => join_lines(text.lines().map(escaped)),
             };
             let _ = write!(markdown, "\n## {heading}\n\n{body}\n");
         }
         markdown
     }
 
-    /// Reads such a file, as it was written or as a person has edited it.
-    pub fn from_markdown(markdown: &str) -> Result<Self, NotALedger> {
+    /// Reads the Markdown form, as Weir wrote it or as a person has edited it.
+    pub fn from_markdown(markdown: &str) -> Result<Self, InvalidLedger> {
         let mut sections: [Option<Vec<&str>>; 7] = Default::default();
         let mut current = None;
         for (index, line) in markdown.trim_start_matches('\u{feff}').lines().enumerate() {
-            let fault = |problem| NotALedger { line: index + 1, problem };
+            let fault = |problem| InvalidLedger { line: index + 1, problem };
             if let Some(heading) = line.strip_prefix("## ") {
                 let heading = heading.trim().replace('_', " ");
                 let at = HEADINGS
@@ -97,7 +93,7 @@ impl Ledger {
         }
         let mut ledger = Self::default();
         for (field, lines) in ledger.fields().into_iter().zip(sections) {
-            *field = lines.map(|lines| entry(lines.join("\n").trim_matches('\n')));
+            *field = lines.map(|lines| parse_entry(lines.join("\n").trim_matches('\n')));
         }
         Ok(ledger)
     }
@@ -115,21 +111,21 @@ fn escaped(line: &str) -> String {
     if ambiguous { format!("\\{line}") } else { line.to_owned() }
 }
 
+fn join_lines(lines: impl Iterator<Item = String>) -> String {
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 fn is_item(line: &str) -> bool {
     line.starts_with("- ") || line.starts_with("* ")
 }
 
-fn entry(body: &str) -> Entry {
+fn parse_entry(body: &str) -> Entry {
     if body == EMPTY_LIST {
         return Entry::List(Vec::new());
     }
     if !is_item(body) {
-        return Entry::Text(
-            body.lines()
-                .map(|line| line.strip_prefix('\\').unwrap_or(line))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        );
+        let unescaped = |line: &str| line.strip_prefix('\\').unwrap_or(line).to_owned();
+        return Entry::Text(join_lines(body.lines().map(unescaped)));
     }
     let mut items: Vec<String> = Vec::new();
     for line in body.lines().filter(|line| !line.is_empty()) {

@@ -7,15 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Refusal, Rules, Session};
 
-/// Past this many agents, the streak that has been still longest is forgotten.
-const MOST_STREAKS: usize = 256;
+/// Past this many agents, the session forgets the streak that has been idle longest.
+const MAX_STREAKS: usize = 256;
 
 /// A tool call in a session.
 #[derive(Clone, Copy, Debug)]
 pub struct ToolCall<'a> {
-    /// Its agent.
     pub agent: &'a str,
-    /// Its tool.
     pub tool: &'a str,
     /// A hash of the tool and the arguments.
     pub fingerprint: &'a str,
@@ -40,12 +38,12 @@ struct Streak {
 }
 
 impl Session {
-    /// Counts a call that is about to run, unless it may not.
+    /// Counts a call that is about to run, unless the call budget or the breaker refuses it.
     pub fn call(&mut self, call: ToolCall<'_>, rules: &Rules<'_>) -> Result<(), Refusal> {
         let used = self.loops.calls;
         let spent = rules.calls.and_then(|calls| match calls.budget() {
             Some(budget) if used >= budget => Some(Refusal::CallBudgetSpent),
-            _ => (calls.is_in_reserve(used) && !calls.verifies(call.tool))
+            _ => (calls.is_in_reserve(used) && !calls.is_verify_tool(call.tool))
                 .then_some(Refusal::Reserve),
         });
         let streak =
@@ -55,46 +53,32 @@ impl Session {
                 && rules.now.duration_since(streak.at).unsigned_abs() < breaker.cooldown()
         });
         let is_repeat = streak.is_some();
-        self.object(rules, call.agent, spent.or(is_open.then_some(Refusal::BreakerOpen)))?;
+        self.check(call.agent, spent.or(is_open.then_some(Refusal::BreakerOpen)), rules.enforce)?;
 
         (self.loops.calls, self.updated) = (used + 1, rules.now);
-        let streaks = &mut self.loops.streaks;
-        if !is_repeat {
-            streaks.remove(call.agent);
+        if is_repeat {
+            return Ok(());
         }
-        if !is_repeat && rules.breaker.is_some_and(|breaker| !breaker.excepts(call.tool)) {
-            if streaks.len() >= MOST_STREAKS {
-                let still = streaks
-                    .iter()
-                    .min_by_key(|(_, streak)| streak.at)
-                    .map(|(agent, _)| agent.clone());
-                still.and_then(|agent| streaks.remove(&agent));
+        let streaks = &mut self.loops.streaks;
+        streaks.remove(call.agent);
+        if rules.breaker.is_some_and(|breaker| !breaker.is_excepted(call.tool)) {
+            if streaks.len() >= MAX_STREAKS {
+                let oldest = streaks.iter().min_by_key(|(_, streak)| streak.at);
+                oldest.map(|(agent, _)| agent.clone()).and_then(|agent| streaks.remove(&agent));
             }
-            streaks.insert(
-                call.agent.to_owned(),
-                Streak { call: call.fingerprint.to_owned(), at: rules.now, ..Streak::default() },
-            );
+            let streak =
+                Streak { call: call.fingerprint.into(), at: rules.now, ..Streak::default() };
+            streaks.insert(call.agent.to_owned(), streak);
         }
         Ok(())
     }
 
-    /// Notes the hash of a call's result, unless its agent has made another call since.
+    /// Records the hash of a call's result, unless the agent has made another call since.
     pub fn call_result(&mut self, call: ToolCall<'_>, result: &str, failed: bool, now: Timestamp) {
-        if let Some(streak) =
-            self.loops.streaks.get_mut(call.agent).filter(|streak| streak.call == call.fingerprint)
-        {
-            let count = if streak.result == result && streak.failed == failed {
-                streak.count + 1
-            } else {
-                1
-            };
-            *streak = Streak {
-                call: std::mem::take(&mut streak.call),
-                result: result.to_owned(),
-                failed,
-                count,
-                at: now,
-            };
-        }
+        let streak = self.loops.streaks.get_mut(call.agent);
+        let Some(streak) = streak.filter(|streak| streak.call == call.fingerprint) else { return };
+        let is_repeat = streak.result == result && streak.failed == failed;
+        streak.count = if is_repeat { streak.count + 1 } else { 1 };
+        (streak.result, streak.failed, streak.at) = (result.to_owned(), failed, now);
     }
 }

@@ -1,4 +1,4 @@
-//! How full a context is, and what follows from that.
+//! How full a context is, and the caps and advice for each level.
 
 use serde::{Deserialize, Serialize};
 use weir_policy::{Cap, Context, MIN_CAP_BYTES};
@@ -12,11 +12,8 @@ pub enum Level {
     Unknown,
     /// Below every threshold.
     Ok,
-    /// Past the first.
     Warning,
-    /// Past the second.
     High,
-    /// Past the third.
     Critical,
 }
 
@@ -24,7 +21,7 @@ impl Level {
     /// Every level, in rising order.
     pub const ALL: [Self; 5] = [Self::Unknown, Self::Ok, Self::Warning, Self::High, Self::Critical];
 
-    /// Its name in headers, receipts and labels.
+    /// The level's name in headers, receipts and labels.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Unknown => "unknown",
@@ -65,23 +62,23 @@ impl Level {
     }
 }
 
-/// One measure of a context.
+/// How much of a context window is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fill {
-    /// By the raw percentage.
+    /// The level, which follows from `used_percent`.
     pub level: Level,
-    /// Of the whole window.
+    /// The percentage of the whole window.
     pub used_percent: Option<f64>,
-    /// Of the window less the reserve that a runtime keeps for compaction. It can pass 100.
+    /// The percentage of the window without the reserve for compaction. It can exceed 100.
     pub usable_percent: Option<f64>,
-    /// The input and output of the latest turn.
+    /// The input and output tokens of the latest turn.
     pub tokens: Option<u64>,
     /// The model's window.
     pub window: Option<u64>,
 }
 
 impl Fill {
-    /// The measure of `tokens` in a `window`.
+    /// The usage of a `window` that holds `tokens`.
     #[expect(clippy::cast_precision_loss, reason = "a percentage needs few digits")]
     pub fn of(tokens: u64, window: Option<u64>, context: &Context) -> Self {
         let percent =
@@ -93,7 +90,7 @@ impl Fill {
         }
     }
 
-    /// The measure of a window that is `used` percent full.
+    /// The usage of a window that is `used` percent full.
     pub fn at(used: f64, context: &Context) -> Self {
         let steps = [
             (context.critical, Level::Critical),

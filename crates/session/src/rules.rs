@@ -1,42 +1,32 @@
-//! What a session is held to, how it says no, and what it has to tell afterwards.
+//! The rules that apply to a session, and the refusals that they lead to.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use weir_policy::{AgentLimits, Breaker, Calls, Delegation};
-
-use crate::Session;
-use crate::team::State;
 
 /// The policy's sections, and the moment at which they are applied.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rules<'a> {
-    /// Limits on sub-agents.
     pub delegation: Option<&'a Delegation>,
-    /// The budget of calls.
     pub calls: Option<&'a Calls>,
-    /// The breaker.
     pub breaker: Option<&'a Breaker>,
-    /// If not, a rule only records what it would do.
+    /// When false, a rule only records what it would refuse.
     pub enforce: bool,
-    /// The time.
     pub now: Timestamp,
 }
 
-impl Rules<'_> {
+impl<'a> Rules<'a> {
     /// How many of a turn's input `tokens` count towards a sub-agent's budget.
     pub(crate) fn counted_input(&self, tokens: u64) -> u64 {
         if self.delegation.is_some_and(Delegation::counts_input) { tokens } else { 0 }
     }
-}
 
-impl<'a> Rules<'a> {
     pub(crate) fn limits(&self, kind: Option<&str>) -> AgentLimits<'a> {
         self.delegation.map(|delegation| delegation.limits(kind)).unwrap_or_default()
     }
 }
 
-/// A refusal, in words that tell a model what to do next. Those that can reach a provider's client hold
-/// no digits, since some clients retry on those.
+/// A refusal, in words that tell a model what to do next. A message that can reach a provider's
+/// client has no digits, because some clients retry when they see one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error(
@@ -104,97 +94,5 @@ impl Refusal {
             Self::UnknownTask => "unknown_task",
             Self::NotParent => "not_parent",
         }
-    }
-}
-
-/// Something that happened to an agent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct SessionEvent {
-    /// The agent or the task.
-    pub agent: String,
-    /// What happened.
-    #[serde(flatten)]
-    pub action: Action,
-}
-
-/// What can happen to an agent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "action", rename_all = "snake_case")]
-pub enum Action {
-    Planned,
-    Started,
-    Queued,
-    Lowered {
-        from: Option<u64>,
-        to: u64,
-    },
-    ModelSet {
-        model: String,
-    },
-    /// It happens once for each child. `Changed` tells of every change of state.
-    Completed {
-        outcome: State,
-    },
-    Changed {
-        state: State,
-    },
-    Postmortem {
-        cause: Cause,
-    },
-    Refused {
-        code: &'static str,
-    },
-}
-
-impl Action {
-    /// Its name in receipts and labels.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Planned => "planned",
-            Self::Started => "started",
-            Self::Queued => "queued",
-            Self::Lowered { .. } => "lowered",
-            Self::ModelSet { .. } => "model_set",
-            Self::Completed { .. } => "completed",
-            Self::Changed { .. } => "changed",
-            Self::Postmortem { .. } => "postmortem",
-            Self::Refused { .. } => "refused",
-        }
-    }
-}
-
-/// Why a task failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    OversizedScope,
-    SerialDependency,
-    UnboundedCollection,
-    ExternalLatency,
-    TestDuration,
-    ProviderFailure,
-    CapacityCap,
-}
-
-impl Session {
-    /// What has happened since this was last asked.
-    pub fn take_happenings(&mut self) -> Vec<SessionEvent> {
-        std::mem::take(&mut self.happenings)
-    }
-
-    pub(crate) fn tell(&mut self, agent: &str, action: Action) {
-        self.happenings.push(SessionEvent { agent: agent.to_owned(), action });
-    }
-
-    /// Records that a rule is broken, and stops there if rules are enforced.
-    pub(crate) fn object(
-        &mut self,
-        rules: &Rules<'_>,
-        agent: &str,
-        stop: Option<Refusal>,
-    ) -> Result<(), Refusal> {
-        let Some(stop) = stop else { return Ok(()) };
-        self.tell(agent, Action::Refused { code: stop.code() });
-        if rules.enforce { Err(stop) } else { Ok(()) }
     }
 }

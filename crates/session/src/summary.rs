@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Fill, MAIN_AGENT, Session};
 
-/// The answer to `GET /_weir/sessions/ID`. Its measure is the main agent's.
+/// The answer to `GET /_weir/sessions/ID`. The context usage and the model are the main agent's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub id: String,
@@ -36,7 +36,6 @@ pub struct AgentSummary {
 }
 
 impl Session {
-    /// Its summary, under its `id`.
     pub fn summary(&self, id: &str) -> Summary {
         let children = self.agents.iter().filter(|(id, _)| *id != MAIN_AGENT);
         Summary {

@@ -18,62 +18,7 @@ pub use self::plan::{Phase, Sizing, Task};
 pub use self::slots::{LEASE, SlotDecision, SlotRequest, TokenUse};
 use self::slots::{Lease, Waiter};
 pub use self::view::{ChildView, TeamView};
-use crate::{Action, Refusal, Rules, Session};
-
-/// Where a sub-agent stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    /// It has not started.
-    #[default]
-    Planned,
-    /// It has started.
-    Running,
-    /// It ended a turn with no tool call. For a task that is not success: it has yet to report.
-    Completed,
-    /// It has reported, and waits for its parent.
-    Reported,
-    /// Its parent has checked its report.
-    Verified,
-    /// Its parent's checks failed. It may start again.
-    Rejected,
-    /// It ran out of time.
-    TimedOut,
-    /// It was refused for want of tokens.
-    BudgetSpent,
-}
-
-impl State {
-    /// Every state.
-    pub const ALL: [Self; 8] = [
-        Self::Planned,
-        Self::Running,
-        Self::Completed,
-        Self::Reported,
-        Self::Verified,
-        Self::Rejected,
-        Self::TimedOut,
-        Self::BudgetSpent,
-    ];
-
-    /// Its name in documents and labels.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Planned => "planned",
-            Self::Running => "running",
-            Self::Completed => "completed",
-            Self::Reported => "reported",
-            Self::Verified => "verified",
-            Self::Rejected => "rejected",
-            Self::TimedOut => "timed_out",
-            Self::BudgetSpent => "budget_spent",
-        }
-    }
-
-    fn has_failed(self) -> bool {
-        matches!(self, Self::TimedOut | Self::BudgetSpent)
-    }
-}
+use crate::{Action, Refusal, Rules, Session, State};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -96,32 +41,37 @@ struct Child {
     state: State,
     parent: Option<String>,
     kind: Option<String>,
-    /// Its time since it started, less its time in the queue.
+    /// The time since the child started, not counting its time in the queue.
     clock: Duration,
-    /// What that clock showed when it last stopped work.
+    /// The value of `clock` when the child last stopped running.
     worked: Duration,
     timeout: Option<Duration>,
     spent: u64,
     budget: Option<u64>,
     announced_end: bool,
-    planned: Option<Planned>,
+    planned: Option<PlannedTask>,
 }
 
-/// What a child has if it is a task of a plan.
+/// The part of a child that only a task of a plan has.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Planned {
+struct PlannedTask {
     task: Task,
-    /// The number of its plan.
+    /// The number of the plan that added the task.
     plan: u64,
     parent_key_sha256: String,
-    /// It has failed with no postmortem yet, and holds back its like from plans after this many.
+    /// Set while the task has failed and has no postmortem. The same work is then embargoed in
+    /// every plan with a higher number.
     embargoes_after: Option<u64>,
 }
 
 impl Child {
-    /// Whether running out of time would change its state. A task that has gone silent has not finished.
+    /// Whether running out of time would change the state. A task can time out until it reports.
     fn can_time_out(&self) -> bool {
         self.state == State::Running || (self.state == State::Completed && self.planned.is_some())
+    }
+
+    fn is_embargoed(&self) -> bool {
+        self.planned.as_ref().is_some_and(|planned| planned.embargoes_after.is_some())
     }
 
     fn time_left(&self) -> Option<Duration> {
@@ -130,6 +80,27 @@ impl Child {
 }
 
 impl Team {
+    fn state(&self, id: &str) -> Option<State> {
+        Some(self.children.get(id)?.state)
+    }
+
+    fn kind(&self, id: &str) -> Option<&str> {
+        self.children.get(id)?.kind.as_deref()
+    }
+
+    fn planned(&self, id: &str) -> Option<&PlannedTask> {
+        self.children.get(id)?.planned.as_ref()
+    }
+
+    fn all_planned(&self) -> impl Iterator<Item = &PlannedTask> {
+        self.children.values().filter_map(|child| child.planned.as_ref())
+    }
+
+    /// The children that are not waiting in the queue, which stops a clock.
+    fn unqueued(&self) -> impl Iterator<Item = (&String, &Child)> {
+        self.children.iter().filter(|(id, _)| !self.is_queued(id))
+    }
+
     fn is_live(&self, id: &str) -> bool {
         self.leases.iter().any(|lease| lease.agent == id)
     }
@@ -144,11 +115,7 @@ impl Session {
     pub fn tick(&mut self, now: Timestamp) {
         let passed = Duration::try_from(now.duration_since(self.team.ticked)).unwrap_or_default();
         self.team.ticked = self.team.ticked.max(now);
-        let started = self
-            .team
-            .children
-            .iter()
-            .filter(|(id, child)| child.state != State::Planned && !self.team.is_queued(id));
+        let started = self.team.unqueued().filter(|(_, child)| child.state != State::Planned);
         for id in started.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             let Some(child) = self.team.children.get_mut(&id) else { continue };
             child.clock += passed;
@@ -162,11 +129,7 @@ impl Session {
 
     /// When a clock will next run out, if nothing else happens.
     pub fn next_timeout(&self) -> Option<Timestamp> {
-        let running = self
-            .team
-            .children
-            .iter()
-            .filter(|(id, child)| child.can_time_out() && !self.team.is_queued(id));
+        let running = self.team.unqueued().filter(|(_, child)| child.can_time_out());
         self.team.ticked.checked_add(running.filter_map(|(_, child)| child.time_left()).min()?).ok()
     }
 
@@ -178,41 +141,37 @@ impl Session {
     }
 
     /// Why a child that has not started, or was rejected, may not start now.
-    fn objection_to_start(&self, id: &str, rules: &Rules<'_>) -> Option<Refusal> {
+    fn start_violation(&self, id: &str, rules: &Rules<'_>) -> Option<Refusal> {
         if rules.calls.is_some_and(|calls| calls.is_in_reserve(self.loops.calls)) {
             return Some(Refusal::Reserve);
         }
         rules.delegation?;
-        let own = self.team.children.get(id)?.planned.as_ref()?;
-        let holds = |other: &Planned| {
+        let own = self.team.planned(id)?;
+        let embargoes = |other: &PlannedTask| {
             other.embargoes_after.is_some_and(|plans| own.plan > plans)
-                && other.task.is_like(&own.task)
+                && other.task.is_same_work(&own.task)
         };
-        if self.team.children.values().filter_map(|child| child.planned.as_ref()).any(holds) {
+        if self.team.all_planned().any(embargoes) {
             return Some(Refusal::Embargo);
         }
-        let is_verified = |id: &String| {
-            self.team.children.get(id).is_some_and(|child| child.state == State::Verified)
-        };
+        let is_verified = |id: &String| self.team.state(id) == Some(State::Verified);
         (!own.task.depends_on.iter().all(is_verified)).then_some(Refusal::NotReady(
             "This task depends on one that is not verified. Have the parent verify that one first.",
         ))
     }
 
-    fn begin(&mut self, id: &str, rules: &Rules<'_>) {
+    fn start_child(&mut self, id: &str, rules: &Rules<'_>) {
         let Some(child) = self.team.children.get_mut(id) else { return };
         let limits = rules.limits(child.kind.as_deref());
         (child.clock, child.timeout, child.budget, child.announced_end) =
             (Duration::ZERO, limits.timeout, limits.max_tokens, false);
         child.state = State::Running;
-        self.tell(id, Action::Started);
+        self.emit(id, Action::Started);
     }
 
     fn set_state(&mut self, id: &str, state: State) {
-        let Some(child) = self.team.children.get_mut(id).filter(|child| child.state != state)
-        else {
-            return;
-        };
+        let child = self.team.children.get_mut(id);
+        let Some(child) = child.filter(|child| child.state != state) else { return };
         if child.state == State::Running {
             child.worked = child.clock;
         }
@@ -223,9 +182,8 @@ impl Session {
         let ends = has_started
             && state != State::Running
             && !std::mem::replace(&mut child.announced_end, true);
-        self.tell(
-            id,
-            if ends { Action::Completed { outcome: state } } else { Action::Changed { state } },
-        );
+        let action =
+            if ends { Action::Completed { outcome: state } } else { Action::Changed { state } };
+        self.emit(id, action);
     }
 }

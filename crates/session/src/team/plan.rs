@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use weir_policy::{Ceilings, Delegation, Strategy};
 
-use super::{Child, Planned, State};
-use crate::{Action, MAIN_AGENT, Refusal, Rules, Session};
+use super::{Child, PlannedTask};
+use crate::{Action, MAIN_AGENT, Refusal, Rules, Session, State};
 
-/// The most tasks of one session, and the most text in one.
-const MOST_TASKS: usize = 256;
-const LONGEST_TEXT: usize = 16 * 1024;
+/// The most tasks in one session.
+const MAX_TASKS: usize = 256;
+/// The largest size of each text field of a task.
+const MAX_TEXT_BYTES: usize = 16 * 1024;
 
 /// A piece of work for one sub-agent, whose `Weir-Agent` is its id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,18 +19,17 @@ const LONGEST_TEXT: usize = 16 * 1024;
 pub struct Task {
     /// Letters, digits and `-_.:`.
     pub id: String,
-    /// What it is to achieve.
+    /// What the sub-agent must achieve.
     pub goal: String,
-    /// What it must leave alone.
+    /// What the sub-agent must leave alone.
     pub boundaries: String,
-    /// What it is to hand back.
+    /// What the sub-agent must hand back.
     pub output: String,
-    /// How large it is.
     pub sizing: Sizing,
-    /// The type of its agent.
+    /// The type of the sub-agent.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// What it needs to know.
+    /// What the sub-agent needs to know.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
     /// The tasks that must be verified first.
@@ -44,17 +44,16 @@ pub struct Task {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sizing {
-    /// The areas of knowledge that it spans.
+    /// The areas of knowledge that the task spans.
     pub domains: u64,
-    /// The files or documents that it touches.
+    /// The files or documents that the task touches.
     pub artifacts: u64,
-    /// The bytes that it reads.
+    /// The bytes that the task reads.
     pub bytes: u64,
-    /// Its tool calls.
+    /// The tool calls that the task makes.
     pub calls: u64,
-    /// It has to explore alternatives.
+    /// The task has to explore alternatives.
     pub tree_search: bool,
-    /// The kinds of work in it.
     pub phases: BTreeSet<Phase>,
 }
 
@@ -62,42 +61,40 @@ pub struct Sizing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
-    /// Finding things out.
     Discovery,
-    /// Making something of them.
+    /// Producing something from what was discovered.
     Derivation,
-    /// Checking that.
     Review,
 }
 
 impl Task {
-    /// Whether it is the same work, under whatever id and in whatever words.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    /// Whether `other` is the same work, whatever its id and wording.
+    pub(super) fn is_same_work(&self, other: &Self) -> bool {
         self.sizing == other.sizing && self.depends_on == other.depends_on
     }
 }
 
 impl Sizing {
-    fn over(&self, ceilings: Ceilings) -> Vec<String> {
+    fn exceeded_ceilings(&self, ceilings: Ceilings) -> Vec<String> {
         let measures = [
             ("domains", self.domains, ceilings.domains),
             ("artifacts", self.artifacts, ceilings.artifacts),
             ("bytes", self.bytes, ceilings.bytes),
             ("calls", self.calls, ceilings.calls),
         ];
-        let crossed = measures.into_iter().filter(|(_, own, most)| own > most);
-        crossed
-            .map(|(name, own, most)| format!("{name} is {own}, and one child's ceiling is {most}"))
+        let exceeded = measures.into_iter().filter(|(_, own, limit)| own > limit);
+        let all_phases = "phases has all three, which is too much for one child";
+        exceeded
+            .map(|(name, own, limit)| {
+                format!("{name} is {own}, and one child's ceiling is {limit}")
+            })
             .chain(self.tree_search.then(|| "tree_search is not for one child".to_owned()))
-            .chain(
-                (self.phases.len() == 3)
-                    .then(|| "phases has all three, which is too much for one child".to_owned()),
-            )
+            .chain((self.phases.len() == 3).then(|| all_phases.to_owned()))
             .collect()
     }
 
-    /// The ways in which it outgrows its precedent.
-    fn beyond(
+    /// The ways in which this sizing outgrows that of a `precedent`.
+    fn growth_over(
         &self,
         precedent: &Self,
         ceilings: Ceilings,
@@ -116,7 +113,7 @@ impl Sizing {
 }
 
 impl Session {
-    /// Adds `tasks`, whose parent will prove itself by the key with this hash.
+    /// Adds `tasks`. Their parent later identifies itself with the key that has this hash.
     pub fn plan(
         &mut self,
         tasks: Vec<Task>,
@@ -136,25 +133,20 @@ impl Session {
         replace: Option<&Task>,
         rules: &Rules<'_>,
     ) -> Result<(), Refusal> {
-        self.check_form(tasks).map_err(Refusal::Malformed)?;
+        self.validate(tasks).map_err(Refusal::Malformed)?;
         // No mode could run a cycle.
         if self.has_cycle(tasks, replace) {
             let cycle = Refusal::NotAdmissible(vec!["depends_on forms a cycle".to_owned()]);
-            return self.object(&Rules { enforce: true, ..*rules }, MAIN_AGENT, Some(cycle));
+            return self.check(MAIN_AGENT, Some(cycle), true);
         }
-        let mut faults =
-            rules.delegation.map(|delegation| self.faults(tasks, delegation)).unwrap_or_default();
-        if let Some(same) = tasks.iter().find(|task| {
-            rules.delegation.is_some() && replace.is_some_and(|failed| task.is_like(failed))
-        }) {
-            faults
-                .push(format!("{} has the sizing and depends_on of the task that failed", same.id));
+        let Some(delegation) = rules.delegation else { return Ok(()) };
+        let mut faults = self.faults(tasks, delegation);
+        let same = replace.and_then(|failed| tasks.iter().find(|task| task.is_same_work(failed)));
+        if let Some(Task { id, .. }) = same {
+            faults.push(format!("{id} has the sizing and depends_on of the task that failed"));
         }
-        self.object(
-            rules,
-            MAIN_AGENT,
-            (!faults.is_empty()).then_some(Refusal::NotAdmissible(faults)),
-        )
+        let violation = (!faults.is_empty()).then_some(Refusal::NotAdmissible(faults));
+        self.check(MAIN_AGENT, violation, rules.enforce)
     }
 
     pub(super) fn add_tasks(
@@ -169,40 +161,29 @@ impl Session {
         for task in tasks {
             let (id, kind) = (task.id.clone(), task.kind.clone());
             let limits = rules.limits(kind.as_deref());
-            let planned = Planned {
+            let planned = PlannedTask {
                 task,
                 plan: self.team.plans,
                 parent_key_sha256: parent_key_sha256.to_owned(),
                 embargoes_after: None,
             };
-            let parent = parent.map(str::to_owned);
-            self.tell(&id, Action::Planned);
-            self.team.children.insert(
-                id,
-                Child {
-                    parent,
-                    kind,
-                    timeout: limits.timeout,
-                    budget: limits.max_tokens,
-                    planned: Some(planned),
-                    ..Child::default()
-                },
-            );
+            let child = Child {
+                parent: parent.map(str::to_owned),
+                kind,
+                timeout: limits.timeout,
+                budget: limits.max_tokens,
+                planned: Some(planned),
+                ..Child::default()
+            };
+            self.emit(&id, Action::Planned);
+            self.team.children.insert(id, child);
         }
     }
 
-    pub(super) fn task(&self, id: &str) -> Option<&Task> {
-        Some(&self.team.children.get(id)?.planned.as_ref()?.task)
-    }
-
-    fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.team.children.values().filter_map(|child| Some(&child.planned.as_ref()?.task))
-    }
-
-    fn check_form(&self, tasks: &[Task]) -> Result<(), String> {
-        if tasks.is_empty() || self.tasks().count() + tasks.len() > MOST_TASKS {
+    fn validate(&self, tasks: &[Task]) -> Result<(), String> {
+        if tasks.is_empty() || self.team.all_planned().count() + tasks.len() > MAX_TASKS {
             return Err(format!(
-                "tasks: there must be at least one, and a session has at most {MOST_TASKS}"
+                "tasks: there must be at least one, and a session has at most {MAX_TASKS}"
             ));
         }
         for (index, task) in tasks.iter().enumerate() {
@@ -228,54 +209,41 @@ impl Session {
                 ("type", task.kind.as_ref()),
             ];
             if let Some((field, _)) = texts.iter().find(|(_, text)| {
-                text.is_some_and(|text| text.trim().is_empty() || text.len() > LONGEST_TEXT)
+                text.is_some_and(|text| text.trim().is_empty() || text.len() > MAX_TEXT_BYTES)
             }) {
                 return fault(field, "write between a word and 16 KiB");
             }
-            if task.context.as_ref().is_some_and(|context| context.len() > LONGEST_TEXT) {
+            if task.context.as_ref().is_some_and(|context| context.len() > MAX_TEXT_BYTES) {
                 return fault("context", "write at most 16 KiB");
             }
-            let is_replaced = |id: &String| {
-                self.team.children.get(id).is_some_and(|child| {
-                    child.state.has_failed()
-                        && child
-                            .planned
-                            .as_ref()
-                            .is_some_and(|planned| planned.embargoes_after.is_none())
-                })
-            };
-            if task.depends_on.iter().any(is_replaced) {
-                return fault(
-                    "depends_on",
-                    "a postmortem has replaced one of these; name its replacements",
-                );
+            let mut earlier = task.depends_on.iter().filter_map(|id| self.team.children.get(id));
+            if earlier.any(|child| {
+                child.planned.is_some() && child.state.has_failed() && !child.is_embargoed()
+            }) {
+                let problem = "a postmortem has replaced one of these; name its replacements";
+                return fault("depends_on", problem);
             }
-            if !task
-                .depends_on
-                .iter()
-                .all(|id| self.task(id).is_some() || tasks.iter().any(|other| other.id == *id))
-            {
+            let is_known = |id: &String| {
+                self.team.planned(id).is_some() || tasks.iter().any(|other| other.id == *id)
+            };
+            if !task.depends_on.iter().all(is_known) {
                 return fault("depends_on", "name only tasks of this plan or an earlier one");
             }
         }
         Ok(())
     }
 
-    /// What depends on a replaced task comes to depend on all that replace it.
+    /// A task that depends on the replaced task counts as depending on all of its replacements.
     fn has_cycle(&self, new: &[Task], replace: Option<&Task>) -> bool {
         let mut waiting: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for task in self.tasks().chain(new) {
+        for task in self.team.all_planned().map(|planned| &planned.task).chain(new) {
             let inherits = replace.is_some_and(|failed| task.depends_on.contains(&failed.id));
             let inherited = new.iter().filter(|_| inherits).map(|task| task.id.as_str());
-            waiting.insert(
-                &task.id,
-                task.depends_on.iter().map(String::as_str).chain(inherited).collect(),
-            );
+            let needs = task.depends_on.iter().map(String::as_str).chain(inherited);
+            waiting.insert(&task.id, needs.collect());
         }
-        while let Some(free) = waiting
-            .iter()
-            .find(|(_, needs)| needs.iter().all(|id| !waiting.contains_key(id)))
-            .map(|(&id, _)| id)
+        while let Some((&free, _)) =
+            waiting.iter().find(|(_, needs)| needs.iter().all(|id| !waiting.contains_key(id)))
         {
             waiting.remove(free);
         }
@@ -293,26 +261,19 @@ impl Session {
             faults.push("the parallel strategy allows no depends_on".to_owned());
         }
         for Task { id, sizing, precedent, .. } in tasks {
-            let verified = |id: &str| {
-                self.team
-                    .children
-                    .get(id)
-                    .filter(|child| child.state == State::Verified)
-                    .and(self.task(id))
-            };
             let is_covered = precedent.as_deref().is_some_and(|precedent| {
-                let ways: Vec<_> = verified(precedent)
-                    .map_or(vec!["it is not a verified task"], |earlier| {
-                        sizing.beyond(&earlier.sizing, ceilings).collect()
-                    });
-                faults.extend(
-                    ways.iter()
-                        .map(|way| format!("the precedent of {id} does not carry over: {way}")),
-                );
+                let ways = match (self.team.state(precedent), self.team.planned(precedent)) {
+                    (Some(State::Verified), Some(earlier)) => {
+                        sizing.growth_over(&earlier.task.sizing, ceilings).collect()
+                    }
+                    _ => vec!["it is not a verified task"],
+                };
+                let fault = |way| format!("the precedent of {id} does not carry over: {way}");
+                faults.extend(ways.iter().map(fault));
                 ways.is_empty()
             });
             if tasks.len() == 1 && !is_covered {
-                faults.extend(sizing.over(ceilings));
+                faults.extend(sizing.exceeded_ceilings(ceilings));
             }
         }
         faults

@@ -4,60 +4,57 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use weir_policy::Strategy;
+use weir_policy::{Delegation, Strategy};
 use weir_wire::provider::OutputLimit;
 
-use super::{Child, State};
-use crate::{Action, AgentRef, Refusal, Rules, Session};
+use crate::{Action, AgentRef, Refusal, Rules, Session, State};
 
 /// A slot or a place in the queue lasts this long unless it is renewed, so that a process which is
 /// killed does not keep it.
 pub const LEASE: Duration = Duration::from_secs(10);
 
-/// Past this many children, one that is finished and is no task is forgotten.
-const MOST_CHILDREN: usize = 1024;
+/// Past this many children, the session forgets one that is idle and is not a task.
+const MAX_CHILDREN: usize = 1024;
 
 /// No model writes more in one turn, so a request with no limit needs none while this much is left.
-const LONGEST_OUTPUT: u64 = 128_000;
+const MAX_OUTPUT_TOKENS: u64 = 128_000;
 
-/// The most that is filled in for a request with no limit. A model refuses one above its own maximum.
-const SAFE_LIMIT: u64 = 16_384;
+/// The highest limit that Weir gives a request that has none. A model refuses a limit above its own
+/// maximum.
+const SAFE_OUTPUT_LIMIT: u64 = 16_384;
 
 /// A sub-agent's request.
 #[derive(Clone, Debug)]
 pub struct SlotRequest {
-    /// Tells it from every other request.
+    /// Distinguishes the request from every other.
     pub id: u64,
-    /// Its agent.
     pub speaker: AgentRef,
-    /// What it says about its output.
+    /// The limits on output that the request states.
     pub output: OutputLimit,
-    /// An estimate of its input tokens.
+    /// An estimate of the input tokens.
     pub input: u64,
 }
 
 /// What becomes of a request that is not refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SlotDecision {
-    /// It holds a slot until it is [released](Session::release).
+    /// The request holds a slot until it is [released](Session::release).
     Go {
-        /// The limit on output that it must be given.
+        /// The limit on output to set in the request.
         limit: Option<u64>,
-        /// The model that it must be given.
+        /// The model to set in the request.
         model: Option<String>,
     },
-    /// It is in the queue, and must ask again within the [`LEASE`].
+    /// The request is in the queue, and must be made again within the [`LEASE`].
     Wait,
 }
 
 /// What a finished request used.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TokenUse {
-    /// Input tokens.
     pub input: u64,
-    /// Output tokens.
     pub output: u64,
-    /// It was a whole turn with no tool call.
+    /// The turn ran to its end and called no tool.
     pub is_last_word: bool,
 }
 
@@ -76,22 +73,27 @@ pub(super) struct Waiter {
     renewed: Timestamp,
 }
 
-/// How much output a request can be given from some tokens.
+/// A request's lowered limit on output, if any, and the tokens reserved for the request.
+#[derive(Default)]
 struct Reservation {
     limit: Option<u64>,
     reserved: u64,
 }
 
 impl SlotRequest {
-    /// None if `left` is too little for any limit that the provider accepts.
-    fn grant(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Reservation> {
-        let Some(left) = left else { return Some(Reservation { limit: None, reserved: 0 }) };
+    /// Returns `None` if the tokens `left` are too few for any limit that the provider accepts.
+    fn reserve(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Reservation> {
+        let Some(left) = left else { return Some(Reservation::default()) };
         let OutputLimit { asked, least, answers } = self.output;
         let input = rules.counted_input(self.input);
         let each = left.checked_sub(input)? / answers.max(1);
-        let wanted = asked.unwrap_or(LONGEST_OUTPUT);
+        let wanted = asked.unwrap_or(MAX_OUTPUT_TOKENS);
         // A larger thinking budget shows that the model takes more, and the answer needs room after it.
-        let safe = if least > SAFE_LIMIT { least.saturating_add(SAFE_LIMIT) } else { SAFE_LIMIT };
+        let safe = if least > SAFE_OUTPUT_LIMIT {
+            least.saturating_add(SAFE_OUTPUT_LIMIT)
+        } else {
+            SAFE_OUTPUT_LIMIT
+        };
         let limit = (each < wanted).then(|| if asked.is_some() { each } else { each.min(safe) });
         limit.is_none_or(|limit| limit >= least).then(|| Reservation {
             limit,
@@ -101,49 +103,46 @@ impl SlotRequest {
 }
 
 impl Session {
-    /// Admits a request, queues it or refuses it. One that waits calls this again with the same `ask`.
+    /// Admits, queues or refuses a request. A queued request keeps its place by calling this again.
     pub fn request(
         &mut self,
-        ask: &SlotRequest,
+        request: &SlotRequest,
         rules: &Rules<'_>,
     ) -> Result<SlotDecision, Refusal> {
-        let agent = ask.speaker.id();
+        let agent = request.speaker.id();
         self.updated = rules.now;
-        self.team.budget = rules.delegation.and_then(weir_policy::Delegation::total_budget);
-        self.enrol(&ask.speaker);
-        let objection = self.objection(ask, rules);
-        let is_objected_to = objection.is_some();
-        self.object(rules, agent, objection)
-            .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != ask.id))?;
+        self.team.budget = rules.delegation.and_then(Delegation::total_budget);
+        self.register_child(&request.speaker);
+        let violation = self.violation(request, rules);
+        let has_violation = violation.is_some();
+        self.check(agent, violation, rules.enforce)
+            .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != request.id))?;
 
         // Tokens that are only reserved may yet come back, so a request waits for them too.
-        let grant = ask.grant(self.left(agent, rules, true).into_iter().flatten().min(), rules);
-        let must_wait = !is_objected_to && (grant.is_none() || !self.is_next(ask, rules));
+        let reservation = request
+            .reserve(self.tokens_left(agent, rules, true).into_iter().flatten().min(), rules);
+        let must_wait = !has_violation && (reservation.is_none() || !self.is_next(request, rules));
         if must_wait {
-            if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == ask.id) {
+            if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == request.id)
+            {
                 waiter.renewed = rules.now;
                 return Ok(SlotDecision::Wait);
             }
-            self.tell(agent, Action::Queued);
+            self.emit(agent, Action::Queued);
             if rules.enforce {
-                self.team.queue.push(Waiter {
-                    id: ask.id,
-                    agent: agent.to_owned(),
-                    renewed: rules.now,
-                });
+                let agent = agent.to_owned();
+                self.team.queue.push(Waiter { id: request.id, agent, renewed: rules.now });
                 return Ok(SlotDecision::Wait);
             }
         }
-        Ok(self.admit(ask, grant.unwrap_or(Reservation { limit: None, reserved: 0 }), rules))
+        Ok(self.admit(request, reservation.unwrap_or_default(), rules))
     }
 
     /// Keeps a request's slot for another [`LEASE`].
     pub fn renew(&mut self, id: u64, now: Timestamp) {
-        self.team
-            .leases
-            .iter_mut()
-            .filter(|lease| lease.id == id)
-            .for_each(|lease| lease.renewed = now);
+        for lease in self.team.leases.iter_mut().filter(|lease| lease.id == id) {
+            lease.renewed = now;
+        }
     }
 
     /// The tokens that a request in flight has reserved.
@@ -151,20 +150,20 @@ impl Session {
         self.team.leases.iter().find(|lease| lease.id == id).map_or(0, |lease| lease.reserved)
     }
 
-    /// Frees a request's slot or its place in the queue, and charges what it used in place of what it reserved.
+    /// Frees a request's slot or place in the queue, and charges the tokens `used` in place of the
+    /// reservation.
     pub fn release(&mut self, id: u64, used: TokenUse, rules: &Rules<'_>) {
         self.team.queue.retain(|waiter| waiter.id != id);
         let Some(at) = self.team.leases.iter().position(|lease| lease.id == id) else { return };
         let agent = self.team.leases.remove(at).agent;
         self.charge(&agent, used.output.saturating_add(rules.counted_input(used.input)));
-        if used.is_last_word
-            && self.team.children.get(&agent).is_some_and(|child| child.state == State::Running)
-        {
+        if used.is_last_word && self.team.state(&agent) == Some(State::Running) {
             self.set_state(&agent, State::Completed);
         }
     }
 
-    /// Nobody knows what the request of a killed process used, so it is charged all that it could have.
+    /// Drops the leases and waiters that were not renewed. What a killed process used is unknown,
+    /// so its lease is charged the whole reservation.
     pub(super) fn expire_leases(&mut self, now: Timestamp) {
         let is_stale = |renewed: Timestamp| {
             Duration::try_from(now.duration_since(renewed)).is_ok_and(|age| age > LEASE)
@@ -184,25 +183,24 @@ impl Session {
         }
     }
 
-    fn enrol(&mut self, speaker: &AgentRef) {
+    fn register_child(&mut self, agent_ref: &AgentRef) {
         let team = &mut self.team;
-        if team.children.len() >= MOST_CHILDREN && !team.children.contains_key(speaker.id()) {
+        if team.children.len() >= MAX_CHILDREN && !team.children.contains_key(agent_ref.id()) {
             let idle = team.children.iter().filter(|(id, child)| {
                 child.planned.is_none() && !team.is_live(id) && !team.is_queued(id)
             });
-            let oldest = idle
-                .max_by_key(|(_, child)| (child.state != State::Running, child.clock))
-                .map(|(id, _)| id.clone());
-            oldest.and_then(|id| team.children.remove(&id));
+            let oldest = idle.max_by_key(|(_, child)| (child.state != State::Running, child.clock));
+            oldest.map(|(id, _)| id.clone()).and_then(|id| team.children.remove(&id));
         }
-        let child = team.children.entry(speaker.id().to_owned()).or_default();
-        child.parent = child.parent.take().or_else(|| speaker.parent.clone());
-        child.kind = child.kind.take().or_else(|| speaker.kind.clone());
+        let child = team.children.entry(agent_ref.id().to_owned()).or_default();
+        child.parent = child.parent.take().or_else(|| agent_ref.parent.clone());
+        child.kind = child.kind.take().or_else(|| agent_ref.kind.clone());
     }
 
-    /// Why the request may not go now or later. A child that has run out of something is marked so.
-    fn objection(&mut self, ask: &SlotRequest, rules: &Rules<'_>) -> Option<Refusal> {
-        let agent = ask.speaker.id();
+    /// The rule that refuses the request, if any. A child that is out of time or tokens gets the
+    /// matching state.
+    fn violation(&mut self, request: &SlotRequest, rules: &Rules<'_>) -> Option<Refusal> {
+        let agent = request.speaker.id();
         if rules.delegation.is_some_and(|delegation| !delegation.is_enabled()) {
             return Some(Refusal::DelegationDisabled);
         }
@@ -218,27 +216,22 @@ impl Session {
             self.set_state(agent, State::TimedOut);
             return Some(Refusal::TimedOut);
         }
-        if matches!(state, State::Planned | State::Rejected)
-            && let Some(stop) = self.objection_to_start(agent, rules)
-        {
-            return Some(stop);
+        if matches!(state, State::Planned | State::Rejected) {
+            if let Some(refusal) = self.start_violation(agent, rules) {
+                return Some(refusal);
+            }
+            // Queueing would let two tasks alternate, and this strategy runs one after the other.
+            let is_sequential =
+                rules.delegation.map(Delegation::strategy) == Some(Strategy::Sequential);
+            if is_sequential && child.planned.is_some() && self.is_at_capacity(agent, rules) {
+                return Some(Refusal::AtCapacity);
+            }
         }
 
-        // A wait for a slot would let two tasks take turns, and this strategy wants one after the other.
-        let is_sequential = rules
-            .delegation
-            .is_some_and(|delegation| delegation.strategy() == Strategy::Sequential);
-        if is_sequential
-            && matches!(state, State::Planned | State::Rejected)
-            && self.task(agent).is_some()
-            && self.is_at_capacity(agent, rules)
-        {
-            return Some(Refusal::AtCapacity);
-        }
-
-        let [own, all] =
-            self.left(agent, rules, false).map(|left| ask.grant(left, rules).is_none());
-        let stop = match (own, all) {
+        let [own, all] = self
+            .tokens_left(agent, rules, false)
+            .map(|left| request.reserve(left, rules).is_none());
+        let refusal = match (own, all) {
             (false, true) => Refusal::DelegationBudgetSpent,
             (true, _) => Refusal::AgentBudgetSpent,
             (false, false) => {
@@ -248,14 +241,14 @@ impl Session {
         if !has_reported {
             self.set_state(agent, State::BudgetSpent);
         }
-        Some(stop)
+        Some(refusal)
     }
 
-    /// The tokens left to the agent, and to all.
-    fn left(&self, agent: &str, rules: &Rules<'_>, less_reserved: bool) -> [Option<u64>; 2] {
+    /// The tokens left in the agent's own budget, and in the budget of all sub-agents.
+    fn tokens_left(&self, agent: &str, rules: &Rules<'_>, less_reserved: bool) -> [Option<u64>; 2] {
         let leases = || self.team.leases.iter().filter(|_| less_reserved);
         let child = self.team.children.get(agent);
-        let own_budget = rules.limits(child.and_then(|child| child.kind.as_deref())).max_tokens;
+        let own_budget = rules.limits(self.team.kind(agent)).max_tokens;
         let own = leases()
             .filter(|lease| lease.agent == agent)
             .map(|lease| lease.reserved)
@@ -268,45 +261,39 @@ impl Session {
     }
 
     /// Whether a slot is free, and no request that could take it came earlier.
-    fn is_next(&self, ask: &SlotRequest, rules: &Rules<'_>) -> bool {
+    fn is_next(&self, request: &SlotRequest, rules: &Rules<'_>) -> bool {
         let Some(delegation) = rules.delegation else { return true };
-        let kind =
-            |agent: &str| self.team.children.get(agent).and_then(|child| child.kind.as_deref());
+        let team = &self.team;
         let has_slot = |agent: &str| {
-            let alike =
-                self.team.leases.iter().filter(|lease| kind(&lease.agent) == kind(agent)).count()
-                    as u64;
-            (self.team.leases.len() as u64) < delegation.slots()
-                && delegation.limits(kind(agent)).max_concurrent.is_none_or(|most| alike < most)
+            let kind = team.kind(agent);
+            let same_kind = team.leases.iter().filter(|lease| team.kind(&lease.agent) == kind);
+            let limit = delegation.limits(kind).max_concurrent;
+            (team.leases.len() as u64) < delegation.slots()
+                && limit.is_none_or(|limit| (same_kind.count() as u64) < limit)
         };
-        let mut ahead = self.team.queue.iter().take_while(|waiter| waiter.id != ask.id);
-        has_slot(ask.speaker.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
+        let mut ahead = self.team.queue.iter().take_while(|waiter| waiter.id != request.id);
+        has_slot(request.speaker.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
     }
 
     fn admit(
         &mut self,
-        ask: &SlotRequest,
+        request: &SlotRequest,
         Reservation { limit, reserved }: Reservation,
         rules: &Rules<'_>,
     ) -> SlotDecision {
-        let agent = ask.speaker.id();
-        self.team.queue.retain(|waiter| waiter.id != ask.id);
-        self.team.leases.push(Lease {
-            id: ask.id,
-            agent: agent.to_owned(),
-            reserved,
-            renewed: rules.now,
-        });
-        let Child { state, kind, .. } = self.team.children.get(agent).cloned().unwrap_or_default();
-        match state {
-            State::Planned | State::Rejected => self.begin(agent, rules),
+        let agent = request.speaker.id();
+        self.team.queue.retain(|waiter| waiter.id != request.id);
+        let lease = Lease { id: request.id, agent: agent.to_owned(), reserved, renewed: rules.now };
+        self.team.leases.push(lease);
+        match self.team.state(agent).unwrap_or_default() {
+            State::Planned | State::Rejected => self.start_child(agent, rules),
             State::Completed => self.set_state(agent, State::Running),
             _ => {}
         }
         if let Some(to) = limit {
-            self.tell(agent, Action::Lowered { from: ask.output.asked, to });
+            self.emit(agent, Action::Lowered { from: request.output.asked, to });
         }
-        let model = rules.limits(kind.as_deref()).subagent_model.map(str::to_owned);
+        let model = rules.limits(self.team.kind(agent)).subagent_model.map(str::to_owned);
         SlotDecision::Go { limit: limit.filter(|_| rules.enforce), model }
     }
 }

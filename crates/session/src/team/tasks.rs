@@ -1,16 +1,16 @@
 //! A task from its start to its verification, or to its postmortem.
 
-use super::{State, Task};
-use crate::{Action, Cause, Refusal, Rules, Session};
+use super::Task;
+use crate::{Action, Cause, Refusal, Rules, Session, State};
 
 impl Session {
     /// Starts a task's clock. Starting one that is running changes nothing.
     pub fn start(&mut self, id: &str, rules: &Rules<'_>) -> Result<(), Refusal> {
         let state = self.task_state(id)?;
-        let objection = match state {
+        let violation = match state {
             State::Running => return Ok(()),
             State::Planned | State::Rejected => self
-                .objection_to_start(id, rules)
+                .start_violation(id, rules)
                 .or_else(|| self.is_at_capacity(id, rules).then_some(Refusal::AtCapacity)),
             State::TimedOut | State::BudgetSpent => Some(Refusal::Embargo),
             State::Completed | State::Reported | State::Verified => {
@@ -19,15 +19,15 @@ impl Session {
                 ));
             }
         };
-        self.object(rules, id, objection)?;
+        self.check(id, violation, rules.enforce)?;
         self.updated = rules.now;
-        self.begin(id, rules);
+        self.start_child(id, rules);
         Ok(())
     }
 
-    /// Takes a child's word that it is done, which is not yet success.
+    /// Records that a child has reported. The task succeeds only when its parent verifies it.
     pub fn report(&mut self, id: &str, rules: &Rules<'_>) -> Result<(), Refusal> {
-        let objection = match self.task_state(id)? {
+        let violation = match self.task_state(id)? {
             State::Running | State::Completed | State::Rejected => None,
             State::Planned => {
                 Some(Refusal::NotReady("This task has not started. Start it before it reports."))
@@ -40,13 +40,13 @@ impl Session {
                 ));
             }
         };
-        self.object(rules, id, objection.filter(|_| rules.delegation.is_some()))?;
+        self.check(id, violation.filter(|_| rules.delegation.is_some()), rules.enforce)?;
         self.updated = rules.now;
         self.set_state(id, State::Reported);
         Ok(())
     }
 
-    /// Takes the parent's verdict on a report. `by` is the agent that gives it.
+    /// Records the parent's verdict on a report. `by` is the agent that gives the verdict.
     pub fn verify(
         &mut self,
         id: &str,
@@ -55,7 +55,7 @@ impl Session {
         passed: bool,
         rules: &Rules<'_>,
     ) -> Result<(), Refusal> {
-        self.check_parent(id, by, parent_key_sha256, rules)?;
+        self.check_parent(id, by, parent_key_sha256)?;
         if self.task_state(id)? != State::Reported {
             return Err(Refusal::NotReady(
                 "This task has no report that waits to be verified. Silence is not success: wait for its report.",
@@ -66,7 +66,7 @@ impl Session {
         Ok(())
     }
 
-    /// Lifts a failed task's embargo, and puts `tasks` in its place, also for the tasks that depend on it.
+    /// Lifts a failed task's embargo and replaces the task with `tasks`, in dependencies too.
     pub fn postmortem(
         &mut self,
         id: &str,
@@ -76,14 +76,14 @@ impl Session {
         tasks: Vec<Task>,
         rules: &Rules<'_>,
     ) -> Result<(), Refusal> {
-        self.check_parent(id, by, parent_key_sha256, rules)?;
+        self.check_parent(id, by, parent_key_sha256)?;
         let child = self.team.children.get(id).ok_or(Refusal::UnknownTask)?;
         let failed = child.planned.as_ref().filter(|planned| planned.embargoes_after.is_some());
         let failed = failed.ok_or(Refusal::NotReady(
             "Only a task that timed out or spent its budget takes a postmortem, and only one.",
         ))?;
         let (failed, parent) = (failed.task.clone(), child.parent.clone());
-        self.object(rules, id, self.team.is_live(id).then_some(Refusal::Embargo))?;
+        self.check(id, self.team.is_live(id).then_some(Refusal::Embargo), rules.enforce)?;
         self.check_plan(&tasks, Some(&failed), rules)?;
 
         for planned in self.team.children.values_mut().filter_map(|child| child.planned.as_mut()) {
@@ -93,52 +93,29 @@ impl Session {
                 planned.task.depends_on.extend(tasks.iter().map(|task| task.id.clone()));
             }
         }
-        self.tell(id, Action::Postmortem { cause });
+        self.emit(id, Action::Postmortem { cause });
         self.add_tasks(tasks, parent.as_deref(), parent_key_sha256, rules);
         Ok(())
     }
 
     fn task_state(&self, id: &str) -> Result<State, Refusal> {
-        self.team
-            .children
-            .get(id)
-            .filter(|child| child.planned.is_some())
-            .map(|child| child.state)
-            .ok_or(Refusal::UnknownTask)
+        self.team.planned(id).and(self.team.state(id)).ok_or(Refusal::UnknownTask)
     }
 
-    /// This is a matter of who is asking, so it holds in every mode.
-    fn check_parent(
-        &mut self,
-        id: &str,
-        by: Option<&str>,
-        parent_key_sha256: &str,
-        rules: &Rules<'_>,
-    ) -> Result<(), Refusal> {
-        let planned = self
-            .team
-            .children
-            .get(id)
-            .and_then(|child| child.planned.as_ref())
-            .ok_or(Refusal::UnknownTask)?;
-        let is_parent = by != Some(id) && planned.parent_key_sha256 == parent_key_sha256;
-        self.object(
-            &Rules { enforce: true, ..*rules },
-            id,
-            (!is_parent).then_some(Refusal::NotParent),
-        )
+    /// Refuses everyone but the task's parent. This is authorisation, so it applies in every mode.
+    fn check_parent(&mut self, id: &str, by: Option<&str>, key_hash: &str) -> Result<(), Refusal> {
+        let planned = self.team.planned(id).ok_or(Refusal::UnknownTask)?;
+        let is_parent = by != Some(id) && planned.parent_key_sha256 == key_hash;
+        self.check(id, (!is_parent).then_some(Refusal::NotParent), true)
     }
 
     pub(super) fn is_at_capacity(&self, id: &str, rules: &Rules<'_>) -> bool {
-        let kind = self.team.children.get(id).and_then(|child| child.kind.as_deref());
-        let running = || {
-            self.team
-                .children
-                .values()
-                .filter(|child| child.planned.is_some() && child.state == State::Running)
-        };
-        let alike = running().filter(|child| child.kind.as_deref() == kind).count() as u64;
-        rules.delegation.is_some_and(|delegation| running().count() as u64 >= delegation.slots())
-            || rules.limits(kind).max_concurrent.is_some_and(|most| alike >= most)
+        let kind = self.team.kind(id);
+        let tasks = self.team.children.values().filter(|child| child.planned.is_some());
+        let running = tasks.filter(|child| child.state == State::Running);
+        let same_kind =
+            running.clone().filter(|child| child.kind.as_deref() == kind).count() as u64;
+        rules.delegation.is_some_and(|delegation| running.count() as u64 >= delegation.slots())
+            || rules.limits(kind).max_concurrent.is_some_and(|limit| same_kind >= limit)
     }
 }

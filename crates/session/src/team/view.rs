@@ -2,56 +2,52 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{State, Task};
-use crate::{MAIN_AGENT, Session};
+use super::Task;
+use crate::{MAIN_AGENT, Session, State};
 
 /// All the sub-agents of a session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TeamView {
-    /// The tokens that they have used.
+    /// The tokens used.
     pub tokens: u64,
-    /// The tokens that their requests in flight may yet use.
+    /// The tokens reserved for requests in flight.
     pub reserved: u64,
-    /// The tokens that they may use.
+    /// The token budget of all sub-agents together.
     pub budget: Option<u64>,
-    /// The session's tool calls, where the policy counts those.
+    /// The session's tool calls, where the policy counts them.
     pub calls: u64,
-    /// Each of them.
     pub agents: Vec<ChildView>,
 }
 
 /// One sub-agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChildView {
-    /// Its id.
     pub id: String,
-    /// Who started or planned it.
+    /// The agent that started or planned this one.
     pub parent: String,
-    /// Its type.
     #[serde(rename = "type")]
     pub kind: Option<String>,
-    /// Where it stands.
     pub state: State,
-    /// It has a request in flight.
+    /// The agent has a request in flight.
     pub live: bool,
-    /// It has a request in the queue.
+    /// The agent has a request in the queue.
     pub queued: bool,
-    /// How long it has worked.
+    /// How long the agent has worked.
     pub seconds: f64,
-    /// How long it may.
+    /// How many seconds the agent may work.
     pub timeout: Option<f64>,
-    /// The tokens that it has used.
+    /// The tokens used.
     pub tokens: u64,
-    /// The tokens that it may use.
+    /// The token budget.
     pub budget: Option<u64>,
-    /// It has failed, and there is no postmortem yet.
+    /// The task has failed, and has no postmortem yet.
     pub embargo: bool,
-    /// Its task, if it was planned.
+    /// The agent's task, if the agent was planned.
     pub task: Option<Task>,
 }
 
 impl Session {
-    /// Its sub-agents, as of the last [tick](Self::tick).
+    /// The sub-agents, as of the last [tick](Self::tick).
     pub fn team(&self) -> TeamView {
         let team = &self.team;
         let agents = team.children.iter().map(|(id, child)| ChildView {
@@ -66,10 +62,7 @@ impl Session {
             timeout: child.timeout.map(|timeout| timeout.as_secs_f64()),
             tokens: child.spent,
             budget: child.budget,
-            embargo: child
-                .planned
-                .as_ref()
-                .is_some_and(|planned| planned.embargoes_after.is_some()),
+            embargo: child.is_embargoed(),
             task: child.planned.as_ref().map(|planned| planned.task.clone()),
         });
         TeamView {

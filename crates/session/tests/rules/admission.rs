@@ -2,7 +2,7 @@
 
 use weir_session::{Phase, Refusal, Sizing, Task};
 
-use crate::world::{World, code, task};
+use crate::harness::{Harness, code, task};
 
 type Change = fn(&mut Sizing);
 
@@ -30,21 +30,21 @@ fn what_is_too_much_for_one_child_is_admitted_in_a_graph() {
         ),
     ];
     for (change, fault) in cases {
-        let mut world = World::new("delegation: {}");
-        assert_eq!(world.plan(vec![sized("a", change)]), refusal(fault));
-        assert_eq!(world.plan(vec![sized("a", change), task("b", 1, &["a"])]), Ok(()));
+        let mut harness = Harness::new("delegation: {}");
+        assert_eq!(harness.plan(vec![sized("a", change)]), refusal(fault));
+        assert_eq!(harness.plan(vec![sized("a", change), task("b", 1, &["a"])]), Ok(()));
     }
     let at_every_ceiling = sized("a", |it| it.phases.extend([Phase::Review]));
-    assert_eq!(World::new("delegation: {}").plan(vec![at_every_ceiling]), Ok(()));
+    assert_eq!(Harness::new("delegation: {}").plan(vec![at_every_ceiling]), Ok(()));
 }
 
 #[test]
 fn a_precedent_carries_over_until_it_is_outgrown() {
     let follow = |change| {
-        let mut world = World::new("delegation: {}");
-        world.plan(vec![task("old", 12, &[]), task("other", 1, &[])]).unwrap();
-        world.finish("old");
-        world.plan(vec![Task { precedent: Some("old".to_owned()), ..sized("new", change) }])
+        let mut harness = Harness::new("delegation: {}");
+        harness.plan(vec![task("old", 12, &[]), task("other", 1, &[])]).unwrap();
+        harness.finish("old");
+        harness.plan(vec![Task { precedent: Some("old".to_owned()), ..sized("new", change) }])
     };
     assert_eq!(follow(|it| (it.artifacts, it.bytes, it.calls) = (8, 204_800, 12)), Ok(()));
     let cases: [(Change, &str); 6] = [
@@ -63,37 +63,37 @@ fn a_precedent_carries_over_until_it_is_outgrown() {
 
 #[test]
 fn a_report_is_no_precedent() {
-    let mut world = World::new("delegation: {}");
-    world.plan(vec![task("old", 1, &[])]).unwrap();
-    world.start("old").and_then(|()| world.report("old")).unwrap();
+    let mut harness = Harness::new("delegation: {}");
+    harness.plan(vec![task("old", 1, &[])]).unwrap();
+    harness.start("old").and_then(|()| harness.report("old")).unwrap();
     assert_eq!(
-        world.plan(vec![Task { precedent: Some("old".to_owned()), ..task("new", 1, &[]) }]),
+        harness.plan(vec![Task { precedent: Some("old".to_owned()), ..task("new", 1, &[]) }]),
         refusal("the precedent of new does not carry over: it is not a verified task")
     );
 }
 
 #[test]
 fn a_cycle_is_refused_even_in_observe() {
-    let mut world = World::new("delegation: {}");
-    world.enforce = false;
+    let mut harness = Harness::new("delegation: {}");
+    harness.enforce = false;
     for tasks in [vec![task("a", 1, &["a"])], vec![task("a", 1, &["b"]), task("b", 1, &["a"])]] {
-        assert_eq!(world.plan(tasks), refusal("depends_on forms a cycle"));
+        assert_eq!(harness.plan(tasks), refusal("depends_on forms a cycle"));
     }
-    assert_eq!(world.plan(vec![task("large", 99, &[])]), Ok(()));
+    assert_eq!(harness.plan(vec![task("large", 99, &[])]), Ok(()));
 }
 
 #[test]
 fn the_strategy_shapes_the_graph() {
     let graph = || vec![task("a", 1, &[]), task("b", 1, &[]), task("c", 1, &["a"])];
     assert_eq!(
-        World::new("delegation: {strategy: parallel}").plan(graph()),
+        Harness::new("delegation: {strategy: parallel}").plan(graph()),
         refusal("the parallel strategy allows no depends_on")
     );
-    assert_eq!(code(World::new("delegation: {enabled: false}").plan(graph())), "not_admissible");
+    assert_eq!(code(Harness::new("delegation: {enabled: false}").plan(graph())), "not_admissible");
     for (strategy, second) in [("sequential", "at_capacity"), ("hybrid", "ok")] {
-        let mut world = World::new(&format!("delegation: {{strategy: {strategy}}}"));
-        world.plan(graph()).unwrap();
-        assert_eq!(["a", "b", "c"].map(|id| code(world.start(id))), ["ok", second, "not_ready"]);
+        let mut harness = Harness::new(&format!("delegation: {{strategy: {strategy}}}"));
+        harness.plan(graph()).unwrap();
+        assert_eq!(["a", "b", "c"].map(|id| code(harness.start(id))), ["ok", second, "not_ready"]);
     }
 }
 
@@ -108,7 +108,7 @@ fn a_malformed_plan_names_its_field() {
         (Task { context: Some("x".repeat(16_385)), ..task("b", 1, &[]) }, "context"),
         (task("b", 1, &["nobody"]), "depends_on"),
     ] {
-        let answer = World::new("delegation: {}").plan(vec![task("a", 1, &[]), second]);
+        let answer = Harness::new("delegation: {}").plan(vec![task("a", 1, &[]), second]);
         let Err(Refusal::Malformed(fault)) = answer else { panic!("{field}: {answer:?}") };
         assert!(fault.starts_with(&format!("tasks[1].{field}: ")), "{fault}");
     }

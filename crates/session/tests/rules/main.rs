@@ -3,9 +3,9 @@
 #![cfg(test)]
 
 mod admission;
+mod harness;
 mod loops;
 mod random_requests;
 mod random_tasks;
 mod requests;
 mod tasks;
-mod world;

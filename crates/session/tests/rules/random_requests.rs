@@ -1,4 +1,4 @@
-//! Slots, budgets and clocks, checked against an account that is kept from the outside.
+//! Slots, budgets and clocks, checked against an independent model.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use proptest::sample::Index;
 use weir_session::{LEASE, SlotDecision, SlotRequest, State, TokenUse};
 use weir_wire::provider::OutputLimit;
 
-use crate::world::{World, ask, config, go};
+use crate::harness::{Harness, config, granted, slot_request};
 
 const OWN_BUDGET: u64 = 300;
 const TOTAL_BUDGET: u64 = 900;
@@ -23,7 +23,7 @@ enum Event {
     Renew(Index),
     Release { which: Index, percent: u64, is_last_word: bool },
     HangUpInFlight(Index),
-    Pass(u64),
+    Advance(u64),
     Restart,
 }
 
@@ -40,143 +40,147 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
             |(which, percent, is_last_word)| Event::Release { which, percent, is_last_word }
         ),
         1 => any::<Index>().prop_map(Event::HangUpInFlight),
-        3 => (1..8_u64).prop_map(Event::Pass),
+        3 => (1..8_u64).prop_map(Event::Advance),
         1 => Just(Event::Restart),
     ];
     vec(event, 1..120)
 }
 
-struct Open {
-    ask: SlotRequest,
+struct Pending {
+    request: SlotRequest,
     most_output: u64,
     renewed: u64,
 }
 
-struct Run {
-    world: World,
+struct Model {
+    harness: Harness,
     slots: usize,
     counts_input: bool,
-    flying: Vec<Open>,
-    waiting: Vec<Open>,
+    in_flight: Vec<Pending>,
+    waiting: Vec<Pending>,
     spent: u64,
     clocks: BTreeMap<String, u64>,
 }
 
-fn take(from: &mut Vec<Open>, which: Index) -> Option<Open> {
+fn take(from: &mut Vec<Pending>, which: Index) -> Option<Pending> {
     (!from.is_empty()).then(|| from.remove(which.index(from.len())))
 }
 
-fn has(list: &[Open], agent: &str) -> bool {
-    list.iter().any(|open| open.ask.speaker.id() == agent)
+fn has(list: &[Pending], agent: &str) -> bool {
+    list.iter().any(|pending| pending.request.speaker.id() == agent)
 }
 
-impl Run {
+impl Model {
     fn new(slots: usize, counts_input: bool) -> Self {
         let count = if counts_input { "total" } else { "output" };
-        let world = World::new(&format!(
+        let harness = Harness::new(&format!(
             "delegation: {{max_concurrent: {slots}, timeout: {TIMEOUT}, count: {count}, \
              subagent_max_tokens: {OWN_BUDGET}, total_delegation_budget: {TOTAL_BUDGET}}}"
         ));
-        let (flying, waiting, clocks) = Default::default();
-        Self { world, slots, counts_input, flying, waiting, spent: 0, clocks }
+        let (in_flight, waiting, clocks) = Default::default();
+        Self { harness, slots, counts_input, in_flight, waiting, spent: 0, clocks }
     }
 
     fn cost(&self, input: u64, output: u64) -> u64 {
         output + if self.counts_input { input } else { 0 }
     }
 
-    fn request(&mut self, ask: SlotRequest) {
-        let place = self.waiting.iter().position(|open| open.ask.id == ask.id);
+    fn request(&mut self, request: SlotRequest) {
+        let place = self.waiting.iter().position(|pending| pending.request.id == request.id);
         let ahead = place.unwrap_or(self.waiting.len());
         place.map(|place| self.waiting.remove(place));
-        let (answer, renewed) = (self.world.request(&ask), self.world.seconds);
-        assert!(self.world.enforce || answer == Ok(go(None)), "observe answered {answer:?}");
+        let (answer, renewed) = (self.harness.request(&request), self.harness.seconds);
+        assert!(self.harness.enforce || answer == Ok(granted(None)), "observe answered {answer:?}");
         match answer {
             Ok(SlotDecision::Go { limit, .. }) => {
-                let OutputLimit { asked, least, answers } = ask.output;
+                let OutputLimit { asked, least, answers } = request.output;
                 assert_eq!(ahead, 0, "it passed an earlier request");
                 assert!(limit.is_none_or(|to| to >= least && asked.is_none_or(|from| to < from)));
-                self.clocks.entry(ask.speaker.id().to_owned()).or_default();
+                self.clocks.entry(request.speaker.id().to_owned()).or_default();
                 let most_output = limit.or(asked).unwrap_or(128_000) * answers;
-                self.flying.push(Open { ask, most_output, renewed });
+                self.in_flight.push(Pending { request, most_output, renewed });
             }
             Ok(SlotDecision::Wait) => {
-                self.waiting.insert(ahead, Open { ask, most_output: 0, renewed })
+                self.waiting.insert(ahead, Pending { request, most_output: 0, renewed })
             }
             Err(_) => {}
         }
     }
 
-    fn release(&mut self, open: Option<Open>, used: impl FnOnce(&Open) -> TokenUse) {
-        let Some(open) = open else { return };
-        let used = used(&open);
+    fn release(&mut self, pending: Option<Pending>, used: impl FnOnce(&Pending) -> TokenUse) {
+        let Some(pending) = pending else { return };
+        let used = used(&pending);
         self.spent += self.cost(used.input, used.output);
-        self.world.act(|session, rules| session.release(open.ask.id, used, rules));
+        self.harness.apply(|session, rules| session.release(pending.request.id, used, rules));
     }
 
-    fn pass(&mut self, seconds: u64) {
+    fn advance(&mut self, seconds: u64) {
         for (agent, clock) in &mut self.clocks {
-            if has(&self.flying, agent) || !has(&self.waiting, agent) {
+            if has(&self.in_flight, agent) || !has(&self.waiting, agent) {
                 *clock += seconds;
             }
         }
-        self.world.pass(seconds);
-        let now = self.world.seconds;
-        let has_lapsed = |open: &mut Open| now - open.renewed > LEASE.as_secs();
-        self.waiting.retain_mut(|open| !has_lapsed(open));
-        for open in self.flying.extract_if(.., has_lapsed).collect::<Vec<_>>() {
-            self.spent += self.cost(open.ask.input, open.most_output);
+        self.harness.advance(seconds);
+        let now = self.harness.seconds;
+        let has_lapsed = |pending: &mut Pending| now - pending.renewed > LEASE.as_secs();
+        self.waiting.retain_mut(|pending| !has_lapsed(pending));
+        for pending in self.in_flight.extract_if(.., has_lapsed).collect::<Vec<_>>() {
+            self.spent += self.cost(pending.request.input, pending.most_output);
         }
     }
 
     fn apply(&mut self, id: u64, event: &Event) {
         match *event {
             Event::Request { agent, output, input } => {
-                self.request(SlotRequest { output, input, ..ask(id, &agent.to_string(), None) });
+                self.request(SlotRequest {
+                    output,
+                    input,
+                    ..slot_request(id, &agent.to_string(), None)
+                });
             }
             Event::Poll(which) if !self.waiting.is_empty() => {
-                self.request(which.get(&self.waiting).ask.clone());
+                self.request(which.get(&self.waiting).request.clone());
             }
-            Event::Renew(which) if !self.flying.is_empty() => {
-                let open = which.get_mut(&mut self.flying);
-                open.renewed = self.world.seconds;
-                self.world.act(|session, rules| session.renew(open.ask.id, rules.now));
+            Event::Renew(which) if !self.in_flight.is_empty() => {
+                let pending = which.get_mut(&mut self.in_flight);
+                pending.renewed = self.harness.seconds;
+                self.harness.apply(|session, rules| session.renew(pending.request.id, rules.now));
             }
             Event::Poll(_) | Event::Renew(_) => {}
             Event::HangUpInQueue(which) => {
-                let open = take(&mut self.waiting, which);
-                self.release(open, |_| TokenUse::default());
+                let pending = take(&mut self.waiting, which);
+                self.release(pending, |_| TokenUse::default());
             }
             Event::HangUpInFlight(which) => {
-                let open = take(&mut self.flying, which);
-                self.release(open, |_| TokenUse::default());
+                let pending = take(&mut self.in_flight, which);
+                self.release(pending, |_| TokenUse::default());
             }
             Event::Release { which, percent, is_last_word } => {
-                let open = take(&mut self.flying, which);
-                self.release(open, |open| TokenUse {
-                    input: open.ask.input,
-                    output: open.most_output * percent / 100,
+                let pending = take(&mut self.in_flight, which);
+                self.release(pending, |pending| TokenUse {
+                    input: pending.request.input,
+                    output: pending.most_output * percent / 100,
                     is_last_word,
                 });
             }
-            Event::Pass(seconds) => self.pass(seconds),
-            Event::Restart => self.world.restart(),
+            Event::Advance(seconds) => self.advance(seconds),
+            Event::Restart => self.harness.restart(),
         }
     }
 
     fn reserved(&self, by: impl Fn(&str) -> bool) -> u64 {
-        let own = self.flying.iter().filter(|open| by(open.ask.speaker.id()));
-        own.map(|open| self.cost(open.ask.input, open.most_output)).sum()
+        let own = self.in_flight.iter().filter(|pending| by(pending.request.speaker.id()));
+        own.map(|pending| self.cost(pending.request.input, pending.most_output)).sum()
     }
 
     fn check(&self) {
-        let team = self.world.session.team();
-        assert!(self.flying.len() <= self.slots);
+        let team = self.harness.session.team();
+        assert!(self.in_flight.len() <= self.slots);
         assert_eq!((team.tokens, team.reserved), (self.spent, self.reserved(|_| true)));
         assert!(team.tokens + team.reserved <= TOTAL_BUDGET);
         for child in team.agents {
             assert!(child.tokens + self.reserved(|id| id == child.id) <= OWN_BUDGET);
-            assert_eq!(child.live, has(&self.flying, &child.id));
+            assert_eq!(child.live, has(&self.in_flight, &child.id));
             assert_eq!(child.queued, !child.live && has(&self.waiting, &child.id));
             let clock = self.clocks.get(&child.id).copied().unwrap_or_default();
             if child.state == State::Running {
@@ -193,28 +197,28 @@ proptest! {
 
     #[test]
     fn slots_budgets_and_clocks_hold(events in events(), slots in 1..4_usize, total: bool) {
-        let mut run = Run::new(slots, total);
+        let mut run = Model::new(slots, total);
         for (id, event) in (0..).zip(&events) {
             run.apply(id, event);
             run.check();
         }
         loop {
-            while let Some(open) = run.flying.pop() {
-                run.release(Some(open), |open| TokenUse { output: open.most_output, ..TokenUse::default() });
+            while let Some(pending) = run.in_flight.pop() {
+                run.release(Some(pending), |pending| TokenUse { output: pending.most_output, ..TokenUse::default() });
             }
             run.check();
-            let Some(first) = run.waiting.first().map(|open| open.ask.clone()) else { break };
+            let Some(first) = run.waiting.first().map(|pending| pending.request.clone()) else { break };
             let before = run.waiting.len();
             run.request(first);
             prop_assert_eq!(run.waiting.len(), before - 1, "it waits for nothing");
         }
-        prop_assert_eq!(run.world.session.team().reserved, 0);
+        prop_assert_eq!(run.harness.session.team().reserved, 0);
     }
 
     #[test]
     fn observe_never_refuses_queues_or_lowers(events in events(), total: bool) {
-        let mut run = Run::new(1, total);
-        run.world.enforce = false;
+        let mut run = Model::new(1, total);
+        run.harness.enforce = false;
         for (id, event) in (0..).zip(&events) {
             run.apply(id, event);
         }

@@ -1,4 +1,4 @@
-//! Plans, verification and the embargo, checked against an account that is kept from the outside.
+//! Plans, verification and the embargo, checked against an independent model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,71 +7,71 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use weir_session::{State, Task};
 
-use crate::world::{KEY, World, ask, code, config, task};
+use crate::harness::{Harness, KEY, code, config, slot_request, task};
 
-/// A task's calls, of which nine are too many for one child, and what it depends on.
-type Draft = (u64, Option<Index>);
+/// A task's calls, of which nine are too many for one child, and its dependency.
+type TaskSpec = (u64, Option<Index>);
 
 #[derive(Clone, Debug)]
 enum Event {
-    Plan { drafts: Vec<Draft>, is_malformed: bool },
+    Plan { specs: Vec<TaskSpec>, is_malformed: bool },
     Start { by_request: bool },
     Report,
     Verify { has_key: bool, by_itself: bool, passed: bool },
-    Postmortem(Vec<Draft>),
-    Pass(u64),
+    Postmortem(Vec<TaskSpec>),
+    Advance(u64),
     Restart,
 }
 
 fn events() -> impl Strategy<Value = Vec<(Event, Index)>> {
-    let drafts =
+    let specs =
         || vec((select(&[1, 1, 2, 9][..]), prop::option::weighted(0.3, any::<Index>())), 1..3);
     let chance = prop::bool::weighted;
     let event = prop_oneof![
-        2 => (drafts(), chance(0.2))
-            .prop_map(|(drafts, is_malformed)| Event::Plan { drafts, is_malformed }),
+        2 => (specs(), chance(0.2))
+            .prop_map(|(specs, is_malformed)| Event::Plan { specs, is_malformed }),
         6 => any::<bool>().prop_map(|by_request| Event::Start { by_request }),
         5 => Just(Event::Report),
         6 => (chance(0.8), chance(0.2), chance(0.7))
             .prop_map(|(has_key, by_itself, passed)| Event::Verify { has_key, by_itself, passed }),
-        2 => drafts().prop_map(Event::Postmortem),
-        2 => (1..8_u64).prop_map(Event::Pass),
+        2 => specs().prop_map(Event::Postmortem),
+        2 => (1..8_u64).prop_map(Event::Advance),
         1 => Just(Event::Restart),
     ];
     vec((event, any::<Index>()), 1..100)
 }
 
-struct Run {
-    world: World,
+struct Model {
+    harness: Harness,
     ids: Vec<String>,
     verified: BTreeSet<String>,
-    /// For each task that has failed, how many there were by then. None after its postmortem.
+    /// For each task that has failed, how many tasks existed then, or `None` after its postmortem.
     failures: BTreeMap<String, Option<usize>>,
 }
 
-impl Run {
+impl Model {
     fn task(&self, id: &str) -> Task {
-        self.world.child(id).task.unwrap()
+        self.harness.child(id).task.unwrap()
     }
 
-    fn tasks(&self, drafts: &[Draft]) -> Vec<Task> {
-        let draft = |(number, (calls, needs)): (usize, &Draft)| {
+    fn tasks(&self, specs: &[TaskSpec]) -> Vec<Task> {
+        let spec = |(number, (calls, needs)): (usize, &TaskSpec)| {
             let needs = needs.filter(|_| !self.ids.is_empty()).map(|at| at.get(&self.ids).as_str());
             task(&format!("t{number}"), *calls, needs.as_slice())
         };
-        (self.ids.len()..).zip(drafts).map(draft).collect()
+        (self.ids.len()..).zip(specs).map(spec).collect()
     }
 
     fn submit(&mut self, tasks: Vec<Task>, failed: Option<&str>) -> bool {
-        let before = self.world.stored();
+        let before = self.harness.stored();
         let ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
         let answer = match failed {
-            Some(failed) => self.world.postmortem(failed, tasks),
-            None => self.world.plan(tasks),
+            Some(failed) => self.harness.postmortem(failed, tasks),
+            None => self.harness.plan(tasks),
         };
         match answer {
             Ok(()) => self.ids.extend(ids),
-            Err(_) => assert_eq!(self.world.stored(), before),
+            Err(_) => assert_eq!(self.harness.stored(), before),
         }
         answer.is_ok()
     }
@@ -93,21 +93,21 @@ impl Run {
     }
 
     fn apply(&mut self, event: &Event, id: &str) {
-        let state = self.world.child(id).state;
+        let state = self.harness.child(id).state;
         match *event {
-            Event::Plan { ref drafts, is_malformed } => {
-                let mut tasks = self.tasks(drafts);
+            Event::Plan { ref specs, is_malformed } => {
+                let mut tasks = self.tasks(specs);
                 tasks.extend(is_malformed.then(|| task("last", 1, &["nobody"])));
-                let fits = !is_malformed && !matches!(drafts[..], [(9, _)]);
+                let fits = !is_malformed && !matches!(specs[..], [(9, _)]);
                 assert_eq!(self.submit(tasks, None), fits);
             }
             Event::Start { by_request } => {
                 let answer = if by_request {
-                    code(self.world.request(&ask(1, id, None)))
+                    code(self.harness.request(&slot_request(1, id, None)))
                 } else {
-                    code(self.world.start(id))
+                    code(self.harness.start(id))
                 };
-                self.world.release(1, 0);
+                self.harness.release(1, 0);
                 match state {
                     State::Planned | State::Rejected => {
                         assert_eq!(answer, self.answer_to_start(id));
@@ -116,21 +116,23 @@ impl Run {
                     _ => {}
                 }
             }
-            Event::Report => drop(self.world.report(id)),
+            Event::Report => drop(self.harness.report(id)),
             Event::Verify { has_key, by_itself, passed } => {
                 let (by, key) = (by_itself.then_some(id), if has_key { KEY } else { "a guess" });
-                drop(self.world.act(|session, rules| session.verify(id, by, key, passed, rules)));
+                drop(
+                    self.harness.apply(|session, rules| session.verify(id, by, key, passed, rules)),
+                );
                 if has_key && !by_itself && passed && state == State::Reported {
                     self.verified.insert(id.to_owned());
                 }
             }
-            Event::Postmortem(ref drafts) => {
-                if self.submit(self.tasks(drafts), Some(id)) {
+            Event::Postmortem(ref specs) => {
+                if self.submit(self.tasks(specs), Some(id)) {
                     assert!(self.failures.insert(id.to_owned(), None).flatten().is_some());
                 }
             }
-            Event::Pass(seconds) => self.world.pass(seconds),
-            Event::Restart => self.world.restart(),
+            Event::Advance(seconds) => self.harness.advance(seconds),
+            Event::Restart => self.harness.restart(),
         }
     }
 }
@@ -140,13 +142,13 @@ proptest! {
 
     #[test]
     fn tasks_follow_their_parent_their_graph_and_the_embargo(events in events()) {
-        let mut world = World::new("delegation: {max_concurrent: 999, timeout: 10}");
-        world.plan(vec![task("t0", 1, &[]), task("t1", 1, &[])]).unwrap();
+        let mut harness = Harness::new("delegation: {max_concurrent: 999, timeout: 10}");
+        harness.plan(vec![task("t0", 1, &[]), task("t1", 1, &[])]).unwrap();
         let (verified, failures) = Default::default();
-        let mut run = Run { world, ids: vec!["t0".into(), "t1".into()], verified, failures };
+        let mut run = Model { harness, ids: vec!["t0".into(), "t1".into()], verified, failures };
         for (event, which) in events {
             run.apply(&event, &which.get(&run.ids).clone());
-            for child in run.world.session.team().agents {
+            for child in run.harness.session.team().agents {
                 prop_assert_eq!(child.state == State::Verified, run.verified.contains(&child.id));
                 let is_ready = child.task.unwrap().depends_on.is_subset(&run.verified);
                 prop_assert!(is_ready || child.state == State::Planned);

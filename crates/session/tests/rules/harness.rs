@@ -17,14 +17,14 @@ pub(crate) fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-pub(crate) struct World {
+pub(crate) struct Harness {
     pub(crate) session: Session,
     pub(crate) enforce: bool,
     pub(crate) seconds: u64,
     policy: Policy,
 }
 
-impl World {
+impl Harness {
     pub(crate) fn new(sections: &str) -> Self {
         let source = format!(
             "kind: fak/tool-result-budget\nversion: 1.0.0\nname: test\nmode: enforce\n\
@@ -34,7 +34,7 @@ impl World {
         Self { session: Session::default(), enforce: true, seconds: 0, policy }
     }
 
-    pub(crate) fn act<T>(&mut self, change: impl FnOnce(&mut Session, &Rules<'_>) -> T) -> T {
+    pub(crate) fn apply<T>(&mut self, change: impl FnOnce(&mut Session, &Rules<'_>) -> T) -> T {
         let rules = Rules {
             delegation: self.policy.delegation(),
             calls: self.policy.calls(),
@@ -46,13 +46,13 @@ impl World {
         change(&mut self.session, &rules)
     }
 
-    pub(crate) fn pass(&mut self, seconds: u64) {
+    pub(crate) fn advance(&mut self, seconds: u64) {
         self.seconds += seconds;
-        self.act(|_, _| ());
+        self.apply(|_, _| ());
     }
 
     pub(crate) fn stored(&mut self) -> String {
-        self.act(|session, _| serde_json::to_string(session).unwrap())
+        self.apply(|session, _| serde_json::to_string(session).unwrap())
     }
 
     pub(crate) fn restart(&mut self) {
@@ -63,30 +63,30 @@ impl World {
         self.session.team().agents.into_iter().find(|child| child.id == id).unwrap()
     }
 
-    pub(crate) fn request(&mut self, ask: &SlotRequest) -> Result<SlotDecision, Refusal> {
-        self.act(|session, rules| session.request(ask, rules))
+    pub(crate) fn request(&mut self, request: &SlotRequest) -> Result<SlotDecision, Refusal> {
+        self.apply(|session, rules| session.request(request, rules))
     }
 
     pub(crate) fn release(&mut self, id: u64, output: u64) {
-        self.act(|session, rules| {
+        self.apply(|session, rules| {
             session.release(id, TokenUse { output, ..TokenUse::default() }, rules)
         });
     }
 
     pub(crate) fn plan(&mut self, tasks: Vec<Task>) -> Result<(), Refusal> {
-        self.act(|session, rules| session.plan(tasks, None, KEY, rules))
+        self.apply(|session, rules| session.plan(tasks, None, KEY, rules))
     }
 
     pub(crate) fn start(&mut self, id: &str) -> Result<(), Refusal> {
-        self.act(|session, rules| session.start(id, rules))
+        self.apply(|session, rules| session.start(id, rules))
     }
 
     pub(crate) fn report(&mut self, id: &str) -> Result<(), Refusal> {
-        self.act(|session, rules| session.report(id, rules))
+        self.apply(|session, rules| session.report(id, rules))
     }
 
     pub(crate) fn verify(&mut self, id: &str, passed: bool) -> Result<(), Refusal> {
-        self.act(|session, rules| session.verify(id, None, KEY, passed, rules))
+        self.apply(|session, rules| session.verify(id, None, KEY, passed, rules))
     }
 
     pub(crate) fn finish(&mut self, id: &str) {
@@ -95,16 +95,16 @@ impl World {
 
     pub(crate) fn postmortem(&mut self, id: &str, tasks: Vec<Task>) -> Result<(), Refusal> {
         let cause = Cause::OversizedScope;
-        self.act(|session, rules| session.postmortem(id, None, KEY, cause, tasks, rules))
+        self.apply(|session, rules| session.postmortem(id, None, KEY, cause, tasks, rules))
     }
 }
 
-pub(crate) fn ask(id: u64, agent: &str, asked: Option<u64>) -> SlotRequest {
+pub(crate) fn slot_request(id: u64, agent: &str, asked: Option<u64>) -> SlotRequest {
     let speaker = AgentRef { agent: Some(agent.to_owned()), ..AgentRef::default() };
     SlotRequest { id, speaker, output: OutputLimit { asked, least: 1, answers: 1 }, input: 0 }
 }
 
-pub(crate) fn go(limit: Option<u64>) -> SlotDecision {
+pub(crate) fn granted(limit: Option<u64>) -> SlotDecision {
     SlotDecision::Go { limit, model: None }
 }
 
@@ -131,5 +131,5 @@ pub(crate) fn task(id: &str, calls: u64, depends_on: &[&str]) -> Task {
 }
 
 pub(crate) fn code<T>(result: Result<T, Refusal>) -> &'static str {
-    result.map_or_else(|stop| stop.code(), |_| "ok")
+    result.map_or_else(|refusal| refusal.code(), |_| "ok")
 }
