@@ -9,8 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
 
-use crate::error::{StoreError, at};
-use crate::results::ResultId;
+use crate::error::{Result, file_error};
 
 /// A younger file may belong to a live process that has yet to lock it or to commit its row.
 const ABANDONED_AFTER: Duration = Duration::from_mins(1);
@@ -27,19 +26,18 @@ impl StateDir {
         Self(path.into().into())
     }
 
-    /// Where it is.
     pub fn path(&self) -> &Path {
         &self.0
     }
 
     /// Creates the directory if need be, and returns the path of `name` in it.
-    pub fn prepare(&self, name: &str) -> Result<PathBuf, StoreError> {
+    pub fn prepare(&self, name: &str) -> Result<PathBuf> {
         create_private(&self.0)?;
         Ok(self.0.join(name))
     }
 
     /// The contents of the file `name`, if there is one.
-    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, StoreError> {
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.0.join(name);
         match fs::read(&path) {
             Err(error)
@@ -47,29 +45,31 @@ impl StateDir {
             {
                 Ok(None)
             }
-            read => read.map(Some).map_err(at(&path)),
+            read => read.map(Some).map_err(file_error(&path)),
         }
     }
 
-    /// The contents of the file `name`, which become `fresh` if there is none. Of several processes
-    /// that race to create it, all get the winner's.
-    pub fn read_or_create(&self, name: &str, fresh: &[u8]) -> Result<Vec<u8>, StoreError> {
+    /// Reads the file `name`, first creating it with `fresh` if it is missing. Processes that race
+    /// to create the file all read the winner's contents.
+    pub fn read_or_create(&self, name: &str, fresh: &[u8]) -> Result<Vec<u8>> {
         if let Some(contents) = self.read(name)? {
             return Ok(contents);
         }
         let path = self.prepare(name)?;
         let mut file = self.scratch_file()?;
-        file.write_all(fresh).and_then(|()| file.as_file().sync_all()).map_err(at(&path))?;
+        file.write_all(fresh)
+            .and_then(|()| file.as_file().sync_all())
+            .map_err(file_error(&path))?;
         match file.persist_noclobber(&path) {
             Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => {
-                Err(at(&path)(lost.error))
+                Err(file_error(&path)(lost.error))
             }
-            _ => fs::read(&path).map_err(at(&path)),
+            _ => fs::read(&path).map_err(file_error(&path)),
         }
     }
 
-    /// Gives the file `name` new contents, all at once and so that they outlast a power cut.
-    pub(crate) fn replace(&self, name: &str, contents: &[u8]) -> Result<(), StoreError> {
+    /// Replaces the file `name` atomically, and durably enough to survive a power cut.
+    pub(crate) fn replace(&self, name: &str, contents: &[u8]) -> Result<()> {
         let path = self.0.join(name);
         let folder = path.parent().unwrap_or(&self.0);
         create_private(folder)?;
@@ -80,29 +80,29 @@ impl StateDir {
             file.persist(&path)?;
             File::open(folder)?.sync_all()
         };
-        write().map_err(at(&path))
+        write().map_err(file_error(&path))
     }
 
     /// Fails unless a file of some size can be written.
-    pub(crate) fn probe(&self) -> Result<(), StoreError> {
+    pub(crate) fn probe(&self) -> Result<()> {
         let mut probe = self.scratch_file()?;
-        probe.write_all(&vec![0; 64 * 1024]).map_err(at(&self.scratch()))
+        probe.write_all(&vec![0; 64 * 1024]).map_err(file_error(&self.scratch()))
     }
 
-    /// Removes old breadcrumbs, and what killed processes were spooling.
+    /// Removes old breadcrumbs, and the spool files of killed processes.
     pub(crate) fn sweep(&self, now: SystemTime) {
-        let breadcrumbs = unclaimed_files(&self.breadcrumbs(), now - BREADCRUMB_LIFETIME);
-        for path in unclaimed_files(&self.scratch(), now).chain(breadcrumbs) {
+        let breadcrumbs = abandoned_files(&self.breadcrumbs(), now - BREADCRUMB_LIFETIME);
+        for path in abandoned_files(&self.scratch(), now).chain(breadcrumbs) {
             let _ = fs::remove_file(path);
         }
     }
 
-    /// A file that vanishes when dropped. Its lock tells upkeep that its writer is still alive.
-    pub(crate) fn scratch_file(&self) -> Result<NamedTempFile, StoreError> {
+    /// A file that is deleted on drop. Its lock tells a sweep that the writer is still alive.
+    pub(crate) fn scratch_file(&self) -> Result<NamedTempFile> {
         let folder = self.scratch();
         create_private(&folder)?;
-        let file = NamedTempFile::new_in(&folder).map_err(at(&folder))?;
-        file.as_file().lock().map_err(at(file.path()))?;
+        let file = NamedTempFile::new_in(&folder).map_err(file_error(&folder))?;
+        file.as_file().lock().map_err(file_error(file.path()))?;
         Ok(file)
     }
 
@@ -121,18 +121,14 @@ impl StateDir {
     pub(crate) fn payloads(&self) -> PathBuf {
         self.0.join("results")
     }
-
-    pub(crate) fn payload(&self, id: ResultId) -> PathBuf {
-        self.payloads().join(id.to_string())
-    }
 }
 
-pub(crate) fn create_private(path: &Path) -> Result<(), StoreError> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
+pub(crate) fn create_private(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(file_error(path))
 }
 
 /// The files in `folder` that are old, and that no process has locked.
-pub(crate) fn unclaimed_files(
+pub(crate) fn abandoned_files(
     folder: &Path,
     now: SystemTime,
 ) -> impl Iterator<Item = PathBuf> + use<> {

@@ -1,19 +1,18 @@
 //! Weir's store for results, their allowances, first forms and sessions.
 //!
-//! Four traits say what a store does, and one suite of tests holds both kinds to them: `embedded`
-//! is a state directory, and `valkey` a server that replicas share. Neither opens anything until it
-//! is needed, and both open afresh after a failure, so a store recovers when its disk or its server
-//! does. Time is an argument.
+//! Four traits define a backend, and one test suite covers both backends: `embedded` is a state
+//! directory, and `valkey` a server that replicas share. Each backend connects on first use and
+//! reconnects after a failure, so a store recovers when its disk or server does. Time is an
+//! argument.
 
-mod allowance;
 mod directory;
 mod embedded;
 mod error;
-mod facts;
 mod forms;
+mod metadata;
 mod payload;
+mod quota;
 mod results;
-mod room;
 mod sessions;
 mod spool;
 mod valkey;
@@ -22,18 +21,18 @@ use std::fmt::Debug;
 use std::ops::Deref;
 use std::time::{Duration, SystemTime};
 
-pub use allowance::{Charge, Charged};
 pub use directory::StateDir;
 pub use error::StoreError;
-pub use facts::Facts;
 pub use forms::{Forms, StoredForm};
+pub use metadata::Metadata;
 pub use payload::Payload;
-pub use results::{Bookmark, Found, ResultId, Results};
+pub use results::{Bookmark, Charge, Charged, Found, ResultId, Results};
 pub use sessions::{SessionKey, SessionWrite, Sessions};
 pub use spool::Spool;
 pub use valkey::{InvalidStoreUrl, StoreUrl};
 
 use crate::embedded::Embedded;
+use crate::error::Result;
 use crate::spool::Spooler;
 use crate::valkey::Valkey;
 
@@ -50,7 +49,7 @@ pub struct Retention {
     pub session_ttl: Duration,
     /// The most that this process's spools hold in memory together.
     pub in_flight_bytes: u64,
-    /// The most that they hold on the disk.
+    /// The most that this process's spools hold on the disk together.
     pub spool_bytes: u64,
 }
 
@@ -67,12 +66,12 @@ impl Default for Retention {
     }
 }
 
-/// All that a store does. Every method may wait for the disk or the network.
-pub trait Backend: Results + Forms + Sessions + Facts + Debug + Send + Sync {}
+/// All that a store does. Every method may block on the disk or the network.
+pub trait Backend: Results + Forms + Sessions + Metadata + Debug + Send + Sync {}
 
-impl<B: Results + Forms + Sessions + Facts + Debug + Send + Sync> Backend for B {}
+impl<B: Results + Forms + Sessions + Metadata + Debug + Send + Sync> Backend for B {}
 
-/// A [`Backend`], and the local files that either kind needs.
+/// A [`Backend`], and the local files that either backend needs.
 #[derive(Debug)]
 pub struct Store {
     backend: Box<dyn Backend>,
@@ -88,23 +87,23 @@ impl Store {
         }
     }
 
-    /// The store on the server at `url`. It refuses to work with replicas whose `signer`, a public
-    /// fingerprint of their secret, is another.
+    /// The store on the server at `url`. `signer` is a public fingerprint of the secret, and the
+    /// store refuses to work if other replicas have registered a different one.
     pub fn shared(url: &StoreUrl, signer: String, dir: StateDir, retention: Retention) -> Self {
         let spooler = Spooler::new(dir, &retention);
         Self { backend: Box::new(Valkey::new(url, signer, spooler.clone(), retention)), spooler }
     }
 
-    /// An empty buffer for bytes that are arriving. This does not wait.
+    /// An empty buffer for bytes that are arriving. This call does not block.
     pub fn spool(&self) -> Spool {
         self.spooler.spool()
     }
 
-    /// Writes the file `name` among the breadcrumbs, all at once.
-    pub fn leave_breadcrumb(&self, name: &str, contents: &[u8]) -> Result<(), StoreError> {
+    /// Atomically writes the file `name` in the folder of breadcrumbs.
+    pub fn leave_breadcrumb(&self, name: &str, contents: &[u8]) -> Result<()> {
         let dir = self.spooler.dir();
         directory::create_private(&dir.breadcrumbs())?;
-        Payload::in_memory(contents.to_vec()).stage(dir)?.place(&dir.breadcrumbs().join(name))
+        Payload::in_memory(contents.to_vec()).stage(dir)?.persist(&dir.breadcrumbs().join(name))
     }
 }
 
@@ -116,7 +115,7 @@ impl Deref for Store {
     }
 }
 
-/// A time as both stores keep it.
+/// Milliseconds since 1970, which is how both backends store a time.
 fn millis(time: SystemTime) -> i64 {
     let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     i64::try_from(since_1970.as_millis()).unwrap_or(i64::MAX)

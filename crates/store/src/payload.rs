@@ -9,14 +9,14 @@ use memmap2::Mmap;
 use tempfile::NamedTempFile;
 
 use crate::directory::StateDir;
-use crate::error::{StoreError, at};
-use crate::room::Claim;
+use crate::error::{Result, file_error};
+use crate::quota::Reservation;
 
 /// The bytes of a result. A large one is a mapped file, which the kernel may page out at will.
 #[derive(Debug)]
 pub struct Payload(
     Backing,
-    #[expect(dead_code, reason = "it is held to be dropped")] Option<Claim>,
+    #[expect(dead_code, reason = "dropping it frees the quota")] Option<Reservation>,
 );
 
 #[derive(Debug)]
@@ -36,26 +36,26 @@ impl Payload {
     }
 
     /// The file at `path`, unless it is gone or a power cut left it short of `size`.
-    pub(crate) fn stored(path: &Path, size: u64) -> Result<Option<Self>, StoreError> {
+    pub(crate) fn stored(path: &Path, size: u64) -> Result<Option<Self>> {
         let file = match File::open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            opened => opened.map_err(at(path))?,
+            opened => opened.map_err(file_error(path))?,
         };
-        let bytes = map(&file).map_err(at(path))?;
+        let bytes = map(&file).map_err(file_error(path))?;
         Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes), None)))
     }
 
-    pub(crate) fn counted_by(self, claim: Claim) -> Self {
-        Self(self.0, Some(claim))
+    pub(crate) fn with_reservation(self, reservation: Reservation) -> Self {
+        Self(self.0, Some(reservation))
     }
 
-    /// Puts the bytes in a file, if they are not in one, so that naming it is all that is left to do.
-    pub(crate) fn stage(&self, dir: &StateDir) -> Result<Staged<'_>, StoreError> {
+    /// Writes the bytes to a scratch file, unless they are in one, so that only a rename is left.
+    pub(crate) fn stage(&self, dir: &StateDir) -> Result<Staged<'_>> {
         if let Backing::Spooled(_, file) = &self.0 {
             return Ok(Staged::Spooled(file.path()));
         }
         let file = dir.scratch_file()?;
-        write_through(file.as_file(), self).map_err(at(file.path()))?;
+        write_through(file.as_file(), self).map_err(file_error(file.path()))?;
         Ok(Staged::Written(file))
     }
 }
@@ -66,13 +66,13 @@ pub(crate) enum Staged<'a> {
 }
 
 impl Staged<'_> {
-    /// Gives the bytes the name `path`, all at once.
-    pub(crate) fn place(self, path: &Path) -> Result<(), StoreError> {
-        let placed = match self {
+    /// Atomically renames the scratch file to `path`.
+    pub(crate) fn persist(self, path: &Path) -> Result<()> {
+        let persisted = match self {
             Self::Spooled(spooled) => fs::rename(spooled, path),
             Self::Written(file) => file.persist(path).map(drop).map_err(|failed| failed.error),
         };
-        placed.map_err(at(path))
+        persisted.map_err(file_error(path))
     }
 }
 
@@ -93,15 +93,15 @@ impl AsRef<[u8]> for Payload {
     }
 }
 
-/// Writes `bytes`, and has a large result leave the page cache once it is on the disk. Most are never
-/// read again, and fresh pages for them cost more than the rest of a cut.
+/// Writes `bytes`, and drops a large result from the page cache once it is on the disk. Most
+/// results are never read again, and fresh pages for them cost more than the rest of a cut.
 fn write_through(mut file: &File, bytes: &[u8]) -> io::Result<()> {
     const LARGE: usize = 256 * 1024;
     let written = if bytes.len() >= LARGE { write_uncached(file, bytes) } else { 0 };
     file.write_all(&bytes[written..])
 }
 
-/// How much it wrote, which is nothing where the kernel or the file system lacks `RWF_DONTCACHE`.
+/// Returns the bytes written: none where the kernel or the file system lacks `RWF_DONTCACHE`.
 #[cfg(target_os = "linux")]
 fn write_uncached(file: &File, bytes: &[u8]) -> usize {
     use rustix::io::{ReadWriteFlags, pwritev2};

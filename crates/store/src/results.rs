@@ -1,13 +1,15 @@
-//! Results, and the places in them that tokens lead to.
+//! Results, their cursors, and the charges that reads make on their allowances.
 
 use std::fmt;
 use std::time::SystemTime;
 
 use weir_policy::{Allowance, Cap};
 
-use crate::allowance::{Charge, Charged};
-use crate::error::StoreError;
+use crate::error::Result;
 use crate::payload::Payload;
+
+/// How often a request may be repeated at no cost, as after a lost response.
+pub(crate) const FREE_REPEATS: u64 = 2;
 
 /// The identity of one result of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,34 +21,57 @@ impl fmt::Display for ResultId {
     }
 }
 
-/// A place in a result, under the key that a token carries.
+/// A cursor into a result, under the key that a token carries.
 #[derive(Clone, Copy, Debug)]
 pub struct Bookmark<'a> {
-    /// Its key.
     pub key: &'a [u8],
-    /// The place, which the store does not interpret.
+    /// The serialised cursor, which the store does not interpret.
     pub cursor: &'a str,
 }
 
 /// A stored result, as one request finds it.
 #[derive(Debug)]
 pub struct Found {
-    /// Its bytes.
     pub payload: Payload,
-    /// What was stored with it.
+    /// The record that was stored with the payload.
     pub record: String,
-    /// The cursor under the bookmark.
     pub cursor: String,
-    /// What its readers have spent so far.
+    /// What all readers of the result have spent so far.
     pub spent: Allowance,
-    /// The budget that this very request was answered under before.
+    /// The cap under which the same request was answered before.
     pub grant: Option<Cap>,
+}
+
+/// The cost of a page that is ready to send.
+#[derive(Clone, Copy, Debug)]
+pub struct Charge<'a> {
+    pub result: ResultId,
+    /// Identifies the request, so that a repeat is recognised.
+    pub request: &'a [u8],
+    /// The cap that the page was cut to.
+    pub grant: Cap,
+    pub cost: Allowance,
+    /// The most that may be spent on the result, this page included.
+    pub limit: Allowance,
+    /// The cursor that the page's token leads to.
+    pub bookmark: Bookmark<'a>,
+}
+
+/// The outcome of a [`Charge`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charged {
+    /// The page may be sent. `free` marks a repeat that cost nothing, and `spent` is the new total.
+    Accepted { free: bool, spent: Allowance },
+    /// Too little is left. The value is what has been spent.
+    Declined(Allowance),
+    /// The result is gone, or a parallel request got another cap. The caller must look it up again.
+    Stale,
 }
 
 /// The part of a store that keeps results.
 pub trait Results {
-    /// Stores a result with its first bookmark, dropping the longest unread to make room. If it is
-    /// stored already, it only gains the bookmark, and its allowance stays as it is.
+    /// Stores a result with its first cursor, evicting the least recently read results to make
+    /// room. A result that is already stored only gains the cursor, and keeps what it has spent.
     fn put(
         &self,
         id: ResultId,
@@ -54,26 +79,26 @@ pub trait Results {
         record: &str,
         bookmark: Bookmark<'_>,
         now: SystemTime,
-    ) -> Result<(), StoreError>;
+    ) -> Result<()>;
 
-    /// The result `id`, if it is still there and has that bookmark.
+    /// The result `id`, if it is still stored and has a cursor under `cursor_key`.
     fn find(
         &self,
         id: ResultId,
-        bookmark: &[u8],
+        cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>, StoreError>;
+    ) -> Result<Option<Found>>;
 
-    /// What was stored with the result `id`, without its bytes.
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>, StoreError>;
+    /// The record of the result `id`, without its payload.
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>>;
 
-    /// Pays for a page and keeps its bookmark, or does neither.
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged, StoreError>;
+    /// Charges for a page and stores its cursor, atomically across threads, processes and replicas.
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged>;
 
     /// The size of all stored payloads.
-    fn bytes(&self) -> Result<u64, StoreError>;
+    fn bytes(&self) -> Result<u64>;
 
     /// Drops what has expired. Success shows that a result could be stored.
-    fn tend(&self, now: SystemTime) -> Result<(), StoreError>;
+    fn tend(&self, now: SystemTime) -> Result<()>;
 }

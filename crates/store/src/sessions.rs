@@ -2,14 +2,13 @@
 
 use std::time::SystemTime;
 
-use crate::error::StoreError;
+use crate::error::Result;
 
 /// Names a session. Two callers may use the same id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SessionKey {
-    /// Whose it is, where callers are told apart.
+    /// The session's owner, if the config names callers.
     pub caller: Option<String>,
-    /// Its id.
     pub id: String,
 }
 
@@ -18,11 +17,11 @@ pub struct SessionKey {
 pub struct SessionWrite {
     /// The document, which the store does not interpret.
     pub document: String,
-    /// What [`Sessions::count_sessions`] groups it by.
+    /// The level of context pressure, by which [`Sessions::count_sessions`] groups.
     pub level: &'static str,
-    /// A JSON object of how many of its sub-agents are in each state.
+    /// A JSON object of how many sub-agents are in each state.
     pub agents: String,
-    /// When it next needs attention, if nothing else happens.
+    /// When the session's next timeout is due, if nothing else happens.
     pub due: Option<SystemTime>,
 }
 
@@ -32,8 +31,8 @@ impl SessionKey {
         Some(Self { caller: caller.map(str::to_owned), id: id?.to_owned() })
     }
 
-    /// No caller has the empty name, and a key's column cannot be null.
-    pub(crate) fn owner(&self) -> &str {
+    /// The caller, or `""` for none: a key's column cannot be null, and no caller has that name.
+    pub(crate) fn caller_name(&self) -> &str {
         self.caller.as_deref().unwrap_or_default()
     }
 }
@@ -41,36 +40,37 @@ impl SessionKey {
 /// The part of a store that keeps sessions.
 pub trait Sessions {
     /// A session's document, unless it has expired.
-    fn session(&self, key: &SessionKey, now: SystemTime) -> Result<Option<String>, StoreError>;
+    fn session(&self, key: &SessionKey, now: SystemTime) -> Result<Option<String>>;
 
-    /// Gives a session's document to `change`, and stores what that makes of it, if anything. If
-    /// another process came in between, `change` is run again on its document. A new session may push
-    /// out the one of its caller's that has been idle longest.
+    /// Passes a session's document to `change`, and stores what `change` returns, if anything. If
+    /// another process wrote in between, `change` runs again on the newer document. A new session
+    /// may evict the same caller's session that has been idle longest.
     fn change_session(
         &self,
         key: &SessionKey,
         now: SystemTime,
         change: &mut dyn FnMut(Option<&str>) -> Option<SessionWrite>,
-    ) -> Result<(), StoreError>;
+    ) -> Result<()>;
 
     /// Every live session with its document, the most recently active first.
-    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>, StoreError>;
+    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>>;
 
-    /// The live sessions that have this `id`, whoever's they are.
-    fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>, StoreError>;
+    /// The live sessions that have this `id`, of any caller.
+    fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>>;
 
     /// How many live sessions are at each level.
-    fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError>;
+    fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>>;
 
     /// How many sub-agents of live sessions are in each state.
-    fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError>;
+    fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>>;
 
-    /// The live sessions that need attention by `now`.
-    fn sessions_due(&self, now: SystemTime) -> Result<Vec<SessionKey>, StoreError>;
+    /// The live sessions that have a timeout due by `now`.
+    fn sessions_due(&self, now: SystemTime) -> Result<Vec<SessionKey>>;
 
-    /// Keeps a task's report for as long as its session. It is apart because the session changes often.
-    fn put_report(&self, key: &SessionKey, task: &str, report: &str) -> Result<(), StoreError>;
+    /// Keeps a task's report for as long as its session. Reports are outside the session's
+    /// document, which is rewritten often.
+    fn put_report(&self, key: &SessionKey, task: &str, report: &str) -> Result<()>;
 
     /// A task's latest report.
-    fn report(&self, key: &SessionKey, task: &str) -> Result<Option<String>, StoreError>;
+    fn report(&self, key: &SessionKey, task: &str) -> Result<Option<String>>;
 }

@@ -5,20 +5,19 @@ use std::time::SystemTime;
 use rusqlite::{OptionalExtension, params};
 
 use super::Embedded;
+use super::database::{execute, query_value};
+use crate::error::Result;
 use crate::forms::TOUCH_INTERVAL;
-use crate::{Forms, ResultId, StoreError, StoredForm, millis};
+use crate::{Forms, ResultId, StoredForm, millis};
 
 impl Forms for Embedded {
-    fn forms(
-        &self,
-        keys: &[[u8; 32]],
-        now: SystemTime,
-    ) -> Result<Vec<Option<StoredForm>>, StoreError> {
+    fn forms(&self, keys: &[[u8; 32]], now: SystemTime) -> Result<Vec<Option<StoredForm>>> {
         let mut to_touch = Vec::new();
         let forms = self.database.read(|db| {
             let mut find = db.prepare_cached(
-                "SELECT form, result IS NOT NULL AND NOT EXISTS (SELECT 1 FROM results WHERE id = result AND expires_at > ?2), used_at
-                 FROM forms WHERE key = ?1",
+                "SELECT form, result IS NOT NULL
+                     AND NOT EXISTS (SELECT 1 FROM results WHERE id = result AND expires_at > ?2),
+                 used_at FROM forms WHERE key = ?1",
             )?;
             let find = |key| {
                 find.query_row(params![key, millis(now)], |row| {
@@ -33,12 +32,10 @@ impl Forms for Embedded {
         })?;
         if !to_touch.is_empty() {
             let touched = self.database.write(|db| {
-                let mut touch = db.prepare_cached("UPDATE forms SET used_at = ? WHERE key = ?")?;
-                Ok(to_touch
-                    .iter()
-                    .try_for_each(|key| touch.execute(params![millis(now), key]).map(drop))?)
+                let sql = "UPDATE forms SET used_at = ? WHERE key = ?";
+                to_touch.iter().try_for_each(|key| execute(db, sql, (millis(now), key)).map(drop))
             });
-            // The forms were read, and a history must not change for want of a timestamp.
+            // The forms are still returned: a failed timestamp must not change a model's history.
             if let Err(error) = touched {
                 tracing::warn!(%error, "cannot renew stored forms");
             }
@@ -52,19 +49,12 @@ impl Forms for Embedded {
         form: &str,
         result: Option<ResultId>,
         now: SystemTime,
-    ) -> Result<Option<String>, StoreError> {
+    ) -> Result<Option<String>> {
         self.database.write(|db| {
-            let earlier = db
-                .prepare_cached("SELECT form FROM forms WHERE key = ?")?
-                .query_row([key], |row| row.get(0))
-                .optional()?;
+            let earlier = query_value(db, "SELECT form FROM forms WHERE key = ?", [key])?;
             if earlier.is_none() {
-                db.prepare_cached("INSERT INTO forms VALUES (?, ?, ?, ?)")?.execute(params![
-                    key,
-                    form,
-                    result.map(|id| id.0),
-                    millis(now)
-                ])?;
+                let row = params![key, form, result.map(|id| id.0), millis(now)];
+                execute(db, "INSERT INTO forms VALUES (?, ?, ?, ?)", row)?;
             }
             Ok(earlier)
         })

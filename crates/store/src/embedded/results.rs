@@ -1,11 +1,12 @@
-//! Putting results in and finding them again.
+//! The table of results, and their payload files.
 
 use std::time::SystemTime;
 
-use rusqlite::{OptionalExtension, Transaction, params};
+use rusqlite::{OptionalExtension, params};
 
-use super::database::{count, signed};
-use super::{Embedded, allowance, upkeep};
+use super::database::{count, execute, to_sql};
+use super::{Embedded, charge, maintenance};
+use crate::error::Result;
 use crate::{Bookmark, Charge, Charged, Found, Payload, ResultId, Results, StoreError, millis};
 
 impl Results for Embedded {
@@ -16,29 +17,29 @@ impl Results for Embedded {
         record: &str,
         bookmark: Bookmark<'_>,
         now: SystemTime,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let size = payload.len() as u64;
-        let room = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
+        let max_bytes = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
         let staged = payload.stage(&self.dir)?;
-        let dropped = self.database.write(|db| {
-            let mut live = db.prepare_cached("SELECT 1 FROM results WHERE id = ? AND expires_at > ?")?;
-            if live.exists(params![id.0, millis(now)])? {
-                add_bookmark(db, id, bookmark)?;
+        let evicted = self.database.write(|db| {
+            let sql = "SELECT 1 FROM results WHERE id = ? AND expires_at > ?";
+            if db.prepare_cached(sql)?.exists(params![id.0, millis(now)])? {
+                charge::add_cursor(db, id, bookmark)?;
                 return Ok(Vec::new());
             }
-            let mut dropped = upkeep::make_room(db, room, now)?;
-            // Its own expired row has just gone, and the file that replaces that one's must not.
-            dropped.retain(|&other| other != id);
-            db.prepare_cached(
-                "INSERT INTO results (id, size, record, read_at, expires_at) VALUES (?, ?, ?, ?, ?)",
-            )?
-            .execute(params![id.0, signed(size), record, millis(now), millis(now + self.retention.ttl)])?;
-            add_bookmark(db, id, bookmark)?;
+            let mut evicted = maintenance::evict_to(db, max_bytes, now)?;
+            // An expired row with this id has just gone, but the new file must not be unlinked.
+            evicted.retain(|&other| other != id);
+            let sql = "INSERT INTO results (id, size, record, read_at, expires_at)
+                       VALUES (?, ?, ?, ?, ?)";
+            let expires = millis(now + self.retention.ttl);
+            execute(db, sql, params![id.0, to_sql(size), record, millis(now), expires])?;
+            charge::add_cursor(db, id, bookmark)?;
             // Inside the transaction, so that no sweep sees the file without its row.
-            staged.place(&self.dir.payload(id))?;
-            Ok(dropped)
+            staged.persist(&self.payload_path(id))?;
+            Ok(evicted)
         })?;
-        self.unlink(&dropped);
+        self.unlink(&evicted);
         self.sweep_if_due(now);
         Ok(())
     }
@@ -46,62 +47,47 @@ impl Results for Embedded {
     fn find(
         &self,
         id: ResultId,
-        bookmark: &[u8],
+        cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>, StoreError> {
+    ) -> Result<Option<Found>> {
         self.database.read(|db| {
-            let row = db
-                .prepare_cached(
-                    "SELECT size, record, cursor FROM results JOIN bookmarks ON result = id
-                     WHERE id = ? AND key = ? AND expires_at > ?",
-                )?
-                .query_row(params![id.0, bookmark, millis(now)], |row| {
-                    Ok((count(row, 0)?, row.get(1)?, row.get(2)?))
-                })
-                .optional()?;
-            let Some((size, record, cursor)) = row else { return Ok(None) };
-            let Some(payload) = Payload::stored(&self.dir.payload(id), size)? else {
+            let mut find = db.prepare_cached(
+                "SELECT size, record, cursor FROM results JOIN bookmarks ON result = id
+                 WHERE id = ? AND key = ? AND expires_at > ?",
+            )?;
+            let row = find.query_row(params![id.0, cursor_key, millis(now)], |row| {
+                Ok((count(row, 0)?, row.get(1)?, row.get(2)?))
+            });
+            let Some((size, record, cursor)) = row.optional()? else { return Ok(None) };
+            let Some(payload) = Payload::stored(&self.payload_path(id), size)? else {
                 return Ok(None);
             };
-            let spent = allowance::spent(db, id)?.unwrap_or_default();
-            let grant = allowance::earlier(db, id, request)?.map(|(grant, _)| grant);
+            let spent = charge::spent(db, id)?.unwrap_or_default();
+            let grant = charge::earlier_request(db, id, request)?.map(|(grant, _)| grant);
             Ok(Some(Found { payload, record, cursor, spent, grant }))
         })
     }
 
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>, StoreError> {
-        self.database.read(|db| {
-            let mut find =
-                db.prepare_cached("SELECT record FROM results WHERE id = ? AND expires_at > ?")?;
-            Ok(find.query_row(params![id.0, millis(now)], |row| row.get(0)).optional()?)
-        })
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
+        let sql = "SELECT record FROM results WHERE id = ? AND expires_at > ?";
+        self.database.value(sql, params![id.0, millis(now)])
     }
 
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged, StoreError> {
-        self.database.write(|db| Ok(allowance::charge(db, charge, now)?))
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
+        self.database.write(|db| charge::apply(db, charge, now))
     }
 
-    fn bytes(&self) -> Result<u64, StoreError> {
-        self.database.read(|db| Ok(upkeep::total(db)?))
+    fn bytes(&self) -> Result<u64> {
+        self.database.read(|db| Ok(maintenance::total_bytes(db)?))
     }
 
-    fn tend(&self, now: SystemTime) -> Result<(), StoreError> {
+    fn tend(&self, now: SystemTime) -> Result<()> {
         self.dir.probe()?;
-        let dropped =
-            self.database.write(|db| Ok(upkeep::make_room(db, self.retention.bytes, now)?))?;
-        self.unlink(&dropped);
+        let evicted =
+            self.database.write(|db| Ok(maintenance::evict_to(db, self.retention.bytes, now)?))?;
+        self.unlink(&evicted);
         self.sweep_if_due(now);
         Ok(())
     }
-}
-
-pub(crate) fn add_bookmark(
-    db: &Transaction<'_>,
-    id: ResultId,
-    bookmark: Bookmark<'_>,
-) -> rusqlite::Result<()> {
-    db.prepare_cached("INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)")?
-        .execute(params![id.0, bookmark.key, bookmark.cursor])
-        .map(drop)
 }

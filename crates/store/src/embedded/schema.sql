@@ -12,6 +12,7 @@ CREATE TABLE results (
 CREATE INDEX results_by_read ON results (read_at);
 CREATE INDEX results_by_expiry ON results (expires_at);
 
+-- The cursor under each key that a token carries.
 CREATE TABLE bookmarks (
     result BLOB NOT NULL REFERENCES results ON DELETE CASCADE,
     key    BLOB NOT NULL,
@@ -19,6 +20,7 @@ CREATE TABLE bookmarks (
     PRIMARY KEY (result, key)
 ) STRICT, WITHOUT ROWID;
 
+-- The cap under which each request was first answered, and its repeats since.
 CREATE TABLE requests (
     result      BLOB NOT NULL REFERENCES results ON DELETE CASCADE,
     key         BLOB NOT NULL,
@@ -30,6 +32,7 @@ CREATE TABLE requests (
 
 CREATE TABLE issuers (name TEXT PRIMARY KEY, digest TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
+-- Counters.
 CREATE TABLE tallies (
     key        TEXT PRIMARY KEY,
     count      INTEGER NOT NULL,
@@ -67,6 +70,7 @@ CREATE TABLE reports (
     FOREIGN KEY (session, caller) REFERENCES sessions (id, caller) ON DELETE CASCADE
 ) STRICT;
 
+-- Expiring values.
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires_at INTEGER NOT NULL) STRICT;
 CREATE INDEX notes_by_expiry ON notes (expires_at);
 

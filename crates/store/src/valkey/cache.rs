@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 use parking_lot::Mutex;
 
 use crate::directory::create_private;
-use crate::{Payload, ResultId, StateDir, StoreError};
+use crate::error::Result;
+use crate::{Payload, ResultId, StateDir};
 
 /// A smaller result is fetched for each page.
-const SMALLEST: u64 = 1024 * 1024;
+const MIN_BYTES: u64 = 1024 * 1024;
 const LIFETIME: Duration = Duration::from_mins(10);
 
 #[derive(Debug)]
@@ -19,30 +20,30 @@ pub(super) struct Cache {
     dir: StateDir,
     capacity: u64,
     /// Lets parallel reads of one result share a download.
-    turns: [Mutex<()>; 32],
+    locks: [Mutex<()>; 32],
 }
 
 impl Cache {
     pub(super) fn new(dir: StateDir, capacity: u64) -> Self {
-        Self { dir, capacity, turns: Default::default() }
+        Self { dir, capacity, locks: Default::default() }
     }
 
-    /// The copy, or else what `download` gives.
-    pub(super) fn get_or(
+    /// The cached copy, or else the result of `download`, which is then cached.
+    pub(super) fn get_or_download(
         &self,
         id: ResultId,
         size: u64,
         now: SystemTime,
-        download: impl FnOnce() -> Result<Option<Payload>, StoreError>,
-    ) -> Result<Option<Payload>, StoreError> {
-        if size < SMALLEST {
+        download: impl FnOnce() -> Result<Option<Payload>>,
+    ) -> Result<Option<Payload>> {
+        if size < MIN_BYTES {
             return download();
         }
-        let _turn = self.turns[usize::from(id.0[0]) % self.turns.len()].lock();
+        let _guard = self.locks[usize::from(id.0[0]) % self.locks.len()].lock();
         if let Some(copy) = self.get(id, size, now) {
             return Ok(Some(copy));
         }
-        Ok(download()?.inspect(|payload| self.keep(id, payload, now)))
+        Ok(download()?.inspect(|payload| self.insert(id, payload, now)))
     }
 
     fn get(&self, id: ResultId, size: u64, now: SystemTime) -> Option<Payload> {
@@ -51,15 +52,13 @@ impl Cache {
         Payload::stored(&path, size).ok()?
     }
 
-    fn keep(&self, id: ResultId, payload: &Payload, now: SystemTime) {
+    fn insert(&self, id: ResultId, payload: &Payload, now: SystemTime) {
         let size = payload.len() as u64;
-        let Some(room) = self.capacity.checked_sub(size) else {
-            return;
-        };
-        self.trim_to(room, now);
-        let kept = create_private(&self.dir.cache())
-            .and_then(|()| payload.stage(&self.dir)?.place(&self.path(id)));
-        if let Err(error) = kept {
+        let Some(max_bytes) = self.capacity.checked_sub(size) else { return };
+        self.trim_to(max_bytes, now);
+        let stored = create_private(&self.dir.cache())
+            .and_then(|()| payload.stage(&self.dir)?.persist(&self.path(id)));
+        if let Err(error) = stored {
             tracing::warn!(%error, "cannot cache a result");
         }
     }
@@ -68,8 +67,8 @@ impl Cache {
         self.trim_to(self.capacity, now);
     }
 
-    /// Keeps the most recently read that fit in `room`.
-    fn trim_to(&self, room: u64, now: SystemTime) {
+    /// Keeps the most recently read copies that fit in `max_bytes`.
+    fn trim_to(&self, max_bytes: u64, now: SystemTime) {
         let entries = fs::read_dir(self.dir.cache()).into_iter().flatten().flatten();
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
@@ -80,7 +79,7 @@ impl Cache {
         let mut total = 0;
         for (read_at, size, path) in files.into_iter().rev() {
             total += size;
-            if total > room || read_at + LIFETIME <= now {
+            if total > max_bytes || read_at + LIFETIME <= now {
                 let _ = fs::remove_file(path);
             }
         }

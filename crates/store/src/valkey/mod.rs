@@ -1,12 +1,12 @@
 //! The store on a Valkey or Redis server, which any number of replicas share.
 //!
-//! Whatever must be atomic is a script in `lua/`; `keys.lua` names every key. Expiry goes by the time
-//! that the caller gives, and the server's own is only a backstop.
+//! Whatever must be atomic is a script in `lua/`, and `keys.lua` names every key. Expiry uses the
+//! time that the caller gives; the server's own expiry is only a backstop.
 
 mod cache;
-mod connections;
-mod facts;
 mod forms;
+mod metadata;
+mod pool;
 mod results;
 mod sessions;
 mod url;
@@ -14,7 +14,7 @@ mod url;
 use parking_lot::Mutex;
 
 use self::cache::Cache;
-use self::connections::Connections;
+use self::pool::Pool;
 pub use self::url::{InvalidStoreUrl, StoreUrl};
 use crate::Retention;
 use crate::spool::Spooler;
@@ -35,12 +35,12 @@ use script;
 
 #[derive(Debug)]
 pub(crate) struct Valkey {
-    connections: Connections,
+    pool: Pool,
     retention: Retention,
     spooler: Spooler,
     cache: Cache,
-    /// Lets this process's changes of one session take turns, so that only replicas can collide.
-    turns: [Mutex<()>; 32],
+    /// Serialises this process's changes to each session, so that only replicas can collide.
+    locks: [Mutex<()>; 32],
 }
 
 impl Valkey {
@@ -51,11 +51,11 @@ impl Valkey {
         retention: Retention,
     ) -> Self {
         Self {
-            connections: Connections::new(url, signer),
+            pool: Pool::new(url, signer),
             cache: Cache::new(spooler.dir().clone(), retention.spool_bytes.min(retention.bytes)),
             retention,
             spooler,
-            turns: Default::default(),
+            locks: Default::default(),
         }
     }
 }

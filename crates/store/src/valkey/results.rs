@@ -6,12 +6,13 @@ use std::time::SystemTime;
 use weir_policy::{Allowance, Cap};
 
 use super::{Valkey, milliseconds, script};
-use crate::allowance::FREE_REPEATS;
+use crate::error::Result;
+use crate::results::FREE_REPEATS;
 use crate::{Bookmark, Charge, Charged, Found, Payload, ResultId, Results, StoreError, millis};
 
 const CHUNK: usize = 512 * 1024;
 
-/// The size, the record, the cursor, what was spent, and the request's earlier grant.
+/// The size, the record, the cursor, what was spent, and the request's earlier cap.
 type Row = (u64, String, String, (u64, u64, u64), Option<(u64, u64)>);
 
 impl Results for Valkey {
@@ -22,104 +23,98 @@ impl Results for Valkey {
         record: &str,
         bookmark: Bookmark<'_>,
         now: SystemTime,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let size = payload.len() as u64;
-        let room = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
-        // Room is made first as well, so that a server with little to spare can take the upload.
+        let max_bytes = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
+        // Evicting before the upload as well lets a server with little free memory accept it.
         if self.record(id, now)?.is_none() {
-            self.make_room(room, now)?;
+            self.evict_to(max_bytes, now)?;
         }
         let upload = hex::encode(rand::random::<[u8; 16]>());
         let chunks = payload.chunks(CHUNK).chain(payload.is_empty().then_some(&[][..]));
         let mut count = 0_usize;
         for chunk in chunks {
-            self.connections.run::<()>(script!("upload").arg(&upload).arg(count).arg(chunk))?;
+            self.pool.run::<()>(script!("upload").arg(&upload).arg(count).arg(chunk))?;
             count += 1;
         }
-        self.connections.run(
+        self.pool.run(
             script!("put")
                 .arg((id.to_string(), &upload, count, size, record))
                 .arg((bookmark.key, bookmark.cursor))
-                .arg((room, millis(now), milliseconds(self.retention.ttl))),
+                .arg((max_bytes, millis(now), milliseconds(self.retention.ttl))),
         )
     }
 
     fn find(
         &self,
         id: ResultId,
-        bookmark: &[u8],
+        cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>, StoreError> {
-        let row: Option<Row> = self.connections.run(script!("find").arg((
-            id.to_string(),
-            bookmark,
-            request,
-            millis(now),
-        )))?;
+    ) -> Result<Option<Found>> {
+        let args = (id.to_string(), cursor_key, request, millis(now));
+        let row: Option<Row> = self.pool.run(script!("find").arg(args))?;
         let Some((size, record, cursor, spent, grant)) = row else { return Ok(None) };
-        let payload = self.cache.get_or(id, size, now, || self.download(id, size))?;
+        let payload = self.cache.get_or_download(id, size, now, || self.download(id, size))?;
         let grant = grant.map(|(bytes, items)| Cap { bytes, items });
-        Ok(payload.map(|payload| Found { payload, record, cursor, spent: spend(spent), grant }))
+        Ok(payload.map(|payload| Found { payload, record, cursor, spent: allowance(spent), grant }))
     }
 
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>, StoreError> {
-        self.connections.run(script!("record").arg((id.to_string(), millis(now))))
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
+        self.pool.run(script!("record").arg((id.to_string(), millis(now))))
     }
 
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged, StoreError> {
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
         let Charge { result, request, grant, cost, limit, bookmark } = *charge;
-        let (outcome, spent): (String, _) = self.connections.run(
+        let (outcome, spent): (String, _) = self.pool.run(
             script!("charge")
                 .arg((result.to_string(), request, bookmark.key, bookmark.cursor))
                 .arg((grant.bytes, grant.items, FREE_REPEATS, millis(now)))
                 .arg(&[cost.bytes, cost.items, cost.pages, limit.bytes, limit.items, limit.pages]),
         )?;
         Ok(match &*outcome {
-            "paid" | "free" => Charged::Accepted { free: outcome == "free", spent: spend(spent) },
-            "declined" => Charged::Declined(spend(spent)),
+            "paid" | "free" => {
+                Charged::Accepted { free: outcome == "free", spent: allowance(spent) }
+            }
+            "declined" => Charged::Declined(allowance(spent)),
             _ => Charged::Stale,
         })
     }
 
-    fn bytes(&self) -> Result<u64, StoreError> {
-        self.connections.run(&script!("bytes"))
+    fn bytes(&self) -> Result<u64> {
+        self.pool.run(&script!("bytes"))
     }
 
-    fn tend(&self, now: SystemTime) -> Result<(), StoreError> {
+    fn tend(&self, now: SystemTime) -> Result<()> {
         let dir = self.spooler.dir();
         dir.sweep(now);
         self.cache.trim(now);
-        self.make_room(self.retention.bytes, now)?;
+        self.evict_to(self.retention.bytes, now)?;
         // A server that is full, or is only a replica, still answers reads.
-        self.connections.run::<()>(script!("upload").arg(("probe", 0, "")))?;
+        self.pool.run::<()>(script!("upload").arg(("probe", 0, "")))?;
         dir.probe()
     }
 }
 
 impl Valkey {
-    fn make_room(&self, room: u64, now: SystemTime) -> Result<(), StoreError> {
-        self.connections.run(script!("tend").arg((room, millis(now))))
+    fn evict_to(&self, max_bytes: u64, now: SystemTime) -> Result<()> {
+        self.pool.run(script!("evict").arg((max_bytes, millis(now))))
     }
 
-    /// None if the result was dropped on the way.
-    fn download(&self, id: ResultId, size: u64) -> Result<Option<Payload>, StoreError> {
+    /// Returns `None` if the result was dropped during the download.
+    fn download(&self, id: ResultId, size: u64) -> Result<Option<Payload>> {
         let mut spool = self.spooler.spool();
         for index in 0..size.div_ceil(CHUNK as u64) {
             let chunk: Option<Vec<u8>> =
-                self.connections.run(script!("download").arg((id.to_string(), index)))?;
+                self.pool.run(script!("download").arg((id.to_string(), index)))?;
             let Some(chunk) = chunk else { return Ok(None) };
             spool.write_all(&chunk).map_err(|_| StoreError::SpoolFull)?;
         }
         let (payload, _) = spool.finish();
-        if payload.len() as u64 != size {
-            return Err(StoreError::SpoolFull);
-        }
-
-        Ok(Some(payload))
+        if payload.len() as u64 == size { Ok(Some(payload)) } else { Err(StoreError::SpoolFull) }
     }
 }
 
-fn spend((bytes, items, pages): (u64, u64, u64)) -> Allowance {
+fn allowance((bytes, items, pages): (u64, u64, u64)) -> Allowance {
     Allowance { bytes, items, pages }
 }

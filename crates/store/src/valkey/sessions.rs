@@ -5,17 +5,18 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::SystemTime;
 
 use super::{Valkey, milliseconds, script};
+use crate::error::Result;
 use crate::{SessionKey, SessionWrite, Sessions, StoreError, millis};
 
-/// Each failed attempt is another replica's success, so this many mean a fault and not a crowd.
-const MOST_ATTEMPTS: usize = 256;
+/// Each failed attempt is another replica's success, so this many mean a fault, not contention.
+const MAX_ATTEMPTS: usize = 256;
 
 /// The most sessions that one script reads.
 const BATCH: usize = 256;
 
 impl Sessions for Valkey {
-    fn session(&self, key: &SessionKey, now: SystemTime) -> Result<Option<String>, StoreError> {
-        Ok(self.versioned(&name(key), now)?.map(|(document, _)| document))
+    fn session(&self, key: &SessionKey, now: SystemTime) -> Result<Option<String>> {
+        Ok(self.versioned_document(&name(key), now)?.map(|(document, _)| document))
     }
 
     fn change_session(
@@ -23,17 +24,17 @@ impl Sessions for Valkey {
         key: &SessionKey,
         now: SystemTime,
         change: &mut dyn FnMut(Option<&str>) -> Option<SessionWrite>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let (name, lifetime) = (name(key), milliseconds(self.retention.session_ttl));
-        let lane = BuildHasherDefault::<DefaultHasher>::new().hash_one(key).to_le_bytes()[0];
-        let _turn = self.turns[usize::from(lane) % self.turns.len()].lock();
-        for _ in 0..MOST_ATTEMPTS {
-            let (before, version) = self.versioned(&name, now)?.unzip();
+        let stripe = BuildHasherDefault::<DefaultHasher>::new().hash_one(key).to_le_bytes()[0];
+        let _guard = self.locks[usize::from(stripe) % self.locks.len()].lock();
+        for _ in 0..MAX_ATTEMPTS {
+            let (before, version) = self.versioned_document(&name, now)?.unzip();
             let Some(SessionWrite { document, level, agents, due }) = change(before.as_deref())
             else {
                 return Ok(());
             };
-            let swapped = self.connections.run(
+            let swapped = self.pool.run(
                 script!("put_session")
                     .arg((&name, version.unwrap_or_default(), rand::random::<u64>()))
                     .arg((document, level, agents, due.map_or(0, millis)))
@@ -46,64 +47,60 @@ impl Sessions for Valkey {
         Err(StoreError::Server("a session keeps changing".to_owned()))
     }
 
-    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>, StoreError> {
-        let all = self.each("document", now)?.into_iter();
+    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>> {
+        let all = self.field_of_all("document", now)?.into_iter();
         all.map(|(name, document)| Ok((key(&name)?, document))).collect()
     }
 
-    fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>, StoreError> {
+    fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>> {
         let mut keys =
             self.names(now)?.iter().map(|name| key(name)).collect::<Result<Vec<_>, _>>()?;
         keys.retain(|key| key.id == id);
         Ok(keys)
     }
 
-    fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError> {
-        Ok(summed(self.each("level", now)?.into_iter().map(|(_, level)| (level, 1))))
+    fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>> {
+        Ok(sum_by_name(self.field_of_all("level", now)?.into_iter().map(|(_, level)| (level, 1))))
     }
 
-    fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>, StoreError> {
+    fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>> {
         let states = |(_, json): (_, String)| {
             serde_json::from_str::<BTreeMap<String, u64>>(&json).unwrap_or_default()
         };
-        Ok(summed(self.each("agents", now)?.into_iter().flat_map(states)))
+        Ok(sum_by_name(self.field_of_all("agents", now)?.into_iter().flat_map(states)))
     }
 
-    fn sessions_due(&self, now: SystemTime) -> Result<Vec<SessionKey>, StoreError> {
-        let names: Vec<String> = self.connections.run(script!("sessions_due").arg(millis(now)))?;
+    fn sessions_due(&self, now: SystemTime) -> Result<Vec<SessionKey>> {
+        let names: Vec<String> = self.pool.run(script!("sessions_due").arg(millis(now)))?;
         names.iter().map(|name| key(name)).collect()
     }
 
-    fn put_report(&self, key: &SessionKey, task: &str, report: &str) -> Result<(), StoreError> {
-        self.connections.run(script!("put_report").arg((name(key), report_field(task), report)))
+    fn put_report(&self, key: &SessionKey, task: &str, report: &str) -> Result<()> {
+        self.pool.run(script!("put_report").arg((name(key), report_field(task), report)))
     }
 
-    fn report(&self, key: &SessionKey, task: &str) -> Result<Option<String>, StoreError> {
+    fn report(&self, key: &SessionKey, task: &str) -> Result<Option<String>> {
         Ok(self.field(&report_field(task), &[name(key)])?.pop().flatten())
     }
 }
 
 impl Valkey {
     /// A live session's document, and the version that a change of it must name.
-    fn versioned(
-        &self,
-        name: &str,
-        now: SystemTime,
-    ) -> Result<Option<(String, String)>, StoreError> {
-        self.connections.run(script!("session").arg((name, millis(now))))
+    fn versioned_document(&self, name: &str, now: SystemTime) -> Result<Option<(String, String)>> {
+        self.pool.run(script!("session").arg((name, millis(now))))
     }
 
     /// The live sessions, the most recently active first.
-    fn names(&self, now: SystemTime) -> Result<Vec<String>, StoreError> {
-        self.connections.run(script!("sessions").arg(millis(now)))
+    fn names(&self, now: SystemTime) -> Result<Vec<String>> {
+        self.pool.run(script!("sessions").arg(millis(now)))
     }
 
-    fn field(&self, field: &str, names: &[String]) -> Result<Vec<Option<String>>, StoreError> {
-        self.connections.run(script!("session_field").arg(field).arg(names))
+    fn field(&self, field: &str, names: &[String]) -> Result<Vec<Option<String>>> {
+        self.pool.run(script!("session_field").arg(field).arg(names))
     }
 
     /// One field of every live session, with its name.
-    fn each(&self, field: &str, now: SystemTime) -> Result<Vec<(String, String)>, StoreError> {
+    fn field_of_all(&self, field: &str, now: SystemTime) -> Result<Vec<(String, String)>> {
         let mut all = Vec::new();
         for names in self.names(now)?.chunks(BATCH) {
             let values = names.iter().zip(self.field(field, names)?);
@@ -117,7 +114,7 @@ fn name(key: &SessionKey) -> String {
     serde_json::json!([key.caller, key.id]).to_string()
 }
 
-fn key(name: &str) -> Result<SessionKey, StoreError> {
+fn key(name: &str) -> Result<SessionKey> {
     let (caller, id) =
         serde_json::from_str(name).map_err(|error| StoreError::Damaged(error.to_string()))?;
     Ok(SessionKey { caller, id })
@@ -127,7 +124,7 @@ fn report_field(task: &str) -> String {
     format!("report:{task}")
 }
 
-fn summed(counts: impl Iterator<Item = (String, u64)>) -> Vec<(String, u64)> {
+fn sum_by_name(counts: impl Iterator<Item = (String, u64)>) -> Vec<(String, u64)> {
     let mut sums = BTreeMap::new();
     for (name, count) in counts {
         *sums.entry(name).or_default() += count;

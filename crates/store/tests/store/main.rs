@@ -1,4 +1,4 @@
-//! One contract for both stores, and what only each of them does.
+//! One contract for both stores, and the tests that are particular to each.
 //!
 //! The tests of the shared store need `redis-server`, so they are ignored unless asked for, as
 //! `tests/interop/run` does.
@@ -6,21 +6,21 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod embedded;
-mod facts;
-mod place;
+mod fixture;
+mod metadata;
 mod results;
 mod saved;
 mod sessions;
 mod spool;
 mod valkey;
 
-/// Runs each function, which takes a [`place::Place`], against both stores.
+/// Runs each function, which takes a [`fixture::Fixture`], against both stores.
 macro_rules! contract {
     ($($test:ident),+ $(,)?) => {
         mod embedded {
             $(#[test]
             fn $test() {
-                super::$test(&crate::place::Place::embedded());
+                super::$test(&crate::fixture::Fixture::embedded());
             })+
         }
 
@@ -28,7 +28,7 @@ macro_rules! contract {
             $(#[test]
             #[ignore = "needs redis-server"]
             fn $test() {
-                super::$test(&crate::place::Place::valkey());
+                super::$test(&crate::fixture::Fixture::valkey());
             })+
         }
     };

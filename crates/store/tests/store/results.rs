@@ -5,28 +5,28 @@ use std::time::SystemTime;
 use weir_policy::{Allowance, Cap};
 use weir_store::{Bookmark, Charge, Charged, Store, StoreError};
 
-use crate::place::{HOUR, MARK, Place, find, id, put, race};
+use crate::fixture::{FIRST_CURSOR, Fixture, HOUR, find, id, put, race};
 
 crate::contract!(
     a_result_of_any_size_reads_back_in_another_store,
     a_lifetime_counts_from_the_last_read,
     a_full_store_drops_the_longest_unread,
     a_request_is_free_for_two_repeats_and_then_costs_again,
-    a_page_leaves_its_bookmark_and_its_grant,
+    a_page_stores_its_cursor_and_its_cap,
     parallel_readers_share_one_allowance,
     storing_a_result_again_does_not_refill_it,
 );
 
-const GRANT: Cap = Cap { bytes: 10, items: 1 };
+const CAP: Cap = Cap { bytes: 10, items: 1 };
 
 fn page(n: u8, request: &[u8]) -> Charge<'_> {
     Charge {
         result: id(n),
         request,
-        grant: GRANT,
+        grant: CAP,
         cost: pages(1),
         limit: Allowance { bytes: 25, items: 9, pages: 9 },
-        bookmark: MARK,
+        bookmark: FIRST_CURSOR,
     }
 }
 
@@ -38,17 +38,17 @@ fn pages(pages: u64) -> Allowance {
     Allowance { bytes: 10 * pages, items: pages, pages }
 }
 
-fn a_result_of_any_size_reads_back_in_another_store(place: &Place) {
+fn a_result_of_any_size_reads_back_in_another_store(fixture: &Fixture) {
     let now = SystemTime::now();
     for (n, words) in [(0, 0), (1, 1), (2, 131_072), (3, 1_200_001_u32)] {
         let bytes: Vec<u8> = (0..words).flat_map(u32::to_le_bytes).collect();
-        put(&place.open(), n, &bytes, now).unwrap();
-        for found in [(); 2].map(|()| find(&place.open(), n, now).unwrap()) {
+        put(&fixture.open(), n, &bytes, now).unwrap();
+        for found in [(); 2].map(|()| find(&fixture.open(), n, now).unwrap()) {
             assert!(*found.payload == *bytes, "{words}");
             assert_eq!((&*found.record, &*found.cursor, found.grant), ("record", "cursor", None));
         }
     }
-    let store = place.open();
+    let store = fixture.open();
     assert_eq!(
         [1, 9].map(|n| store.record(id(n), now).unwrap()),
         [Some("record".to_owned()), None]
@@ -56,8 +56,8 @@ fn a_result_of_any_size_reads_back_in_another_store(place: &Place) {
     assert!(store.find(id(1), b"another", b"", now).unwrap().is_none());
 }
 
-fn a_lifetime_counts_from_the_last_read(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_lifetime_counts_from_the_last_read(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"read", now).unwrap();
     put(&store, 2, b"unread", now).unwrap();
     charge(&store, 1, b"a", now + HOUR / 2);
@@ -70,8 +70,8 @@ fn a_lifetime_counts_from_the_last_read(place: &Place) {
     assert!(find(&store, 1, now + HOUR * 3 / 2).is_none());
 }
 
-fn a_full_store_drops_the_longest_unread(place: &Place) {
-    let (store, now) = (place.with_room(100), SystemTime::now());
+fn a_full_store_drops_the_longest_unread(fixture: &Fixture) {
+    let (store, now) = (fixture.with_capacity(100), SystemTime::now());
     put(&store, 1, &[0; 40], now).unwrap();
     put(&store, 2, &[0; 40], now + HOUR / 10).unwrap();
     charge(&store, 1, b"a", now + HOUR / 5);
@@ -82,8 +82,8 @@ fn a_full_store_drops_the_longest_unread(place: &Place) {
     assert!(matches!(put(&store, 4, &[0; 101], now), Err(StoreError::TooLarge(101))));
 }
 
-fn a_request_is_free_for_two_repeats_and_then_costs_again(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_request_is_free_for_two_repeats_and_then_costs_again(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
     let paid = |free, count| Charged::Accepted { free, spent: pages(count) };
     assert_eq!(
@@ -92,31 +92,31 @@ fn a_request_is_free_for_two_repeats_and_then_costs_again(place: &Place) {
     );
 }
 
-fn a_page_leaves_its_bookmark_and_its_grant(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_page_stores_its_cursor_and_its_cap(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
     let bookmark = Bookmark { key: b"next", cursor: "further" };
     store.charge(&Charge { bookmark, ..page(1, b"\0a") }, now).unwrap();
 
     let found = store.find(id(1), b"next", b"\0a", now).unwrap().unwrap();
-    assert_eq!((&*found.cursor, found.spent, found.grant), ("further", pages(1), Some(GRANT)));
-    let regranted = Charge { grant: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
-    assert_eq!(store.charge(&regranted, now).unwrap(), Charged::Stale);
+    assert_eq!((&*found.cursor, found.spent, found.grant), ("further", pages(1), Some(CAP)));
+    let with_other_cap = Charge { grant: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
+    assert_eq!(store.charge(&with_other_cap, now).unwrap(), Charged::Stale);
 }
 
-fn parallel_readers_share_one_allowance(place: &Place) {
+fn parallel_readers_share_one_allowance(fixture: &Fixture) {
     let now = SystemTime::now();
-    put(&place.open(), 1, b"x", now).unwrap();
-    let charged = race(place, |store, n| charge(store, 1, &[n], now));
+    put(&fixture.open(), 1, b"x", now).unwrap();
+    let charged = race(fixture, |store, n| charge(store, 1, &[n], now));
     assert_eq!(
         charged.iter().filter(|charged| matches!(charged, Charged::Accepted { .. })).count(),
         2
     );
-    assert_eq!(find(&place.open(), 1, now).unwrap().spent, pages(2));
+    assert_eq!(find(&fixture.open(), 1, now).unwrap().spent, pages(2));
 }
 
-fn storing_a_result_again_does_not_refill_it(place: &Place) {
-    let (store, now) = (place.with_room(4), SystemTime::now());
+fn storing_a_result_again_does_not_refill_it(fixture: &Fixture) {
+    let (store, now) = (fixture.with_capacity(4), SystemTime::now());
     put(&store, 1, b"four", now).unwrap();
     charge(&store, 1, b"a", now);
     put(&store, 1, b"four", now).unwrap();

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use weir_store::{SessionKey, SessionWrite, Store};
 
-use crate::place::{HOUR, Place, race};
+use crate::fixture::{Fixture, HOUR, race};
 
 crate::contract!(
     no_change_is_lost_to_another,
@@ -19,7 +19,7 @@ fn key(caller: Option<&str>, id: &str) -> SessionKey {
     SessionKey::of(caller, Some(id)).unwrap()
 }
 
-fn saying(document: &str) -> SessionWrite {
+fn with_document(document: &str) -> SessionWrite {
     SessionWrite {
         document: document.to_owned(),
         level: "ok",
@@ -32,22 +32,27 @@ fn write(store: &Store, key: &SessionKey, write: &SessionWrite, now: SystemTime)
     store.change_session(key, now, &mut |_| Some(write.clone())).unwrap();
 }
 
-fn no_change_is_lost_to_another(place: &Place) {
+fn no_change_is_lost_to_another(fixture: &Fixture) {
     let (key, now) = (key(None, "s"), SystemTime::now());
     let add_one = |before: Option<&str>| {
-        Some(saying(&(before.map_or(0, |count| count.parse().unwrap()) + 1).to_string()))
+        Some(with_document(&(before.map_or(0, |count| count.parse().unwrap()) + 1).to_string()))
     };
-    race(place, |store, _| {
+    race(fixture, |store, _| {
         (0..10).for_each(|_| store.change_session(&key, now, &mut { add_one }).unwrap());
     });
-    assert_eq!(place.open().session(&key, now).unwrap().as_deref(), Some("80"));
+    assert_eq!(fixture.open().session(&key, now).unwrap().as_deref(), Some("80"));
 }
 
-fn callers_have_sessions_of_their_own(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn callers_have_sessions_of_their_own(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     let (ours, theirs) = (key(Some("a"), "s\"é"), key(None, "s\"é"));
-    write(&store, &ours, &saying("ours"), now);
-    write(&store, &theirs, &SessionWrite { level: "high", ..saying("theirs") }, now + HOUR / 2);
+    write(&store, &ours, &with_document("ours"), now);
+    write(
+        &store,
+        &theirs,
+        &SessionWrite { level: "high", ..with_document("theirs") },
+        now + HOUR / 2,
+    );
     store.change_session(&key(None, "refused"), now, &mut |_| None).unwrap();
 
     assert_eq!(
@@ -60,10 +65,10 @@ fn callers_have_sessions_of_their_own(place: &Place) {
     assert_eq!(store.count_sessions(now + HOUR).unwrap(), [("high".to_owned(), 1)]);
 }
 
-fn the_longest_idle_session_makes_room(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn the_longest_idle_session_makes_room(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     for (step, id) in (0..).zip(["a", "b", "a", "c"]) {
-        write(&store, &key(None, id), &saying(id), now + HOUR / 10 * step);
+        write(&store, &key(None, id), &with_document(id), now + HOUR / 10 * step);
     }
     assert_eq!(
         ["a", "b", "c"].map(|id| store.session(&key(None, id), now).unwrap().is_some()),
@@ -71,12 +76,12 @@ fn the_longest_idle_session_makes_room(place: &Place) {
     );
 }
 
-fn a_caller_makes_room_among_its_own(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_caller_makes_room_among_its_own(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     let keys = [(None, "s"), (Some("é/\""), "a"), (Some("é/\""), "b"), (Some("é/\""), "c")]
         .map(|(caller, id)| key(caller, id));
     for (step, key) in (0..).zip(&keys) {
-        write(&store, key, &saying(""), now + HOUR / 10 * step);
+        write(&store, key, &with_document(""), now + HOUR / 10 * step);
     }
     assert_eq!(
         keys.map(|key| store.session(&key, now).unwrap().is_some()),
@@ -84,25 +89,25 @@ fn a_caller_makes_room_among_its_own(place: &Place) {
     );
 }
 
-fn an_expired_session_takes_its_reports_along(place: &Place) {
-    let (store, key, now) = (place.open(), key(None, "s"), SystemTime::now());
-    write(&store, &key, &saying("old"), now);
+fn an_expired_session_takes_its_reports_along(fixture: &Fixture) {
+    let (store, key, now) = (fixture.open(), key(None, "s"), SystemTime::now());
+    write(&store, &key, &with_document("old"), now);
     store.put_report(&key, "scout", "found it").unwrap();
-    write(&store, &key, &saying("changed"), now);
+    write(&store, &key, &with_document("changed"), now);
     assert_eq!(store.report(&key, "scout").unwrap().as_deref(), Some("found it"));
 
     assert_eq!(store.session(&key, now + HOUR).unwrap(), None);
-    write(&store, &key, &saying("new"), now + HOUR);
+    write(&store, &key, &with_document("new"), now + HOUR);
     assert_eq!(store.report(&key, "scout").unwrap(), None);
 }
 
-fn a_session_is_due_until_it_says_otherwise(place: &Place) {
-    let (store, key, now) = (place.open(), key(None, "s"), SystemTime::now());
-    write(&store, &key, &SessionWrite { due: Some(now + HOUR / 2), ..saying("") }, now);
+fn a_session_is_due_until_it_says_otherwise(fixture: &Fixture) {
+    let (store, key, now) = (fixture.open(), key(None, "s"), SystemTime::now());
+    write(&store, &key, &SessionWrite { due: Some(now + HOUR / 2), ..with_document("") }, now);
     assert_eq!(
         [0, 1, 2].map(|halves| store.sessions_due(now + HOUR / 2 * halves).unwrap().len()),
         [0, 1, 0]
     );
-    write(&store, &key, &saying(""), now);
+    write(&store, &key, &with_document(""), now);
     assert_eq!(store.sessions_due(now + HOUR / 2).unwrap(), []);
 }

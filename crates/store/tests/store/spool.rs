@@ -4,7 +4,7 @@ use std::io::Write;
 
 use weir_store::{Retention, Spool, StateDir, Store};
 
-use crate::place::Place;
+use crate::fixture::Fixture;
 
 const MIB: usize = 1 << 20;
 
@@ -26,8 +26,9 @@ fn without_a_disk_a_spool_keeps_a_bounded_prefix() {
 
 #[test]
 fn spools_share_their_memory_and_overflow_to_the_disk() {
-    let place = Place::embedded();
-    let store = place.signed_by("", Retention { in_flight_bytes: 3 << 20, ..Retention::default() });
+    let fixture = Fixture::embedded();
+    let store =
+        fixture.signed_by("", Retention { in_flight_bytes: 3 << 20, ..Retention::default() });
     let (first, _) = filled(&store, 3 * MIB).finish();
     assert!(filled(&store, MIB).is_on_disk());
     assert!(!filled(&store, 60_000).is_on_disk());
@@ -37,8 +38,8 @@ fn spools_share_their_memory_and_overflow_to_the_disk() {
 
 #[test]
 fn spools_share_their_disk_and_keep_what_fitted() {
-    let place = Place::embedded();
-    let store = place.signed_by("", Retention { spool_bytes: 12 << 20, ..Retention::default() });
+    let fixture = Fixture::embedded();
+    let store = fixture.signed_by("", Retention { spool_bytes: 12 << 20, ..Retention::default() });
     let first = filled(&store, 6 * MIB).finish();
     let (second, whole) = filled(&store, 9 * MIB).finish();
     assert_eq!((first.1, second.len(), whole), (true, 6 * MIB, false));

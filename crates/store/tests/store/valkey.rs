@@ -1,10 +1,10 @@
-//! What only a shared store can meet.
+//! Cases that only the shared store has.
 
 use std::time::SystemTime;
 
 use weir_store::{Retention, StoreError, StoreUrl};
 
-use crate::place::{HOUR, Place, Server, find, id, put};
+use crate::fixture::{Fixture, HOUR, Server, find, id, put};
 
 #[test]
 fn a_url_is_checked_and_never_shown() {
@@ -20,38 +20,38 @@ fn a_url_is_checked_and_never_shown() {
 #[test]
 #[ignore = "needs redis-server"]
 fn another_secret_and_a_newer_format_are_refused() {
-    let place = Place::valkey();
-    place.open().bytes().unwrap();
-    let stranger = place.signed_by("another", Retention::default());
+    let fixture = Fixture::valkey();
+    fixture.open().bytes().unwrap();
+    let stranger = fixture.signed_by("another", Retention::default());
     assert!(matches!(stranger.bytes(), Err(StoreError::ForeignSecret)));
 
-    place.server.as_ref().unwrap().ask::<()>(&["HSET", "weir:meta", "format", "2"]);
-    assert!(matches!(place.open().bytes(), Err(StoreError::NewerFormat { found: 2, .. })));
+    fixture.server.as_ref().unwrap().command::<()>(&["HSET", "weir:meta", "format", "2"]);
+    assert!(matches!(fixture.open().bytes(), Err(StoreError::NewerFormat { found: 2, .. })));
 }
 
 #[test]
 #[ignore = "needs redis-server"]
 fn a_large_result_goes_in_chunks_and_is_cached_for_a_while() {
-    let (place, now) = (Place::valkey(), SystemTime::now());
-    let (store, server) = (place.open(), place.server.as_ref().unwrap());
+    let (fixture, now) = (Fixture::valkey(), SystemTime::now());
+    let (store, server) = (fixture.open(), fixture.server.as_ref().unwrap());
     put(&store, 1, &vec![7; 3 << 20], now).unwrap();
-    assert_eq!(server.ask::<u64>(&["HLEN", &format!("weir:payload:{}", id(1))]), 6);
+    assert_eq!(server.command::<u64>(&["HLEN", &format!("weir:payload:{}", id(1))]), 6);
 
     find(&store, 1, now).unwrap();
-    assert_eq!(place.files("cache"), 1);
+    assert_eq!(fixture.files("cache"), 1);
     assert!(find(&store, 1, now + HOUR).is_none());
     store.tend(now + HOUR).unwrap();
-    assert_eq!(place.files("cache"), 0);
-    assert_eq!(server.ask::<Vec<String>>(&["KEYS", "weir:[pr]*"]), [""; 0]);
+    assert_eq!(fixture.files("cache"), 0);
+    assert_eq!(server.command::<Vec<String>>(&["KEYS", "weir:[pr]*"]), [""; 0]);
 }
 
 #[test]
 #[ignore = "needs redis-server"]
 fn a_full_server_fails_its_check_and_a_restarted_one_passes_it() {
-    let (mut place, now) = (Place::valkey(), SystemTime::now());
-    let (store, server) = (place.open(), place.server.take().unwrap());
+    let (mut fixture, now) = (Fixture::valkey(), SystemTime::now());
+    let (store, server) = (fixture.open(), fixture.server.take().unwrap());
     store.tend(now).unwrap();
-    server.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+    server.command::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
     assert!(store.tend(now).is_err());
 
     let port = server.port;

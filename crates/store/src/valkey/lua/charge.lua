@@ -1,10 +1,10 @@
-local id, request, bookmark, cursor, grant_bytes, grant_items, free_repeats, now = unpack(ARGV)
+local id, request, cursor_key, cursor, cap_bytes, cap_items, free_repeats, now = unpack(ARGV)
 local cost, limit = { unpack(ARGV, 9, 11) }, { unpack(ARGV, 12, 14) }
 local key, stale = result_key(id), { 'stale', { 0, 0, 0 } }
 if not is_live(key, now) then return stale end
 
-local bytes, items, repeats = earlier(id, request)
-if bytes and (bytes ~= grant_bytes or items ~= grant_items) then return stale end
+local bytes, items, repeats = earlier_request(id, request)
+if bytes and (bytes ~= cap_bytes or items ~= cap_items) then return stale end
 local is_free = bytes and tonumber(repeats) < tonumber(free_repeats)
 if not is_free then
   local before = spent(id)
@@ -13,9 +13,9 @@ if not is_free then
   end
   for at, field in ipairs({ 'bytes', 'items', 'pages' }) do redis.call('HINCRBY', key, field, cost[at]) end
 end
-local asked = table.concat({ grant_bytes, grant_items, bytes and whole(repeats + 1) or 0 }, ' ')
-redis.call('HSET', key, 'ask:' .. request, asked)
-redis.call('HSETNX', key, 'at:' .. bookmark, cursor)
+local entry = table.concat({ cap_bytes, cap_items, bytes and integer(repeats + 1) or 0 }, ' ')
+redis.call('HSET', key, 'ask:' .. request, entry)
+redis.call('HSETNX', key, 'at:' .. cursor_key, cursor)
 -- The result keeps the lifetime that its issuer gave it, whoever reads it.
 mark_read(id, now, redis.call('HGET', key, 'ttl'))
 return { is_free and 'free' or 'paid', spent(id) }

@@ -4,7 +4,7 @@ for at = 4, #ARGV do
   local key = form_key(ARGV[at])
   local form, result = unpack(redis.call('HMGET', key, 'form', 'result'))
   if form and redis.call('PTTL', key) < lifetime - touch_interval then
-    -- The form was read, and a history must not change for want of a timestamp.
+    -- The form is still returned: a failed renewal must not change a model's history.
     redis.pcall('PEXPIRE', key, lifetime)
   end
   forms[at - 3] = form and { form, (result ~= '' and not has_result(result, now)) and 1 or 0 }

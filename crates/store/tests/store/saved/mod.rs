@@ -8,27 +8,27 @@ use serde_json::{Value, json};
 use weir_policy::{Allowance, Cap};
 use weir_store::{Bookmark, Charge, Charged, ResultId, Retention, SessionKey, Store};
 
-use crate::place::{HOUR, Place};
+use crate::fixture::{Fixture, HOUR};
 
 const SIGNER: &str = "54de6939fa80df5ba8b111750779313f521a3dec616bc6d6fb00cc34160c0b12";
 const DIGEST: &str = "sha256:17e6e3bcf3467af0bb6b71d924fc2a0f29b60021c3329e0483ec40bd2d9a4c29";
 const TEXT: &str = "14f6f50d832c87022a699a4a";
-const BOOKMARK: &str = "17e6e3bc0d11c6925db6cb66619b3cff76c6fc0763c284aa";
+const CURSOR_KEY: &str = "17e6e3bc0d11c6925db6cb66619b3cff76c6fc0763c284aa";
 const REQUEST: &str = "7711f071504af6ae3f5330036a4a1abb98d8bb6ca3b24f8ae31525c8aa1bc88b";
 const FORM: &str = "02e5052a91af4168cfe30f5cbc58c3cf84ddc92570ac2328a75e73c8842c231d";
 const EXEMPTION: &str = r#"["exemption","saved","enforce",["default",null],{"reason":"an audit","owner":"platform","expires":"2999-01-01","session":"audit","calls":2}]"#;
 
 /// The store, and a time just after it was saved.
-fn restored(place: &Place) -> (Store, SystemTime) {
+fn restored(fixture: &Fixture) -> (Store, SystemTime) {
     let connection =
-        TcpStream::connect(("127.0.0.1", place.server.as_ref().unwrap().port)).unwrap();
+        TcpStream::connect(("127.0.0.1", fixture.server.as_ref().unwrap().port)).unwrap();
     let mut replies = BufReader::new(&connection).lines();
     for command in include_str!("format-1.redis").lines().filter(|line| !line.starts_with('#')) {
         (&connection).write_all([command, "\r\n"].concat().as_bytes()).unwrap();
         assert_eq!(replies.next().unwrap().unwrap(), ":1", "{command}");
     }
     let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_220_330);
-    let store = place.signed_by(SIGNER, Retention::default());
+    let store = fixture.signed_by(SIGNER, Retention::default());
     store.tend(now).unwrap();
     (store, now)
 }
@@ -39,11 +39,11 @@ fn bytes<const N: usize>(text: &str) -> [u8; N] {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn its_results_keep_their_bytes_allowances_and_lifetimes() {
-    let place = Place::valkey();
-    let (store, now) = restored(&place);
+fn saved_results_keep_their_bytes_allowances_and_lifetimes() {
+    let fixture = Fixture::valkey();
+    let (store, now) = restored(&fixture);
     let (result, key, request) =
-        (ResultId(bytes(TEXT)), bytes::<24>(BOOKMARK), bytes::<32>(REQUEST));
+        (ResultId(bytes(TEXT)), bytes::<24>(CURSOR_KEY), bytes::<32>(REQUEST));
     let (spent, grant) =
         (Allowance { bytes: 817, items: 0, pages: 1 }, Cap { bytes: 1024, items: 10 });
 
@@ -62,9 +62,9 @@ fn its_results_keep_their_bytes_allowances_and_lifetimes() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn its_form_session_and_facts_are_all_there() {
-    let place = Place::valkey();
-    let (store, now) = restored(&place);
+fn the_saved_form_session_and_metadata_are_all_there() {
+    let fixture = Fixture::valkey();
+    let (store, now) = restored(&fixture);
 
     let form = store.forms(&[bytes(FORM)], now).unwrap().remove(0).unwrap();
     assert!(form.form.contains("[weir: Showing lines 1-10 of 60") && !form.is_orphan);

@@ -1,3 +1,3 @@
 local key, value, now, lifetime = unpack(ARGV)
 redis.call('HSET', key, 'value', value)
-keep(key, now, lifetime)
+set_expiry(key, now, lifetime)

@@ -5,19 +5,15 @@ use std::time::SystemTime;
 use rusqlite::{OptionalExtension, Transaction, params};
 use weir_policy::{Allowance, Cap};
 
-use super::database::{count, signed};
-use super::results::add_bookmark;
-use crate::allowance::FREE_REPEATS;
-use crate::{Charge, Charged, ResultId, millis};
+use super::database::{count, execute, to_sql};
+use crate::error::Result;
+use crate::results::FREE_REPEATS;
+use crate::{Bookmark, Charge, Charged, ResultId, millis};
 
-pub(super) fn charge(
-    db: &Transaction<'_>,
-    charge: &Charge<'_>,
-    now: SystemTime,
-) -> rusqlite::Result<Charged> {
+pub(super) fn apply(db: &Transaction<'_>, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
     let Charge { result, request, grant, limit, .. } = *charge;
     let Some(before) = spent(db, result)? else { return Ok(Charged::Stale) };
-    let free = match earlier(db, result, request)? {
+    let free = match earlier_request(db, result, request)? {
         Some((first, _)) if first != grant => return Ok(Charged::Stale),
         Some((_, repeats)) => repeats < FREE_REPEATS,
         None => false,
@@ -28,19 +24,21 @@ pub(super) fn charge(
     }
 
     // The result keeps the lifetime that its issuer gave it, whoever reads it.
-    db.prepare_cached(
-                "UPDATE results SET spent_bytes = spent_bytes + ?2, spent_items = spent_items + ?3,
-                     spent_pages = spent_pages + ?4, expires_at = ?5 + expires_at - read_at, read_at = ?5
-                 WHERE id = ?1",
-            )?
-            .execute(params![result.0, signed(cost.bytes), signed(cost.items), signed(cost.pages), millis(now)])?;
-    db.prepare_cached(
-        "INSERT INTO requests (result, key, grant_bytes, grant_items) VALUES (?, ?, ?, ?)
-                 ON CONFLICT DO UPDATE SET repeats = repeats + 1",
-    )?
-    .execute(params![result.0, request, signed(grant.bytes), signed(grant.items)])?;
-    add_bookmark(db, result, charge.bookmark)?;
+    let sql = "UPDATE results SET spent_bytes = spent_bytes + ?2, spent_items = spent_items + ?3,
+               spent_pages = spent_pages + ?4, expires_at = ?5 + expires_at - read_at, read_at = ?5
+               WHERE id = ?1";
+    let [bytes, items, pages] = [cost.bytes, cost.items, cost.pages].map(to_sql);
+    execute(db, sql, params![result.0, bytes, items, pages, millis(now)])?;
+    let sql = "INSERT INTO requests (result, key, grant_bytes, grant_items) VALUES (?, ?, ?, ?)
+               ON CONFLICT DO UPDATE SET repeats = repeats + 1";
+    execute(db, sql, params![result.0, request, to_sql(grant.bytes), to_sql(grant.items)])?;
+    add_cursor(db, result, charge.bookmark)?;
     Ok(Charged::Accepted { free, spent: spent(db, result)?.unwrap_or(before) })
+}
+
+pub(super) fn add_cursor(db: &Transaction<'_>, id: ResultId, entry: Bookmark<'_>) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)";
+    execute(db, sql, params![id.0, entry.key, entry.cursor]).map(drop)
 }
 
 pub(crate) fn spent(db: &Transaction<'_>, id: ResultId) -> rusqlite::Result<Option<Allowance>> {
@@ -51,8 +49,8 @@ pub(crate) fn spent(db: &Transaction<'_>, id: ResultId) -> rusqlite::Result<Opti
         .optional()
 }
 
-/// The grant of an earlier answer to `request`, and how often it has been repeated.
-pub(crate) fn earlier(
+/// The cap of an earlier answer to `request`, and how often the request has been repeated.
+pub(crate) fn earlier_request(
     db: &Transaction<'_>,
     id: ResultId,
     request: &[u8],

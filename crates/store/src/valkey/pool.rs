@@ -1,4 +1,4 @@
-//! Connections to the server. A command is never sent twice, since the first may have run.
+//! A pool of connections to the server. A command is never sent twice, since the first may have run.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use redis::{Connection, ConnectionLike, FromRedisValue, ScriptInvocation};
 
 use super::{StoreUrl, script};
-use crate::StoreError;
+use crate::error::{Result, StoreError};
 
 /// The version of the keys that `keys.lua` describes.
 const FORMAT: u32 = 1;
@@ -16,14 +16,14 @@ const FORMAT: u32 = 1;
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// After a wait has timed out, calls fail at once for this long, rather than each wait in turn.
-const REST: Duration = Duration::from_secs(1);
+const BACKOFF: Duration = Duration::from_secs(1);
 
-/// A connection that has been idle for longer may have been closed, so it is tried before it is used.
-const TRUSTED: Duration = Duration::from_millis(250);
+/// A connection that has been idle for longer may have been closed, so it is pinged before use.
+const PING_AFTER: Duration = Duration::from_millis(250);
 
-const MOST_IDLE: usize = 16;
+const MAX_IDLE: usize = 16;
 
-pub(super) struct Connections {
+pub(super) struct Pool {
     url: StoreUrl,
     signer: String,
     state: Mutex<State>,
@@ -35,41 +35,38 @@ struct State {
     timed_out: Option<Instant>,
 }
 
-impl Connections {
+impl Pool {
     pub(super) fn new(url: &StoreUrl, signer: String) -> Self {
         Self { url: url.clone(), signer, state: Mutex::default() }
     }
 
-    pub(super) fn run<T: FromRedisValue>(
-        &self,
-        script: &ScriptInvocation<'_>,
-    ) -> Result<T, StoreError> {
+    pub(super) fn run<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
         self.with(|connection| script.invoke(connection))
     }
 
     pub(super) fn with<T>(
         &self,
         work: impl FnOnce(&mut Connection) -> redis::RedisResult<T>,
-    ) -> Result<T, StoreError> {
-        let mut connection = self.take()?;
-        let value = work(&mut connection).map_err(|error| self.failed(error))?;
+    ) -> Result<T> {
+        let mut connection = self.checkout()?;
+        let value = work(&mut connection).map_err(|error| self.record_failure(error))?;
         let mut state = self.state.lock();
-        if state.idle.len() < MOST_IDLE {
+        if state.idle.len() < MAX_IDLE {
             state.idle.push((connection, Instant::now()));
         }
         Ok(value)
     }
 
-    fn take(&self) -> Result<Connection, StoreError> {
+    fn checkout(&self) -> Result<Connection> {
         let idle = {
             let mut state = self.state.lock();
-            if state.timed_out.is_some_and(|when| when.elapsed() < REST) {
+            if state.timed_out.is_some_and(|when| when.elapsed() < BACKOFF) {
                 return Err(StoreError::Server("it is not answering".to_owned()));
             }
             state.idle.pop()
         };
         if let Some((mut connection, since)) = idle {
-            if since.elapsed() < TRUSTED || connection.check_connection() {
+            if since.elapsed() < PING_AFTER || connection.check_connection() {
                 return Ok(connection);
             }
             self.state.lock().idle.clear();
@@ -77,17 +74,17 @@ impl Connections {
         self.open()
     }
 
-    /// Each new connection joins again, because the server may have restarted empty.
-    fn open(&self) -> Result<Connection, StoreError> {
-        let join = || {
+    /// Each new connection registers again, because the server may have restarted empty.
+    fn open(&self) -> Result<Connection> {
+        let connect = || {
             let mut connection = self.url.client.get_connection_with_timeout(TIMEOUT)?;
             connection.set_read_timeout(Some(TIMEOUT))?;
             connection.set_write_timeout(Some(TIMEOUT))?;
             let meta: (u32, String) =
-                script!("join").arg(FORMAT).arg(&self.signer).invoke(&mut connection)?;
+                script!("register").arg(FORMAT).arg(&self.signer).invoke(&mut connection)?;
             Ok((connection, meta))
         };
-        match join().map_err(|error| self.failed(error))? {
+        match connect().map_err(|error| self.record_failure(error))? {
             (_, (found, _)) if found > FORMAT => {
                 Err(StoreError::NewerFormat { found, supported: FORMAT })
             }
@@ -96,7 +93,7 @@ impl Connections {
         }
     }
 
-    fn failed(&self, error: redis::RedisError) -> StoreError {
+    fn record_failure(&self, error: redis::RedisError) -> StoreError {
         let mut state = self.state.lock();
         // Whatever broke one connection has probably broken the others, or moved the primary.
         state.idle.clear();
@@ -105,7 +102,7 @@ impl Connections {
     }
 }
 
-impl fmt::Debug for Connections {
+impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Connections").finish_non_exhaustive()
     }

@@ -1,4 +1,4 @@
-//! Somewhere to keep a store, which several may open as processes or replicas would.
+//! A directory, and perhaps a server, on which several stores can open as processes or replicas do.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -9,30 +9,30 @@ use tempfile::TempDir;
 use weir_store::{Bookmark, Found, ResultId, Retention, StateDir, Store, StoreError};
 
 pub(crate) const HOUR: Duration = Duration::from_hours(1);
-pub(crate) const MARK: Bookmark<'static> = Bookmark { key: b"\xffkey", cursor: "cursor" };
+pub(crate) const FIRST_CURSOR: Bookmark<'static> = Bookmark { key: b"\xffkey", cursor: "cursor" };
 
-pub(crate) struct Place {
+pub(crate) struct Fixture {
     pub(crate) dir: TempDir,
     pub(crate) server: Option<Server>,
 }
 
-impl Place {
+impl Fixture {
     pub(crate) fn embedded() -> Self {
         Self { dir: TempDir::new().unwrap(), server: None }
     }
 
     pub(crate) fn valkey() -> Self {
-        // Another test may take the port between the look and the start.
+        // Another test may take the port between finding it and starting the server.
         let free_port = || TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let server = (0..5).find_map(|_| Server::start(free_port())).expect("redis-server starts");
         Self { dir: TempDir::new().unwrap(), server: Some(server) }
     }
 
     pub(crate) fn open(&self) -> Store {
-        self.with_room(1 << 30)
+        self.with_capacity(1 << 30)
     }
 
-    pub(crate) fn with_room(&self, bytes: u64) -> Store {
+    pub(crate) fn with_capacity(&self, bytes: u64) -> Store {
         self.signed_by(
             "signer",
             Retention { bytes, ttl: HOUR, sessions: 2, session_ttl: HOUR, ..Retention::default() },
@@ -75,7 +75,7 @@ impl Server {
         format!("redis://127.0.0.1:{}", self.port)
     }
 
-    pub(crate) fn ask<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
+    pub(crate) fn command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
         let mut connection = redis::Client::open(self.url()).unwrap().get_connection().unwrap();
         redis::cmd(words[0]).arg(&words[1..]).query(&mut connection).unwrap()
     }
@@ -95,16 +95,16 @@ pub(crate) fn id(n: u8) -> ResultId {
 pub(crate) fn put(store: &Store, n: u8, bytes: &[u8], now: SystemTime) -> Result<(), StoreError> {
     let mut spool = store.spool();
     spool.write_all(bytes).unwrap();
-    store.put(id(n), &spool.finish().0, "record", MARK, now)
+    store.put(id(n), &spool.finish().0, "record", FIRST_CURSOR, now)
 }
 
 pub(crate) fn find(store: &Store, n: u8, now: SystemTime) -> Option<Found> {
-    store.find(id(n), MARK.key, b"request", now).unwrap()
+    store.find(id(n), FIRST_CURSOR.key, b"request", now).unwrap()
 }
 
-/// What `work` gives on each of eight threads, two for each of four stores.
-pub(crate) fn race<T: Send>(place: &Place, work: impl Fn(&Store, u8) -> T + Sync) -> Vec<T> {
-    let (stores, work) = ([(); 4].map(|()| place.open()), &work);
+/// Runs `work` on eight threads, two for each of four stores, and returns the results.
+pub(crate) fn race<T: Send>(fixture: &Fixture, work: impl Fn(&Store, u8) -> T + Sync) -> Vec<T> {
+    let (stores, work) = ([(); 4].map(|()| fixture.open()), &work);
     std::thread::scope(|scope| {
         let runners: Vec<_> = (0..8)
             .zip(stores.iter().cycle())

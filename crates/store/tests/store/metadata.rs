@@ -1,22 +1,22 @@
-//! Forms, counts, notes and settings.
+//! Forms, counters, expiring values, issuers and modes.
 
 use std::time::SystemTime;
 
 use weir_store::StoredForm;
 
-use crate::place::{HOUR, Place, id, put, race};
+use crate::fixture::{Fixture, HOUR, id, put, race};
 
 crate::contract!(
     the_first_form_wins,
     a_form_outlives_its_result_and_says_so,
     a_count_stops_at_its_limit_until_it_lapses,
-    a_note_lasts_as_long_as_a_session,
+    a_value_lasts_as_long_as_a_session,
     settings_are_kept_by_name,
 );
 
-fn the_first_form_wins(place: &Place) {
+fn the_first_form_wins(fixture: &Fixture) {
     let now = SystemTime::now();
-    let kept = race(place, |store, n| {
+    let kept = race(fixture, |store, n| {
         let own = n.to_string();
         store.put_form(&[1; 32], &own, None, now).unwrap().unwrap_or(own)
     });
@@ -24,23 +24,23 @@ fn the_first_form_wins(place: &Place) {
 
     let mut keys = vec![[2; 32]; 300];
     keys[299] = [1; 32];
-    let mut forms = place.open().forms(&keys, now).unwrap();
+    let mut forms = fixture.open().forms(&keys, now).unwrap();
     assert_eq!(forms.pop(), Some(Some(StoredForm { form: kept[0].clone(), is_orphan: false })));
     assert_eq!(forms, vec![None; 299]);
 }
 
-fn a_form_outlives_its_result_and_says_so(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_form_outlives_its_result_and_says_so(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
     store.put_form(&[1; 32], "page", Some(id(1)), now).unwrap();
     let is_orphan = |time| store.forms(&[[1; 32]], time).unwrap()[0].as_ref().unwrap().is_orphan;
     assert_eq!([now, now + 48 * HOUR].map(is_orphan), [false, true]);
 }
 
-fn a_count_stops_at_its_limit_until_it_lapses(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
-    let drawn = race(place, |store, _| store.draw("calls", 3, HOUR, now).unwrap());
-    assert_eq!(drawn.iter().filter(|&&drawn| drawn).count(), 3);
+fn a_count_stops_at_its_limit_until_it_lapses(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
+    let counted = race(fixture, |store, _| store.draw("calls", 3, HOUR, now).unwrap());
+    assert_eq!(counted.iter().filter(|&&counted| counted).count(), 3);
     assert!(!store.draw("none", 0, HOUR, now).unwrap());
     assert_eq!(
         [now, now + HOUR].map(|time| store.has_drawn("calls", time).unwrap()),
@@ -51,8 +51,8 @@ fn a_count_stops_at_its_limit_until_it_lapses(place: &Place) {
     assert!(!store.has_drawn("calls", now).unwrap());
 }
 
-fn a_note_lasts_as_long_as_a_session(place: &Place) {
-    let (store, now) = (place.open(), SystemTime::now());
+fn a_value_lasts_as_long_as_a_session(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
     store.put_note("call", "Bash", now).unwrap();
     assert_eq!(
         [now, now + HOUR].map(|time| store.note("call", time).unwrap()),
@@ -60,12 +60,12 @@ fn a_note_lasts_as_long_as_a_session(place: &Place) {
     );
 }
 
-fn settings_are_kept_by_name(place: &Place) {
+fn settings_are_kept_by_name(fixture: &Fixture) {
     for value in ["first", "second"] {
-        place.open().set_issuer("serve", value).unwrap();
-        place.open().set_mode("../agents", value.as_bytes()).unwrap();
+        fixture.open().set_issuer("serve", value).unwrap();
+        fixture.open().set_mode("../agents", value.as_bytes()).unwrap();
     }
-    let store = place.open();
+    let store = fixture.open();
     assert_eq!(
         ["serve", "cut"].map(|name| store.issuer(name).unwrap()),
         [Some("second".to_owned()), None]

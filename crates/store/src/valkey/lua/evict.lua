@@ -1,3 +1,3 @@
-local room, now = unpack(ARGV)
-make_room(room, now)
+local max_bytes, now = unpack(ARGV)
+evict_to(max_bytes, now)
 for _, name in expired(SESSIONS, now) do drop_session(name) end

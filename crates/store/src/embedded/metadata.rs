@@ -1,0 +1,64 @@
+//! The tables of counters, expiring values and issuers, and the files of modes.
+
+use std::time::{Duration, SystemTime};
+
+use rusqlite::params;
+use sha2::{Digest, Sha256};
+
+use super::Embedded;
+use super::database::{execute, to_sql};
+use crate::error::Result;
+use crate::{Metadata, millis};
+
+impl Metadata for Embedded {
+    fn draw(&self, key: &str, limit: u64, lifetime: Duration, now: SystemTime) -> Result<bool> {
+        self.database.write(|db| {
+            execute(db, "DELETE FROM tallies WHERE expires_at <= ?", [millis(now)])?;
+            let sql = "INSERT INTO tallies VALUES (?1, 1, ?2)
+                       ON CONFLICT DO UPDATE SET count = count + 1 WHERE count < ?3";
+            let expires = millis(now + lifetime);
+            Ok(limit > 0 && execute(db, sql, params![key, expires, to_sql(limit)])? > 0)
+        })
+    }
+
+    fn has_drawn(&self, key: &str, now: SystemTime) -> Result<bool> {
+        let sql = "SELECT 1 FROM tallies WHERE key = ? AND expires_at > ?";
+        Ok(self.database.value(sql, params![key, millis(now)])?.unwrap_or(false))
+    }
+
+    fn reset(&self, key: &str) -> Result<()> {
+        self.database.execute("DELETE FROM tallies WHERE key = ?", [key]).map(drop)
+    }
+
+    fn put_note(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
+        let row = params![key, value, millis(now + self.retention.session_ttl)];
+        self.database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row).map(drop)
+    }
+
+    fn note(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
+        let sql = "SELECT value FROM notes WHERE key = ? AND expires_at > ?";
+        self.database.value(sql, params![key, millis(now)])
+    }
+
+    fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO issuers VALUES (?, ?)";
+        self.database.execute(sql, [issuer, digest]).map(drop)
+    }
+
+    fn issuer(&self, issuer: &str) -> Result<Option<String>> {
+        self.database.value("SELECT digest FROM issuers WHERE name = ?", [issuer])
+    }
+
+    fn set_mode(&self, policy: &str, decision: &[u8]) -> Result<()> {
+        self.dir.replace(&mode_file(policy), decision)
+    }
+
+    fn mode(&self, policy: &str) -> Result<Option<Vec<u8>>> {
+        self.dir.read(&mode_file(policy))
+    }
+}
+
+/// A mode is a file, so that a command whose result fits can read it without opening the database.
+fn mode_file(policy: &str) -> String {
+    format!("modes/{}.json", hex::encode(&Sha256::digest(policy)[..16]))
+}

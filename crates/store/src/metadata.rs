@@ -1,0 +1,37 @@
+//! Small values that outlive a process.
+
+use std::time::{Duration, SystemTime};
+
+use crate::error::Result;
+
+/// The part of a store that keeps counters, expiring values, issuers and modes.
+pub trait Metadata {
+    /// Increments the counter `key` and returns true, unless that would pass `limit`. A new counter
+    /// expires after `lifetime`.
+    fn draw(&self, key: &str, limit: u64, lifetime: Duration, now: SystemTime) -> Result<bool>;
+
+    /// Whether the counter `key` is above zero.
+    fn has_drawn(&self, key: &str, now: SystemTime) -> Result<bool>;
+
+    /// Deletes the counter `key`.
+    fn reset(&self, key: &str) -> Result<()>;
+
+    /// Keeps a short `value` under `key` for as long as an idle session lasts.
+    fn put_note(&self, key: &str, value: &str, now: SystemTime) -> Result<()>;
+
+    /// The value under `key`, unless it has expired.
+    fn note(&self, key: &str, now: SystemTime) -> Result<Option<String>>;
+
+    /// Records the policy digest that `issuer` now issues tokens under.
+    fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()>;
+
+    /// The policy digest that `issuer` last recorded.
+    fn issuer(&self, issuer: &str) -> Result<Option<String>>;
+
+    /// Records an operator's decision on the mode of the policy named `policy`, as durably as the
+    /// backend can.
+    fn set_mode(&self, policy: &str, decision: &[u8]) -> Result<()>;
+
+    /// The last decision that [`Self::set_mode`] recorded for `policy`.
+    fn mode(&self, policy: &str) -> Result<Option<Vec<u8>>>;
+}
