@@ -15,21 +15,17 @@ use weir_settings::printable;
 )]
 pub struct InvalidAddress(String);
 
-/// Why a URL cannot be an upstream. It never quotes the URL, which may hold a credential.
+/// Why a URL cannot be an upstream. The message never quotes the URL, which may hold a credential.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidUpstream {
-    /// It is not `http` or `https`.
     #[error("the upstream is not an HTTP URL; start it with `http://` or `https://`")]
     Scheme,
-    /// It has a user name or a password.
     #[error(
         "the upstream URL has a user name or password; send credentials through a route's `headers`"
     )]
     Userinfo,
-    /// It has a query or a fragment.
     #[error("the upstream URL has a query or a fragment; end it at the base path")]
     Query,
-    /// Its host, port or path does not parse.
     #[error(
         "the upstream URL has a malformed host, port or path; write it like `https://api.example.com:8443/v1`"
     )]
@@ -53,7 +49,7 @@ pub(super) fn parse_upstream(text: &str) -> Result<Uri, InvalidUpstream> {
     if !matches!(scheme.as_deref(), Some("http" | "https")) {
         return Err(InvalidUpstream::Scheme);
     }
-    // Checked on the text, because `Uri` drops a fragment without a word.
+    // Checked on the text, because `Uri` silently drops a fragment.
     if text.contains(['?', '#']) {
         return Err(InvalidUpstream::Query);
     }
@@ -68,8 +64,8 @@ pub(super) fn parse_upstream(text: &str) -> Result<Uri, InvalidUpstream> {
 /// Whether `text` is `host` or `host:port`. `Authority` also takes a user, a `*` and a bad port.
 fn is_host(text: &str) -> bool {
     text.parse::<Authority>().is_ok_and(|authority| {
-        let port_is_sound = authority.host() == text || authority.port().is_some();
-        !authority.host().is_empty() && port_is_sound && !text.contains(['@', '*', ','])
+        let has_valid_port = authority.host() == text || authority.port().is_some();
+        !authority.host().is_empty() && has_valid_port && !text.contains(['@', '*', ','])
     })
 }
 

@@ -1,4 +1,4 @@
-//! Turns a config as written into one that can be served, checking what spans several values.
+//! Turns a raw config into a [`Config`], with the checks that span several values.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,6 +11,7 @@ use weir_settings::{Diagnostic, Place, SettingsFile};
 use weir_store::StoreUrl;
 
 use super::address::parse_upstream;
+use super::path::FilePath;
 use super::secret::Secret;
 use super::{Caller, Config, Key, Kind, Route, Webhooks, raw};
 use crate::headers::is_local;
@@ -20,18 +21,18 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
 
     let raw: raw::Config = settings.read()?;
     Ok(Config {
-        files: raw.files().map(|path| path.within(dir)).collect(),
+        files: raw.files().map(|path| path.resolve(dir)).collect(),
         listen: raw.listen.map_or(Config::LISTEN, |address| address.0),
         ops_listen: raw.ops_listen.map_or(Config::OPS_LISTEN, |address| address.0),
-        policy: raw.policy.path.map(|path| path.within(dir)),
+        policy: raw.policy.path.map(|path| path.resolve(dir)),
         pin: raw.policy.digest,
         mode: raw.mode,
-        state_dir: raw.state_dir.map(|path| path.within(dir)),
+        state_dir: raw.state_dir.map(|path| path.resolve(dir)),
         receipts: raw
             .receipts
-            .map(|path| if path.is_dash() { "-".into() } else { path.within(dir) }),
+            .map(|path| if path.is_dash() { "-".into() } else { path.resolve(dir) }),
         store: raw.store.map(|url| store(&url, dir, root.key("store"))).transpose()?,
-        secret_file: raw.secret_file.map(|path| path.within(dir)),
+        secret_file: raw.secret_file.map(|path| path.resolve(dir)),
         callers: callers(raw.callers, dir, root.key("callers"))?,
         allow_anonymous: raw.allow_anonymous,
         allowed_hosts: raw.allowed_hosts.into_iter().map(|host| host.0).collect(),
@@ -43,39 +44,36 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
             .transpose()?,
         models: raw.models,
         tool_costs: raw.tool_costs,
-        admin_token_file: raw.admin_token_file.as_ref().map(|path| path.within(dir)),
+        admin_token_file: raw.admin_token_file.as_ref().map(|path| path.resolve(dir)),
         admin_token: raw
             .admin_token_file
             .map(|file| key(file, dir, root.key("admin_token_file")))
             .transpose()?,
-        webhooks: raw
-            .webhooks
-            .map(|written| webhooks(written, dir, root.key("webhooks")))
-            .transpose()?,
+        webhooks: raw.webhooks.map(|raw| webhooks(raw, dir, root.key("webhooks"))).transpose()?,
         limits: raw.limits,
     })
 }
 
-fn store(written: &Secret, dir: &Path, place: Place<'_>) -> Result<StoreUrl, Diagnostic> {
-    let url = written.read(dir, place)?;
+fn store(raw: &Secret, dir: &Path, place: Place<'_>) -> Result<StoreUrl, Diagnostic> {
+    let url = raw.read(dir, place)?;
     url.to_str().unwrap_or_default().parse().map_err(|error| place.secret_error(error))
 }
 
-fn public_url(written: &str, place: Place<'_>) -> Result<String, Diagnostic> {
-    let problem = "this is not a base URL; write one like `http://127.0.0.1:8410`";
-    let url = parse_upstream(written).map_err(|_| place.secret_error(problem))?;
+fn public_url(raw: &str, place: Place<'_>) -> Result<String, Diagnostic> {
+    let message = "this is not a base URL; write one like `http://127.0.0.1:8410`";
+    let url = parse_upstream(raw).map_err(|_| place.secret_error(message))?;
     Ok(url.to_string().trim_end_matches('/').to_owned())
 }
 
 fn webhooks(raw: raw::Webhooks, dir: &Path, place: Place<'_>) -> Result<Webhooks, Diagnostic> {
-    let url = |key, written: Option<String>| {
+    let url = |key, raw: Option<String>| {
         let is_http = |url: &http::Uri| matches!(url.scheme_str(), Some("http" | "https"));
-        let problem = || {
+        let message = || {
             place
                 .key(key)
                 .secret_error("this is not a URL; write one like `http://127.0.0.1:3000/hook`")
         };
-        written.map(|url| url.parse().ok().filter(is_http).ok_or_else(problem)).transpose()
+        raw.map(|url| url.parse().ok().filter(is_http).ok_or_else(message)).transpose()
     };
     Ok(Webhooks {
         started: url("subagent_started", raw.subagent_started)?,
@@ -87,17 +85,13 @@ fn webhooks(raw: raw::Webhooks, dir: &Path, place: Place<'_>) -> Result<Webhooks
     })
 }
 
-fn key(file: raw::FilePath, dir: &Path, place: Place<'_>) -> Result<Key, Diagnostic> {
+fn key(file: FilePath, dir: &Path, place: Place<'_>) -> Result<Key, Diagnostic> {
     Ok(Key::new(Secret::File(file).read(dir, place)?.as_bytes()))
 }
 
-fn callers(
-    written: Vec<raw::Caller>,
-    dir: &Path,
-    list: Place<'_>,
-) -> Result<Vec<Caller>, Diagnostic> {
+fn callers(raw: Vec<raw::Caller>, dir: &Path, list: Place<'_>) -> Result<Vec<Caller>, Diagnostic> {
     let mut callers: Vec<Caller> = Vec::new();
-    for (raw, place) in written.into_iter().zip(list.items()) {
+    for (raw, place) in raw.into_iter().zip(list.items()) {
         let name = raw.name.0;
         if callers.iter().any(|other| other.name == name) {
             return Err(place
@@ -117,14 +111,14 @@ fn callers(
     Ok(callers)
 }
 
-fn routes(written: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route>, Diagnostic> {
-    if written.is_empty() {
+fn routes(raw: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route>, Diagnostic> {
+    if raw.is_empty() {
         return Err(
             list.error("the config has no routes; add `routes: [{name: NAME, upstream: URL}]`")
         );
     }
     let mut routes: Vec<Route> = Vec::new();
-    for (raw, place) in written.into_iter().zip(list.items()) {
+    for (raw, place) in raw.into_iter().zip(list.items()) {
         let route = route(raw, dir, place)?;
         if routes.iter().any(|other| other.name == route.name) {
             return Err(place
@@ -169,7 +163,7 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         headers: headers(&raw.headers, dir, place.key("headers"))?,
         follow_hosts: raw.follow_hosts.into_iter().map(|host| host.0).collect(),
         notice: raw.notice,
-        ca_file: raw.ca_file.map(|path| path.within(dir)),
+        ca_file: raw.ca_file.map(|path| path.resolve(dir)),
         http2: raw.http2,
         announce: raw.announce,
         continue_with: raw.continue_with.unwrap_or_default(),
@@ -177,8 +171,8 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
     })
 }
 
-/// These describe one connection or frame one message, so a fixed value would corrupt requests. A
-/// credential for a proxy on the way is the operator's to set.
+/// Whether a header describes one connection or frames one message, so that a fixed value would
+/// corrupt requests. The operator may still set a credential for an intermediate proxy.
 fn is_managed(name: &HeaderName) -> bool {
     name == CONTENT_LENGTH
         || name == TRAILER
@@ -186,12 +180,12 @@ fn is_managed(name: &HeaderName) -> bool {
 }
 
 fn headers(
-    written: &BTreeMap<String, Option<Secret>>,
+    raw: &BTreeMap<String, Option<Secret>>,
     dir: &Path,
     mapping: Place<'_>,
 ) -> Result<HeaderMap, Diagnostic> {
     let mut headers = HeaderMap::new();
-    for (key, secret) in written {
+    for (key, secret) in raw {
         let place = mapping.key(key);
         // The key is not quoted until it is known to be a name: `{Name:secret}` is all key.
         let (Ok(name), Some(secret)) = (HeaderName::try_from(key), secret) else {

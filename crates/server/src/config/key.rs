@@ -5,7 +5,7 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-/// The SHA-256 of a key. Two are compared in constant time.
+/// The SHA-256 of a key. Keys are compared in constant time.
 #[derive(Clone, Copy, Eq)]
 pub struct Key([u8; 32]);
 

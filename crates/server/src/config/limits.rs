@@ -4,17 +4,17 @@ use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
+use jiff::SpanRelativeTo;
+use jiff::fmt::friendly::SpanParser;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 use weir_settings::ByteSize;
 use weir_store::Retention;
 
-const DAY: u64 = 24 * 60 * 60;
+/// Ten years, which is short enough that adding it to a clock cannot overflow.
+const MAX_DURATION: Duration = Duration::from_hours(3650 * 24);
 
-/// Longer than anyone means, and short enough that adding it to a clock cannot overflow.
-const LONGEST: Duration = Duration::from_secs(3650 * DAY);
-
-/// Bounds on sizes and waits. None is zero.
+/// Bounds on sizes and waits. No limit can be zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
@@ -27,10 +27,10 @@ pub struct Limits {
     /// The size of all stored results together.
     #[serde(deserialize_with = "size")]
     pub store_bytes: u64,
-    /// The memory that all bodies in flight share. Past it they go to the disk.
+    /// The memory that all bodies in flight share. Bodies spill to the disk beyond it.
     #[serde(deserialize_with = "size")]
     pub in_flight_bytes: u64,
-    /// The disk that they share.
+    /// The disk space that all bodies in flight share.
     #[serde(deserialize_with = "size")]
     pub spool_bytes: u64,
     /// The most open connections to each port.
@@ -61,7 +61,7 @@ pub struct Limits {
     /// The wait for a client's request head.
     #[serde(deserialize_with = "duration")]
     pub header_timeout: Duration,
-    /// How long an event stream is read on for once it has passed its cap.
+    /// How long an event stream is still read after it has passed its cap.
     #[serde(deserialize_with = "duration")]
     pub stream_timeout: Duration,
     /// How long an idle session lasts.
@@ -76,34 +76,34 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        const MANY: NonZeroU32 = NonZeroU32::new(4096).expect("it is not zero");
-        let kept = Retention::default();
+        const CONCURRENCY: NonZeroU32 = NonZeroU32::new(4096).expect("it is not zero");
+        let retention = Retention::default();
         Self {
             result_bytes: 1 << 30,
             message_bytes: 64 << 20,
-            store_bytes: kept.bytes,
-            in_flight_bytes: kept.in_flight_bytes,
-            spool_bytes: kept.spool_bytes,
-            connections: MANY,
-            requests: MANY,
+            store_bytes: retention.bytes,
+            in_flight_bytes: retention.in_flight_bytes,
+            spool_bytes: retention.spool_bytes,
+            connections: CONCURRENCY,
+            requests: CONCURRENCY,
             body_timeout: Duration::from_mins(30),
             send_timeout: Duration::from_mins(5),
             receipts_bytes: 64 << 20,
-            result_ttl: kept.ttl,
+            result_ttl: retention.ttl,
             connect_timeout: Duration::from_secs(10),
             response_timeout: Duration::from_mins(5),
             idle_timeout: Duration::from_mins(5),
             header_timeout: Duration::from_secs(30),
             stream_timeout: Duration::from_secs(10),
-            session_ttl: kept.session_ttl,
-            sessions: NonZeroU64::new(kept.sessions).unwrap_or(NonZeroU64::MIN),
+            session_ttl: retention.session_ttl,
+            sessions: NonZeroU64::new(retention.sessions).unwrap_or(NonZeroU64::MIN),
             drain_timeout: Duration::from_secs(25),
         }
     }
 }
 
 impl Limits {
-    /// Those that the store keeps to.
+    /// The limits that the store enforces.
     pub fn retention(&self) -> Retention {
         Retention {
             bytes: self.store_bytes,
@@ -116,21 +116,21 @@ impl Limits {
     }
 }
 
-fn zero<E: de::Error>() -> E {
+fn zero_error<E: de::Error>() -> E {
     E::custom("a limit cannot be zero; raise it, or remove the key to get its default")
 }
 
 fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     match ByteSize::deserialize(deserializer)? {
-        ByteSize(0) => Err(zero()),
+        ByteSize(0) => Err(zero_error()),
         ByteSize(bytes) => Ok(bytes),
     }
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     match deserializer.deserialize_any(DurationVisitor)? {
-        Duration::ZERO => Err(zero()),
-        duration if duration > LONGEST => {
+        Duration::ZERO => Err(zero_error()),
+        duration if duration > MAX_DURATION => {
             Err(de::Error::custom("this duration is too long; write at most `3650d`"))
         }
         duration => Ok(duration),
@@ -151,7 +151,7 @@ impl Visitor<'_> for DurationVisitor {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Duration, E> {
-        parse_duration(text.trim()).ok_or_else(|| {
+        parse_duration(text).ok_or_else(|| {
             E::custom(format_args!(
                 "`{text}` is not a duration; write a whole number and one of ms, s, m, h or d"
             ))
@@ -159,16 +159,16 @@ impl Visitor<'_> for DurationVisitor {
     }
 }
 
+/// Parses a bare number of seconds, or jiff's friendly format in any letter case and spacing.
 fn parse_duration(text: &str) -> Option<Duration> {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let millis = match unit.trim_start().to_ascii_lowercase().as_str() {
-        "ms" => 1,
-        "" | "s" => 1000,
-        "m" | "min" => 60 * 1000,
-        "h" => 60 * 60 * 1000,
-        "d" => DAY * 1000,
-        _ => return None,
-    };
-    Some(Duration::from_millis(number.parse::<u64>().ok()?.saturating_mul(millis)))
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
+    if let Ok(seconds) = text.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    // jiff limits the digits of a number, leading zeros included.
+    let zeros = text.bytes().take_while(|&byte| byte == b'0').count();
+    let text = &text[zeros.saturating_sub(1)..];
+    // Days are the largest unit. `to_duration` itself refuses months and years.
+    let span = SpanParser::new().parse_span(text).ok().filter(|span| span.get_weeks() == 0)?;
+    span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
 }

@@ -6,6 +6,7 @@ mod address;
 mod compile;
 mod key;
 mod limits;
+mod path;
 mod raw;
 mod route;
 mod secret;
@@ -47,9 +48,9 @@ pub struct Config {
     pub store: Option<StoreUrl>,
     /// Holds the key that signs tokens.
     pub secret_file: Option<PathBuf>,
-    /// Holds the token that opens `/admin`. Without one, the state directory's does.
+    /// Holds the token that opens `/admin`. The default is in the state directory.
     pub admin_token_file: Option<PathBuf>,
-    /// That token.
+    /// The token in `admin_token_file`.
     pub admin_token: Option<Key>,
     /// Who may call. When there are none, no key is asked for.
     pub callers: Vec<Caller>,
@@ -63,24 +64,23 @@ pub struct Config {
     pub routes: Vec<Route>,
     /// Where agents reach this Weir, with no final slash.
     pub public_url: Option<String>,
-    /// Windows and prices.
+    /// The context windows and prices of models.
     pub models: Models,
     /// What tools charge for a call.
     pub tool_costs: Vec<ToolCost>,
-    /// Where to tell of sub-agents.
     pub webhooks: Option<Webhooks>,
     /// The bounds on sizes and waits.
     pub limits: Limits,
-    /// The files that it was read from.
+    /// The config file, and the files whose contents it includes.
     pub files: Vec<PathBuf>,
 }
 
-/// Where to tell of sub-agents. A URL may hold a credential, so none is shown.
+/// The URLs to notify about sub-agents. A URL may hold a credential, so `Debug` shows none.
 #[derive(Clone)]
 pub struct Webhooks {
     pub(crate) started: Option<http::Uri>,
     pub(crate) completed: Option<http::Uri>,
-    /// The key that signs them, if it is not to be generated.
+    /// The key that signs each notification. Weir generates one if this is `None`.
     pub(crate) secret: Option<http::HeaderValue>,
 }
 
@@ -95,22 +95,14 @@ impl fmt::Debug for Webhooks {
 pub struct Caller {
     /// Owns the tokens issued to this client.
     pub name: String,
-    /// What it presents.
     pub key: Key,
 }
 
 /// Settings that cannot be served.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
-    /// The file could not be read.
     #[error("cannot read the config {}: {cause}", printable(&.path.to_string_lossy()))]
-    Read {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// Something in the file is wrong.
+    Read { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Invalid(#[from] Diagnostic),
     /// The upstream given to [`Config::single`] is wrong.
@@ -166,20 +158,21 @@ impl Config {
         })
     }
 
-    /// Takes from `first` the values that a running process cannot change, and names those that differed.
-    pub(crate) fn keep_from_start(&mut self, first: &Self) -> Vec<&'static str> {
+    /// Restores from `startup` the values that a running process cannot change, and returns the
+    /// keys that differed.
+    pub(crate) fn keep_from_start(&mut self, startup: &Self) -> Vec<&'static str> {
         let mut differed = Vec::new();
         macro_rules! keep {
             ($($($key:ident).+),+ $(,)?) => {$(
-                if self.$($key).+ != first.$($key).+ {
-                    self.$($key).+.clone_from(&first.$($key).+);
+                if self.$($key).+ != startup.$($key).+ {
+                    self.$($key).+.clone_from(&startup.$($key).+);
                     differed.push(stringify!($($key).+));
                 }
             )+};
         }
-        // With either of these, whoever can write the config could lift the budget under any pin.
-        if self.admin_token_file != first.admin_token_file {
-            self.admin_token = first.admin_token;
+        // By changing the mode or the token, whoever can write the config could bypass any pin.
+        if self.admin_token_file != startup.admin_token_file {
+            self.admin_token = startup.admin_token;
         }
         keep!(mode, admin_token_file);
         keep!(listen, ops_listen, state_dir, store, receipts, secret_file);
@@ -191,7 +184,7 @@ impl Config {
 
     /// Refuses to listen beyond loopback unless callers need a key or anonymity is allowed.
     ///
-    /// This is apart from [`load`](Self::load) because a flag can still change `listen`.
+    /// This check is separate from [`load`](Self::load) because a flag can still change `listen`.
     pub fn check_exposure(&self) -> Result<(), ConfigError> {
         let local = self.listen.ip().to_canonical().is_loopback();
         if local || self.allow_anonymous || !self.callers.is_empty() {

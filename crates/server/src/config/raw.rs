@@ -1,7 +1,6 @@
 //! A config as it is written.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use weir_gate::{Models, ToolCost};
@@ -9,7 +8,8 @@ use weir_policy::{Digest, Mode};
 use weir_settings::Name;
 
 use super::address::{Address, Host, HostPattern, Origin};
-use super::route::Tool;
+use super::path::FilePath;
+use super::route::ToolMapping;
 use super::secret::Secret;
 use super::{ContinueWith, Kind, Limits, NoticePlace};
 
@@ -53,7 +53,7 @@ impl Config {
 #[serde(deny_unknown_fields)]
 pub(super) struct Policy {
     pub(super) path: Option<FilePath>,
-    /// Not `Option`'s usual reading: a template that left the digest blank must not drop the pin.
+    /// A blank digest is an error, so that a template that left it empty does not drop the pin.
     #[serde(default, deserialize_with = "present")]
     pub(super) digest: Option<Digest>,
 }
@@ -85,12 +85,12 @@ pub(super) struct Route {
     pub(super) kind: Kind,
     #[serde(default)]
     pub(super) prefix: Prefix,
-    /// Parsed later, where a fault can be reported without quoting a credential.
+    /// Parsed later, where an error can be reported without quoting a credential.
     pub(super) upstream: String,
     #[serde(default)]
     pub(super) headers: BTreeMap<String, Option<Secret>>,
     #[serde(default)]
-    pub(super) tools: Vec<Tool>,
+    pub(super) tools: Vec<ToolMapping>,
     #[serde(default)]
     pub(super) follow_hosts: Vec<HostPattern>,
     #[serde(default)]
@@ -103,36 +103,7 @@ pub(super) struct Route {
     pub(super) continue_with: Option<ContinueWith>,
 }
 
-/// A path that is relative to the config's directory, unless it is absolute.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct FilePath(String);
-
-impl FilePath {
-    pub(super) fn within(&self, dir: &Path) -> PathBuf {
-        dir.join(&self.0)
-    }
-
-    pub(super) fn is_dash(&self) -> bool {
-        self.0 == "-"
-    }
-}
-
-impl TryFrom<String> for FilePath {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        if text.trim().is_empty() {
-            Err("this path is empty; fill it in, or remove the key")
-        } else if text.starts_with("~/") {
-            Err("Weir does not expand `~`; write the full path")
-        } else {
-            Ok(Self(text))
-        }
-    }
-}
-
-/// A normal path with no final slash.
+/// A normalised path with no final slash.
 #[derive(Default, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Prefix(pub(super) String);

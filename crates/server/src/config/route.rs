@@ -13,13 +13,12 @@ use weir_settings::{Name, printable};
 pub struct Route {
     /// Names the route in policies and receipts.
     pub name: String,
-    /// The protocol that it speaks.
     pub kind: Kind,
-    /// Has no final slash, so the root is `""`. It is never under `/_weir`.
+    /// The path prefix, with no final slash, so the root is `""`. It is never under `/_weir`.
     pub prefix: String,
     /// An `http` or `https` URL, perhaps with a base path, and with no query or userinfo.
     pub upstream: Uri,
-    /// Set on each request to the upstream. Every value is marked sensitive.
+    /// Headers set on each request to the upstream. Every value is marked sensitive.
     pub headers: HeaderMap,
     /// Where Weir follows redirects itself: `host`, `host:port` or `*.suffix`, in lower case.
     pub follow_hosts: Vec<String>,
@@ -33,7 +32,7 @@ pub struct Route {
     pub announce: bool,
     /// On a `provider` route, what a notice tells an agent that has no `read_more`.
     pub continue_with: ContinueWith,
-    pub(super) tools: Vec<Tool>,
+    pub(super) tools: Vec<ToolMapping>,
 }
 
 impl Route {
@@ -56,7 +55,10 @@ impl Route {
 
     /// The tool that a request calls, given its normalised path after the prefix.
     pub fn tool(&self, method: &Method, path: &str) -> &str {
-        let tool = self.tools.iter().find(|tool| tool.takes(method) && tool.path.0.is_match(path));
+        let tool = self
+            .tools
+            .iter()
+            .find(|tool| tool.matches_method(method) && tool.path.0.is_match(path));
         tool.map_or(&self.name, |tool| &tool.name.0)
     }
 }
@@ -100,16 +102,16 @@ impl TryFrom<String> for Kind {
     }
 }
 
-/// How an agent at the provider seam can read on.
+/// How an agent at the provider seam continues a cut result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub enum ContinueWith {
-    /// It can run `weir read`.
+    /// The agent can run `weir read`.
     #[default]
     Cli,
-    /// It can fetch a URL.
+    /// The agent can fetch a URL.
     Url,
-    /// It cannot.
+    /// The agent cannot continue.
     None,
 }
 
@@ -151,17 +153,17 @@ impl TryFrom<String> for NoticePlace {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Tool {
+pub(super) struct ToolMapping {
     name: Name,
     method: Option<ToolMethod>,
     path: PathPattern,
 }
 
-impl Tool {
-    fn takes(&self, method: &Method) -> bool {
-        self.method
-            .as_ref()
-            .is_none_or(|own| own.0 == method || (own.0 == Method::GET && method == Method::HEAD))
+impl ToolMapping {
+    fn matches_method(&self, method: &Method) -> bool {
+        self.method.as_ref().is_none_or(|expected| {
+            expected.0 == method || (expected.0 == Method::GET && method == Method::HEAD)
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use weir_settings::{Diagnostic, Place};
 
-use super::raw::FilePath;
+use super::path::FilePath;
 
 pub(super) enum Secret {
     Inline(String),
@@ -29,7 +29,7 @@ impl Secret {
             Self::Inline(text) => ("this value".to_owned(), Ok(text.clone())),
             Self::Env(name) => (format!("the environment variable `{name}`"), read_env(name)),
             Self::File(path) => {
-                let path = path.within(dir);
+                let path = path.resolve(dir);
                 (
                     format!("the file {}", path.display()),
                     fs::read_to_string(path).map_err(|error| error.to_string()),
@@ -41,7 +41,7 @@ impl Secret {
             refuse(format!("cannot read {source}: {why}; provide it before Weir starts"))
         })?;
 
-        // Editors add a mark and a final newline, and HTTP drops spaces around a value anyway.
+        // Editors add a byte order mark and a final newline, and HTTP drops spaces around a value anyway.
         let text = text.trim_start_matches('\u{feff}').trim_ascii();
         if text.is_empty() {
             return Err(refuse(format!("{source} is empty; give it a value")));
@@ -93,7 +93,7 @@ impl<'de> Visitor<'de> for SecretVisitor {
             Reference { env: Some(name), file: None } if is_variable_name(&name) => {
                 Ok(Secret::Env(name))
             }
-            // It is not quoted: what stands where a name belongs may be the value itself.
+            // The error does not quote the text, which may be the secret itself.
             Reference { env: Some(_), file: None } => Err(de::Error::custom(
                 "`env` takes the name of a variable; write it without `$` or spaces",
             )),

@@ -88,6 +88,33 @@ routes:
 }
 
 #[test]
+fn a_duration_is_seconds_or_has_a_unit_of_at_most_days() {
+    let source = |text| format!("limits: {{result_ttl: '{text}'}}\n{ROUTE}");
+    let cases = [
+        ("90", 90_000),
+        ("1500MS", 1500),
+        (" 30 s ", 30_000),
+        ("007s", 7000),
+        ("0000000000000000000000007s", 7000),
+        ("5M", 300_000),
+        ("5\u{a0}Min", 300_000),
+        ("2  h", 7_200_000),
+        ("1h 30m", 5_400_000),
+        ("1D", 86_400_000),
+        ("3650d", 315_360_000_000),
+        ("87600h", 315_360_000_000),
+        ("5256000m", 315_360_000_000),
+        ("315360000000ms", 315_360_000_000),
+    ];
+    for (text, millis) in cases {
+        assert_eq!(load(&source(text)).unwrap().limits.result_ttl.as_millis(), millis, "{text}");
+    }
+    for text in ["", "s", "-5", "-5s", "5s ago", "1w", "1mo", "1y", "P1D"] {
+        assert_refused(&source(text), "1:22", "not a duration");
+    }
+}
+
+#[test]
 fn secrets_are_read_but_never_shown() {
     let headers =
         route_with("headers: {A: {file: github.auth}, B: {env: CARGO_PKG_NAME}, C: hunter2}");
