@@ -69,7 +69,7 @@ impl Harness {
 
     pub(crate) fn release(&mut self, id: u64, output: u64) {
         self.apply(|session, rules| {
-            session.release(id, TokenUse { output, ..TokenUse::default() }, rules)
+            session.release(id, TokenUse { output, ..TokenUse::default() }, rules);
         });
     }
 

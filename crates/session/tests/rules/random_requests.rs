@@ -101,7 +101,7 @@ impl Model {
                 self.in_flight.push(Pending { request, most_output, renewed });
             }
             Ok(SlotDecision::Wait) => {
-                self.waiting.insert(ahead, Pending { request, most_output: 0, renewed })
+                self.waiting.insert(ahead, Pending { request, most_output: 0, renewed });
             }
             Err(_) => {}
         }
