@@ -43,22 +43,15 @@ pub(crate) fn arranged(blocks: &[Block<'_>], is_list: bool) -> String {
     if let [only] = blocks {
         return only.text.to_string();
     }
-    let is_object =
-        |block: &Block<'_>| block.text.trim_start().starts_with('{') && is_json(&block.text);
-    if is_list
-        || blocks.len() > MAX_JOINED_BLOCKS
-        || (!blocks.is_empty() && blocks.iter().all(is_object))
-    {
+    let all_objects =
+        || !blocks.is_empty() && blocks.iter().all(|block| is_json_object(&block.text));
+    if is_list || blocks.len() > MAX_JOINED_BLOCKS || all_objects() {
         return array(blocks.iter().map(item));
     }
     let total: usize = blocks.iter().map(|block| block.text.len()).sum();
     if blocks.iter().any(|block| block.text.len() * 2 > total && is_json(&block.text)) {
-        return object(
-            blocks
-                .iter()
-                .enumerate()
-                .map(|(index, block)| format!(r#""block_{index}":{}"#, item(block))),
-        );
+        let member = |(index, block)| format!(r#""block_{index}":{}"#, item(block));
+        return object(blocks.iter().enumerate().map(member));
     }
     joined(blocks)
 }
@@ -80,6 +73,10 @@ fn item(block: &Block<'_>) -> String {
 
 fn is_json(text: &str) -> bool {
     !text.starts_with('\u{feff}') && Document::parse(text.as_bytes()).is_some()
+}
+
+pub(crate) fn is_json_object(text: &str) -> bool {
+    text.trim_start().starts_with('{') && is_json(text)
 }
 
 pub(crate) fn as_json(text: &str) -> String {

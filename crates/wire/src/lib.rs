@@ -6,6 +6,7 @@
 mod arguments;
 mod blocks;
 mod content_type;
+mod fields;
 pub mod mcp;
 pub mod provider;
 pub mod splice;

@@ -4,6 +4,7 @@ use serde_json::Value;
 use weir_cut::{Document, Span};
 
 use crate::blocks::{Block, arranged, as_json, joined};
+use crate::fields::only_member;
 
 /// Two larger copies that are spelled differently count as different, rather than be built in memory.
 const MAX_COMPARED_BYTES: usize = 4 * 1024 * 1024;
@@ -15,7 +16,8 @@ pub(super) fn compose(
     structured: Option<Span<'_>>,
     as_text: bool,
 ) -> String {
-    let wrapped = structured.and_then(wrapped);
+    // SDKs wrap a value that is not an object in one with a single member.
+    let wrapped = structured.and_then(only_member);
     // The usual large result is one block, perhaps with a structured copy. Its text is moved, not cloned.
     if let [only] = &blocks[..]
         && (structured.is_none() || wrapped.is_some_and(|copy| copy.raw() == only.source.raw()))
@@ -40,12 +42,6 @@ pub(super) fn compose(
     } else {
         format!(r#"{{"content":{},"structuredContent":{}}}"#, as_json(&readable), structured.raw())
     }
-}
-
-/// SDKs wrap a value that is not an object in one with a single member.
-fn wrapped(structured: Span<'_>) -> Option<Span<'_>> {
-    let mut members = structured.members();
-    members.next().filter(|_| members.next().is_none()).map(|only| only.value)
 }
 
 /// Whether `value` holds nothing that the blocks do not.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use weir_cut::Span;
 
+use crate::fields::each;
 use crate::splice::{quoted, with_members};
 
 /// The revisions that Weir's own server speaks, newest first. The first is stateless.
@@ -85,7 +86,7 @@ pub struct Message<'a>(pub Span<'a>);
 
 /// The one message in `root`, or each of a batch.
 pub fn messages(root: Span<'_>) -> impl Iterator<Item = Message<'_>> + Clone {
-    root.elements().chain(root.is_object().then_some(root)).map(Message)
+    each(Some(root)).map(Message)
 }
 
 impl<'a> Message<'a> {

@@ -4,6 +4,7 @@ use weir_cut::Span;
 
 use super::content::compose;
 use crate::blocks::{self, Block};
+use crate::fields::{has_type, is_true};
 use crate::splice::{array, quoted, with_members};
 
 /// A result or an error that a model may read.
@@ -91,16 +92,16 @@ impl<'a> McpResult<'a> {
             Kind::Prompt => (entry.get("content").unwrap_or(entry), entry.get("role")),
             _ => (entry, None),
         };
-        let has_type = |name| block.get("type").is_some_and(|actual| actual.is(name));
         let resource = if kind == Kind::Resource {
             Some(block)
         } else {
-            block.get("resource").filter(|_| has_type("resource"))
+            block.get("resource").filter(|_| has_type(block, "resource"))
         };
-        let text =
-            resource.or(has_type("text").then_some(block)).and_then(|holder| holder.get("text"));
-        let is_media = has_type("image")
-            || has_type("audio")
+        let text = resource
+            .or(has_type(block, "text").then_some(block))
+            .and_then(|holder| holder.get("text"));
+        let is_media = has_type(block, "image")
+            || has_type(block, "audio")
             || resource.is_some_and(|resource| resource.get("blob").is_some());
         if is_media && text.is_none() {
             return self.media.push((kind, entry));
@@ -126,7 +127,7 @@ impl<'a> McpResult<'a> {
     }
 
     pub fn failed(&self) -> bool {
-        self.is_rpc_error() || self.value.get("isError").is_some_and(|flag| flag.raw() == "true")
+        self.is_rpc_error() || is_true(self.value.get("isError"))
     }
 
     pub fn is_rpc_error(&self) -> bool {

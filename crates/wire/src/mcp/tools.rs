@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use weir_cut::Span;
 
 use super::read_more::definition;
+use crate::fields::elements;
 use crate::splice::{array, with_members};
 
 /// Each tool in the result of `tools/list`, with its name.
 pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Span<'_>)> {
-    let tools = result.get("tools").into_iter().flat_map(Span::elements);
+    let tools = elements(result.get("tools"));
     tools.filter_map(|tool| Some((tool.get("name")?.as_str()?, tool)))
 }
 

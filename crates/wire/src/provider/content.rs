@@ -6,7 +6,12 @@ use weir_cut::Span;
 
 use super::tool_result::ToolResult;
 use crate::blocks::Block;
+use crate::fields::{elements, has_type, text};
 use crate::splice::array;
+
+/// A `document` is media, title and all, unless its source is text.
+const MEDIA_TYPES: [&str; 7] =
+    ["document", "image", "image_url", "input_image", "file", "input_file", "input_audio"];
 
 /// A tool search returns a handful of references. Any past this many count as text.
 const MAX_REFERENCES: usize = 64;
@@ -15,9 +20,8 @@ const MAX_REFERENCES: usize = 64;
 const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
 
 pub(super) fn read(payload: Span<'_>) -> ToolResult<'_> {
-    let mut result = ToolResult::new(payload, |result, page, keep_media| {
-        write_page("text", result, page, keep_media)
-    });
+    let mut result =
+        ToolResult::new(payload, |result, page, keep| write_page("text", result, page, keep));
     if payload.is_array() {
         payload.elements().for_each(|block| read_block(block, &mut result));
     } else {
@@ -27,42 +31,29 @@ pub(super) fn read(payload: Span<'_>) -> ToolResult<'_> {
 }
 
 fn read_block<'a>(block: Span<'a>, result: &mut ToolResult<'a>) {
-    let kind = block.get("type").and_then(Span::as_str).unwrap_or_default();
-    let source = block.get("source").filter(|_| kind == "document");
-    let is_source =
-        |wanted| source.and_then(|source| source.get("type")).is_some_and(|kind| kind.is(wanted));
-    // The title and the context of a PDF count as media.
-    if kind == "search_result" || is_source("text") || is_source("content") {
-        result.blocks.extend(
-            ["title", "context"].into_iter().filter_map(|name| block.get(name)).map(Block::of),
-        );
-    }
-    let readable = match &*kind {
-        "tool_reference"
-            if block.raw().len() <= 512 && result.references.len() < MAX_REFERENCES =>
-        {
-            return result.references.push(block);
+    let captions = || ["title", "context"].into_iter().filter_map(|name| block.get(name));
+    let has_room = block.raw().len() <= 512 && result.references.len() < MAX_REFERENCES;
+    let readable = match (&*text(block, "type").unwrap_or_default(), block.get("source")) {
+        ("tool_reference", _) if has_room => return result.references.push(block),
+        ("document", Some(source)) if has_type(source, "text") => {
+            result.blocks.extend(captions().map(Block::of));
+            source.get("data")
         }
-        "document" if is_source("text") => source.and_then(|source| source.get("data")),
-        "document" if is_source("content") => {
-            match source.and_then(|source| source.get("content")) {
-                Some(inner) if inner.is_array() => {
-                    return inner.elements().for_each(|block| read_block(block, result));
-                }
-                inner => inner,
+        ("document", Some(source)) if has_type(source, "content") => {
+            result.blocks.extend(captions().map(Block::of));
+            let content = source.get("content");
+            if content.is_some_and(Span::is_array) {
+                return elements(content).for_each(|block| read_block(block, result));
             }
+            content
         }
-        "document" | "image" | "image_url" | "input_image" | "file" | "input_file"
-        | "input_audio" => return result.media.push(block),
-        "search_result" => {
-            let label = block.get("source").and_then(Span::as_str);
-            let texts = block.get("content").into_iter().flat_map(Span::elements);
-            let texts = texts.map(|text| Block {
-                label: label.clone(),
-                ..Block::of(text.get("text").unwrap_or(text))
-            });
-            return result.blocks.extend(texts);
+        ("search_result", source) => {
+            let label = source.and_then(Span::as_str);
+            let texts = elements(block.get("content")).map(|text| text.get("text").unwrap_or(text));
+            let texts = texts.map(|text| Block { label: label.clone(), ..Block::of(text) });
+            return result.blocks.extend(captions().map(Block::of).chain(texts));
         }
+        (kind, _) if MEDIA_TYPES.contains(&kind) => return result.media.push(block),
         _ => block.get("text"),
     };
     result.blocks.push(Block::of(readable.unwrap_or(block)));

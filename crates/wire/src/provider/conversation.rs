@@ -6,8 +6,10 @@ use std::collections::HashMap;
 use sha2::{Digest, Sha256};
 use weir_cut::Span;
 
-use super::hash::hash_value;
-use super::tool_result::ToolResult;
+use super::tool_result::{ToolResult, hash_value};
+use crate::fields::text;
+
+type ReadPart<'a> = fn(Span<'a>, &mut Conversation<'a>);
 
 /// What a dialect has found in a request so far.
 #[derive(Debug, Default)]
@@ -21,11 +23,7 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Gives each part to `read`, and then adds that part to the history.
-    pub(super) fn walk(
-        &mut self,
-        parts: impl Iterator<Item = Span<'a>>,
-        mut read: impl FnMut(Span<'a>, &mut Self),
-    ) {
+    pub(super) fn walk(&mut self, parts: impl Iterator<Item = Span<'a>>, read: ReadPart<'a>) {
         for part in parts {
             read(part, self);
             self.unhashed.push(part);
@@ -56,26 +54,9 @@ impl<'a> Conversation<'a> {
     }
 }
 
-/// The elements of a list. Gemini takes a lone object for a list of one.
-pub(super) fn each(list: Option<Span<'_>>) -> impl Iterator<Item = Span<'_>> {
-    list.into_iter().flat_map(|list| list.elements().chain(list.is_object().then_some(list)))
-}
-
-/// The member `name`, if it is a string and not empty.
-pub(super) fn text<'a>(object: Span<'a>, name: &str) -> Option<Cow<'a, str>> {
-    object.get(name)?.as_str().filter(|text| !text.is_empty())
-}
-
-/// Gemini takes each key in either of two spellings.
-pub(super) fn either<'a>(object: Span<'a>, camel: &str, snake: &str) -> Option<Span<'a>> {
-    object.get(camel).or_else(|| object.get(snake))
-}
-
 /// A tool's name, after its namespace if it has one.
 pub(super) fn qualified_name(call: Span<'_>) -> Option<String> {
     let name = text(call, "name")?;
-    Some(text(call, "namespace").map_or_else(
-        || name.to_string(),
-        |space| format!("{}__{name}", space.trim_end_matches('_')),
-    ))
+    let Some(namespace) = text(call, "namespace") else { return Some(name.into_owned()) };
+    Some(format!("{}__{name}", namespace.trim_end_matches('_')))
 }

@@ -2,9 +2,9 @@
 
 use weir_cut::Document;
 
-use super::conversation::each;
 use super::dialects::Dialect;
 use super::usage::{Signal, Tally, TurnReport};
+use crate::fields::each;
 
 /// Follows one response.
 #[derive(Debug)]
@@ -39,10 +39,9 @@ impl Meter {
     }
 
     pub fn finish(self) -> TurnReport {
-        let Tally { counts, extra_usage, failed, report } = self.tally;
-        let has_usage = counts.iter().any(Option::is_some);
-        let usage = self.dialect.usage(counts.map(Option::unwrap_or_default));
-        let context = (has_usage && !failed).then(|| report.context.unwrap_or(usage.context()));
-        TurnReport { usage: has_usage.then(|| usage.plus(extra_usage)), context, ..report }
+        let Tally { extra_usage, failed, report, .. } = self.tally;
+        let counted = report.usage.filter(|_| !failed);
+        let context = counted.map(|usage| report.context.unwrap_or(usage.context()));
+        TurnReport { usage: report.usage.map(|usage| usage.plus(extra_usage)), context, ..report }
     }
 }

@@ -6,7 +6,6 @@
 mod content;
 mod conversation;
 mod dialects;
-mod hash;
 mod meter;
 mod origin;
 mod overrides;

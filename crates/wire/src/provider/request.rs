@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use weir_cut::Span;
 
-use super::conversation::{Conversation, either};
+use super::conversation::Conversation;
 use super::dialects::Dialect;
 use super::overrides::{OutputLimit, Overrides};
 use super::tool_result::ToolResult;
+use crate::fields::{either, is_true, text};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 use crate::splice::Edit;
 
@@ -30,7 +31,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn streams(self) -> bool {
-        self.root.get("stream").is_some_and(|flag| flag.raw() == "true")
+        is_true(self.root.get("stream"))
     }
 
     /// Every tool result, in order.
@@ -83,7 +84,7 @@ impl<'a> Request<'a> {
 /// A runtime's web search is a side call whose one tool the provider runs. Gateways take any
 /// provider's name for that tool in any dialect.
 fn is_hosted(tool: Span<'_>) -> bool {
-    let kind = tool.get("type").and_then(Span::as_str).unwrap_or_default();
+    let kind = text(tool, "type").unwrap_or_default();
     kind.starts_with("web_search")
         || kind.starts_with("web_fetch")
         || ["googleSearch", "urlContext"].iter().any(|key| tool.get(key).is_some())

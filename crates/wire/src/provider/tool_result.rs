@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use sha2::{Digest, Sha256};
 use weir_cut::Span;
 
-use super::hash::{hash_text, hash_value};
 use crate::blocks::{self, Block};
 use crate::splice::Edit;
 
@@ -64,16 +63,11 @@ impl<'a> ToolResult<'a> {
     }
 
     /// A hash of the call and the content, which is the same in every request that repeats it.
+    /// Stored forms are keyed by this hash, so its bytes must never change.
     pub fn fingerprint(&self) -> [u8; 32] {
-        let call = self
-            .call_id
-            .as_deref()
-            .map(str::as_bytes)
-            .or(self.history.as_ref().map(|hash| &hash[..]));
-        let media = self
-            .media
-            .iter()
-            .filter_map(|entry| MEDIA_DATA.iter().find_map(|path| entry.pointer(path)));
+        let history = self.history.as_ref().map(|hash| &hash[..]);
+        let call = self.call_id.as_deref().map(str::as_bytes).or(history);
+        let data = |entry: &Span<'a>| MEDIA_DATA.iter().find_map(|path| entry.pointer(path));
         let mut hash = Sha256::new();
         hash_text(call.unwrap_or_default(), &mut hash);
         for block in &self.blocks {
@@ -83,7 +77,7 @@ impl<'a> ToolResult<'a> {
                 hash_value(block.source, &mut hash);
             }
         }
-        for data in media {
+        for data in self.media.iter().filter_map(data) {
             if data.is_object() || data.is_array() {
                 hash_value(data, &mut hash);
             } else {
@@ -119,4 +113,24 @@ impl<'a> ToolResult<'a> {
             self.attachments.filter(|_| !keep_media).map(|parts| (parts.range(), "[]".to_owned()));
         [(self.payload.range(), payload)].into_iter().chain(dropped)
     }
+}
+
+/// Hashes what `value` means, and not how a client happened to spell it.
+pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
+    let mut members: Vec<_> =
+        value.members().filter(|member| member.value.raw() != "null").collect();
+    members.sort_by(|a, b| a.name.cmp(&b.name));
+    hash.update(&value.raw()[..1]);
+    for member in members {
+        hash_text(member.name.as_bytes(), hash);
+        hash_value(member.value, hash);
+    }
+    value.elements().for_each(|element| hash_value(element, hash));
+    let scalar = if value.is_object() || value.is_array() { "" } else { value.raw() };
+    hash_text(value.as_str().as_deref().unwrap_or(scalar).as_bytes(), hash);
+}
+
+fn hash_text(text: &[u8], hash: &mut Sha256) {
+    hash.update((text.len() as u64).to_le_bytes());
+    hash.update(text);
 }

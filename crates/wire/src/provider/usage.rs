@@ -83,7 +83,7 @@ pub(super) type Counts = [u64; 5];
 #[derive(Debug, Default)]
 pub struct Tally {
     /// The latest value of each count. Streams repeat their counts, and never add to them.
-    pub(super) counts: [Option<u64>; 5],
+    counts: [Option<u64>; 5],
     /// Tokens that are paid for, but that the counts leave out.
     pub(super) extra_usage: Usage,
     pub(super) failed: bool,
@@ -93,11 +93,17 @@ pub struct Tally {
 
 impl Tally {
     /// Takes the counts at `paths`, and returns whether there was a `usage`.
-    pub(super) fn record_usage(&mut self, usage: Option<Span<'_>>, paths: &[&str]) -> bool {
+    pub(super) fn record_usage(
+        &mut self,
+        usage: Option<Span<'_>>,
+        paths: &[&str],
+        convert: fn(Counts) -> Usage,
+    ) -> bool {
         let Some(usage) = usage else { return false };
-        for (count, path) in self.counts.iter_mut().zip(paths) {
-            *count = count_at(usage, path).or(*count);
-        }
+        let latest = read_counts(usage, paths);
+        self.counts = std::array::from_fn(|at| latest[at].or(self.counts[at]));
+        let counts = self.counts.map(Option::unwrap_or_default);
+        self.report.usage = self.counts.iter().any(Option::is_some).then(|| convert(counts));
         true
     }
 
@@ -131,6 +137,6 @@ impl Tally {
     }
 }
 
-pub(super) fn count_at(usage: Span<'_>, path: &str) -> Option<u64> {
-    usage.pointer(path)?.raw().parse().ok()
+pub(super) fn read_counts(usage: Span<'_>, paths: &[&str]) -> [Option<u64>; 5] {
+    std::array::from_fn(|at| usage.pointer(paths.get(at)?)?.raw().parse().ok())
 }

@@ -3,11 +3,10 @@
 use serde_json::json;
 use weir_cut::Span;
 
-use super::{Dialect, Endpoint, Purpose, RequestLine};
+use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
-use crate::provider::conversation::{Conversation, each, text};
-use crate::provider::overrides::OutputFields;
-use crate::provider::usage::{Counts, Signal, Tally, Usage, count_at};
+use crate::provider::usage::{Counts, Usage, read_counts};
 
 const COUNTS: [&str; 4] =
     ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens", "/output_tokens"];
@@ -43,13 +42,11 @@ impl Dialect for Messages {
         let message = event.get("message").unwrap_or(event);
         tally.record_model(message.get("model"));
         tally.record_output(event.get("delta"));
-        let blocks = message.get("content").into_iter().flat_map(Span::elements);
-        for block in event.get("content_block").into_iter().chain(blocks) {
-            if block.get("type").is_some_and(|kind| kind.is("tool_use")) {
-                tally.record_call(block, "id");
-            }
+        let blocks = event.get("content_block").into_iter().chain(elements(message.get("content")));
+        for call in blocks.filter(|&block| has_type(block, "tool_use")) {
+            tally.record_call(call, "id");
         }
-        let has_usage = tally.record_usage(message.get("usage"), &COUNTS);
+        let has_usage = tally.record_usage(message.get("usage"), &COUNTS, to_usage);
         if let Some(iterations) = message.pointer("/usage/iterations") {
             read_iterations(iterations, tally);
         }
@@ -61,10 +58,6 @@ impl Dialect for Messages {
             Some("message_stop" | "error") => Signal::End,
             _ => Signal::Content,
         }
-    }
-
-    fn usage(&self, [input, cache_read, cache_write, output, _]: Counts) -> Usage {
-        Usage { input, cache_read, cache_write, output }
     }
 
     fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
@@ -82,7 +75,7 @@ fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
         (Some("tool_use"), _) => conversation.add_call(text(block, "id"), Some(block)),
         (Some("tool_result"), Some(payload)) => {
             let mut result = content::read(payload);
-            result.failed = block.get("is_error").is_some_and(|flag| flag.raw() == "true");
+            result.failed = is_true(block.get("is_error"));
             conversation.add_result(text(block, "tool_use_id"), block, result);
         }
         _ => {}
@@ -93,13 +86,15 @@ fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
 fn read_iterations(iterations: Span<'_>, tally: &mut Tally) {
     tally.extra_usage = Usage::default();
     for iteration in iterations.elements() {
-        let [input, cache_read, cache_write, output] =
-            COUNTS.map(|path| count_at(iteration, path).unwrap_or(0));
-        let usage = Usage { input, cache_read, cache_write, output };
+        let usage = to_usage(read_counts(iteration, &COUNTS).map(Option::unwrap_or_default));
         match text(iteration, "type").as_deref() {
             Some("compaction") => tally.extra_usage = tally.extra_usage.plus(usage),
             Some("message") => tally.report.context = Some(usage.context()),
             _ => {}
         }
     }
+}
+
+fn to_usage([input, cache_read, cache_write, output, _]: Counts) -> Usage {
+    Usage { input, cache_read, cache_write, output }
 }

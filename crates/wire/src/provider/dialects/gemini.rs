@@ -1,15 +1,14 @@
 //! Google's `generateContent` API.
 
 use serde_json::json;
-use weir_cut::{Document, Span};
+use weir_cut::Span;
 
-use super::{Dialect, Endpoint, Purpose, RequestLine};
-use crate::blocks::Block;
+use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use crate::blocks::{Block, is_json_object};
+use crate::fields::{each, either, elements, only_member, text};
 use crate::provider::content;
-use crate::provider::conversation::{Conversation, each, either, text};
-use crate::provider::overrides::OutputFields;
 use crate::provider::tool_result::ToolResult;
-use crate::provider::usage::{Counts, Signal, Tally, Usage};
+use crate::provider::usage::{Counts, Usage};
 
 const COUNTS: [&str; 5] = [
     "/promptTokenCount",
@@ -52,20 +51,15 @@ impl Dialect for Gemini {
     fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal {
         let chunk = event.get("response").unwrap_or(event);
         tally.record_model(chunk.get("modelVersion"));
-        tally.record_usage(chunk.get("usageMetadata"), &COUNTS);
-        for candidate in chunk.get("candidates").into_iter().flat_map(Span::elements) {
-            for part in candidate.pointer("/content/parts").into_iter().flat_map(Span::elements) {
+        tally.record_usage(chunk.get("usageMetadata"), &COUNTS, to_usage);
+        for candidate in elements(chunk.get("candidates")) {
+            for part in elements(candidate.pointer("/content/parts")) {
                 tally.record_output(part.get("text"));
                 tally.report.calls_tools |= either(part, "functionCall", "function_call").is_some();
             }
             tally.report.is_final |= candidate.get("finishReason").is_some();
         }
         if tally.report.is_final { Signal::Finished } else { Signal::Content }
-    }
-
-    fn usage(&self, [prompt, cache_read, tool_prompts, candidates, thoughts]: Counts) -> Usage {
-        let input = prompt.saturating_sub(cache_read).saturating_add(tool_prompts);
-        Usage { input, cache_read, cache_write: 0, output: candidates.saturating_add(thoughts) }
     }
 
     fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
@@ -86,25 +80,26 @@ fn read_part<'a>(part: Span<'a>, conversation: &mut Conversation<'a>) {
     let Some(reply) = either(part, "functionResponse", "function_response") else { return };
     let Some(response) = reply.get("response") else { return };
     // By convention the one member `output` or `error` holds the text.
-    let mut members = response.members();
-    let mut result = match (members.next(), members.next()) {
-        (Some(only), None) if only.value.is_string() => content::read(only.value),
-        _ => ToolResult {
+    let mut result = match only_member(response).filter(|value| value.is_string()) {
+        Some(text) => content::read(text),
+        None => ToolResult {
             blocks: vec![Block::of(response)],
             ..ToolResult::new(response, write_page)
         },
     };
     result.failed = response.get("error").is_some();
     result.attachments = reply.get("parts");
-    result.media.extend(result.attachments.into_iter().flat_map(Span::elements));
+    result.media.extend(elements(result.attachments));
     conversation.add_result(text(reply, "id"), reply, result);
 }
 
 /// A response has to stay an object, so any other page is wrapped in one.
 fn write_page(_result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String {
-    serde_json::from_str::<String>(page)
-        .ok()
-        .filter(|text| !text.starts_with('\u{feff}'))
-        .filter(|text| Document::parse(text.as_bytes()).is_some_and(|json| json.root().is_object()))
-        .unwrap_or_else(|| format!(r#"{{"output":{page}}}"#))
+    let object = serde_json::from_str::<String>(page).ok().filter(|text| is_json_object(text));
+    object.unwrap_or_else(|| format!(r#"{{"output":{page}}}"#))
+}
+
+fn to_usage([prompt, cache_read, tool_prompts, candidates, thoughts]: Counts) -> Usage {
+    let input = prompt.saturating_sub(cache_read).saturating_add(tool_prompts);
+    Usage { input, cache_read, cache_write: 0, output: candidates.saturating_add(thoughts) }
 }

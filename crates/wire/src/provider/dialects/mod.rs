@@ -12,7 +12,8 @@ use weir_cut::Span;
 
 use super::conversation::Conversation;
 use super::overrides::OutputFields;
-use super::usage::{Counts, Signal, Tally, Usage};
+use super::usage::{Signal, Tally};
+use crate::fields::elements;
 use crate::splice::Edit;
 
 /// Every dialect. No two claim the same path.
@@ -33,9 +34,6 @@ pub trait Dialect: Debug + Sync {
     /// Reads one event of a stream, or a whole response.
     fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal;
 
-    /// Converts the counts that [`Dialect::read_response`] recorded.
-    fn usage(&self, counts: Counts) -> Usage;
-
     /// The body of an error with this HTTP `status`, as the provider's own clients expect it.
     fn error_body(&self, status: u16, code: &str, message: &str) -> String;
 
@@ -46,7 +44,7 @@ pub trait Dialect: Debug + Sync {
 
     /// The tools, or groups of tools, that the request offers.
     fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
-        listed_tools(body).collect()
+        elements(body.get("tools")).chain(elements(body.get("functions"))).collect()
     }
 
     /// Whether the provider keeps this turn, so that the next may send results without their calls.
@@ -69,13 +67,8 @@ pub trait Dialect: Debug + Sync {
     }
 }
 
-fn listed_tools(body: Span<'_>) -> impl Iterator<Item = Span<'_>> {
-    [body.get("tools"), body.get("functions")].into_iter().flatten().flat_map(Span::elements)
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// A turn of a model.
     Turn,
     /// A summary of the conversation, which costs tokens but is no turn.
     Compaction,

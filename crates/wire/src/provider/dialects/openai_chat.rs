@@ -3,11 +3,10 @@
 use serde_json::json;
 use weir_cut::Span;
 
-use super::{Dialect, Endpoint, Purpose, RequestLine};
+use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use crate::fields::{each, elements, is_true, text};
 use crate::provider::content;
-use crate::provider::conversation::{Conversation, each, text};
-use crate::provider::overrides::OutputFields;
-use crate::provider::usage::{Counts, Signal, Tally, Usage};
+use crate::provider::usage::{Counts, Usage};
 use crate::splice::{Edit, set_member};
 
 const COUNTS: [&str; 4] = [
@@ -36,10 +35,10 @@ impl Dialect for Chat {
 
     fn read_response(&self, chunk: Span<'_>, tally: &mut Tally) -> Signal {
         tally.record_model(chunk.get("model"));
-        let has_usage = tally.record_usage(chunk.get("usage"), &COUNTS);
+        let has_usage = tally.record_usage(chunk.get("usage"), &COUNTS, to_usage);
         let usage_only = has_usage && chunk.get("error").is_none();
         let mut signal = if usage_only { Signal::UsageOnly } else { Signal::Content };
-        for choice in chunk.get("choices").into_iter().flat_map(Span::elements) {
+        for choice in elements(chunk.get("choices")) {
             let message = choice.get("delta").or_else(|| choice.get("message"));
             tally.record_output(message);
             tally.report.calls_tools |=
@@ -50,11 +49,6 @@ impl Dialect for Chat {
         signal
     }
 
-    fn usage(&self, [all_input, cache_read, cache_write, output, _]: Counts) -> Usage {
-        let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write);
-        Usage { input, cache_read, cache_write, output }
-    }
-
     fn error_body(&self, status: u16, code: &str, message: &str) -> String {
         let kind = if status < 500 { "invalid_request_error" } else { "server_error" };
         json!({"error": {"message": message, "type": kind, "param": null, "code": code}})
@@ -63,11 +57,7 @@ impl Dialect for Chat {
 
     fn ask_for_usage(&self, root: Span<'_>) -> Option<Edit> {
         match root.get("stream_options").filter(|options| options.is_object()) {
-            Some(options)
-                if options.get("include_usage").is_some_and(|flag| flag.raw() == "true") =>
-            {
-                None
-            }
+            Some(options) if is_true(options.get("include_usage")) => None,
             Some(options) => Some(set_member(options, "include_usage", "true")),
             None => Some(set_member(root, "stream_options", r#"{"include_usage":true}"#)),
         }
@@ -85,4 +75,9 @@ fn read_message<'a>(message: Span<'a>, conversation: &mut Conversation<'a>) {
         let result = content::read(payload);
         conversation.add_result(text(message, "tool_call_id"), message, result);
     }
+}
+
+pub(super) fn to_usage([all_input, cache_read, cache_write, output, _]: Counts) -> Usage {
+    let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write);
+    Usage { input, cache_read, cache_write, output }
 }

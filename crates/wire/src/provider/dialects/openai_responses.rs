@@ -2,14 +2,12 @@
 
 use weir_cut::Span;
 
-use super::openai_chat::Chat;
-use super::{Dialect, Endpoint, Purpose, RequestLine, listed_tools};
+use super::openai_chat::{Chat, to_usage};
+use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
 use crate::blocks::Block;
+use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
-use crate::provider::conversation::{Conversation, each, text};
-use crate::provider::overrides::OutputFields;
 use crate::provider::tool_result::ToolResult;
-use crate::provider::usage::{Counts, Signal, Tally, Usage};
 
 const COUNTS: [&str; 4] = [
     "/input_tokens",
@@ -48,15 +46,15 @@ impl Dialect for Responses {
         tally.record_model(response.get("model"));
         tally.record_output(event.get("delta"));
         let done = event.get("item").filter(|_| kind.ends_with(".done"));
-        let output = response.get("output").into_iter().flat_map(Span::elements);
+        let output = elements(response.get("output"));
         done.into_iter().chain(output).for_each(|item| tally.record_call(item, "call_id"));
-        if response.get("background").is_some_and(|flag| flag.raw() == "true") {
+        if is_true(response.get("background")) {
             tally.report.background = response.get("id").and_then(Span::as_str).map(Into::into);
         }
         let status = text(response, "status").unwrap_or_default();
         tally.failed |= status == "failed";
         if !matches!(&*status, "queued" | "in_progress") {
-            tally.report.is_final |= tally.record_usage(response.get("usage"), &COUNTS);
+            tally.report.is_final |= tally.record_usage(response.get("usage"), &COUNTS, to_usage);
         }
         match &*kind {
             "response.completed" | "response.incomplete" | "response.failed" => Signal::End,
@@ -64,20 +62,14 @@ impl Dialect for Responses {
         }
     }
 
-    fn usage(&self, counts: Counts) -> Usage {
-        Chat.usage(counts)
-    }
-
     fn error_body(&self, status: u16, code: &str, message: &str) -> String {
         Chat.error_body(status, code, message)
     }
 
     fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
-        let items = body.get("input").into_iter().flat_map(Span::elements);
-        let added = items
-            .filter(|item| item.get("type").is_some_and(|kind| kind.is("additional_tools")))
-            .filter_map(|item| item.get("tools"));
-        listed_tools(body).chain(added.flat_map(Span::elements)).collect()
+        let items = elements(body.get("input")).filter(|&item| has_type(item, "additional_tools"));
+        let added = items.flat_map(|item| elements(item.get("tools")));
+        Chat.tools(body).into_iter().chain(added).collect()
     }
 
     fn keeps_state(&self, root: Span<'_>) -> bool {
