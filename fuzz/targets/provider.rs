@@ -5,11 +5,11 @@
 
 #![no_main]
 
-use weir_cut::{Document, Span};
+use weir_json::{Document, Span};
 use weir_fuzz::{json, settings, stretched};
 use weir_wire::mcp::{self, Id, IdScanner, McpResult, Rewrite};
 use weir_wire::provider::{DIALECTS, Dialect, Meter, Request, Signal, ToolResult, TurnReport};
-use weir_wire::splice::{self, Edit, quoted};
+use weir_json::splice::{self, Edit, quoted};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (page, body) = settings(input);

@@ -8,6 +8,7 @@ pub mod escape;
 pub mod pointer;
 mod scan;
 mod span;
+pub mod splice;
 mod tree;
 
 pub use block::find_near;

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
-use weir_cut::{Document, member_pointer};
+use weir_json::{Document, Span, pointer};
 
 /// The arguments as they were sent. A pointer names a place in the JSON, or else a query parameter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl Arguments {
         let above = |digits: &str| integer(digits).filter(|&value| value > maximum.into());
         let in_json = self.json.as_deref().and_then(|json| {
             let document = Document::parse(json.as_bytes())?;
-            document.root().pointer(pointer).map(weir_cut::Span::range)
+            document.root().pointer(pointer).map(Span::range)
         });
         if let Some((json, place)) = self.json.as_mut().zip(in_json) {
             let from = above(&json[place.clone()])?;
@@ -33,7 +33,7 @@ impl Arguments {
         // Servers differ on which of two values counts, so each is lowered.
         let pairs = self.query.as_deref()?.split('&').map(|pair| {
             let Some((key, value)) = pair.split_once('=') else { return pair.to_owned() };
-            let from = (member_pointer("", &decoded(key)) == pointer)
+            let from = (pointer::member("", &decoded(key)) == pointer)
                 .then(|| above(&decoded(value)))
                 .flatten();
             largest = largest.max(from);

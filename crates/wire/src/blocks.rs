@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use weir_cut::{Document, Span};
-
-use crate::splice::{array, object, quoted};
+use weir_json::splice::{array, object, quoted};
+use weir_json::{Document, Span};
 
 /// More blocks than this are a list of items, whatever they hold.
 const MAX_JOINED_BLOCKS: usize = 8;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use weir_cut::Span;
+use weir_json::Span;
 
 /// The elements of a list. A lone object counts as a list of one, as it does for Gemini and JSON-RPC.
 pub(crate) fn each(list: Option<Span<'_>>) -> impl Iterator<Item = Span<'_>> + Clone {

@@ -9,8 +9,8 @@ mod content_type;
 mod fields;
 pub mod mcp;
 pub mod provider;
-pub mod splice;
 pub mod sse;
 
 pub use arguments::Arguments;
 pub use content_type::charset;
+pub use weir_json::splice;

@@ -1,10 +1,10 @@
 //! The rules of each provider dialect. A test picks its dialect by a path, as the server does.
 
-use weir_cut::Document;
+use weir_json::Document;
+use weir_json::splice::edited;
 use weir_wire::provider::{
     Dialect, Endpoint, Meter, OutputLimit, Request, Signal, ToolResult, TurnReport, Usage,
 };
-use weir_wire::splice::edited;
 
 const CHAT: &str = "/chat/completions";
 const GEMINI: &str = "/m:generateContent";

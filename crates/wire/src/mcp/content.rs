@@ -1,7 +1,7 @@
 //! Makes one document of a result's blocks and its structured copy, so that one budget covers all.
 
 use serde_json::Value;
-use weir_cut::{Document, Span};
+use weir_json::{Document, Span};
 
 use crate::blocks::{Block, arranged, as_json, joined};
 use crate::fields::only_member;

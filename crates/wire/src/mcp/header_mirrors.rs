@@ -3,7 +3,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use weir_cut::Span;
+use weir_json::Span;
 
 /// Which header mirrors the integer at each pointer, by a tool's `inputSchema`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ impl Mirrors {
 
     fn collect(&mut self, schema: Span<'_>, path: &str) {
         for property in schema.get("properties").into_iter().flat_map(Span::members) {
-            let path = weir_cut::member_pointer(path, &property.name);
+            let path = weir_json::pointer::member(path, &property.name);
             self.collect(property.value, &path);
             if let Some(name) = property.value.get("x-mcp-header").and_then(Span::as_str) {
                 self.0.push((path, format!("mcp-param-{}", name.to_ascii_lowercase())));

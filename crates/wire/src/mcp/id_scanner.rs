@@ -1,6 +1,6 @@
 //! Finds the JSON-RPC ids in a message that is too large to hold or too broken to parse.
 
-use weir_cut::Document;
+use weir_json::Document;
 
 use super::message::Id;
 

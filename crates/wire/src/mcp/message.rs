@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::{quoted, with_members};
 
 use crate::fields::each;
-use crate::splice::{quoted, with_members};
 
 /// The revisions that Weir's own server speaks, newest first. The first is stateless.
 pub const REVISIONS: [&str; 5] =

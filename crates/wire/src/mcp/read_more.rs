@@ -1,8 +1,8 @@
 //! The `read_more` tool, by which a model reads the rest of a result.
 
-use weir_cut::{BadQuery, Query, Span};
-
-use crate::splice::quoted;
+use weir_cut::{BadQuery, Query};
+use weir_json::Span;
+use weir_json::splice::quoted;
 
 pub const READ_MORE: &str = "read_more";
 

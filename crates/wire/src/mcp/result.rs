@@ -1,11 +1,11 @@
 //! What a model can read in a reply, and how a page takes its place.
 
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::{array, quoted, with_members};
 
 use super::content::compose;
 use crate::blocks::{self, Block};
 use crate::fields::{has_type, is_true};
-use crate::splice::{array, quoted, with_members};
 
 /// A result or an error that a model may read.
 #[derive(Debug)]
@@ -201,7 +201,7 @@ impl<'a> McpResult<'a> {
 
 #[cfg(test)]
 mod tests {
-    use weir_cut::Document;
+    use weir_json::Document;
 
     use super::*;
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::{array, with_members};
 
 use super::read_more::definition;
 use crate::fields::elements;
-use crate::splice::{array, with_members};
 
 /// Each tool in the result of `tools/list`, with its name.
 pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Span<'_>)> {

@@ -2,12 +2,12 @@
 //!
 //! Gateways pass one provider's blocks in another's dialect, so every dialect reads every type.
 
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::array;
 
 use super::tool_result::ToolResult;
 use crate::blocks::Block;
 use crate::fields::{elements, has_type, text};
-use crate::splice::array;
 
 /// A `document` is media, title and all, unless its source is text.
 const MEDIA_TYPES: [&str; 7] =

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
-use weir_cut::Span;
+use weir_json::Span;
 
 use super::tool_result::{ToolResult, hash_value};
 use crate::fields::text;

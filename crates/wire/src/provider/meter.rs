@@ -1,6 +1,6 @@
 //! Reads a response for its usage, and for the calls that it makes.
 
-use weir_cut::Document;
+use weir_json::Document;
 
 use super::dialects::Dialect;
 use super::usage::{Signal, Tally, TurnReport};

@@ -1,6 +1,6 @@
 //! How Claude Code, Codex and OpenCode say which session and agent a request belongs to.
 
-use weir_cut::{Document, Span};
+use weir_json::{Document, Span};
 
 use super::request::Request;
 

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use weir_cut::Span;
-
-use crate::splice::{Edit, quoted, set_member};
+use weir_json::Span;
+use weir_json::splice::{Edit, quoted, set_member};
 
 /// What a request says about its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

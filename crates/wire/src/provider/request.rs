@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::Edit;
 
 use super::conversation::Conversation;
 use super::dialects::Dialect;
@@ -10,7 +11,6 @@ use super::overrides::{OutputLimit, Overrides};
 use super::tool_result::ToolResult;
 use crate::fields::{either, is_true, text};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
-use crate::splice::Edit;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::Edit;
 
 use crate::blocks::{self, Block};
-use crate::splice::Edit;
 
 /// Where each kind of media block has its bytes.
 const MEDIA_DATA: [&str; 8] = [

@@ -1,6 +1,6 @@
 //! What a turn used, in the same terms for every dialect.
 
-use weir_cut::Span;
+use weir_json::Span;
 
 use super::conversation::qualified_name;
 

@@ -1,7 +1,7 @@
 //! Anthropic's Messages API, also as Vertex AI serves it.
 
 use serde_json::json;
-use weir_cut::Span;
+use weir_json::Span;
 
 use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
 use crate::fields::{each, elements, has_type, is_true, text};

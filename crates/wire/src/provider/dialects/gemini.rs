@@ -1,7 +1,7 @@
 //! Google's `generateContent` API.
 
 use serde_json::json;
-use weir_cut::Span;
+use weir_json::Span;
 
 use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
 use crate::blocks::{Block, is_json_object};

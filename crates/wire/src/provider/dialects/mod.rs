@@ -8,13 +8,13 @@ mod openai_responses;
 use std::fmt::Debug;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::Edit;
 
 use super::conversation::Conversation;
 use super::overrides::OutputFields;
 use super::usage::{Signal, Tally};
 use crate::fields::elements;
-use crate::splice::Edit;
 
 /// Every dialect. No two claim the same path.
 pub const DIALECTS: &[&dyn Dialect] =

@@ -1,13 +1,13 @@
 //! OpenAI's Chat Completions API.
 
 use serde_json::json;
-use weir_cut::Span;
+use weir_json::Span;
+use weir_json::splice::{Edit, set_member};
 
 use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
 use crate::fields::{each, elements, is_true, text};
 use crate::provider::content;
 use crate::provider::usage::{Counts, Usage};
-use crate::splice::{Edit, set_member};
 
 const COUNTS: [&str; 4] = [
     "/prompt_tokens",

@@ -1,6 +1,6 @@
 //! OpenAI's Responses API, with its stored conversations.
 
-use weir_cut::Span;
+use weir_json::Span;
 
 use super::openai_chat::{Chat, to_usage};
 use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};

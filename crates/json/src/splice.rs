@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use weir_cut::Span;
+use crate::span::Span;
 
 /// A range of bytes, and the text that replaces them.
 pub type Edit = (Range<usize>, String);
@@ -17,7 +17,7 @@ pub fn array<T: AsRef<str>>(elements: impl IntoIterator<Item = T>) -> String {
     enclosed('[', elements, ']')
 }
 
-pub(crate) fn object<T: AsRef<str>>(members: impl IntoIterator<Item = T>) -> String {
+pub fn object<T: AsRef<str>>(members: impl IntoIterator<Item = T>) -> String {
     enclosed('{', members, '}')
 }
 
@@ -32,7 +32,7 @@ fn enclosed<T: AsRef<str>>(open: char, parts: impl IntoIterator<Item = T>, close
 
 /// `original` with each named member set to the given JSON, or removed where none is given. A member
 /// keeps its place, and a new one comes last.
-pub(crate) fn with_members(original: Span<'_>, changes: &[(&str, Option<&str>)]) -> String {
+pub fn with_members(original: Span<'_>, changes: &[(&str, Option<&str>)]) -> String {
     let mut unused: Vec<_> = changes.to_vec();
     let mut members = Vec::new();
     for member in original.members() {
@@ -58,7 +58,7 @@ pub fn replaced(outer: Span<'_>, inner: Span<'_>, json: &str) -> String {
 }
 
 /// The edit that sets one member of `object` to `json`, and leaves every other byte alone.
-pub(crate) fn set_member(object: Span<'_>, name: &str, json: &str) -> Edit {
+pub fn set_member(object: Span<'_>, name: &str, json: &str) -> Edit {
     if let Some(member) = object.members().filter(|member| member.name == name).last() {
         return (member.value.range(), json.to_owned());
     }
