@@ -18,7 +18,7 @@ pub struct IdScanner {
     member_depth: usize,
     in_string: bool,
     after_backslash: bool,
-    /// The key or the value being read at that depth.
+    /// The key or the value being read at `member_depth`.
     token: Vec<u8>,
     key: String,
     current: Envelope,
@@ -43,45 +43,39 @@ impl IdScanner {
     /// Reads the next piece. Anything before the first bracket is skipped.
     pub fn push(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            let at_member_depth = self.depth == self.member_depth && self.depth > 0;
-            match byte {
-                _ if self.after_backslash => self.after_backslash = false,
-                _ if self.in_string => {
-                    (self.in_string, self.after_backslash) = (byte != b'"', byte == b'\\')
+            self.read(byte);
+        }
+    }
+
+    fn read(&mut self, byte: u8) {
+        let at_member_depth = self.depth == self.member_depth && self.depth > 0;
+        let is_space = matches!(byte, b' ' | b'\t' | b'\r' | b'\n');
+        match byte {
+            _ if self.after_backslash => self.after_backslash = false,
+            b'\\' if self.in_string => self.after_backslash = true,
+            b'"' if self.depth > 0 => self.in_string = !self.in_string,
+            _ if self.in_string => {}
+            b'{' | b'[' => {
+                if self.depth == 0 {
+                    self.member_depth = if byte == b'[' { 2 } else { 1 };
                 }
-                b'"' if self.depth > 0 => self.in_string = true,
-                b'{' | b'[' => {
-                    if self.depth == 0 {
-                        self.member_depth = if byte == b'[' { 2 } else { 1 };
-                    }
-                    self.depth += 1;
-                    continue;
-                }
-                b'}' | b']' => {
-                    if at_member_depth {
-                        self.end_message();
-                    }
-                    self.depth = self.depth.saturating_sub(1);
-                    continue;
-                }
-                b':' if at_member_depth => {
-                    self.start_value();
-                    continue;
-                }
-                b',' if at_member_depth => {
-                    self.end_member();
-                    continue;
-                }
-                b' ' | b'\t' | b'\r' | b'\n'
-                    if self.token.last().is_none_or(u8::is_ascii_whitespace) =>
-                {
-                    continue;
-                }
-                _ => {}
+                self.depth += 1;
+                return;
             }
-            if at_member_depth && self.token.len() < MAX_TOKEN_BYTES {
-                self.token.push(byte);
+            b'}' | b']' => {
+                if at_member_depth {
+                    self.end_message();
+                }
+                self.depth = self.depth.saturating_sub(1);
+                return;
             }
+            b':' if at_member_depth => return self.start_value(),
+            b',' if at_member_depth => return self.end_member(),
+            _ if is_space && self.token.last().is_none_or(u8::is_ascii_whitespace) => return,
+            _ => {}
+        }
+        if at_member_depth && self.token.len() < MAX_TOKEN_BYTES {
+            self.token.push(byte);
         }
     }
 

@@ -59,11 +59,8 @@ impl Id {
     }
 
     fn error_reply(&self, code: i32, message: &str, data: &str) -> String {
-        format!(
-            r#"{{"jsonrpc":"2.0","id":{},"error":{{"code":{code},"message":{}{data}}}}}"#,
-            self.0,
-            quoted(message)
-        )
+        let error = format!(r#"{{"code":{code},"message":{}{data}}}"#, quoted(message));
+        format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, self.0)
     }
 }
 

@@ -73,8 +73,6 @@ pub(super) fn definition(name: &str) -> String {
 /// A tool's result of one text block. A stateless client needs the result marked as complete.
 pub fn text_result(text: &str, is_error: bool, stateless: bool) -> String {
     let kind = if stateless { r#","resultType":"complete""# } else { "" };
-    format!(
-        r#"{{"content":[{{"type":"text","text":{}}}],"isError":{is_error}{kind}}}"#,
-        quoted(text)
-    )
+    let text = quoted(text);
+    format!(r#"{{"content":[{{"type":"text","text":{text}}}],"isError":{is_error}{kind}}}"#)
 }

@@ -192,10 +192,8 @@ impl<'a> McpResult<'a> {
         if self.value.get("ttlMs").is_some() {
             changes.extend([("ttlMs", Some("0")), ("cacheScope", Some(r#""private""#))]);
         }
-        with_members(
-            self.holder,
-            &[("result", Some(&with_members(self.value, &changes))), ("error", None)],
-        )
+        let result = with_members(self.value, &changes);
+        with_members(self.holder, &[("result", Some(&result)), ("error", None)])
     }
 }
 

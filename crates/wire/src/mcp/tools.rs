@@ -36,8 +36,6 @@ pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> Strin
 pub fn with_tools_capability(result: Span<'_>) -> Option<String> {
     let capabilities =
         result.get("capabilities").filter(|all| all.is_object() && all.get("tools").is_none())?;
-    Some(with_members(
-        result,
-        &[("capabilities", Some(&with_members(capabilities, &[("tools", Some("{}"))])))],
-    ))
+    let capabilities = with_members(capabilities, &[("tools", Some("{}"))]);
+    Some(with_members(result, &[("capabilities", Some(&capabilities))]))
 }

@@ -3,6 +3,7 @@
 use weir_json::{Document, Span};
 
 use super::request::Request;
+use crate::fields;
 
 /// What a runtime says of a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Origin {
 }
 
 fn text(object: Option<Span<'_>>, name: &str) -> Option<String> {
-    object?.get(name)?.as_str().filter(|text| !text.is_empty()).map(Into::into)
+    fields::text(object?, name).map(Into::into)
 }
 
 /// A member of the JSON object that a runtime has put in a string.
@@ -56,12 +57,10 @@ fn open_code(header: &impl Fn(&str) -> Option<String>) -> Option<Origin> {
     let id = ["x-opencode-session-id", "x-opencode-session", "x-session-id", "x-session-affinity"]
         .into_iter()
         .find_map(header)?;
-    Some(
-        match ["x-opencode-parent-session-id", "x-parent-session-id"].into_iter().find_map(header) {
-            None => Origin { session: Some(id), ..Origin::default() },
-            parent => Origin { agent: Some(id), parent, ..Origin::default() },
-        },
-    )
+    match ["x-opencode-parent-session-id", "x-parent-session-id"].into_iter().find_map(header) {
+        None => Some(Origin { session: Some(id), ..Origin::default() }),
+        parent => Some(Origin { agent: Some(id), parent, ..Origin::default() }),
+    }
 }
 
 fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Option<Origin> {
@@ -81,11 +80,6 @@ fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Op
     let auxiliary = subagent.is_some_and(|kind| kind != "collab_spawn")
         || embedded(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
     let agent = thread.filter(|thread| is_child && Some(thread) != session.as_ref());
-    (session.is_some() || agent.is_some() || auxiliary).then_some(Origin {
-        session,
-        agent,
-        parent,
-        kind: None,
-        auxiliary,
-    })
+    let is_codex = session.is_some() || agent.is_some() || auxiliary;
+    is_codex.then_some(Origin { session, agent, parent, kind: None, auxiliary })
 }

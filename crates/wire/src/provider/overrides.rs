@@ -23,7 +23,7 @@ impl Default for OutputLimit {
 }
 
 /// What a dialect finds of a request's output limit, and where a lower one would go.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct OutputFields {
     pub(super) limit: OutputLimit,
     places: Vec<LimitPlace>,
@@ -96,8 +96,7 @@ impl Overrides {
         let (mut model, mut limits) = (model.map(Span::range), output.places);
         for place in model.iter_mut().chain(limits.iter_mut().map(|limit| &mut limit.range)) {
             let earlier = pending.iter().filter(|(range, _)| range.end <= place.start);
-            let start =
-                earlier.fold(place.start, |at, (range, text)| at + text.len() - range.len());
+            let start = earlier.fold(place.start, |at, (old, new)| at + new.len() - old.len());
             *place = start..start + place.len();
         }
         Self { model, limits }
@@ -106,12 +105,10 @@ impl Overrides {
     /// The edits that lower the output limit to `tokens` or add one, and that name another `model`
     /// if the body names one.
     pub fn edits(&self, tokens: Option<u64>, model: Option<&str>) -> Vec<Edit> {
-        let limits =
-            self.limits.iter().filter_map(|LimitPlace { current, range, prefix, suffix }| {
-                let tokens =
-                    tokens.filter(|&tokens| current.is_none_or(|current| current > tokens))?;
-                Some((range.clone(), format!("{prefix}{tokens}{suffix}")))
-            });
+        let limits = self.limits.iter().filter_map(|place| {
+            let tokens = tokens.filter(|&tokens| place.current.is_none_or(|old| old > tokens))?;
+            Some((place.range.clone(), format!("{}{tokens}{}", place.prefix, place.suffix)))
+        });
         limits.chain(self.model.clone().zip(model.map(quoted))).collect()
     }
 }

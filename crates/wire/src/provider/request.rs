@@ -51,14 +51,10 @@ impl<'a> Request<'a> {
     pub fn read_more_tool(self) -> Option<String> {
         let mut names = Vec::new();
         self.dialect.tools(self.body).into_iter().for_each(|tool| collect_names(tool, &mut names));
-        let ends_in = |name: &str, end| {
-            name.strip_suffix(end)
-                .is_some_and(|prefix| prefix.is_empty() || prefix.ends_with(['_', '.', '/', '-']))
-        };
-        let found = [FALLBACK_NAME, READ_MORE]
-            .into_iter()
-            .find_map(|end| names.iter().find(|name| name.len() <= 128 && ends_in(name, end)));
-        found.map(ToString::to_string)
+        let is_prefix = |prefix: &str| prefix.is_empty() || prefix.ends_with(['_', '.', '/', '-']);
+        names.retain(|name| name.len() <= 128);
+        let find = |end| names.iter().find(|name| name.strip_suffix(end).is_some_and(is_prefix));
+        find(FALLBACK_NAME).or_else(|| find(READ_MORE)).map(ToString::to_string)
     }
 
     /// Whether the provider keeps this turn, so that the next may send results without their calls.
@@ -92,10 +88,8 @@ fn is_hosted(tool: Span<'_>) -> bool {
 
 fn collect_names<'a>(tool: Span<'a>, names: &mut Vec<Cow<'a, str>>) {
     let declarations = || either(tool, "functionDeclarations", "function_declarations");
-    match tool.get("tools").or_else(declarations) {
-        Some(group) => group.elements().for_each(|tool| collect_names(tool, names)),
-        None => {
-            names.extend(tool.get("function").unwrap_or(tool).get("name").and_then(Span::as_str))
-        }
+    if let Some(group) = tool.get("tools").or_else(declarations) {
+        return group.elements().for_each(|tool| collect_names(tool, names));
     }
+    names.extend(text(tool.get("function").unwrap_or(tool), "name"));
 }

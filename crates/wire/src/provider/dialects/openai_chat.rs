@@ -66,8 +66,8 @@ impl Dialect for Chat {
 
 fn read_message<'a>(message: Span<'a>, conversation: &mut Conversation<'a>) {
     for call in each(message.get("tool_calls")) {
-        conversation
-            .add_call(text(call, "id"), call.get("function").or_else(|| call.get("custom")));
+        let function = call.get("function").or_else(|| call.get("custom"));
+        conversation.add_call(text(call, "id"), function);
     }
     if message.get("role").is_some_and(|role| role.is("tool") || role.is("function"))
         && let Some(payload) = message.get("content")

@@ -25,8 +25,12 @@ impl Dialect for Responses {
             ("GET", [.., "responses", _]) => Purpose::Retrieval,
             ("POST", [.., "responses"]) => Purpose::Turn,
             ("POST", [.., "responses", "compact"]) => Purpose::Compaction,
-            ("POST", [.., "responses", "input_tokens"])
-            | ("POST", [.., "conversations"] | [.., "conversations", _, "items"]) => Purpose::Count,
+            (
+                "POST",
+                [.., "responses", "input_tokens"]
+                | [.., "conversations"]
+                | [.., "conversations", _, "items"],
+            ) => Purpose::Count,
             _ => return None,
         };
         Some(line.claim(&Self, purpose))
