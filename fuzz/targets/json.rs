@@ -111,10 +111,10 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
         ..Reader::new(bytes, items)
     };
     let argument = settings.get(4..).and_then(|argument| str::from_utf8(argument).ok());
-    let outline = reader.survey(source, argument);
+    let layout = reader.survey(source, argument);
     let unmarked = source.strip_prefix('\u{feff}').unwrap_or(source);
 
-    let head = || reader.read(source, &outline, |cutter| cutter.first(ViewName::Head));
+    let head = || reader.read(source, &layout, |cutter| cutter.first(ViewName::Head));
     if source.matches("_weir").count() >= 32 {
         // It may have every key that a notice could use, and is then cut as text.
         head();
@@ -132,7 +132,7 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
     let view =
         [ViewName::Auto, ViewName::Evidence, ViewName::Tail, ViewName::Head][knob(settings, 2) % 4];
     let cutter =
-        Cutter::new(source.as_bytes(), &outline, Cap { bytes: bytes as u64, items: items as u64 });
+        Cutter::new(source.as_bytes(), &layout, Cap { bytes: bytes as u64, items: items as u64 });
     let argument = argument.map(str::to_owned);
     let query = match knob(settings, 3) % 8 {
         0 => Query { select: argument, ..Query::default() },
@@ -143,7 +143,7 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
         _ => Query::default(),
     };
     let answer = (!query.is_empty()).then(|| cutter.answer(&query).ok()).flatten();
-    check_syntax(&reader, source, &outline, &answer.unwrap_or_else(|| cutter.first(view)));
+    check_syntax(&reader, source, &layout, &answer.unwrap_or_else(|| cutter.first(view)));
 }
 
 /// Two or more containers, each alone on its line.
@@ -156,8 +156,8 @@ fn json_lines(source: &str) -> Option<Json> {
 }
 
 /// Each page from `first` on is within its budget, and has the syntax that it claims.
-fn check_syntax(reader: &Reader, source: &str, outline: &Layout, first: &weir_cut::Draft) {
-    for seen in reader.read(source, outline, |_| first.clone()) {
+fn check_syntax(reader: &Reader, source: &str, layout: &Layout, first: &weir_cut::Draft) {
+    for seen in reader.read(source, layout, |_| first.clone()) {
         match seen.page.format {
             Format::Text => drop(seen.text()),
             Format::Json => drop(Json::parse(&seen.page.body)),

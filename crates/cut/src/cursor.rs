@@ -1,16 +1,19 @@
-//! Where the next page starts, and what it is a page of.
+//! Where the next page starts, and what that page is drawn from.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-pub(crate) use weir_json::Position;
+use weir_json::Position;
 
-use crate::outline::Part;
-use crate::query::{Search, Selection};
+use crate::layout::Part;
 
-/// A place in a result or in the answer to a query. It is stored, and a token names it.
+/// A place in a result or in the answer to a query. A cursor is stored as JSON, and a token
+/// is a hash of that JSON, so the names and the order of the fields must stay.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     pub(crate) part: Part,
-    pub(crate) walk: Walk,
+    #[serde(rename = "walk")]
+    pub(crate) paging: Paging,
     pub(crate) at: Position,
     pub(crate) queried: bool,
 }
@@ -18,7 +21,7 @@ pub struct Cursor {
 /// How pages are drawn from a part.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Walk {
+pub(crate) enum Paging {
     /// Exact text, up to the offset `end`.
     Text { end: usize },
     /// Items or members.
@@ -31,24 +34,45 @@ pub(crate) enum Walk {
     Counts { selection: Selection, from: Position, field: String },
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Search {
+    pub(crate) pattern: String,
+    /// What is still to be searched, as offsets in the source.
+    pub(crate) rest: Range<usize>,
+    /// Search every string of the document, and not only the cursor's part.
+    pub(crate) everywhere: bool,
+    /// The matches on earlier pages, and in all once the first page has counted them.
+    pub(crate) seen: usize,
+    pub(crate) total: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Selection {
+    pub(crate) pattern: Option<String>,
+    /// The index after the last item in range.
+    pub(crate) until: usize,
+    pub(crate) fields: Vec<String>,
+    /// How many items are selected, once the first page has counted them.
+    pub(crate) total: Option<usize>,
+}
+
 impl Cursor {
-    /// Plain paging through all of `part`, from `at`.
-    pub(crate) fn through(part: Part, at: Position) -> Self {
-        let walk =
-            if part.is_text() { Walk::Text { end: part.end - part.start } } else { Walk::Entries };
-        Self { part, walk, at, queried: false }
+    /// Plain paging through `part`, from `at` to its end.
+    pub(crate) fn new(part: &Part, at: Position) -> Self {
+        let end = part.end().offset;
+        let paging = if part.is_text() { Paging::Text { end } } else { Paging::Entries };
+        Self { part: part.clone(), paging, at, queried: false }
     }
 
-    pub(crate) fn at_end(part: Part) -> Self {
-        let end = part.end();
-        Self::through(part, end)
+    pub(crate) fn at_start(part: &Part) -> Self {
+        Self::new(part, Position::default())
     }
 
     pub(crate) fn moved_to(&self, at: Position) -> Self {
         Self { at, ..self.clone() }
     }
 
-    /// Whether this pages through the answer to a query, rather than through the result.
+    /// Whether the cursor pages through the answer to a query, rather than through the result.
     pub fn is_query(&self) -> bool {
         self.queried
     }

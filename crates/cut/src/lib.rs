@@ -1,4 +1,4 @@
-//! Weir's cutter: bytes, a budget and a query in; a page out.
+//! Weir's cutter: bytes, a cap and a query in; a page out.
 //!
 //! Nothing here touches a file, a socket or a clock, and no step needs memory in proportion to the
 //! result, so a caller can hand over a mapped file of any size.
@@ -8,23 +8,29 @@
 //! 3. A [`Cutter`] makes a [`Draft`]: the first page, the page at a [`Cursor`], or the answer to a
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
+//!
+//! Each module uses only those before it: `content`, `text`, `layout`, `cursor`, `notice`, `page`,
+//! `log`, `detect`, `views`, `shorten`, `pager`, `query`, `cutter`.
 
 mod content;
 mod cursor;
 mod cutter;
-mod evidence;
-mod json;
+mod detect;
+mod layout;
+mod log;
 mod notice;
-mod outline;
 mod page;
+mod pager;
 mod query;
+mod shorten;
 mod text;
+mod views;
 
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::Cutter;
+pub use layout::{Layout, LayoutOptions};
 pub use notice::{ContinueVia, NoticeOptions};
-pub use outline::{Layout, LayoutOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
 pub use query::{BadQuery, Query};
 pub use weir_json::pointer::member as member_pointer;

@@ -1,6 +1,9 @@
 //! The words that tell a model what it got and how to get more.
 
-use crate::page::escaped_len;
+use weir_json::escape::escaped_len;
+
+use crate::layout::Part;
+use crate::text::Text;
 
 /// How the reader of a page can reach the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +14,6 @@ pub enum ContinueVia {
     Command(String),
     /// A call of the tool of this name.
     Tool(String),
-    /// There is none.
     Nowhere,
 }
 
@@ -20,7 +22,6 @@ pub enum ContinueVia {
 pub struct NoticeOptions<'a> {
     /// The page's token, or none if the result could not be stored.
     pub token: Option<&'a str>,
-    /// How to use the token.
     pub continue_via: &'a ContinueVia,
     /// Further sentences, the most important first. Those that do not fit are left out.
     pub remarks: &'a [String],
@@ -31,8 +32,8 @@ pub struct NoticeOptions<'a> {
 }
 
 /// What a notice has to say about its page.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Gist {
+#[derive(Clone, Debug)]
+pub(crate) struct NoticeParts {
     /// One sentence: what is shown of how much.
     pub(crate) shown: String,
     pub(crate) more: bool,
@@ -52,15 +53,16 @@ impl<'a> NoticeOptions<'a> {
     }
 
     /// One line that takes at most `room` bytes, even inside a JSON string.
-    pub(crate) fn compose(&self, gist: &Gist, room: usize) -> String {
+    pub(crate) fn compose(&self, parts: &NoticeParts, room: usize) -> String {
         let (directions, assurance, alternatives) = if let Some(token) = self.usable_token() {
-            let (mut directions, mut alternatives) = self.directions(gist, token);
-            // A text page has no other place for its token, so a long URL must not take it along.
-            if escaped_len(&gist.shown) + 1 + escaped_len(&directions) > room {
+            let (mut directions, mut alternatives) = self.directions(parts, token);
+            // A text page has no other place for its token, so drop a long URL and keep the token.
+            if escaped_len(&parts.shown) + 1 + escaped_len(&directions) > room {
                 (directions, alternatives) =
                     (format!("To go on, use token={token}"), String::new());
             }
-            let assurance = if self.intact && *self.continue_via != ContinueVia::Nowhere {
+            let is_readable = self.intact && *self.continue_via != ContinueVia::Nowhere;
+            let assurance = if is_readable {
                 "The source is stored intact; do not rerun the tool."
             } else {
                 ""
@@ -73,7 +75,7 @@ impl<'a> NoticeOptions<'a> {
         };
 
         // Each sentence has a rank, which decides whether it fits, and a place in the line.
-        let ranked = [(0, gist.shown.as_str()), (3, directions.as_str())]
+        let ranked = [(0, parts.shown.as_str()), (3, directions.as_str())]
             .into_iter()
             .chain(self.remarks.iter().map(|remark| (1, remark.as_str())))
             .chain([(2, assurance), (4, alternatives.as_str())]);
@@ -91,18 +93,17 @@ impl<'a> NoticeOptions<'a> {
         sentences.join(" ").replace(char::is_control, " ")
     }
 
-    /// The main way on, and the alternatives to it.
-    fn directions(&self, gist: &Gist, token: &str) -> (String, String) {
+    /// The main way to continue, and the alternatives.
+    fn directions(&self, parts: &NoticeParts, token: &str) -> (String, String) {
         let call = match self.continue_via {
             ContinueVia::Http(base) => format!("GET {base}/_weir/continue/{token}"),
             ContinueVia::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
             ContinueVia::Command(arguments) => format!("weir read {token} {arguments}"),
             ContinueVia::Tool(name) => format!("call {name} with token={token}"),
             ContinueVia::Nowhere => {
-                return (
-                    format!("To see more, ask the tool for less at a time. Reference: {token}"),
-                    String::new(),
-                );
+                let advice =
+                    format!("To see more, ask the tool for less at a time. Reference: {token}");
+                return (advice, String::new());
             }
         };
         let spell = |(name, value): &(&str, &str)| match self.continue_via {
@@ -110,16 +111,16 @@ impl<'a> NoticeOptions<'a> {
             ContinueVia::Command(_) => format!("--{} {value}", name.replace('_', "-")),
             ContinueVia::Tool(_) | ContinueVia::Nowhere => format!("{name}={value}"),
         };
-        let queries = gist.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
+        let queries = parts.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
 
-        if gist.more && !gist.restarts {
+        if parts.more && !parts.restarts {
             let alternatives =
                 if queries.is_empty() { queries } else { format!("(or add {queries})") };
             (format!("Next page: {call}"), alternatives)
         } else if queries.is_empty() {
             (format!("To query it: {call}"), String::new())
         } else {
-            let alternatives = if gist.more { "(alone, it pages from the start)" } else { "" };
+            let alternatives = if parts.more { "(alone, it pages from the start)" } else { "" };
             (format!("Add {queries} to: {call}"), alternatives.to_owned())
         }
     }
@@ -130,8 +131,15 @@ pub(crate) fn located(path: &str) -> String {
     if path.is_empty() || escaped_len(path) > 40 { String::new() } else { format!(" at {path}") }
 }
 
+/// Says which lines of `part` a page holds, when its `content` is exact and follows `lines_before`.
+pub(crate) fn extent(part: &Part, lines_before: usize, content: &[u8]) -> String {
+    let (size, lines) = Text::Plain(content).measure();
+    let range = numbered("line", lines_before + 1, lines);
+    format!("{range} of {}{} ({size} of {} bytes)", part.lines, located(&part.path), part.total)
+}
+
 /// A range of `count` things from `first`, as a reader would write it.
-pub(crate) fn span(noun: &str, first: usize, count: usize) -> String {
+pub(crate) fn numbered(noun: &str, first: usize, count: usize) -> String {
     match count {
         0 => format!("no {noun}s"),
         1 => format!("{noun} {first}"),

@@ -12,7 +12,7 @@ use crate::block::{Block64, find_near, offsets};
 
 /// A stretch with no escape in it, or one escape.
 #[derive(Clone, Copy, Debug)]
-pub enum Run<'a> {
+pub enum Segment<'a> {
     Literal(&'a [u8]),
     /// A surrogate pair is one escape, and a lone surrogate stands for U+FFFD.
     Escape {
@@ -21,7 +21,7 @@ pub enum Run<'a> {
     },
 }
 
-impl Run<'_> {
+impl Segment<'_> {
     pub fn source_len(self) -> usize {
         match self {
             Self::Literal(bytes) => bytes.len(),
@@ -51,31 +51,33 @@ impl Run<'_> {
     }
 }
 
-/// The [`Run`]s between the quotes of a valid JSON string.
+/// The [`Segment`]s between the quotes of a valid JSON string.
 #[derive(Debug)]
-pub struct Runs<'a>(&'a [u8]);
+pub struct Segments<'a>(&'a [u8]);
 
-impl<'a> Runs<'a> {
+impl<'a> Segments<'a> {
     pub fn new(escaped: &'a [u8]) -> Self {
         Self(escaped)
     }
 }
 
-impl<'a> Iterator for Runs<'a> {
-    type Item = Run<'a>;
+impl<'a> Iterator for Segments<'a> {
+    type Item = Segment<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<Run<'a>> {
-        let run = match self.0 {
+    fn next(&mut self) -> Option<Segment<'a>> {
+        let segment = match self.0 {
             [] => return None,
             [b'\\', ..] => {
                 let (stands_for, source_len) = escape(self.0)?;
-                Run::Escape { stands_for, source_len }
+                Segment::Escape { stands_for, source_len }
             }
-            rest => Run::Literal(&rest[..find_near::<4>(b'\\', b'\\', rest).unwrap_or(rest.len())]),
+            rest => {
+                Segment::Literal(&rest[..find_near::<4>(b'\\', b'\\', rest).unwrap_or(rest.len())])
+            }
         };
-        self.0 = &self.0[run.source_len()..];
-        Some(run)
+        self.0 = &self.0[segment.source_len()..];
+        Some(segment)
     }
 }
 
@@ -155,7 +157,7 @@ pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(escaped);
     }
     let mut out = Vec::with_capacity(escaped.len());
-    Runs::new(escaped).for_each(|run| run.push_to(&mut out));
+    Segments::new(escaped).for_each(|segment| segment.push_to(&mut out));
     Cow::Owned(out)
 }
 

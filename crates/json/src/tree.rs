@@ -88,6 +88,11 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// `node` as the source spells it.
+    pub fn raw(self, node: Node) -> &'a [u8] {
+        &self.source[node.start..node.end]
+    }
+
     /// The source between the quotes of a string.
     pub fn escaped(self, string: Node) -> &'a [u8] {
         &self.source[string.start + 1..string.end - 1]
@@ -134,12 +139,7 @@ impl<'a> Tree<'a> {
                     Some(string) => Some(string.end).filter(|&end| end <= horizon)?,
                     None => string_end(window, at)?,
                 },
-                _ => {
-                    at + window[at..]
-                        .iter()
-                        .take_while(|&&byte| byte > b' ' && byte != b'"')
-                        .count()
-                }
+                _ => at + window[at..].iter().take_while(|&&b| b > b' ' && b != b'"').count(),
             };
             if end == at {
                 return None;

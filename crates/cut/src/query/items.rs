@@ -1,84 +1,62 @@
 //! Items that are picked by range or pattern, and perhaps reduced to some of their fields.
 
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
+use weir_json::escape::unescape;
+use weir_json::{Entry, Node, Position, Tree, ValueKind};
 
 use super::pattern;
-use crate::cursor::{Cursor, Position, Walk};
-use crate::cutter::Cutter;
-use crate::json::{self, Entry, Node, Tree, ValueKind};
-use crate::notice::{located, span};
-use crate::outline::Part;
+use crate::cursor::{Cursor, Paging, Selection};
+use crate::layout::Part;
+use crate::notice::{located, numbered};
 use crate::page::Draft;
-use crate::text::unescape;
+use crate::pager::Pager;
 
 /// A larger item is searched only as the source spells it, since the other forms take a copy.
 const LARGEST_TO_COPY: usize = 1024 * 1024;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Selection {
-    pattern: Option<String>,
-    /// The index after the last item in range.
-    until: usize,
-    fields: Vec<String>,
-    /// How many items it holds, once the first page has counted them.
-    total: Option<usize>,
+/// The entries of `part` that `selection` picks, from `at` on.
+pub(super) fn selected<'a>(
+    selection: &Selection,
+    tree: Tree<'a>,
+    part: &Part,
+    at: Position,
+) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    let regex = selection.pattern.as_deref().map(pattern::compile);
+    part.entries(tree, at)
+        .take(selection.until.saturating_sub(at.index))
+        .filter(move |entry| regex.as_ref().is_none_or(|regex| matches(tree, entry, regex)))
 }
 
-impl Selection {
-    pub(super) fn new(pattern: Option<String>, until: usize, fields: Vec<String>) -> Self {
-        Self { pattern, until, fields, total: None }
-    }
-
-    /// Its entries of `part`, from `at` on.
-    pub(super) fn entries<'a>(
-        &self,
-        tree: Tree<'a>,
-        part: &Part,
-        at: Position,
-    ) -> impl Iterator<Item = Entry<'a>> + use<'a> {
-        let regex = self.pattern.as_deref().map(pattern::compile);
-        part.entries(tree, at)
-            .take(self.until.saturating_sub(at.index))
-            .filter(move |entry| regex.as_ref().is_none_or(|regex| matches(tree, entry, regex)))
-    }
-}
-
-pub(crate) fn items_page(cutter: &Cutter<'_>, cursor: &Cursor, selection: &Selection) -> Draft {
+pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selection) -> Draft {
     let Cursor { part, at, .. } = cursor;
-    let entries = || selection.entries(cutter.tree(), part, *at);
+    let entries = || selected(selection, pager.tree(), part, *at);
     let total = selection.total.unwrap_or_else(|| match selection.pattern {
         Some(_) => entries().count(),
         None => selection.until - at.index,
     });
-    let (mut draft, shown) = json::answer_page(cutter, cursor, entries(), total, &selection.fields);
-    draft.next.walk = Walk::Items(Selection { total: Some(total), ..selection.clone() });
+    let (mut draft, shown) = pager.selection_page(cursor, entries(), total, &selection.fields);
+    draft.next.paging = Paging::Items(Selection { total: Some(total), ..selection.clone() });
 
     let (noun, place) = (part.noun(), located(&part.path));
-    let said = match &selection.pattern {
-        None => format!("Showing {} of {}{place}.", span(noun, at.index, shown), part.total),
+    let sentence = match &selection.pattern {
+        None => format!("Showing {} of {}{place}.", numbered(noun, at.index, shown), part.total),
         Some(_) if total > 0 => {
             format!("Showing {shown} of the {total} {noun}s{place} that match.")
         }
         Some(pattern) => {
-            let around = [&cutter.source[..part.start], &cutter.source[part.end..]];
+            let around = [&pager.source[..part.start], &pager.source[part.end..]];
             let regex = pattern::compile(pattern);
-            let hint = if around.iter().any(|bytes| regex.is_match(bytes)) {
-                " Something outside them does: use select."
-            } else {
-                ""
-            };
+            let is_outside = around.iter().any(|bytes| regex.is_match(bytes));
+            let hint = if is_outside { " Something outside them does: use select." } else { "" };
             format!("No match among the {noun}s{place}.{hint}")
         }
     };
-    draft.gist.shown.insert_str(0, &said);
-    draft
+    draft.introduced(&sentence)
 }
 
 /// A model searches for what it has read: the compact form of an item, or the text of a string.
 fn matches(tree: Tree<'_>, entry: &Entry<'_>, regex: &Regex) -> bool {
-    let Node { start, end, .. } = entry.value;
-    if regex.is_match(&tree.source()[start..end]) {
+    if regex.is_match(tree.raw(entry.value)) {
         return true;
     }
     let mut compact = Vec::new();
@@ -92,9 +70,6 @@ fn matches(tree: Tree<'_>, entry: &Entry<'_>, regex: &Regex) -> bool {
 fn any_string_matches(tree: Tree<'_>, node: Node, regex: &Regex) -> bool {
     match tree.kind(node) {
         ValueKind::String => regex.is_match(&unescape(tree.escaped(node))),
-        ValueKind::Scalar => false,
-        ValueKind::Array | ValueKind::Object => {
-            tree.children(node).any(|child| any_string_matches(tree, child.value, regex))
-        }
+        _ => tree.children(node).any(|child| any_string_matches(tree, child.value, regex)),
     }
 }

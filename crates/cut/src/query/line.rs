@@ -1,10 +1,11 @@
-//! How a search reads one line, and how much of it a page shows.
+//! How a search reads one line, and how much of the line a page shows.
 
 use std::borrow::Cow;
 
 use regex::bytes::Regex;
+use weir_json::escape::unescape;
 
-use crate::text::{Text, ceil_char, colourless, floor_char, unescape};
+use crate::text::{Text, ceil_char, colourless, floor_char};
 
 /// The most that is shown of a matching line, and of one beside it.
 const WIDEST_MATCH: usize = 1200;
@@ -70,7 +71,7 @@ fn decoded(line: Text<'_>) -> Cow<'_, [u8]> {
     }
 }
 
-/// Never longer than `bytes`, and on one line.
+/// `bytes` on one line and without colours. The result is never longer.
 pub(super) fn readable(bytes: &[u8]) -> String {
     let plain = colourless(bytes);
     plain.utf8_chunks().map(|chunk| chunk.valid().replace(['\r', '\n'], " ")).collect()

@@ -1,50 +1,24 @@
 //! Lines that match a pattern, numbered and with their context, as `grep -n -C 2` shows them.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
+use weir_json::{Index, Node, Position, Tree, ValueKind, pointer};
 
 use super::line::{excerpt, matching, opening, readable};
 use super::pattern;
-use crate::cursor::{Cursor, Position, Walk};
-use crate::cutter::Cutter;
-use crate::json;
-use crate::notice::{Gist, located};
-use crate::page::{Draft, Frame, TEXT_NOTICE_ROOM};
+use crate::cursor::{Cursor, Paging, Search};
+use crate::notice::located;
+use crate::page::Draft;
+use crate::pager::Pager;
 use crate::text::{Text, floor_char};
 
 const CONTEXT: usize = 2;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Search {
-    pattern: String,
-    /// What is still to be searched, as offsets in the source.
-    rest: Range<usize>,
-    /// Search every string of the document, and not only the cursor's part.
-    everywhere: bool,
-    /// The matches on earlier pages, and in all once the first page has counted them.
-    seen: usize,
-    total: Option<usize>,
-}
-
-impl Search {
-    pub(super) fn new(pattern: String, rest: Range<usize>, everywhere: bool) -> Self {
-        Self {
-            pattern,
-            rest: if everywhere { 0..usize::MAX } else { rest },
-            everywhere,
-            seen: 0,
-            total: None,
-        }
-    }
-}
-
-pub(crate) fn matches_page(cutter: &Cutter<'_>, cursor: &Cursor, search: &Search) -> Draft {
-    let mut page = Listing {
+pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -> Draft {
+    let mut page = MatchList {
         regex: pattern::compile(&search.pattern),
-        room: cutter.budget.bytes - TEXT_NOTICE_ROOM,
+        room: pager.text_room(),
         counting: search.total.is_none(),
         content: String::new(),
         shown: 0,
@@ -57,48 +31,54 @@ pub(crate) fn matches_page(cutter: &Cutter<'_>, cursor: &Cursor, search: &Search
         let index = if search.rest.start >= start { cursor.at.index } else { 0 };
         page.scan(label, text.slice(from..to), Position { offset: start + from, index });
     };
-    match cutter.outline.root.filter(|_| search.everywhere) {
-        Some(root) => json::for_each_string(cutter.source, root, &mut |path, start, text| {
-            scan(Some(path), start, text);
-        }),
-        None => scan(None, cursor.part.start, cursor.part.as_text(cutter.source)),
+    match pager.layout.root.filter(|_| search.everywhere) {
+        Some(root) => {
+            let index = Index::of(pager.source, root);
+            for_each_string(Tree::new(pager.source, &index), root, "", &mut scan);
+        }
+        None => scan(None, cursor.part.start, cursor.part.as_text(pager.source)),
     }
 
-    let Listing { content, shown, found, resume, .. } = page;
-    let (seen, total) = (search.seen + shown, search.total.unwrap_or(found));
-    let place = if search.everywhere {
-        " in the string values".to_owned()
-    } else {
-        located(&cursor.part.path)
-    };
-    let said = match (total, shown) {
+    let MatchList { content, shown, found, resume, .. } = page;
+    let (first, seen, total) =
+        (search.seen + 1, search.seen + shown, search.total.unwrap_or(found));
+    let place = located(&cursor.part.path);
+    let place = if search.everywhere { " in the string values" } else { &place };
+    let sentence = match (total, shown) {
         (0, _) => format!("No match{place}. Case matters unless the pattern starts with (?i)."),
         (_, 0) => format!("No more matches{place}."),
-        _ => format!(
-            "Showing matching lines {}-{seen} of {total}{place}, each as NUMBER:TEXT.",
-            search.seen + 1
-        ),
+        _ => {
+            format!("Showing matching lines {first}-{seen} of {total}{place}, each as NUMBER:TEXT.")
+        }
     };
     let at =
-        resume.unwrap_or(Position { offset: search.rest.end.min(cutter.source.len()), index: 0 });
+        resume.unwrap_or(Position { offset: search.rest.end.min(pager.source.len()), index: 0 });
     let search =
         Search { rest: at.offset..search.rest.end, seen, total: Some(total), ..search.clone() };
-    Draft {
-        content: content.into_bytes(),
-        frame: Frame::Text,
-        gist: Gist {
-            shown: said,
-            more: resume.is_some(),
-            restarts: false,
-            queries: cutter.queries_for(&cursor.part),
-        },
-        next: Cursor { walk: Walk::Matches(search), ..cursor.moved_to(at) },
-        items: None,
+    let next = Cursor { paging: Paging::Matches(search), ..cursor.moved_to(at) };
+    Draft::text(content.into_bytes(), pager.notice(&cursor.part, sentence, resume.is_some()), next)
+}
+
+/// Gives `visit` the pointer, the offset and the inside of every string value under `node`.
+fn for_each_string<F>(tree: Tree<'_>, node: Node, path: &str, visit: &mut F)
+where
+    F: FnMut(Option<&str>, usize, Text<'_>),
+{
+    if tree.kind(node) == ValueKind::String {
+        return visit(Some(path), node.start + 1, Text::Escaped(tree.escaped(node)));
+    }
+    for child in tree.children(node).filter(|child| tree.kind(child.value) != ValueKind::Scalar) {
+        let path = if child.key.len() < 256 {
+            pointer::child(path, &child)
+        } else {
+            format!("{path}/…")
+        };
+        for_each_string(tree, child.value, &path, visit);
     }
 }
 
-/// A page of matches in the making.
-struct Listing {
+/// A page of matches as it fills.
+struct MatchList {
     regex: Regex,
     room: usize,
     /// Go on past a full page, to count the matches.
@@ -110,7 +90,7 @@ struct Listing {
     resume: Option<Position>,
 }
 
-impl Listing {
+impl MatchList {
     /// Adds the matches in `text`, which starts at `start` and is introduced by its `label`.
     fn scan(&mut self, label: Option<&str>, text: Text<'_>, start: Position) {
         let mut before: VecDeque<(Position, Text<'_>)> = VecDeque::new();
@@ -138,11 +118,8 @@ impl Listing {
             }
 
             let first = before.front().map_or(at, |&(at, _)| at);
-            let mut block = match (label, last_shown) {
-                (Some(path), None) => format!(
-                    "In {}:\n",
-                    readable(&path.as_bytes()[..floor_char(path.as_bytes(), 80)])
-                ),
+            let mut block = match (label.map(str::as_bytes), last_shown) {
+                (Some(path), None) => format!("In {}:\n", readable(&path[..floor_char(path, 80)])),
                 (_, Some(last)) if last + 1 < first.index => "--\n".to_owned(),
                 _ => String::new(),
             };

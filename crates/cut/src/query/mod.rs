@@ -14,11 +14,11 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::counts::counts_page;
-pub(crate) use self::items::{Selection, items_page};
-pub(crate) use self::matches::{Search, matches_page};
-pub(crate) use self::plan::answer;
+pub(crate) use self::items::items_page;
+pub(crate) use self::matches::matches_page;
+pub(crate) use self::plan::{Answer, answer};
 
-/// A query as its asker wrote it. With nothing set, it asks for the next page.
+/// A query as the agent wrote it. With nothing set, it asks for the next page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Query {
@@ -37,7 +37,7 @@ pub struct Query {
 }
 
 impl Query {
-    /// Whether this asks for nothing but the next page.
+    /// Whether the query asks for nothing but the next page.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -52,7 +52,7 @@ impl Query {
     }
 }
 
-/// A query that cannot be answered, with one that could.
+/// A query that cannot be answered, with an example of one that can.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{problem}. This cost nothing, and this would work: {example}")]
 pub struct BadQuery {
@@ -61,12 +61,12 @@ pub struct BadQuery {
 }
 
 impl BadQuery {
-    /// For a seam that could not make out a query at all.
+    /// For a seam that could not parse a query at all.
     pub fn unreadable(cause: impl Display) -> Self {
         Self::new(cause, "search=error")
     }
 
-    /// Both parts may quote the asker or the result, and a refusal is read by a model too.
+    /// Bounds both texts, since they may quote the query or the result and a model reads them.
     fn new(problem: impl Display, example: impl Display) -> Self {
         let brief = |mut text: String, most| {
             text.truncate(text.floor_char_boundary(most));

@@ -8,7 +8,7 @@ use super::BadQuery;
 const LONGEST: usize = 1024;
 const LARGEST: usize = 2 * 1024 * 1024;
 
-/// Checks what an asker wrote, and gives a regular expression that compiles.
+/// Checks the pattern of a query, and gives a regular expression that compiles.
 pub(super) fn accept(written: &str) -> Result<String, BadQuery> {
     let bad = |problem: &str| BadQuery::new(problem, "search=error|warning");
     if written.is_empty() || written.len() > LONGEST {

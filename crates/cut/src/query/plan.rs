@@ -1,58 +1,64 @@
 //! Checks a query against a result, and turns it into the cursor that its answer starts from.
 
+use weir_json::{Node, Position, ValueKind, pointer};
+use weir_policy::ViewName;
+
+use super::counts::counts_page;
 use super::range::{lines_example, range};
-use super::select::select;
-use super::{BadQuery, Query, Search, Selection, counts, pattern};
-use crate::cursor::{Cursor, Position, Walk};
-use crate::cutter::{Cutter, ViewName};
-use crate::json::{self, Node, ValueKind, pointer};
-use crate::outline::{LayoutOptions, Part, Shape};
+use super::select::{key_names, select};
+use super::{BadQuery, Query, pattern};
+use crate::cursor::{Cursor, Paging, Search, Selection};
+use crate::layout::{Part, Shape, main_part};
 use crate::page::Draft;
+use crate::pager::Pager;
 
 /// The most fields that one query may name, and the longest pointer.
 const MOST_FIELDS: usize = 64;
 const LONGEST_PART: usize = 4096;
 
-pub(crate) fn answer(cutter: &Cutter<'_>, query: &Query) -> Result<Draft, BadQuery> {
+/// The first page of an answer, or the cursor to cut that page from.
+pub(crate) enum Answer {
+    Page(Draft),
+    At(Cursor),
+}
+
+pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery> {
     if let Some((name, _)) = query.parts().find(|(_, value)| value.len() > LONGEST_PART) {
-        return Err(BadQuery::unreadable(format_args!(
-            "{name} is longer than {LONGEST_PART} bytes"
-        )));
+        return Err(BadQuery::unreadable(format!("{name} is longer than {LONGEST_PART} bytes")));
     }
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
-    let selected = query.select.as_deref().map(|path| select(cutter, path)).transpose()?;
-    let (part, node) = selected.unwrap_or_else(|| (cutter.outline.main.clone(), None));
+    let selected = query.select.as_deref().map(|path| select(pager, path)).transpose()?;
+    let (part, node) = selected.unwrap_or_else(|| (pager.layout.main.clone(), None));
     let wants_items = query.items.is_some() || query.fields.is_some() || query.count_by.is_some();
 
     if wants_items && (part.is_text() || query.lines.is_some()) {
-        return Err(no_items(cutter, &part, query));
+        return Err(no_items(pager, &part, query));
     }
     if wants_items || (search.is_some() && !part.is_text() && query.lines.is_none()) {
-        return items(cutter, part, query, search);
+        return items(pager, part, query, search);
     }
     if search.is_some() || query.lines.is_some() {
-        return lines(cutter, part, node, query, search);
+        return lines(pager, part, node, query, search);
     }
 
     if let Some(root) = node.filter(|_| part.shape == Shape::Object) {
-        let reading = LayoutOptions { page_bytes: cutter.budget.bytes, ..LayoutOptions::default() };
-        let main = json::main_part(cutter.tree(), root, &part.path, &reading);
+        let main = main_part(pager.tree(), root, &part.path, pager.max_bytes());
         // The notice of a small object would otherwise be about its longest string.
-        let is_small = main.is_text() && root.len() <= cutter.budget.bytes / 4;
+        let is_small = main.is_text() && root.len() <= pager.max_bytes() / 4;
         if main != part && !is_small {
-            return Ok(json::shaped_page(cutter, root, &part.path, &main, ViewName::Auto));
+            return Ok(Answer::Page(pager.document_page(root, &part.path, &main, ViewName::Auto)));
         }
     }
-    Ok(cutter.resume(&Cursor::through(part, Position::default())))
+    Ok(Answer::At(Cursor::at_start(&part)))
 }
 
-fn no_items(cutter: &Cutter<'_>, part: &Part, query: &Query) -> BadQuery {
+fn no_items(pager: Pager<'_>, part: &Part, query: &Query) -> BadQuery {
     if !part.is_text() {
         let example = format!("{}items=0-9", selecting(query));
         return BadQuery::new("lines does not combine with items, fields or count_by", example);
     }
-    let tree = cutter.tree();
-    let mut fields = cutter.outline.root.into_iter().flat_map(|root| tree.children(root));
+    let tree = pager.tree();
+    let mut fields = pager.layout.root.into_iter().flat_map(|root| tree.children(root));
     let list =
         fields.find(|field| tree.kind(field.value) == ValueKind::Array && field.value.children > 0);
     let example = match list {
@@ -63,21 +69,21 @@ fn no_items(cutter: &Cutter<'_>, part: &Part, query: &Query) -> BadQuery {
 }
 
 fn lines(
-    cutter: &Cutter<'_>,
+    pager: Pager<'_>,
     part: Part,
     node: Option<Node>,
     query: &Query,
     search: Option<String>,
-) -> Result<Draft, BadQuery> {
+) -> Result<Answer, BadQuery> {
     // With nothing to narrow it, a search of a document whose bulk is a string looks in every string.
     let everywhere = part.shape == Shape::String && query.select.is_none() && query.lines.is_none();
     let part = match node {
         _ if part.is_text() => part,
-        Some(node) => Part::text(cutter.source, node.start, node.end, &part.path),
-        None => Part::text(cutter.source, 0, cutter.source.len(), ""),
+        Some(node) => Part::text(pager.source, node.start, node.end, &part.path),
+        None => Part::text(pager.source, 0, pager.source.len(), ""),
     };
 
-    let text = part.as_text(cutter.source);
+    let text = part.as_text(pager.source);
     let (mut at, mut end) = (Position::default(), text.raw().len());
     if let Some(written) = &query.lines {
         let (first, last) = range(written, "lines", 1, part.lines).map_err(|problem| {
@@ -88,37 +94,29 @@ fn lines(
         at = Position { offset: text.skip_lines(0, first - 1), index: first - 1 };
         end = text.skip_lines(at.offset, last - first + 1);
     }
-    let walk = match search {
-        Some(pattern) => Walk::Matches(Search::new(
-            pattern,
-            part.start + at.offset..part.start + end,
-            everywhere,
-        )),
-        None => Walk::Text { end },
-    };
-    Ok(cutter.resume(&Cursor { part, walk, at, queried: true }))
+    let rest = if everywhere { 0..usize::MAX } else { part.start + at.offset..part.start + end };
+    let paging = search.map_or(Paging::Text { end }, |pattern| {
+        Paging::Matches(Search { pattern, rest, everywhere, seen: 0, total: None })
+    });
+    Ok(Answer::At(Cursor { part, paging, at, queried: true }))
 }
 
 fn items(
-    cutter: &Cutter<'_>,
+    pager: Pager<'_>,
     part: Part,
     query: &Query,
     search: Option<String>,
-) -> Result<Draft, BadQuery> {
-    let tree = cutter.tree();
+) -> Result<Answer, BadQuery> {
+    let tree = pager.tree();
     let all = part.entries(tree, Position::default());
-    let bad = |problem: String, example: &str| {
-        BadQuery::new(problem, format_args!("{}{example}", selecting(query)))
-    };
+    let bad = |problem: &str, example: &str| BadQuery::new(problem, selecting(query) + example);
 
     let (mut at, mut until) = (Position::default(), part.total);
     if let Some(written) = &query.items {
-        let example = part
-            .total
-            .checked_sub(1)
-            .map_or("search=error".to_owned(), |last| format!("items=0-{}", last.min(9)));
+        let last = part.total.checked_sub(1).map(|last| last.min(9));
+        let example = last.map_or("search=error".to_owned(), |last| format!("items=0-{last}"));
         let (first, last) =
-            range(written, "items", 0, part.total).map_err(|problem| bad(problem, &example))?;
+            range(written, "items", 0, part.total).map_err(|problem| bad(&problem, &example))?;
         at = all.clone().nth(first).map_or(at, |entry| entry.at);
         until = last + 1;
     }
@@ -130,20 +128,16 @@ fn items(
         if wanted.len() <= MOST_FIELDS && (part.total == 0 || wanted.iter().any(found)) {
             return Ok(());
         }
-        let sample = all
-            .clone()
-            .find(|item| tree.kind(item.value) == ValueKind::Object && item.value.children > 0);
-        let names = sample.map(|item| json::names(tree.children(item.value))).unwrap_or_default();
-        Err(match names.first() {
-            Some(first) if wanted.len() > MOST_FIELDS => {
-                bad(format!("{name} takes up to {MOST_FIELDS} names"), &format!("{name}={first}"))
-            }
-            Some(first) => bad(
-                format!("No item has what {name} names. Their fields include {}", names.join(", ")),
-                &format!("{name}={first}"),
-            ),
-            None => bad("These items have no fields".to_owned(), "items=0-9"),
-        })
+        let mut values = all.clone().map(|item| item.value);
+        let sample = values.find(|&item| tree.kind(item) == ValueKind::Object && item.children > 0);
+        let names = sample.map(|item| key_names(tree.children(item))).unwrap_or_default();
+        let first = names.first().ok_or_else(|| bad("These items have no fields", "items=0-9"))?;
+        let problem = if wanted.len() > MOST_FIELDS {
+            format!("{name} takes up to {MOST_FIELDS} names")
+        } else {
+            format!("No item has what {name} names. Their fields include {}", names.join(", "))
+        };
+        Err(bad(&problem, &format!("{name}={first}")))
     };
     let mut fields: Vec<String> = Vec::new();
     if let Some(written) = &query.fields {
@@ -155,30 +149,22 @@ fn items(
         known("fields", &fields)?;
     }
 
-    let selection = Selection::new(search, until, fields);
+    let selection = Selection { pattern: search, until, fields, total: None };
     let Some(field) = query.count_by.as_deref().map(|field| field.trim().to_owned()) else {
-        return Ok(cutter.resume(&Cursor {
-            part,
-            walk: Walk::Items(selection),
-            at,
-            queried: true,
-        }));
+        let paging = Paging::Items(selection);
+        return Ok(Answer::At(Cursor { part, paging, at, queried: true }));
     };
     known("count_by", std::slice::from_ref(&field))?;
     if query.fields.is_some() {
-        return Err(bad(
-            "fields does not combine with count_by".to_owned(),
-            &format!("count_by={field}"),
-        ));
+        return Err(bad("fields does not combine with count_by", &format!("count_by={field}")));
     }
-    let walk = Walk::Counts { selection, from: at, field };
-    counts::first_page(cutter, &Cursor { part, walk, at: Position::default(), queried: true })
-        .ok_or_else(|| {
-            bad("That field has too many different values to count".to_owned(), "items=0-9")
-        })
+    let paging = Paging::Counts { selection, from: at, field };
+    let page = counts_page(pager, &Cursor { part, paging, at: Position::default(), queried: true });
+    let too_many = || bad("That field has too many different values to count", "items=0-9");
+    page.map(Answer::Page).ok_or_else(too_many)
 }
 
-/// The start of an example that keeps the asker's `select`.
+/// The start of an example that keeps the query's `select`.
 fn selecting(query: &Query) -> String {
     query.select.as_ref().map(|path| format!("select={path}&")).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
-//! Ranges of lines and items, as askers write them.
+//! Ranges of lines and items, as a query writes them.
 
-use crate::outline::Part;
+use crate::layout::Part;
 
 /// An inclusive range among `count` things that are numbered from `base`. `A` alone is one thing,
 /// `A-` runs to the end, and so does an end that lies past it.

@@ -1,16 +1,14 @@
-//! Text, whether it stands alone or inside a JSON string, and its exact pages.
+//! Text, whether it stands alone or inside a JSON string.
 
 mod colour;
-mod pages;
 
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
-pub(crate) use weir_json::escape::unescape;
-use weir_json::escape::{self, Run, Runs};
+use weir_json::Position;
+use weir_json::escape::{self, Segment, Segments};
 
 pub(crate) use self::colour::{ESC, colourless, strip_colours};
-pub(crate) use self::pages::{exact_page, first_page, notice_after};
 
 /// A text that is decoded only where it is read. Every offset counts source bytes.
 #[derive(Clone, Copy, Debug)]
@@ -20,13 +18,13 @@ pub(crate) enum Text<'a> {
     Escaped(&'a [u8]),
 }
 
-/// Which size a room is a limit on.
+/// How the bytes of a text are counted against a room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Width {
-    /// The text as a reader gets it.
+    /// Decoded, as a text page holds them.
     Decoded,
-    /// The text as the source spells it.
-    Source,
+    /// With their escapes, as a JSON string holds them.
+    Escaped,
 }
 
 impl<'a> Text<'a> {
@@ -45,11 +43,11 @@ impl<'a> Text<'a> {
     pub(crate) fn decode_into(self, out: &mut Vec<u8>) {
         match self {
             Self::Plain(bytes) => out.extend_from_slice(bytes),
-            Self::Escaped(bytes) => Runs::new(bytes).for_each(|run| run.push_to(out)),
+            Self::Escaped(bytes) => Segments::new(bytes).for_each(|segment| segment.push_to(out)),
         }
     }
 
-    /// Its decoded bytes and its lines. A last line needs no newline to count.
+    /// Counts the decoded bytes and the lines. A last line needs no newline to count.
     pub(crate) fn measure(self) -> (usize, usize) {
         match self {
             Self::Plain(bytes) => {
@@ -58,9 +56,9 @@ impl<'a> Text<'a> {
             }
             Self::Escaped(bytes) => {
                 let (mut size, mut breaks, mut open) = (0, 0, false);
-                for run in Runs::new(bytes) {
-                    size += run.decoded_len();
-                    open = !run.is_newline();
+                for segment in Segments::new(bytes) {
+                    size += segment.decoded_len();
+                    open = !segment.is_newline();
                     breaks += usize::from(!open);
                 }
                 (size, breaks + usize::from(open))
@@ -74,9 +72,9 @@ impl<'a> Text<'a> {
             Self::Plain(bytes) => memchr(b'\n', &bytes[from..]).map(|at| from + at..from + at + 1),
             Self::Escaped(bytes) => {
                 let mut end = from;
-                Runs::new(&bytes[from..]).find_map(|run| {
-                    end += run.source_len();
-                    run.is_newline().then(|| end - run.source_len()..end)
+                Segments::new(&bytes[from..]).find_map(|segment| {
+                    end += segment.source_len();
+                    segment.is_newline().then(|| end - segment.source_len()..end)
                 })
             }
         }
@@ -116,13 +114,15 @@ impl<'a> Text<'a> {
             .unwrap_or(self.raw().len())
     }
 
-    /// The end of the longest prefix within `room`: at a line's end if there is one, and never
-    /// inside a character, an escape or a surrogate pair.
-    pub(crate) fn head(self, room: usize, width: Width) -> usize {
-        match self.prefix(room, width) {
-            (end, _) if end == self.raw().len() => end,
-            (end, line_end) => line_end.unwrap_or(end),
-        }
+    /// The longest prefix within `room`, decoded, and its end: at a line's end if there is one, and
+    /// never inside a character, an escape or a surrogate pair.
+    pub(crate) fn head(self, room: usize, width: Width) -> (Vec<u8>, Position) {
+        let (end, line_end) = self.prefix(room, width);
+        let offset = line_end.filter(|_| end < self.raw().len()).unwrap_or(end);
+        let mut content = Vec::new();
+        self.slice(0..offset).decode_into(&mut content);
+        let index = memchr_iter(b'\n', &content).count();
+        (content, Position { offset, index })
     }
 
     /// The end of the last whole character within `room`, and of the last whole line.
@@ -135,17 +135,27 @@ impl<'a> Text<'a> {
         // No escape is wider than six times what it stands for, and none is wider than twelve.
         let window = &bytes[..bytes.len().min(room.saturating_mul(6).saturating_add(24))];
         let (mut end, mut left, mut line_end) = (0, room, None);
-        for run in Runs::new(window) {
-            let cost = if width == Width::Source { run.source_len() } else { run.decoded_len() };
+        for segment in Segments::new(window) {
+            let cost =
+                if width == Width::Escaped { segment.source_len() } else { segment.decoded_len() };
             if cost > left {
-                end += if let Run::Literal(literal) = run { floor_char(literal, left) } else { 0 };
+                end += if let Segment::Literal(literal) = segment {
+                    floor_char(literal, left)
+                } else {
+                    0
+                };
                 break;
             }
-            (end, left) = (end + run.source_len(), left - cost);
-            line_end = if run.is_newline() { Some(end) } else { line_end };
+            (end, left) = (end + segment.source_len(), left - cost);
+            line_end = if segment.is_newline() { Some(end) } else { line_end };
         }
         (end, line_end)
     }
+}
+
+/// `text` as a JSON string.
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }
 
 fn is_continuation(byte: u8) -> bool {

@@ -6,18 +6,18 @@ use weir_cut::{ContinueVia, Cutter, Layout, LayoutOptions, NoticeOptions};
 use weir_policy::{Cap, ViewName};
 
 pub(crate) fn body(source: &str, cap: usize, view: ViewName, as_text: bool) -> String {
-    let reading = LayoutOptions { as_text, page_bytes: cap, ..LayoutOptions::default() };
-    let outline = Layout::survey(source.as_bytes(), &reading);
+    let options = LayoutOptions { as_text, page_bytes: cap, ..LayoutOptions::default() };
+    let layout = Layout::survey(source.as_bytes(), &options);
     let continue_via = ContinueVia::Http(String::new());
-    let wording = NoticeOptions {
+    let notice_options = NoticeOptions {
         token: Some("w1_t"),
         continue_via: &continue_via,
         remarks: &[],
         intact: true,
         detached: false,
     };
-    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: cap as u64, items: 100 });
-    let body = cutter.first(view).finish(&wording).body;
+    let cutter = Cutter::new(source.as_bytes(), &layout, Cap { bytes: cap as u64, items: 100 });
+    let body = cutter.first(view).finish(&notice_options).body;
     assert!(body.len() <= cap, "{} bytes is over {cap}", body.len());
     body
 }

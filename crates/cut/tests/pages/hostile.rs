@@ -49,8 +49,8 @@ fn deep_padding_goes_and_the_value_stays() {
 fn an_overlong_token_does_not_break_the_cap() {
     let source = format!("[{}0]", "0,".repeat(2000));
     let reader = Reader { token: Some("t".repeat(900)), ..Reader::new(1024, 5000) };
-    let outline = reader.survey(&source, None);
-    let draft = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 5000 })
+    let layout = reader.survey(&source, None);
+    let draft = Cutter::new(source.as_bytes(), &layout, Cap { bytes: 1024, items: 5000 })
         .first(ViewName::Head);
-    assert!(draft.finish(&reader.wording()).body.len() <= 1024);
+    assert!(draft.finish(&reader.notice_options()).body.len() <= 1024);
 }

@@ -41,10 +41,10 @@ proptest! {
     ) {
         let lines: Vec<_> = records.iter().map(|record| record.spell(" ")).collect();
         let source = lines.join(ending) + if closed { ending } else { "" };
-        let outline = reader.survey(&source, None);
-        prop_assert_eq!(outline.items(), Some(records.len()));
+        let layout = reader.survey(&source, None);
+        prop_assert_eq!(layout.items(), Some(records.len()));
 
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Head));
+        let pages = reader.read(&source, &layout, |cutter| cutter.first(ViewName::Head));
         prop_assert!(pages.iter().all(|seen| seen.page.format == Format::JsonLines));
         let all = Json::array(records);
         check_entries(&reader, &pages, &all, ("", &all), 0);

@@ -17,11 +17,11 @@ fn query(written: &str) -> Query {
 }
 
 fn ask_as(reader: &Reader, source: &str, query: &Query) -> Result<Vec<Seen>, BadQuery> {
-    let outline = reader.survey(source, None);
+    let layout = reader.survey(source, None);
     let (bytes, items) = reader.budgets[0];
-    Cutter::new(source.as_bytes(), &outline, Cap { bytes: bytes as u64, items: items as u64 })
+    Cutter::new(source.as_bytes(), &layout, Cap { bytes: bytes as u64, items: items as u64 })
         .answer(query)?;
-    Ok(reader.read(source, &outline, |cutter| cutter.answer(query).unwrap()))
+    Ok(reader.read(source, &layout, |cutter| cutter.answer(query).unwrap()))
 }
 
 fn ask(source: &str, written: &str) -> Vec<Seen> {

@@ -53,34 +53,34 @@ impl Reader {
     }
 
     pub(crate) fn survey(&self, source: &str, items_at: Option<&str>) -> Layout {
-        let reading =
+        let options =
             LayoutOptions { items_at, page_bytes: self.budgets[0].0, ..LayoutOptions::default() };
-        Layout::survey(source.as_bytes(), &reading)
+        Layout::survey(source.as_bytes(), &options)
     }
 
     /// The page that `open` makes, and all that follow it.
     pub(crate) fn read(
         &self,
         source: &str,
-        outline: &Layout,
+        layout: &Layout,
         open: impl Fn(&Cutter<'_>) -> Draft,
     ) -> Vec<Seen> {
-        let stored = round_trip(outline);
+        let stored = round_trip(layout);
         let (mut pages, mut cursor) = (Vec::new(), None);
         for &(bytes, items) in self.budgets.iter().cycle() {
-            let cutter = |outline| {
+            let cutter = |layout| {
                 Cutter::new(
                     source.as_bytes(),
-                    outline,
+                    layout,
                     Cap { bytes: bytes as u64, items: items as u64 },
                 )
             };
             let (draft, twin) = match &cursor {
-                None => (open(&cutter(outline)), open(&cutter(&stored))),
-                Some(at) => (cutter(outline).resume(at), cutter(&stored).resume(&round_trip(at))),
+                None => (open(&cutter(layout)), open(&cutter(&stored))),
+                Some(at) => (cutter(layout).resume(at), cutter(&stored).resume(&round_trip(at))),
             };
-            let page = draft.finish(&self.wording());
-            assert_eq!((&page, draft.next()), (&twin.finish(&self.wording()), twin.next()));
+            let page = draft.finish(&self.notice_options());
+            assert_eq!((&page, draft.next()), (&twin.finish(&self.notice_options()), twin.next()));
             assert!(page.body.len() <= bytes, "over {bytes} bytes: {}", page.body);
             assert!(draft.items().unwrap_or(0) <= items, "over {items} items: {}", page.body);
             assert_ne!(cursor.as_ref(), Some(draft.next()), "the page does not advance");
@@ -100,7 +100,7 @@ impl Reader {
         pages
     }
 
-    pub(crate) fn wording(&self) -> NoticeOptions<'_> {
+    pub(crate) fn notice_options(&self) -> NoticeOptions<'_> {
         NoticeOptions {
             token: self.token.as_deref(),
             continue_via: &self.continue_via,

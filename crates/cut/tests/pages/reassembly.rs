@@ -41,16 +41,16 @@ fn span(noun: &str, first: usize, count: usize) -> String {
 /// Reads all of a JSON document and checks every page.
 pub(crate) fn check_document(reader: &Reader, source: &str, items_at: Option<&str>) -> Vec<Seen> {
     let root = Json::parse(source);
-    let outline = reader.survey(source, items_at);
-    let pages = reader.read(source, &outline, |cutter| cutter.first(ViewName::Head));
+    let layout = reader.survey(source, items_at);
+    let pages = reader.read(source, &layout, |cutter| cutter.first(ViewName::Head));
 
     // With duplicate keys a pointer does not say which value is the main part, but its bounds do.
-    let part = &serde_json::to_value(&outline).unwrap()["main"];
+    let part = &serde_json::to_value(&layout).unwrap()["main"];
     let bound = |name: &str| usize::try_from(part[name].as_u64().unwrap()).unwrap();
     let main = Json::parse(&source[bound("start") - 1..=bound("end")]);
     let path = part["path"].as_str().unwrap();
     assert!(root.at(path).contains(&&main));
-    assert_eq!(outline.items(), matches!(main, Json::Array(_)).then(|| main.count()));
+    assert_eq!(layout.items(), matches!(main, Json::Array(_)).then(|| main.count()));
     if path.is_empty() {
         check_entries(reader, &pages, &root, (path, &main), 0);
         return pages;

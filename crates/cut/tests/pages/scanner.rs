@@ -38,9 +38,9 @@ const STRING_PIECES: &[&str] = &[
 
 fn format(source: &str) -> Format {
     let reader = Reader::new(1024, 10);
-    let outline = reader.survey(source, None);
-    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 10 });
-    cutter.first(ViewName::Head).finish(&reader.wording()).format
+    let layout = reader.survey(source, None);
+    let cutter = Cutter::new(source.as_bytes(), &layout, Cap { bytes: 1024, items: 10 });
+    cutter.first(ViewName::Head).finish(&reader.notice_options()).format
 }
 
 fn is_container(source: &str) -> bool {

@@ -18,15 +18,15 @@ proptest! {
 
     #[test]
     fn head_pages_join_to_the_source(source in text(), reader in reader()) {
-        let outline = reader.survey(&source, None);
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Head));
+        let layout = reader.survey(&source, None);
+        let pages = reader.read(&source, &layout, |cutter| cutter.first(ViewName::Head));
         check_text(&pages, &source, 0, source.len());
     }
 
     #[test]
     fn tail_is_a_suffix_and_paging_restarts(source in text(), reader in reader()) {
-        let outline = reader.survey(&source, None);
-        let pages = reader.read(&source, &outline, |cutter| cutter.first(ViewName::Tail));
+        let layout = reader.survey(&source, None);
+        let pages = reader.read(&source, &layout, |cutter| cutter.first(ViewName::Tail));
         let (content, notice) = pages[0].text();
         prop_assert!(source.ends_with(content) && content.is_empty() == source.is_empty());
         check_extent(notice, &source, source.len() - content.len(), content);
@@ -46,8 +46,8 @@ proptest! {
         let query = lines(&format!("{}-{}", skipped + 1, skipped + count));
         let source = if in_json { serde_json::json!({"log": text}).to_string() } else { text.clone() };
 
-        let outline = reader.survey(&source, Some("/log"));
-        let pages = reader.read(&source, &outline, |cutter| cutter.answer(&query).unwrap());
+        let layout = reader.survey(&source, Some("/log"));
+        let pages = reader.read(&source, &layout, |cutter| cutter.answer(&query).unwrap());
         let offset = |line| sizes.iter().take(line).sum();
         check_text(&pages, &text, offset(skipped), offset(skipped + count));
     }
@@ -56,8 +56,8 @@ proptest! {
 #[test]
 fn a_bad_range_is_refused_with_one_that_works() {
     let source = "a\nb\nc\n";
-    let outline = Reader::new(1024, 1).survey(source, None);
-    let cutter = Cutter::new(source.as_bytes(), &outline, Cap { bytes: 1024, items: 1 });
+    let layout = Reader::new(1024, 1).survey(source, None);
+    let cutter = Cutter::new(source.as_bytes(), &layout, Cap { bytes: 1024, items: 1 });
     for range in ["", "-", "0-1", "3-2", "4-9", "a-b", "1-2-3"] {
         let refusal = cutter.answer(&lines(range)).unwrap_err().to_string();
         assert!(refusal.ends_with("lines=1-3"), "{range}: {refusal}");

@@ -1,0 +1,15 @@
+//! Reads the lines of a log as a terminal would show them, and classifies each.
+
+pub(crate) mod classify;
+pub(crate) mod clean;
+mod clip;
+mod fingerprint;
+mod kind;
+mod line;
+mod matcher;
+mod phrases;
+pub(crate) mod syntax;
+
+pub(crate) use fingerprint::Fingerprint;
+pub(crate) use kind::LineKind;
+pub(crate) use line::{Line, LineReader, LineRef};

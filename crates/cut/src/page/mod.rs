@@ -1,0 +1,193 @@
+//! A page before and after it gets its notice.
+
+mod builder;
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use weir_json::escape::escaped_len;
+
+pub(crate) use self::builder::PageBuilder;
+use crate::cursor::Cursor;
+use crate::notice::{NoticeOptions, NoticeParts};
+
+/// The room that a text page keeps for the newline and the notice after its content.
+pub const TEXT_NOTICE_ROOM: usize = 400;
+
+/// The most that the `note` of a JSON notice may take, once escaped.
+const NOTE_ROOM: usize = 330;
+
+/// The syntax of a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Text whose last line is the notice.
+    Text,
+    /// One JSON value.
+    Json,
+    /// JSON Lines whose last line is the notice.
+    JsonLines,
+}
+
+/// What the model gets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Page {
+    /// The content and its notice.
+    pub body: String,
+    pub format: Format,
+    /// The notice, if [`NoticeOptions::detached`] kept it out of the body.
+    pub detached_notice: Option<String>,
+}
+
+/// A page that lacks only its notice, which has to wait for a token that names [`Self::next`].
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub(crate) content: Vec<u8>,
+    pub(crate) frame: Frame,
+    pub(crate) notice: NoticeParts,
+    pub(crate) next: Cursor,
+    pub(crate) items: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Frame {
+    Text,
+    /// The notice of a text, on its own.
+    Notice,
+    Json(Container, NoticeCounts),
+}
+
+/// What holds the content of a JSON page, which is a run of entries with no brackets around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Container {
+    Array,
+    Object,
+    Lines,
+}
+
+/// The counts in a JSON notice.
+#[derive(Clone, Debug)]
+pub(crate) struct NoticeCounts {
+    pub(crate) underscores: usize,
+    pub(crate) shown: usize,
+    pub(crate) total: usize,
+    pub(crate) cuts: Vec<Cut>,
+}
+
+/// A place that a JSON page shortened: items or members of a container, or bytes of anything else.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Cut {
+    pub(crate) path: String,
+    pub(crate) shown: usize,
+    pub(crate) total: usize,
+}
+
+#[derive(Serialize)]
+struct JsonNotice<'a> {
+    shown: usize,
+    total: usize,
+    more: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    token: Option<&'a str>,
+    cut: &'a [Cut],
+    note: String,
+}
+
+impl Draft {
+    pub(crate) fn text(content: Vec<u8>, notice: NoticeParts, next: Cursor) -> Self {
+        Self { content, frame: Frame::Text, notice, next, items: None }
+    }
+
+    /// Puts `sentence` at the start of the notice.
+    pub(crate) fn introduced(mut self, sentence: &str) -> Self {
+        self.notice.shown.insert_str(0, sentence);
+        self
+    }
+
+    /// Where the page after this one starts.
+    pub fn next(&self) -> &Cursor {
+        &self.next
+    }
+
+    /// Whether reading on from [`Self::next`] shows anything.
+    pub fn more(&self) -> bool {
+        self.notice.more
+    }
+
+    /// Whether the page shows everything, and differs from the result only by its notice.
+    pub fn is_whole(&self) -> bool {
+        !self.more() && !matches!(&self.frame, Frame::Json(_, counts) if !counts.cuts.is_empty())
+    }
+
+    /// The items on this page, if it is a page of items.
+    pub fn items(&self) -> Option<usize> {
+        self.items
+    }
+
+    /// Adds the notice. The page is within the draft's cap whatever the wording.
+    pub fn finish(&self, options: &NoticeOptions<'_>) -> Page {
+        let content = as_utf8(&self.content);
+        let Frame::Json(container, counts) = &self.frame else {
+            let notice = options.compose(&self.notice, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
+            let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
+            let body = format!("{content}{newline}[weir: {notice}]");
+            return Page { body, format: Format::Text, detached_notice: None };
+        };
+
+        let notice = serde_json::to_string(&JsonNotice {
+            shown: counts.shown,
+            total: counts.total,
+            more: self.notice.more,
+            token: options.usable_token(),
+            cut: &counts.cuts,
+            note: options.compose(&self.notice, NOTE_ROOM),
+        })
+        .expect("a notice is strings and numbers");
+        let (open, separator, close, format) = match container {
+            Container::Array => ("[", ",", "]", Format::Json),
+            Container::Object => ("{", ",", "}", Format::Json),
+            Container::Lines => ("", "\n", "\n", Format::JsonLines),
+        };
+        let mut body = format!("{open}{content}");
+        if !options.detached {
+            let separator = if content.is_empty() { "" } else { separator };
+            let member = format!("\"_weir{}\":{notice}", "_".repeat(counts.underscores));
+            let _ = match container {
+                Container::Object => write!(body, "{separator}{member}"),
+                Container::Array | Container::Lines => write!(body, "{separator}{{{member}}}"),
+            };
+        }
+        body.push_str(close);
+        Page { body, format, detached_notice: options.detached.then_some(notice) }
+    }
+}
+
+impl NoticeCounts {
+    /// The room that a JSON page keeps for its brackets and its notice, apart from the cuts.
+    pub(crate) fn room(underscores: usize, total: usize) -> usize {
+        const FRAME: &str =
+            r#"[,{"_weir":{"shown":,"total":,"more":false,"token":"","cut":[],"note":""}}]"#;
+        FRAME.len() + underscores + 2 * digits(total) + NoticeOptions::MAX_TOKEN + NOTE_ROOM
+    }
+}
+
+impl Cut {
+    /// The room in the notice that is sure to hold a cut at `path`.
+    pub(crate) fn room(path: &str, total: usize) -> usize {
+        r#"{"path":"","shown":,"total":},"#.len() + escaped_len(path) + 2 * digits(total)
+    }
+}
+
+fn digits(number: usize) -> usize {
+    number.checked_ilog10().map_or(1, |log| log as usize + 1)
+}
+
+/// Sources are UTF-8. Should a stored one be damaged, its bad bytes are replaced one for one,
+/// because U+FFFD is wider and would break the cap.
+fn as_utf8(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    text
+}

@@ -1,0 +1,259 @@
+//! Fills a page with the most valuable lines first.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::plan::{self, Anchor, Falloff};
+use super::scan::LogScan;
+use crate::log::classify::is_library_frame;
+use crate::log::{Fingerprint, LineKind, LineReader, LineRef};
+use crate::page::PageBuilder;
+use crate::text::Text;
+
+/// The page counts as full once this many lines have not fitted.
+const MAX_MISSES: usize = 48;
+
+/// A family at least this large has its size shown.
+const LARGE_FAMILY: usize = 10;
+
+/// What is known of a line that a walk has reached.
+#[derive(Clone)]
+struct LineInfo {
+    span: Range<usize>,
+    window: Range<usize>,
+    kind: LineKind,
+    fingerprint: Fingerprint,
+    /// What the line's kind and length multiply its score by.
+    factor: f32,
+    in_library: bool,
+}
+
+/// A walk away from an anchor, which has got as far as the line `from`.
+#[derive(Clone, Copy)]
+struct Walk {
+    from: LineRef,
+    forwards: bool,
+    falloff: Falloff,
+    score: f32,
+    distance: f32,
+}
+
+enum Task {
+    Anchor(Anchor),
+    Step(Walk),
+    Offer { place: LineRef, score: f32, family_size: usize },
+}
+
+struct Selector<'a> {
+    text: Text<'a>,
+    reader: LineReader<'a>,
+    page: &'a mut PageBuilder,
+    /// By score, as bits that sort the same way, and then by age.
+    queue: BinaryHeap<(u32, Reverse<usize>)>,
+    /// The tasks in the queue, by age.
+    tasks: FxHashMap<usize, Task>,
+    issued: usize,
+    visited: FxHashMap<usize, LineInfo>,
+    /// How often each exact text and each family is on the page.
+    repeats: FxHashMap<u64, u16>,
+    in_family: FxHashMap<u64, u16>,
+    /// The bytes of each family that walks have come across.
+    bytes_visited: FxHashMap<u64, usize>,
+    /// The first line and the last, which are shown even if they repeat another.
+    ends: [LineRef; 2],
+    clipped: Vec<LineRef>,
+    misses: usize,
+    /// The time of a failure is evidence in a service's log, but not in a CI job's.
+    keeps_times: bool,
+}
+
+pub(super) fn fill(page: &mut PageBuilder, text: Text<'_>, scan: &LogScan) {
+    if scan.last.number == 0 {
+        return;
+    }
+    let anchors = plan::anchors(scan, page.room());
+    let mut selector = Selector {
+        text,
+        reader: LineReader::new(text),
+        page,
+        queue: BinaryHeap::new(),
+        tasks: FxHashMap::default(),
+        issued: 0,
+        visited: FxHashMap::default(),
+        repeats: FxHashMap::default(),
+        in_family: FxHashMap::default(),
+        bytes_visited: FxHashMap::default(),
+        ends: [LineRef::FIRST, scan.last],
+        clipped: Vec::new(),
+        misses: 0,
+        keeps_times: !scan.is_job,
+    };
+    for anchor in anchors.into_iter().filter(|anchor| anchor.place.number > 0) {
+        selector.push(anchor.score, Task::Anchor(anchor));
+    }
+    selector.run();
+    selector.close_gaps();
+    selector.widen();
+}
+
+impl Selector<'_> {
+    fn push(&mut self, score: f32, task: Task) {
+        self.queue.push((score.to_bits(), Reverse(self.issued)));
+        self.tasks.insert(self.issued, task);
+        self.issued += 1;
+    }
+
+    fn run(&mut self) {
+        while self.misses < MAX_MISSES
+            && let Some((bits, Reverse(id))) = self.queue.pop()
+            && let Some(task) = self.tasks.remove(&id)
+        {
+            match task {
+                Task::Anchor(Anchor { place, score, before, after, family_size }) => {
+                    self.push(score, Task::Offer { place, score, family_size });
+                    for (forwards, falloff) in [(false, before), (true, after)] {
+                        let score = score * falloff.share;
+                        let walk = Walk { from: place, forwards, falloff, score, distance: 0.0 };
+                        self.push(score, Task::Step(walk));
+                    }
+                }
+                Task::Step(walk) => self.step(walk),
+                Task::Offer { place, score, family_size } => {
+                    self.offer(place, score, family_size, f32::from_bits(bits));
+                }
+            }
+        }
+    }
+
+    fn step(&mut self, Walk { from, forwards, mut falloff, score, distance }: Walk) {
+        let Some(limit) = falloff.limit.checked_sub(1) else { return };
+        let next = if forwards { from.after(self.text) } else { from.before(self.text) };
+        let Some(place) = next else { return };
+        let info = self.info(place);
+        // A walk that has met a pageful of one family has nothing to gain from more of the same.
+        let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
+        *bytes_visited += info.span.len();
+        if *bytes_visited > 2 * self.page.room() && info.kind == LineKind::Plain {
+            return;
+        }
+        let here = score / (1.0 + distance / falloff.reach) * info.factor;
+        self.push(here, Task::Offer { place, score: here, family_size: 0 });
+
+        // The reader's own frames may lie beyond many others.
+        let distance = distance
+            + match info.kind {
+                _ if info.in_library => 0.1,
+                LineKind::Scaffold => 0.1,
+                LineKind::Blank => 0.3,
+                LineKind::Routine | LineKind::Progress => falloff.routine,
+                LineKind::Step | LineKind::Cleanup => 12.0,
+                _ => 1.0,
+            };
+        falloff.limit = limit;
+        let step = Task::Step(Walk { from: place, forwards, falloff, score, distance });
+        self.push(score / (1.0 + distance / falloff.reach), step);
+    }
+
+    /// Shows a line, unless what was shown since it was queued has lowered its score.
+    fn offer(&mut self, place: LineRef, score: f32, family_size: usize, queued_at: f32) {
+        let info = self.info(place);
+        if self.page.get(place.number).is_some() {
+            return;
+        }
+        let repeats = self.repeats.get(&info.fingerprint.exact).copied().unwrap_or(0);
+        let in_family = self.in_family.get(&info.fingerprint.family).copied().unwrap_or(0);
+        let adjoins = self.page.adjoins(place.number);
+        let novelty = match (info.kind, repeats) {
+            (LineKind::Blank, _) if adjoins && info.span.len() < 64 => 1.0,
+            (LineKind::Blank, _) => return,
+            _ if self.ends.contains(&place) => 1.0,
+            (LineKind::Scaffold, _) => return,
+            (LineKind::Summary | LineKind::Marker | LineKind::Verdict, 0) => 1.0,
+            (LineKind::Error | LineKind::Failure, 0) => {
+                1.0 / (1.0 + 0.12 * f32::from(in_family).sqrt())
+            }
+            (_, 0) => 1.0 / (1.0 + 0.25 * f32::from(in_family)),
+            (_, 1..=2) if adjoins => 0.35,
+            (_, 1) => 0.15,
+            _ => return,
+        };
+        if score * novelty < queued_at * 0.95 {
+            return self.push(score * novelty, Task::Offer { place, score, family_size });
+        }
+
+        let usual = if info.kind.is_failure() { 480 } else { 240 };
+        let limit = (self.page.room() / 10).clamp(90, usual);
+        let (mut line, whole) = self.reader.excerpt(&info.span, &info.window, limit);
+        if self.keeps_times && whole && info.kind.is_failure() {
+            line.insert_str(0, &self.reader.stamp(&info.span));
+        }
+        if family_size >= LARGE_FAMILY && whole {
+            line = format!("{line} [1 of {family_size} like it]");
+        }
+        if !self.page.put(place.number, line) {
+            self.misses += 1;
+            return;
+        }
+        let Fingerprint { exact, family, .. } = info.fingerprint;
+        self.repeats.insert(exact, repeats.saturating_add(1));
+        self.in_family.insert(family, in_family.saturating_add(1));
+        self.clipped.extend((!whole).then_some(place));
+    }
+
+    fn info(&mut self, place: LineRef) -> LineInfo {
+        let info = self.visited.entry(place.number).or_insert_with(|| {
+            let span = self.text.line_at(place.start).map_or(0..0, |(span, _)| span);
+            let line = self.reader.read(span.clone());
+            let in_library = line.kind == LineKind::Frame && is_library_frame(line.text);
+            let factor = match line.kind {
+                _ if in_library => 0.3,
+                LineKind::Routine | LineKind::Progress | LineKind::Scaffold | LineKind::Cleanup => {
+                    0.25
+                }
+                LineKind::Frame => 1.4,
+                LineKind::Blank => 0.9,
+                _ if !line.text.iter().any(|&b| b.is_ascii_alphanumeric() || b > 0xe2) => 0.6,
+                _ if line.text.len() > 200 => 0.7,
+                _ => 1.0,
+            };
+            let fingerprint = Fingerprint::of(line.text, line.kind);
+            LineInfo { span, window: line.window, kind: line.kind, fingerprint, factor, in_library }
+        });
+        info.clone()
+    }
+
+    /// Shows the lines that are shorter than the marker for them.
+    fn close_gaps(&mut self) {
+        let mut in_order: Vec<_> = self.visited.iter().collect();
+        in_order.sort_unstable_by_key(|(number, _)| **number);
+        for (&number, info) in in_order {
+            if self.page.get(number).is_none() && self.page.adjoins(number) {
+                let (line, whole) = self.reader.excerpt(&info.span, &info.window, 32);
+                if whole && self.page.is_free(number, &line) {
+                    self.page.put(number, line);
+                }
+            }
+        }
+    }
+
+    /// Shares the room that is left among the lines that were clipped.
+    fn widen(&mut self) {
+        let clipped = std::mem::take(&mut self.clipped);
+        for (done, &place) in clipped.iter().enumerate() {
+            let info = self.info(place);
+            let shown = self.page.get(place.number).map_or(0, str::len);
+            let mut more = self.page.left() / (clipped.len() - done);
+            // Escapes make a line wider than its bytes, by an amount that only trying tells.
+            while more > 0 {
+                let (line, _) = self.reader.excerpt(&info.span, &info.window, shown + more);
+                if line.len() <= shown || self.page.put(place.number, line) {
+                    break;
+                }
+                more = more * 7 / 8;
+            }
+        }
+    }
+}

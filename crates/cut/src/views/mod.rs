@@ -1,0 +1,56 @@
+//! Views decide what a first page shows of a text, whether it stands alone or in a JSON string.
+//! To add one, implement [`View`] in a new module and give it an arm in [`choose`].
+
+mod evidence;
+mod head;
+mod tail;
+
+use weir_json::Position;
+use weir_policy::ViewName;
+
+use crate::detect::{ContentKind, detect};
+use crate::layout::Part;
+use crate::text::{Text, Width};
+
+/// In less room than this, the markers of the gaps would crowd out the lines.
+const LEAST_ROOM_FOR_GAPS: usize = 200;
+
+pub(crate) trait View {
+    fn excerpt(&self, input: ViewInput<'_>) -> Excerpt;
+
+    /// What follows "Showing" in the notice of a text page that holds `excerpt` of `part`.
+    fn describe(&self, excerpt: &Excerpt, part: &Part) -> String;
+}
+
+/// Everything that an excerpt depends on.
+#[derive(Clone, Copy)]
+pub(crate) struct ViewInput<'a> {
+    pub(crate) text: Text<'a>,
+    /// The most bytes that the excerpt may take, counted in `width`.
+    pub(crate) room: usize,
+    pub(crate) width: Width,
+}
+
+pub(crate) struct Excerpt {
+    /// Decoded text, with a marker in each gap.
+    pub(crate) content: Vec<u8>,
+    /// How many of the source's lines are shown, whole or in part.
+    pub(crate) lines: usize,
+    /// Where an exact prefix ends. After any other excerpt, paging starts from the top.
+    pub(crate) prefix_end: Option<Position>,
+}
+
+/// The view that a policy's keyword means for `input`.
+pub(crate) fn choose(name: ViewName, input: ViewInput<'_>) -> &'static dyn View {
+    match name {
+        _ if input.room < LEAST_ROOM_FOR_GAPS => &head::Head,
+        // `tail` applies to a whole result, and not to the strings within one.
+        ViewName::Tail if input.width == Width::Decoded => &tail::Tail,
+        ViewName::Head | ViewName::Tail => &head::Head,
+        ViewName::Evidence => &evidence::Evidence,
+        ViewName::Auto => match detect(input.text) {
+            ContentKind::Log => &evidence::Evidence,
+            ContentKind::Other => &head::Head,
+        },
+    }
+}
