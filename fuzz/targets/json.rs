@@ -116,7 +116,7 @@ fn check_pages(settings: &[u8], source: &str, root: Option<&Json>) {
 
     let head = || reader.read(source, &layout, |cutter| cutter.first(ViewName::Head));
     if source.matches("_weir").count() >= 32 {
-        // It may have every key that a notice could use, and is then cut as text.
+        // The source may have every key that a notice could use, and is then cut as text.
         head();
     } else if root.is_some() {
         // The reassembly takes no byte order mark. The other views and the queries below keep it.

@@ -54,25 +54,19 @@ impl<'a> NoticeOptions<'a> {
 
     /// One line that takes at most `room` bytes, even inside a JSON string.
     pub(crate) fn compose(&self, parts: &NoticeParts, room: usize) -> String {
-        let (directions, assurance, alternatives) = if let Some(token) = self.usable_token() {
-            let (mut directions, mut alternatives) = self.directions(parts, token);
-            // A text page has no other place for its token, so drop a long URL and keep the token.
-            if escaped_len(&parts.shown) + 1 + escaped_len(&directions) > room {
-                (directions, alternatives) =
-                    (format!("To go on, use token={token}"), String::new());
-            }
-            let is_readable = self.intact && *self.continue_via != ContinueVia::Nowhere;
-            let assurance = if is_readable {
-                "The source is stored intact; do not rerun the tool."
-            } else {
-                ""
+        const ASSURANCE: &str = "The source is stored intact; do not rerun the tool.";
+        const APOLOGY: &str =
+            "The rest is unavailable, because Weir could not store it. Ask the tool for less.";
+        let token = self.usable_token();
+        let (directions, alternatives) =
+            match token.map(|token| (token, self.directions(parts, token))) {
+                None => (APOLOGY.to_owned(), String::new()),
+                Some((_, full)) if escaped_len(&parts.shown) + escaped_len(&full.0) < room => full,
+                // A text page has no other place for its token, so drop a long URL and keep the token.
+                Some((token, _)) => (format!("To go on, use token={token}"), String::new()),
             };
-            (directions, assurance, alternatives)
-        } else {
-            let apology = "The rest is unavailable, because Weir could not store it. \
-                           Ask the tool for less.";
-            (apology.to_owned(), "", String::new())
-        };
+        let is_readable = token.is_some() && *self.continue_via != ContinueVia::Nowhere;
+        let assurance = if is_readable && self.intact { ASSURANCE } else { "" };
 
         // Each sentence has a rank, which decides whether it fits, and a place in the line.
         let ranked = [(0, parts.shown.as_str()), (3, directions.as_str())]
@@ -80,14 +74,11 @@ impl<'a> NoticeOptions<'a> {
             .chain(self.remarks.iter().map(|remark| (1, remark.as_str())))
             .chain([(2, assurance), (4, alternatives.as_str())]);
         let mut left = room + 1;
-        let mut kept: Vec<_> = ranked
-            .filter(|(_, sentence)| {
-                let cost = escaped_len(sentence) + 1;
-                let fits = !sentence.is_empty() && cost <= left;
-                left -= if fits { cost } else { 0 };
-                fits
-            })
-            .collect();
+        let fits = |(_, sentence): &(u8, &str)| {
+            let rest = left.checked_sub(escaped_len(sentence) + 1).filter(|_| !sentence.is_empty());
+            rest.inspect(|&rest| left = rest).is_some()
+        };
+        let mut kept: Vec<_> = ranked.filter(fits).collect();
         kept.sort_by_key(|&(place, _)| place);
         let sentences: Vec<_> = kept.into_iter().map(|(_, sentence)| sentence).collect();
         sentences.join(" ").replace(char::is_control, " ")

@@ -20,9 +20,8 @@ impl<const VECTORS: usize> Block<VECTORS> {
     #[inline]
     pub(crate) fn new(bytes: &[u8]) -> Self {
         let (vectors, _) = bytes.as_chunks();
-        vectors
-            .first_chunk()
-            .map_or_else(|| Self::padded(bytes), |all| Self(all.map(u8x16::from_array)))
+        let Some(all) = vectors.first_chunk() else { return Self::padded(bytes) };
+        Self(all.map(u8x16::from_array))
     }
 
     #[cold]

@@ -53,13 +53,7 @@ impl Segment<'_> {
 
 /// The [`Segment`]s between the quotes of a valid JSON string.
 #[derive(Debug)]
-pub struct Segments<'a>(&'a [u8]);
-
-impl<'a> Segments<'a> {
-    pub fn new(escaped: &'a [u8]) -> Self {
-        Self(escaped)
-    }
-}
+pub struct Segments<'a>(pub &'a [u8]);
 
 impl<'a> Iterator for Segments<'a> {
     type Item = Segment<'a>;
@@ -112,10 +106,8 @@ fn unicode_escape(bytes: &[u8]) -> Option<(char, usize)> {
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
     let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
-    let unit = digits
-        .iter()
-        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))?;
-    u16::try_from(unit).ok()
+    let push = |unit: u32, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?);
+    u16::try_from(digits.iter().try_fold(0, push)?).ok()
 }
 
 /// The bounds of the last escape that stands for a newline.
@@ -157,7 +149,7 @@ pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
         return Cow::Borrowed(escaped);
     }
     let mut out = Vec::with_capacity(escaped.len());
-    Segments::new(escaped).for_each(|segment| segment.push_to(&mut out));
+    Segments(escaped).for_each(|segment| segment.push_to(&mut out));
     Cow::Owned(out)
 }
 

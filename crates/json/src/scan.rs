@@ -10,7 +10,7 @@ use crate::escape::unescape;
 const MAX_DEPTH: usize = 128;
 
 /// A value shorter than this is cheaper to scan again than to index.
-const SMALL: usize = 1024;
+pub(crate) const SMALL: usize = 1024;
 
 /// The bounds of a value in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,10 +38,6 @@ impl Index {
         let mut scanner = Scanner::indexing(source, node.len());
         scanner.value(node.start, 0);
         scanner.into_index()
-    }
-
-    pub(crate) fn covers(&self, node: Node) -> bool {
-        node.len() < SMALL || self.known(node.start).is_some()
     }
 
     /// The value that starts at `start`, if it is one of the large ones.
@@ -76,28 +72,19 @@ pub fn scan(source: &[u8]) -> Option<Scanned> {
     let (mut last, mut records) = (root, 1);
     loop {
         let start = skip_space(source, last.end);
-        if records == 1 && start == source.len() {
-            break;
-        }
-        if has_newline(last.start, last.end) {
+        let is_last = start == source.len();
+        if !(is_last && records == 1) && has_newline(last.start, last.end) {
             return None;
-        }
-        if start == source.len() {
+        } else if is_last {
             break;
-        }
-        if !has_newline(last.end, start) {
+        } else if !has_newline(last.end, start) {
             return None;
         }
         (last, records) = (scanner.container(start)?, records + 1);
     }
 
-    let underscores = scanner.notice_keys.trailing_ones();
-    Some(Scanned {
-        root,
-        records,
-        underscores: (underscores < u32::BITS).then_some(underscores as usize),
-        index: scanner.into_index(),
-    })
+    let underscores = Some(scanner.notice_keys.trailing_ones() as usize).filter(|&n| n < 32);
+    Some(Scanned { root, records, underscores, index: scanner.into_index() })
 }
 
 #[inline]
@@ -124,11 +111,8 @@ pub(crate) fn string_end(source: &[u8], start: usize) -> Option<usize> {
             continue;
         }
         at += stops.trailing_zeros() as usize;
-        return if *source.get(at)? == b'"' {
-            Some(at + 1)
-        } else {
-            escaped_string_end(source, at)
-        };
+        let is_closed = *source.get(at)? == b'"';
+        return if is_closed { Some(at + 1) } else { escaped_string_end(source, at) };
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::escape::unescape;
-use crate::scan::{Index, Node, skip_space, string_end};
+use crate::scan::{Index, Node, SMALL, skip_space, string_end};
 
 /// A value this many times larger than a room is taken not to fit, unread. Otherwise a document
 /// that is nearly all whitespace would be read again at each level of its nesting.
@@ -76,7 +76,7 @@ impl<'a> Tree<'a> {
 
     /// Whether going down into `node` is cheap: it is small, or the index covers it.
     pub fn knows(self, node: Node) -> bool {
-        self.index.covers(node)
+        node.len() < SMALL || self.index.known(node.start).is_some()
     }
 
     pub fn kind(self, node: Node) -> ValueKind {
@@ -113,11 +113,9 @@ impl<'a> Tree<'a> {
     /// Appends `node` without the whitespace between its tokens, unless that takes more than `room`.
     pub fn copy(self, node: Node, room: usize, out: &mut Vec<u8>) -> bool {
         let before = out.len();
-        let fits = self.tokens(node, room, |token| out.extend_from_slice(token)).is_some();
-        if !fits {
-            out.truncate(before);
-        }
-        fits
+        let size = self.tokens(node, room, |token| out.extend_from_slice(token));
+        out.truncate(before + size.unwrap_or(0));
+        size.is_some()
     }
 
     /// The room that [`Self::copy`] takes, unless that is more than `limit`.

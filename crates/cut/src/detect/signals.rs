@@ -2,7 +2,7 @@
 
 use crate::log::classify::MATCHER;
 use crate::log::clean::{self, has_form};
-use crate::log::syntax::{self, after_number, starts_with_any};
+use crate::log::syntax::{after_location, after_number, is_diagnostic, starts_with_any};
 use crate::log::{Line, LineKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,9 +97,8 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
                 || first.ends_with(b"Error:") && first.len() < text.len()
                 || first.ends_with(b"Exception:")
                 || !first.is_empty()
-                    && syntax::after_location(text)
-                        .is_some_and(|rest| syntax::is_diagnostic(text, rest))
-                || syntax::after_location(text).is_some_and(has_severity)
+                    && after_location(text).is_some_and(|rest| is_diagnostic(text, rest))
+                || after_location(text).is_some_and(has_severity)
                 || first.ends_with(b":")
                     && !first[0].is_ascii_digit()
                     && text[first.len()..].starts_with(b" error")
@@ -125,9 +124,7 @@ fn is_logged(line: &Line<'_>) -> bool {
         LineKind::Command => {
             matches!(text, [b'$', b' ', ..] | [b'+', b' ', b'a'..=b'z' | b'/', ..])
         }
-        LineKind::Warning => {
-            syntax::after_location(text).is_some() && contains(text, ": warning: ")
-        }
+        LineKind::Warning => after_location(text).is_some() && contains(text, ": warning: "),
         _ => false,
     };
     is_routine && (MATCHER.leading(text.trim_ascii_start()).next().is_none() || !is_prose(text))

@@ -6,7 +6,7 @@ use memchr::memchr_iter;
 
 use super::kind::LineKind;
 use super::matcher::Matcher;
-use super::phrases::{FOREIGN_FRAMES, PHRASES};
+use super::phrases::{LIBRARY_FRAMES, PHRASES};
 use super::{clean, syntax};
 
 pub(crate) static MATCHER: LazyLock<Matcher<LineKind>> = LazyLock::new(|| Matcher::new(PHRASES));
@@ -96,8 +96,6 @@ fn is_negated(kind: LineKind, message: &[u8], at: usize) -> bool {
 
 /// Whether a frame is in a library or a runtime.
 pub(crate) fn is_library_frame(frame: &[u8]) -> bool {
-    FOREIGN_FRAMES
-        .iter()
-        .map(|place| place.as_bytes())
-        .any(|place| memchr_iter(place[0], frame).any(|at| frame[at..].starts_with(place)))
+    let mut places = LIBRARY_FRAMES.iter().map(|place| place.as_bytes());
+    places.any(|place| memchr_iter(place[0], frame).any(|at| frame[at..].starts_with(place)))
 }

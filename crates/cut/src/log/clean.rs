@@ -14,11 +14,8 @@ pub(crate) fn is_bare(line: &[u8]) -> bool {
 
 /// Whether `text` starts like `form`, in which `0` stands for any digit.
 pub(crate) fn has_form(text: &[u8], form: &[u8]) -> bool {
-    text.len() >= form.len()
-        && text
-            .iter()
-            .zip(form)
-            .all(|(byte, want)| byte == want || *want == b'0' && byte.is_ascii_digit())
+    let agrees = |(byte, want): (&u8, &u8)| byte == want || *want == b'0' && byte.is_ascii_digit();
+    text.len() >= form.len() && text.iter().zip(form).all(agrees)
 }
 
 /// `line` without the UTC timestamp that CI systems and container runtimes put before every line.

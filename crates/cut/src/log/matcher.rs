@@ -1,8 +1,7 @@
 //! Finds every phrase of a table in a line.
 //!
-//! An automaton for this many phrases takes milliseconds to build, which each run of a command
-//! would pay. A filter on their first four bytes takes microseconds, and no step of its loop waits
-//! for the one before.
+//! This filter on the phrases' first four bytes is kept because the evidence benchmark runs faster
+//! with it than with `aho-corasick`, whose automaton also takes milliseconds to build in each process.
 
 const FILTER_BITS: u32 = 15;
 
@@ -97,8 +96,7 @@ fn slot(bytes: [u8; 4]) -> usize {
 }
 
 fn slot_of(opening: u64) -> usize {
-    let [first, second, third, fourth, ..] = opening.to_le_bytes();
-    slot([first, second, third, fourth])
+    slot(opening.to_le_bytes().as_chunks().0[0])
 }
 
 impl<T> Phrase<T> {

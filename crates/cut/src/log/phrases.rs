@@ -152,7 +152,7 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
 
 /// Where a frame is in code that the reader did not write.
 #[rustfmt::skip]
-pub(super) const FOREIGN_FRAMES: &[&str] = &[
+pub(super) const LIBRARY_FRAMES: &[&str] = &[
     "node_modules", "node:", "(<anonymous>)", "site-packages", "dist-packages", "/lib/python",
     "<frozen ", "/rustc/", "/.cargo/registry", "/gems/", "/vendor/", "/usr/lib/", "/go/src/",
     "/pkg/mod/", "at java.", "at jdk.", "at sun.", "at org.junit", "at org.gradle",

@@ -38,9 +38,8 @@ impl PageBuilder {
 
     /// Whether a line next to this one is shown, and is not blank.
     pub(crate) fn adjoins(&self, number: usize) -> bool {
-        [number - 1, number + 1]
-            .iter()
-            .any(|&next| self.get(next).is_some_and(|line| !line.is_empty()))
+        let has_text = |number| self.get(number).is_some_and(|line| !line.is_empty());
+        has_text(number - 1) || has_text(number + 1)
     }
 
     /// Whether showing `line` would take no more room than the marker that it replaces.

@@ -9,6 +9,7 @@ use weir_json::escape::escaped_len;
 
 pub(crate) use self::builder::PageBuilder;
 use crate::cursor::Cursor;
+use crate::layout::Shape;
 use crate::notice::{NoticeOptions, NoticeParts};
 
 /// The room that a text page keeps for the newline and the notice after its content.
@@ -53,15 +54,8 @@ pub(crate) enum Frame {
     Text,
     /// The notice of a text, on its own.
     Notice,
-    Json(Container, NoticeCounts),
-}
-
-/// What holds the content of a JSON page, which is a run of entries with no brackets around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Container {
-    Array,
-    Object,
-    Lines,
+    /// The content is a run of entries, still without the brackets of this shape.
+    Json(Shape, NoticeCounts),
 }
 
 /// The counts in a JSON notice.
@@ -126,7 +120,7 @@ impl Draft {
     /// Adds the notice. The page is within the draft's cap whatever the wording.
     pub fn finish(&self, options: &NoticeOptions<'_>) -> Page {
         let content = as_utf8(&self.content);
-        let Frame::Json(container, counts) = &self.frame else {
+        let Frame::Json(shape, counts) = &self.frame else {
             let notice = options.compose(&self.notice, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
             let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
             let body = format!("{content}{newline}[weir: {notice}]");
@@ -142,18 +136,18 @@ impl Draft {
             note: options.compose(&self.notice, NOTE_ROOM),
         })
         .expect("a notice is strings and numbers");
-        let (open, separator, close, format) = match container {
-            Container::Array => ("[", ",", "]", Format::Json),
-            Container::Object => ("{", ",", "}", Format::Json),
-            Container::Lines => ("", "\n", "\n", Format::JsonLines),
+        let (open, separator, close, format) = match shape {
+            Shape::Object => ("{", ",", "}", Format::Json),
+            Shape::JsonLines => ("", "\n", "\n", Format::JsonLines),
+            _ => ("[", ",", "]", Format::Json),
         };
         let mut body = format!("{open}{content}");
         if !options.detached {
             let separator = if content.is_empty() { "" } else { separator };
             let member = format!("\"_weir{}\":{notice}", "_".repeat(counts.underscores));
-            let _ = match container {
-                Container::Object => write!(body, "{separator}{member}"),
-                Container::Array | Container::Lines => write!(body, "{separator}{{{member}}}"),
+            let _ = match shape {
+                Shape::Object => write!(body, "{separator}{member}"),
+                _ => write!(body, "{separator}{{{member}}}"),
             };
         }
         body.push_str(close);

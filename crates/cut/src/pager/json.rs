@@ -7,7 +7,7 @@ use super::Pager;
 use crate::cursor::{Cursor, Paging};
 use crate::layout::{Part, Shape};
 use crate::notice::{located, numbered};
-use crate::page::{Container, Cut, Draft, Frame, NoticeCounts};
+use crate::page::{Cut, Draft, Frame, NoticeCounts};
 use crate::shorten::{Fragment, Progress, RunLimits, Shortener};
 use crate::text::quoted;
 
@@ -23,9 +23,9 @@ impl<'a> Pager<'a> {
         // A stored layout has no index, and without one each level would scan all below it again.
         let index = (!self.tree().knows(root)).then(|| Index::of(self.source, root));
         let tree = Tree::new(self.source, index.as_ref().unwrap_or(&self.layout.index));
-        let room = self.json_room(main);
+        let space = self.json_room(main);
         let fit = |cap| {
-            Shortener { tree, view, only: &[], main: Some((main, cap)) }.fit(root, path, room)
+            Shortener { tree, view, only: &[], main: Some((main, cap)) }.fit(root, path, space)
         };
         let first_fits_alone = || {
             let first = main.entries(tree, Position::default()).next()?;
@@ -43,30 +43,26 @@ impl<'a> Pager<'a> {
         fragment.json.pop();
         fragment.json.drain(..fragment.json.len().min(1));
 
-        let unshown = Progress::new(0, (main.total > 0).then(Position::default));
+        let unshown =
+            Progress { next: (main.total > 0).then(Position::default), ..Progress::default() };
         let progress = fragment.progress.unwrap_or(unshown);
-        let is_array = tree.kind(root) == ValueKind::Array;
-        let container = if is_array { Container::Array } else { Container::Object };
+        let shape = if tree.kind(root) == ValueKind::Array { Shape::Array } else { Shape::Object };
         let top = Cursor::at_start(main);
-        let draft = self.draft(&top, container, fragment, progress, main.total);
+        let draft = self.draft(&top, shape, fragment, progress, main.total);
         draft.introduced(&self.describe(&top, progress))
     }
 
     /// The items or members from `cursor` on.
     pub(crate) fn entries_page(self, cursor: &Cursor, view: ViewName) -> Draft {
         let (part, tree) = (&cursor.part, self.tree());
-        let (container, separator) = match part.shape {
-            Shape::Object => (Container::Object, b','),
-            Shape::JsonLines => (Container::Lines, b'\n'),
-            _ => (Container::Array, b','),
-        };
+        let separator = if part.shape == Shape::JsonLines { b'\n' } else { b',' };
         let shortener = Shortener { tree, view, only: &[], main: None };
         let entries = part.entries(tree, cursor.at);
         let (mut run, progress) = shortener.run(entries, &part.path, self.limits(part, separator));
         if progress.shown < part.total && self.own_cut_room(part).is_some() {
             run.note_cut(&part.path, progress.shown, part.total);
         }
-        let draft = self.draft(cursor, container, run, progress, part.total);
+        let draft = self.draft(cursor, part.shape, run, progress, part.total);
         draft.introduced(&self.describe(cursor, progress))
     }
 
@@ -79,11 +75,11 @@ impl<'a> Pager<'a> {
         fields: &[String],
     ) -> (Draft, usize) {
         let (part, tree) = (&cursor.part, self.tree());
-        let container = if part.has_items() { Container::Array } else { Container::Object };
+        let shape = if part.has_items() { Shape::Array } else { Shape::Object };
         let only: Vec<_> = fields.iter().map(|name| (name.as_str(), quoted(name))).collect();
         let shortener = Shortener { tree, view: ViewName::Auto, only: &only, main: None };
         let (run, progress) = shortener.run(entries, &part.path, self.limits(part, b','));
-        (self.draft(cursor, container, run, progress, total), progress.shown)
+        (self.draft(cursor, shape, run, progress, total), progress.shown)
     }
 
     fn limits(self, part: &Part, separator: u8) -> RunLimits {
@@ -125,7 +121,7 @@ impl<'a> Pager<'a> {
     fn draft(
         self,
         from: &Cursor,
-        container: Container,
+        shape: Shape,
         Fragment { json, cuts, .. }: Fragment,
         Progress { shown, next, truncated }: Progress,
         total: usize,
@@ -148,6 +144,6 @@ impl<'a> Pager<'a> {
         let counts = NoticeCounts { underscores: self.layout.underscores, shown, total, cuts };
         let next = from.moved_to(next.unwrap_or_else(|| part.end()));
         let items = part.has_items().then_some(shown);
-        Draft { content: json, frame: Frame::Json(container, counts), notice, next, items }
+        Draft { content: json, frame: Frame::Json(shape, counts), notice, next, items }
     }
 }

@@ -55,20 +55,17 @@ pub(super) fn excerpt(line: &[u8], regex: &Regex, room: usize) -> String {
 
 /// A line without its ending.
 fn decoded(line: Text<'_>) -> Cow<'_, [u8]> {
-    let bytes = match line {
+    let mut bytes = match line {
         Text::Escaped(escaped) if escaped.len() <= LONGEST_TO_DECODE => unescape(escaped),
         _ => Cow::Borrowed(line.raw()),
     };
-    let end = bytes
-        .strip_suffix(b"\n")
-        .map_or(bytes.len(), |line| line.strip_suffix(b"\r").unwrap_or(line).len());
-    match bytes {
-        Cow::Borrowed(bytes) => Cow::Borrowed(&bytes[..end]),
-        Cow::Owned(mut bytes) => {
-            bytes.truncate(end);
-            Cow::Owned(bytes)
-        }
+    let ([rest @ .., b'\r', b'\n'] | [rest @ .., b'\n'] | rest) = &*bytes;
+    let end = rest.len();
+    match &mut bytes {
+        Cow::Borrowed(bytes) => *bytes = &bytes[..end],
+        Cow::Owned(bytes) => bytes.truncate(end),
     }
+    bytes
 }
 
 /// `bytes` on one line and without colours. The result is never longer.

@@ -40,39 +40,34 @@ pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -
     }
 
     let MatchList { content, shown, found, resume, .. } = page;
-    let (first, seen, total) =
-        (search.seen + 1, search.seen + shown, search.total.unwrap_or(found));
+    let (seen, total) = (search.seen + shown, search.total.unwrap_or(found));
+    let range = format!("{}-{seen}", search.seen + 1);
     let place = located(&cursor.part.path);
     let place = if search.everywhere { " in the string values" } else { &place };
     let sentence = match (total, shown) {
         (0, _) => format!("No match{place}. Case matters unless the pattern starts with (?i)."),
         (_, 0) => format!("No more matches{place}."),
         _ => {
-            format!("Showing matching lines {first}-{seen} of {total}{place}, each as NUMBER:TEXT.")
+            format!("Showing matching lines {range} of {total}{place}, each as NUMBER:TEXT.")
         }
     };
-    let at =
-        resume.unwrap_or(Position { offset: search.rest.end.min(pager.source.len()), index: 0 });
-    let search =
-        Search { rest: at.offset..search.rest.end, seen, total: Some(total), ..search.clone() };
+    let end = search.rest.end;
+    let at = resume.unwrap_or(Position { offset: end.min(pager.source.len()), index: 0 });
+    let search = Search { rest: at.offset..end, seen, total: Some(total), ..search.clone() };
     let next = Cursor { paging: Paging::Matches(search), ..cursor.moved_to(at) };
     Draft::text(content.into_bytes(), pager.notice(&cursor.part, sentence, resume.is_some()), next)
 }
 
-/// Gives `visit` the pointer, the offset and the inside of every string value under `node`.
-fn for_each_string<F>(tree: Tree<'_>, node: Node, path: &str, visit: &mut F)
-where
-    F: FnMut(Option<&str>, usize, Text<'_>),
-{
+/// Takes the pointer, the offset and the inside of a string value.
+type Visitor<'a> = dyn FnMut(Option<&str>, usize, Text<'_>) + 'a;
+
+fn for_each_string(tree: Tree<'_>, node: Node, path: &str, visit: &mut Visitor<'_>) {
     if tree.kind(node) == ValueKind::String {
         return visit(Some(path), node.start + 1, Text::Escaped(tree.escaped(node)));
     }
     for child in tree.children(node).filter(|child| tree.kind(child.value) != ValueKind::Scalar) {
-        let path = if child.key.len() < 256 {
-            pointer::child(path, &child)
-        } else {
-            format!("{path}/…")
-        };
+        let exact = (child.key.len() < 256).then(|| pointer::child(path, &child));
+        let path = exact.unwrap_or_else(|| format!("{path}/…"));
         for_each_string(tree, child.value, &path, visit);
     }
 }

@@ -32,12 +32,6 @@ pub(crate) struct Progress {
     pub(crate) truncated: bool,
 }
 
-impl Progress {
-    pub(crate) fn new(shown: usize, next: Option<Position>) -> Self {
-        Self { shown, next, truncated: false }
-    }
-}
-
 impl Fragment {
     fn cost(&self) -> usize {
         self.json.len() + self.cuts.iter().map(|cut| Cut::room(&cut.path, cut.total)).sum::<usize>()
@@ -106,10 +100,8 @@ impl Shortener<'_> {
         if main.is_none_or(|(main, cap)| main.total <= cap)
             && let Some(whole) = self.whole(node, room)
         {
-            return Fragment {
-                progress: main.map(|(main, _)| Progress::new(main.total, None)),
-                ..whole
-            };
+            let progress = main.map(|(main, _)| Progress { shown: main.total, ..<_>::default() });
+            return Fragment { progress, ..whole };
         }
 
         let kind = self.tree.kind(node);
@@ -149,10 +141,11 @@ impl Shortener<'_> {
             Some(end) => [b"\"", &text.raw()[..end.offset], b"\""].concat(),
             None => quoted(&String::from_utf8_lossy(&excerpt.content)).into_bytes(),
         };
-        let (shown, next) = (excerpt.content.len(), excerpt.prefix_end.unwrap_or_default());
+        let (shown, next) = (excerpt.content.len(), excerpt.prefix_end.or(Some(<_>::default())));
         let mut fragment = Fragment { json, ..Fragment::default() };
         fragment.note_cut(path, shown, total);
-        fragment.progress = self.holds_main(node).then_some(Progress::new(shown, Some(next)));
+        fragment.progress =
+            self.holds_main(node).then_some(Progress { shown, next, truncated: false });
         fragment
     }
 

@@ -43,7 +43,7 @@ impl<'a> Text<'a> {
     pub(crate) fn decode_into(self, out: &mut Vec<u8>) {
         match self {
             Self::Plain(bytes) => out.extend_from_slice(bytes),
-            Self::Escaped(bytes) => Segments::new(bytes).for_each(|segment| segment.push_to(out)),
+            Self::Escaped(bytes) => Segments(bytes).for_each(|segment| segment.push_to(out)),
         }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Text<'a> {
             }
             Self::Escaped(bytes) => {
                 let (mut size, mut breaks, mut open) = (0, 0, false);
-                for segment in Segments::new(bytes) {
+                for segment in Segments(bytes) {
                     size += segment.decoded_len();
                     open = !segment.is_newline();
                     breaks += usize::from(!open);
@@ -72,7 +72,7 @@ impl<'a> Text<'a> {
             Self::Plain(bytes) => memchr(b'\n', &bytes[from..]).map(|at| from + at..from + at + 1),
             Self::Escaped(bytes) => {
                 let mut end = from;
-                Segments::new(&bytes[from..]).find_map(|segment| {
+                Segments(&bytes[from..]).find_map(|segment| {
                     end += segment.source_len();
                     segment.is_newline().then(|| end - segment.source_len()..end)
                 })
@@ -135,7 +135,7 @@ impl<'a> Text<'a> {
         // No escape is wider than six times what it stands for, and none is wider than twelve.
         let window = &bytes[..bytes.len().min(room.saturating_mul(6).saturating_add(24))];
         let (mut end, mut left, mut line_end) = (0, room, None);
-        for segment in Segments::new(window) {
+        for segment in Segments(window) {
             let cost =
                 if width == Width::Escaped { segment.source_len() } else { segment.decoded_len() };
             if cost > left {

@@ -1,4 +1,4 @@
-//! What `auto` leaves as an exact prefix.
+//! The texts for which `auto` shows an exact prefix.
 
 use weir_policy::ViewName;
 

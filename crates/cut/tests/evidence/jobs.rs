@@ -13,7 +13,7 @@ fn harmless_errors() -> String {
     lines(200, |n| format!("ERROR no answer from {}", word(n)))
 }
 
-/// Its only error is too far from either end to be shown for its place.
+/// The log's only error is too far from either end to be shown for its position alone.
 fn failing(cause: &str) -> String {
     format!("{0}{cause}\n{0}", filler(300))
 }

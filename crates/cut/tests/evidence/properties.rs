@@ -1,4 +1,4 @@
-//! What holds of any page, over seeded logs.
+//! Properties of every evidence page, over seeded logs.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod arbitrary;
+mod content;
 mod field;
 mod hostile;
 mod json;
@@ -10,5 +11,6 @@ mod model;
 mod queries;
 mod reader;
 mod reassembly;
-mod scanner;
+mod stored;
+mod syntax;
 mod text;

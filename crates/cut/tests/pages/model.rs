@@ -1,4 +1,4 @@
-//! JSON as it is spelled. `serde_json::Value` would lose duplicate keys, the spelling of numbers
+//! JSON with its spelling. `serde_json::Value` would lose duplicate keys, the spelling of numbers
 //! and lone surrogates, which are what the tests are about.
 
 use serde_json::value::RawValue;

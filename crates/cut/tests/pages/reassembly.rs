@@ -1,4 +1,4 @@
-//! Checks that a run of pages adds up to its source, and that the notices tell the truth.
+//! Checks that a run of pages adds up to its source, and that the notices are accurate.
 
 use std::mem::discriminant;
 
@@ -110,7 +110,7 @@ pub(crate) fn check_entries(
     assert_eq!(at, main.count());
 }
 
-/// Whether `kept` is `source`, but for the differences that `cuts` own up to.
+/// Whether `kept` is `source`, but for the differences that `cuts` list.
 fn stands_for(kept: &Json, source: &Json, path: &str, cuts: &[Cut]) -> bool {
     if kept == source {
         return true;

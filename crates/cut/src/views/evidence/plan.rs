@@ -40,7 +40,7 @@ const fn retrace(share: f32, reach: f32, limit: usize) -> Falloff {
     Falloff { share, reach, limit, routine: 0.2 }
 }
 
-const NO_CONTEXT: Falloff = falloff(0.0, 1.0, 0);
+const NO_WALK: Falloff = falloff(0.0, 1.0, 0);
 
 /// The relevance of a step that passed.
 const PASSED_STEP: f32 = 0.45;
@@ -53,20 +53,17 @@ pub(super) fn anchors(scan: &LogScan, room: usize) -> Vec<Anchor> {
     let far = (room / 8 + 256).min(room / 48 + 8192);
     let last = scan.failed;
     let mut anchors = vec![
-        anchor(LineRef::FIRST, 90.0, NO_CONTEXT, falloff(0.3, 2.0, far)),
+        anchor(LineRef::FIRST, 90.0, NO_WALK, falloff(0.3, 2.0, far)),
         anchor(last.end, 90.0, retrace(1.0, 18.0, far), falloff(0.3, 2.0, 8)),
-        anchor(scan.last, 60.0, falloff(0.3, 1.0, 4), NO_CONTEXT),
+        anchor(scan.last, 60.0, falloff(0.3, 1.0, 4), NO_WALK),
     ];
     for failed in scan.earlier.iter().filter(|failed| failed.end != last.end) {
-        anchors.push(anchor(failed.end, 90.0, retrace(0.9, 12.0, far), NO_CONTEXT));
+        anchors.push(anchor(failed.end, 90.0, retrace(0.9, 12.0, far), NO_WALK));
     }
-    anchors.extend(scan.title.map(|title| anchor(title, 75.0, NO_CONTEXT, NO_CONTEXT)));
+    anchors.extend(scan.title.map(|title| anchor(title, 75.0, NO_WALK, NO_WALK)));
     for failed in scan.earlier.iter().filter(|failed| failed.step != last.step).chain([&last]) {
-        anchors
-            .extend(failed.step.map(|step| anchor(step, 85.0, NO_CONTEXT, falloff(0.4, 4.0, 60))));
-        anchors.extend(
-            failed.command.map(|command| anchor(command, 70.0, NO_CONTEXT, falloff(0.4, 2.0, 8))),
-        );
+        anchors.extend(failed.step.map(|at| anchor(at, 85.0, NO_WALK, falloff(0.4, 4.0, 60))));
+        anchors.extend(failed.command.map(|at| anchor(at, 70.0, NO_WALK, falloff(0.4, 2.0, 8))));
     }
     anchors.extend(findings(scan));
     anchors

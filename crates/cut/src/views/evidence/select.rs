@@ -49,6 +49,7 @@ enum Task {
 
 struct Selector<'a> {
     text: Text<'a>,
+    scan: &'a LogScan,
     reader: LineReader<'a>,
     page: &'a mut PageBuilder,
     /// By score, as bits that sort the same way, and then by age.
@@ -62,12 +63,8 @@ struct Selector<'a> {
     in_family: FxHashMap<u64, u16>,
     /// The bytes of each family that walks have come across.
     bytes_visited: FxHashMap<u64, usize>,
-    /// The first line and the last, which are shown even if they repeat another.
-    ends: [LineRef; 2],
     clipped: Vec<LineRef>,
     misses: usize,
-    /// The time of a failure is evidence in a service's log, but not in a CI job's.
-    keeps_times: bool,
 }
 
 pub(super) fn fill(page: &mut PageBuilder, text: Text<'_>, scan: &LogScan) {
@@ -77,6 +74,7 @@ pub(super) fn fill(page: &mut PageBuilder, text: Text<'_>, scan: &LogScan) {
     let anchors = plan::anchors(scan, page.room());
     let mut selector = Selector {
         text,
+        scan,
         reader: LineReader::new(text),
         page,
         queue: BinaryHeap::new(),
@@ -86,10 +84,8 @@ pub(super) fn fill(page: &mut PageBuilder, text: Text<'_>, scan: &LogScan) {
         repeats: FxHashMap::default(),
         in_family: FxHashMap::default(),
         bytes_visited: FxHashMap::default(),
-        ends: [LineRef::FIRST, scan.last],
         clipped: Vec::new(),
         misses: 0,
-        keeps_times: !scan.is_job,
     };
     for anchor in anchors.into_iter().filter(|anchor| anchor.place.number > 0) {
         selector.push(anchor.score, Task::Anchor(anchor));
@@ -165,17 +161,16 @@ impl Selector<'_> {
         }
         let repeats = self.repeats.get(&info.fingerprint.exact).copied().unwrap_or(0);
         let in_family = self.in_family.get(&info.fingerprint.family).copied().unwrap_or(0);
-        let adjoins = self.page.adjoins(place.number);
+        let (relatives, adjoins) = (f32::from(in_family), self.page.adjoins(place.number));
         let novelty = match (info.kind, repeats) {
             (LineKind::Blank, _) if adjoins && info.span.len() < 64 => 1.0,
             (LineKind::Blank, _) => return,
-            _ if self.ends.contains(&place) => 1.0,
+            // The first line and the last are shown even if they repeat another.
+            _ if place == LineRef::FIRST || place == self.scan.last => 1.0,
             (LineKind::Scaffold, _) => return,
             (LineKind::Summary | LineKind::Marker | LineKind::Verdict, 0) => 1.0,
-            (LineKind::Error | LineKind::Failure, 0) => {
-                1.0 / (1.0 + 0.12 * f32::from(in_family).sqrt())
-            }
-            (_, 0) => 1.0 / (1.0 + 0.25 * f32::from(in_family)),
+            (LineKind::Error | LineKind::Failure, 0) => 1.0 / (1.0 + 0.12 * relatives.sqrt()),
+            (_, 0) => 1.0 / (1.0 + 0.25 * relatives),
             (_, 1..=2) if adjoins => 0.35,
             (_, 1) => 0.15,
             _ => return,
@@ -187,7 +182,8 @@ impl Selector<'_> {
         let usual = if info.kind.is_failure() { 480 } else { 240 };
         let limit = (self.page.room() / 10).clamp(90, usual);
         let (mut line, whole) = self.reader.excerpt(&info.span, &info.window, limit);
-        if self.keeps_times && whole && info.kind.is_failure() {
+        // The time of a failure is evidence in a service's log, but not in a CI job's.
+        if !self.scan.is_job && whole && info.kind.is_failure() {
             line.insert_str(0, &self.reader.stamp(&info.span));
         }
         if family_size >= LARGE_FAMILY && whole {

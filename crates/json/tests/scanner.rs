@@ -1,14 +1,13 @@
 //! What counts as JSON, with `serde_json` as the judge.
 
+#![cfg(test)]
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 use serde_json::value::RawValue;
-use weir_cut::{Cutter, Document, Format, Span};
-use weir_policy::{Cap, ViewName};
-
-use crate::arbitrary::config;
-use crate::reader::Reader;
+use weir_json::{Document, Span};
 
 const SAMPLE: &str = r#"{"a": [0, -1.5e+3, 10E2, true, false, null, [], {}], "é\n": "long enough \u00e9\ud83e \\ \" for a word"}"#;
 
@@ -36,19 +35,17 @@ const STRING_PIECES: &[&str] = &[
     r"\ud83e\udd80",
 ];
 
-fn format(source: &str) -> Format {
-    let reader = Reader::new(1024, 10);
-    let layout = reader.survey(source, None);
-    let cutter = Cutter::new(source.as_bytes(), &layout, Cap { bytes: 1024, items: 10 });
-    cutter.first(ViewName::Head).finish(&reader.notice_options()).format
-}
-
 fn is_container(source: &str) -> bool {
     serde_json::from_str::<&RawValue>(source).is_ok_and(|raw| raw.get().starts_with(['[', '{']))
 }
 
 proptest! {
-    #![proptest_config(config(3000))]
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(0x7765_6972),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_damaged_document_is_json_only_if_it_parses(
@@ -60,7 +57,7 @@ proptest! {
             source.splice(at..source.len().min(at + removed), piece.chars());
         }
         let source: String = source.into_iter().collect();
-        prop_assert_eq!(format(&source) == Format::Json, is_container(&source), "{}", source);
+        prop_assert_eq!(Document::parse(source.as_bytes()).is_some(), is_container(&source), "{}", source);
     }
 
     #[test]
@@ -82,39 +79,6 @@ proptest! {
     #[test]
     fn a_jumble_of_tokens_is_json_only_if_it_parses(pieces in vec(select(PIECES), 0..5)) {
         let source = format!("[{}]", pieces.concat());
-        prop_assert_eq!(format(&source) == Format::Json, is_container(&source), "{}", source);
+        prop_assert_eq!(Document::parse(source.as_bytes()).is_some(), is_container(&source), "{}", source);
     }
-}
-
-#[test]
-fn a_document_that_breaks_off_is_text() {
-    for (end, _) in SAMPLE.char_indices() {
-        assert_eq!(format(&SAMPLE[..end]), Format::Text, "{}", &SAMPLE[..end]);
-    }
-}
-
-#[test]
-fn nesting_past_128_levels_is_text() {
-    for (open, close) in [("[", "]"), ("{\"a\":", "}")] {
-        let nested = |depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
-        assert_eq!(format(&nested(128)), Format::Json);
-        assert_eq!(format(&nested(129)), Format::Text);
-        assert_eq!(format(&nested(100_000)), Format::Text);
-    }
-}
-
-#[test]
-fn records_are_json_lines_only_when_each_has_one_line() {
-    assert_eq!(format("{}\n[1]\n"), Format::JsonLines);
-    for source in ["{} {}", "{}\n{\n}", "{\n}\n{}", "{}\n{", "{}\n1", "\"a string\""] {
-        assert_eq!(format(source), Format::Text, "{source}");
-    }
-}
-
-#[test]
-fn json_that_takes_every_key_of_a_notice_parses_and_is_cut_as_text() {
-    let members: Vec<_> = (0..32).map(|n| format!(r#""_weir{}":0"#, "_".repeat(n))).collect();
-    let source = format!("{{{}}}", members.join(","));
-    assert!(Document::parse(source.as_bytes()).is_some());
-    assert_eq!(format(&source), Format::Text);
 }
