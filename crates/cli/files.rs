@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use weir_policy::Policy;
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 use crate::exit::Failure;
 

@@ -14,6 +14,7 @@ mod settings;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use weir_gate::Blocking;
 
 /// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
 #[derive(Debug, Parser)]
@@ -52,23 +53,25 @@ enum Command {
 fn main() -> ExitCode {
     let command = Command::parse();
     logging::start();
+    #[expect(clippy::disallowed_methods, reason = "the main thread runs no async task yet")]
+    let io = Blocking::assume();
     let done = match command {
-        Command::Demo(args) => commands::demo::run(&args),
-        Command::Serve(args) => commands::serve::run(args),
+        Command::Demo(args) => commands::demo::run(io, &args),
+        Command::Serve(args) => commands::serve::run(io, args),
         Command::Mcp(args) => {
-            return commands::mcp::run(args).unwrap_or_else(exit::Failure::report);
+            return commands::mcp::run(io, args).unwrap_or_else(exit::Failure::report);
         }
-        Command::Cut(args) => commands::cut::run(args),
-        Command::Read(args) => commands::read::run(args),
-        Command::Session(args) => commands::session::run(&args),
-        Command::Agents(args) => commands::agents::run(&args),
-        Command::Statusline(args) => commands::statusline::run(&args),
+        Command::Cut(args) => commands::cut::run(io, args),
+        Command::Read(args) => commands::read::run(io, args),
+        Command::Session(args) => commands::session::run(io, &args),
+        Command::Agents(args) => commands::agents::run(io, &args),
+        Command::Statusline(args) => commands::statusline::run(io, &args),
         Command::Policy(args) => commands::policy::run(args),
         Command::Health(args) => commands::health::run(&args),
         Command::Completions(args) => commands::completions::run(&args, Command::command()),
-        Command::Mode(args) => commands::mode::run(&args),
-        Command::Replay(args) => commands::replay::run(&args),
-        Command::Selfcheck(args) => commands::selfcheck::run(&args),
+        Command::Mode(args) => commands::mode::run(io, &args),
+        Command::Replay(args) => commands::replay::run(io, &args),
+        Command::Selfcheck(args) => commands::selfcheck::run(io, &args),
     };
     done.map_or_else(exit::Failure::report, |()| ExitCode::SUCCESS)
 }

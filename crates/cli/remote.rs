@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::runtime;
@@ -42,7 +42,7 @@ impl OpsUrl {
 }
 
 /// Long enough for a search of the largest result.
-pub(crate) const PATIENCE: Duration = Duration::from_mins(5);
+pub(crate) const TIMEOUT: Duration = Duration::from_mins(5);
 
 /// Why Weir said no.
 #[derive(Debug, Deserialize, thiserror::Error)]
@@ -100,7 +100,7 @@ pub(crate) fn exchange(
     hint: &str,
     is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
 ) -> Result<Result<Bytes, Refused>, Failure> {
-    let response = send(url, request, hint, PATIENCE)?;
+    let response = send(url, request, hint, TIMEOUT)?;
     if response.status().is_success() && is_weirs(&response) {
         return Ok(Ok(response.into_body()));
     }
@@ -117,7 +117,7 @@ pub(crate) fn send(
 ) -> Result<http::Response<Bytes>, Failure> {
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
     let request = request.with_context(|| hint.to_owned()).map_err(Failure::usage)?;
-    let response = runtime::single()?.block_on(weir_server::fetch(request, patience));
+    let response = runtime::single()?.block_on(weir_transport::client::fetch(request, patience));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 

@@ -1,44 +1,50 @@
 //! Where commands find sessions: in the state directory, or at a running Weir.
 
-use std::sync::Arc;
-
 use anyhow::anyhow;
 use bytes::Bytes;
 use http::Method;
 use serde::de::DeserializeOwned;
-use weir_gate::Gate;
-use weir_policy::document::printable;
+use weir_gate::{Blocking, Gate};
 use weir_session::{Ledger, Session, Summary, TeamView};
+use weir_settings::printable;
 use weir_store::SessionKey;
 
 use crate::exit::Failure;
 use crate::remote::{Remote, segment};
 use crate::settings::{Shared, has_store};
 
-pub(crate) enum Sessions<'a> {
+pub(crate) enum SessionSource<'a> {
     Local {
-        gate: Arc<Gate>,
+        gate: Box<Gate>,
+        io: Blocking,
         /// Looking into a directory that is not there must not create it.
         exists: bool,
     },
     Remote(&'a Remote),
 }
 
-impl<'a> Sessions<'a> {
-    pub(crate) fn open(remote: &'a Remote, shared: &Shared) -> Result<Self, Failure> {
+impl<'a> SessionSource<'a> {
+    pub(crate) fn open(io: Blocking, remote: &'a Remote, shared: &Shared) -> Result<Self, Failure> {
         if remote.is_named() {
             return Ok(Self::Remote(remote));
         }
         let settings = shared.settings("session".to_owned())?;
-        Ok(Self::Local { exists: has_store(&settings), gate: Gate::new(settings) })
+        Ok(Self::Local {
+            exists: has_store(&settings),
+            gate: Box::new(Gate::new(settings, io)),
+            io,
+        })
     }
 
     pub(crate) fn list(&self) -> Result<Vec<Summary>, Failure> {
         match self {
             Self::Local { exists: false, .. } => Ok(Vec::new()),
-            Self::Local { gate, .. } => {
-                Ok(gate.sessions()?.iter().map(|(key, session)| session.summary(&key.id)).collect())
-            }
+            Self::Local { gate, io, .. } => Ok(gate
+                .sessions(*io)
+                .list()?
+                .iter()
+                .map(|(key, session)| session.summary(&key.id))
+                .collect()),
             Self::Remote(remote) => Ok(get(remote, "sessions")?.unwrap_or_default()),
         }
     }
@@ -52,9 +58,11 @@ impl<'a> Sessions<'a> {
 
     pub(crate) fn team(&self, id: &str) -> Result<Option<TeamView>, Failure> {
         match self {
-            Self::Local { gate, .. } => {
-                Ok(self.find(id)?.map(|(key, _)| gate.team(&key)).transpose()?.flatten())
-            }
+            Self::Local { gate, io, .. } => Ok(self
+                .find(id)?
+                .map(|(key, _)| gate.sessions(*io).team(&key))
+                .transpose()?
+                .flatten()),
             Self::Remote(remote) => get(remote, &format!("sessions/{}/agents", segment(id))),
         }
     }
@@ -68,11 +76,11 @@ impl<'a> Sessions<'a> {
 
     pub(crate) fn set_ledger(&self, id: &str, ledger: &Ledger) -> Result<(), Failure> {
         match self {
-            Self::Local { gate, .. } => {
+            Self::Local { gate, io, .. } => {
                 let key = self
                     .find(id)?
                     .map_or_else(|| SessionKey { caller: None, id: id.to_owned() }, |(key, _)| key);
-                Ok(gate.set_ledger(&key, ledger)?)
+                Ok(gate.sessions(*io).set_ledger(&key, ledger)?)
             }
             Self::Remote(remote) => {
                 let path = format!("sessions/{}/ledger", segment(id));
@@ -83,8 +91,8 @@ impl<'a> Sessions<'a> {
 
     /// Whoever can open the state directory may see any caller's session.
     fn find(&self, id: &str) -> Result<Option<(SessionKey, Session)>, Failure> {
-        let Self::Local { gate, exists: true } = self else { return Ok(None) };
-        let key = match &gate.session_keys(id)?[..] {
+        let Self::Local { gate, io, exists: true } = self else { return Ok(None) };
+        let key = match &gate.sessions(*io).keys(id)?[..] {
             [] => return Ok(None),
             [only] => only.clone(),
             _ => {
@@ -95,7 +103,7 @@ impl<'a> Sessions<'a> {
                 .into());
             }
         };
-        Ok(gate.session(&key)?.map(|session| (key, session)))
+        Ok(gate.sessions(*io).get(&key)?.map(|session| (key, session)))
     }
 }
 

@@ -7,8 +7,10 @@ use anyhow::{Context, anyhow};
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
 use etcetera::BaseStrategy;
+use weir_events::Destination;
 pub(crate) use weir_gate::today;
-use weir_gate::{Capture, Destination, Regime, Secret, Settings, Storage};
+use weir_gate::{GateConfig, Secret, Settings, Storage};
+use weir_pipeline::Capture;
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
@@ -96,15 +98,17 @@ impl Shared {
     /// The settings of a command's gate, which has the default limits and issues tokens as `issuer`.
     pub(crate) fn settings(&self, issuer: String) -> Result<Settings, Failure> {
         let limits = Limits::default();
-        let regime =
-            Regime { mode: self.mode, ..Regime::new(self.policy()?, issuer, limits.result_bytes) };
-        self.settings_under(regime, &limits, Destination::Stderr)
+        let config = GateConfig {
+            mode: self.mode,
+            ..GateConfig::new(self.policy()?, issuer, limits.result_bytes)
+        };
+        self.settings_under(config, &limits, Destination::Stderr)
     }
 
     /// `dash` is where `--receipts -` leads.
     pub(crate) fn settings_under(
         &self,
-        regime: Regime,
+        config: GateConfig,
         limits: &Limits,
         dash: Destination,
     ) -> Result<Settings, Failure> {
@@ -121,11 +125,11 @@ impl Shared {
             }
         };
         Ok(Settings {
-            regime,
+            config,
             state_dir,
             retention: limits.retention(),
             storage: self.storage()?,
-            capture: None,
+
             receipts,
         })
     }

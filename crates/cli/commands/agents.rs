@@ -4,13 +4,14 @@ use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use weir_policy::document::printable;
+use weir_gate::Blocking;
 use weir_session::{ChildView, MAIN_AGENT, TeamView};
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::output::{emit, print, print_json};
 use crate::remote::Remote;
-use crate::sessions::{Sessions, unknown};
+use crate::sessions::{SessionSource, unknown};
 use crate::settings::Shared;
 
 const REFRESH: Duration = Duration::from_millis(500);
@@ -31,8 +32,8 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let sessions = Sessions::open(&args.remote, &args.shared)?;
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
+    let sessions = SessionSource::open(io, &args.remote, &args.shared)?;
     let mut shown = String::new();
     loop {
         let team = sessions.team(&args.id)?.ok_or_else(|| unknown(&args.id))?;

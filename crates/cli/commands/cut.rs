@@ -1,11 +1,14 @@
-//! `weir cut`: the gate as a filter.
+//! `weir cut`: the pipeline as a filter.
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use weir_cut::ContinueVia;
-use weir_gate::{About, Call, Gate, ModeSource, Reason, Seam, Standing};
-use weir_policy::{ByteSize, Overrides, ViewName};
+use weir_events::{ModeSource, Reason, Seam};
+use weir_gate::{Blocking, Call, ModeStatus, ResultMeta};
+use weir_pipeline::Pipeline;
+use weir_policy::{Overrides, ViewName};
+use weir_settings::ByteSize;
 
 use crate::exit::Failure;
 use crate::files::open_input;
@@ -37,43 +40,43 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(args: Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
     let Args { file, tool, bytes, items, view, session, capturing, shared } = args;
     let issuer = format!("cut {}", shared.policy_location());
     let mut settings = shared.settings(issuer)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
-    settings.regime.policy =
-        settings.regime.policy.derive(&tool, overrides).map_err(Failure::usage)?;
+    settings.config.policy =
+        settings.config.policy.derive(&tool, overrides).map_err(Failure::usage)?;
     let input = open_input(file.as_deref())?;
 
-    settings.capture = capturing.open()?;
-    let gate = Gate::new(settings);
-    let ticket = gate.admit(Call { session, ..Call::new(Seam::Cli, "cli", &tool) });
-    let mut intake = ticket.intake();
-    let enforces = ticket.enforces();
-    if let Standing { mode, source: ModeSource::Override, .. } = gate.standing()
-        && !enforces
+    let pipeline = Pipeline::new(settings, capturing.open()?, io);
+    let guard = pipeline.blocking_admit(io, Call { session, ..Call::new(Seam::Cli, "cli", &tool) });
+    let mut buffer = guard.buffer();
+    let holds_output = guard.behavior().alters_traffic;
+    if let ModeStatus { mode, source: ModeSource::Override, .. } = pipeline.gate().mode_status()
+        && !holds_output
     {
         tracing::warn!(
             "nothing is cut: `weir mode` has put this policy in {mode}, until `weir mode clear`"
         );
     }
-    let read = if enforces { intake.read_from(input) } else { intake.read_from(Echo(input)) };
+    let read =
+        if holds_output { buffer.read_from(io, input) } else { buffer.read_from(io, Echo(input)) };
     match read {
         Ok(()) => {}
         // Whoever read the echo has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
         Err(error) => {
-            ticket.close(Reason::UpstreamBroke);
+            guard.blocking_close(io, Reason::UpstreamBroke);
             return Err(anyhow::Error::from(error).context("cannot pass the result on").into());
         }
     }
 
-    let about = About::new(ContinueVia::Command(shared.read_arguments()));
-    let verdict = ticket.judge(intake, about);
+    let meta = ResultMeta::new(ContinueVia::Command(shared.read_arguments()));
+    let verdict = guard.blocking_finish(io, buffer, meta);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),
-        (None, Some(original)) if enforces => output::emit(&original),
+        (None, Some(original)) if holds_output => output::emit(&original),
         (None, _) => Ok(()),
     }
 }

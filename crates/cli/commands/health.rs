@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::{OpsUrl, send};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let request = http::Request::get(args.ops.join(if args.ready { "readyz" } else { "healthz" }));
-    let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT, PATIENCE)?;
+    let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT, TIMEOUT)?;
     let said = String::from_utf8_lossy(response.body());
     let said = printable(said.lines().next().unwrap_or_default());
     if response.status().is_success() {

@@ -7,10 +7,11 @@ use bytes::Bytes;
 use http::Method;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use serde_json::json;
-use weir_gate::{Gate, LiveGate, ModeError, ModeSource, Standing};
+use weir_events::ModeSource;
+use weir_gate::{Blocking, Control, Gate, ModeError, ModeStatus};
 use weir_policy::Mode;
-use weir_policy::document::printable;
 use weir_server::ADMIN_TOKEN_FILE;
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::read_file;
@@ -64,13 +65,13 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("say why the mode changes") } else { Ok(text.to_owned()) }
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let change = args.change.map(Change::mode).zip(args.reason.as_deref());
-    let standing = if args.local { local(&args.shared, change)? } else { remote(args, change)? };
+    let status = if args.local { local(io, &args.shared, change)? } else { remote(args, change)? };
     if args.json {
-        return print_json(&standing);
+        return print_json(&status);
     }
-    let Standing { mode, source, reason, since, policy } = standing;
+    let ModeStatus { mode, source, reason, since, policy } = status;
     print(mode)?;
     print(format_args!(
         "  policy  {} {} {}",
@@ -85,16 +86,20 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     })
 }
 
-fn local(shared: &Shared, change: Option<(Option<Mode>, &str)>) -> Result<Standing, Failure> {
-    let live = LiveGate::new(Gate::new(shared.settings("mode".to_owned())?));
-    match change.map(|(mode, reason)| live.set_mode(mode, reason)).transpose() {
-        Ok(_) => Ok(live.current().standing()),
+fn local(
+    io: Blocking,
+    shared: &Shared,
+    change: Option<(Option<Mode>, &str)>,
+) -> Result<ModeStatus, Failure> {
+    let control = Control::new(Gate::new(shared.settings("mode".to_owned())?, io));
+    match change.map(|(mode, reason)| control.set_mode(io, mode, reason)).transpose() {
+        Ok(_) => Ok(control.current().mode_status()),
         Err(error @ ModeError::Reason) => Err(Failure::usage(error)),
         Err(error) => Err(error.into()),
     }
 }
 
-fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<Standing, Failure> {
+fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<ModeStatus, Failure> {
     let body = change.map(|(mode, reason)| {
         Bytes::from(
             json!({"mode": mode.map_or("clear", Mode::as_str), "reason": reason}).to_string(),

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use serde_json::json;
-use weir_gate::PolicyIdentity;
-use weir_policy::document::printable;
-use weir_policy::{ByteSize, Digest, Explanation, Policy, Sourced};
+use weir_events::PolicyIdentity;
+use weir_policy::{Digest, Explanation, Policy, Sourced};
 use weir_replay::Traffic;
+use weir_settings::{ByteSize, printable};
 
 use crate::exit::Failure;
 use crate::files::{open_input, read_policy};

@@ -3,7 +3,9 @@
 use bytes::Bytes;
 use http::Method;
 use weir_cut::{ContinueVia, Query};
-use weir_gate::{Gate, Read, Reader, Seam};
+use weir_events::Seam;
+use weir_gate::{Blocking, ReadRequest, Reader};
+use weir_pipeline::Pipeline;
 
 use crate::exit::Failure;
 use crate::files::shown;
@@ -39,7 +41,7 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(args: Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
     let Args { token, search, lines, items, select, fields, count_by, remote, shared } = args;
     let query = Query { search, lines, items, select, fields, count_by };
     let page = if remote.is_named() {
@@ -47,12 +49,12 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
             format!("continue/{}?{}", segment(token.trim()), serde_urlencoded::to_string(query)?);
         remote.ask(Method::GET, &path, Bytes::new())??
     } else {
-        local(&shared, &token, query)?
+        local(io, &shared, token, query)?
     };
     output::page(&page)
 }
 
-fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
+fn local(io: Blocking, shared: &Shared, token: String, query: Query) -> Result<Bytes, Failure> {
     let settings = shared.settings("read".to_owned())?;
     // Reading would create a store there, and hide that the directory is the wrong one.
     if !has_store(&settings) {
@@ -64,14 +66,16 @@ fn local(shared: &Shared, token: &str, query: Query) -> Result<Bytes, Failure> {
             ),
         ));
     }
-    let gate = Gate::new(settings);
-    let answer = gate.read(&Read {
-        seam: Seam::Cli,
-        reader: Reader::Local { named_policy: shared.policy.is_some() },
-        token,
-        query: Ok(query),
-        continue_via: ContinueVia::Command(shared.read_arguments()),
-    });
+    let answer = Pipeline::new(settings, None, io).blocking_read(
+        io,
+        &ReadRequest {
+            seam: Seam::Cli,
+            reader: Reader::Local { named_policy: shared.policy.is_some() },
+            token,
+            query: Ok(query),
+            continue_via: ContinueVia::Command(shared.read_arguments()),
+        },
+    );
     Ok(answer
         .reply
         .map_err(|refusal| refused(refusal.code(), &refusal.to_string()))?

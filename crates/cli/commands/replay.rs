@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
-use weir_policy::document::printable;
+use weir_gate::Blocking;
 use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::shown;
@@ -30,7 +31,7 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let policy = args.shared.policy()?;
     let corpus = Corpus::load(&args.corpus).map_err(failure)?;
     let baseline = args.baseline.as_deref().map(Run::baseline).transpose().map_err(failure)?;
@@ -50,7 +51,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         bar.set_message(printable(name).into_owned());
         bar.inc(1);
     };
-    let replay = replay(&corpus, &policy, progress).map_err(failure)?;
+    let replay = replay(io, &corpus, &policy, progress).map_err(failure)?;
     let drift = baseline.map(|baseline| drift(&baseline, &replay.enforce));
     replay.publish(&args.out, drift.as_deref()).map_err(failure)?;
 

@@ -1,6 +1,7 @@
 //! `weir selfcheck`: shows, offline, that this build keeps its promises.
 
 use anyhow::anyhow;
+use weir_gate::Blocking;
 
 use crate::exit::Failure;
 use crate::output::{print, print_json};
@@ -15,8 +16,8 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let report = weir_replay::selfcheck()?;
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
+    let report = weir_replay::selfcheck(io)?;
     if args.pretty { print_json(&report) } else { print(serde_json::to_string(&report)?) }?;
     if report.passed { Ok(()) } else { Err(anyhow!("a case of the self-check failed").into()) }
 }

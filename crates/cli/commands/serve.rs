@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use weir_gate::{Destination, Gate, Regime};
+use weir_events::Destination;
+use weir_gate::{Blocking, GateConfig};
+use weir_pipeline::Pipeline;
 use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
@@ -45,19 +47,18 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
     allocator::bound();
     args.read_variables();
-    let (Setup { config, regime }, shared) = args.setup()?;
+    let (Setup { config, gate: gate }, shared) = args.setup()?;
     let (capturing, workers) = (args.capturing.clone(), args.workers);
     let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
-    shared.verify(&regime.policy)?;
-    let mut settings = shared.settings_under(regime, &config.limits, Destination::Stdout)?;
+    shared.verify(&gate.policy)?;
+    let settings = shared.settings_under(gate, &config.limits, Destination::Stdout)?;
 
-    settings.capture = capturing.open()?;
-    let gate = Gate::new(settings);
-    match gate.tend() {
+    let pipeline = Pipeline::new(settings, capturing.open()?, io);
+    match pipeline.control().maintain(io) {
         Err(error) if error.is_permanent() => return Err(Failure::usage(error)),
         Err(error) => {
             tracing::error!(%error, "the store is failing, so cut results will have no continuation");
@@ -68,11 +69,12 @@ pub(crate) fn run(mut args: Args) -> Result<(), Failure> {
 
     runtime::with_workers(workers)?.block_on(async {
         let termination = runtime::termination()?;
-        let server = Server::bind(&config, gate.clone()).map_err(|error| match error {
+        let server = Server::bind(config, pipeline.clone()).await.map_err(|error| match error {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
         let server = server.reloading(reloader, runtime::hang_ups()?);
+        let gate = pipeline.gate();
         tracing::info!(
             listen = %server.address(),
             ops_listen = %server.ops_address(),
@@ -117,13 +119,13 @@ impl Args {
         config.listen = self.listen.unwrap_or(config.listen);
         config.ops_listen = self.ops_listen.unwrap_or(config.ops_listen);
         let shared = self.shared.merged_with(&mut config);
-        let regime = Regime {
+        let gate = GateConfig {
             mode: config.mode,
             models: config.models.clone(),
             tool_costs: config.tool_costs.clone(),
-            ..Regime::new(shared.unverified_policy()?, issuer, config.limits.result_bytes)
+            ..GateConfig::new(shared.unverified_policy()?, issuer, config.limits.result_bytes)
         };
-        Ok((Setup { config, regime }, shared))
+        Ok((Setup { config, gate: gate }, shared))
     }
 
     /// The config, and a name for this deployment that outlives a restart.

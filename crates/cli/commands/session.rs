@@ -5,14 +5,15 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use weir_policy::document::printable;
+use weir_gate::Blocking;
 use weir_session::{Fill, Ledger, Summary};
+use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::shown;
 use crate::output::{print, print_json};
 use crate::remote::Remote;
-use crate::sessions::{Sessions, unknown};
+use crate::sessions::{SessionSource, unknown};
 use crate::settings::Shared;
 
 #[derive(Debug, clap::Args)]
@@ -55,8 +56,8 @@ struct Handover {
     force: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let sessions = Sessions::open(&args.remote, &args.shared)?;
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
+    let sessions = SessionSource::open(io, &args.remote, &args.shared)?;
     match &args.command {
         Command::List if args.json => print_json(&sessions.list()?),
         Command::List => list(&sessions.list()?),
@@ -124,7 +125,7 @@ fn show(summary: &Summary) -> Result<(), Failure> {
 }
 
 fn pause(
-    sessions: &Sessions<'_>,
+    sessions: &SessionSource<'_>,
     Handover { id, file, force }: &Handover,
 ) -> Result<Ledger, Failure> {
     let ledger = sessions.ledger(id)?.ok_or_else(|| unknown(id))?;
@@ -154,7 +155,7 @@ fn pause(
 }
 
 fn resume(
-    sessions: &Sessions<'_>,
+    sessions: &SessionSource<'_>,
     Handover { id, file, force }: &Handover,
 ) -> Result<Ledger, Failure> {
     let ledger = read_ledger(file)

@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal, Read};
 
 use anyhow::Context as _;
 use serde::Deserialize;
+use weir_gate::Blocking;
 use weir_policy::Context;
 use weir_session::{Fill, Level};
 
 use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::Remote;
-use crate::sessions::Sessions;
+use crate::sessions::SessionSource;
 use crate::settings::Shared;
 
 const CELLS: u32 = 10;
@@ -53,7 +54,7 @@ struct Usage {
     output: Option<u64>,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let status = match &args.session {
         Some(id) => Status { session_id: Some(id.clone()), context_window: None },
         None => read_status()
@@ -63,9 +64,9 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     // A runtime that reports an empty window has just started or compacted, and knows better than Weir.
     let fill = match (status.context_window, status.session_id) {
         (Some(window), _) => window.fill(&args.shared.policy()?.context().unwrap_or_default()),
-        (None, Some(id)) => {
-            Sessions::open(&args.remote, &args.shared)?.summary(&id)?.map(|summary| summary.fill)
-        }
+        (None, Some(id)) => SessionSource::open(io, &args.remote, &args.shared)?
+            .summary(&id)?
+            .map(|summary| summary.fill),
         (None, None) => None,
     };
     let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

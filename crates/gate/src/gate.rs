@@ -1,47 +1,46 @@
-//! What every ticket and every read shares.
+//! The state that every service shares.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use parking_lot::{Mutex, RwLock};
-use weir_policy::{Mode, Policy};
+use parking_lot::Mutex;
+use weir_events::{ModeSource, Recorder};
+use weir_policy::{Mode, Policy, Terms};
 use weir_store::{Spool, Store, StoreError};
 
-use crate::capture::Capture;
-use crate::delegation::Listener;
-use crate::metrics::{Census, Meters, Metrics};
-use crate::mode::{Override, Stored};
-use crate::receipt::{Event, PolicyName, Receipt, ReceiptId};
-use crate::receipt_log::ReceiptLog;
-use crate::settings::{Issuer, Regime, Settings, Storage};
+use crate::blocking::Blocking;
+use crate::call::Admission;
+use crate::config::{GateConfig, Issuer, Settings, Storage};
+use crate::mode::{ModeOverride, ModeStatus};
 use crate::token::Signer;
 
-/// The one place where budgets are decided. Its policy and its mode never change, so a call is
-/// judged as it was admitted; a [`LiveGate`](crate::LiveGate) replaces it whole.
+/// One policy in one mode. Neither ever changes, so a result is decided under the terms that its
+/// call was admitted under. [`Control`](crate::Control) replaces the whole gate instead.
 #[derive(Debug)]
 pub struct Gate {
-    pub(crate) regime: Regime,
-    pub(crate) overriding: Option<Override>,
-    pub(crate) mode: Mode,
-    pub(crate) store: Arc<Store>,
-    pub(crate) signer: Arc<Signer>,
-    pub(crate) capture: Option<Arc<Capture>>,
-    pub(crate) listener: Arc<RwLock<Option<Listener>>>,
-    /// The issuer that the store has yet to be told of. It is shared, so that a call from before a reload
-    /// cannot put the earlier policy back.
-    pub(crate) unrecorded: Arc<Mutex<Option<Issuer>>>,
-    meters: Meters,
-    name: PolicyName,
-    log: Arc<ReceiptLog>,
+    pub(crate) config: GateConfig,
+    pub(crate) mode_override: Option<ModeOverride>,
+    mode: Mode,
+    events: Recorder,
+    shared: Arc<Shared>,
+}
+
+/// What a gate hands on to its successors.
+#[derive(Debug)]
+struct Shared {
+    store: Store,
+    signer: Signer,
+    /// The issuer that the store has yet to be told of. Sharing it keeps a call from before a reload
+    /// from putting the earlier policy back.
+    pending_issuer: Mutex<Option<Issuer>>,
 }
 
 impl Gate {
     /// Opens no database yet, so a result that fits costs little more than its receipt.
-    pub fn new(settings: Settings) -> Arc<Self> {
-        let Settings { regime, state_dir, retention, storage, receipts, capture } = settings;
+    pub fn new(settings: Settings, _: Blocking) -> Self {
+        let Settings { config, state_dir, retention, storage, receipts } = settings;
         let (store, secret) = match storage {
             Storage::Embedded(secret) => (Store::embedded(state_dir.clone(), retention), secret),
             Storage::Shared(url, secret) => (
@@ -49,145 +48,92 @@ impl Gate {
                 Some(secret),
             ),
         };
-        let overriding = Override::stored(&store, &regime.policy).map_or_else(
-            |error| {
-                tracing::warn!(%error, "cannot tell whether the mode has been overridden");
-                None
-            },
-            Stored::into_override,
-        );
-        let (mode, metrics) = (regime.mode_under(overriding.as_ref()), Arc::new(Metrics::new()));
-        Arc::new(Self {
-            log: Arc::new(ReceiptLog::start(receipts, metrics.dropped_receipts())),
-            signer: Arc::new(Signer::new(secret, state_dir)),
-            store: Arc::new(store),
-            capture: capture.map(Arc::new),
-            listener: Arc::default(),
-            unrecorded: Arc::new(Mutex::new(Some(regime.issuer.clone()))),
-            meters: Meters::new(metrics, &regime.policy, mode),
-            name: PolicyName::of(&regime.policy),
-            regime,
-            overriding,
-            mode,
-        })
+        let stored = ModeOverride::load(&store, &config.policy).inspect_err(|error| {
+            tracing::warn!(%error, "cannot tell whether the mode has been overridden");
+        });
+        let mode_override = stored.unwrap_or_default().into_override();
+        let mode = mode_in_force(&config, mode_override.as_ref());
+        let shared = Arc::new(Shared {
+            store,
+            signer: Signer::new(secret, state_dir),
+            pending_issuer: Mutex::new(Some(config.issuer.clone())),
+        });
+        let events = Recorder::new(receipts, &config.policy, mode);
+        Self { config, mode_override, mode, events, shared }
     }
 
-    /// A gate with the same store, receipts and metrics.
-    pub(crate) fn successor(&self, regime: Regime, overriding: Option<Override>) -> Arc<Self> {
-        let mode = regime.mode_under(overriding.as_ref());
-        Arc::new(Self {
-            log: Arc::clone(&self.log),
-            signer: Arc::clone(&self.signer),
-            store: Arc::clone(&self.store),
-            capture: self.capture.clone(),
-            listener: Arc::clone(&self.listener),
-            unrecorded: Arc::clone(&self.unrecorded),
-            meters: self.meters.under(&regime.policy, mode),
-            name: PolicyName::of(&regime.policy),
-            regime,
-            overriding,
-            mode,
-        })
+    /// A gate with the same store and sinks.
+    pub(crate) fn successor(&self, config: GateConfig, set: Option<ModeOverride>) -> Arc<Self> {
+        let mode = mode_in_force(&config, set.as_ref());
+        let (events, shared) = (self.events.under(&config.policy, mode), Arc::clone(&self.shared));
+        Arc::new(Self { config, mode_override: set, mode, events, shared })
     }
 
-    /// The policy in force.
+    pub fn config(&self) -> &GateConfig {
+        &self.config
+    }
+
     pub fn policy(&self) -> &Policy {
-        &self.regime.policy
+        &self.config.policy
     }
 
-    /// The mode in force.
     pub fn mode(&self) -> Mode {
         self.mode
     }
 
-    /// A buffer for bytes that a seam must hold beside a result.
-    pub fn spool(&self) -> Spool {
-        self.store.spool()
-    }
-
-    /// Records that a long-running seam has started.
-    pub fn announce(&self) {
-        self.record(ReceiptId::random(), &Event::Start);
-    }
-
-    /// Counts a request that a seam turned away before it became a call.
-    pub fn count_refusal(&self, code: &'static str) {
-        self.meters.count_refusal(code);
-    }
-
-    /// Counts a request on `route` that went to its upstream unread.
-    pub fn count_uninspected(&self, route: &str) {
-        self.meters.count_uninspected(route);
-    }
-
-    /// Expires old results, and fails if new ones could not be stored. Waits for the disk.
-    pub fn tend(&self) -> Result<(), StoreError> {
-        self.signer.key()?;
-        self.record_issuer()?;
-        self.store.tend(SystemTime::now())
-    }
-
-    /// The metrics, in Prometheus's text format. Waits for the disk.
-    pub fn metrics(&self) -> String {
-        let now = SystemTime::now();
-        self.meters.render(&Census {
-            store_bytes: self.tend().and_then(|()| self.store.bytes()).ok(),
-            sessions: self.store.count_sessions(now).ok(),
-            agents: self.store.count_agents(now).ok(),
-            policy: self.policy(),
-        })
-    }
-
-    /// The contents of the file `name` in the state directory, which is made with a fresh secret in it if
-    /// there is none. Waits for the disk.
-    pub fn generated_secret(&self, name: &str) -> Result<Vec<u8>, StoreError> {
-        self.signer.generated(name)
-    }
-
-    /// Sets or clears a flag that a seam needs to outlive this process. Waits for the disk.
-    pub fn set_flag(&self, key: &str, set: bool) {
-        const LIFETIME: Duration = Duration::from_hours(7 * 24);
-        let written = if set {
-            self.store.draw(key, 1, LIFETIME, SystemTime::now()).map(drop)
-        } else {
-            self.store.reset(key)
+    pub fn mode_status(&self) -> ModeStatus {
+        let source = match (&self.mode_override, self.config.mode) {
+            (Some(_), _) => ModeSource::Override,
+            (None, Some(_)) => ModeSource::Setting,
+            (None, None) => ModeSource::Policy,
         };
-        if let Err(error) = written {
-            tracing::error!(%error, "cannot write to the store");
+        let (reason, since) = self.mode_override.clone().map(|set| (set.reason, set.since)).unzip();
+        ModeStatus { mode: self.mode, source, reason, since, policy: self.policy().into() }
+    }
+
+    pub fn events(&self) -> &Recorder {
+        &self.events
+    }
+
+    /// An empty buffer within the memory and the disk that all bodies share.
+    pub fn spool(&self) -> Spool {
+        self.shared.store.spool()
+    }
+
+    /// The policy's terms for a call, with the cap scaled to its agent's level.
+    pub fn terms(&self, Admission { call, level, .. }: &Admission) -> Terms<'_> {
+        let mut terms = self.policy().terms(&call.route, call.tool());
+        if let Some((level, context)) = level.zip(self.policy().context()) {
+            terms.initial = level.scale(terms.initial, &context);
         }
+        terms
     }
 
-    /// Whether that flag is known to be set. Waits for the disk.
-    pub fn flag(&self, key: &str) -> bool {
-        self.store.has_drawn(key, SystemTime::now()).unwrap_or(false)
+    pub(crate) fn store(&self, _: Blocking) -> &Store {
+        &self.shared.store
     }
 
-    /// Writes out the receipts that are waiting.
-    pub fn flush(&self) {
-        self.log.flush();
+    pub(crate) fn signer(&self, _: Blocking) -> &Signer {
+        &self.shared.signer
     }
 
-    pub(crate) fn record_issuer(&self) -> Result<(), StoreError> {
-        let mut unrecorded = self.unrecorded.lock();
-        if let Some(Issuer { name, digest }) = &*unrecorded {
-            self.store.set_issuer(name, &digest.to_string())?;
-            *unrecorded = None;
+    /// Has the next [`Self::record_issuer`] tell the store of this gate's issuer.
+    pub(crate) fn renew_issuer(&self) {
+        *self.shared.pending_issuer.lock() = Some(self.config.issuer.clone());
+    }
+
+    pub(crate) fn record_issuer(&self, io: Blocking) -> Result<(), StoreError> {
+        let mut pending = self.shared.pending_issuer.lock();
+        if let Some(Issuer { name, digest }) = &*pending {
+            self.store(io).set_issuer(name, &digest.to_string())?;
+            *pending = None;
         }
         Ok(())
     }
+}
 
-    pub(crate) fn record(&self, id: ReceiptId, event: &Event<'_>) {
-        self.meters.observe(event);
-        event.log(id);
-        self.log.append(&Receipt::new(id, &self.name, self.mode, event));
-    }
-
-    /// Writes a receipt, and waits until it is on the disk.
-    pub(crate) fn record_durably(&self, id: ReceiptId, event: &Event<'_>) -> std::io::Result<()> {
-        self.log.commit(&Receipt::new(id, &self.name, self.mode, event))?;
-        self.meters.observe(event);
-        Ok(())
-    }
+fn mode_in_force(config: &GateConfig, mode_override: Option<&ModeOverride>) -> Mode {
+    mode_override.map(|set| set.mode).or(config.mode).unwrap_or(config.policy.mode())
 }
 
 /// The date in UTC, by which exemptions lapse.

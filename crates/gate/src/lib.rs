@@ -1,61 +1,47 @@
-//! Weir's gate: applies a policy to results and continuations.
+//! Weir's rules about results and sessions, and the services that apply them to the store.
 //!
-//! A seam finds a call and asks [`Gate::admit`] for a [`Ticket`]. It pours the result into the
-//! ticket's [`Intake`], and [`Ticket::judge`] says what to send. Later pages come from
-//! [`Gate::read`]. Each of these paths ends in exactly one receipt, and the metrics derive from it.
+//! - [`decision`] is pure: the terms, a call and its result in; a plan out.
+//! - A [`Gate`] is one policy in one mode, with the store and the recorder of events.
+//! - [`Results`] stores cut results and serves their later pages.
+//! - [`Sessions`] meters turns and holds sub-agents and calls to their budgets. [`Tasks`] and
+//!   [`Notes`] are its smaller siblings.
+//! - [`Control`] changes the mode and the policy of a running process.
 //!
-//! The gate is synchronous. What may wait for the disk says so.
+//! Everything is synchronous, and a service can be had only with a [`Blocking`] token. The
+//! `weir-pipeline` crate calls these in order, on the right threads.
 
-mod admission;
-mod capture;
-mod continuation;
-mod decision;
-mod delegation;
-mod form;
-mod forms;
+mod blocking;
+mod call;
+mod config;
+mod control;
+pub mod decision;
 mod gate;
-mod intake;
-mod judge;
-mod live;
-mod metrics;
 mod mode;
-mod models;
-mod orchestration;
-mod receipt;
-mod receipt_log;
-mod record;
-mod refusal;
+mod notes;
 mod result;
-mod result_events;
-mod session_events;
+mod results;
 mod sessions;
-mod settings;
-mod ticket;
 mod token;
-mod tool_costs;
-mod weigh;
 
-pub use admission::{Admission, Call, Change};
-pub use capture::{Capture, Provenance};
-pub use continuation::{Answer, Read, Reader};
-pub use decision::{Decision, Reason};
-pub use delegation::SessionError;
-pub use form::Form;
-pub use forms::{FormsUnavailable, Identity};
+pub use blocking::Blocking;
+pub use call::{Admission, Call, ModelCall};
+pub use config::{GateConfig, Issuer, Models, Settings, Storage, ToolCost};
+pub use control::{Control, ModeError};
 pub use gate::{Gate, today};
-pub use intake::Intake;
-pub use judge::Weighed;
-pub use live::{LiveGate, ModeError, ReloadError};
-pub use mode::{ModeSource, PolicyIdentity, Standing};
-pub use models::Models;
-pub use orchestration::{Orchestrator, Order};
-pub use receipt::{ReceiptId, Seam};
-pub use receipt_log::Destination;
-pub use refusal::ReadError;
-pub use result::{About, Packaging, Reply, Verdict};
-pub use session_events::{BYTES_PER_TOKEN, Milestone};
-pub use sessions::{ModelCall, Settled};
-pub use settings::{Issuer, Regime, Settings, Storage};
-pub use ticket::Ticket;
+pub use mode::ModeStatus;
+pub use notes::Notes;
+pub use result::{Packaging, Reply, ResultMeta};
+pub use results::{
+    Form, FormKey, FormWrite, ReadError, ReadRequest, Reader, Reservation, Results, StoredResult,
+};
+pub use sessions::{Orchestrator, SessionError, Sessions, TaskCommand, Tasks, TurnOutcome};
 pub use token::{Secret, WeakSecret};
-pub use tool_costs::ToolCost;
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only string keys")
+}
+
+/// Logs the error of a store call that its caller can do without.
+fn log_failure<T>(action: &str, result: Result<T, weir_store::StoreError>) -> Option<T> {
+    result.inspect_err(|error| tracing::error!(%error, "cannot {action}")).ok()
+}

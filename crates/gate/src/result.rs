@@ -1,20 +1,18 @@
-//! What a seam tells the gate about a result, and what it is told back.
+//! What a seam says about a result, and the reply that may replace it.
 
 use weir_cut::{ContinueVia, Draft, NoticeOptions, Page};
-use weir_store::Payload;
+use weir_events::Amount;
 
-use crate::decision::Decision;
-use crate::record::Record;
 use crate::token::Token;
 
 /// What a seam knows about a result besides its bytes.
 #[derive(Clone, Debug)]
-pub struct About {
-    /// How its reader can continue.
+pub struct ResultMeta {
     pub continue_via: ContinueVia,
-    /// How it came.
     pub packaging: Packaging,
-    /// The call failed, so its evidence matters more than its start.
+    /// The declared `Content-Type`, with its parameters.
+    pub media_type: Option<String>,
+    /// The call failed, so the result's evidence matters more than its start.
     pub failed: bool,
     /// The tool offers a next page of its own, by some means outside the result.
     pub paginated: bool,
@@ -24,13 +22,13 @@ pub struct About {
     pub remark: Option<&'static str>,
 }
 
-impl About {
-    /// A body about which nothing more is known.
+impl ResultMeta {
+    /// Describes a plain body of no declared type.
     pub fn new(continue_via: ContinueVia) -> Self {
-        let packaging = Packaging::Body { charset: None };
         Self {
             continue_via,
-            packaging,
+            packaging: Packaging::Body,
+            media_type: None,
             failed: false,
             paginated: false,
             detached: false,
@@ -43,73 +41,64 @@ impl About {
 #[derive(Clone, Debug)]
 pub enum Packaging {
     /// As bytes of any kind.
-    Body {
-        /// The encoding that they claim.
-        charset: Option<String>,
-    },
-    /// As a stream that has partly gone out, so that a reply is only a notice.
+    Body,
+    /// As a stream that has partly gone out, so that a reply can only be a notice.
     Stream {
-        /// The bytes that went out. With the framing, they are within [`Ticket::live_room`](crate::Ticket::live_room).
         sent: usize,
         /// The bytes that the seam will put around a notice.
         framing: usize,
     },
-    /// As the parts of a message, which the seam has made into one text.
+    /// As the parts of a message, which the seam has joined into one text.
     Parts {
-        /// The bytes that a model may read in those parts.
+        /// The bytes that a model may read in the parts.
         readable: usize,
-        /// The size of a second copy as JSON, which a model may be shown instead. It has the cap to itself.
+        /// The size of a second copy as JSON, which a model may be shown instead. The cap applies
+        /// to each copy separately.
         structured: usize,
-        /// That copy, if it is [within the cap](crate::Ticket::is_over_cap), so that its items count too.
+        /// The second copy, if its bytes are within the cap, so that its items can be counted.
         small_copy: Option<Vec<u8>>,
-        /// The bytes of media beside them.
+        /// The bytes of media beside the text.
         media: usize,
-        /// Programs act on this, so it becomes a page only if it is over the cap.
+        /// Programs act on a protocol error, so one becomes a page only if it is over the byte cap.
         is_protocol_error: bool,
     },
 }
 
-/// What the seam must do with a result.
-#[derive(Debug)]
-pub struct Verdict {
-    /// What `enforce` does, or would do.
-    pub decision: Decision,
-    /// What to send instead of the result. With none, it goes on untouched.
-    pub reply: Option<Reply>,
-    /// Whether media among its [parts](Packaging::Parts) may go with the reply.
-    pub keep_media: bool,
-    /// What was poured in, for a seam that kept no copy. There may be none in `off`.
-    pub original: Option<Payload>,
-}
-
-/// A page, or a notice that stands in for a whole result.
+/// A page, or a notice that replaces a whole result.
 #[derive(Debug)]
 pub struct Reply {
-    /// What the model reads.
     pub page: Page,
-    /// Its token, if the result is stored.
+    /// The page's token, if the result is stored.
     pub token: Option<String>,
     /// Whether the token leads to a further page.
     pub more: bool,
+    pub(crate) items: Option<usize>,
+}
+
+/// What a page's notice says besides which part the page shows.
+pub(crate) struct NoticeContext<'a> {
+    pub(crate) continue_via: &'a ContinueVia,
+    pub(crate) detached: bool,
+    /// What the stored text lacks of the result. Every page repeats these.
+    pub(crate) losses: &'a [String],
+    /// Sentences for this page alone.
+    pub(crate) remarks: &'a [String],
 }
 
 impl Reply {
-    /// `remarks` are for this page alone, and follow what every page of the result says.
-    pub(crate) fn new(
-        draft: &Draft,
-        token: Option<Token>,
-        continue_via: &ContinueVia,
-        record: &Record,
-        remarks: &[String],
-    ) -> Self {
+    pub(crate) fn render(draft: &Draft, token: Option<Token>, context: &NoticeContext<'_>) -> Self {
         let token = token.map(|token| token.to_string());
-        let wording = NoticeOptions {
+        let page = draft.finish(&NoticeOptions {
             token: token.as_deref(),
-            continue_via,
-            remarks: &[&record.losses, remarks].concat(),
-            intact: record.losses.is_empty(),
-            detached: record.detached,
-        };
-        Self { page: draft.finish(&wording), more: draft.more() && token.is_some(), token }
+            continue_via: context.continue_via,
+            remarks: &[context.losses, context.remarks].concat(),
+            intact: context.losses.is_empty(),
+            detached: context.detached,
+        });
+        Self { page, more: draft.more() && token.is_some(), token, items: draft.items() }
+    }
+
+    pub fn amount(&self) -> Amount {
+        Amount::new(self.page.body.len() as u64, self.items.map(|items| items as u64))
     }
 }

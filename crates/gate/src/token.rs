@@ -4,17 +4,19 @@
 //! |---|---|
 //! | 12 | The result's identity, under which the store keeps its allowance |
 //! | 4 | The start of the policy's digest |
-//! | 8 | The start of the SHA-256 of the cursor, under which the store keeps that |
+//! | 8 | The start of the SHA-256 of the cursor, under which the store keeps the cursor |
 //! | 12 | The start of an HMAC-SHA-256 of the above |
 //!
 //! Thirty-six bytes fill 48 base64 characters exactly, so a token has only one spelling.
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use hmac::{Hmac, KeyInit, Mac};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::{Digest as _, Sha256};
 use weir_policy::Digest;
 use weir_store::{ResultId, StateDir, StoreError};
@@ -53,14 +55,14 @@ impl Secret {
         Token(bytes)
     }
 
-    /// A result's identity that follows from `seed`, and that nobody without the secret can foretell.
+    /// A result id that follows from `seed`, and that nobody without the secret can predict.
     pub(crate) fn derive(&self, seed: &[u8; 32]) -> ResultId {
         let hash =
             self.0.clone().chain_update(b"result").chain_update(seed).finalize().into_bytes();
         ResultId(*hash.first_chunk().expect("a hash is longer than an identity"))
     }
 
-    /// Tells secrets apart, and gives none away.
+    /// A public value that tells secrets apart.
     pub(crate) fn fingerprint(&self) -> String {
         hex::encode(self.0.clone().chain_update(b"fingerprint").finalize().into_bytes())
     }
@@ -108,7 +110,7 @@ impl Signer {
 }
 
 /// A token that is well formed, and not yet known to be genuine.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct Token([u8; LEN]);
 
 impl Token {
@@ -135,10 +137,25 @@ impl Token {
         digest.as_bytes().starts_with(&self.0[POLICY..CURSOR])
     }
 
-    /// The key of its cursor in the store. The signature is part of it, so a token that finds its
+    /// The key of the token's cursor in the store. The key includes the signature, so a token that finds its
     /// cursor is one that Weir issued.
     pub(crate) fn bookmark(&self) -> &[u8] {
         &self.0[POLICY..]
+    }
+}
+
+impl FromStr for Token {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text).ok_or("this is not a token")
+    }
+}
+
+/// A token is a credential, so it never reaches a log.
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Token").finish_non_exhaustive()
     }
 }
 

@@ -43,12 +43,6 @@ pub use policy::{InvalidOverride, Overrides, Policy};
 pub use selector::{Tool, ToolPattern};
 pub use terms::{Allowance, Cap, Contract, Exemption, Terms};
 pub use warning::Warning;
-pub use weir_settings::{ByteSize, Diagnostic};
-
-/// The former home of `weir_settings`.
-pub mod document {
-    pub use weir_settings::{Name, SettingsFile as Document, printable};
-}
 
 /// The smallest byte cap. A smaller page would be mostly notice.
 pub const MIN_CAP_BYTES: u64 = 1024;

@@ -9,7 +9,7 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use weir_gate::Seam;
+use weir_events::Seam;
 use weir_wire::Arguments;
 
 use crate::error::ReplayError;
@@ -43,7 +43,7 @@ pub(crate) struct Recorded {
     body_file: PathBuf,
     #[serde(skip_serializing)]
     arguments: Option<Box<RawValue>>,
-    content_type: Option<String>,
+    pub(crate) content_type: Option<String>,
     pub(crate) error: Option<bool>,
     pub(crate) expect: Option<Vec<Expectation>>,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 use crate::run::{CaseResult, Exempted, Run, Totals};
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use weir_policy::document::printable;
+use weir_settings::printable;
 
 /// A failure. Nothing that was there before has been changed.
 #[derive(Debug, thiserror::Error)]

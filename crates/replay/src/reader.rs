@@ -2,18 +2,19 @@
 //! looking for to find it.
 
 use weir_cut::{Format, Page};
-use weir_gate::{ReadError, Reply, Seam};
+use weir_events::Seam;
+use weir_gate::{ReadError, Reply};
 
 use crate::error::ReplayError;
 use crate::evidence::{Expectation, Plain, Spelling};
-use crate::rig::Rig;
+use crate::harness::Harness;
 
 /// How much of the page before is looked at again, for evidence that a page's end has split.
 const OVERLAP: usize = 4096;
 
 /// What it took to see a case's evidence.
 #[derive(Debug, Default)]
-pub(crate) struct Reading {
+pub(crate) struct ReadLog {
     /// For each expectation, the page that showed it. The first page is 1.
     pub(crate) seen_on: Vec<Option<u64>>,
     pub(crate) calls: u64,
@@ -22,42 +23,42 @@ pub(crate) struct Reading {
     pub(crate) refusal: Option<&'static str>,
 }
 
-impl Reading {
+impl ReadLog {
     /// Of a result that arrived whole.
     pub(crate) fn of_whole(text: &str, spelling: Spelling, expect: &[Expectation]) -> Self {
-        let mut reading = Self { seen_on: vec![None; expect.len()], ..Self::default() };
-        reading.look(text, spelling, expect);
-        reading
+        let mut log = Self { seen_on: vec![None; expect.len()], ..Self::default() };
+        log.look(text, spelling, expect);
+        log
     }
 
     /// Pages on from `first` until everything has been seen, or there is no more to be had.
     pub(crate) fn of_pages(
-        rig: &Rig,
+        harness: &Harness,
         seam: Seam,
         first: &Reply,
         spelling: Spelling,
         expect: &[Expectation],
     ) -> Result<Self, ReplayError> {
         let mut text = content(&first.page).to_owned();
-        let mut reading = Self::of_whole(&text, spelling, expect);
+        let mut log = Self::of_whole(&text, spelling, expect);
         let mut next = first.token.clone().filter(|_| first.more);
-        while let Some(token) = next.take().filter(|_| reading.seen_on.contains(&None)) {
-            reading.calls += 1;
-            match rig.read(seam, &token) {
-                Ok(Reply { page, token, more }) => {
+        while let Some(token) = next.take().filter(|_| log.seen_on.contains(&None)) {
+            log.calls += 1;
+            match harness.read(seam, &token) {
+                Ok(Reply { page, token, more, .. }) => {
                     text.drain(..text.floor_char_boundary(text.len().saturating_sub(OVERLAP)));
                     text.push_str(content(&page));
-                    reading.bytes += page.body.len() as u64;
-                    reading.look(&text, spelling, expect);
+                    log.bytes += page.body.len() as u64;
+                    log.look(&text, spelling, expect);
                     next = token.filter(|_| more);
                 }
                 Err(refusal @ ReadError::StoreUnavailable) => {
                     return Err(ReplayError::scratch(refusal));
                 }
-                Err(refusal) => reading.refusal = Some(refusal.code()),
+                Err(refusal) => log.refusal = Some(refusal.code()),
             }
         }
-        Ok(reading)
+        Ok(log)
     }
 
     fn look(&mut self, text: &str, spelling: Spelling, expect: &[Expectation]) {

@@ -1,18 +1,19 @@
-//! Takes every case through the gate in each mode.
+//! Takes every case through the pipeline in each mode.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use weir_cut::Content;
-use weir_gate::{About, Call, Decision, Packaging, Seam};
+use weir_events::{Decision, Seam};
+use weir_gate::{Blocking, Call, ResultMeta};
 use weir_policy::{Mode, Policy};
 
 use crate::corpus::{Case, Corpus};
 use crate::error::ReplayError;
 use crate::evidence::{Expectation, Plain, Spelling};
-use crate::reader::Reading;
-use crate::rig::{self, Rig};
+use crate::harness::{self, Harness};
+use crate::reader::ReadLog;
 use crate::run::{CaseResult, CorpusIdentity, Run};
 
 /// The most that the report shows of a result that passed whole, and of a line of any result.
@@ -27,12 +28,12 @@ pub struct Replay {
     /// The run that a baseline is compared with.
     pub enforce: Run,
     /// For each case of `enforce`.
-    pub(crate) exhibits: Vec<Exhibit>,
+    pub(crate) payloads: Vec<CasePayloads>,
 }
 
 /// The payloads that the page for people shows, and the files for programs leave out.
 #[derive(Debug)]
-pub(crate) struct Exhibit {
+pub(crate) struct CasePayloads {
     pub(crate) first_page: String,
     pub(crate) missed: Vec<Missed>,
 }
@@ -46,81 +47,83 @@ pub(crate) struct Missed {
     pub(crate) line: Option<(usize, String)>,
 }
 
-/// One mode's gate, and what it has made of the cases so far.
-struct Lane {
+/// One mode's pipeline, and what it has made of the cases so far.
+struct ModeRun {
     mode: Mode,
-    rig: Rig,
+    harness: Harness,
     cases: Vec<CaseResult>,
     receipts: Vec<Value>,
 }
 
 /// Replays `corpus`, and calls `progress` with the name of each case that is done.
 pub fn replay(
+    io: Blocking,
     corpus: &Corpus,
     policy: &Policy,
     mut progress: impl FnMut(&str),
 ) -> Result<Replay, ReplayError> {
-    let lane = |mode| {
-        Rig::new(policy, mode).map(|rig| Lane {
+    let mode_run = |mode| {
+        Harness::new(io, policy, mode).map(|harness| ModeRun {
             mode,
-            rig,
+            harness,
             cases: Vec::new(),
             receipts: Vec::new(),
         })
     };
     let [mut off, mut observe, mut enforce] =
-        [lane(Mode::Off)?, lane(Mode::Observe)?, lane(Mode::Enforce)?];
-    let (mut digest, mut exhibits) = (Sha256::new(), Vec::new());
+        [mode_run(Mode::Off)?, mode_run(Mode::Observe)?, mode_run(Mode::Enforce)?];
+    let (mut digest, mut payloads) = (Sha256::new(), Vec::new());
     for case in &corpus.cases {
         let body = case.body()?;
         let text = as_text(&body, case.charset().as_deref());
         digest.update(case.digest(&body));
         off.play(case, &body, &text)?;
         observe.play(case, &body, &text)?;
-        exhibits.push(enforce.play(case, &body, &text)?);
+        payloads.push(enforce.play(case, &body, &text)?);
         progress(&case.name);
     }
     let corpus = CorpusIdentity {
         digest: format!("sha256:{}", hex::encode(digest.finalize())),
         cases: corpus.size(),
     };
-    let [off, observe, enforce] = [off, observe, enforce]
-        .map(|lane| Run::new(lane.mode, policy, corpus.clone(), lane.cases, lane.receipts));
-    Ok(Replay { off, observe, enforce, exhibits })
+    let [off, observe, enforce] = [off, observe, enforce].map(|mode_run| {
+        Run::new(mode_run.mode, policy, corpus.clone(), mode_run.cases, mode_run.receipts)
+    });
+    Ok(Replay { off, observe, enforce, payloads })
 }
 
-impl Lane {
-    fn play(&mut self, case: &Case, body: &[u8], text: &str) -> Result<Exhibit, ReplayError> {
+impl ModeRun {
+    fn play(&mut self, case: &Case, body: &[u8], text: &str) -> Result<CasePayloads, ReplayError> {
         let recorded = &case.recorded;
         let (seam, expect) =
             (recorded.seam.unwrap_or(Seam::Cli), recorded.expect.as_deref().unwrap_or_default());
         let call = Call::new(seam, recorded.route.as_deref().unwrap_or("replay"), &recorded.tool);
-        let about = About {
-            packaging: Packaging::Body { charset: case.charset() },
+        let meta = ResultMeta {
+            media_type: recorded.content_type.clone(),
             failed: recorded.error.unwrap_or(false),
-            ..About::new(rig::continue_via(seam))
+            ..ResultMeta::new(harness::continue_via(seam))
         };
-        let verdict = rig::judge(self.rig.admit(call, &mut case.arguments()), body, about);
+        let verdict = self.harness.call(call, case.arguments(), meta, |_| body);
         let spelling = if expect.is_empty() { Spelling::Fixed } else { Spelling::of(text) };
-        let (reading, first_page) = match &verdict.reply {
-            None => (Reading::of_whole(text, spelling, expect), clipped(text, LONGEST_PAGE)),
+        let (log, first_page) = match &verdict.reply {
+            None => (ReadLog::of_whole(text, spelling, expect), clipped(text, LONGEST_PAGE)),
             Some(reply) => {
                 let page = match &reply.token {
                     Some(token) => reply.page.body.replace(token, "w1_…"),
                     None if verdict.decision == Decision::Deny => reply.page.body.clone(),
                     None => return Err(ReplayError::scratch("a result could not be stored")),
                 };
-                (Reading::of_pages(&self.rig, seam, reply, spelling, expect)?, page)
+                (ReadLog::of_pages(&self.harness, seam, reply, spelling, expect)?, page)
             }
         };
-        let mut receipts = self.rig.take_receipts()?;
+        let mut receipts = self.harness.take_receipts()?;
         for receipt in &mut receipts {
             receipt["case"] = case.name.as_str().into();
         }
         let bytes = |stage: &str| {
             receipts.first().and_then(|receipt| receipt[stage]["bytes"].as_u64()).unwrap_or(0)
         };
-        let missed = expect.iter().zip(&reading.seen_on).filter(|&(_, &page)| page != Some(1));
+        let missed = expect.iter().zip(&log.seen_on).filter(|&(_, &page)| page != Some(1));
         let missed = missed
             .map(|(expectation, &on_page)| Missed {
                 line: locate(expectation, text, spelling),
@@ -136,13 +139,13 @@ impl Lane {
             requested_bytes: bytes("requested"),
             effective_bytes: bytes("effective"),
             delivered_bytes: bytes("delivered"),
-            continuation_calls: reading.calls,
-            continuation_bytes: reading.bytes,
-            continuation_failure: reading.refusal.map(str::to_owned),
-            evidence_on_page: reading.seen_on,
+            continuation_calls: log.calls,
+            continuation_bytes: log.bytes,
+            continuation_failure: log.refusal.map(str::to_owned),
+            evidence_on_page: log.seen_on,
         });
         self.receipts.append(&mut receipts);
-        Ok(Exhibit { first_page, missed })
+        Ok(CasePayloads { first_page, missed })
     }
 }
 

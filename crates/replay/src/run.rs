@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use weir_gate::{BYTES_PER_TOKEN, Decision, PolicyIdentity, today};
+use weir_events::{BYTES_PER_TOKEN, Decision, PolicyIdentity};
+use weir_gate::today;
 use weir_policy::{Mode, Policy};
 
 use crate::error::ReplayError;

@@ -1,13 +1,14 @@
-//! Fixed calls through the real gate, each with the outcome that it must have.
+//! Fixed calls through the real pipeline, each with the outcome that it must have.
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weir_gate::{About, Call, PolicyIdentity, Reply, Seam};
+use weir_events::{PolicyIdentity, Seam};
+use weir_gate::{Blocking, Call, Reply, ResultMeta};
 use weir_policy::{Mode, Overrides, Policy};
 use weir_wire::Arguments;
 
 use crate::error::ReplayError;
-use crate::rig::{self, Rig};
+use crate::harness::{self, Harness};
 
 const SEAM: Seam = Seam::Mcp;
 
@@ -39,10 +40,10 @@ impl Check {
 }
 
 /// Runs every case, under a policy of its own.
-pub fn selfcheck() -> Result<Selfcheck, ReplayError> {
+pub fn selfcheck(io: Blocking) -> Result<Selfcheck, ReplayError> {
     let policy = Policy::parse(include_bytes!("selfcheck.yaml"), "selfcheck.yaml")
         .expect("its policy is valid");
-    let enforce = Rig::new(&policy, Mode::Enforce)?;
+    let enforce = Harness::new(io, &policy, Mode::Enforce)?;
     let observe = enforce.beside(&policy, Mode::Observe);
     let other_policy = policy.derive("list", Overrides { items: Some(21), ..Overrides::default() });
     let other = enforce.beside(&other_policy.expect("21 is a valid cap"), Mode::Enforce);
@@ -59,8 +60,8 @@ pub fn selfcheck() -> Result<Selfcheck, ReplayError> {
     ];
     let mut cases: Vec<_> = calls
         .into_iter()
-        .map(|(name, rig, call, (tool_saw, decision, delivered))| {
-            Check::new(name, ask_for_500(rig, call).0, outcome(tool_saw, decision, delivered))
+        .map(|(name, harness, call, (tool_saw, decision, delivered))| {
+            Check::new(name, ask_for_500(harness, call).0, outcome(tool_saw, decision, delivered))
         })
         .collect();
 
@@ -73,7 +74,7 @@ pub fn selfcheck() -> Result<Selfcheck, ReplayError> {
     let moved = [siblings.get(..RESULT_PART), own.get(RESULT_PART..)]
         .map(Option::unwrap_or_default)
         .concat();
-    let read = |rig: &Rig, token: &str| match rig.read(SEAM, token) {
+    let read = |harness: &Harness, token: &str| match harness.read(SEAM, token) {
         Ok(reply) => json!({"ids": ids(&reply.page.body)}),
         Err(refusal) => json!({"refused": refusal.code()}),
     };
@@ -101,13 +102,16 @@ pub fn selfcheck() -> Result<Selfcheck, ReplayError> {
 }
 
 /// Calls a tool that returns as many items as it is asked for.
-fn ask_for_500(rig: &Rig, call: Call) -> (Value, Option<Reply>) {
-    let mut arguments = Arguments { json: Some(json!({"limit": 500}).to_string()), query: None };
-    let ticket = rig.admit(call, &mut arguments);
-    let seen: Value = arguments.json.and_then(|json| json.parse().ok()).unwrap_or_default();
-    let limit = seen["limit"].as_u64().unwrap_or(0);
-    let items = (0..limit).map(|id| json!({"id": id})).collect::<Value>().to_string();
-    let verdict = rig::judge(ticket, items.as_bytes(), About::new(rig::continue_via(SEAM)));
+fn ask_for_500(harness: &Harness, call: Call) -> (Value, Option<Reply>) {
+    let arguments = Arguments { json: Some(json!({"limit": 500}).to_string()), query: None };
+    let (mut limit, mut items) = (0, String::new());
+    let verdict =
+        harness.call(call, arguments, ResultMeta::new(harness::continue_via(SEAM)), |arguments| {
+            let seen: Value = arguments.json.and_then(|json| json.parse().ok()).unwrap_or_default();
+            limit = seen["limit"].as_u64().unwrap_or(0);
+            items = (0..limit).map(|id| json!({"id": id})).collect::<Value>().to_string();
+            &items
+        });
     let delivered = ids(verdict.reply.as_ref().map_or(&items, |reply| &reply.page.body)).len();
     (outcome(limit, verdict.decision.as_str(), delivered), verdict.reply)
 }

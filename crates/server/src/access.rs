@@ -13,7 +13,7 @@ use crate::{Request, headers};
 #[derive(Debug)]
 pub(crate) struct Access {
     callers: Vec<Caller>,
-    /// Further hosts to accept. None, if any host will do.
+    /// Further hosts to accept. `None` accepts any host.
     hosts: Option<Vec<String>>,
     origins: Vec<String>,
 }
@@ -29,9 +29,10 @@ impl Access {
         }
     }
 
-    /// The caller's name, where callers are told apart. The other two checks keep a web page from
+    /// Returns the caller's name, where callers are told apart. The checks of the host and the origin
+    /// keep a web page from
     /// using a route's credentials, directly or by rebinding its own name to loopback.
-    pub(crate) fn admit(&self, request: &Request) -> Result<Option<&str>, Problem> {
+    pub(crate) fn authorize(&self, request: &Request) -> Result<Option<&str>, Problem> {
         if headers::authority(request).is_some_and(|host| !self.accepts_host(host)) {
             return Err(Problem::FOREIGN_HOST);
         }

@@ -1,13 +1,9 @@
-//! Weir's own headers, and those that must not cross a proxy.
+//! Weir's own headers, beside the transport's helpers for standard ones.
 
-use std::fmt::Display;
-
-use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use weir_gate::{Decision, ReceiptId};
+use weir_events::{Decision, ReceiptId};
 use weir_session::Level;
-
-use crate::Request;
+pub(crate) use weir_transport::headers::*;
 
 pub(crate) const AGENT: HeaderName = HeaderName::from_static("weir-agent");
 pub(crate) const AGENT_TYPE: HeaderName = HeaderName::from_static("weir-agent-type");
@@ -26,85 +22,14 @@ pub(crate) const REFUSAL: HeaderName = HeaderName::from_static("weir-refusal");
 pub(crate) const SESSION: HeaderName = HeaderName::from_static("weir-session");
 pub(crate) const TOKEN: HeaderName = HeaderName::from_static("weir-token");
 
-/// Whether a header is about one connection, or is Weir's alone to send and to read.
-pub(crate) fn is_local(name: &HeaderName) -> bool {
-    matches!(
-        name.as_str(),
-        "connection"
-            | "keep-alive"
-            | "proxy-authenticate"
-            | "proxy-authorization"
-            | "proxy-connection"
-            | "te"
-            | "transfer-encoding"
-            | "upgrade"
-    ) || name.as_str().starts_with("weir-")
-}
-
-/// Removes the local headers, and those that `Connection` names.
-pub(crate) fn strip_local(headers: &mut HeaderMap) {
-    let named = list(headers, &CONNECTION)
-        .filter(|name| !name.eq_ignore_ascii_case("keep-alive"))
-        .filter_map(|name| name.parse().ok());
-    let local: Vec<HeaderName> =
-        headers.keys().filter(|name| is_local(name)).cloned().chain(named).collect();
-    for name in local {
-        headers.remove(name);
-    }
-}
-
-/// The elements of a comma-separated header, across all its lines.
-pub(crate) fn list<'a>(
-    headers: &'a HeaderMap,
-    name: &HeaderName,
-) -> impl Iterator<Item = &'a str> + use<'a> {
-    // An unreadable line must not pass for an absent one.
-    let lines = headers.get_all(name).into_iter().map(|line| line.to_str().unwrap_or("?"));
-    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|element| !element.is_empty())
-}
-
-/// A value that Weir made, and that is printable ASCII.
-pub(crate) fn value(text: impl Display) -> HeaderValue {
-    HeaderValue::try_from(text.to_string()).expect("Weir's own header values are printable")
-}
-
-/// The host and port that the client dialled.
-pub(crate) fn authority(request: &Request) -> Option<&[u8]> {
-    let in_target = request.uri().authority().map(|authority| authority.as_str().as_bytes());
-    in_target.or_else(|| request.headers().get(HOST).map(HeaderValue::as_bytes))
-}
-
-/// Weir as the client addressed it, such as `http://localhost:8410`.
-pub(crate) fn origin(request: &Request) -> String {
-    let authority = authority(request).and_then(|authority| str::from_utf8(authority).ok());
-    authority.map(|authority| ["http://", authority].concat()).unwrap_or_default()
-}
-
 pub(crate) fn set_level(headers: &mut HeaderMap, level: Option<Level>) {
     if let Some(level) = level {
         headers.insert(LEVEL, HeaderValue::from_static(level.as_str()));
     }
 }
 
-pub(crate) fn content_length(headers: &HeaderMap) -> Option<u64> {
-    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
-}
-
-/// The declared type without its parameters, or else the empty string.
-pub(crate) fn media_type(headers: &HeaderMap) -> &str {
-    content_type(headers).and_then(|declared| declared.split(';').next()).unwrap_or_default().trim()
-}
-
-pub(crate) fn is_event_stream(headers: &HeaderMap) -> bool {
-    media_type(headers).eq_ignore_ascii_case("text/event-stream")
-}
-
-pub(crate) fn content_type(headers: &HeaderMap) -> Option<&str> {
-    headers.get(CONTENT_TYPE)?.to_str().ok()
-}
-
 /// Names the receipt, and the decision if it is known.
-pub(crate) fn stamp(headers: &mut HeaderMap, receipt: ReceiptId, decision: Option<Decision>) {
+pub(crate) fn set_receipt(headers: &mut HeaderMap, receipt: ReceiptId, decision: Option<Decision>) {
     headers.insert(RECEIPT, value(receipt));
     if let Some(decision) = decision {
         headers.insert(DECISION, HeaderValue::from_static(decision.as_str()));

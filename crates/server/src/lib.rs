@@ -1,47 +1,31 @@
-//! Weir's listeners, upstream client and seams.
+//! Weir's server: its config, its two ports and its seams.
 //!
-//! A request is checked (`access`), placed (`dispatch`) and handed to a seam. A seam finds the
-//! result in an exchange and does what the gate says; it decides nothing itself.
+//! On the agents' port, the `router` checks a request and hands it to one of the `seams`, or to
+//! Weir's own `api`. A seam finds the result in an exchange and sends what the pipeline returns; it
+//! decides nothing itself. `ops` serves the operators' port.
 
 mod access;
-mod admin;
+mod api;
 mod app;
-mod blocking;
-mod client;
-mod coding;
+mod body;
 pub mod config;
-mod continuation;
-mod control;
-mod dispatch;
+mod error;
 mod headers;
-mod http_seam;
-mod links;
-mod listener;
-mod mcp;
-mod message;
+mod live;
 mod ops;
-mod outlet;
-mod path;
-mod pile;
 mod problem;
-mod provider;
 mod reload;
-mod reply;
-mod sender;
+mod requester;
+mod response;
+mod router;
+mod seams;
 mod server;
-mod sessions;
-mod source;
-mod tasks;
 mod trace;
 mod webhooks;
 
-pub use admin::ADMIN_TOKEN_FILE;
-pub use client::{FetchError, fetch};
-pub use mcp::{StdioRelay, StdioSettings};
+pub use error::StartError;
+pub use ops::ADMIN_TOKEN_FILE;
 pub use reload::{Loader, Reloader, Setup};
-pub use server::{Server, StartError};
-
-use self::blocking::off_thread;
-
-type Request = http::Request<axum::body::Body>;
-type Response = http::Response<axum::body::Body>;
+pub use seams::mcp::{StdioRelay, StdioSettings};
+pub use server::Server;
+use weir_transport::{Request, Response};

@@ -1,13 +1,15 @@
 //! Weir's own errors, as RFC 9457 problem documents.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
-use weir_gate::{ReadError, Reason, SessionError};
+use weir_events::Reason;
+use weir_gate::{ReadError, SessionError};
 use weir_session::Refusal;
+use weir_transport::TransportError;
 
 use crate::Response;
 
@@ -100,7 +102,12 @@ impl Problem {
         problem
     }
 
-    fn because(status: StatusCode, code: &'static str, opening: &str, cause: &dyn Display) -> Self {
+    fn with_cause(
+        status: StatusCode,
+        code: &'static str,
+        opening: &str,
+        cause: &dyn Display,
+    ) -> Self {
         let cause = cause.to_string();
         let detail = format!("{opening}: {}.", &cause[..cause.floor_char_boundary(400)]).into();
         Self { status, code, detail, allow: None }
@@ -108,15 +115,15 @@ impl Problem {
 
     pub(crate) fn bad_ledger(cause: &str) -> Self {
         let opening = "This is not a ledger, and nothing was changed";
-        Self::because(StatusCode::UNPROCESSABLE_ENTITY, "bad_ledger", opening, &cause)
+        Self::with_cause(StatusCode::UNPROCESSABLE_ENTITY, "bad_ledger", opening, &cause)
     }
 
     pub(crate) fn bad_mode(cause: &dyn Display) -> Self {
-        Self::because(StatusCode::BAD_REQUEST, "bad_mode", "The mode is unchanged", cause)
+        Self::with_cause(StatusCode::BAD_REQUEST, "bad_mode", "The mode is unchanged", cause)
     }
 
     pub(crate) fn admin_failed(cause: &dyn Display) -> Self {
-        Self::because(
+        Self::with_cause(
             StatusCode::SERVICE_UNAVAILABLE,
             "store_unavailable",
             "Weir cannot do this now",
@@ -125,8 +132,8 @@ impl Problem {
     }
 
     /// A request's own body could not be held.
-    pub(crate) fn unheld(reason: Reason) -> Self {
-        if reason == Reason::StoreUnavailable { Self::OVERLOADED } else { Self::INCOMPLETE_REQUEST }
+    pub(crate) fn request_body(error: TransportError) -> Self {
+        if error == TransportError::NoRoom { Self::OVERLOADED } else { Self::INCOMPLETE_REQUEST }
     }
 
     /// An upstream gave no whole result.
@@ -181,18 +188,34 @@ impl Problem {
         self.status
     }
 
-    pub(crate) fn detail(&self) -> &str {
-        &self.detail
-    }
-
     pub(crate) fn code(&self) -> &'static str {
         self.code
     }
 }
 
+/// The form for a protocol that has no place for a problem document.
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.detail)
+    }
+}
+
+/// The reason that a receipt gives for a failure of the transport.
+pub(crate) fn reason(error: TransportError) -> Reason {
+    match error {
+        TransportError::Unreachable => Reason::UpstreamUnreachable,
+        TransportError::Timeout => Reason::UpstreamTimeout,
+        TransportError::Broken => Reason::UpstreamBroke,
+        TransportError::Undecodable => Reason::Undecodable,
+        TransportError::ClientGone => Reason::Abandoned,
+        TransportError::TooLarge => Reason::OverMessageLimit,
+        TransportError::NoRoom => Reason::StoreUnavailable,
+    }
+}
+
 impl From<ReadError> for Problem {
-    fn from(refusal: ReadError) -> Self {
-        let status = match refusal {
+    fn from(error: ReadError) -> Self {
+        let status = match error {
             ReadError::BadQuery(_) => StatusCode::BAD_REQUEST,
             ReadError::PagingSpent | ReadError::BudgetSpent => StatusCode::FORBIDDEN,
             ReadError::InvalidToken => StatusCode::NOT_FOUND,
@@ -200,26 +223,26 @@ impl From<ReadError> for Problem {
             ReadError::Expired => StatusCode::GONE,
             ReadError::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self { status, code: refusal.code(), detail: refusal.to_string().into(), allow: None }
+        Self { status, code: error.code(), detail: error.to_string().into(), allow: None }
     }
 }
 
 impl From<SessionError> for Problem {
-    fn from(denial: SessionError) -> Self {
-        let stop = match denial {
-            SessionError::Refusal(stop) => stop,
+    fn from(error: SessionError) -> Self {
+        let refusal = match error {
+            SessionError::Refusal(refusal) => refusal,
             SessionError::Store(error) => {
                 tracing::error!(%error, "cannot reach a session");
                 return ReadError::StoreUnavailable.into();
             }
         };
-        let status = match stop {
+        let status = match refusal {
             Refusal::NotAdmissible(_) | Refusal::Malformed(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Refusal::UnknownTask => StatusCode::NOT_FOUND,
             Refusal::NotParent => StatusCode::FORBIDDEN,
             _ => StatusCode::CONFLICT,
         };
-        Self { status, code: stop.code(), detail: stop.to_string().into(), allow: None }
+        Self { status, code: refusal.code(), detail: refusal.to_string().into(), allow: None }
     }
 }
 

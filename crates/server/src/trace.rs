@@ -9,8 +9,8 @@ const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 const LEN: usize = 55;
 
 /// A span for a request with a well-formed `traceparent`, and otherwise none.
-pub(crate) fn span(fields: &HeaderMap) -> Span {
-    let traceparent = fields.get(TRACEPARENT).and_then(|value| value.to_str().ok()?.get(..LEN));
+pub(crate) fn span(headers: &HeaderMap) -> Span {
+    let traceparent = headers.get(TRACEPARENT).and_then(|value| value.to_str().ok()?.get(..LEN));
     // At this level it is part of every line, whichever levels are logged.
     traceparent
         .filter(|text| is_well_formed(text))

@@ -1,4 +1,4 @@
-//! Tells other systems when a sub-agent starts and completes, off the request path.
+//! A sink that tells other systems when a sub-agent starts and completes, off the request path.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,17 +7,22 @@ use bytes::Bytes;
 use hmac::{Hmac, KeyInit, Mac};
 use http::Uri;
 use http::header::CONTENT_TYPE;
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use serde::Serialize;
 use sha2::Sha256;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use weir_gate::{Gate, Milestone};
+use weir_events::{AgentEvent, Event, Receipt, ReceiptId, Sink};
+use weir_gate::{Blocking, Control};
+use weir_session::{Action, ChildView, State};
+use weir_transport::client;
 
 use crate::app::App;
-use crate::client;
 use crate::config::Webhooks;
-use crate::server::StartError;
+use crate::error::StartError;
 
 /// The deliveries that may be under way. Past this they are dropped, and their receipts remain.
 const BACKLOG: usize = 1024;
@@ -35,62 +40,111 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 
 const SECRET_FILE: &str = "webhook.secret";
 
-/// Delivers milestones.
-pub(crate) struct Courier {
-    /// None if the config has no webhooks.
-    route: Option<(Webhooks, Hmac<Sha256>)>,
-    room: Arc<Semaphore>,
+/// A webhook's body. It holds nothing that any agent wrote.
+#[derive(Serialize)]
+struct Payload<'a> {
+    event: &'static str,
+    /// The receipt's id, by which a receiver knows a repeat.
+    id: ReceiptId,
+    time: Timestamp,
+    caller: &'a Option<String>,
+    session: &'a Option<String>,
+    agent: &'a str,
+    parent: &'a str,
+    #[serde(rename = "type")]
+    kind: &'a Option<String>,
+    state: State,
+    tokens: u64,
+    seconds: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct WebhookSender {
+    /// `None` while the config has no webhooks.
+    target: RwLock<Option<(Webhooks, Hmac<Sha256>)>>,
+    backlog: Arc<Semaphore>,
     runtime: Handle,
     tasks: TaskTracker,
     draining: CancellationToken,
 }
 
-impl Courier {
-    pub(crate) fn new(app: &App, webhooks: Option<&Webhooks>) -> Result<Self, StartError> {
+impl Sink for WebhookSender {
+    fn record(&self, receipt: &Receipt<'_>) {
+        let Event::Agent(AgentEvent { caller, session, event, child: Some(child), .. }) =
+            &receipt.event
+        else {
+            return;
+        };
+        let Some((webhooks, signer)) = &*self.target.read() else { return };
+        let (event, state, url) = match (&event.action, webhooks) {
+            (Action::Started, Webhooks { started: Some(url), .. }) => {
+                ("subagent_started", State::Running, url)
+            }
+            (Action::Completed { outcome }, Webhooks { completed: Some(url), .. }) => {
+                ("subagent_completed", *outcome, url)
+            }
+            _ => return,
+        };
+        let ChildView { id: ref agent, ref parent, ref kind, tokens, seconds, .. } = **child;
+        let (id, time) = (receipt.id, Timestamp::now());
+        let payload = Payload {
+            event,
+            id,
+            time,
+            caller,
+            session,
+            agent,
+            parent,
+            kind,
+            state,
+            tokens,
+            seconds,
+        };
+        self.send(url.clone(), signer, &payload);
+    }
+}
+
+impl WebhookSender {
+    pub(crate) fn new(app: &App) -> Self {
+        Self {
+            target: RwLock::default(),
+            backlog: Arc::new(Semaphore::new(BACKLOG)),
+            runtime: Handle::current(),
+            tasks: app.pipeline.tasks().clone(),
+            draining: app.draining.clone(),
+        }
+    }
+
+    pub(crate) fn configure(
+        &self,
+        io: Blocking,
+        control: &Control,
+        webhooks: Option<&Webhooks>,
+    ) -> Result<(), StartError> {
         let with_signer = |webhooks: &Webhooks| {
             let key = match &webhooks.secret {
                 Some(key) => key.as_bytes().to_vec(),
-                None => app.gate.generated_secret(SECRET_FILE).map_err(StartError::Secret)?,
+                None => control.generated_secret(io, SECRET_FILE)?,
             };
             let signer =
                 Hmac::new_from_slice(key.trim_ascii()).expect("HMAC takes a key of any length");
-            Ok::<_, StartError>((webhooks.clone(), signer))
+            Ok((webhooks.clone(), signer))
         };
-        Ok(Self {
-            route: webhooks.map(with_signer).transpose()?,
-            room: Arc::new(Semaphore::new(BACKLOG)),
-            runtime: Handle::current(),
-            tasks: app.tasks.clone(),
-            draining: app.draining.clone(),
-        })
+        *self.target.write() = webhooks.map(with_signer).transpose().map_err(StartError::Secret)?;
+        Ok(())
     }
 
-    /// Takes the gate's milestones from now on.
-    pub(crate) fn start(self, gate: &Gate) {
-        gate.on_milestone(move |milestone| self.send(&milestone));
-    }
-
-    fn send(&self, milestone: &Milestone) {
-        let Some((webhooks, signer)) = &self.route else { return };
-        let url = if milestone.event == Milestone::STARTED {
-            &webhooks.started
-        } else {
-            &webhooks.completed
+    fn send(&self, url: Uri, signer: &Hmac<Sha256>, payload: &Payload<'_>) {
+        let (draining, event) = (self.draining.clone(), payload.event);
+        let Ok(permit) = Arc::clone(&self.backlog).try_acquire_owned() else {
+            return tracing::warn!(event, "dropped a webhook: too many are waiting");
         };
-        let Some(url) = url.clone() else { return };
-        let Ok(permit) = Arc::clone(&self.room).try_acquire_owned() else {
-            return tracing::warn!(
-                event = milestone.event,
-                "dropped a webhook: too many are waiting"
-            );
-        };
-        let body =
-            Bytes::from(serde_json::to_vec(milestone).expect("a milestone has only string keys"));
+        let body = Bytes::from(serde_json::to_vec(payload).expect("it has only string keys"));
         let signature = format!(
             "sha256={}",
             hex::encode(signer.clone().chain_update(&body).finalize().into_bytes())
         );
-        let (draining, event) = (self.draining.clone(), milestone.event);
+
         let delivery = async move {
             if !deliver(&url, &body, &signature, &draining).await {
                 tracing::warn!(event, "gave up on a webhook");

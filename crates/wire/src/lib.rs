@@ -13,4 +13,3 @@ pub mod sse;
 
 pub use arguments::Arguments;
 pub use content_type::charset;
-pub use weir_json::splice;

@@ -7,13 +7,14 @@ use std::path::Path;
 
 use anyhow::Context;
 use bytes::Bytes;
-use weir_gate::Gate;
+use weir_gate::{Blocking, Gate};
+use weir_pipeline::Pipeline;
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
 
 use crate::exit::Failure;
 use crate::output::print;
-use crate::remote::PATIENCE;
+use crate::remote::TIMEOUT;
 use crate::runtime;
 use crate::settings::Shared;
 
@@ -26,12 +27,14 @@ pub(crate) struct Args {
     keep: bool,
 }
 
-pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let state = tempfile::tempdir().context("cannot make a temporary state directory")?;
     let policy = state.path().join("policy.yaml");
     std::fs::write(&policy, POLICY)?;
     let shared =
         Shared { policy: Some(policy), state_dir: Some(state.path().into()), ..Shared::default() };
+
+    let pipeline = Pipeline::new(shared.settings("demo".to_owned())?, None, io);
 
     runtime::single()?.block_on(async {
         let termination = runtime::termination()?;
@@ -39,8 +42,8 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         let mut config = Config::single(&tool, Kind::Http)?;
         config.listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         config.ops_listen = config.listen;
-        let gate = Gate::new(shared.settings("demo".to_owned())?);
-        let server = Server::bind(&config, gate.clone())?;
+
+        let server = Server::bind(config, pipeline.clone()).await?;
         let tour = Tour {
             tool,
             proxy: format!("http://{}", server.address()),
@@ -48,7 +51,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         };
         tokio::spawn(server.run(std::future::pending()));
 
-        tour.show(&gate, state.path()).await?;
+        tour.show(pipeline.gate(), state.path()).await?;
         if args.keep {
             tour.invite().await?;
             termination.await;
@@ -80,7 +83,7 @@ impl Tour {
             &get(&self.proxy, header(&first, "weir-next")?).await?,
         )?;
 
-        gate.flush();
+        gate.events().flush();
         let receipts = std::fs::read_to_string(state.join("receipts.jsonl"))?;
         let id = header(&first, "weir-receipt")?;
         let receipt =
@@ -119,9 +122,9 @@ fn step(title: &str, response: &http::Response<String>) -> Result<(), Failure> {
 }
 
 async fn get(base: &str, path: &str) -> anyhow::Result<http::Response<String>> {
-    let response = weir_server::fetch(
+    let response = weir_transport::client::fetch(
         http::Request::get(format!("{base}{path}")).body(Bytes::new())?,
-        PATIENCE,
+        TIMEOUT,
     )
     .await?;
     anyhow::ensure!(response.status().is_success(), "GET {path} answered {}", response.status());

@@ -73,10 +73,10 @@ impl Group {
         let _ = self.server.wait().await;
     }
 
-    /// Ends the group once the server has had `patience` to leave. The code is the server's, or
+    /// Ends the group once the server has had `grace` to leave. The code is the server's, or
     /// success if Weir had to stop it.
-    pub(super) async fn end(mut self, patience: Duration) -> ExitCode {
-        let by_itself = timeout(patience, self.server.wait()).await.ok().and_then(Result::ok);
+    pub(super) async fn end(mut self, grace: Duration) -> ExitCode {
+        let by_itself = timeout(grace, self.server.wait()).await.ok().and_then(Result::ok);
         self.signal(Signal::TERM);
         let _ = timeout(TERM_GRACE, self.server.wait()).await;
         self.signal(Signal::KILL);

@@ -10,10 +10,12 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use tokio::time::timeout;
-use weir_gate::{Gate, LiveGate, Settings};
-use weir_policy::ByteSize;
+use weir_events::Event;
+use weir_gate::Blocking;
+use weir_pipeline::{Pipeline, threads};
 use weir_server::config::Limits;
 use weir_server::{StdioRelay, StdioSettings};
+use weir_settings::ByteSize;
 
 use self::group::Group;
 use crate::exit::Failure;
@@ -51,12 +53,12 @@ pub(crate) struct Args {
     shared: Shared,
 }
 
-pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
+pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     let Args { name, session, announce, message_bytes, command, capturing, shared } = args;
     let limits = Limits::default();
     let issuer = format!("mcp {name} {}", shared.policy_location());
     let settings = shared.settings(issuer)?;
-    let gate = Gate::new(Settings { capture: capturing.open()?, ..settings });
+    let pipeline = Pipeline::new(settings, capturing.open()?, io);
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
@@ -64,27 +66,27 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
     runtime::single()?.block_on(async {
         let termination = runtime::termination()?;
         let (mut server, input, output) = Group::spawn(&command)?;
-        gate.announce();
-        let relay = Arc::new(StdioRelay::new(LiveGate::new(gate), settings, io::stdout(), input));
-        let requests = on_thread(&relay, |relay| relay.carry_requests(io::stdin().lock()));
-        let mut replies = on_thread(&relay, |relay| relay.carry_replies(output));
+        pipeline.gate().events().record(Event::Start);
+        let relay = Arc::new(StdioRelay::new(pipeline, settings, io::stdout(), input));
+        let requests = on_thread(&relay, |relay, io| relay.relay_requests(io, io::stdin().lock()));
+        let mut replies = on_thread(&relay, |relay, io| relay.relay_replies(io, output));
         on_thread(&relay, follow_mode);
 
         // A client may close its end and still read, so replies that are due get time to come.
         let client_gone = async {
             let _ = requests.await;
-            let _ = timeout(limits.drain_timeout, settled(&relay)).await;
+            let _ = timeout(limits.drain_timeout, until_idle(&relay)).await;
         };
-        let patience = tokio::select! {
+        let grace = tokio::select! {
             () = server.exited() => Duration::ZERO,
             () = termination => Duration::ZERO,
             () = client_gone => GRACE,
             _ = &mut replies => {
-                relay.close();
+                close(&relay).await;
                 GRACE
             }
         };
-        let code = server.end(patience).await;
+        let code = server.end(grace).await;
         // What the server wrote reaches even a slow client. But a process that left the group may hold
         // the pipe open for ever, so silence ends the wait.
         let deadline = Instant::now() + limits.drain_timeout;
@@ -97,19 +99,21 @@ pub(crate) fn run(args: Args) -> Result<ExitCode, Failure> {
                 break;
             }
         }
-        relay.close();
+        close(&relay).await;
         Ok(code)
     })
 }
 
-/// Runs `carry` on a thread that nothing waits for at exit, since a read cannot be interrupted.
+/// Runs `work` on a thread that nothing waits for at exit, since a read cannot be interrupted.
 fn on_thread(
     relay: &Arc<Relay>,
-    carry: impl FnOnce(&Relay) -> io::Result<()> + Send + 'static,
+    work: impl FnOnce(&Relay, Blocking) -> io::Result<()> + Send + 'static,
 ) -> oneshot::Receiver<()> {
     let (relay, (done, ended)) = (Arc::clone(relay), oneshot::channel());
     std::thread::spawn(move || {
-        if let Err(error) = carry(&relay) {
+        #[expect(clippy::disallowed_methods, reason = "this thread runs no async task")]
+        let io = Blocking::assume();
+        if let Err(error) = work(&relay, io) {
             tracing::debug!(%error, "a pipe closed");
         }
         let _ = done.send(());
@@ -117,14 +121,19 @@ fn on_thread(
     ended
 }
 
-fn follow_mode(relay: &Relay) -> io::Result<()> {
+async fn close(relay: &Arc<Relay>) {
+    let relay = Arc::clone(relay);
+    threads::run(move |io| relay.close(io)).await;
+}
+
+fn follow_mode(relay: &Relay, io: Blocking) -> io::Result<()> {
     loop {
         std::thread::sleep(MODE_INTERVAL);
-        relay.follow_mode()?;
+        relay.follow_mode(io)?;
     }
 }
 
-async fn settled(relay: &Relay) {
+async fn until_idle(relay: &Relay) {
     while relay.is_busy() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }

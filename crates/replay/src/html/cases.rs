@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use crate::replay::{Exhibit, Missed, Replay};
+use crate::replay::{CasePayloads, Missed, Replay};
 use crate::run::{CaseResult, size};
 
 /// Cases that missed something come first, and start open.
 pub(super) fn section(replay: &Replay) -> Markup {
-    let mut cases: Vec<_> = replay.enforce.cases.iter().zip(&replay.exhibits).collect();
+    let mut cases: Vec<_> = replay.enforce.cases.iter().zip(&replay.payloads).collect();
     cases.sort_by_key(|(_, exhibit)| exhibit.missed.is_empty());
     html! {
         h2 { "Cases" }
@@ -15,7 +15,7 @@ pub(super) fn section(replay: &Replay) -> Markup {
     }
 }
 
-fn details(case: &CaseResult, exhibit: &Exhibit) -> Markup {
+fn details(case: &CaseResult, exhibit: &CasePayloads) -> Markup {
     let expected = case.evidence_on_page.len();
     html! {
         details open[!exhibit.missed.is_empty()] {

@@ -7,7 +7,7 @@ use std::io::BufRead;
 use std::path::Path;
 
 use serde::Deserialize;
-use weir_gate::{Decision, PolicyIdentity};
+use weir_events::{Decision, PolicyIdentity};
 
 use crate::error::ReplayError;
 

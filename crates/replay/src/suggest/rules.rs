@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde_json::json;
-use weir_policy::document::Name;
-use weir_policy::{Allowance, ByteSize, Cap, Policy, ToolPattern};
+use weir_policy::{Allowance, Cap, Policy, ToolPattern};
+use weir_settings::{ByteSize, Name};
 
 use super::{Size, TokenUse, Traffic};
 

@@ -8,7 +8,7 @@ use super::conversation::qualified_name;
 const MAX_CALLS: usize = 256;
 
 /// Tokens, each counted once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Usage {
     /// Input that no cache held or took.
     pub input: u64,

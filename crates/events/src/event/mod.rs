@@ -1,0 +1,47 @@
+//! The events. Their field names are the receipts' format, which the manual defines.
+
+mod control;
+mod result;
+mod session;
+
+use serde::Serialize;
+
+pub use self::control::{ModeEvent, ModeSource, PolicyEvent, ReloadError};
+pub use self::result::{
+    Amount, Change, Clamp, Continuation, ContinuationEvent, Outcome, ResultEvent, Seam,
+};
+pub use self::session::{AgentEvent, LevelEvent, OutcomeEvent, TurnOrigin, UsageEvent};
+
+/// The usual rule of thumb for English and code.
+pub const BYTES_PER_TOKEN: u64 = 4;
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Event {
+    /// A long-running process has started.
+    Start,
+    Result(ResultEvent),
+    Continuation(ContinuationEvent),
+    Usage(UsageEvent),
+    Level(LevelEvent),
+    Agent(AgentEvent),
+    Outcome(OutcomeEvent),
+    Mode(ModeEvent),
+    Policy(PolicyEvent),
+}
+
+impl Event {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Result(_) => "result",
+            Self::Continuation(_) => "continuation",
+            Self::Usage(_) => "usage",
+            Self::Level(_) => "level",
+            Self::Agent(_) => "agent",
+            Self::Outcome(_) => "outcome",
+            Self::Mode(_) => "mode",
+            Self::Policy(_) => "policy",
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What Weir records, and where the records go.
+//!
+//! An [`Event`] says what happened. The [`Recorder`] wraps it in a [`Receipt`], which adds an id,
+//! the time, the policy and the mode, and hands that to every [`Sink`]: the receipts' file, the
+//! Prometheus metrics and the log. No event holds a payload, argument, query, credential or token.
+
+mod decision;
+mod event;
+mod receipt;
+mod recorder;
+mod sinks;
+
+pub use decision::{Decision, Reason};
+pub use event::*;
+pub use receipt::{PolicyIdentity, Receipt, ReceiptId};
+pub use recorder::Recorder;
+pub use sinks::{Destination, Gauges, Sink};

@@ -1,0 +1,177 @@
+//! Prometheus metrics, which are counted from receipts.
+
+mod family;
+mod results;
+mod sessions;
+
+use parking_lot::Mutex;
+use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, TextEncoder};
+use weir_session::Action;
+
+use self::family::{Families, gauge_value};
+use self::results::ResultMetrics;
+use self::sessions::SessionMetrics;
+use super::Sink;
+use crate::event::{Event, PolicyEvent};
+use crate::receipt::{PolicyIdentity, Receipt, Scope};
+
+const SUCCESS: &str = "success";
+const FAILURE: &str = "failure";
+
+/// Every series of a process, under whichever digest and mode.
+#[derive(Debug)]
+pub(crate) struct Metrics {
+    families: Families,
+    results: ResultMetrics,
+    sessions: SessionMetrics,
+    cost: CounterVec,
+    tasks: IntCounterVec,
+    refusals: IntCounterVec,
+    reloads: IntCounterVec,
+    policy: IntGaugeVec,
+    exemptions: IntGaugeVec,
+    store_bytes: IntGauge,
+    store_up: IntGauge,
+    dropped: IntCounter,
+    /// The digest and the mode at the last scrape.
+    scraped_under: Mutex<[String; 2]>,
+}
+
+/// The values that are looked up at each scrape. A gauge whose value is `None` keeps its last one.
+#[derive(Debug)]
+pub struct Gauges {
+    pub active_exemptions: u64,
+    pub store_bytes: Option<u64>,
+    pub sessions_by_level: Option<Vec<(String, u64)>>,
+    pub agents_by_state: Option<Vec<(String, u64)>>,
+}
+
+impl Metrics {
+    pub(crate) fn new() -> Self {
+        const OUTCOME: &[&str] = &["outcome"];
+        let families = Families::default();
+        Self {
+            results: ResultMetrics::new(&families),
+            sessions: SessionMetrics::new(&families),
+            cost: families.float_counter(
+                "weir_cost_usd_total",
+                "What priced work cost",
+                &["model", "tool", "source"],
+            ),
+            tasks: families.counter(
+                "weir_tasks_total",
+                "Tasks whose outcome was reported",
+                OUTCOME,
+            ),
+            refusals: families.counter(
+                "weir_refusals_total",
+                "Requests that Weir turned away",
+                &["code"],
+            ),
+            reloads: families.counter(
+                "weir_policy_reloads_total",
+                "Reloads of the config and the policy",
+                OUTCOME,
+            ),
+            policy: families.gauge("weir_policy_info", "The policy in force", &["name", "version"]),
+            exemptions: families.gauge(
+                "weir_exemptions_active",
+                "Exemptions that have not lapsed",
+                &[],
+            ),
+            store_bytes: families
+                .register(IntGauge::new("weir_store_bytes", "The size of all stored results")),
+            store_up: families.register(IntGauge::new("weir_store_up", "Whether the store works")),
+            dropped: families.register(IntCounter::new(
+                "weir_receipts_dropped_total",
+                "Receipts that could not be written",
+            )),
+            families,
+            scraped_under: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn dropped_receipts(&self) -> IntCounter {
+        self.dropped.clone()
+    }
+
+    pub(crate) fn count_refusal(&self, scope: &Scope, code: &str) {
+        counter(&self.refusals, scope, code).inc();
+    }
+
+    pub(crate) fn count_uninspected(&self, scope: &Scope, route: &str) {
+        self.results.uninspected(scope.labels(), route);
+    }
+
+    pub(crate) fn render(&self, scope: &Scope, gauges: &Gauges) -> String {
+        let [digest, mode] = scope.labels();
+        // A gauge must not linger under a digest or a mode that is no longer in force.
+        let mut scraped_under = self.scraped_under.lock();
+        if *scraped_under != [digest, mode] {
+            *scraped_under = [digest, mode].map(str::to_owned);
+            self.policy.reset();
+            self.exemptions.reset();
+            self.sessions.reset_gauges();
+        }
+        // Prometheus sees no increase in a series that first appears at one, and these events are rare.
+        for (family, outcomes) in [
+            (&self.tasks, [SUCCESS, FAILURE]),
+            (&self.reloads, [PolicyEvent::LOADED, PolicyEvent::REFUSED]),
+        ] {
+            for outcome in outcomes {
+                counter(family, scope, outcome);
+            }
+        }
+        let PolicyIdentity { name, version, .. } = &scope.policy;
+        self.policy.with_label_values(&[digest, mode, name, version]).set(1);
+        let exemptions = gauge_value(gauges.active_exemptions);
+        self.exemptions.with_label_values(&[digest, mode]).set(exemptions);
+        self.sessions.set_gauges([digest, mode], gauges);
+        self.store_up.set(gauges.store_bytes.is_some().into());
+        if let Some(bytes) = gauges.store_bytes {
+            self.store_bytes.set(gauge_value(bytes));
+        }
+        TextEncoder::new().encode_to_string(&self.families.0.gather()).unwrap_or_default()
+    }
+}
+
+impl Sink for Metrics {
+    fn record(&self, Receipt { scope, event, .. }: &Receipt<'_>) {
+        let Self { results, sessions, .. } = self;
+        let labels @ [digest, mode] = scope.labels();
+        let add_cost = |model, tool, source, usd| {
+            self.cost.with_label_values(&[digest, mode, model, tool, source]).inc_by(usd);
+        };
+        match event {
+            Event::Start | Event::Level(_) | Event::Mode(_) => {}
+            Event::Result(event) => {
+                results.result(scope, event);
+                if let Some(usd) = event.cost_usd {
+                    add_cost("", results.label(&event.tool), "tool", usd);
+                }
+            }
+            Event::Continuation(event) => results.continuation(labels, event),
+            Event::Agent(agent) => {
+                if let Action::Refused { code } = agent.event.action {
+                    self.count_refusal(scope, code);
+                }
+                sessions.action(labels, &agent.event.action);
+            }
+            Event::Usage(event) => {
+                sessions.usage(labels, event);
+                if let Some(usd) = event.cost_usd {
+                    add_cost(sessions.label(event.model.as_deref()), "", "provider", usd);
+                }
+            }
+            Event::Outcome(event) => {
+                counter(&self.tasks, scope, if event.success { SUCCESS } else { FAILURE }).inc();
+            }
+            Event::Policy(event) => counter(&self.reloads, scope, event.outcome).inc(),
+        }
+    }
+}
+
+fn counter(family: &IntCounterVec, scope: &Scope, label: &str) -> IntCounter {
+    let [digest, mode] = scope.labels();
+    family.with_label_values(&[digest, mode, label])
+}

@@ -1,0 +1,81 @@
+//! The metrics of models' turns and of sessions.
+
+use prometheus::{IntCounterVec, IntGaugeVec};
+use weir_session::{Action, Level, State};
+use weir_wire::provider::Usage;
+
+use super::Gauges;
+use super::family::{Families, LabelSet, gauge_value};
+use crate::event::UsageEvent;
+
+#[derive(Debug)]
+pub(super) struct SessionMetrics {
+    models: LabelSet,
+    tokens: IntCounterVec,
+    levels: IntGaugeVec,
+    agents: IntGaugeVec,
+    actions: IntCounterVec,
+}
+
+impl SessionMetrics {
+    pub(super) fn new(families: &Families) -> Self {
+        Self {
+            models: LabelSet::default(),
+            agents: families.gauge("weir_subagents", "Sub-agents of live sessions", &["state"]),
+            actions: families.counter(
+                "weir_agent_events_total",
+                "What session rules did, or would do",
+                &["action"],
+            ),
+            tokens: families.counter(
+                "weir_provider_tokens_total",
+                "Tokens that providers reported",
+                &["model", "kind"],
+            ),
+            levels: families.gauge(
+                "weir_sessions",
+                "Live sessions, by their main agent's level",
+                &["level"],
+            ),
+        }
+    }
+
+    pub(super) fn usage(&self, [digest, mode]: [&str; 2], event: &UsageEvent) {
+        let Some(Usage { input, cache_read, cache_write, output }) = event.reported else { return };
+        let model = self.label(event.model.as_deref());
+        for (kind, tokens) in [
+            ("input", input),
+            ("cache_read", cache_read),
+            ("cache_write", cache_write),
+            ("output", output),
+        ] {
+            self.tokens.with_label_values(&[digest, mode, model, kind]).inc_by(tokens);
+        }
+    }
+
+    pub(super) fn label<'a>(&self, model: Option<&'a str>) -> &'a str {
+        model.map_or("unknown", |model| self.models.label(model))
+    }
+
+    pub(super) fn reset_gauges(&self) {
+        self.levels.reset();
+        self.agents.reset();
+    }
+
+    pub(super) fn action(&self, [digest, mode]: [&str; 2], action: &Action) {
+        self.actions.with_label_values(&[digest, mode, action.name()]).inc();
+    }
+
+    pub(super) fn set_gauges(&self, [digest, mode]: [&str; 2], gauges: &Gauges) {
+        let set = |gauge: &IntGaugeVec, names: &[&str], counts: Option<&[(String, u64)]>| {
+            let Some(counts) = counts else { return };
+            for &name in names {
+                let count =
+                    counts.iter().find(|(own, _)| own == name).map_or(0, |&(_, count)| count);
+                gauge.with_label_values(&[digest, mode, name]).set(gauge_value(count));
+            }
+        };
+        set(&self.levels, &Level::ALL.map(Level::as_str), gauges.sessions_by_level.as_deref());
+        set(&self.agents, &State::ALL.map(State::as_str), gauges.agents_by_state.as_deref());
+    }
+}

@@ -1,0 +1,69 @@
+//! What a gate is made from.
+
+mod models;
+mod tool_costs;
+
+use serde::{Deserialize, Serialize};
+use weir_events::Destination;
+use weir_policy::{Digest, Mode, Policy};
+use weir_store::{Retention, StateDir, StoreUrl};
+
+pub use self::models::Models;
+pub use self::tool_costs::ToolCost;
+use crate::token::Secret;
+
+/// The settings that last as long as the process, and the config that it starts with.
+#[derive(Debug)]
+pub struct Settings {
+    pub config: GateConfig,
+    pub state_dir: StateDir,
+    pub storage: Storage,
+    pub retention: Retention,
+    pub receipts: Destination,
+}
+
+/// A store, and the secret that signs its tokens.
+#[derive(Debug)]
+pub enum Storage {
+    /// The state directory, which generates a secret unless it is given one.
+    Embedded(Option<Secret>),
+    /// A server. Replicas have no directory in common, so they must be given their secret.
+    Shared(StoreUrl, Secret),
+}
+
+/// The settings that a reload replaces.
+#[derive(Clone, Debug)]
+pub struct GateConfig {
+    pub policy: Policy,
+    /// Replaces the policy's mode. An operator's override outranks both.
+    pub mode: Option<Mode>,
+    pub issuer: Issuer,
+    /// The most bytes to read of one result.
+    pub result_bytes: u64,
+    pub models: Models,
+    pub tool_costs: Vec<ToolCost>,
+}
+
+impl GateConfig {
+    /// A config with the policy's own mode and no prices.
+    pub fn new(policy: Policy, issuer: String, result_bytes: u64) -> Self {
+        Self {
+            issuer: Issuer { name: issuer, digest: *policy.digest() },
+            policy,
+            mode: None,
+            result_bytes,
+            models: Models::default(),
+            tool_costs: Vec::new(),
+        }
+    }
+}
+
+/// The deployment that issues tokens. A reader with no policy of its own looks the issuer up, to
+/// see whether a token's policy has been replaced.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Issuer {
+    /// Stays the same when the issuer restarts or changes its policy.
+    pub name: String,
+    /// The digest of the policy as loaded, before flags derived another from it.
+    pub digest: Digest,
+}

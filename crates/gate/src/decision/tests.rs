@@ -1,0 +1,130 @@
+use weir_cut::ContinueVia;
+use weir_events::{Clamp, Seam};
+use weir_policy::{Cap, Policy};
+
+use super::*;
+use crate::call::Call;
+
+/// One row of a table: a call and its result, under a cap of 2000 bytes and 3 items, a ceiling of
+/// 5000 bytes and 4000 bytes of media.
+struct Case {
+    call: Admission,
+    text: String,
+    media: bool,
+    truncation: Option<Truncation>,
+    issued_page_limit: Option<u64>,
+    meta: ResultMeta,
+}
+
+fn terms(policy: &Policy) -> Terms<'_> {
+    let initial = Cap { bytes: 2000, items: 3 };
+    Terms { initial, ceiling: 5000, media: 4000, ..policy.terms("route", "tool") }
+}
+
+fn json(text: &str) -> Case {
+    let call = Call::new(Seam::Http, "route", "tool");
+    Case {
+        call: Admission { call, exempt: false, level: None, clamp: None },
+        text: text.to_owned(),
+        media: false,
+        truncation: None,
+        issued_page_limit: None,
+        meta: ResultMeta::new(ContinueVia::Nowhere),
+    }
+}
+
+fn bytes(count: usize) -> Case {
+    json(&"a\n".repeat(count)[..count])
+}
+
+impl Case {
+    fn exempt(self) -> Self {
+        Self { call: Admission { exempt: true, ..self.call }, ..self }
+    }
+
+    fn lowered(self) -> Self {
+        Self { call: Admission { clamp: Some(Clamp::default()), ..self.call }, ..self }
+    }
+
+    fn parts(mut self, copy: &str, media: usize, is_protocol_error: bool) -> Self {
+        let (readable, structured, small_copy) = (self.text.len(), copy.len(), Some(copy.into()));
+        self.meta.packaging =
+            Packaging::Parts { readable, structured, small_copy, media, is_protocol_error };
+        self
+    }
+
+    fn decide(&self) -> Plan {
+        let result = DecodedResult {
+            body: if self.media { Body::Media("image") } else { Body::Text(self.text.as_bytes()) },
+            size: self.text.len() as u64,
+            truncation: self.truncation,
+            losses: &[],
+            issued_page_limit: self.issued_page_limit,
+            meta: &self.meta,
+        };
+        decide(&terms(&Policy::embedded()), &self.call, &result)
+    }
+}
+
+#[test]
+fn each_result_gets_its_reason_and_its_action() {
+    let media = |count| Case { media: true, ..bytes(count) };
+    let truncated = |why, case| Case { truncation: Some(why), ..case };
+    let issued = |limit, case| Case { issued_page_limit: Some(limit), ..case };
+    let table = [
+        (bytes(2000), Reason::WithinBudget, "pass"),
+        (bytes(2001), Reason::OverBytes, "page"),
+        (json("[1,2,3]"), Reason::WithinBudget, "pass"),
+        (json("[1,2,3,4]"), Reason::OverItems, "page"),
+        (truncated(Truncation::Limit, bytes(10)), Reason::OverResultLimit, "page"),
+        (truncated(Truncation::Time, bytes(10)), Reason::OverBytes, "page"),
+        (bytes(10).lowered(), Reason::Lowered, "page"),
+        (bytes(2000).lowered(), Reason::OverBytes, "page"),
+        (bytes(5000).exempt(), Reason::Exemption, "pass"),
+        (bytes(5001).exempt(), Reason::OverCeiling, "withhold"),
+        (truncated(Truncation::Disk, bytes(10).exempt()), Reason::OverCeiling, "withhold"),
+        (bytes(10).exempt().parts("", 5001, false), Reason::OverCeiling, "withhold"),
+        (media(4000), Reason::Media, "pass"),
+        (media(4001), Reason::OverMedia, "withhold"),
+        (bytes(10).parts("", 4001, false), Reason::OverMedia, "page without media"),
+        (bytes(10).parts("[1,2,3,4]", 0, false), Reason::OverItems, "page"),
+        (json("[1,2,3,4]").lowered().parts("", 0, true), Reason::WithinBudget, "pass"),
+        (bytes(2001).parts("", 0, true), Reason::OverBytes, "page"),
+        (issued(3000, bytes(3000)), Reason::IssuedPage, "pass"),
+        (issued(3000, bytes(3001)), Reason::OverBytes, "page"),
+        (issued(3000, bytes(10).parts("", 4001, false)), Reason::OverMedia, "page without media"),
+    ];
+    for (row, (case, reason, expected)) in table.into_iter().enumerate() {
+        let plan = case.decide();
+        let (action, sent) = match plan.action {
+            Action::Pass => ("pass", 0),
+            Action::Withhold(reply) => ("withhold", reply.page.body.len()),
+            Action::Page(page) => {
+                let action = if page.keep_media { "page" } else { "page without media" };
+                (action, page.preview(&case.meta).page.body.len())
+            }
+        };
+        assert_eq!((plan.reason, action), (reason, expected), "row {row}");
+        assert!(sent <= 2000, "row {row}");
+    }
+}
+
+#[test]
+fn a_forecast_is_given_only_when_it_is_certain() {
+    const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+    let table: [(Case, &[u8], _, _, _); 9] = [
+        (bytes(0), b"", 0, Some(9000), None),
+        (bytes(0), b"text", 4, Some(4), None),
+        (bytes(0), b"text", 4, Some(2001), Some(Decision::Cut)),
+        (bytes(0), b"text", 2001, None, Some(Decision::Cut)),
+        (bytes(0), PNG, 2001, None, None),
+        (bytes(0).lowered(), PNG, 16, Some(4000), Some(Decision::Clamp)),
+        (bytes(0), PNG, 4001, None, Some(Decision::Deny)),
+        (bytes(0).exempt(), b"", 0, Some(5000), Some(Decision::Exempt)),
+        (bytes(0).exempt(), b"", 0, Some(5001), Some(Decision::Deny)),
+    ];
+    for (row, (case, start, seen, size, expected)) in table.into_iter().enumerate() {
+        let policy = Policy::embedded();
+        assert_eq!(forecast(&terms(&policy), &case.call, start, seen, size), expected, "row {row}");
+    }
+}

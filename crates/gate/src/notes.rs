@@ -1,0 +1,46 @@
+//! Small facts about a conversation that a seam needs to outlive this process.
+
+use std::time::{Duration, SystemTime};
+
+use weir_store::Store;
+
+use crate::blocking::Blocking;
+use crate::gate::Gate;
+use crate::{log_failure, to_json};
+
+const FLAG_LIFETIME: Duration = Duration::from_hours(7 * 24);
+
+/// Notes and flags. Losing one loosens no cap, so a failure of the store is only logged.
+#[derive(Clone, Copy, Debug)]
+pub struct Notes<'a>(&'a Store, Blocking);
+
+impl Gate {
+    pub fn notes(&self, io: Blocking) -> Notes<'_> {
+        Notes(self.store(io), io)
+    }
+}
+
+impl Notes<'_> {
+    /// Keeps a short value for a caller, such as the tool that a call id stands for.
+    pub fn put(self, caller: Option<&str>, topic: &str, subject: &str, value: &str) {
+        let key = to_json(&(caller, topic, subject));
+        log_failure("write to the store", self.0.put_note(&key, value, SystemTime::now()));
+    }
+
+    pub fn get(self, caller: Option<&str>, topic: &str, subject: &str) -> Option<String> {
+        self.0.note(&to_json(&(caller, topic, subject)), SystemTime::now()).ok()?
+    }
+
+    pub fn set_flag(self, key: &str, set: bool) {
+        let written = if set {
+            self.0.draw(key, 1, FLAG_LIFETIME, SystemTime::now()).map(drop)
+        } else {
+            self.0.reset(key)
+        };
+        log_failure("write to the store", written);
+    }
+
+    pub fn flag(self, key: &str) -> bool {
+        self.0.has_drawn(key, SystemTime::now()).unwrap_or(false)
+    }
+}

@@ -1,0 +1,66 @@
+//! Why a token got no page, in words that tell a model what to do next.
+
+use weir_cut::BadQuery;
+
+/// A read that fails costs nothing of the allowance.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("{0}")]
+    BadQuery(String),
+    #[error(
+        "The allowance for paging through this result is spent. Do not retry. What is left is kept \
+         for queries: use the same token with a search or a range."
+    )]
+    PagingSpent,
+    #[error(
+        "The allowance for reading this result is spent. Do not retry. Work with what you have \
+         read, or call the tool with a narrower request."
+    )]
+    BudgetSpent,
+    /// The token is altered, forged or another caller's.
+    #[error(
+        "This is not a token that Weir issued to you. Do not retry it. Copy the token exactly from \
+         the notice on the page."
+    )]
+    InvalidToken,
+    #[error(
+        "The policy has changed since this token was issued. Do not retry it. If you still need \
+         the rest, call the tool again."
+    )]
+    PolicyChanged,
+    #[error(
+        "This result has expired and is no longer stored. Do not retry this token. If you still \
+         need the rest, call the tool again."
+    )]
+    Expired,
+    #[error(
+        "Weir cannot reach its store, so the rest is unavailable for now. Carry on with what you \
+         have; the token may work later."
+    )]
+    StoreUnavailable,
+}
+
+impl ReadError {
+    /// The stable name that programs match on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::BadQuery(_) => "bad_query",
+            Self::PagingSpent | Self::BudgetSpent => "budget_spent",
+            Self::InvalidToken => "invalid_token",
+            Self::PolicyChanged => "policy_changed",
+            Self::Expired => "expired",
+            Self::StoreUnavailable => "store_unavailable",
+        }
+    }
+
+    pub(super) fn store_failed(error: impl std::fmt::Display) -> Self {
+        tracing::error!(%error, "cannot read from the store");
+        Self::StoreUnavailable
+    }
+}
+
+impl From<BadQuery> for ReadError {
+    fn from(bad: BadQuery) -> Self {
+        Self::BadQuery(bad.to_string())
+    }
+}

@@ -1,0 +1,130 @@
+//! The service that stores cut results, and serves their later pages and their first forms.
+
+mod error;
+mod form;
+mod forms;
+mod read;
+mod record;
+
+use std::time::{Duration, SystemTime};
+
+use weir_policy::Exemption;
+use weir_store::{Bookmark, Payload, ResultId, Store, StoreError};
+
+pub use self::error::ReadError;
+pub use self::form::{Form, FormKey};
+pub use self::forms::FormWrite;
+pub use self::read::{ReadRequest, Reader, Reservation};
+use self::record::Record;
+pub use self::record::StoredResult;
+use crate::blocking::Blocking;
+use crate::call::Call;
+use crate::decision::{PagePlan, reads_as_text};
+use crate::gate::{Gate, today};
+use crate::result::{Reply, ResultMeta};
+use crate::token::{Secret, Token};
+use crate::{log_failure, to_json};
+
+/// The bytes that a runtime may add around a page before it sends the page on as a result.
+const WRAPPING_BYTES: u64 = 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Results<'a> {
+    gate: &'a Gate,
+    io: Blocking,
+}
+
+impl Gate {
+    pub fn results(&self, io: Blocking) -> Results<'_> {
+        Results { gate: self, io }
+    }
+
+    /// The live exemptions that cover `call`.
+    pub fn exemptions<'a>(&'a self, call: &'a Call) -> impl Iterator<Item = &'a Exemption> {
+        self.policy().exemptions(&call.route, call.tool(), call.session.as_deref(), today())
+    }
+}
+
+impl<'a> Results<'a> {
+    /// Uses up one of the exemption's calls, if it counts them. If the store fails, the cap holds.
+    pub fn use_exemption(self, exemption: &Exemption) -> bool {
+        let Some(calls) = exemption.calls else { return true };
+        // With this key, an edit elsewhere in the policy does not refill the count, and `observe`
+        // does not drain the count of `enforce`.
+        let (policy, mode) = (self.gate.policy().name(), self.gate.mode());
+        let key = to_json(&("exemption", policy, mode, exemption.scope(), exemption));
+        let days_left = today().duration_until(exemption.expires).unsigned_abs();
+        let lifetime = days_left + Duration::from_hours(48);
+        let counted = self.store().draw(&key, calls, lifetime, SystemTime::now());
+        log_failure("count an exemption's calls", counted).unwrap_or(false)
+    }
+
+    /// The most bytes that `text` may have, if it is a page that Weir issued. A page whose result
+    /// has expired is taken to have had the usual cap of `call`.
+    pub fn issued_page_limit(self, call: &Call, text: &[u8]) -> Option<u64> {
+        const MAX_TOKENS_TRIED: usize = 8;
+        let mut tokens = Token::find_from_end(text).take(MAX_TOKENS_TRIED);
+        let token = tokens.find(|token| self.secret().is_ok_and(|secret| secret.signed(token)))?;
+        let record = self.store().record(token.result(), SystemTime::now()).ok().flatten();
+        let record = record.and_then(|json| serde_json::from_str::<Record>(&json).ok());
+        let usual_cap = || self.gate.policy().terms(&call.route, call.tool()).initial;
+        Some(record.map_or_else(usual_cap, |record| record.cap).bytes + WRAPPING_BYTES)
+    }
+
+    /// Stores `text`, and only then gives its first page a token. If the store fails, the page has
+    /// none. The result's id is derived from `form`, so that every replica words the page alike.
+    pub fn commit(
+        self,
+        call: &Call,
+        page: PagePlan,
+        text: &Payload,
+        meta: &ResultMeta,
+        form: Option<&FormKey>,
+    ) -> (Reply, Option<StoredResult>) {
+        let PagePlan { layout, draft, cap, allowance, losses, remarks, .. } = page;
+        let record = Record {
+            digest: *self.gate.policy().digest(),
+            issuer: self.gate.config.issuer.clone(),
+            seam: call.seam,
+            route: call.route.clone(),
+            tool: call.tool.clone(),
+            caller: call.caller.clone(),
+            cap,
+            allowance,
+            layout,
+            detached: meta.detached,
+            losses,
+        };
+        let cursor = to_json(draft.next());
+        let issued = self.secret().and_then(|secret| {
+            let id = form.map_or_else(|| ResultId(rand::random()), |key| secret.derive(&key.0));
+            let token = secret.issue(id, &record.digest, &cursor);
+            self.gate.record_issuer(self.io)?;
+            self.put(token, text, &record, &cursor).map(|()| token)
+        });
+        let token = log_failure("store a result", issued);
+        let reply = Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
+        let as_text = reads_as_text(&self.gate.policy().terms(&call.route, call.tool()));
+        let size = text.len();
+        (reply, token.map(|token| StoredResult { token, cursor, record, size, as_text }))
+    }
+
+    fn put(
+        self,
+        token: Token,
+        text: &Payload,
+        record: &Record,
+        cursor: &str,
+    ) -> Result<(), StoreError> {
+        let bookmark = Bookmark { key: token.bookmark(), cursor };
+        self.store().put(token.result(), text, &to_json(record), bookmark, SystemTime::now())
+    }
+
+    fn store(self) -> &'a Store {
+        self.gate.store(self.io)
+    }
+
+    fn secret(self) -> Result<&'a Secret, StoreError> {
+        self.gate.signer(self.io).key()
+    }
+}

@@ -1,0 +1,195 @@
+//! The three phases of a read: reserve a share of the allowance, compute the page, commit its cost.
+//!
+//! A reservation is optimistic. It debits nothing, so a failed or abandoned read costs nothing and
+//! parallel reads do not refuse each other. The commit is atomic, and reports a reservation that
+//! another reader has overtaken.
+
+use std::time::SystemTime;
+
+use sha2::{Digest as _, Sha256};
+use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Query};
+use weir_events::{Continuation, ContinuationEvent, Seam};
+use weir_policy::{Allowance, Cap, MIN_CAP_BYTES};
+use weir_store::{Bookmark, Charge, Charged, Found, ResultId};
+
+use super::Results;
+use super::error::ReadError;
+use super::record::Record;
+use crate::result::Reply;
+use crate::to_json;
+use crate::token::Token;
+
+/// Who presents a token.
+#[derive(Clone, Debug)]
+pub enum Reader {
+    /// A client of this gate, under its policy.
+    Client { caller: Option<String> },
+    /// Someone who can open the state directory, and so needs no secret. Unless they named a policy,
+    /// the token's own applies.
+    Local { named_policy: bool },
+}
+
+/// A request for a later page.
+#[derive(Clone, Debug)]
+pub struct ReadRequest {
+    pub seam: Seam,
+    pub reader: Reader,
+    pub token: String,
+    /// The query, or why the seam could not parse one.
+    pub query: Result<Query, BadQuery>,
+    pub continue_via: ContinueVia,
+}
+
+/// A stored result, and the size of page that its allowance has room for.
+#[derive(Debug)]
+pub struct Reservation<'a> {
+    result: ResultId,
+    /// Identifies the request, so that the store knows a repeat.
+    request_key: [u8; 32],
+    found: Found,
+    record: Record,
+    cursor: Cursor,
+    query: &'a Query,
+    continue_via: &'a ContinueVia,
+    cap: Cap,
+    limit: Allowance,
+}
+
+impl Results<'_> {
+    /// Checks the token, finds its result and sizes the page. `event` learns whose result it is.
+    pub fn reserve<'a>(
+        self,
+        request: &'a ReadRequest,
+        event: &mut ContinuationEvent,
+    ) -> Result<Reservation<'a>, ReadError> {
+        let token = Token::parse(request.token.trim()).ok_or(ReadError::InvalidToken)?;
+        let query = request.query.as_ref();
+        let hash = Sha256::new().chain_update(token.bookmark()).chain_update(to_json(&query.ok()));
+        let request_key: [u8; 32] = hash.finalize().into();
+        let (found, record) = self.open(&token, &request_key, request)?;
+        event.route = Some(record.route.clone());
+        event.tool = Some(record.tool.clone());
+        event.caller.clone_from(&record.caller);
+        event.continuation = Some(Continuation::to(Some(token.result())));
+        event.issued_under = Some(record.digest);
+        let query = query.map_err(BadQuery::clone)?;
+        event.query = query.parts().map(|(name, _)| name).collect();
+
+        let cursor: Cursor =
+            serde_json::from_str(&found.cursor).map_err(ReadError::store_failed)?;
+        let limit = record.limit(cursor.is_query() || !query.is_empty());
+        // A page shrinks to what is left, and a repeated request gets the size that it had before.
+        let left = limit.saturating_sub(found.spent);
+        let cap = found.grant.unwrap_or(Cap {
+            bytes: record.cap.bytes.min(left.bytes),
+            items: record.cap.items.min(left.items),
+        });
+        let (result, continue_via) = (token.result(), &request.continue_via);
+        Ok(Reservation {
+            result,
+            request_key,
+            found,
+            record,
+            cursor,
+            query,
+            continue_via,
+            cap,
+            limit,
+        })
+    }
+
+    /// Charges a page to the allowance, and gives it its token. `None` means that another reader got
+    /// in between, and the read must start again.
+    pub fn commit_read(
+        self,
+        reservation: &Reservation<'_>,
+        draft: &Draft,
+        event: &mut ContinuationEvent,
+    ) -> Result<Option<Reply>, ReadError> {
+        let &Reservation { result, ref record, cap, limit, continue_via, .. } = reservation;
+        let next = to_json(draft.next());
+        let token =
+            self.secret().map_err(ReadError::store_failed)?.issue(result, &record.digest, &next);
+        let reply = Reply::render(draft, Some(token), &record.notice(continue_via, &[]));
+        let amount = reply.amount();
+        let charge = Charge {
+            result,
+            request: &reservation.request_key,
+            grant: cap,
+            cost: Allowance { bytes: amount.bytes, items: amount.items.unwrap_or(0), pages: 1 },
+            limit,
+            bookmark: Bookmark { key: token.bookmark(), cursor: &next },
+        };
+        match self.store().charge(&charge, SystemTime::now()).map_err(ReadError::store_failed)? {
+            Charged::Accepted { free, spent } => {
+                event.delivered = Some(amount.with_token_estimate());
+                event.charged = !free;
+                event.remaining = Some(record.allowance.saturating_sub(spent));
+                Ok(Some(reply))
+            }
+            Charged::Stale => Ok(None),
+            Charged::Declined(spent) if spent != reservation.found.spent => Ok(None),
+            Charged::Declined(spent) => {
+                let left = record.allowance.saturating_sub(spent);
+                event.remaining = Some(left);
+                let can_query =
+                    limit != record.allowance && left.pages > 0 && left.bytes >= MIN_CAP_BYTES;
+                Err(if can_query { ReadError::PagingSpent } else { ReadError::BudgetSpent })
+            }
+        }
+    }
+
+    /// Finds the token's result, if this reader may have it.
+    fn open(
+        self,
+        token: &Token,
+        request_key: &[u8],
+        ReadRequest { reader, seam, .. }: &ReadRequest,
+    ) -> Result<(Found, Record), ReadError> {
+        let (store, digest) = (self.store(), self.gate.policy().digest());
+        let signed = self.secret().map_err(ReadError::store_failed)?.signed(token);
+        let is_client = matches!(reader, Reader::Client { .. });
+        if is_client && !signed {
+            return Err(ReadError::InvalidToken);
+        }
+        let found = store.find(token.result(), token.bookmark(), request_key, SystemTime::now());
+        let found = found.map_err(ReadError::store_failed)?.ok_or(match signed {
+            false => ReadError::InvalidToken,
+            true if is_client && !token.names_policy(digest) => ReadError::PolicyChanged,
+            true => ReadError::Expired,
+        })?;
+        let record: Record =
+            serde_json::from_str(&found.record).map_err(ReadError::store_failed)?;
+
+        let issuer_is_unchanged = || {
+            let current = store.issuer(&record.issuer.name).map_err(ReadError::store_failed)?;
+            Ok::<_, ReadError>(current.is_none_or(|now| now == record.issuer.digest.to_string()))
+        };
+        // A provider's notice names whichever `read_more` the agent has, and that may be another Weir's.
+        let is_referred = *seam == Seam::Mcp
+            && record.seam == Seam::Provider
+            && record.issuer.name != self.gate.config.issuer.name;
+        let is_in_force = match reader {
+            Reader::Client { caller } if *caller != record.caller => {
+                return Err(ReadError::InvalidToken);
+            }
+            Reader::Client { .. } if is_referred => issuer_is_unchanged()?,
+            Reader::Client { .. } => record.digest == *digest,
+            Reader::Local { named_policy: true } => record.issuer.digest == *digest,
+            Reader::Local { named_policy: false } => issuer_is_unchanged()?,
+        };
+        if is_in_force { Ok((found, record)) } else { Err(ReadError::PolicyChanged) }
+    }
+}
+
+impl Reservation<'_> {
+    /// Cuts the page. This makes no call to the store.
+    pub fn compute(&self) -> Result<Draft, BadQuery> {
+        let cutter = Cutter::new(&self.found.payload, &self.record.layout, self.cap);
+        if self.query.is_empty() {
+            Ok(cutter.resume(&self.cursor))
+        } else {
+            cutter.answer(self.query)
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The admit phase: finds a call's exemption and its agent's level.
+
+use std::time::Instant;
+
+use weir_events::ReceiptId;
+use weir_gate::{Admission, Blocking, Call};
+use weir_store::SessionKey;
+
+use super::CallGuard;
+use crate::pipeline::Pipeline;
+
+impl Pipeline {
+    pub async fn admit(&self, call: Call) -> CallGuard {
+        if self.gate().policy().counts_calls() || self.pressured_session(&call).is_some() {
+            return Box::pin(self.run(|pipeline, io| pipeline.blocking_admit(io, call))).await;
+        }
+        let exempt =
+            self.behavior().applies_policy && self.gate().exemptions(&call).next().is_some();
+        self.readmit(Admission { call, exempt, level: None, clamp: None })
+    }
+
+    pub fn blocking_admit(&self, io: Blocking, call: Call) -> CallGuard {
+        let gate = self.gate();
+        let exempt = self.behavior().applies_policy
+            && gate.exemptions(&call).any(|exemption| gate.results(io).use_exemption(exemption));
+        let session = self.pressured_session(&call);
+        let level = session.map(|key| gate.sessions(io).level(&key, call.agent.as_deref()));
+        self.readmit(Admission { call, exempt, level, clamp: None })
+    }
+
+    /// Opens a guard for a further round, or the task's result, of a call that was admitted before.
+    pub fn readmit(&self, admission: Admission) -> CallGuard {
+        CallGuard {
+            price: self.gate().config().price(&admission.call),
+            pipeline: self.clone(),
+            admission: Box::new(admission),
+            fingerprint: None,
+            receipt: ReceiptId::random(),
+            admitted_at: Instant::now(),
+            uninspected: false,
+            recorded: false,
+        }
+    }
+
+    /// The call's session, if the policy scales caps by context pressure.
+    fn pressured_session(&self, call: &Call) -> Option<SessionKey> {
+        self.gate().policy().context().and_then(|_| call.session_key())
+    }
+}

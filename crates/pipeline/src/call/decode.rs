@@ -1,0 +1,127 @@
+//! The decode phase: tells media from text, converts text to UTF-8, and recognises Weir's own pages.
+
+use std::time::Instant;
+
+use weir_cut::{Charset, Content};
+use weir_events::Seam;
+use weir_gate::decision::{Body, DecodedResult, Truncation};
+use weir_gate::{Blocking, Packaging, ResultMeta};
+use weir_store::{Payload, Spool};
+
+use super::CallGuard;
+use super::receive::ResultBuffer;
+
+/// A result that has arrived.
+pub(super) struct Received {
+    pub(super) meta: ResultMeta,
+    pub(super) size: u64,
+    /// The bytes as they came, unless they were only counted.
+    pub(super) original: Option<Payload>,
+    pub(super) truncation: Option<Truncation>,
+    /// The bytes that a stream has delivered besides its notice.
+    pub(super) streamed: u64,
+    pub(super) at: Instant,
+    content: Content,
+    converted: Option<Payload>,
+    losses: Vec<String>,
+    issued_page_limit: Option<u64>,
+}
+
+impl Received {
+    pub(super) fn new(buffer: ResultBuffer, meta: ResultMeta) -> Self {
+        let (at, size) = (Instant::now(), buffer.size());
+        let (original, truncation) = buffer.finish();
+        let bytes = original.as_deref().unwrap_or_default();
+        let (content, streamed) = match meta.packaging {
+            Packaging::Body => {
+                (Content::sniff(bytes, meta.media_type.as_deref().and_then(weir_wire::charset)), 0)
+            }
+            Packaging::Stream { sent, framing } => {
+                (Content::sniff(bytes, Some("utf-8")), (sent + framing) as u64)
+            }
+            Packaging::Parts { .. } => (Content::Utf8, 0),
+        };
+        let losses = truncation.map(|why| incomplete(why, bytes.len())).into_iter().collect();
+        let (converted, issued_page_limit) = (None, None);
+        Self {
+            meta,
+            size,
+            original,
+            truncation,
+            streamed,
+            at,
+            content,
+            converted,
+            losses,
+            issued_page_limit,
+        }
+    }
+
+    /// The text to cut and to store.
+    pub(super) fn text(&self) -> Option<&Payload> {
+        self.converted.as_ref().or(self.original.as_ref())
+    }
+
+    pub(super) fn decoded(&self) -> Option<DecodedResult<'_>> {
+        let &Self { size, truncation, issued_page_limit, ref meta, ref losses, .. } = self;
+        let body = match self.content {
+            Content::Media(kind) => Body::Media(kind),
+            Content::Utf8 | Content::Encoded(_) => Body::Text(self.text()?),
+        };
+        Some(DecodedResult { body, size, truncation, losses, issued_page_limit, meta })
+    }
+
+    fn convert(&mut self, charset: Charset, mut spool: Spool) {
+        let original = self.original.as_deref().unwrap_or_default();
+        let is_lossless = charset.convert(original, &mut spool);
+        let (text, complete) = spool.finish();
+        if !complete {
+            self.losses = vec![incomplete(Truncation::Disk, text.len())];
+        }
+        if is_lossless.is_ok_and(|is_lossless| !is_lossless) {
+            self.losses.push("Invalid bytes were replaced.".to_owned());
+        }
+        if let Packaging::Stream { sent, .. } = &mut self.meta.packaging {
+            let mut start = Vec::new();
+            let _ = charset.convert(&original[..*sent], &mut start);
+            *sent = start.len();
+        }
+        self.converted = Some(text);
+    }
+}
+
+impl CallGuard {
+    /// Whether [`Self::decode`] has work to do, which may reach the disk or the store.
+    pub(super) fn needs_decoding(&self, result: &Received) -> bool {
+        self.behavior().applies_policy
+            && !self.admission.exempt
+            && (matches!(result.content, Content::Encoded(_)) || self.may_be_own_page())
+    }
+
+    pub(super) fn decode(&self, io: Blocking, result: &mut Received) {
+        if !self.needs_decoding(result) {
+            return;
+        }
+        let gate = self.pipeline.gate();
+        if let Content::Encoded(charset) = result.content {
+            result.convert(charset, gate.spool());
+        }
+        let text = result.text().filter(|_| self.may_be_own_page());
+        result.issued_page_limit =
+            text.and_then(|text| gate.results(io).issued_page_limit(self.call(), text));
+    }
+
+    /// A runtime sends a page on to the model like any other result. No other seam sees one again.
+    fn may_be_own_page(&self) -> bool {
+        self.call().seam == Seam::Provider
+    }
+}
+
+fn incomplete(why: Truncation, kept: usize) -> String {
+    let cause = match why {
+        Truncation::Limit => "its size limit",
+        Truncation::Disk => "out of storage",
+        Truncation::Time => "the stream had not ended",
+    };
+    format!("Incomplete: Weir stopped reading at {kept} bytes ({cause}).")
+}

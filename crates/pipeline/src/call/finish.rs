@@ -1,0 +1,184 @@
+//! Takes a received result through the last four phases: decode, decide, commit and record.
+
+use sha2::{Digest, Sha256};
+use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
+use weir_gate::decision::{self, Action, PagePlan, Plan};
+use weir_gate::{Blocking, Form, FormKey, FormWrite, Reply, ResultMeta, StoredResult};
+use weir_store::{Payload, StoreError};
+
+use super::CallGuard;
+use super::decode::Received;
+use super::receive::ResultBuffer;
+use crate::capture::{Capture, Sample};
+use crate::threads::{self, SMALL_BYTES};
+
+/// What the seam must do with a result.
+#[derive(Debug)]
+pub struct Verdict {
+    pub receipt: ReceiptId,
+    /// What `enforce` does, or would do.
+    pub decision: Decision,
+    /// What to send instead of the result. `None` lets the result go on untouched.
+    pub reply: Option<Reply>,
+    /// Whether the media among the result's parts may go with the reply.
+    pub keep_media: bool,
+    /// The buffered result, for a seam that kept no copy. `off` may have kept none either.
+    pub original: Option<Payload>,
+}
+
+/// A result between the decide phase and the record phase.
+struct Decided {
+    guard: CallGuard,
+    result: Received,
+    outcome: Outcome,
+    /// What `enforce` sends, or would send.
+    reply: Option<Reply>,
+    /// A page that becomes the reply once its result is stored.
+    uncommitted: Option<Box<PagePlan>>,
+    keep_media: bool,
+}
+
+impl CallGuard {
+    /// Decides on the result in `buffer`, stores it if it is cut, and writes the receipt.
+    pub async fn finish(self, buffer: ResultBuffer, meta: ResultMeta) -> Verdict {
+        let size = buffer.size();
+        if size > SMALL_BYTES {
+            let whole = move |io| self.blocking_finish(io, buffer, meta);
+            return Box::pin(threads::run_sized(size, whole)).await;
+        }
+        // A small result that passes is the commonest case, and never leaves this thread.
+        let result = Received::new(buffer, meta);
+        if self.needs_decoding(&result) {
+            let rest = move |io| self.decode_and_decide(io, result).commit_and_record(io);
+            return Box::pin(threads::run(rest)).await;
+        }
+        let decided = self.decide(result);
+        if decided.needs_io() {
+            return Box::pin(threads::run(move |io| decided.commit_and_record(io))).await;
+        }
+        decided.record()
+    }
+
+    pub fn blocking_finish(self, io: Blocking, buffer: ResultBuffer, meta: ResultMeta) -> Verdict {
+        self.decode_and_decide(io, Received::new(buffer, meta)).commit_and_record(io)
+    }
+
+    /// Finishes a result in a conversation's history, and stores the outcome as its first form. If a
+    /// parallel request was quicker, that request's form and receipt stand.
+    pub(crate) fn finish_as_form(
+        self,
+        io: Blocking,
+        key: &FormKey,
+        buffer: ResultBuffer,
+        meta: ResultMeta,
+    ) -> Result<Form, StoreError> {
+        let mut decided = self.decode_and_decide(io, Received::new(buffer, meta));
+        let stored = decided.commit(io, Some(key));
+        let Decided { guard, reply, keep_media, .. } = &decided;
+        let sent = reply.as_ref().filter(|_| guard.behavior().alters_traffic);
+        let page = sent.map(|reply| reply.page.body.as_str());
+        match guard.pipeline.gate().results(io).put_form(key, page, *keep_media, stored) {
+            Ok(FormWrite::Written(form)) => {
+                decided.commit_and_record(io);
+                Ok(form)
+            }
+            Ok(FormWrite::Exists(form)) => {
+                decided.guard.recorded = true;
+                Ok(form)
+            }
+            Err(error) => {
+                decided.guard.blocking_close(io, Reason::StoreUnavailable);
+                Err(error)
+            }
+        }
+    }
+
+    fn decode_and_decide(self, io: Blocking, mut result: Received) -> Decided {
+        self.decode(io, &mut result);
+        self.decide(result)
+    }
+
+    fn decide(self, result: Received) -> Decided {
+        let behavior = self.behavior();
+        let decoded = result.decoded().filter(|_| behavior.applies_policy);
+        let plan =
+            decoded.map(|decoded| decision::decide(&self.terms(), &self.admission, &decoded));
+        let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
+            let hash = result.original.as_ref().map(|bytes| hex::encode(Sha256::digest(bytes)));
+            let (requested, cap) = (Some(requested), Some(cap));
+            (Outcome { requested, cap, result_sha256: hash, ..reason.into() }, action)
+        } else {
+            let requested = Some(Amount::new(result.size, None));
+            (Outcome { requested, ..Reason::ModeOff.into() }, Action::Pass)
+        };
+        let mut decided = Decided {
+            guard: self,
+            result,
+            outcome,
+            reply: None,
+            uncommitted: None,
+            keep_media: true,
+        };
+        match action {
+            Action::Pass => {}
+            Action::Withhold(notice) => (decided.reply, decided.keep_media) = (Some(notice), false),
+            Action::Page(page) if behavior.alters_traffic => {
+                (decided.keep_media, decided.uncommitted) = (page.keep_media, Some(page));
+            }
+            Action::Page(page) => {
+                decided.keep_media = page.keep_media;
+                decided.reply = Some(page.preview(&decided.result.meta));
+                decided.outcome.continuation = Some(Continuation::to(None));
+            }
+        }
+        decided
+    }
+}
+
+impl Decided {
+    fn needs_io(&self) -> bool {
+        self.uncommitted.is_some() || self.guard.updates_session() || self.sample().is_some()
+    }
+
+    fn commit_and_record(mut self, io: Blocking) -> Verdict {
+        self.commit(io, None);
+        if let Some((capture, sample)) = self.sample() {
+            capture.keep(io, &sample);
+        }
+        self.guard.update_session(io, &self.outcome, self.result.meta.failed);
+        self.record()
+    }
+
+    fn commit(&mut self, io: Blocking, form: Option<&FormKey>) -> Option<StoredResult> {
+        let (page, text) = self.uncommitted.take().zip(self.result.text())?;
+        let results = self.guard.pipeline.gate().results(io);
+        let (reply, stored) =
+            results.commit(self.guard.call(), *page, text, &self.result.meta, form);
+        self.outcome.continuation = Some(Continuation::to(stored.as_ref().map(StoredResult::id)));
+        self.reply = Some(reply);
+        stored
+    }
+
+    fn record(self) -> Verdict {
+        let Self { mut guard, result, mut outcome, reply, keep_media, .. } = self;
+        let replaced = reply.as_ref().map(Reply::amount);
+        let replaced = replaced.map(|page| Amount::new(result.streamed + page.bytes, page.items));
+        outcome.effective = replaced.or(outcome.requested);
+        let reply = reply.filter(|_| guard.behavior().alters_traffic);
+        let delivered = if reply.is_some() { outcome.effective } else { outcome.requested };
+        outcome.delivered = delivered.map(Amount::with_token_estimate);
+        let decision = guard.write_receipt(outcome, result.at.elapsed());
+        Verdict { receipt: guard.receipt, decision, reply, keep_media, original: result.original }
+    }
+
+    /// The result as a replay case, if the capture wants it.
+    fn sample(&self) -> Option<(&Capture, Sample<'_>)> {
+        let Self { guard, result, outcome, .. } = self;
+        let (capture, body) =
+            (guard.pipeline.shared.capture.as_ref()?, result.original.as_deref()?);
+        let is_over = outcome.decision == Decision::Cut || guard.is_over_cap(body.len() as u64);
+        let sample = Sample { call: guard.call(), meta: &result.meta, body, is_over };
+        let is_tool_output = result.truncation.is_none() && outcome.reason != Reason::IssuedPage;
+        (is_tool_output && capture.wants(&sample)).then_some((capture, sample))
+    }
+}

@@ -1,0 +1,41 @@
+//! The one path that every seam takes through the gate.
+//!
+//! A tool call passes these phases, and ends in exactly one receipt:
+//!
+//! | Phase | Method | Work |
+//! |---|---|---|
+//! | Admit | [`Pipeline::admit`] | Finds the exemption and the agent's level, and opens a [`CallGuard`] |
+//! | Prepare | [`CallGuard::count`], [`CallGuard::lower`] | Applies the session's rules and the tool's contracts |
+//! | Receive | [`ResultBuffer::write`] | Collects the result in bounded memory |
+//! | Decode | [`CallGuard::finish`] | Tells media from text, and converts text to UTF-8 |
+//! | Decide | [`CallGuard::finish`] | Asks [`weir_gate::decision`] for a plan |
+//! | Commit | [`CallGuard::finish`] | Stores a cut result, and gives its page a token |
+//! | Record | [`CallGuard::finish`] | Updates the session, and writes the receipt |
+//!
+//! [`Pipeline::read`] serves later pages, and [`TurnGuard`] accounts for a model's turn.
+//!
+//! Only this crate moves work between threads ([`threads`]) and knows what each mode does
+//! ([`Behavior`]). An async method leaves its thread when it has to. Its `blocking_` twin is for a
+//! caller that already holds a [`Blocking`](weir_gate::Blocking) token.
+
+mod barrier;
+mod behavior;
+mod call;
+mod capture;
+mod history;
+mod pipeline;
+mod read;
+mod tasks;
+pub mod threads;
+mod turn;
+
+pub use behavior::Behavior;
+pub use call::{CallGuard, ResultBuffer, Verdict};
+pub use capture::Capture;
+pub use pipeline::Pipeline;
+pub use read::ReadOutcome;
+pub use turn::{SlotGrant, SlotGuard, TurnGuard};
+
+/// The topic of the notes that say which tool a call id stands for. A provider that keeps the
+/// conversation itself is sent a result without its call.
+const TOOL_OF_CALL: &str = "tool";

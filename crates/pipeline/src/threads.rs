@@ -1,0 +1,85 @@
+//! Moves work that may block, or take long, off the async threads.
+
+use std::sync::LazyLock;
+use std::thread;
+
+use tokio::sync::Semaphore;
+use tokio::task::{JoinError, spawn_blocking};
+use tracing::Span;
+use weir_gate::Blocking;
+
+/// Work on up to this many bytes never waits for other work, and may stay on an async thread if it
+/// does no I/O.
+pub(crate) const SMALL_BYTES: u64 = 64 * 1024;
+
+/// Work on more bytes than this takes its turn, and runs at a low priority.
+const LARGE_BYTES: u32 = 4 * 1024 * 1024;
+
+/// More large cuts than cores would finish no sooner, and each has a copy of its result in memory.
+static LARGE_JOBS: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(thread::available_parallelism().map_or(1, usize::from)));
+
+/// Bounds the bytes of medium jobs together, since each of those has its copies too.
+static MEDIUM_BYTES: Semaphore = Semaphore::const_new(4 * LARGE_BYTES as usize);
+
+/// Without a bound, each large body that is arriving would have a thread of its own.
+static SPILLS: Semaphore = Semaphore::const_new(4);
+
+/// Runs `work` on the blocking pool.
+pub async fn run<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
+    let span = Span::current();
+    let done = spawn_blocking(move || span.in_scope(|| work(token()))).await;
+    match done.map_err(JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Runs work whose time and memory grow with its size in `bytes`.
+pub async fn run_sized<T: Send + 'static>(
+    bytes: u64,
+    work: impl FnOnce(Blocking) -> T + Send + 'static,
+) -> T {
+    match u32::try_from(bytes) {
+        _ if bytes <= SMALL_BYTES => run(work).await,
+        Ok(bytes @ ..=LARGE_BYTES) => with_permits(&MEDIUM_BYTES, bytes, work).await,
+        _ => with_permits(&LARGE_JOBS, 1, |_| at_low_priority(work)).await,
+    }
+}
+
+/// Runs a write to a spool.
+pub async fn run_spill<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
+    with_permits(&SPILLS, 1, work).await
+}
+
+#[expect(clippy::disallowed_methods, reason = "this crate asks only on threads that may block")]
+pub(crate) fn token() -> Blocking {
+    Blocking::assume()
+}
+
+async fn with_permits<T: Send + 'static>(
+    semaphore: &'static Semaphore,
+    count: u32,
+    work: impl FnOnce(Blocking) -> T + Send + 'static,
+) -> T {
+    // The work goes on if its request is dropped, so the permits move with the work.
+    let permits = semaphore.acquire_many(count).await;
+    run(move |io| {
+        let _permits = permits;
+        work(io)
+    })
+    .await
+}
+
+/// A thread's priority cannot be raised again, so the work gets a thread of its own.
+fn at_low_priority<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
+    let span = Span::current();
+    let worker = thread::spawn(move || {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(10);
+        span.in_scope(|| work(token()))
+    });
+    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -1,0 +1,110 @@
+//! The `http` seam: a reverse proxy in which each response body is a tool's result.
+
+mod events;
+mod hold;
+mod observe;
+mod prepare;
+mod redirect;
+
+use http::{Method, StatusCode};
+use weir_cut::ContinueVia;
+use weir_events::{Decision, Reason, Seam};
+use weir_gate::ResultMeta;
+use weir_pipeline::CallGuard;
+use weir_transport::body::BodyReader;
+use weir_transport::{TransportError, path};
+
+use self::redirect::RedirectFollower;
+use super::Routed;
+use super::links::{self, LinkRewriter};
+use super::outbound::outbound;
+use crate::config::NoticePlace;
+use crate::problem::{Problem, reason};
+use crate::{Request, Response, headers};
+
+/// A response, and the decision on it if that is known by the time it starts.
+type Decided = (Response, Option<Decision>);
+
+pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
+    let Routed { app, upstream, rest, requester, .. } = routed;
+    let route = &upstream.route;
+    let tool = route.tool(request.method(), &path::normalised(rest));
+    if rest.contains([';', '%'])
+        && tool != route.tool(request.method(), &path::without_parameters(rest))
+    {
+        return Err(Problem::AMBIGUOUS_PATH);
+    }
+    let links = LinkRewriter::new(&routed, &request);
+    let request = outbound(request, route, rest)?;
+    let guard = app.pipeline.admit(requester.call(Seam::Http, &route.name, tool)).await;
+
+    let receipt = guard.receipt();
+    let (mut response, decision) = exchange(routed, request, &links, guard).await;
+    headers::set_receipt(response.headers_mut(), receipt, decision);
+    Ok(response)
+}
+
+async fn exchange(
+    Routed { app, upstream, .. }: Routed<'_>,
+    mut request: Request,
+    links: &LinkRewriter<'_>,
+    mut guard: CallGuard,
+) -> Decided {
+    if guard.is_counted() || guard.has_contracts() {
+        (request, guard) = match Box::pin(prepare::prepare(app, request, guard)).await {
+            Ok(prepared) => prepared,
+            Err(refused) => return *refused,
+        };
+    }
+    guard.set_arguments(request.uri().query().and_then(integer_parameters).as_deref());
+    let (is_head, alters_traffic) =
+        (request.method() == Method::HEAD, guard.behavior().alters_traffic);
+    let answered = match RedirectFollower::new(upstream, &request).filter(|_| alters_traffic) {
+        Some(follower) => Box::pin(follower.send(request)).await,
+        None => upstream.client.send(request).await,
+    };
+    let mut response = match answered {
+        Ok(response) => response,
+        Err(error) => return fail(guard, error).await,
+    };
+
+    if links.leads_away(&response) {
+        guard.mark_uninspected();
+    }
+    if alters_traffic {
+        links.rewrite(response.headers_mut());
+    }
+    if is_head || matches!(response.status(), StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED) {
+        return (response, Some(guard.close(Reason::NoBody).await));
+    }
+
+    let (head, body) = response.into_parts();
+    let reader = BodyReader::new(body, app.limits.idle_timeout);
+    let meta = ResultMeta {
+        media_type: headers::content_type(&head.headers).map(str::to_owned),
+        failed: head.status.is_client_error() || head.status.is_server_error(),
+        paginated: links::has_next(&head.headers),
+        detached: upstream.route.notice == NoticePlace::Header,
+        ..ResultMeta::new(ContinueVia::Http(String::new()))
+    };
+    if !alters_traffic {
+        return Box::pin(observe::deliver(app, head, reader, guard, meta)).await;
+    }
+    match headers::is_event_stream(&head.headers).then(|| guard.stream_room()).flatten() {
+        Some(room) => Box::pin(events::deliver(app, head, reader, guard, meta, room)).await,
+        None => hold::deliver(app, head, reader, guard, meta).await,
+    }
+}
+
+/// The only parameters that a contract can lower, as a JSON object. The others may be credentials.
+fn integer_parameters(query: &str) -> Option<String> {
+    let pairs = serde_urlencoded::from_str::<Vec<(String, String)>>(query).ok()?.into_iter();
+    let integers: serde_json::Map<_, _> =
+        pairs.filter_map(|(name, value)| Some((name, value.parse::<u32>().ok()?.into()))).collect();
+    (!integers.is_empty()).then(|| serde_json::Value::from(integers).to_string())
+}
+
+async fn fail(guard: CallGuard, error: TransportError) -> Decided {
+    let decision = guard.close(reason(error)).await;
+    (Problem::upstream(reason(error)).into(), Some(decision))
+}

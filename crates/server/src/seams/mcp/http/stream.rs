@@ -1,0 +1,285 @@
+//! A response that is a stream of events. Each goes on as soon as it is whole.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use http::Uri;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+use weir_events::Reason;
+use weir_json::Document;
+use weir_pipeline::threads;
+use weir_transport::body::{BodyReader, BodySender, Codings};
+use weir_transport::{TransportError, url};
+use weir_wire::mcp::{Id, IdScanner};
+use weir_wire::sse::{self, Piece};
+
+use super::Exchange;
+use super::assembler::{EventAssembler, Part};
+use super::conversations::{Endpoint, Registration};
+use crate::Response;
+use crate::body::blocking_account;
+use crate::problem::reason;
+use crate::seams::Routed;
+
+/// Weir's own replies that may wait for a slow client.
+const BACKLOG: usize = 16;
+
+/// `target` is the URL that the stream came from.
+pub(super) async fn relay(
+    routed: Routed<'_>,
+    registration: Registration,
+    response: Response,
+    exchange: Exchange,
+    target: Uri,
+) -> Response {
+    let Routed { app, upstream, .. } = routed;
+    let (mut head, body) = response.into_parts();
+    let Some(codings) = Codings::of(&head.headers) else {
+        return exchange.unreadable(head, body, Reason::Undecodable).await;
+    };
+    head.headers.remove(CONTENT_LENGTH);
+    head.headers.remove(CONTENT_ENCODING);
+
+    // A stream that owes no reply may be silent for as long as it likes.
+    let idle_timeout = if exchange.relay.is_busy(Some(&exchange.awaited)) {
+        app.limits.idle_timeout
+    } else {
+        Duration::MAX
+    };
+    let reader = BodyReader::new(body, idle_timeout);
+    let (body_sender, body) = BodySender::new();
+    let (own, own_replies) = mpsc::channel(BACKLOG);
+    let stream = EventRelay {
+        exchange,
+        body_sender,
+        assembler: EventAssembler::new(app),
+
+        oversized: None,
+        skipped: false,
+        resumable: false,
+        registration,
+        own,
+        target,
+        upstream_path: upstream.route.upstream.path().trim_end_matches('/').to_owned(),
+        base_path: routed.base_path(),
+        changes: app.changes.subscribe(),
+    };
+    app.spawn(stream.run(reader, codings, own_replies, app.draining.clone()));
+    Response::from_parts(head, body)
+}
+
+struct EventRelay {
+    exchange: Exchange,
+    body_sender: BodySender,
+    assembler: EventAssembler,
+
+    /// The ids in the current event, if it cannot be held and is being skipped.
+    oversized: Option<IdScanner>,
+    /// The last event was not sent, so neither is the end of its line.
+    skipped: bool,
+    /// The server has given an event an id, so the client can ask for what follows on another stream.
+    resumable: bool,
+    registration: Registration,
+    own: mpsc::Sender<String>,
+    target: Uri,
+    /// The upstream's base path, and the path on Weir that stands for it.
+    upstream_path: String,
+    base_path: String,
+    /// Signals each change of mode.
+    changes: watch::Receiver<()>,
+}
+
+impl EventRelay {
+    async fn run(
+        mut self,
+        mut reader: BodyReader,
+        codings: Codings,
+        own_replies: mpsc::Receiver<String>,
+        draining: CancellationToken,
+    ) {
+        let ended = self.pump(&mut reader, &codings, own_replies, &draining).await;
+        let relay = &self.exchange.relay;
+        if self.resumable
+            && self.exchange.shared
+            && !self.registration.is_active()
+            && !matches!(ended, Err(TransportError::TooLarge | TransportError::NoRoom))
+        {
+            // The replies are still to come, on the stream that the client opens next.
+            if ended.is_ok() {
+                self.body_sender.finish(None).await;
+            }
+            return;
+        }
+
+        let errors =
+            relay.fail(self.owed(), ended.err().map_or(Reason::NoReply, reason)).close().await;
+        let explained = relay.behavior().fails_closed && !errors.is_empty();
+        if explained {
+            let _ = self.send_own(errors).await;
+        }
+        if ended.is_ok() || explained {
+            self.body_sender.finish(None).await;
+        }
+    }
+
+    /// The requests whose replies can come only on this stream. On the older transport, that is all.
+    fn owed(&self) -> Option<&[Id]> {
+        (!self.registration.is_active()).then_some(&self.exchange.awaited)
+    }
+
+    async fn pump(
+        &mut self,
+        reader: &mut BodyReader,
+        codings: &Codings,
+        mut own_replies: mpsc::Receiver<String>,
+        draining: &CancellationToken,
+    ) -> Result<(), TransportError> {
+        let opening = self.exchange.reply.take();
+        self.send_own(opening.into_iter().collect()).await?;
+        self.notify_list_changed().await?;
+
+        let mut decoded = self.body_sender.while_open(codings.decode(reader)).await?;
+        loop {
+            let chunk = tokio::select! {
+                chunk = self.body_sender.while_open(decoded.try_next()) => chunk?,
+                Some(reply) = own_replies.recv() => {
+                    self.send_own(vec![reply]).await?;
+                    continue;
+                }
+                () = self.assembler.overdue() => return Err(TransportError::Timeout),
+                Ok(()) = self.changes.changed() => {
+                    self.notify_list_changed().await?;
+                    continue;
+                }
+                () = draining.cancelled(), if !draining.is_cancelled() || !self.exchange.relay.is_busy(self.owed()) => {
+                    if !self.exchange.relay.is_busy(self.owed()) {
+                        return Ok(());
+                    }
+                    continue;
+                }
+            };
+            for part in self.assembler.take(chunk.as_deref()).await? {
+                match part {
+                    Part::Whole(Piece::Event(event)) => self.event(event).await?,
+                    Part::Whole(Piece::LineFeed) if self.skipped => {}
+                    Part::Whole(line_feed) => self.body_sender.send(line_feed.into_bytes()).await?,
+                    Part::Fragment { bytes, is_last, error } => {
+                        self.fragment(bytes, is_last, error).await?;
+                    }
+                }
+            }
+            if chunk.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn notify_list_changed(&self) -> Result<(), TransportError> {
+        let relay = Arc::clone(&self.exchange.relay);
+        let notification = threads::run(move |io| relay.list_changed(io)).await;
+        self.send_own(notification.into_iter().collect()).await
+    }
+
+    async fn event(&mut self, event: Bytes) -> Result<(), TransportError> {
+        self.skipped = false;
+        self.resumable |= sse::field(&event, "id").is_some_and(|id| !id.is_empty());
+        if sse::field(&event, "event").is_some_and(|name| *name == *b"endpoint") {
+            let rewritten = self.endpoint(&event).map_or(event, Bytes::from);
+            return self.body_sender.send(rewritten).await;
+        }
+
+        let relay = Arc::clone(&self.exchange.relay);
+        let handled = threads::run_sized(event.len() as u64, move |io| {
+            let Some(data) =
+                sse::field(&event, "data").filter(|data| !data.trim_ascii().is_empty())
+            else {
+                return Ok(event.clone());
+            };
+            let Some(document) = Document::parse(&data) else {
+                return Err(event.clone());
+            };
+            let replacement = relay.on_server_message(io, document.root()).replacement;
+            let changed = replacement.map(|json: String| sse::with_data(&event, &json));
+            Ok(changed
+                .map_or_else(|| event.clone(), |it| blocking_account(&relay.pipeline(), io, it)))
+        });
+        match handled.await {
+            Ok(event) => self.body_sender.send(event).await,
+            Err(event) => {
+                let scanned = IdScanner::of(&sse::field(&event, "data").unwrap_or_default());
+                self.unreadable(&scanned, event, Reason::NoReply).await
+            }
+        }
+    }
+
+    /// Handles a part of an event that cannot be held.
+    async fn fragment(
+        &mut self,
+        part: Bytes,
+        is_last: bool,
+        error: TransportError,
+    ) -> Result<(), TransportError> {
+        // A post's stream is there for its replies, so there is no need to wait and see whose this is.
+        if self.exchange.relay.behavior().fails_closed
+            && self.exchange.relay.is_busy(Some(&self.exchange.awaited))
+        {
+            return Err(error);
+        }
+        let mut scanned = self.oversized.take().unwrap_or_default();
+        scanned.push(&part);
+        if is_last || !scanned.has_nameless_reply() {
+            self.unreadable(&scanned, part, reason(error)).await?;
+        } else if !self.exchange.relay.behavior().fails_closed {
+            self.body_sender.send(part).await?;
+        }
+        self.oversized = (!is_last).then_some(scanned);
+        Ok(())
+    }
+
+    /// In `enforce`, errors replace `bytes`, since a more lenient client might read them.
+    async fn unreadable(
+        &mut self,
+        scanned: &IdScanner,
+        bytes: Bytes,
+        reason: Reason,
+    ) -> Result<(), TransportError> {
+        let relay = &self.exchange.relay;
+        if !relay.behavior().fails_closed {
+            relay.pass_uninspected(scanned.replies(), reason).close().await;
+            return self.body_sender.send(bytes).await;
+        }
+        self.skipped = true;
+        self.send_own(relay.fail_scanned(scanned, reason).close().await).await
+    }
+
+    /// Points an `endpoint` event at Weir. Only its path and query are believed, never its host.
+    fn endpoint(&mut self, event: &[u8]) -> Option<Vec<u8>> {
+        let data = sse::field(event, "data")?;
+        let named = url::resolve(str::from_utf8(&data).ok()?.trim(), &self.target)?;
+        let mut target = self.target.clone().into_parts();
+        target.path_and_query = named.path_and_query().cloned();
+        let whole = named.path_and_query()?.as_str();
+        let path = whole
+            .strip_prefix(&self.upstream_path)
+            .filter(|rest| rest.starts_with('/'))
+            .unwrap_or(whole);
+
+        let relay = Arc::clone(&self.exchange.relay);
+        self.registration.register(
+            path.to_owned(),
+            Endpoint { relay, target: Uri::from_parts(target).ok()?, stream: self.own.clone() },
+        );
+        Some(sse::with_data(event, &format!("{}{path}", self.base_path)))
+    }
+
+    async fn send_own(&self, messages: Vec<String>) -> Result<(), TransportError> {
+        for message in messages {
+            self.body_sender.send(sse::event("message", &message).into()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The `mcp` seam.
+//!
+//! A [`Relay`](relay::Relay) follows one conversation between a client and a server, and does no I/O
+//! but the pipeline's. The transports `stdio` and `http` carry its messages.
+
+mod http;
+mod lines;
+pub(crate) mod read_more;
+mod relay;
+mod replies;
+mod requests;
+mod server_state;
+mod stdio;
+
+pub(super) use self::http::{Conversations, serve};
+pub use self::stdio::{StdioRelay, StdioSettings};

@@ -1,0 +1,55 @@
+//! Answers a call of Weir's `read_more` tool.
+
+use http::HeaderMap;
+use weir_cut::ContinueVia;
+use weir_events::Seam;
+use weir_gate::{Blocking, ReadRequest, Reader};
+use weir_pipeline::Pipeline;
+use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
+
+use crate::requester::Requester;
+
+/// The reply to `call`, which used the tool's `name`.
+pub(crate) fn answer(
+    pipeline: &Pipeline,
+    io: Blocking,
+    requester: &Requester,
+    id: &Id,
+    call: Message<'_>,
+    name: &str,
+) -> String {
+    let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
+    let continue_via = ContinueVia::Tool(name.to_owned());
+    let reader = Reader::Client { caller: requester.caller.clone() };
+    let request = ReadRequest { seam: Seam::Mcp, reader, token: token.into(), query, continue_via };
+    let (text, is_error) = match pipeline.blocking_read(io, &request).reply {
+        Ok(reply) => (reply.page.body, false),
+        Err(error) => (format!("{}: {error}", error.code()), true),
+    };
+    id.result(&text_result(&text, is_error, call.revision().is_some()))
+}
+
+/// The error for a stateless request whose headers do not repeat its body. Whoever acts on the body
+/// has to check that, since something before Weir may have acted on the headers.
+pub(crate) fn check_headers(
+    id: &Id,
+    request: Message<'_>,
+    headers: &HeaderMap,
+) -> Result<(), String> {
+    let Some(revision) = request.revision() else { return Ok(()) };
+    let mirrored = [
+        ("mcp-protocol-version", Some(revision)),
+        ("mcp-method", request.method()),
+        ("mcp-name", request.text_param("name")),
+    ];
+    for (name, in_body) in mirrored {
+        let in_header = headers.get(name).map(|value| decode_header(value.as_bytes()));
+        if in_body.is_some_and(|value| in_header.as_deref() != Some(value.as_bytes())) {
+            return Err(id.error(
+                RpcError::HeaderMismatch,
+                &format!("The header {name} does not match the body"),
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,227 @@
+//! The state of one conversation: which requests await which replies.
+
+use std::sync::Arc;
+
+use hashlink::LruCache;
+use parking_lot::Mutex;
+use weir_events::{Reason, Seam};
+use weir_gate::{Admission, Blocking, Call};
+use weir_pipeline::{Behavior, CallGuard, Pipeline};
+use weir_wire::mcp::{Id, IdScanner, RpcError, TOOLS_CHANGED};
+
+use super::server_state::ServerState;
+use crate::problem::Problem;
+use crate::requester::Requester;
+
+/// The most requests that are remembered. A reply to a forgotten one is still held to the default cap.
+const MAX_PENDING: usize = 4096;
+
+#[derive(Debug)]
+pub(super) struct Relay {
+    pipeline: Pipeline,
+    pub(super) server: Arc<ServerState>,
+    /// Who opened the conversation, for results that no known request accounts for.
+    pub(super) opener: Requester,
+    /// The store's key for `has_stale_tools`, if the conversation can outlive this process.
+    stale_tools_key: Option<String>,
+    state: Mutex<State>,
+}
+
+#[derive(Debug)]
+struct State {
+    pending: LruCache<Id, PendingRequest>,
+    /// Requests that were answered or cancelled. A resumed stream may still bring their replies.
+    finished: LruCache<Id, RequestKind>,
+    /// The client's latest list of tools lacked Weir's changes. `None` until that is looked up.
+    has_stale_tools: Option<bool>,
+    told_to_list: bool,
+}
+
+/// A request that the server has yet to answer.
+#[derive(Debug)]
+pub(super) struct PendingRequest {
+    pub(super) kind: RequestKind,
+    pub(super) guard: Option<CallGuard>,
+    /// Weir's own replies to the same batch, which travel with the server's reply to this request.
+    pub(super) own_replies: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum RequestKind {
+    /// A request whose reply a model reads.
+    Call(Box<Admission>),
+    /// A request for the outcome of this task, as the reply itself.
+    TaskResult(String),
+    /// A request for the state of a task, which holds its outcome once there is one.
+    Task,
+    Tools {
+        first_page: bool,
+        stateless: bool,
+    },
+    Handshake,
+    /// A stream of notifications that has no end.
+    Subscription,
+    Other,
+    /// A request that Weir could not parse.
+    Unreadable,
+}
+
+/// Requests that ended without a result, and still owe their receipts.
+#[must_use]
+pub(super) struct Ended {
+    guards: Vec<CallGuard>,
+    reason: Reason,
+    replies: Vec<String>,
+}
+
+impl Ended {
+    /// Writes the receipts, and returns the replies to send to the client.
+    pub(super) async fn close(self) -> Vec<String> {
+        for guard in self.guards {
+            guard.close(self.reason).await;
+        }
+        self.replies
+    }
+
+    pub(super) fn blocking_close(self, io: Blocking) -> Vec<String> {
+        for guard in self.guards {
+            guard.blocking_close(io, self.reason);
+        }
+        self.replies
+    }
+}
+
+impl Relay {
+    pub(super) fn new(
+        pipeline: Pipeline,
+        server: Arc<ServerState>,
+        opener: Requester,
+        stale_tools_key: Option<String>,
+    ) -> Self {
+        let state = State {
+            pending: LruCache::new(MAX_PENDING),
+            finished: LruCache::new(MAX_PENDING / 16),
+            has_stale_tools: stale_tools_key.is_none().then_some(false),
+            told_to_list: false,
+        };
+        Self { pipeline, server, opener, stale_tools_key, state: Mutex::new(state) }
+    }
+
+    /// A conversation outlasts changes of policy and mode, so each message gets the latest.
+    pub(super) fn pipeline(&self) -> Pipeline {
+        self.pipeline.latest()
+    }
+
+    pub(super) fn behavior(&self) -> Behavior {
+        self.pipeline().behavior()
+    }
+
+    /// Whether lists of tools get Weir's changes.
+    pub(super) fn offers_read_more(&self) -> bool {
+        let Behavior { applies_policy, alters_traffic, .. } = self.behavior();
+        alters_traffic || (applies_policy && self.server.announce)
+    }
+
+    /// Stands in for a call that Weir did not see, or has forgotten.
+    pub(super) fn unknown_call(&self) -> Call {
+        self.opener.call(Seam::Mcp, &self.server.route, "unknown")
+    }
+
+    pub(super) fn track(&self, id: Id, kind: RequestKind, guard: Option<CallGuard>) {
+        let mut state = self.state.lock();
+        state.finished.remove(&id);
+        state.pending.insert(id, PendingRequest { kind, guard, own_replies: Vec::new() });
+    }
+
+    /// Has Weir's own `replies` travel with the server's reply to `id`.
+    pub(super) fn attach(&self, id: &Id, replies: &mut Vec<String>) {
+        if let Some(request) = self.state.lock().pending.get_mut(id) {
+            request.own_replies.append(replies);
+        }
+    }
+
+    /// Takes the request that `id` answers.
+    pub(super) fn take(&self, id: &Id) -> Option<PendingRequest> {
+        let mut state = self.state.lock();
+        let found = state.pending.remove_entry(id);
+        // Some servers answer the id `1` with `"1"`. A repeated reply must not be taken for that.
+        let found = found.or_else(|| {
+            (!state.finished.contains_key(id)).then(|| state.pending.remove_entry(&id.retyped()))?
+        });
+        if let Some((id, request)) = found {
+            state.finished.insert(id, request.kind.clone());
+            return Some(request);
+        }
+        let kind = state.finished.get(id)?.clone();
+        Some(PendingRequest { kind, guard: None, own_replies: Vec::new() })
+    }
+
+    /// The pending requests among `ids`. `None` stands for all.
+    pub(super) fn pending(&self, ids: Option<&[Id]>) -> Vec<Id> {
+        let is_named = |id: &&Id| ids.is_none_or(|ids| ids.contains(id));
+        self.state.lock().pending.iter().map(|(id, _)| id).filter(is_named).cloned().collect()
+    }
+
+    /// Whether a reply to any of `ids` is due. A subscription's reply never is.
+    pub(super) fn is_busy(&self, ids: Option<&[Id]>) -> bool {
+        self.state.lock().pending.iter().any(|(id, request)| {
+            !matches!(request.kind, RequestKind::Subscription)
+                && ids.is_none_or(|ids| ids.contains(id))
+        })
+    }
+
+    /// Ends the pending requests among `ids`, with errors for the client.
+    pub(super) fn fail(&self, ids: Option<&[Id]>, reason: Reason) -> Ended {
+        let mut ended = Ended { guards: Vec::new(), reason, replies: Vec::new() };
+        for id in self.pending(ids) {
+            let Some(PendingRequest { guard, own_replies, .. }) = self.take(&id) else { continue };
+            ended.guards.extend(guard);
+            ended.replies.push(id.error(RpcError::Relay, &Problem::upstream(reason).to_string()));
+            ended.replies.extend(own_replies);
+        }
+        ended
+    }
+
+    /// Fails the requests that an unreadable message answered. If the message does not say which,
+    /// any of them may now wait for ever, so all fail.
+    pub(super) fn fail_scanned(&self, scanned: &IdScanner, reason: Reason) -> Ended {
+        let named: Vec<_> = scanned.replies().cloned().collect();
+        self.fail((!scanned.has_nameless_reply()).then_some(&named), reason)
+    }
+
+    /// Ends the requests whose replies go to the client without Weir having measured them.
+    pub(super) fn pass_uninspected<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a Id>,
+        reason: Reason,
+    ) -> Ended {
+        let mut guards: Vec<_> = ids.into_iter().filter_map(|id| self.take(id)?.guard).collect();
+        guards.iter_mut().for_each(CallGuard::mark_uninspected);
+        Ended { guards, reason, replies: Vec::new() }
+    }
+
+    /// Whether the client holds output schemas that a page would not satisfy.
+    pub(super) fn has_stale_tools(&self, io: Blocking) -> bool {
+        let known = self.state.lock().has_stale_tools;
+        let stored = |key| self.pipeline.gate().notes(io).flag(key);
+        let is_stale = known.unwrap_or_else(|| self.stale_tools_key.as_deref().is_some_and(stored));
+        *self.state.lock().has_stale_tools.get_or_insert(is_stale)
+    }
+
+    pub(super) fn set_stale_tools(&self, io: Blocking, is_stale: bool) {
+        if self.has_stale_tools(io) != is_stale
+            && let Some(key) = &self.stale_tools_key
+        {
+            self.pipeline.gate().notes(io).set_flag(key, is_stale);
+        }
+        let mut state = self.state.lock();
+        (state.has_stale_tools, state.told_to_list) = (Some(is_stale), false);
+    }
+
+    /// The notification that tells the client to list its tools again, the first time that it should.
+    pub(super) fn list_changed(&self, io: Blocking) -> Option<String> {
+        let is_due = self.has_stale_tools(io) && self.offers_read_more();
+        (is_due && !std::mem::replace(&mut self.state.lock().told_to_list, true))
+            .then(|| TOOLS_CHANGED.to_owned())
+    }
+}

@@ -1,0 +1,257 @@
+//! What a relay does with a message from the client.
+
+use http::HeaderMap;
+use weir_events::Seam;
+use weir_gate::Blocking;
+use weir_json::{Span, splice};
+use weir_pipeline::CallGuard;
+use weir_session::Refusal;
+use weir_wire::Arguments;
+use weir_wire::mcp::{
+    FALLBACK_NAME, Id, IdScanner, Message, Mirrors, ReadMore, RpcError, messages, text_result,
+};
+
+use super::read_more;
+use super::relay::{Relay, RequestKind};
+use super::server_state::CallHandle;
+use crate::requester::Requester;
+
+/// What goes to the server, and what Weir answers itself.
+#[derive(Debug)]
+pub(super) struct ForServer {
+    pub(super) forward: Forward,
+    /// Weir's own reply, if there is none from the server for it to travel with.
+    pub(super) reply: Option<String>,
+    /// Weir's reply refuses the request as malformed.
+    pub(super) refused: bool,
+    /// The requests that now wait for the server.
+    pub(super) awaited: Vec<Id>,
+}
+
+#[derive(Debug)]
+pub(super) enum Forward {
+    Unchanged,
+    Changed(String),
+    Nothing,
+}
+
+enum Step {
+    Pass,
+    Change(String),
+    Answer(String),
+    Refuse(String),
+    /// The message passes, and this reply goes to the client.
+    Release(String),
+}
+
+impl Relay {
+    /// Handles a message or a batch. Over HTTP, its `headers` are kept in step with it.
+    pub(super) fn on_client_message(
+        &self,
+        io: Blocking,
+        root: Span<'_>,
+        requester: &Requester,
+        mut headers: Option<&mut HeaderMap>,
+    ) -> ForServer {
+        let (mut kept, mut replies, mut awaited) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut changed, mut refused, mut released) = (false, false, None);
+        for message in messages(root) {
+            let step = self.request(io, message, requester, headers.as_deref_mut(), &mut awaited);
+            changed |= !matches!(step, Step::Pass | Step::Release(_));
+            refused |= matches!(step, Step::Refuse(_));
+            match step {
+                Step::Pass => kept.push(message.0.raw().into()),
+                Step::Release(reply) => {
+                    kept.push(message.0.raw().into());
+                    released = Some(reply);
+                }
+                Step::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
+                Step::Answer(reply) | Step::Refuse(reply) => replies.push(reply),
+            }
+        }
+
+        if let Some(first) = awaited.first() {
+            self.attach(first, &mut replies);
+        }
+        let forward = match &kept[..] {
+            _ if !changed => Forward::Unchanged,
+            [] => Forward::Nothing,
+            [only] if root.is_object() => Forward::Changed(only.to_string()),
+            _ => Forward::Changed(splice::array(kept)),
+        };
+        let reply = if root.is_array() && !replies.is_empty() {
+            Some(splice::array(replies))
+        } else {
+            replies.pop()
+        };
+        ForServer { forward, reply: reply.or(released), refused, awaited }
+    }
+
+    /// Handles a message that Weir cannot parse. The server may make more of it, and its reply is then
+    /// recognised by its shape.
+    pub(super) fn on_unreadable(&self, bytes: &[u8]) -> ForServer {
+        let awaited: Vec<_> = IdScanner::of(bytes).requests().cloned().collect();
+        for id in &awaited {
+            self.track(id.clone(), RequestKind::Unreadable, None);
+        }
+        ForServer { forward: Forward::Unchanged, reply: None, refused: false, awaited }
+    }
+
+    fn request(
+        &self,
+        io: Blocking,
+        message: Message<'_>,
+        requester: &Requester,
+        headers: Option<&mut HeaderMap>,
+        awaited: &mut Vec<Id>,
+    ) -> Step {
+        let Some(method) = message.method() else { return Step::Pass };
+        let Some(id) = message.id() else {
+            if method == "notifications/cancelled"
+                && let Some(cancelled) = message.param("requestId")
+            {
+                // Weir's own replies to the same batch were waiting for the server's reply to this request.
+                let stranded = self.take(&Id::of(cancelled)).map(|request| request.own_replies);
+                return stranded
+                    .filter(|replies| !replies.is_empty())
+                    .map_or(Step::Pass, |replies| Step::Release(splice::array(replies)));
+            }
+            return Step::Pass;
+        };
+
+        let tool = match &*method {
+            "tools/call" => Some(message.text_param("name").unwrap_or_default()),
+            "resources/read" | "prompts/get" => Some(method.clone()),
+            _ => None,
+        };
+        if let Some(name) = tool.as_deref().filter(|name| self.is_read_more(name, message)) {
+            return match headers
+                .map_or(Ok(()), |headers| read_more::check_headers(&id, message, headers))
+            {
+                Ok(()) => Step::Answer(read_more::answer(
+                    &self.pipeline(),
+                    io,
+                    requester,
+                    &id,
+                    message,
+                    name,
+                )),
+                Err(mismatch) => Step::Refuse(mismatch),
+            };
+        }
+
+        let mut guard = match tool
+            .as_deref()
+            .map(|tool| self.admit(io, tool, message, requester))
+            .transpose()
+        {
+            Ok(guard) => guard,
+            Err(refusal) => {
+                let text = format!("{}: {refusal}", refusal.code());
+                let as_result =
+                    || id.result(&text_result(&text, true, message.revision().is_some()));
+                return Step::Answer(if method == "tools/call" {
+                    as_result()
+                } else {
+                    id.error(RpcError::Relay, &text)
+                });
+            }
+        };
+        let lowered = guard.as_mut().zip(tool.as_deref()).and_then(|(guard, tool)| {
+            guard.set_arguments(message.param("arguments").map(Span::raw));
+            guard.has_contracts().then(|| self.lower(guard, tool, message, headers))?
+        });
+        let kind = match (&guard, &*method) {
+            (Some(guard), _) => RequestKind::Call(Box::new(guard.admission())),
+            (_, "tasks/result") => {
+                RequestKind::TaskResult(message.text_param("taskId").unwrap_or_default().into())
+            }
+            (_, "tasks/get") => RequestKind::Task,
+            (_, "tools/list") => RequestKind::Tools {
+                first_page: self.server.is_first_page(message.param("cursor")),
+                stateless: message.revision().is_some(),
+            },
+            (_, "initialize" | "server/discover") => RequestKind::Handshake,
+            (_, "subscriptions/listen") => RequestKind::Subscription,
+            _ => RequestKind::Other,
+        };
+        self.track(id.clone(), kind, guard);
+        awaited.push(id);
+        lowered.map_or(Step::Pass, Step::Change)
+    }
+
+    /// Whether a call of `name` is for Weir. Clients cache lists, so the server may have a tool of
+    /// that name which Weir has not seen, and a token may outlive a rollback.
+    fn is_read_more(&self, name: &str, call: Message<'_>) -> bool {
+        (name == self.server.read_more_name() || name == FALLBACK_NAME)
+            && (ReadMore::parse(call.param("arguments")).has_weir_token()
+                || (self.offers_read_more()
+                    && self.server.has_listed()
+                    && name == self.server.read_more_name()))
+    }
+
+    fn admit(
+        &self,
+        io: Blocking,
+        tool: &str,
+        message: Message<'_>,
+        requester: &Requester,
+    ) -> Result<CallGuard, Refusal> {
+        let mut call = requester.call(Seam::Mcp, &self.server.route, tool);
+        call.exhaustive |= message.is_exhaustive();
+        let state = message.text_param("requestState");
+        let earlier = state.and_then(|state| {
+            self.server.take(requester.caller.as_deref(), CallHandle::RequestState(&state))
+        });
+        if let Some(admission) = earlier.filter(|earlier| earlier.call == call) {
+            return Ok(self.pipeline().readmit(admission));
+        }
+        let guard = self.pipeline().blocking_admit(io, call);
+        if !guard.is_counted() {
+            return Ok(guard);
+        }
+        let part = |name| {
+            Arguments { json: message.param(name).map(|value| value.raw().to_owned()), query: None }
+                .sha256()
+        };
+        guard.blocking_count(io, &["name", "uri", "arguments"].map(part))
+    }
+
+    /// The message with its arguments lowered, if any were.
+    fn lower(
+        &self,
+        guard: &mut CallGuard,
+        tool: &str,
+        message: Message<'_>,
+        headers: Option<&mut HeaderMap>,
+    ) -> Option<String> {
+        let given = message.param("arguments")?;
+        let mut none = HeaderMap::new();
+        let headers = headers.unwrap_or(&mut none);
+        let listed = self.server.mirrors(tool);
+        let mirrors = |pointer: &str, headers: &HeaderMap| {
+            let value = given.pointer(pointer)?.raw();
+            let same = headers
+                .iter()
+                .filter(|(name, own)| name.as_str().starts_with("mcp-param-") && *own == value);
+            let same: Vec<_> = same.map(|(name, _)| name.as_str()).collect();
+            let mirrors = listed.clone().or_else(|| Mirrors::guess(given, pointer, &same))?;
+            // A header that is already out of step is left for the server to refuse.
+            Some(mirrors.header(pointer).filter(|header| same.contains(header)).map(str::to_owned))
+        };
+
+        let mut arguments = Arguments { json: Some(given.raw().to_owned()), query: None };
+        let changes = guard.lower(&mut arguments, |pointer| mirrors(pointer, headers).is_some());
+        for change in &changes {
+            if let Some(value) =
+                mirrors(&change.path, headers).flatten().and_then(|header| headers.get_mut(header))
+            {
+                *value = change.to.into();
+            }
+        }
+        arguments
+            .json
+            .filter(|_| !changes.is_empty())
+            .map(|json| splice::replaced(message.0, given, &json))
+    }
+}

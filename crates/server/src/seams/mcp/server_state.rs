@@ -1,0 +1,102 @@
+//! What Weir has learned about a server, which outlasts any one conversation with it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hashlink::LruCache;
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use weir_gate::Admission;
+use weir_json::Span;
+use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
+
+/// The most tools, and the most unfinished calls, that are remembered. Forgetting one loosens no cap.
+const MAX_ENTRIES: usize = 4096;
+
+#[derive(Debug)]
+pub(super) struct ServerState {
+    pub(super) route: String,
+    /// List tools as `enforce` does, whatever the mode.
+    pub(super) announce: bool,
+    has_listed: AtomicBool,
+    has_own_read_more: AtomicBool,
+    gives_empty_cursors: AtomicBool,
+    mirrors: Mutex<LruCache<String, Mirrors>>,
+    unfinished: Mutex<LruCache<[u8; 32], Admission>>,
+}
+
+/// The value by which a client comes back to an unfinished call.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum CallHandle<'a> {
+    Task(&'a str),
+    RequestState(&'a str),
+}
+
+impl ServerState {
+    pub(super) fn new(route: String, announce: bool) -> Self {
+        Self {
+            route,
+            announce,
+            has_listed: AtomicBool::new(false),
+            has_own_read_more: AtomicBool::new(false),
+            gives_empty_cursors: AtomicBool::new(false),
+            mirrors: Mutex::new(LruCache::new(MAX_ENTRIES)),
+            unfinished: Mutex::new(LruCache::new(MAX_ENTRIES)),
+        }
+    }
+
+    /// The name under which Weir offers `read_more`.
+    pub(super) fn read_more_name(&self) -> &'static str {
+        if self.has_own_read_more.load(Ordering::Relaxed) { FALLBACK_NAME } else { READ_MORE }
+    }
+
+    /// Notes a listed tool, and says whether it has just taken the name of Weir's `read_more`.
+    pub(super) fn learn_tool(&self, name: &str, mirrors: Mirrors) -> bool {
+        self.mirrors.lock().insert(name.to_owned(), mirrors);
+        name == READ_MORE && !self.has_own_read_more.swap(true, Ordering::Relaxed)
+    }
+
+    /// Whether Weir has seen which tools the server has.
+    pub(super) fn has_listed(&self) -> bool {
+        self.has_listed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_listed(&self) {
+        self.has_listed.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn note_cursor(&self, is_empty: bool) {
+        self.gives_empty_cursors.fetch_or(is_empty, Ordering::Relaxed);
+    }
+
+    /// An empty cursor is a real one, but clients also send it for the start.
+    pub(super) fn is_first_page(&self, cursor: Option<Span<'_>>) -> bool {
+        cursor
+            .is_none_or(|cursor| cursor.is("") && !self.gives_empty_cursors.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn mirrors(&self, tool: &str) -> Option<Mirrors> {
+        self.mirrors.lock().get(tool).cloned()
+    }
+
+    pub(super) fn keep(&self, caller: Option<&str>, handle: CallHandle<'_>, admission: Admission) {
+        self.unfinished.lock().insert(key(caller, handle), admission);
+    }
+
+    pub(super) fn recall(&self, caller: Option<&str>, handle: CallHandle<'_>) -> Option<Admission> {
+        self.unfinished.lock().get(&key(caller, handle)).cloned()
+    }
+
+    /// As [`Self::recall`], but only once, so that one exempt call cannot be made into many.
+    pub(super) fn take(&self, caller: Option<&str>, handle: CallHandle<'_>) -> Option<Admission> {
+        self.unfinished.lock().remove(&key(caller, handle))
+    }
+}
+
+/// A handle may be of any size.
+fn key(caller: Option<&str>, handle: CallHandle<'_>) -> [u8; 32] {
+    let (kind, handle) = match handle {
+        CallHandle::Task(id) => ("task", id),
+        CallHandle::RequestState(state) => ("state", state),
+    };
+    Sha256::digest(format!("{caller:?} {kind} {handle}")).into()
+}

@@ -1,0 +1,93 @@
+//! The seams, one for each kind of route. A seam finds the tool results in its protocol's messages,
+//! and takes each through the pipeline.
+
+mod http;
+mod links;
+pub(crate) mod mcp;
+mod outbound;
+mod provider;
+
+use std::sync::Arc;
+
+use weir_transport::client::{Client, ClientOptions, TlsError};
+
+use self::mcp::Conversations;
+use crate::app::App;
+use crate::config::{Kind, Limits, Route};
+use crate::problem::Problem;
+use crate::requester::Requester;
+use crate::{Request, Response};
+
+/// A route with its pool of connections.
+#[derive(Debug)]
+pub(crate) struct Upstream {
+    route: Route,
+    client: Client,
+}
+
+/// An upstream, and the state that its seam keeps between requests.
+#[derive(Debug)]
+pub(crate) struct Mount {
+    pub(crate) upstream: Upstream,
+    conversations: Arc<Conversations>,
+}
+
+/// A request that has found its route.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Routed<'a> {
+    pub(crate) app: &'a App,
+    pub(crate) upstream: &'a Upstream,
+    /// The path after the route's prefix.
+    pub(crate) rest: &'a str,
+    pub(crate) requester: &'a Requester,
+    /// The part of the path that names the session, if any.
+    pub(crate) session_prefix: &'a str,
+}
+
+impl Mount {
+    /// A route that leads to the same server as one of the `earlier` keeps its MCP conversations.
+    pub(crate) fn new(route: &Route, limits: &Limits, earlier: &[Self]) -> Result<Self, TlsError> {
+        let client = Client::new(&ClientOptions {
+            name: &route.name,
+            upstream: &route.upstream,
+            http2: route.http2,
+            ca_file: route.ca_file.as_deref(),
+            follows_redirects: !route.follow_hosts.is_empty(),
+            connect_timeout: limits.connect_timeout,
+            response_timeout: limits.response_timeout,
+        })?;
+        let same = earlier.iter().find(|Self { upstream: Upstream { route: old, .. }, .. }| {
+            (&old.name, &old.upstream, old.announce)
+                == (&route.name, &route.upstream, route.announce)
+        });
+        let conversations = same.map_or_else(
+            || Arc::new(Conversations::new(route)),
+            |it| Arc::clone(&it.conversations),
+        );
+        Ok(Self { upstream: Upstream { route: route.clone(), client }, conversations })
+    }
+
+    pub(crate) fn prefix(&self) -> &str {
+        &self.upstream.route.prefix
+    }
+
+    pub(crate) async fn serve(
+        &self,
+        routed: Routed<'_>,
+        request: Request,
+    ) -> Result<Response, Problem> {
+        // A request's future is as large as its largest branch, so the rarer ones are boxed.
+        match self.upstream.route.kind {
+            Kind::Http => http::serve(routed, request).await,
+            Kind::Mcp => Box::pin(mcp::serve(routed, &self.conversations, request)).await,
+            Kind::Provider => Box::pin(provider::serve(routed, request)).await,
+        }
+    }
+}
+
+impl Routed<'_> {
+    /// The path on Weir that leads to the upstream's base, in the same session.
+    fn base_path(&self) -> String {
+        [self.session_prefix, &self.upstream.route.prefix].concat()
+    }
+}

@@ -1,0 +1,86 @@
+//! Weir's own errors on a provider route, in the shape that the provider's clients understand.
+
+use http::{HeaderValue, StatusCode};
+use weir_gate::SessionError;
+use weir_session::Refusal;
+use weir_transport::TransportError;
+use weir_wire::provider::Dialect;
+
+use crate::app::App;
+use crate::problem::{Problem, reason};
+use crate::{Response, headers, response};
+
+#[derive(Clone, Debug)]
+pub(super) enum ProviderError {
+    /// The client's request could not be held or read.
+    Request(TransportError),
+    StoreUnavailable,
+    Upstream(TransportError),
+    Refusal(Refusal),
+}
+
+impl From<SessionError> for ProviderError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Refusal(refusal) => Self::Refusal(refusal),
+            SessionError::Store(_) => Self::StoreUnavailable,
+        }
+    }
+}
+
+impl ProviderError {
+    pub(super) fn code(&self) -> &'static str {
+        self.describe().1
+    }
+
+    pub(super) fn respond(self, app: &App, dialect: &dyn Dialect) -> Response {
+        let (status, code, message) = self.describe();
+        // A session's refusal was counted with its receipt.
+        if !matches!(self, Self::Refusal(_)) {
+            app.count_refusal(code);
+        }
+        let body = dialect.error_body(status.as_u16(), code, &format!("{code}: {message}"));
+        let mut response = response::json(status, body);
+        response.headers_mut().insert(headers::REFUSAL, HeaderValue::from_static(code));
+        if status.is_client_error() {
+            response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
+        }
+        response
+    }
+
+    /// Only a 400 stops every client from retrying, and some retry on any digits in its message.
+    fn describe(&self) -> (StatusCode, &'static str, String) {
+        let (status, code, message) = match self {
+            Self::Refusal(refusal) => {
+                return (StatusCode::BAD_REQUEST, refusal.code(), refusal.to_string());
+            }
+            Self::Request(TransportError::TooLarge) => (
+                StatusCode::BAD_REQUEST,
+                "message_too_large",
+                "This request is over Weir's limit on messages. Compact the conversation, or have an \
+                 operator raise limits.message_bytes.",
+            ),
+            Self::Request(TransportError::NoRoom) => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                Problem::OVERLOADED.code(),
+                "Weir has no room for a request of this size just now. Try again shortly.",
+            ),
+            Self::Request(_) => (
+                StatusCode::BAD_REQUEST,
+                "unreadable_request",
+                "Weir cannot read this request, so it cannot budget the tool results in it. Send one \
+                 JSON object, plain or in gzip, deflate, br or zstd.",
+            ),
+            Self::StoreUnavailable => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "store_unavailable",
+                "Weir cannot reach its store, so it cannot send this conversation as it was sent before.",
+            ),
+            Self::Upstream(error) => {
+                let problem = Problem::upstream(reason(*error));
+                (problem.status(), problem.code(), "Weir got no whole answer from the provider.")
+            }
+        };
+        (status, code, message.to_owned())
+    }
+}

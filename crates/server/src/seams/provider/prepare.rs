@@ -1,0 +1,112 @@
+//! Parses a request to a model, once, and puts pages in place of its oversized tool results.
+
+use std::cell::LazyCell;
+
+use bytes::Bytes;
+use weir_cut::ContinueVia;
+use weir_events::Seam;
+use weir_gate::{Blocking, Call, ModelCall};
+use weir_json::{Document, splice};
+use weir_pipeline::Pipeline;
+use weir_session::Level;
+use weir_transport::TransportError;
+use weir_wire::provider::{OutputLimit, Overrides, Purpose, Request};
+
+use super::error::ProviderError;
+use super::identify::RequestHead;
+use crate::body::blocking_account;
+
+#[derive(Default)]
+pub(super) struct Prepared {
+    /// `None` if the request goes on as it came.
+    pub(super) body: Option<Bytes>,
+    pub(super) call: ModelCall,
+    /// The agent's level before this turn, in a session.
+    pub(super) level: Option<Level>,
+    pub(super) streams: bool,
+    /// Weir asked for a chunk of usage that the client does not expect.
+    pub(super) hides_usage: bool,
+    pub(super) keeps_state: bool,
+    pub(super) output: OutputLimit,
+    /// Where the model and the output limit are in the body that goes on.
+    pub(super) overrides: Overrides,
+}
+
+pub(super) fn prepare(
+    pipeline: &Pipeline,
+    io: Blocking,
+    head: &RequestHead,
+    json: Result<Bytes, TransportError>,
+) -> Result<Prepared, ProviderError> {
+    let unread = || Prepared { call: head.model_call(pipeline, io, None), ..Prepared::default() };
+    let inspected =
+        json.map_err(ProviderError::Request).and_then(|json| match head.endpoint.purpose {
+            Purpose::Retrieval => Ok(Prepared { keeps_state: true, ..unread() }),
+            _ => inspect(pipeline, io, head, &json),
+        });
+    let prepared = match inspected {
+        Err(error) if !pipeline.behavior().fails_closed => {
+            tracing::warn!(cause = error.code(), "a request goes to its provider uninspected");
+            pipeline.gate().events().count_uninspected(&head.route);
+            Prepared { streams: true, ..unread() }
+        }
+        inspected => inspected?,
+    };
+    let (sessions, agent) = (pipeline.gate().sessions(io), prepared.call.agent.agent.as_deref());
+    let level = prepared.call.session_key().map(|key| sessions.level(&key, agent));
+    Ok(Prepared { level, ..prepared })
+}
+
+fn inspect(
+    pipeline: &Pipeline,
+    io: Blocking,
+    head: &RequestHead,
+    json: &[u8],
+) -> Result<Prepared, ProviderError> {
+    const UNREADABLE: ProviderError = ProviderError::Request(TransportError::Undecodable);
+    let document = Document::parse(json).ok_or(UNREADABLE)?;
+    let request = Request::new(head.endpoint.dialect, document.root()).ok_or(UNREADABLE)?;
+    let call = head.model_call(pipeline, io, Some(request));
+    if let Some(session) = call.session_key() {
+        pipeline.wait_for_usage(io, &session);
+    }
+
+    let continue_via = LazyCell::new(|| {
+        request.read_more_tool().map_or_else(|| head.continue_via.clone(), ContinueVia::Tool)
+    });
+    let new_call = |tool: &str| {
+        let (session, agent) = (call.session.clone(), call.agent.agent.clone());
+        let call =
+            Call { session, agent, ..head.requester.call(Seam::Provider, &head.route, tool) };
+        (call, continue_via.clone())
+    };
+    let results = request.results();
+    let forms = pipeline.blocking_forms(io, call.caller.as_deref(), &results, new_call);
+    let forms = forms.map_err(|error| {
+        tracing::error!(%error, "cannot keep the forms of results");
+        ProviderError::StoreUnavailable
+    })?;
+    let pages = results
+        .iter()
+        .zip(&forms)
+        .filter_map(|(result, form)| Some(result.edits(form.page()?, !form.drops_media)));
+    let mut edits: Vec<_> = pages.flatten().collect();
+
+    let usage_edit = request.ask_for_usage().filter(|_| pipeline.behavior().alters_traffic);
+    let hides_usage = usage_edit.is_some();
+    edits.extend(usage_edit);
+    let overrides = request.overrides(&edits);
+    let body =
+        (!edits.is_empty()).then(|| blocking_account(pipeline, io, splice::edited(json, edits)));
+    let request_bytes = body.as_ref().map_or(json.len(), Bytes::len) as u64;
+    Ok(Prepared {
+        body,
+        call: ModelCall { request_bytes, ..call },
+        level: None,
+        streams: head.endpoint.streams || request.streams(),
+        hides_usage,
+        keeps_state: request.keeps_state(),
+        output: request.output_limit(),
+        overrides,
+    })
+}
