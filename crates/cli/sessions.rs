@@ -5,7 +5,7 @@ use bytes::Bytes;
 use http::Method;
 use serde::de::DeserializeOwned;
 use weir_gate::{Blocking, Gate};
-use weir_session::{Ledger, Session, Summary, TeamView};
+use weir_session::{Ledger, Session, SessionSummary, TeamStatus};
 use weir_settings::printable;
 use weir_store::SessionKey;
 
@@ -36,7 +36,7 @@ impl<'a> SessionSource<'a> {
         })
     }
 
-    pub(crate) fn list(&self) -> Result<Vec<Summary>, Failure> {
+    pub(crate) fn list(&self) -> Result<Vec<SessionSummary>, Failure> {
         match self {
             Self::Local { exists: false, .. } => Ok(Vec::new()),
             Self::Local { gate, io, .. } => Ok(gate
@@ -49,14 +49,14 @@ impl<'a> SessionSource<'a> {
         }
     }
 
-    pub(crate) fn summary(&self, id: &str) -> Result<Option<Summary>, Failure> {
+    pub(crate) fn summary(&self, id: &str) -> Result<Option<SessionSummary>, Failure> {
         match self {
             Self::Local { .. } => Ok(self.find(id)?.map(|(_, session)| session.summary(id))),
             Self::Remote(remote) => get(remote, &format!("sessions/{}", segment(id))),
         }
     }
 
-    pub(crate) fn team(&self, id: &str) -> Result<Option<TeamView>, Failure> {
+    pub(crate) fn team(&self, id: &str) -> Result<Option<TeamStatus>, Failure> {
         match self {
             Self::Local { gate, io, .. } => Ok(self
                 .find(id)?

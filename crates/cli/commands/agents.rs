@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use weir_gate::Blocking;
-use weir_session::{ChildView, MAIN_AGENT, TeamView};
+use weir_session::{ChildStatus, MAIN_AGENT, TeamStatus};
 use weir_settings::printable;
 
 use crate::exit::Failure;
@@ -52,11 +52,11 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     }
 }
 
-fn tree(team: &TeamView) -> String {
+fn tree(team: &TeamStatus) -> String {
     let mut rows = Vec::new();
     let mut left: Vec<_> = team.agents.iter().collect();
     // A child whose parent is unknown, or is its own descendant, hangs from the main agent.
-    let is_top = |child: &ChildView| team.agents.iter().all(|other| other.id != child.parent);
+    let is_top = |child: &ChildStatus| team.agents.iter().all(|other| other.id != child.parent);
     branch(&mut left, &is_top, "", &mut rows);
     branch(&mut left, &|_| true, "", &mut rows);
 
@@ -80,10 +80,10 @@ fn tree(team: &TeamView) -> String {
 }
 
 fn branch<'a>(
-    left: &mut Vec<&'a ChildView>,
-    belongs: &dyn Fn(&ChildView) -> bool,
+    left: &mut Vec<&'a ChildStatus>,
+    belongs: &dyn Fn(&ChildStatus) -> bool,
     indent: &str,
-    rows: &mut Vec<(String, &'a ChildView)>,
+    rows: &mut Vec<(String, &'a ChildStatus)>,
 ) {
     let children: Vec<_> = left.extract_if(.., |child| belongs(child)).collect();
     for (index, &child) in children.iter().enumerate() {

@@ -89,7 +89,7 @@ fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
         policy.verify_pin(pin).map_err(Failure::usage)?;
     }
     let today = today();
-    let (notes, exemptions) = (policy.notes(today), policy.active_exemptions(today).count());
+    let (notes, exemptions) = (policy.warnings(today), policy.active_exemptions(today).count());
 
     if report.json {
         let notes = notes.iter().map(|note| {

@@ -50,7 +50,7 @@ pub(crate) struct Args {
 pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
     allocator::bound();
     args.read_variables();
-    let (Setup { config, gate: gate }, shared) = args.setup()?;
+    let (Setup { config, gate }, shared) = args.setup()?;
     let (capturing, workers) = (args.capturing.clone(), args.workers);
     let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
@@ -125,7 +125,7 @@ impl Args {
             tool_costs: config.tool_costs.clone(),
             ..GateConfig::new(shared.unverified_policy()?, issuer, config.limits.result_bytes)
         };
-        Ok((Setup { config, gate: gate }, shared))
+        Ok((Setup { config, gate }, shared))
     }
 
     /// The config, and a name for this deployment that outlives a restart.

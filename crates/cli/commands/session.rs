@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use weir_gate::Blocking;
-use weir_session::{Fill, Ledger, Summary};
+use weir_session::{ContextUsage, Ledger, SessionSummary};
 use weir_settings::printable;
 
 use crate::exit::Failure;
@@ -80,7 +80,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     }
 }
 
-fn list(summaries: &[Summary]) -> Result<(), Failure> {
+fn list(summaries: &[SessionSummary]) -> Result<(), Failure> {
     let width = summaries
         .iter()
         .map(|summary| printable(&summary.id).chars().count())
@@ -89,23 +89,36 @@ fn list(summaries: &[Summary]) -> Result<(), Failure> {
         "{:width$}  {:8}  {:>6}  {:>9}  {:>6}  UPDATED",
         "SESSION", "LEVEL", "USED", "TOKENS", "AGENTS"
     ))?;
-    summaries.iter().try_for_each(|Summary { id, fill, agents, updated, .. }| {
-        let (level, used, tokens) =
-            (fill.level.as_str(), percent(fill.used_percent), count(fill.tokens));
-        print(format_args!(
-            "{:width$}  {level:8}  {used:>6}  {tokens:>9}  {:>6}  {updated:.0}",
-            printable(id),
-            agents.len()
-        ))
-    })
+    summaries.iter().try_for_each(
+        |SessionSummary { id, context_usage, agents, updated, .. }| {
+            let (level, used, tokens) = (
+                context_usage.level.as_str(),
+                percent(context_usage.used_percent),
+                count(context_usage.tokens),
+            );
+            print(format_args!(
+                "{:width$}  {level:8}  {used:>6}  {tokens:>9}  {:>6}  {updated:.0}",
+                printable(id),
+                agents.len()
+            ))
+        },
+    )
 }
 
-fn show(summary: &Summary) -> Result<(), Failure> {
-    let Summary {
-        id, fill, model, cost_usd, requests, input_tokens, output_tokens, agents, ..
+fn show(summary: &SessionSummary) -> Result<(), Failure> {
+    let SessionSummary {
+        id,
+        context_usage,
+        model,
+        cost_usd,
+        requests,
+        input_tokens,
+        output_tokens,
+        agents,
+        ..
     } = summary;
     print(format_args!("session   {}", printable(id)))?;
-    print(format_args!("context   {}", measure(fill)))?;
+    print(format_args!("context   {}", measure(context_usage)))?;
     print(format_args!("model     {}", printable(model.as_deref().unwrap_or("-"))))?;
     print(format_args!(
         "requests  {requests}, with {input_tokens} tokens in and {output_tokens} out"
@@ -119,7 +132,7 @@ fn show(summary: &Summary) -> Result<(), Failure> {
         print(format_args!(
             "agent     {} ({state}): {}",
             printable(&agent.id),
-            measure(&agent.fill)
+            measure(&agent.context_usage)
         ))
     })
 }
@@ -134,7 +147,7 @@ fn pause(
         read => Some(read.with_context(|| format!("cannot read {}", shown(file)))?),
     };
     if let Some(existing) = existing.filter(|_| !force) {
-        if !Ledger::wrote(&String::from_utf8_lossy(&existing)) {
+        if !Ledger::is_generated(&String::from_utf8_lossy(&existing)) {
             return Err(anyhow!(
                 "{} is not a file that Weir wrote; name another with --file, or add --force",
                 shown(file)
@@ -178,13 +191,14 @@ fn read_ledger(file: &Path) -> anyhow::Result<Ledger> {
     Ok(Ledger::from_markdown(&markdown)?)
 }
 
-fn measure(fill: &Fill) -> String {
-    let (used, usable) = (percent(fill.used_percent), percent(fill.usable_percent));
+fn measure(context_usage: &ContextUsage) -> String {
+    let (used, usable) =
+        (percent(context_usage.used_percent), percent(context_usage.usable_percent));
     format!(
         "{}, {} of {} tokens ({used} used, {usable} of the usable)",
-        fill.level.as_str(),
-        count(fill.tokens),
-        count(fill.window)
+        context_usage.level.as_str(),
+        count(context_usage.tokens),
+        count(context_usage.window)
     )
 }
 

@@ -6,7 +6,7 @@ use anyhow::Context as _;
 use serde::Deserialize;
 use weir_gate::Blocking;
 use weir_policy::Context;
-use weir_session::{Fill, Level};
+use weir_session::{ContextUsage, Level};
 
 use crate::exit::Failure;
 use crate::output::print;
@@ -62,15 +62,17 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             .map_err(Failure::usage)?,
     };
     // A runtime that reports an empty window has just started or compacted, and knows better than Weir.
-    let fill = match (status.context_window, status.session_id) {
-        (Some(window), _) => window.fill(&args.shared.policy()?.context().unwrap_or_default()),
+    let context_usage = match (status.context_window, status.session_id) {
+        (Some(window), _) => {
+            window.context_usage(&args.shared.policy()?.context().unwrap_or_default())
+        }
         (None, Some(id)) => SessionSource::open(io, &args.remote, &args.shared)?
             .summary(&id)?
-            .map(|summary| summary.fill),
+            .map(|summary| summary.context_usage),
         (None, None) => None,
     };
     let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    fill.and_then(|fill| bar(fill, coloured)).map_or(Ok(()), print)
+    context_usage.and_then(|context_usage| bar(context_usage, coloured)).map_or(Ok(()), print)
 }
 
 fn read_status() -> anyhow::Result<Status> {
@@ -83,27 +85,27 @@ fn read_status() -> anyhow::Result<Status> {
 }
 
 impl Window {
-    fn fill(&self, context: &Context) -> Option<Fill> {
+    fn context_usage(&self, context: &Context) -> Option<ContextUsage> {
         let used =
             self.used_percentage.or(self.remaining_percentage.map(|remaining| 100.0 - remaining));
-        used.map(|used| Fill::at(used.max(0.0), context)).or_else(|| {
+        used.map(|used| ContextUsage::at(used.max(0.0), context)).or_else(|| {
             let Usage { input, cache_write, cache_read, output } = *self.current_usage.as_ref()?;
             let tokens = [input, cache_write, cache_read, output]
                 .into_iter()
                 .flatten()
                 .reduce(u64::saturating_add)?;
-            Some(Fill::of(tokens, self.context_window_size, context))
+            Some(ContextUsage::of(tokens, self.context_window_size, context))
         })
     }
 }
 
-fn bar(fill: Fill, coloured: bool) -> Option<String> {
-    let usable = fill.usable_percent?.min(100.0).round();
+fn bar(context_usage: ContextUsage, coloured: bool) -> Option<String> {
+    let usable = context_usage.usable_percent?.min(100.0).round();
     let cells: String = (1..=CELLS)
         .map(|cell| if f64::from(cell * 100 / CELLS) <= usable { '█' } else { '░' })
         .collect();
-    let line = format!("{cells} {usable:.0}% {}", fill.level.as_str());
-    let colour = match fill.level {
+    let line = format!("{cells} {usable:.0}% {}", context_usage.level.as_str());
+    let colour = match context_usage.level {
         Level::Unknown | Level::Ok => "32",
         Level::Warning => "33",
         Level::High => "38;5;208",

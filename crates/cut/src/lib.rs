@@ -33,5 +33,3 @@ pub use layout::{Layout, LayoutOptions};
 pub use notice::{ContinueVia, NoticeOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
 pub use query::{BadQuery, Query};
-pub use weir_json::pointer::member as member_pointer;
-pub use weir_json::{Document, Member, Span};

@@ -138,7 +138,7 @@ impl Control {
         let gate = self.current();
         gate.signer(io).key()?;
         gate.record_issuer(io)?;
-        gate.store(io).tend(SystemTime::now())
+        gate.store(io).maintain(SystemTime::now())
     }
 
     /// The metrics, in Prometheus's text format.

@@ -139,7 +139,7 @@ impl Token {
 
     /// The key of the token's cursor in the store. The key includes the signature, so a token that finds its
     /// cursor is one that Weir issued.
-    pub(crate) fn bookmark(&self) -> &[u8] {
+    pub(crate) fn cursor_key(&self) -> &[u8] {
         &self.0[POLICY..]
     }
 }

@@ -1,6 +1,6 @@
 //! Weir's policies: parse, validate, digest and match.
 //!
-//! The crate is pure: it reads no file and no clock. `docs/policy-v1.md` defines the format.
+//! The crate is pure: it reads no file and no clock. `docs/reference/policy-v1.md` defines the format.
 //!
 //! ```
 //! use weir_policy::Policy;

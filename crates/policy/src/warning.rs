@@ -25,7 +25,7 @@ pub enum Warning<'a> {
 
 impl Policy {
     /// Lists the parts of the policy that have no effect as of `today`.
-    pub fn notes(&self, today: Date) -> Vec<Warning<'_>> {
+    pub fn warnings(&self, today: Date) -> Vec<Warning<'_>> {
         let mut warnings = Vec::new();
         for (index, rule) in self.rules.iter().enumerate() {
             let mut earlier = self.rules[..index].iter();

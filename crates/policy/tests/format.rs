@@ -133,7 +133,7 @@ fn the_starter_is_valid_with_and_without_its_examples() {
 
 #[test]
 fn the_manuals_examples_load() {
-    let manual = include_str!("../../../docs/policy-v1.md");
+    let manual = include_str!("../../../docs/reference/policy-v1.md");
     let blocks = manual.split("```").filter_map(|block| block.strip_prefix("yaml"));
     let (whole, sections): (Vec<_>, Vec<_>) = blocks.partition(|block| block.contains("kind"));
     for section in sections {

@@ -161,5 +161,5 @@ exemptions: [{tool: patch, reason: r, owner: o, expires: 2027-02-28}]",
         },
         Warning::MicroContext,
     ];
-    assert_eq!(policy.notes(TODAY), expected);
+    assert_eq!(policy.warnings(TODAY), expected);
 }

@@ -79,7 +79,7 @@ pub(crate) struct CaseResult {
     pub(crate) evidence_on_page: Vec<Option<u64>>,
 }
 
-/// The figures of some cases. `docs/replay.md` defines each.
+/// The figures of some cases. `docs/guide/replay.md` defines each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     pub cases: usize,

@@ -94,7 +94,7 @@ impl Reloader {
                 cause: format!("the policy is {digest}, and {pin}"),
             }
         })?;
-        let needs_restart = config.keep_from_start(&self.initial);
+        let needs_restart = config.keep_startup_values(&self.initial);
         let gate = GateConfig { mode: config.mode, ..gate };
         config.check_exposure().map_err(|error| invalid(error.to_string()))?;
         live.reload(io, &config, gate).map_err(|error| invalid(error.to_string()))?;

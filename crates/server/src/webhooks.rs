@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_events::{AgentEvent, Event, Receipt, ReceiptId, Sink};
 use weir_gate::{Blocking, Control};
-use weir_session::{Action, ChildView, State};
+use weir_session::{Action, AgentState, ChildStatus};
 use weir_transport::client;
 
 use crate::app::App;
@@ -53,7 +53,7 @@ struct Payload<'a> {
     parent: &'a str,
     #[serde(rename = "type")]
     kind: &'a Option<String>,
-    state: State,
+    state: AgentState,
     tokens: u64,
     seconds: f64,
 }
@@ -78,14 +78,14 @@ impl Sink for WebhookSender {
         let Some((webhooks, signer)) = &*self.target.read() else { return };
         let (event, state, url) = match (&event.action, webhooks) {
             (Action::Started, Webhooks { started: Some(url), .. }) => {
-                ("subagent_started", State::Running, url)
+                ("subagent_started", AgentState::Running, url)
             }
             (Action::Completed { outcome }, Webhooks { completed: Some(url), .. }) => {
                 ("subagent_completed", *outcome, url)
             }
             _ => return,
         };
-        let ChildView { id: ref agent, ref parent, ref kind, tokens, seconds, .. } = **child;
+        let ChildStatus { id: ref agent, ref parent, ref kind, tokens, seconds, .. } = **child;
         let (id, time) = (receipt.id, Timestamp::now());
         let payload = Payload {
             event,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weir_policy::Context;
 
-use crate::{Fill, Level, Session};
+use crate::{ContextUsage, Level, Session};
 
 /// The id of the agent that a session starts with.
 pub const MAIN_AGENT: &str = "main";
@@ -23,7 +23,8 @@ pub struct Agent {
     /// The model of the latest turn.
     pub model: Option<String>,
     /// How full the context was after the latest turn.
-    pub fill: Fill,
+    #[serde(rename = "fill")]
+    pub context_usage: ContextUsage,
     pub turns: u64,
     /// The latest turn called a tool, so the agent has more to do.
     pub open: bool,
@@ -71,13 +72,16 @@ pub struct Turn {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LevelChange {
     pub from: Level,
-    pub to: Fill,
+    pub to: ContextUsage,
 }
 
 impl Session {
     /// How full an agent's context is. `None` is the main agent.
-    pub fn fill(&self, agent: Option<&str>) -> Fill {
-        self.agents.get(agent.unwrap_or(MAIN_AGENT)).map(|agent| agent.fill).unwrap_or_default()
+    pub fn context_usage(&self, agent: Option<&str>) -> ContextUsage {
+        self.agents
+            .get(agent.unwrap_or(MAIN_AGENT))
+            .map(|agent| agent.context_usage)
+            .unwrap_or_default()
     }
 
     /// Whether a request is a title, a summary or the like, whose size says nothing of any context.
@@ -88,13 +92,13 @@ impl Session {
     }
 
     /// Adds the cost of a turn or of a tool call, if the cost is known.
-    pub fn spend(&mut self, usd: Option<f64>, now: Timestamp) {
+    pub fn add_cost(&mut self, usd: Option<f64>, now: Timestamp) {
         self.updated = now;
         self.cost_usd = usd.map(|usd| usd + self.cost_usd.unwrap_or(0.0)).or(self.cost_usd);
     }
 
     /// Records a finished request, and returns the change of level that it caused, if any.
-    pub fn settle(
+    pub fn record_turn(
         &mut self,
         agent_ref: &AgentRef,
         turn: &Turn,
@@ -105,7 +109,7 @@ impl Session {
         self.requests += 1;
         self.input_tokens = self.input_tokens.saturating_add(input);
         self.output_tokens = self.output_tokens.saturating_add(output);
-        self.spend(turn.cost_usd, now);
+        self.add_cost(turn.cost_usd, now);
         if self.is_side_call(agent_ref) {
             return None;
         }
@@ -115,9 +119,9 @@ impl Session {
         agent.open = turn.calls_tools;
         agent.model.clone_from(&turn.model);
         let tokens = turn.context?;
-        let from = agent.fill.level;
-        agent.fill = Fill::of(tokens, turn.window, context);
-        (agent.fill.level != from).then_some(LevelChange { from, to: agent.fill })
+        let from = agent.context_usage.level;
+        agent.context_usage = ContextUsage::of(tokens, turn.window, context);
+        (agent.context_usage.level != from).then_some(LevelChange { from, to: agent.context_usage })
     }
 
     fn touch_agent(&mut self, agent_ref: &AgentRef, now: Timestamp) -> &mut Agent {
@@ -148,8 +152,8 @@ mod tests {
             context: tokens,
             ..Turn::default()
         };
-        session.settle(agent_ref, &turn, &Context::default(), Timestamp::UNIX_EPOCH);
-        session.fill(None).level
+        session.record_turn(agent_ref, &turn, &Context::default(), Timestamp::UNIX_EPOCH);
+        session.context_usage(None).level
     }
 
     #[test]
@@ -178,6 +182,9 @@ mod tests {
             let child = AgentRef { agent: Some(number.to_string()), ..AgentRef::default() };
             level_after(&mut session, &child, Some(1));
         }
-        assert_eq!((session.agents.len(), session.fill(None).level), (MAX_AGENTS, Level::Warning));
+        assert_eq!(
+            (session.agents.len(), session.context_usage(None).level),
+            (MAX_AGENTS, Level::Warning)
+        );
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The state of a sub-agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum AgentState {
     #[default]
     Planned,
     Running,
@@ -21,7 +21,7 @@ pub enum State {
     BudgetSpent,
 }
 
-impl State {
+impl AgentState {
     pub const ALL: [Self; 8] = [
         Self::Planned,
         Self::Running,
@@ -77,13 +77,13 @@ pub enum Action {
     },
     /// A child's run has ended, which happens once for each start. Other changes are `Changed`.
     Completed {
-        outcome: State,
+        outcome: AgentState,
     },
     Changed {
-        state: State,
+        state: AgentState,
     },
     Postmortem {
-        cause: Cause,
+        cause: FailureCause,
     },
     Refused {
         code: &'static str,
@@ -110,7 +110,7 @@ impl Action {
 /// Why a task failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
+pub enum FailureCause {
     OversizedScope,
     SerialDependency,
     UnboundedCollection,

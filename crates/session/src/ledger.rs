@@ -9,25 +9,25 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Ledger {
     /// What done means.
-    pub endpoint: Option<Entry>,
+    pub endpoint: Option<LedgerEntry>,
     /// Where the work stands.
-    pub state: Option<Entry>,
+    pub state: Option<LedgerEntry>,
     /// What has been decided.
-    pub decisions: Option<Entry>,
+    pub decisions: Option<LedgerEntry>,
     /// What has been made.
-    pub artifacts: Option<Entry>,
+    pub artifacts: Option<LedgerEntry>,
     /// What has been checked.
-    pub verification: Option<Entry>,
+    pub verification: Option<LedgerEntry>,
     /// What is in the way.
-    pub blockers: Option<Entry>,
+    pub blockers: Option<LedgerEntry>,
     /// What to do first.
-    pub next_action: Option<Entry>,
+    pub next_action: Option<LedgerEntry>,
 }
 
 /// One field of a ledger.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "each field must be a string or a list of strings")]
-pub enum Entry {
+pub enum LedgerEntry {
     Text(String),
     List(Vec<String>),
 }
@@ -50,7 +50,7 @@ impl Ledger {
     pub const MAX_BYTES: usize = 64 * 1024;
 
     /// Whether a file was written by [`Self::to_markdown`], and so may be written again.
-    pub fn wrote(markdown: &str) -> bool {
+    pub fn is_generated(markdown: &str) -> bool {
         markdown.lines().next() == Some(TITLE)
     }
 
@@ -60,11 +60,11 @@ impl Ledger {
         for (heading, entry) in HEADINGS.iter().zip(self.clone().fields()) {
             let body = match entry {
                 None => continue,
-                Some(Entry::List(items)) if items.is_empty() => EMPTY_LIST.to_owned(),
-                Some(Entry::List(items)) => {
+                Some(LedgerEntry::List(items)) if items.is_empty() => EMPTY_LIST.to_owned(),
+                Some(LedgerEntry::List(items)) => {
                     join_lines(items.iter().map(|item| format!("- {}", item.replace('\n', "\n  "))))
                 }
-                Some(Entry::Text(text)) => join_lines(text.lines().map(escaped)),
+                Some(LedgerEntry::Text(text)) => join_lines(text.lines().map(escaped)),
             };
             let _ = write!(markdown, "\n## {heading}\n\n{body}\n");
         }
@@ -98,7 +98,7 @@ impl Ledger {
         Ok(ledger)
     }
 
-    fn fields(&mut self) -> [&mut Option<Entry>; 7] {
+    fn fields(&mut self) -> [&mut Option<LedgerEntry>; 7] {
         let Self { endpoint, state, decisions, artifacts, verification, blockers, next_action } =
             self;
         [endpoint, state, decisions, artifacts, verification, blockers, next_action]
@@ -119,13 +119,13 @@ fn is_item(line: &str) -> bool {
     line.starts_with("- ") || line.starts_with("* ")
 }
 
-fn parse_entry(body: &str) -> Entry {
+fn parse_entry(body: &str) -> LedgerEntry {
     if body == EMPTY_LIST {
-        return Entry::List(Vec::new());
+        return LedgerEntry::List(Vec::new());
     }
     if !is_item(body) {
         let unescaped = |line: &str| line.strip_prefix('\\').unwrap_or(line).to_owned();
-        return Entry::Text(join_lines(body.lines().map(unescaped)));
+        return LedgerEntry::Text(join_lines(body.lines().map(unescaped)));
     }
     let mut items: Vec<String> = Vec::new();
     for line in body.lines().filter(|line| !line.is_empty()) {
@@ -136,7 +136,7 @@ fn parse_entry(body: &str) -> Entry {
             _ => items.push(line[2..].to_owned()),
         }
     }
-    Entry::List(items)
+    LedgerEntry::List(items)
 }
 
 #[cfg(test)]
@@ -147,10 +147,10 @@ mod tests {
     fn text_that_looks_like_markup_comes_back_as_it_was() {
         let tricky = "- not a list\n## Blockers\n\n\\back\n(none)";
         let ledger = Ledger {
-            state: Some(Entry::Text(tricky.to_owned())),
-            decisions: Some(Entry::List(vec![tricky.to_owned(), "plain".to_owned()])),
-            blockers: Some(Entry::List(Vec::new())),
-            next_action: Some(Entry::Text(EMPTY_LIST.to_owned())),
+            state: Some(LedgerEntry::Text(tricky.to_owned())),
+            decisions: Some(LedgerEntry::List(vec![tricky.to_owned(), "plain".to_owned()])),
+            blockers: Some(LedgerEntry::List(Vec::new())),
+            next_action: Some(LedgerEntry::Text(EMPTY_LIST.to_owned())),
             ..Ledger::default()
         };
         let markdown = ledger.to_markdown();

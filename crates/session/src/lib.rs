@@ -14,16 +14,16 @@ mod team;
 use std::collections::BTreeMap;
 
 pub use agents::{Agent, AgentRef, LevelChange, MAIN_AGENT, Turn};
-pub use events::{Action, Cause, SessionEvent, State};
+pub use events::{Action, AgentState, FailureCause, SessionEvent};
 use jiff::Timestamp;
-pub use ledger::{Entry, InvalidLedger, Ledger};
+pub use ledger::{InvalidLedger, Ledger, LedgerEntry};
 pub use loops::ToolCall;
-pub use pressure::{Fill, Level};
-pub use rules::{Refusal, Rules};
+pub use pressure::{ContextUsage, Level};
+pub use rules::{Refusal, SessionRules};
 use serde::{Deserialize, Serialize};
-pub use summary::{AgentSummary, Summary};
+pub use summary::{AgentSummary, SessionSummary};
 pub use team::{
-    ChildView, LEASE, Phase, Sizing, SlotDecision, SlotRequest, Task, TeamView, TokenUse,
+    ChildStatus, LEASE, Phase, Sizing, SlotDecision, SlotRequest, Task, TeamStatus, TokenUse,
 };
 
 /// Everything that is known of one session. Each module adds the methods for its own fields.
@@ -50,7 +50,7 @@ pub struct Session {
 
 impl Session {
     /// The events since the last call of this method.
-    pub fn take_happenings(&mut self) -> Vec<SessionEvent> {
+    pub fn take_events(&mut self) -> Vec<SessionEvent> {
         std::mem::take(&mut self.events)
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Refusal, Rules, Session};
+use crate::{Refusal, Session, SessionRules};
 
 /// Past this many agents, the session forgets the streak that has been idle longest.
 const MAX_STREAKS: usize = 256;
@@ -39,7 +39,7 @@ struct Streak {
 
 impl Session {
     /// Counts a call that is about to run, unless the call budget or the breaker refuses it.
-    pub fn call(&mut self, call: ToolCall<'_>, rules: &Rules<'_>) -> Result<(), Refusal> {
+    pub fn call(&mut self, call: ToolCall<'_>, rules: &SessionRules<'_>) -> Result<(), Refusal> {
         let used = self.loops.calls;
         let spent = rules.calls.and_then(|calls| match calls.budget() {
             Some(budget) if used >= budget => Some(Refusal::CallBudgetSpent),

@@ -64,7 +64,7 @@ impl Level {
 
 /// How much of a context window is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Fill {
+pub struct ContextUsage {
     /// The level, which follows from `used_percent`.
     pub level: Level,
     /// The percentage of the whole window.
@@ -77,7 +77,7 @@ pub struct Fill {
     pub window: Option<u64>,
 }
 
-impl Fill {
+impl ContextUsage {
     /// The usage of a `window` that holds `tokens`.
     #[expect(clippy::cast_precision_loss, reason = "a percentage needs few digits")]
     pub fn of(tokens: u64, window: Option<u64>, context: &Context) -> Self {
@@ -119,17 +119,17 @@ mod tests {
 
     #[test]
     fn a_level_starts_at_its_threshold_of_the_raw_percentage() {
-        let level = |tokens| Fill::of(tokens, Some(200_000), &Context::default()).level;
+        let level = |tokens| ContextUsage::of(tokens, Some(200_000), &Context::default()).level;
         let levels = [0, 79_999, 80_000, 129_999, 130_000, 160_000].map(level);
         assert_eq!(
             levels,
             [Level::Ok, Level::Ok, Level::Warning, Level::Warning, Level::High, Level::Critical]
         );
-        let half = Fill::of(100_000, Some(200_000), &Context::default());
+        let half = ContextUsage::of(100_000, Some(200_000), &Context::default());
         assert_eq!((half.used_percent, half.usable_percent), (Some(50.0), Some(59.88)));
         assert_eq!(
-            Fill::of(5, None, &Context::default()),
-            Fill { tokens: Some(5), ..Fill::default() }
+            ContextUsage::of(5, None, &Context::default()),
+            ContextUsage { tokens: Some(5), ..ContextUsage::default() }
         );
     }
 

@@ -5,7 +5,7 @@ use weir_policy::{AgentLimits, Breaker, Calls, Delegation};
 
 /// The policy's sections, and the moment at which they are applied.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Rules<'a> {
+pub struct SessionRules<'a> {
     pub delegation: Option<&'a Delegation>,
     pub calls: Option<&'a Calls>,
     pub breaker: Option<&'a Breaker>,
@@ -14,7 +14,7 @@ pub struct Rules<'a> {
     pub now: Timestamp,
 }
 
-impl<'a> Rules<'a> {
+impl<'a> SessionRules<'a> {
     /// How many of a turn's input `tokens` count towards a sub-agent's budget.
     pub(crate) fn counted_input(&self, tokens: u64) -> u64 {
         if self.delegation.is_some_and(Delegation::counts_input) { tokens } else { 0 }

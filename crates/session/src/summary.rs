@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fill, MAIN_AGENT, Session};
+use crate::{ContextUsage, MAIN_AGENT, Session};
 
 /// The answer to `GET /_weir/sessions/ID`. The context usage and the model are the main agent's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Summary {
+pub struct SessionSummary {
     pub id: String,
     #[serde(flatten)]
-    pub fill: Fill,
+    pub context_usage: ContextUsage,
     pub model: Option<String>,
     pub cost_usd: Option<f64>,
     pub requests: u64,
@@ -30,17 +30,17 @@ pub struct AgentSummary {
     pub kind: Option<String>,
     pub model: Option<String>,
     #[serde(flatten)]
-    pub fill: Fill,
+    pub context_usage: ContextUsage,
     pub turns: u64,
     pub open: bool,
 }
 
 impl Session {
-    pub fn summary(&self, id: &str) -> Summary {
+    pub fn summary(&self, id: &str) -> SessionSummary {
         let children = self.agents.iter().filter(|(id, _)| *id != MAIN_AGENT);
-        Summary {
+        SessionSummary {
             id: id.to_owned(),
-            fill: self.fill(None),
+            context_usage: self.context_usage(None),
             model: self.agents.get(MAIN_AGENT).and_then(|main| main.model.clone()),
             cost_usd: self.cost_usd,
             requests: self.requests,
@@ -53,7 +53,7 @@ impl Session {
                     parent: agent.parent.clone(),
                     kind: agent.kind.clone(),
                     model: agent.model.clone(),
-                    fill: agent.fill,
+                    context_usage: agent.context_usage,
                     turns: agent.turns,
                     open: agent.open,
                 })

@@ -26,7 +26,7 @@ pub use error::StoreError;
 pub use forms::{Forms, StoredForm};
 pub use metadata::Metadata;
 pub use payload::Payload;
-pub use results::{Bookmark, Charge, Charged, Found, ResultId, Results};
+pub use results::{Charge, ChargeOutcome, CursorEntry, ResultId, Results, StoredResult};
 pub use sessions::{SessionKey, SessionWrite, Sessions};
 pub use spool::Spool;
 pub use valkey::{InvalidStoreUrl, StoreUrl};
@@ -100,7 +100,7 @@ impl Store {
     }
 
     /// Atomically writes the file `name` in the folder of breadcrumbs.
-    pub fn leave_breadcrumb(&self, name: &str, contents: &[u8]) -> Result<()> {
+    pub fn write_breadcrumb(&self, name: &str, contents: &[u8]) -> Result<()> {
         let dir = self.spooler.dir();
         directory::create_private(&dir.breadcrumbs())?;
         Payload::in_memory(contents.to_vec()).stage(dir)?.persist(&dir.breadcrumbs().join(name))

@@ -8,19 +8,25 @@ use crate::error::Result;
 pub trait Metadata {
     /// Increments the counter `key` and returns true, unless that would pass `limit`. A new counter
     /// expires after `lifetime`.
-    fn draw(&self, key: &str, limit: u64, lifetime: Duration, now: SystemTime) -> Result<bool>;
+    fn try_increment(
+        &self,
+        key: &str,
+        limit: u64,
+        lifetime: Duration,
+        now: SystemTime,
+    ) -> Result<bool>;
 
     /// Whether the counter `key` is above zero.
-    fn has_drawn(&self, key: &str, now: SystemTime) -> Result<bool>;
+    fn has_count(&self, key: &str, now: SystemTime) -> Result<bool>;
 
     /// Deletes the counter `key`.
-    fn reset(&self, key: &str) -> Result<()>;
+    fn reset_count(&self, key: &str) -> Result<()>;
 
     /// Keeps a short `value` under `key` for as long as an idle session lasts.
-    fn put_note(&self, key: &str, value: &str, now: SystemTime) -> Result<()>;
+    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()>;
 
     /// The value under `key`, unless it has expired.
-    fn note(&self, key: &str, now: SystemTime) -> Result<Option<String>>;
+    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>>;
 
     /// Records the policy digest that `issuer` now issues tokens under.
     fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()>;

@@ -23,7 +23,7 @@ impl fmt::Display for ResultId {
 
 /// A cursor into a result, under the key that a token carries.
 #[derive(Clone, Copy, Debug)]
-pub struct Bookmark<'a> {
+pub struct CursorEntry<'a> {
     pub key: &'a [u8],
     /// The serialised cursor, which the store does not interpret.
     pub cursor: &'a str,
@@ -31,7 +31,7 @@ pub struct Bookmark<'a> {
 
 /// A stored result, as one request finds it.
 #[derive(Debug)]
-pub struct Found {
+pub struct StoredResult {
     pub payload: Payload,
     /// The record that was stored with the payload.
     pub record: String,
@@ -39,7 +39,7 @@ pub struct Found {
     /// What all readers of the result have spent so far.
     pub spent: Allowance,
     /// The cap under which the same request was answered before.
-    pub grant: Option<Cap>,
+    pub cap: Option<Cap>,
 }
 
 /// The cost of a page that is ready to send.
@@ -49,17 +49,17 @@ pub struct Charge<'a> {
     /// Identifies the request, so that a repeat is recognised.
     pub request: &'a [u8],
     /// The cap that the page was cut to.
-    pub grant: Cap,
+    pub cap: Cap,
     pub cost: Allowance,
     /// The most that may be spent on the result, this page included.
     pub limit: Allowance,
     /// The cursor that the page's token leads to.
-    pub bookmark: Bookmark<'a>,
+    pub next_cursor: CursorEntry<'a>,
 }
 
 /// The outcome of a [`Charge`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Charged {
+pub enum ChargeOutcome {
     /// The page may be sent. `free` marks a repeat that cost nothing, and `spent` is the new total.
     Accepted { free: bool, spent: Allowance },
     /// Too little is left. The value is what has been spent.
@@ -77,7 +77,7 @@ pub trait Results {
         id: ResultId,
         payload: &Payload,
         record: &str,
-        bookmark: Bookmark<'_>,
+        next_cursor: CursorEntry<'_>,
         now: SystemTime,
     ) -> Result<()>;
 
@@ -88,17 +88,17 @@ pub trait Results {
         cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>>;
+    ) -> Result<Option<StoredResult>>;
 
     /// The record of the result `id`, without its payload.
     fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>>;
 
     /// Charges for a page and stores its cursor, atomically across threads, processes and replicas.
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged>;
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome>;
 
     /// The size of all stored payloads.
     fn bytes(&self) -> Result<u64>;
 
     /// Drops what has expired. Success shows that a result could be stored.
-    fn tend(&self, now: SystemTime) -> Result<()>;
+    fn maintain(&self, now: SystemTime) -> Result<()>;
 }

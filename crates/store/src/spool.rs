@@ -80,11 +80,11 @@ impl Spooler {
 
 impl Spool {
     /// Bytes that a spool may hold outside the quota, so that small results never depend on large ones.
-    pub const FREE: usize = 64 * 1024;
+    pub const UNMETERED_BYTES: usize = 64 * 1024;
 
     /// Starts an unused spool with bytes that are already in memory.
     #[must_use]
-    pub fn holding(self, buffer: Vec<u8>) -> Self {
+    pub fn with_buffer(self, buffer: Vec<u8>) -> Self {
         Self { buffer, ..self }
     }
 
@@ -96,7 +96,7 @@ impl Spool {
     }
 
     /// Allocates for `size` bytes at once, within the limit. Growing by steps would copy them twice.
-    pub fn expect(&mut self, size: u64) {
+    pub fn reserve(&mut self, size: u64) {
         // A size that is only declared must not take the memory of others.
         if let Ok(size @ ..=MEMORY_LIMIT) = usize::try_from(size) {
             self.buffer.reserve_exact(size);
@@ -200,10 +200,10 @@ impl Spool {
 
     /// Charges `bytes` to the memory quota, or moves them to the disk if that quota is spent. If
     /// the disk has no room either, the bytes stay in memory uncharged.
-    pub fn shelve(mut self, bytes: Vec<u8>) -> Payload {
+    pub fn adopt(mut self, bytes: Vec<u8>) -> Payload {
         let size = bytes.len();
         let kept = Payload::in_memory(bytes);
-        if size <= Self::FREE || self.memory.try_grow_to(size) {
+        if size <= Self::UNMETERED_BYTES || self.memory.try_grow_to(size) {
             return kept.with_reservation(self.memory);
         }
         let moved = self.disk_space.try_grow_to(size).then(|| {
@@ -220,7 +220,7 @@ impl Spool {
             Disk::Spilled(..) => BATCH,
             Disk::Failed => self.memory_limit.max(FALLBACK_MEMORY_LIMIT),
         };
-        size <= Self::FREE || (size < limit && self.memory.try_grow_to(size))
+        size <= Self::UNMETERED_BYTES || (size < limit && self.memory.try_grow_to(size))
     }
 
     /// Reads the start of the spilled bytes back into memory, and frees their disk space.
@@ -232,8 +232,14 @@ impl Spool {
             return;
         };
         let wanted = written.min(FALLBACK_MEMORY_LIMIT);
-        let mut start =
-            vec![0; if self.memory.try_grow_to(wanted) { wanted } else { wanted.min(Self::FREE) }];
+        let mut start = vec![
+            0;
+            if self.memory.try_grow_to(wanted) {
+                wanted
+            } else {
+                wanted.min(Self::UNMETERED_BYTES)
+            }
+        ];
         if file.as_file().read_exact_at(&mut start, 0).is_err() {
             start.clear();
         }

@@ -140,6 +140,10 @@ fn each_dialect_has_its_own_fields_for_output() {
             3,
         ),
     ] {
+        #[expect(
+            clippy::redundant_closure_for_method_calls,
+            reason = "the method is not general over lifetimes"
+        )]
         let limit = with_request(path, body, |request| request.output_limit());
         assert_eq!(limit, OutputLimit { asked, least, answers }, "{path}");
     }

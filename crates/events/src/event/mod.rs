@@ -17,6 +17,10 @@ pub const BYTES_PER_TOKEN: u64 = 4;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the largest event is the commonest, and none is kept"
+)]
 pub enum Event {
     /// A long-running process has started.
     Start,

@@ -1,7 +1,7 @@
 //! What a model's turn used, and what became of a session's agents.
 
 use serde::Serialize;
-use weir_session::{ChildView, Fill, Level, SessionEvent};
+use weir_session::{ChildStatus, ContextUsage, Level, SessionEvent};
 use weir_wire::provider::Usage;
 
 /// Whose turn an event is about.
@@ -37,7 +37,7 @@ pub struct LevelEvent {
     pub from: Level,
     pub to: Level,
     #[serde(flatten)]
-    pub fill: Fill,
+    pub context_usage: ContextUsage,
 }
 
 #[serde_with::skip_serializing_none]
@@ -50,7 +50,7 @@ pub struct AgentEvent {
     pub applied: bool,
     /// The sub-agent's state, if it has just started or completed.
     #[serde(skip)]
-    pub child: Option<Box<ChildView>>,
+    pub child: Option<Box<ChildStatus>>,
 }
 
 /// An orchestrator's verdict on its whole task.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 use weir_store::StoreError;
 
-use super::record::StoredResult;
+use super::record::CommittedResult;
 
 /// Tells one result from all others, in every request that repeats it.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub(super) struct NewForm<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) drops_media: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) stored: Option<StoredResult>,
+    pub(super) stored: Option<CommittedResult>,
 }
 
 /// How a result was first sent. Every request repeats the page, so the page is found in the
@@ -41,7 +41,7 @@ pub struct Form {
     json: String,
     page: Option<Range<usize>>,
     /// The result behind the page, if it is no longer stored.
-    pub(super) expired: Option<StoredResult>,
+    pub(super) expired: Option<CommittedResult>,
 }
 
 impl Form {

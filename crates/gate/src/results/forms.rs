@@ -8,7 +8,7 @@ use weir_store::{StoreError, StoredForm};
 
 use super::Results;
 use super::form::{Form, FormKey, NewForm};
-use super::record::StoredResult;
+use super::record::CommittedResult;
 use crate::{log_failure, to_json};
 
 /// The form that is in the store after [`Results::put_form`].
@@ -37,9 +37,9 @@ impl Results<'_> {
         key: &FormKey,
         page: Option<&str>,
         keep_media: bool,
-        stored: Option<StoredResult>,
+        stored: Option<CommittedResult>,
     ) -> Result<FormWrite, StoreError> {
-        let result = stored.as_ref().map(StoredResult::id);
+        let result = stored.as_ref().map(CommittedResult::id);
         let form = to_json(&NewForm { page, drops_media: page.is_some() && !keep_media, stored });
         match self.store().put_form(&key.0, &form, result, SystemTime::now())? {
             None => Form::parse(form, false).map(FormWrite::Written),
@@ -54,11 +54,11 @@ impl Results<'_> {
         let Some(expired) = form.expired.as_ref().filter(|it| it.record.digest == *digest) else {
             return;
         };
-        let StoredResult { token, cursor, record, size, as_text } = expired;
+        let CommittedResult { token, cursor, record, size, as_text } = expired;
         let mut text = text(*as_text).into_bytes();
         if text.len() >= *size {
             text.truncate(*size);
-            let (payload, _) = self.gate.spool().holding(text).finish();
+            let (payload, _) = self.gate.spool().with_buffer(text).finish();
             log_failure("restore a result", self.put(*token, &payload, record, cursor));
         }
     }

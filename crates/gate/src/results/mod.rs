@@ -9,14 +9,14 @@ mod record;
 use std::time::{Duration, SystemTime};
 
 use weir_policy::Exemption;
-use weir_store::{Bookmark, Payload, ResultId, Store, StoreError};
+use weir_store::{CursorEntry, Payload, ResultId, Store, StoreError};
 
 pub use self::error::ReadError;
 pub use self::form::{Form, FormKey};
 pub use self::forms::FormWrite;
 pub use self::read::{ReadRequest, Reader, Reservation};
+pub use self::record::CommittedResult;
 use self::record::Record;
-pub use self::record::StoredResult;
 use crate::blocking::Blocking;
 use crate::call::Call;
 use crate::decision::{PagePlan, reads_as_text};
@@ -55,7 +55,7 @@ impl<'a> Results<'a> {
         let key = to_json(&("exemption", policy, mode, exemption.scope(), exemption));
         let days_left = today().duration_until(exemption.expires).unsigned_abs();
         let lifetime = days_left + Duration::from_hours(48);
-        let counted = self.store().draw(&key, calls, lifetime, SystemTime::now());
+        let counted = self.store().try_increment(&key, calls, lifetime, SystemTime::now());
         log_failure("count an exemption's calls", counted).unwrap_or(false)
     }
 
@@ -80,7 +80,7 @@ impl<'a> Results<'a> {
         text: &Payload,
         meta: &ResultMeta,
         form: Option<&FormKey>,
-    ) -> (Reply, Option<StoredResult>) {
+    ) -> (Reply, Option<CommittedResult>) {
         let PagePlan { layout, draft, cap, allowance, losses, remarks, .. } = page;
         let record = Record {
             digest: *self.gate.policy().digest(),
@@ -106,7 +106,7 @@ impl<'a> Results<'a> {
         let reply = Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
         let as_text = reads_as_text(&self.gate.policy().terms(&call.route, call.tool()));
         let size = text.len();
-        (reply, token.map(|token| StoredResult { token, cursor, record, size, as_text }))
+        (reply, token.map(|token| CommittedResult { token, cursor, record, size, as_text }))
     }
 
     fn put(
@@ -116,7 +116,7 @@ impl<'a> Results<'a> {
         record: &Record,
         cursor: &str,
     ) -> Result<(), StoreError> {
-        let bookmark = Bookmark { key: token.bookmark(), cursor };
+        let bookmark = CursorEntry { key: token.cursor_key(), cursor };
         self.store().put(token.result(), text, &to_json(record), bookmark, SystemTime::now())
     }
 

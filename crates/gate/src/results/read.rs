@@ -10,7 +10,7 @@ use sha2::{Digest as _, Sha256};
 use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Query};
 use weir_events::{Continuation, ContinuationEvent, Seam};
 use weir_policy::{Allowance, Cap, MIN_CAP_BYTES};
-use weir_store::{Bookmark, Charge, Charged, Found, ResultId};
+use weir_store::{Charge, ChargeOutcome, CursorEntry, ResultId, StoredResult};
 
 use super::Results;
 use super::error::ReadError;
@@ -46,7 +46,7 @@ pub struct Reservation<'a> {
     result: ResultId,
     /// Identifies the request, so that the store knows a repeat.
     request_key: [u8; 32],
-    found: Found,
+    found: StoredResult,
     record: Record,
     cursor: Cursor,
     query: &'a Query,
@@ -64,7 +64,8 @@ impl Results<'_> {
     ) -> Result<Reservation<'a>, ReadError> {
         let token = Token::parse(request.token.trim()).ok_or(ReadError::InvalidToken)?;
         let query = request.query.as_ref();
-        let hash = Sha256::new().chain_update(token.bookmark()).chain_update(to_json(&query.ok()));
+        let hash =
+            Sha256::new().chain_update(token.cursor_key()).chain_update(to_json(&query.ok()));
         let request_key: [u8; 32] = hash.finalize().into();
         let (found, record) = self.open(&token, &request_key, request)?;
         event.route = Some(record.route.clone());
@@ -80,7 +81,7 @@ impl Results<'_> {
         let limit = record.limit(cursor.is_query() || !query.is_empty());
         // A page shrinks to what is left, and a repeated request gets the size that it had before.
         let left = limit.saturating_sub(found.spent);
-        let cap = found.grant.unwrap_or(Cap {
+        let cap = found.cap.unwrap_or(Cap {
             bytes: record.cap.bytes.min(left.bytes),
             items: record.cap.items.min(left.items),
         });
@@ -115,21 +116,21 @@ impl Results<'_> {
         let charge = Charge {
             result,
             request: &reservation.request_key,
-            grant: cap,
+            cap,
             cost: Allowance { bytes: amount.bytes, items: amount.items.unwrap_or(0), pages: 1 },
             limit,
-            bookmark: Bookmark { key: token.bookmark(), cursor: &next },
+            next_cursor: CursorEntry { key: token.cursor_key(), cursor: &next },
         };
         match self.store().charge(&charge, SystemTime::now()).map_err(ReadError::store_failed)? {
-            Charged::Accepted { free, spent } => {
+            ChargeOutcome::Accepted { free, spent } => {
                 event.delivered = Some(amount.with_token_estimate());
                 event.charged = !free;
                 event.remaining = Some(record.allowance.saturating_sub(spent));
                 Ok(Some(reply))
             }
-            Charged::Stale => Ok(None),
-            Charged::Declined(spent) if spent != reservation.found.spent => Ok(None),
-            Charged::Declined(spent) => {
+            ChargeOutcome::Stale => Ok(None),
+            ChargeOutcome::Declined(spent) if spent != reservation.found.spent => Ok(None),
+            ChargeOutcome::Declined(spent) => {
                 let left = record.allowance.saturating_sub(spent);
                 event.remaining = Some(left);
                 let can_query =
@@ -145,14 +146,14 @@ impl Results<'_> {
         token: &Token,
         request_key: &[u8],
         ReadRequest { reader, seam, .. }: &ReadRequest,
-    ) -> Result<(Found, Record), ReadError> {
+    ) -> Result<(StoredResult, Record), ReadError> {
         let (store, digest) = (self.store(), self.gate.policy().digest());
         let signed = self.secret().map_err(ReadError::store_failed)?.signed(token);
         let is_client = matches!(reader, Reader::Client { .. });
         if is_client && !signed {
             return Err(ReadError::InvalidToken);
         }
-        let found = store.find(token.result(), token.bookmark(), request_key, SystemTime::now());
+        let found = store.find(token.result(), token.cursor_key(), request_key, SystemTime::now());
         let found = found.map_err(ReadError::store_failed)?.ok_or(match signed {
             false => ReadError::InvalidToken,
             true if is_client && !token.names_policy(digest) => ReadError::PolicyChanged,

@@ -48,7 +48,7 @@ impl Record {
 
 /// A result that has been stored: everything but its text that it takes to store it again.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct StoredResult {
+pub struct CommittedResult {
     pub(super) token: Token,
     pub(super) cursor: String,
     pub(super) record: Record,
@@ -56,7 +56,7 @@ pub struct StoredResult {
     pub(super) as_text: bool,
 }
 
-impl StoredResult {
+impl CommittedResult {
     pub fn id(&self) -> ResultId {
         self.token.result()
     }

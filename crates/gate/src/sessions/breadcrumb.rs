@@ -13,7 +13,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 pub(super) fn leave_if_critical(store: &Store, key: &SessionKey, session: &Session) {
     let is_critical = |agent: &Agent| {
-        agent.fill.level == Level::Critical && (agent.open || agent.parent.is_none())
+        agent.context_usage.level == Level::Critical && (agent.open || agent.parent.is_none())
     };
     if !session.agents.values().any(is_critical) {
         return;
@@ -22,7 +22,7 @@ pub(super) fn leave_if_critical(store: &Store, key: &SessionKey, session: &Sessi
     summary.agents.retain(|agent| agent.open);
     let mut breadcrumb = json!(summary);
     breadcrumb["ledger"] = json!(session.ledger);
-    let written = store.leave_breadcrumb(&file_name(key), format!("{breadcrumb:#}\n").as_bytes());
+    let written = store.write_breadcrumb(&file_name(key), format!("{breadcrumb:#}\n").as_bytes());
     log_failure("write a breadcrumb", written);
 }
 

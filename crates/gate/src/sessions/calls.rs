@@ -44,7 +44,7 @@ impl Sessions<'_> {
     }
 
     pub fn add_cost(self, key: &SessionKey, usd: f64) {
-        let added = self.update(key, |session| session.spend(Some(usd), Timestamp::now()));
+        let added = self.update(key, |session| session.add_cost(Some(usd), Timestamp::now()));
         log_failure("add to a session's cost", added);
     }
 }

@@ -11,7 +11,9 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use weir_events::{AgentEvent, Event};
 use weir_policy::Mode;
-use weir_session::{Action, Ledger, Level, Refusal, Rules, Session, SessionEvent, TeamView};
+use weir_session::{
+    Action, Ledger, Level, Refusal, Session, SessionEvent, SessionRules, TeamStatus,
+};
 use weir_store::{SessionKey, SessionWrite, Store, StoreError};
 
 pub use self::tasks::{Orchestrator, TaskCommand, Tasks};
@@ -60,11 +62,15 @@ impl<'a> Sessions<'a> {
 
     /// An agent's level, which is unknown if the store fails.
     pub fn level(self, key: &SessionKey, agent: Option<&str>) -> Level {
-        self.get(key).ok().flatten().map(|session| session.fill(agent).level).unwrap_or_default()
+        self.get(key)
+            .ok()
+            .flatten()
+            .map(|session| session.context_usage(agent).level)
+            .unwrap_or_default()
     }
 
     /// A session's sub-agents as they are now.
-    pub fn team(self, key: &SessionKey) -> Result<Option<TeamView>, StoreError> {
+    pub fn team(self, key: &SessionKey) -> Result<Option<TeamStatus>, StoreError> {
         Ok(self.get(key)?.map(|mut session| {
             session.tick(Timestamp::now());
             session.team()
@@ -98,7 +104,7 @@ impl<'a> Sessions<'a> {
             (session.updated != Timestamp::default()).then(|| to_store(session))
         })?;
         let (mut session, outcome) = last.expect("a store runs the change at least once")?;
-        for event in session.take_happenings() {
+        for event in session.take_events() {
             self.record(key.caller.clone(), Some(key.id.clone()), event, Some(&session));
         }
         breadcrumb::leave_if_critical(self.store(), key, &session);
@@ -109,7 +115,7 @@ impl<'a> Sessions<'a> {
     fn update_team<T>(
         self,
         key: &SessionKey,
-        change: impl Fn(&mut Session, &Rules<'_>) -> T,
+        change: impl Fn(&mut Session, &SessionRules<'_>) -> T,
     ) -> Result<T, StoreError> {
         self.update(key, |session| {
             let rules = self.rules();
@@ -139,9 +145,9 @@ impl<'a> Sessions<'a> {
         }));
     }
 
-    fn rules(self) -> Rules<'a> {
+    fn rules(self) -> SessionRules<'a> {
         let (policy, is_on) = (self.gate.policy(), self.gate.mode() != Mode::Off);
-        Rules {
+        SessionRules {
             delegation: policy.delegation().filter(|_| is_on),
             calls: policy.calls().filter(|_| is_on),
             breaker: policy.breaker().filter(|_| is_on),
@@ -159,7 +165,7 @@ fn to_store(session: &Session) -> SessionWrite {
     let since_epoch = |due: Timestamp| due.duration_since(Timestamp::UNIX_EPOCH).unsigned_abs();
     SessionWrite {
         document: to_json(session),
-        level: session.fill(None).level.as_str(),
+        level: session.context_usage(None).level.as_str(),
         agents: to_json(&session.states()),
         due: session.next_timeout().map(|due| SystemTime::UNIX_EPOCH + since_epoch(due)),
     }

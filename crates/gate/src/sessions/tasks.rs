@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use weir_events::{Event, OutcomeEvent};
-use weir_session::{Cause, ChildView, Entry, Refusal, Task};
+use weir_session::{ChildStatus, FailureCause, LedgerEntry, Refusal, Task};
 use weir_store::SessionKey;
 
 use super::{SessionError, Sessions};
@@ -40,7 +40,7 @@ pub enum TaskCommand {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Plan {
+struct PlanBody {
     tasks: Vec<Task>,
 }
 
@@ -51,8 +51,8 @@ struct Report {
     result: String,
     evidence: Vec<String>,
     details: Option<Box<RawValue>>,
-    risks: Option<Entry>,
-    next_step: Option<Entry>,
+    risks: Option<LedgerEntry>,
+    next_step: Option<LedgerEntry>,
 }
 
 #[derive(Deserialize)]
@@ -69,21 +69,21 @@ struct Verification {
 struct Postmortem {
     #[serde(default)]
     parent_key: String,
-    cause: Cause,
+    cause: FailureCause,
     change: String,
     tasks: Vec<Task>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Outcome {
+struct OutcomeBody {
     success: bool,
 }
 
 #[derive(Serialize)]
-struct TaskView {
+struct TaskStatus {
     #[serde(flatten)]
-    child: ChildView,
+    child: ChildStatus,
     report: Option<Box<RawValue>>,
 }
 
@@ -91,7 +91,7 @@ struct TaskView {
 struct Listing {
     #[serde(skip_serializing_if = "Option::is_none")]
     parent_key: Option<String>,
-    tasks: Vec<TaskView>,
+    tasks: Vec<TaskStatus>,
 }
 
 impl Gate {
@@ -114,14 +114,14 @@ impl Tasks<'_> {
         let id = match command {
             TaskCommand::List => return self.listing(key, None, |_| true),
             TaskCommand::Outcome => {
-                let outcome @ Outcome { success } = parse(body)?;
+                let outcome @ OutcomeBody { success } = parse(body)?;
                 let (SessionKey { caller, id: session }, agent) = (key.clone(), from.agent.clone());
                 let event = OutcomeEvent { caller, session, agent, success };
                 sessions.gate.events().record(Event::Outcome(event));
                 return Ok(to_json(&outcome));
             }
             TaskCommand::Plan => {
-                let Plan { tasks } = parse(body)?;
+                let PlanBody { tasks } = parse(body)?;
                 let (parent_key, ids) = (hex::encode(rand::random::<[u8; 16]>()), ids(&tasks));
                 sessions.update_team(key, |session, rules| {
                     session.plan(tasks.clone(), by, &hash(&parent_key), rules)
@@ -154,7 +154,7 @@ impl Tasks<'_> {
                     .map(|()| id)?
             }
         };
-        Ok(to_json(&self.views(key, |own| own == id)?.pop().ok_or(Refusal::UnknownTask)?))
+        Ok(to_json(&self.statuses(key, |own| own == id)?.pop().ok_or(Refusal::UnknownTask)?))
     }
 
     /// The report is stored before the state says that there is one.
@@ -186,25 +186,28 @@ impl Tasks<'_> {
         parent_key: Option<String>,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<String, SessionError> {
-        Ok(to_json(&Listing { parent_key, tasks: self.views(key, wanted)? }))
+        Ok(to_json(&Listing { parent_key, tasks: self.statuses(key, wanted)? }))
     }
 
-    fn views(
+    fn statuses(
         self,
         key: &SessionKey,
         wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<TaskView>, SessionError> {
+    ) -> Result<Vec<TaskStatus>, SessionError> {
         let children = self.0.team(key)?.unwrap_or_default().agents.into_iter();
-        let view = |child: ChildView| {
+        let status = |child: ChildStatus| {
             // A page of text, which a rule's `view` can make of a report, is given as a string.
             let as_json = |page: String| {
                 RawValue::from_string(page.clone())
                     .or_else(|_| serde_json::value::to_raw_value(&json!(page)))
                     .ok()
             };
-            Ok(TaskView { report: self.0.store().report(key, &child.id)?.and_then(as_json), child })
+            Ok(TaskStatus {
+                report: self.0.store().report(key, &child.id)?.and_then(as_json),
+                child,
+            })
         };
-        children.filter(|child| child.task.is_some() && wanted(&child.id)).map(view).collect()
+        children.filter(|child| child.task.is_some() && wanted(&child.id)).map(status).collect()
     }
 }
 

@@ -30,7 +30,8 @@ impl Sessions<'_> {
         if let Some(id) = &report.background {
             report.usage?;
             let key = to_json(&("response", &call.route, id));
-            let is_first = self.store().draw(&key, 1, BACKGROUND_LIFETIME, SystemTime::now());
+            let is_first =
+                self.store().try_increment(&key, 1, BACKGROUND_LIFETIME, SystemTime::now());
             is_first.unwrap_or(true).then_some(())?;
         }
         let turn = priced_turn(&self.gate.config.models, call, report);
@@ -38,15 +39,15 @@ impl Sessions<'_> {
         let in_session = call.session_key().and_then(|key| {
             let updated = self.update(&key, |session| {
                 let side_call = session.is_side_call(&call.agent);
-                let change = session.settle(&call.agent, &turn, &context, Timestamp::now());
-                (side_call, change, session.fill(call.agent.agent.as_deref()).level)
+                let change = session.record_turn(&call.agent, &turn, &context, Timestamp::now());
+                (side_call, change, session.context_usage(call.agent.agent.as_deref()).level)
             });
             log_failure("settle a session", updated)
         });
 
         let side_call = in_session.map_or(call.agent.auxiliary, |(side_call, ..)| side_call);
         let (tokens, estimated) = tokens(call, report);
-        let is_last_word = report.is_finished && !turn.calls_tools && !side_call;
+        let is_final_turn = report.is_finished && !turn.calls_tools && !side_call;
         let Turn { model, cost_usd, .. } = turn;
         let (events, reported) = (self.gate.events(), report.usage);
         let usage = UsageEvent {
@@ -59,15 +60,15 @@ impl Sessions<'_> {
             reported,
         };
         events.record(Event::Usage(usage));
-        if let Some((_, Some(LevelChange { from, to: fill }), _)) = in_session {
+        if let Some((_, Some(LevelChange { from, to: context_usage }), _)) = in_session {
             events.record(Event::Level(LevelEvent {
                 origin: origin(call),
                 from,
-                to: fill.level,
-                fill,
+                to: context_usage.level,
+                context_usage,
             }));
         }
-        let used = TokenUse { input: tokens.all_input(), output: tokens.output, is_last_word };
+        let used = TokenUse { input: tokens.all_input(), output: tokens.output, is_final_turn };
         Some(TurnOutcome { level: in_session.map(|(.., level)| level), used })
     }
 }

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Blocking, Form, FormKey, FormWrite, Reply, ResultMeta, StoredResult};
+use weir_gate::{Blocking, CommittedResult, Form, FormKey, FormWrite, Reply, ResultMeta};
 use weir_store::{Payload, StoreError};
 
 use super::CallGuard;
@@ -100,9 +100,8 @@ impl CallGuard {
 
     fn decide(self, result: Received) -> Decided {
         let behavior = self.behavior();
-        let decoded = result.decoded().filter(|_| behavior.applies_policy);
-        let plan =
-            decoded.map(|decoded| decision::decide(&self.terms(), &self.admission, &decoded));
+        let input = result.decoded().filter(|_| behavior.applies_policy);
+        let plan = input.map(|input| decision::decide(&self.terms(), &self.admission, &input));
         let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
             let hash = result.original.as_ref().map(|bytes| hex::encode(Sha256::digest(bytes)));
             let (requested, cap) = (Some(requested), Some(cap));
@@ -149,12 +148,13 @@ impl Decided {
         self.record()
     }
 
-    fn commit(&mut self, io: Blocking, form: Option<&FormKey>) -> Option<StoredResult> {
+    fn commit(&mut self, io: Blocking, form: Option<&FormKey>) -> Option<CommittedResult> {
         let (page, text) = self.uncommitted.take().zip(self.result.text())?;
         let results = self.guard.pipeline.gate().results(io);
         let (reply, stored) =
             results.commit(self.guard.call(), *page, text, &self.result.meta, form);
-        self.outcome.continuation = Some(Continuation::to(stored.as_ref().map(StoredResult::id)));
+        self.outcome.continuation =
+            Some(Continuation::to(stored.as_ref().map(CommittedResult::id)));
         self.reply = Some(reply);
         stored
     }

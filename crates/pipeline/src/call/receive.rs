@@ -43,7 +43,7 @@ impl CallGuard {
             text.truncate(text.floor_char_boundary(limit));
             buffer.truncation = Some(Truncation::Limit);
         }
-        buffer.spool = buffer.spool.map(|spool| spool.holding(text.into_bytes()));
+        buffer.spool = buffer.spool.map(|spool| spool.with_buffer(text.into_bytes()));
         buffer
     }
 }
@@ -52,7 +52,7 @@ impl ResultBuffer {
     /// Makes room for a result that declares its size.
     pub fn reserve(&mut self, size: u64) {
         if let Some(spool) = &mut self.spool {
-            spool.expect(size);
+            spool.reserve(size);
         }
     }
 

@@ -49,7 +49,7 @@ impl Pipeline {
             return Ok(SlotGrant::default());
         };
         let (id, input) = (rand::random(), call.estimated_input_tokens());
-        let request = SlotRequest { id, speaker: call.agent.clone(), output, input };
+        let request = SlotRequest { id, agent_ref: call.agent.clone(), output, input };
         let lease = Lease { pipeline: self.clone(), session, id };
         let mut guard = SlotGuard { lease: Some(lease.clone()), heartbeat: None };
         loop {
@@ -63,7 +63,7 @@ impl Pipeline {
             (decision, guard) = asking.await;
             match decision {
                 Ok(SlotDecision::Wait) => drop(tokio::time::timeout(POLL_INTERVAL, moved).await),
-                Ok(SlotDecision::Go { limit, model }) => {
+                Ok(SlotDecision::Granted { limit, model }) => {
                     self.shared.queue_moved.notify_waiters();
                     guard.heartbeat =
                         Some(AbortOnDropHandle::new(tokio::spawn(lease.keep_alive())));

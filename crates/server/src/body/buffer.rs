@@ -22,7 +22,7 @@ pub(crate) enum Buffered {
 impl BodyBuffer {
     pub(crate) fn new(pipeline: &Pipeline, declared: Option<u64>) -> Self {
         let mut spool = pipeline.gate().spool().transient();
-        spool.expect(declared.unwrap_or(0));
+        spool.reserve(declared.unwrap_or(0));
         Self { spool, has_room: true }
     }
 
@@ -84,7 +84,7 @@ impl Buffered {
 /// Counts a message that Weir made against the shared bounds, for as long as it waits to go out. It
 /// moves to the disk if the memory is taken.
 pub(crate) async fn account(pipeline: &Pipeline, message: String) -> Bytes {
-    if message.len() <= Spool::FREE {
+    if message.len() <= Spool::UNMETERED_BYTES {
         return message.into();
     }
     let pipeline = pipeline.clone();
@@ -92,5 +92,5 @@ pub(crate) async fn account(pipeline: &Pipeline, message: String) -> Bytes {
 }
 
 pub(crate) fn blocking_account(pipeline: &Pipeline, _: Blocking, message: Vec<u8>) -> Bytes {
-    Bytes::from_owner(pipeline.gate().spool().shelve(message))
+    Bytes::from_owner(pipeline.gate().spool().adopt(message))
 }

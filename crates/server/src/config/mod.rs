@@ -1,6 +1,6 @@
 //! The server's settings: read from a file, checked, and ready for requests to use.
 //!
-//! `docs/config.md` describes every key.
+//! `docs/reference/config.md` describes every key.
 
 mod address;
 mod compile;
@@ -25,7 +25,7 @@ use weir_store::StoreUrl;
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
 pub use self::key::Key;
 pub use self::limits::Limits;
-pub use self::route::{ContinueWith, InvalidKind, Kind, NoticePlace, Route};
+pub use self::route::{ContinueWith, InvalidKind, Kind, NoticeLocation, Route};
 
 /// Validated settings. Paths from a file are already resolved against its directory.
 #[derive(Clone, Debug)]
@@ -160,7 +160,7 @@ impl Config {
 
     /// Restores from `startup` the values that a running process cannot change, and returns the
     /// keys that differed.
-    pub(crate) fn keep_from_start(&mut self, startup: &Self) -> Vec<&'static str> {
+    pub(crate) fn keep_startup_values(&mut self, startup: &Self) -> Vec<&'static str> {
         let mut differed = Vec::new();
         macro_rules! keep {
             ($($($key:ident).+),+ $(,)?) => {$(

@@ -11,7 +11,7 @@ use super::address::{Address, Host, HostPattern, Origin};
 use super::path::FilePath;
 use super::route::ToolMapping;
 use super::secret::Secret;
-use super::{ContinueWith, Kind, Limits, NoticePlace};
+use super::{ContinueWith, Kind, Limits, NoticeLocation};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -94,7 +94,7 @@ pub(super) struct Route {
     #[serde(default)]
     pub(super) follow_hosts: Vec<HostPattern>,
     #[serde(default)]
-    pub(super) notice: NoticePlace,
+    pub(super) notice: NoticeLocation,
     pub(super) ca_file: Option<FilePath>,
     #[serde(default)]
     pub(super) http2: bool,

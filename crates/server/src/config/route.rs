@@ -23,7 +23,7 @@ pub struct Route {
     /// Where Weir follows redirects itself: `host`, `host:port` or `*.suffix`, in lower case.
     pub follow_hosts: Vec<String>,
     /// Where a cut JSON result's notice goes.
-    pub notice: NoticePlace,
+    pub notice: NoticeLocation,
     /// Further root certificates, as PEM.
     pub ca_file: Option<PathBuf>,
     /// Speak HTTP/2 to a cleartext upstream without asking.
@@ -44,7 +44,7 @@ impl Route {
             upstream,
             headers: HeaderMap::new(),
             follow_hosts: Vec::new(),
-            notice: NoticePlace::default(),
+            notice: NoticeLocation::default(),
             ca_file: None,
             http2: false,
             announce: false,
@@ -131,7 +131,7 @@ impl TryFrom<String> for ContinueWith {
 /// Where a cut JSON result's notice goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub enum NoticePlace {
+pub enum NoticeLocation {
     /// In the JSON, where a model reads it.
     #[default]
     Body,
@@ -139,7 +139,7 @@ pub enum NoticePlace {
     Header,
 }
 
-impl TryFrom<String> for NoticePlace {
+impl TryFrom<String> for NoticeLocation {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

@@ -83,7 +83,7 @@ routes:
     let [deep, shallow, root] = &config.routes[..] else { panic!("{:?}", config.routes) };
     assert_eq!([&deep.prefix, &shallow.prefix, &root.prefix], ["/a/b", "/a", ""]);
     assert_eq!(deep.follow_hosts, ["*.cdn.net", "h:1"]);
-    assert_eq!((deep.notice, shallow.notice), (NoticePlace::Header, NoticePlace::Body));
+    assert_eq!((deep.notice, shallow.notice), (NoticeLocation::Header, NoticeLocation::Body));
     assert_eq!((root.upstream.to_string().as_str(), root.http2), ("http://[::1]:80/base", true));
 }
 
@@ -262,14 +262,16 @@ fn the_example_config_pins_the_example_policy() {
 
 #[test]
 fn the_manual_has_a_working_example_and_the_real_limits() {
-    let manual = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/config.md"));
+    let manual =
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/config.md"));
     let example = manual.split("```").find_map(|block| block.strip_prefix("yaml")).unwrap();
     assert_eq!(
         load(example).unwrap().routes[0].tool(&Method::GET, "/repos/a/b/issues"),
         "list_issues"
     );
 
-    let manual = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/limits.md"));
+    let manual =
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/limits.md"));
     let rows = manual.lines().filter(|line| line.starts_with("| `"));
     let cells = rows.map(|row| {
         row.split('|').map(|cell| cell.trim_matches([' ', '`', '*'])).collect::<Vec<_>>()

@@ -5,8 +5,8 @@
 
 mod plan;
 mod slots;
+mod status;
 mod tasks;
-mod view;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use self::plan::{Phase, Sizing, Task};
 pub use self::slots::{LEASE, SlotDecision, SlotRequest, TokenUse};
 use self::slots::{Lease, Waiter};
-pub use self::view::{ChildView, TeamView};
-use crate::{Action, Refusal, Rules, Session, State};
+pub use self::status::{ChildStatus, TeamStatus};
+use crate::{Action, AgentState, Refusal, Session, SessionRules};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,7 +38,7 @@ pub(crate) struct Team {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Child {
-    state: State,
+    state: AgentState,
     parent: Option<String>,
     kind: Option<String>,
     /// The time since the child started, not counting its time in the queue.
@@ -67,7 +67,8 @@ struct PlannedTask {
 impl Child {
     /// Whether running out of time would change the state. A task can time out until it reports.
     fn can_time_out(&self) -> bool {
-        self.state == State::Running || (self.state == State::Completed && self.planned.is_some())
+        self.state == AgentState::Running
+            || (self.state == AgentState::Completed && self.planned.is_some())
     }
 
     fn is_embargoed(&self) -> bool {
@@ -80,7 +81,7 @@ impl Child {
 }
 
 impl Team {
-    fn state(&self, id: &str) -> Option<State> {
+    fn state(&self, id: &str) -> Option<AgentState> {
         Some(self.children.get(id)?.state)
     }
 
@@ -115,13 +116,13 @@ impl Session {
     pub fn tick(&mut self, now: Timestamp) {
         let passed = Duration::try_from(now.duration_since(self.team.ticked)).unwrap_or_default();
         self.team.ticked = self.team.ticked.max(now);
-        let started = self.team.unqueued().filter(|(_, child)| child.state != State::Planned);
+        let started = self.team.unqueued().filter(|(_, child)| child.state != AgentState::Planned);
         for id in started.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             let Some(child) = self.team.children.get_mut(&id) else { continue };
             child.clock += passed;
             if child.can_time_out() && child.time_left() == Some(Duration::ZERO) {
                 child.clock = child.timeout.unwrap_or_default();
-                self.set_state(&id, State::TimedOut);
+                self.set_state(&id, AgentState::TimedOut);
             }
         }
         self.expire_leases(now);
@@ -134,14 +135,14 @@ impl Session {
     }
 
     /// How many children are in each state.
-    pub fn states(&self) -> BTreeMap<State, u64> {
+    pub fn states(&self) -> BTreeMap<AgentState, u64> {
         let mut counts = BTreeMap::new();
         self.team.children.values().for_each(|child| *counts.entry(child.state).or_default() += 1);
         counts
     }
 
     /// Why a child that has not started, or was rejected, may not start now.
-    fn start_violation(&self, id: &str, rules: &Rules<'_>) -> Option<Refusal> {
+    fn start_violation(&self, id: &str, rules: &SessionRules<'_>) -> Option<Refusal> {
         if rules.calls.is_some_and(|calls| calls.is_in_reserve(self.loops.calls)) {
             return Some(Refusal::Reserve);
         }
@@ -154,33 +155,33 @@ impl Session {
         if self.team.all_planned().any(embargoes) {
             return Some(Refusal::Embargo);
         }
-        let is_verified = |id: &String| self.team.state(id) == Some(State::Verified);
+        let is_verified = |id: &String| self.team.state(id) == Some(AgentState::Verified);
         (!own.task.depends_on.iter().all(is_verified)).then_some(Refusal::NotReady(
             "This task depends on one that is not verified. Have the parent verify that one first.",
         ))
     }
 
-    fn start_child(&mut self, id: &str, rules: &Rules<'_>) {
+    fn start_child(&mut self, id: &str, rules: &SessionRules<'_>) {
         let Some(child) = self.team.children.get_mut(id) else { return };
         let limits = rules.limits(child.kind.as_deref());
         (child.clock, child.timeout, child.budget, child.announced_end) =
             (Duration::ZERO, limits.timeout, limits.max_tokens, false);
-        child.state = State::Running;
+        child.state = AgentState::Running;
         self.emit(id, Action::Started);
     }
 
-    fn set_state(&mut self, id: &str, state: State) {
+    fn set_state(&mut self, id: &str, state: AgentState) {
         let child = self.team.children.get_mut(id);
         let Some(child) = child.filter(|child| child.state != state) else { return };
-        if child.state == State::Running {
+        if child.state == AgentState::Running {
             child.worked = child.clock;
         }
-        let has_started = std::mem::replace(&mut child.state, state) != State::Planned;
+        let has_started = std::mem::replace(&mut child.state, state) != AgentState::Planned;
         if let Some(planned) = &mut child.planned {
             planned.embargoes_after = state.has_failed().then_some(self.team.plans);
         }
         let ends = has_started
-            && state != State::Running
+            && state != AgentState::Running
             && !std::mem::replace(&mut child.announced_end, true);
         let action =
             if ends { Action::Completed { outcome: state } } else { Action::Changed { state } };

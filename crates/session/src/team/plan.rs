@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Ceilings, Delegation, Strategy};
 
 use super::{Child, PlannedTask};
-use crate::{Action, MAIN_AGENT, Refusal, Rules, Session, State};
+use crate::{Action, AgentState, MAIN_AGENT, Refusal, Session, SessionRules};
 
 /// The most tasks in one session.
 const MAX_TASKS: usize = 256;
@@ -119,7 +119,7 @@ impl Session {
         tasks: Vec<Task>,
         parent: Option<&str>,
         parent_key_sha256: &str,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> Result<(), Refusal> {
         self.check_plan(&tasks, None, rules)?;
         self.add_tasks(tasks, parent, parent_key_sha256, rules);
@@ -131,7 +131,7 @@ impl Session {
         &mut self,
         tasks: &[Task],
         replace: Option<&Task>,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> Result<(), Refusal> {
         self.validate(tasks).map_err(Refusal::Malformed)?;
         // No mode could run a cycle.
@@ -154,7 +154,7 @@ impl Session {
         tasks: Vec<Task>,
         parent: Option<&str>,
         parent_key_sha256: &str,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) {
         (self.updated, self.team.plans) = (rules.now, self.team.plans + 1);
         self.team.budget = rules.delegation.and_then(Delegation::total_budget);
@@ -263,7 +263,7 @@ impl Session {
         for Task { id, sizing, precedent, .. } in tasks {
             let is_covered = precedent.as_deref().is_some_and(|precedent| {
                 let ways = match (self.team.state(precedent), self.team.planned(precedent)) {
-                    (Some(State::Verified), Some(earlier)) => {
+                    (Some(AgentState::Verified), Some(earlier)) => {
                         sizing.growth_over(&earlier.task.sizing, ceilings).collect()
                     }
                     _ => vec!["it is not a verified task"],

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Delegation, Strategy};
 use weir_wire::provider::OutputLimit;
 
-use crate::{Action, AgentRef, Refusal, Rules, Session, State};
+use crate::{Action, AgentRef, AgentState, Refusal, Session, SessionRules};
 
 /// A slot or a place in the queue lasts this long unless it is renewed, so that a process which is
 /// killed does not keep it.
@@ -28,7 +28,7 @@ const SAFE_OUTPUT_LIMIT: u64 = 16_384;
 pub struct SlotRequest {
     /// Distinguishes the request from every other.
     pub id: u64,
-    pub speaker: AgentRef,
+    pub agent_ref: AgentRef,
     /// The limits on output that the request states.
     pub output: OutputLimit,
     /// An estimate of the input tokens.
@@ -39,7 +39,7 @@ pub struct SlotRequest {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SlotDecision {
     /// The request holds a slot until it is [released](Session::release).
-    Go {
+    Granted {
         /// The limit on output to set in the request.
         limit: Option<u64>,
         /// The model to set in the request.
@@ -55,7 +55,7 @@ pub struct TokenUse {
     pub input: u64,
     pub output: u64,
     /// The turn ran to its end and called no tool.
-    pub is_last_word: bool,
+    pub is_final_turn: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +82,7 @@ struct Reservation {
 
 impl SlotRequest {
     /// Returns `None` if the tokens `left` are too few for any limit that the provider accepts.
-    fn reserve(&self, left: Option<u64>, rules: &Rules<'_>) -> Option<Reservation> {
+    fn reserve(&self, left: Option<u64>, rules: &SessionRules<'_>) -> Option<Reservation> {
         let Some(left) = left else { return Some(Reservation::default()) };
         let OutputLimit { asked, least, answers } = self.output;
         let input = rules.counted_input(self.input);
@@ -107,12 +107,12 @@ impl Session {
     pub fn request(
         &mut self,
         request: &SlotRequest,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> Result<SlotDecision, Refusal> {
-        let agent = request.speaker.id();
+        let agent = request.agent_ref.id();
         self.updated = rules.now;
         self.team.budget = rules.delegation.and_then(Delegation::total_budget);
-        self.register_child(&request.speaker);
+        self.register_child(&request.agent_ref);
         let violation = self.violation(request, rules);
         let has_violation = violation.is_some();
         self.check(agent, violation, rules.enforce)
@@ -152,13 +152,13 @@ impl Session {
 
     /// Frees a request's slot or place in the queue, and charges the tokens `used` in place of the
     /// reservation.
-    pub fn release(&mut self, id: u64, used: TokenUse, rules: &Rules<'_>) {
+    pub fn release(&mut self, id: u64, used: TokenUse, rules: &SessionRules<'_>) {
         self.team.queue.retain(|waiter| waiter.id != id);
         let Some(at) = self.team.leases.iter().position(|lease| lease.id == id) else { return };
         let agent = self.team.leases.remove(at).agent;
         self.charge(&agent, used.output.saturating_add(rules.counted_input(used.input)));
-        if used.is_last_word && self.team.state(&agent) == Some(State::Running) {
-            self.set_state(&agent, State::Completed);
+        if used.is_final_turn && self.team.state(&agent) == Some(AgentState::Running) {
+            self.set_state(&agent, AgentState::Completed);
         }
     }
 
@@ -189,7 +189,8 @@ impl Session {
             let idle = team.children.iter().filter(|(id, child)| {
                 child.planned.is_none() && !team.is_live(id) && !team.is_queued(id)
             });
-            let oldest = idle.max_by_key(|(_, child)| (child.state != State::Running, child.clock));
+            let oldest =
+                idle.max_by_key(|(_, child)| (child.state != AgentState::Running, child.clock));
             oldest.map(|(id, _)| id.clone()).and_then(|id| team.children.remove(&id));
         }
         let child = team.children.entry(agent_ref.id().to_owned()).or_default();
@@ -199,24 +200,24 @@ impl Session {
 
     /// The rule that refuses the request, if any. A child that is out of time or tokens gets the
     /// matching state.
-    fn violation(&mut self, request: &SlotRequest, rules: &Rules<'_>) -> Option<Refusal> {
-        let agent = request.speaker.id();
+    fn violation(&mut self, request: &SlotRequest, rules: &SessionRules<'_>) -> Option<Refusal> {
+        let agent = request.agent_ref.id();
         if rules.delegation.is_some_and(|delegation| !delegation.is_enabled()) {
             return Some(Refusal::DelegationDisabled);
         }
         let child = self.team.children.get(agent)?;
         let state = child.state;
         // A report stands, whatever its child goes on to ask for.
-        let has_reported = matches!(state, State::Reported | State::Verified);
+        let has_reported = matches!(state, AgentState::Reported | AgentState::Verified);
         let is_late = child.time_left() == Some(Duration::ZERO);
         if has_reported && is_late {
             return Some(Refusal::TimedOut);
         }
-        if state == State::TimedOut || (state == State::Completed && is_late) {
-            self.set_state(agent, State::TimedOut);
+        if state == AgentState::TimedOut || (state == AgentState::Completed && is_late) {
+            self.set_state(agent, AgentState::TimedOut);
             return Some(Refusal::TimedOut);
         }
-        if matches!(state, State::Planned | State::Rejected) {
+        if matches!(state, AgentState::Planned | AgentState::Rejected) {
             if let Some(refusal) = self.start_violation(agent, rules) {
                 return Some(refusal);
             }
@@ -235,17 +236,22 @@ impl Session {
             (false, true) => Refusal::DelegationBudgetSpent,
             (true, _) => Refusal::AgentBudgetSpent,
             (false, false) => {
-                return (state == State::BudgetSpent).then_some(Refusal::AgentBudgetSpent);
+                return (state == AgentState::BudgetSpent).then_some(Refusal::AgentBudgetSpent);
             }
         };
         if !has_reported {
-            self.set_state(agent, State::BudgetSpent);
+            self.set_state(agent, AgentState::BudgetSpent);
         }
         Some(refusal)
     }
 
     /// The tokens left in the agent's own budget, and in the budget of all sub-agents.
-    fn tokens_left(&self, agent: &str, rules: &Rules<'_>, less_reserved: bool) -> [Option<u64>; 2] {
+    fn tokens_left(
+        &self,
+        agent: &str,
+        rules: &SessionRules<'_>,
+        less_reserved: bool,
+    ) -> [Option<u64>; 2] {
         let leases = || self.team.leases.iter().filter(|_| less_reserved);
         let child = self.team.children.get(agent);
         let own_budget = rules.limits(self.team.kind(agent)).max_tokens;
@@ -261,7 +267,7 @@ impl Session {
     }
 
     /// Whether a slot is free, and no request that could take it came earlier.
-    fn is_next(&self, request: &SlotRequest, rules: &Rules<'_>) -> bool {
+    fn is_next(&self, request: &SlotRequest, rules: &SessionRules<'_>) -> bool {
         let Some(delegation) = rules.delegation else { return true };
         let team = &self.team;
         let has_slot = |agent: &str| {
@@ -272,28 +278,28 @@ impl Session {
                 && limit.is_none_or(|limit| (same_kind.count() as u64) < limit)
         };
         let mut ahead = self.team.queue.iter().take_while(|waiter| waiter.id != request.id);
-        has_slot(request.speaker.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
+        has_slot(request.agent_ref.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
     }
 
     fn admit(
         &mut self,
         request: &SlotRequest,
         Reservation { limit, reserved }: Reservation,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> SlotDecision {
-        let agent = request.speaker.id();
+        let agent = request.agent_ref.id();
         self.team.queue.retain(|waiter| waiter.id != request.id);
         let lease = Lease { id: request.id, agent: agent.to_owned(), reserved, renewed: rules.now };
         self.team.leases.push(lease);
         match self.team.state(agent).unwrap_or_default() {
-            State::Planned | State::Rejected => self.start_child(agent, rules),
-            State::Completed => self.set_state(agent, State::Running),
+            AgentState::Planned | AgentState::Rejected => self.start_child(agent, rules),
+            AgentState::Completed => self.set_state(agent, AgentState::Running),
             _ => {}
         }
         if let Some(to) = limit {
             self.emit(agent, Action::Lowered { from: request.output.asked, to });
         }
         let model = rules.limits(self.team.kind(agent)).subagent_model.map(str::to_owned);
-        SlotDecision::Go { limit: limit.filter(|_| rules.enforce), model }
+        SlotDecision::Granted { limit: limit.filter(|_| rules.enforce), model }
     }
 }

@@ -1,19 +1,19 @@
 //! A task from its start to its verification, or to its postmortem.
 
 use super::Task;
-use crate::{Action, Cause, Refusal, Rules, Session, State};
+use crate::{Action, AgentState, FailureCause, Refusal, Session, SessionRules};
 
 impl Session {
     /// Starts a task's clock. Starting one that is running changes nothing.
-    pub fn start(&mut self, id: &str, rules: &Rules<'_>) -> Result<(), Refusal> {
+    pub fn start(&mut self, id: &str, rules: &SessionRules<'_>) -> Result<(), Refusal> {
         let state = self.task_state(id)?;
         let violation = match state {
-            State::Running => return Ok(()),
-            State::Planned | State::Rejected => self
+            AgentState::Running => return Ok(()),
+            AgentState::Planned | AgentState::Rejected => self
                 .start_violation(id, rules)
                 .or_else(|| self.is_at_capacity(id, rules).then_some(Refusal::AtCapacity)),
-            State::TimedOut | State::BudgetSpent => Some(Refusal::Embargo),
-            State::Completed | State::Reported | State::Verified => {
+            AgentState::TimedOut | AgentState::BudgetSpent => Some(Refusal::Embargo),
+            AgentState::Completed | AgentState::Reported | AgentState::Verified => {
                 return Err(Refusal::NotReady(
                     "This task has run already. Have it report, and have the parent verify that.",
                 ));
@@ -26,15 +26,15 @@ impl Session {
     }
 
     /// Records that a child has reported. The task succeeds only when its parent verifies it.
-    pub fn report(&mut self, id: &str, rules: &Rules<'_>) -> Result<(), Refusal> {
+    pub fn report(&mut self, id: &str, rules: &SessionRules<'_>) -> Result<(), Refusal> {
         let violation = match self.task_state(id)? {
-            State::Running | State::Completed | State::Rejected => None,
-            State::Planned => {
+            AgentState::Running | AgentState::Completed | AgentState::Rejected => None,
+            AgentState::Planned => {
                 Some(Refusal::NotReady("This task has not started. Start it before it reports."))
             }
-            State::TimedOut => Some(Refusal::TimedOut),
-            State::BudgetSpent => Some(Refusal::AgentBudgetSpent),
-            State::Reported | State::Verified => {
+            AgentState::TimedOut => Some(Refusal::TimedOut),
+            AgentState::BudgetSpent => Some(Refusal::AgentBudgetSpent),
+            AgentState::Reported | AgentState::Verified => {
                 return Err(Refusal::NotReady(
                     "This task has reported already. Stop, and leave it to the parent.",
                 ));
@@ -42,7 +42,7 @@ impl Session {
         };
         self.check(id, violation.filter(|_| rules.delegation.is_some()), rules.enforce)?;
         self.updated = rules.now;
-        self.set_state(id, State::Reported);
+        self.set_state(id, AgentState::Reported);
         Ok(())
     }
 
@@ -53,16 +53,16 @@ impl Session {
         by: Option<&str>,
         parent_key_sha256: &str,
         passed: bool,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> Result<(), Refusal> {
         self.check_parent(id, by, parent_key_sha256)?;
-        if self.task_state(id)? != State::Reported {
+        if self.task_state(id)? != AgentState::Reported {
             return Err(Refusal::NotReady(
                 "This task has no report that waits to be verified. Silence is not success: wait for its report.",
             ));
         }
         self.updated = rules.now;
-        self.set_state(id, if passed { State::Verified } else { State::Rejected });
+        self.set_state(id, if passed { AgentState::Verified } else { AgentState::Rejected });
         Ok(())
     }
 
@@ -72,9 +72,9 @@ impl Session {
         id: &str,
         by: Option<&str>,
         parent_key_sha256: &str,
-        cause: Cause,
+        cause: FailureCause,
         tasks: Vec<Task>,
-        rules: &Rules<'_>,
+        rules: &SessionRules<'_>,
     ) -> Result<(), Refusal> {
         self.check_parent(id, by, parent_key_sha256)?;
         let child = self.team.children.get(id).ok_or(Refusal::UnknownTask)?;
@@ -98,7 +98,7 @@ impl Session {
         Ok(())
     }
 
-    fn task_state(&self, id: &str) -> Result<State, Refusal> {
+    fn task_state(&self, id: &str) -> Result<AgentState, Refusal> {
         self.team.planned(id).and(self.team.state(id)).ok_or(Refusal::UnknownTask)
     }
 
@@ -109,10 +109,10 @@ impl Session {
         self.check(id, (!is_parent).then_some(Refusal::NotParent), true)
     }
 
-    pub(super) fn is_at_capacity(&self, id: &str, rules: &Rules<'_>) -> bool {
+    pub(super) fn is_at_capacity(&self, id: &str, rules: &SessionRules<'_>) -> bool {
         let kind = self.team.kind(id);
         let tasks = self.team.children.values().filter(|child| child.planned.is_some());
-        let running = tasks.filter(|child| child.state == State::Running);
+        let running = tasks.filter(|child| child.state == AgentState::Running);
         let same_kind =
             running.clone().filter(|child| child.kind.as_deref() == kind).count() as u64;
         rules.delegation.is_some_and(|delegation| running.count() as u64 >= delegation.slots())

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 use weir_policy::Policy;
 use weir_session::{
-    AgentRef, Cause, ChildView, Phase, Refusal, Rules, Session, Sizing, SlotDecision, SlotRequest,
-    Task, TokenUse,
+    AgentRef, ChildStatus, FailureCause, Phase, Refusal, Session, SessionRules, Sizing,
+    SlotDecision, SlotRequest, Task, TokenUse,
 };
 use weir_wire::provider::OutputLimit;
 
@@ -34,8 +34,11 @@ impl Harness {
         Self { session: Session::default(), enforce: true, seconds: 0, policy }
     }
 
-    pub(crate) fn apply<T>(&mut self, change: impl FnOnce(&mut Session, &Rules<'_>) -> T) -> T {
-        let rules = Rules {
+    pub(crate) fn apply<T>(
+        &mut self,
+        change: impl FnOnce(&mut Session, &SessionRules<'_>) -> T,
+    ) -> T {
+        let rules = SessionRules {
             delegation: self.policy.delegation(),
             calls: self.policy.calls(),
             breaker: self.policy.breaker(),
@@ -59,7 +62,7 @@ impl Harness {
         self.session = serde_json::from_str(&self.stored()).unwrap();
     }
 
-    pub(crate) fn child(&self, id: &str) -> ChildView {
+    pub(crate) fn child(&self, id: &str) -> ChildStatus {
         self.session.team().agents.into_iter().find(|child| child.id == id).unwrap()
     }
 
@@ -94,18 +97,18 @@ impl Harness {
     }
 
     pub(crate) fn postmortem(&mut self, id: &str, tasks: Vec<Task>) -> Result<(), Refusal> {
-        let cause = Cause::OversizedScope;
+        let cause = FailureCause::OversizedScope;
         self.apply(|session, rules| session.postmortem(id, None, KEY, cause, tasks, rules))
     }
 }
 
 pub(crate) fn slot_request(id: u64, agent: &str, asked: Option<u64>) -> SlotRequest {
-    let speaker = AgentRef { agent: Some(agent.to_owned()), ..AgentRef::default() };
-    SlotRequest { id, speaker, output: OutputLimit { asked, least: 1, answers: 1 }, input: 0 }
+    let agent_ref = AgentRef { agent: Some(agent.to_owned()), ..AgentRef::default() };
+    SlotRequest { id, agent_ref, output: OutputLimit { asked, least: 1, answers: 1 }, input: 0 }
 }
 
 pub(crate) fn granted(limit: Option<u64>) -> SlotDecision {
-    SlotDecision::Go { limit, model: None }
+    SlotDecision::Granted { limit, model: None }
 }
 
 pub(crate) fn task(id: &str, calls: u64, depends_on: &[&str]) -> Task {

@@ -63,5 +63,5 @@ fn observe_records_each_call_that_it_would_refuse() {
     let mut harness = Harness::new("breaker: {}");
     harness.enforce = false;
     assert_eq!(runs_until_refused(&mut harness, "test", "same"), 20);
-    assert_eq!(harness.session.take_happenings().len(), 17);
+    assert_eq!(harness.session.take_events().len(), 17);
 }

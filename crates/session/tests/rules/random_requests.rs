@@ -6,7 +6,7 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use weir_session::{LEASE, SlotDecision, SlotRequest, State, TokenUse};
+use weir_session::{AgentState, LEASE, SlotDecision, SlotRequest, TokenUse};
 use weir_wire::provider::OutputLimit;
 
 use crate::harness::{Harness, config, granted, slot_request};
@@ -21,7 +21,7 @@ enum Event {
     Poll(Index),
     HangUpInQueue(Index),
     Renew(Index),
-    Release { which: Index, percent: u64, is_last_word: bool },
+    Release { which: Index, percent: u64, is_final_turn: bool },
     HangUpInFlight(Index),
     Advance(u64),
     Restart,
@@ -37,7 +37,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
         1 => any::<Index>().prop_map(Event::HangUpInQueue),
         2 => any::<Index>().prop_map(Event::Renew),
         4 => (any::<Index>(), 0..=100_u64, any::<bool>()).prop_map(
-            |(which, percent, is_last_word)| Event::Release { which, percent, is_last_word }
+            |(which, percent, is_final_turn)| Event::Release { which, percent, is_final_turn }
         ),
         1 => any::<Index>().prop_map(Event::HangUpInFlight),
         3 => (1..8_u64).prop_map(Event::Advance),
@@ -67,7 +67,7 @@ fn take(from: &mut Vec<Pending>, which: Index) -> Option<Pending> {
 }
 
 fn has(list: &[Pending], agent: &str) -> bool {
-    list.iter().any(|pending| pending.request.speaker.id() == agent)
+    list.iter().any(|pending| pending.request.agent_ref.id() == agent)
 }
 
 impl Model {
@@ -92,11 +92,11 @@ impl Model {
         let (answer, renewed) = (self.harness.request(&request), self.harness.seconds);
         assert!(self.harness.enforce || answer == Ok(granted(None)), "observe answered {answer:?}");
         match answer {
-            Ok(SlotDecision::Go { limit, .. }) => {
+            Ok(SlotDecision::Granted { limit, .. }) => {
                 let OutputLimit { asked, least, answers } = request.output;
                 assert_eq!(ahead, 0, "it passed an earlier request");
                 assert!(limit.is_none_or(|to| to >= least && asked.is_none_or(|from| to < from)));
-                self.clocks.entry(request.speaker.id().to_owned()).or_default();
+                self.clocks.entry(request.agent_ref.id().to_owned()).or_default();
                 let most_output = limit.or(asked).unwrap_or(128_000) * answers;
                 self.in_flight.push(Pending { request, most_output, renewed });
             }
@@ -155,12 +155,12 @@ impl Model {
                 let pending = take(&mut self.in_flight, which);
                 self.release(pending, |_| TokenUse::default());
             }
-            Event::Release { which, percent, is_last_word } => {
+            Event::Release { which, percent, is_final_turn } => {
                 let pending = take(&mut self.in_flight, which);
                 self.release(pending, |pending| TokenUse {
                     input: pending.request.input,
                     output: pending.most_output * percent / 100,
-                    is_last_word,
+                    is_final_turn,
                 });
             }
             Event::Advance(seconds) => self.advance(seconds),
@@ -169,7 +169,7 @@ impl Model {
     }
 
     fn reserved(&self, by: impl Fn(&str) -> bool) -> u64 {
-        let own = self.in_flight.iter().filter(|pending| by(pending.request.speaker.id()));
+        let own = self.in_flight.iter().filter(|pending| by(pending.request.agent_ref.id()));
         own.map(|pending| self.cost(pending.request.input, pending.most_output)).sum()
     }
 
@@ -183,11 +183,11 @@ impl Model {
             assert_eq!(child.live, has(&self.in_flight, &child.id));
             assert_eq!(child.queued, !child.live && has(&self.waiting, &child.id));
             let clock = self.clocks.get(&child.id).copied().unwrap_or_default();
-            if child.state == State::Running {
+            if child.state == AgentState::Running {
                 assert_eq!(Duration::from_secs_f64(child.seconds), Duration::from_secs(clock));
                 assert!(clock < TIMEOUT);
             }
-            assert!(child.state != State::TimedOut || clock >= TIMEOUT);
+            assert!(child.state != AgentState::TimedOut || clock >= TIMEOUT);
         }
     }
 }

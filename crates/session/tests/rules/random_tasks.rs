@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use weir_session::{State, Task};
+use weir_session::{AgentState, Task};
 
 use crate::harness::{Harness, KEY, code, config, slot_request, task};
 
@@ -109,10 +109,10 @@ impl Model {
                 };
                 self.harness.release(1, 0);
                 match state {
-                    State::Planned | State::Rejected => {
+                    AgentState::Planned | AgentState::Rejected => {
                         assert_eq!(answer, self.answer_to_start(id));
                     }
-                    State::TimedOut => assert_ne!(answer, "ok"),
+                    AgentState::TimedOut => assert_ne!(answer, "ok"),
                     _ => {}
                 }
             }
@@ -122,7 +122,7 @@ impl Model {
                 drop(
                     self.harness.apply(|session, rules| session.verify(id, by, key, passed, rules)),
                 );
-                if has_key && !by_itself && passed && state == State::Reported {
+                if has_key && !by_itself && passed && state == AgentState::Reported {
                     self.verified.insert(id.to_owned());
                 }
             }
@@ -149,10 +149,10 @@ proptest! {
         for (event, which) in events {
             run.apply(&event, &which.get(&run.ids).clone());
             for child in run.harness.session.team().agents {
-                prop_assert_eq!(child.state == State::Verified, run.verified.contains(&child.id));
+                prop_assert_eq!(child.state == AgentState::Verified, run.verified.contains(&child.id));
                 let is_ready = child.task.unwrap().depends_on.is_subset(&run.verified);
-                prop_assert!(is_ready || child.state == State::Planned);
-                if child.state == State::TimedOut {
+                prop_assert!(is_ready || child.state == AgentState::Planned);
+                if child.state == AgentState::TimedOut {
                     run.failures.entry(child.id).or_insert(Some(run.ids.len()));
                 }
             }

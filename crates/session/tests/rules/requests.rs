@@ -1,6 +1,6 @@
 //! What a sub-agent's request is granted.
 
-use weir_session::{Refusal, SlotDecision, SlotRequest, State};
+use weir_session::{AgentState, Refusal, SlotDecision, SlotRequest};
 use weir_wire::provider::OutputLimit;
 
 use crate::harness::{Harness, granted, slot_request};
@@ -40,7 +40,10 @@ fn a_request_waits_for_tokens_that_are_only_reserved() {
         harness.request(&slot_request(3, "c", Some(100))),
         Err(Refusal::DelegationBudgetSpent)
     );
-    assert_eq!((harness.child("b").tokens, harness.child("c").state), (70, State::BudgetSpent));
+    assert_eq!(
+        (harness.child("b").tokens, harness.child("c").state),
+        (70, AgentState::BudgetSpent)
+    );
 }
 
 #[test]
@@ -48,7 +51,7 @@ fn a_type_that_is_full_holds_up_no_other() {
     let mut harness = Harness::new("delegation: {types: {code: {max_concurrent: 1}}}");
     let answers = [(1, "code"), (2, "code"), (3, "test")].map(|(id, kind)| {
         let mut request = slot_request(id, &id.to_string(), None);
-        request.speaker.kind = Some(kind.to_owned());
+        request.agent_ref.kind = Some(kind.to_owned());
         harness.request(&request).unwrap()
     });
     assert_eq!(answers, [granted(None), SlotDecision::Wait, granted(None)]);

@@ -1,6 +1,6 @@
 //! A task's states, up to its verification or its postmortem.
 
-use weir_session::{State, TokenUse};
+use weir_session::{AgentState, TokenUse};
 
 use crate::harness::{Harness, code, slot_request, task};
 
@@ -14,10 +14,10 @@ fn started() -> Harness {
 #[test]
 fn silence_is_not_success() {
     let mut harness = started();
-    let used = TokenUse { is_last_word: true, ..TokenUse::default() };
+    let used = TokenUse { is_final_turn: true, ..TokenUse::default() };
     harness.apply(|session, rules| session.release(1, used, rules));
     harness.advance(4);
-    assert_eq!(harness.child("a").state, State::Completed);
+    assert_eq!(harness.child("a").state, AgentState::Completed);
     assert_eq!(code(harness.verify("a", true)), "not_ready");
     harness.advance(1);
     assert_eq!(code(harness.report("a")), "timed_out");
@@ -33,7 +33,7 @@ fn a_report_is_kept_but_buys_no_more_time() {
     assert_eq!(code(harness.request(&slot_request(3, "a", None))), "timed_out");
     harness.verify("a", true).unwrap();
     assert_eq!(code(harness.request(&slot_request(4, "a", None))), "timed_out");
-    assert_eq!(harness.child("a").state, State::Verified);
+    assert_eq!(harness.child("a").state, AgentState::Verified);
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_rejected_task_starts_again_with_a_new_clock_and_its_old_tokens() {
     harness.advance(9);
     assert_eq!(code(harness.request(&slot_request(2, "a", None))), "ok");
     harness.advance(4);
-    assert_eq!((harness.child("a").state, harness.child("a").tokens), (State::Running, 30));
+    assert_eq!((harness.child("a").state, harness.child("a").tokens), (AgentState::Running, 30));
 }
 
 #[test]

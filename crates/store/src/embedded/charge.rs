@@ -8,19 +8,23 @@ use weir_policy::{Allowance, Cap};
 use super::database::{count, execute, to_sql};
 use crate::error::Result;
 use crate::results::FREE_REPEATS;
-use crate::{Bookmark, Charge, Charged, ResultId, millis};
+use crate::{Charge, ChargeOutcome, CursorEntry, ResultId, millis};
 
-pub(super) fn apply(db: &Transaction<'_>, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
-    let Charge { result, request, grant, limit, .. } = *charge;
-    let Some(before) = spent(db, result)? else { return Ok(Charged::Stale) };
+pub(super) fn apply(
+    db: &Transaction<'_>,
+    charge: &Charge<'_>,
+    now: SystemTime,
+) -> Result<ChargeOutcome> {
+    let Charge { result, request, cap, limit, .. } = *charge;
+    let Some(before) = spent(db, result)? else { return Ok(ChargeOutcome::Stale) };
     let free = match earlier_request(db, result, request)? {
-        Some((first, _)) if first != grant => return Ok(Charged::Stale),
+        Some((first, _)) if first != cap => return Ok(ChargeOutcome::Stale),
         Some((_, repeats)) => repeats < FREE_REPEATS,
         None => false,
     };
     let cost = if free { Allowance::default() } else { charge.cost };
     if !limit.saturating_sub(before).covers(cost) {
-        return Ok(Charged::Declined(before));
+        return Ok(ChargeOutcome::Declined(before));
     }
 
     // The result keeps the lifetime that its issuer gave it, whoever reads it.
@@ -31,12 +35,12 @@ pub(super) fn apply(db: &Transaction<'_>, charge: &Charge<'_>, now: SystemTime) 
     execute(db, sql, params![result.0, bytes, items, pages, millis(now)])?;
     let sql = "INSERT INTO requests (result, key, grant_bytes, grant_items) VALUES (?, ?, ?, ?)
                ON CONFLICT DO UPDATE SET repeats = repeats + 1";
-    execute(db, sql, params![result.0, request, to_sql(grant.bytes), to_sql(grant.items)])?;
-    add_cursor(db, result, charge.bookmark)?;
-    Ok(Charged::Accepted { free, spent: spent(db, result)?.unwrap_or(before) })
+    execute(db, sql, params![result.0, request, to_sql(cap.bytes), to_sql(cap.items)])?;
+    add_cursor(db, result, charge.next_cursor)?;
+    Ok(ChargeOutcome::Accepted { free, spent: spent(db, result)?.unwrap_or(before) })
 }
 
-pub(super) fn add_cursor(db: &Transaction<'_>, id: ResultId, entry: Bookmark<'_>) -> Result<()> {
+pub(super) fn add_cursor(db: &Transaction<'_>, id: ResultId, entry: CursorEntry<'_>) -> Result<()> {
     let sql = "INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)";
     execute(db, sql, params![id.0, entry.key, entry.cursor]).map(drop)
 }

@@ -11,7 +11,13 @@ use crate::error::Result;
 use crate::{Metadata, millis};
 
 impl Metadata for Embedded {
-    fn draw(&self, key: &str, limit: u64, lifetime: Duration, now: SystemTime) -> Result<bool> {
+    fn try_increment(
+        &self,
+        key: &str,
+        limit: u64,
+        lifetime: Duration,
+        now: SystemTime,
+    ) -> Result<bool> {
         self.database.write(|db| {
             execute(db, "DELETE FROM tallies WHERE expires_at <= ?", [millis(now)])?;
             let sql = "INSERT INTO tallies VALUES (?1, 1, ?2)
@@ -21,21 +27,21 @@ impl Metadata for Embedded {
         })
     }
 
-    fn has_drawn(&self, key: &str, now: SystemTime) -> Result<bool> {
+    fn has_count(&self, key: &str, now: SystemTime) -> Result<bool> {
         let sql = "SELECT 1 FROM tallies WHERE key = ? AND expires_at > ?";
         Ok(self.database.value(sql, params![key, millis(now)])?.unwrap_or(false))
     }
 
-    fn reset(&self, key: &str) -> Result<()> {
+    fn reset_count(&self, key: &str) -> Result<()> {
         self.database.execute("DELETE FROM tallies WHERE key = ?", [key]).map(drop)
     }
 
-    fn put_note(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
+    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
         let row = params![key, value, millis(now + self.retention.session_ttl)];
         self.database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row).map(drop)
     }
 
-    fn note(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
+    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
         let sql = "SELECT value FROM notes WHERE key = ? AND expires_at > ?";
         self.database.value(sql, params![key, millis(now)])
     }

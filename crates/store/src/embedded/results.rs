@@ -7,7 +7,10 @@ use rusqlite::{OptionalExtension, params};
 use super::database::{count, execute, to_sql};
 use super::{Embedded, charge, maintenance};
 use crate::error::Result;
-use crate::{Bookmark, Charge, Charged, Found, Payload, ResultId, Results, StoreError, millis};
+use crate::{
+    Charge, ChargeOutcome, CursorEntry, Payload, ResultId, Results, StoreError, StoredResult,
+    millis,
+};
 
 impl Results for Embedded {
     fn put(
@@ -15,7 +18,7 @@ impl Results for Embedded {
         id: ResultId,
         payload: &Payload,
         record: &str,
-        bookmark: Bookmark<'_>,
+        next_cursor: CursorEntry<'_>,
         now: SystemTime,
     ) -> Result<()> {
         let size = payload.len() as u64;
@@ -24,7 +27,7 @@ impl Results for Embedded {
         let evicted = self.database.write(|db| {
             let sql = "SELECT 1 FROM results WHERE id = ? AND expires_at > ?";
             if db.prepare_cached(sql)?.exists(params![id.0, millis(now)])? {
-                charge::add_cursor(db, id, bookmark)?;
+                charge::add_cursor(db, id, next_cursor)?;
                 return Ok(Vec::new());
             }
             let mut evicted = maintenance::evict_to(db, max_bytes, now)?;
@@ -34,7 +37,7 @@ impl Results for Embedded {
                        VALUES (?, ?, ?, ?, ?)";
             let expires = millis(now + self.retention.ttl);
             execute(db, sql, params![id.0, to_sql(size), record, millis(now), expires])?;
-            charge::add_cursor(db, id, bookmark)?;
+            charge::add_cursor(db, id, next_cursor)?;
             // Inside the transaction, so that no sweep sees the file without its row.
             staged.persist(&self.payload_path(id))?;
             Ok(evicted)
@@ -50,7 +53,7 @@ impl Results for Embedded {
         cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<StoredResult>> {
         self.database.read(|db| {
             let mut find = db.prepare_cached(
                 "SELECT size, record, cursor FROM results JOIN bookmarks ON result = id
@@ -64,8 +67,8 @@ impl Results for Embedded {
                 return Ok(None);
             };
             let spent = charge::spent(db, id)?.unwrap_or_default();
-            let grant = charge::earlier_request(db, id, request)?.map(|(grant, _)| grant);
-            Ok(Some(Found { payload, record, cursor, spent, grant }))
+            let cap = charge::earlier_request(db, id, request)?.map(|(cap, _)| cap);
+            Ok(Some(StoredResult { payload, record, cursor, spent, cap }))
         })
     }
 
@@ -74,7 +77,7 @@ impl Results for Embedded {
         self.database.value(sql, params![id.0, millis(now)])
     }
 
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {
         self.database.write(|db| charge::apply(db, charge, now))
     }
 
@@ -82,7 +85,7 @@ impl Results for Embedded {
         self.database.read(|db| Ok(maintenance::total_bytes(db)?))
     }
 
-    fn tend(&self, now: SystemTime) -> Result<()> {
+    fn maintain(&self, now: SystemTime) -> Result<()> {
         self.dir.probe()?;
         let evicted =
             self.database.write(|db| Ok(maintenance::evict_to(db, self.retention.bytes, now)?))?;

@@ -12,25 +12,31 @@ const ISSUERS: &str = "weir:issuers";
 const MODES: &str = "weir:modes";
 
 impl Metadata for Valkey {
-    fn draw(&self, key: &str, limit: u64, lifetime: Duration, now: SystemTime) -> Result<bool> {
+    fn try_increment(
+        &self,
+        key: &str,
+        limit: u64,
+        lifetime: Duration,
+        now: SystemTime,
+    ) -> Result<bool> {
         let args = (counter_key(key), limit, millis(now), milliseconds(lifetime));
         self.pool.run(script!("increment").arg(args))
     }
 
-    fn has_drawn(&self, key: &str, now: SystemTime) -> Result<bool> {
+    fn has_count(&self, key: &str, now: SystemTime) -> Result<bool> {
         Ok(self.live_value(&counter_key(key), now)?.is_some())
     }
 
-    fn reset(&self, key: &str) -> Result<()> {
+    fn reset_count(&self, key: &str) -> Result<()> {
         self.pool.with(|server| server.del(counter_key(key)))
     }
 
-    fn put_note(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
+    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
         let lifetime = milliseconds(self.retention.session_ttl);
         self.pool.run(script!("set_value").arg((value_key(key), value, millis(now), lifetime)))
     }
 
-    fn note(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
+    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
         self.live_value(&value_key(key), now)
     }
 

@@ -8,7 +8,10 @@ use weir_policy::{Allowance, Cap};
 use super::{Valkey, milliseconds, script};
 use crate::error::Result;
 use crate::results::FREE_REPEATS;
-use crate::{Bookmark, Charge, Charged, Found, Payload, ResultId, Results, StoreError, millis};
+use crate::{
+    Charge, ChargeOutcome, CursorEntry, Payload, ResultId, Results, StoreError, StoredResult,
+    millis,
+};
 
 const CHUNK: usize = 512 * 1024;
 
@@ -21,7 +24,7 @@ impl Results for Valkey {
         id: ResultId,
         payload: &Payload,
         record: &str,
-        bookmark: Bookmark<'_>,
+        next_cursor: CursorEntry<'_>,
         now: SystemTime,
     ) -> Result<()> {
         let size = payload.len() as u64;
@@ -40,7 +43,7 @@ impl Results for Valkey {
         self.pool.run(
             script!("put")
                 .arg((id.to_string(), &upload, count, size, record))
-                .arg((bookmark.key, bookmark.cursor))
+                .arg((next_cursor.key, next_cursor.cursor))
                 .arg((max_bytes, millis(now), milliseconds(self.retention.ttl))),
         )
     }
@@ -51,33 +54,39 @@ impl Results for Valkey {
         cursor_key: &[u8],
         request: &[u8],
         now: SystemTime,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<StoredResult>> {
         let args = (id.to_string(), cursor_key, request, millis(now));
         let row: Option<Row> = self.pool.run(script!("find").arg(args))?;
-        let Some((size, record, cursor, spent, grant)) = row else { return Ok(None) };
+        let Some((size, record, cursor, spent, cap)) = row else { return Ok(None) };
         let payload = self.cache.get_or_download(id, size, now, || self.download(id, size))?;
-        let grant = grant.map(|(bytes, items)| Cap { bytes, items });
-        Ok(payload.map(|payload| Found { payload, record, cursor, spent: allowance(spent), grant }))
+        let cap = cap.map(|(bytes, items)| Cap { bytes, items });
+        Ok(payload.map(|payload| StoredResult {
+            payload,
+            record,
+            cursor,
+            spent: allowance(spent),
+            cap,
+        }))
     }
 
     fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
         self.pool.run(script!("record").arg((id.to_string(), millis(now))))
     }
 
-    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<Charged> {
-        let Charge { result, request, grant, cost, limit, bookmark } = *charge;
+    fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {
+        let Charge { result, request, cap, cost, limit, next_cursor } = *charge;
         let (outcome, spent): (String, _) = self.pool.run(
             script!("charge")
-                .arg((result.to_string(), request, bookmark.key, bookmark.cursor))
-                .arg((grant.bytes, grant.items, FREE_REPEATS, millis(now)))
+                .arg((result.to_string(), request, next_cursor.key, next_cursor.cursor))
+                .arg((cap.bytes, cap.items, FREE_REPEATS, millis(now)))
                 .arg(&[cost.bytes, cost.items, cost.pages, limit.bytes, limit.items, limit.pages]),
         )?;
         Ok(match &*outcome {
             "paid" | "free" => {
-                Charged::Accepted { free: outcome == "free", spent: allowance(spent) }
+                ChargeOutcome::Accepted { free: outcome == "free", spent: allowance(spent) }
             }
-            "declined" => Charged::Declined(allowance(spent)),
-            _ => Charged::Stale,
+            "declined" => ChargeOutcome::Declined(allowance(spent)),
+            _ => ChargeOutcome::Stale,
         })
     }
 
@@ -85,7 +94,7 @@ impl Results for Valkey {
         self.pool.run(&script!("bytes"))
     }
 
-    fn tend(&self, now: SystemTime) -> Result<()> {
+    fn maintain(&self, now: SystemTime) -> Result<()> {
         let dir = self.spooler.dir();
         dir.sweep(now);
         self.cache.trim(now);

@@ -25,7 +25,7 @@ fn a_sweep_removes_only_abandoned_files() {
     std::fs::write(fixture.dir.path().join("spool/killed"), "x").unwrap();
     std::fs::write(fixture.dir.path().join("results").join("ff".repeat(12)), "x").unwrap();
 
-    store.tend(now + HOUR / 2).unwrap();
+    store.maintain(now + HOUR / 2).unwrap();
     assert_eq!((fixture.files("spool"), fixture.files("results")), (1, 1));
     assert_eq!(arriving.finish().0.len(), 5 << 20);
 }

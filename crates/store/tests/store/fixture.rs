@@ -6,10 +6,11 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use weir_store::{Bookmark, Found, ResultId, Retention, StateDir, Store, StoreError};
+use weir_store::{CursorEntry, ResultId, Retention, StateDir, Store, StoreError, StoredResult};
 
 pub(crate) const HOUR: Duration = Duration::from_hours(1);
-pub(crate) const FIRST_CURSOR: Bookmark<'static> = Bookmark { key: b"\xffkey", cursor: "cursor" };
+pub(crate) const FIRST_CURSOR: CursorEntry<'static> =
+    CursorEntry { key: b"\xffkey", cursor: "cursor" };
 
 pub(crate) struct Fixture {
     pub(crate) dir: TempDir,
@@ -98,7 +99,7 @@ pub(crate) fn put(store: &Store, n: u8, bytes: &[u8], now: SystemTime) -> Result
     store.put(id(n), &spool.finish().0, "record", FIRST_CURSOR, now)
 }
 
-pub(crate) fn find(store: &Store, n: u8, now: SystemTime) -> Option<Found> {
+pub(crate) fn find(store: &Store, n: u8, now: SystemTime) -> Option<StoredResult> {
     store.find(id(n), FIRST_CURSOR.key, b"request", now).unwrap()
 }
 

@@ -39,23 +39,23 @@ fn a_form_outlives_its_result_and_says_so(fixture: &Fixture) {
 
 fn a_count_stops_at_its_limit_until_it_lapses(fixture: &Fixture) {
     let (store, now) = (fixture.open(), SystemTime::now());
-    let counted = race(fixture, |store, _| store.draw("calls", 3, HOUR, now).unwrap());
+    let counted = race(fixture, |store, _| store.try_increment("calls", 3, HOUR, now).unwrap());
     assert_eq!(counted.iter().filter(|&&counted| counted).count(), 3);
-    assert!(!store.draw("none", 0, HOUR, now).unwrap());
+    assert!(!store.try_increment("none", 0, HOUR, now).unwrap());
     assert_eq!(
-        [now, now + HOUR].map(|time| store.has_drawn("calls", time).unwrap()),
+        [now, now + HOUR].map(|time| store.has_count("calls", time).unwrap()),
         [true, false]
     );
-    assert!(store.draw("calls", 3, HOUR, now + HOUR).unwrap());
-    store.reset("calls").unwrap();
-    assert!(!store.has_drawn("calls", now).unwrap());
+    assert!(store.try_increment("calls", 3, HOUR, now + HOUR).unwrap());
+    store.reset_count("calls").unwrap();
+    assert!(!store.has_count("calls", now).unwrap());
 }
 
 fn a_value_lasts_as_long_as_a_session(fixture: &Fixture) {
     let (store, now) = (fixture.open(), SystemTime::now());
-    store.put_note("call", "Bash", now).unwrap();
+    store.set_value("call", "Bash", now).unwrap();
     assert_eq!(
-        [now, now + HOUR].map(|time| store.note("call", time).unwrap()),
+        [now, now + HOUR].map(|time| store.value("call", time).unwrap()),
         [Some("Bash".to_owned()), None]
     );
 }

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use weir_policy::{Allowance, Cap};
-use weir_store::{Bookmark, Charge, Charged, Store, StoreError};
+use weir_store::{Charge, ChargeOutcome, CursorEntry, Store, StoreError};
 
 use crate::fixture::{FIRST_CURSOR, Fixture, HOUR, find, id, put, race};
 
@@ -23,14 +23,14 @@ fn page(n: u8, request: &[u8]) -> Charge<'_> {
     Charge {
         result: id(n),
         request,
-        grant: CAP,
+        cap: CAP,
         cost: pages(1),
         limit: Allowance { bytes: 25, items: 9, pages: 9 },
-        bookmark: FIRST_CURSOR,
+        next_cursor: FIRST_CURSOR,
     }
 }
 
-fn charge(store: &Store, n: u8, request: &[u8], now: SystemTime) -> Charged {
+fn charge(store: &Store, n: u8, request: &[u8], now: SystemTime) -> ChargeOutcome {
     store.charge(&page(n, request), now).unwrap()
 }
 
@@ -45,7 +45,7 @@ fn a_result_of_any_size_reads_back_in_another_store(fixture: &Fixture) {
         put(&fixture.open(), n, &bytes, now).unwrap();
         for found in [(); 2].map(|()| find(&fixture.open(), n, now).unwrap()) {
             assert!(*found.payload == *bytes, "{words}");
-            assert_eq!((&*found.record, &*found.cursor, found.grant), ("record", "cursor", None));
+            assert_eq!((&*found.record, &*found.cursor, found.cap), ("record", "cursor", None));
         }
     }
     let store = fixture.open();
@@ -64,9 +64,9 @@ fn a_lifetime_counts_from_the_last_read(fixture: &Fixture) {
 
     assert!(find(&store, 1, now + HOUR).is_some());
     assert!(find(&store, 2, now + HOUR).is_none());
-    store.tend(now + HOUR).unwrap();
+    store.maintain(now + HOUR).unwrap();
     assert_eq!(store.bytes().unwrap(), 4);
-    assert_eq!(charge(&store, 2, b"a", now + HOUR), Charged::Stale);
+    assert_eq!(charge(&store, 2, b"a", now + HOUR), ChargeOutcome::Stale);
     assert!(find(&store, 1, now + HOUR * 3 / 2).is_none());
 }
 
@@ -85,23 +85,29 @@ fn a_full_store_drops_the_longest_unread(fixture: &Fixture) {
 fn a_request_is_free_for_two_repeats_and_then_costs_again(fixture: &Fixture) {
     let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
-    let paid = |free, count| Charged::Accepted { free, spent: pages(count) };
+    let paid = |free, count| ChargeOutcome::Accepted { free, spent: pages(count) };
     assert_eq!(
         [(); 5].map(|()| charge(&store, 1, b"a", now)),
-        [paid(false, 1), paid(true, 1), paid(true, 1), paid(false, 2), Charged::Declined(pages(2))]
+        [
+            paid(false, 1),
+            paid(true, 1),
+            paid(true, 1),
+            paid(false, 2),
+            ChargeOutcome::Declined(pages(2))
+        ]
     );
 }
 
 fn a_page_stores_its_cursor_and_its_cap(fixture: &Fixture) {
     let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
-    let bookmark = Bookmark { key: b"next", cursor: "further" };
-    store.charge(&Charge { bookmark, ..page(1, b"\0a") }, now).unwrap();
+    let next_cursor = CursorEntry { key: b"next", cursor: "further" };
+    store.charge(&Charge { next_cursor, ..page(1, b"\0a") }, now).unwrap();
 
     let found = store.find(id(1), b"next", b"\0a", now).unwrap().unwrap();
-    assert_eq!((&*found.cursor, found.spent, found.grant), ("further", pages(1), Some(CAP)));
-    let with_other_cap = Charge { grant: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
-    assert_eq!(store.charge(&with_other_cap, now).unwrap(), Charged::Stale);
+    assert_eq!((&*found.cursor, found.spent, found.cap), ("further", pages(1), Some(CAP)));
+    let with_other_cap = Charge { cap: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
+    assert_eq!(store.charge(&with_other_cap, now).unwrap(), ChargeOutcome::Stale);
 }
 
 fn parallel_readers_share_one_allowance(fixture: &Fixture) {
@@ -109,7 +115,7 @@ fn parallel_readers_share_one_allowance(fixture: &Fixture) {
     put(&fixture.open(), 1, b"x", now).unwrap();
     let charged = race(fixture, |store, n| charge(store, 1, &[n], now));
     assert_eq!(
-        charged.iter().filter(|charged| matches!(charged, Charged::Accepted { .. })).count(),
+        charged.iter().filter(|charged| matches!(charged, ChargeOutcome::Accepted { .. })).count(),
         2
     );
     assert_eq!(find(&fixture.open(), 1, now).unwrap().spent, pages(2));

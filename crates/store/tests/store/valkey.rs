@@ -40,7 +40,7 @@ fn a_large_result_goes_in_chunks_and_is_cached_for_a_while() {
     find(&store, 1, now).unwrap();
     assert_eq!(fixture.files("cache"), 1);
     assert!(find(&store, 1, now + HOUR).is_none());
-    store.tend(now + HOUR).unwrap();
+    store.maintain(now + HOUR).unwrap();
     assert_eq!(fixture.files("cache"), 0);
     assert_eq!(server.command::<Vec<String>>(&["KEYS", "weir:[pr]*"]), [""; 0]);
 }
@@ -50,9 +50,9 @@ fn a_large_result_goes_in_chunks_and_is_cached_for_a_while() {
 fn a_full_server_fails_its_check_and_a_restarted_one_passes_it() {
     let (mut fixture, now) = (Fixture::valkey(), SystemTime::now());
     let (store, server) = (fixture.open(), fixture.server.take().unwrap());
-    store.tend(now).unwrap();
+    store.maintain(now).unwrap();
     server.command::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
-    assert!(store.tend(now).is_err());
+    assert!(store.maintain(now).is_err());
 
     let port = server.port;
     drop(server);

@@ -21,7 +21,7 @@ const OVERHEAD_BUCKETS: &[f64] = &[0.000_025, 0.000_1, 0.000_5, 0.001, 0.005, 0.
 pub(super) struct ResultMetrics {
     tools: LabelSet,
     /// Finding a series by its labels costs more than counting in it, so each is found once.
-    handles: RwLock<FxHashMap<(Digest, &'static str), FxHashMap<String, ToolHandles>>>,
+    handles: RwLock<FxHashMap<(Digest, &'static str), HandlesByTool>>,
     decisions: IntCounterVec,
     requested: Amounts,
     effective: Amounts,
@@ -40,6 +40,8 @@ struct Amounts {
     bytes: IntCounterVec,
     items: IntCounterVec,
 }
+
+type HandlesByTool = FxHashMap<String, ToolHandles>;
 
 /// The series of one tool under one digest and mode.
 #[derive(Debug, Default)]

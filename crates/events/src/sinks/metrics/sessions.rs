@@ -1,7 +1,7 @@
 //! The metrics of models' turns and of sessions.
 
 use prometheus::{IntCounterVec, IntGaugeVec};
-use weir_session::{Action, Level, State};
+use weir_session::{Action, AgentState, Level};
 use weir_wire::provider::Usage;
 
 use super::Gauges;
@@ -76,6 +76,10 @@ impl SessionMetrics {
             }
         };
         set(&self.levels, &Level::ALL.map(Level::as_str), gauges.sessions_by_level.as_deref());
-        set(&self.agents, &State::ALL.map(State::as_str), gauges.agents_by_state.as_deref());
+        set(
+            &self.agents,
+            &AgentState::ALL.map(AgentState::as_str),
+            gauges.agents_by_state.as_deref(),
+        );
     }
 }

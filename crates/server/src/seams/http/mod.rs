@@ -18,7 +18,7 @@ use self::redirect::RedirectFollower;
 use super::Routed;
 use super::links::{self, LinkRewriter};
 use super::outbound::outbound;
-use crate::config::NoticePlace;
+use crate::config::NoticeLocation;
 use crate::problem::{Problem, reason};
 use crate::{Request, Response, headers};
 
@@ -84,7 +84,7 @@ async fn exchange(
         media_type: headers::content_type(&head.headers).map(str::to_owned),
         failed: head.status.is_client_error() || head.status.is_server_error(),
         paginated: links::has_next(&head.headers),
-        detached: upstream.route.notice == NoticePlace::Header,
+        detached: upstream.route.notice == NoticeLocation::Header,
         ..ResultMeta::new(ContinueVia::Http(String::new()))
     };
     if !alters_traffic {

@@ -20,7 +20,7 @@ pub(super) async fn prepare(
     mut guard: CallGuard,
 ) -> Result<(Request, CallGuard), Box<Decided>> {
     let (mut head, body) = request.into_parts();
-    let (mut body, held) = match body::hold(app, &head.headers, body).await {
+    let (mut body, whole) = match body::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => (bytes.clone().into(), Ok(bytes)),
         Ok(Held::Overflowed(body, error)) => (body, Err(error)),
         Err(error) => return Err(unsent(guard, error).await),
@@ -28,7 +28,7 @@ pub(super) async fn prepare(
     if guard.is_counted() {
         let line = Bytes::from(format!("{} {}", head.method, head.uri));
         // A body that cannot be compared is taken to differ from all others.
-        let content = held.clone().unwrap_or_else(|_| guard.receipt().to_string().into());
+        let content = whole.clone().unwrap_or_else(|_| guard.receipt().to_string().into());
         guard = guard.count(vec![line, content]).await.map_err(|refusal| {
             Box::new((Problem::from(SessionError::from(refusal)).into(), Some(Decision::Deny)))
         })?;
@@ -37,7 +37,7 @@ pub(super) async fn prepare(
         return Ok((Request::from_parts(head, body), guard));
     }
 
-    let json = match held {
+    let json = match whole {
         Ok(bytes) => body::decode(app, &head.headers, &bytes).await.ok(),
         Err(error @ TransportError::NoRoom) if guard.behavior().fails_closed => {
             return Err(unsent(guard, error).await);

@@ -21,7 +21,7 @@ pub(crate) fn answer(
     let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
     let continue_via = ContinueVia::Tool(name.to_owned());
     let reader = Reader::Client { caller: requester.caller.clone() };
-    let request = ReadRequest { seam: Seam::Mcp, reader, token: token.into(), query, continue_via };
+    let request = ReadRequest { seam: Seam::Mcp, reader, token, query, continue_via };
     let (text, is_error) = match pipeline.blocking_read(io, &request).reply {
         Ok(reply) => (reply.page.body, false),
         Err(error) => (format!("{}: {error}", error.code()), true),

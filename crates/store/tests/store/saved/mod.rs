@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use weir_policy::{Allowance, Cap};
-use weir_store::{Bookmark, Charge, Charged, ResultId, Retention, SessionKey, Store};
+use weir_store::{Charge, ChargeOutcome, CursorEntry, ResultId, Retention, SessionKey, Store};
 
 use crate::fixture::{Fixture, HOUR};
 
@@ -29,7 +29,7 @@ fn restored(fixture: &Fixture) -> (Store, SystemTime) {
     }
     let now = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_220_330);
     let store = fixture.signed_by(SIGNER, Retention::default());
-    store.tend(now).unwrap();
+    store.maintain(now).unwrap();
     (store, now)
 }
 
@@ -44,19 +44,22 @@ fn saved_results_keep_their_bytes_allowances_and_lifetimes() {
     let (store, now) = restored(&fixture);
     let (result, key, request) =
         (ResultId(bytes(TEXT)), bytes::<24>(CURSOR_KEY), bytes::<32>(REQUEST));
-    let (spent, grant) =
+    let (spent, cap) =
         (Allowance { bytes: 817, items: 0, pages: 1 }, Cap { bytes: 1024, items: 10 });
 
     let found = store.find(result, &key, &request, now).unwrap().unwrap();
     assert!(found.payload.ends_with("café on day 60, and then it fell.\n".as_bytes()));
-    assert_eq!((found.payload.len(), found.spent, found.grant), (3531, spent, Some(grant)));
+    assert_eq!((found.payload.len(), found.spent, found.cap), (3531, spent, Some(cap)));
     assert!(found.record.contains(DIGEST) && found.cursor.contains(r#""offset":581"#));
-    let bookmark = Bookmark { key: &key, cursor: &found.cursor };
-    let repeat = Charge { result, request: &request, grant, cost: spent, limit: spent, bookmark };
-    assert_eq!(store.charge(&repeat, now + HOUR).unwrap(), Charged::Accepted { free: true, spent });
+    let next_cursor = CursorEntry { key: &key, cursor: &found.cursor };
+    let repeat = Charge { result, request: &request, cap, cost: spent, limit: spent, next_cursor };
+    assert_eq!(
+        store.charge(&repeat, now + HOUR).unwrap(),
+        ChargeOutcome::Accepted { free: true, spent }
+    );
 
     assert_eq!(store.bytes().unwrap(), 8123);
-    store.tend(now + 24 * HOUR).unwrap();
+    store.maintain(now + 24 * HOUR).unwrap();
     assert_eq!(store.bytes().unwrap(), 3531);
 }
 
@@ -76,6 +79,9 @@ fn the_saved_form_session_and_metadata_are_all_there() {
     assert_eq!(report, json!({"result": "Found", "evidence": ["src/lib.rs:3"]}));
     assert_eq!(store.count_agents(now).unwrap(), [("reported".to_owned(), 1)]);
 
-    assert_eq!([(); 2].map(|()| store.draw(EXEMPTION, 2, HOUR, now).unwrap()), [true, false]);
+    assert_eq!(
+        [(); 2].map(|()| store.try_increment(EXEMPTION, 2, HOUR, now).unwrap()),
+        [true, false]
+    );
     assert_eq!(store.issuer("serve http://127.0.0.1:43013").unwrap().unwrap(), DIGEST);
 }

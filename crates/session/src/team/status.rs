@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Task;
-use crate::{MAIN_AGENT, Session, State};
+use crate::{AgentState, MAIN_AGENT, Session};
 
 /// All the sub-agents of a session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct TeamView {
+pub struct TeamStatus {
     /// The tokens used.
     pub tokens: u64,
     /// The tokens reserved for requests in flight.
@@ -16,18 +16,18 @@ pub struct TeamView {
     pub budget: Option<u64>,
     /// The session's tool calls, where the policy counts them.
     pub calls: u64,
-    pub agents: Vec<ChildView>,
+    pub agents: Vec<ChildStatus>,
 }
 
 /// One sub-agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ChildView {
+pub struct ChildStatus {
     pub id: String,
     /// The agent that started or planned this one.
     pub parent: String,
     #[serde(rename = "type")]
     pub kind: Option<String>,
-    pub state: State,
+    pub state: AgentState,
     /// The agent has a request in flight.
     pub live: bool,
     /// The agent has a request in the queue.
@@ -48,16 +48,16 @@ pub struct ChildView {
 
 impl Session {
     /// The sub-agents, as of the last [tick](Self::tick).
-    pub fn team(&self) -> TeamView {
+    pub fn team(&self) -> TeamStatus {
         let team = &self.team;
-        let agents = team.children.iter().map(|(id, child)| ChildView {
+        let agents = team.children.iter().map(|(id, child)| ChildStatus {
             id: id.clone(),
             parent: child.parent.as_deref().unwrap_or(MAIN_AGENT).to_owned(),
             kind: child.kind.clone(),
             state: child.state,
             live: team.is_live(id),
             queued: team.is_queued(id),
-            seconds: if child.state == State::Running { child.clock } else { child.worked }
+            seconds: if child.state == AgentState::Running { child.clock } else { child.worked }
                 .as_secs_f64(),
             timeout: child.timeout.map(|timeout| timeout.as_secs_f64()),
             tokens: child.spent,
@@ -65,7 +65,7 @@ impl Session {
             embargo: child.is_embargoed(),
             task: child.planned.as_ref().map(|planned| planned.task.clone()),
         });
-        TeamView {
+        TeamStatus {
             tokens: team.spent,
             reserved: team.leases.iter().map(|lease| lease.reserved).fold(0, u64::saturating_add),
             budget: team.budget,
