@@ -1,4 +1,4 @@
-//! How a command fails.
+//! A command's errors and exit codes.
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -17,7 +17,7 @@ pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
 
 pub(crate) fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {
     fs::read(path)
-        .with_context(|| format!("cannot read the {what} {}", shown(path)))
+        .with_context(|| format!("cannot read the {what} {}", display_path(path)))
         .map_err(Failure::usage)
 }
 
@@ -29,16 +29,17 @@ pub(crate) fn open_input(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> 
     let opened =
         if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
     Ok(Box::new(
-        opened.with_context(|| format!("cannot read {}", shown(path))).map_err(Failure::usage)?,
+        opened
+            .with_context(|| format!("cannot read {}", display_path(path)))
+            .map_err(Failure::usage)?,
     ))
 }
 
-/// A path for a message.
-pub(crate) fn shown(path: &Path) -> String {
+/// `path` with control characters escaped, for a message.
+pub(crate) fn display_path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }
 
-/// A path that means the same from any working directory.
-pub(crate) fn located(path: &Path) -> String {
+pub(crate) fn absolute_path(path: &Path) -> String {
     std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into_owned()
 }

@@ -1,4 +1,4 @@
-//! Logs, which go to standard error.
+//! Sets up logging to standard error.
 
 use std::io::{self, IsTerminal};
 
@@ -12,11 +12,11 @@ pub(crate) fn start() {
         .ok()
         .filter(|levels| !levels.is_empty())
         .map(|levels| levels.parse());
-    let usual = || Targets::new().with_default(LevelFilter::INFO);
-    let (filter, mistake) = match levels {
+    let default_filter = || Targets::new().with_default(LevelFilter::INFO);
+    let (filter, error) = match levels {
         Some(Ok(filter)) => (filter, None),
-        Some(Err(mistake)) => (usual(), Some(mistake)),
-        None => (usual(), None),
+        Some(Err(error)) => (default_filter(), Some(error)),
+        None => (default_filter(), None),
     };
 
     let lines = tracing_subscriber::fmt::layer()
@@ -33,7 +33,7 @@ pub(crate) fn start() {
             .boxed()
     };
     tracing_subscriber::registry().with(lines).with(filter).init();
-    if let Some(error) = mistake {
+    if let Some(error) = error {
         tracing::warn!(%error, "WEIR_LOG is ignored");
     }
 }

@@ -1,4 +1,4 @@
-//! Results, which go to standard output.
+//! Writes a command's results to standard output.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -7,7 +7,6 @@ use anyhow::Context;
 
 use crate::exit::Failure;
 
-/// Prints one line.
 pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
     emit(format!("{text}\n").as_bytes())
 }
@@ -22,7 +21,7 @@ pub(crate) fn page(body: &[u8]) -> Result<(), Failure> {
     if io::stdout().is_terminal() && !body.ends_with(b"\n") { emit(b"\n") } else { Ok(()) }
 }
 
-/// Writes `bytes` as they are. A reader that has seen enough, as `head` does, is no failure.
+/// Writes `bytes` as they are. A broken pipe, as `head` causes, is not an error.
 pub(crate) fn emit(bytes: &[u8]) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {

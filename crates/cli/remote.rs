@@ -13,7 +13,7 @@ use crate::exit::Failure;
 use crate::runtime;
 
 /// A token or an id must not be able to change the path that it is put in.
-const NOT_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
+const SEGMENT_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Remote {
@@ -44,33 +44,33 @@ impl OpsUrl {
 /// Long enough for a search of the largest result.
 pub(crate) const TIMEOUT: Duration = Duration::from_mins(5);
 
-/// Why Weir said no.
+/// The body of an error response from a running Weir.
 #[derive(Debug, Deserialize, thiserror::Error)]
 #[error("{}: {}", printable(.code), printable(.detail))]
-pub(crate) struct Refused {
+pub(crate) struct ApiError {
     pub(crate) code: String,
     pub(crate) detail: String,
 }
 
-impl Refused {
-    /// Words one refusal for someone at a terminal, where Weir's own is for a client of HTTP.
-    pub(crate) fn advising(self, code: &str, advice: &str) -> Self {
+impl ApiError {
+    /// Replaces the detail of the error `code`, which is meant for HTTP clients, with command-line advice.
+    pub(crate) fn with_advice(self, code: &str, advice: &str) -> Self {
         if self.code == code { Self { detail: advice.to_owned(), ..self } } else { self }
     }
 }
 
 impl Remote {
-    pub(crate) fn is_named(&self) -> bool {
+    pub(crate) fn has_url(&self) -> bool {
         self.url.is_some()
     }
 
-    /// The body of the answer to a request for `path` under `/_weir`, or Weir's refusal.
-    pub(crate) fn ask(
+    /// The body of the answer to a request for `path` under `/_weir`, or Weir's error.
+    pub(crate) fn request(
         &self,
         method: Method,
         path: &str,
         body: Bytes,
-    ) -> Result<Result<Bytes, Refused>, Failure> {
+    ) -> Result<Result<Bytes, ApiError>, Failure> {
         let url = self.url.as_deref().unwrap_or_default();
         let mut request = http::Request::builder()
             .method(method)
@@ -83,8 +83,8 @@ impl Remote {
         let answer = exchange(url, request.body(body), hint, |response| {
             response.headers().contains_key("weir-policy")
         })?;
-        Ok(answer.map_err(|refused| {
-            refused.advising(
+        Ok(answer.map_err(|error| {
+            error.with_advice(
                 "unknown_caller",
                 "That Weir needs a caller's key. Give one with --key or WEIR_KEY.",
             )
@@ -92,36 +92,37 @@ impl Remote {
     }
 }
 
-/// The body of the answer to `request`, or the refusal of the Weir at `url`. `hint` says what is wrong
-/// if the request could not be made, and `is_weirs` tells a good answer from another server's.
+/// The body of the answer to `request`, or the error from the Weir at `url`. `hint` says what is wrong
+/// if the request could not be made, and `is_from_weir` tells Weir's response from another server's.
 pub(crate) fn exchange(
     url: &str,
     request: http::Result<http::Request<Bytes>>,
     hint: &str,
-    is_weirs: impl Fn(&http::Response<Bytes>) -> bool,
-) -> Result<Result<Bytes, Refused>, Failure> {
+    is_from_weir: impl Fn(&http::Response<Bytes>) -> bool,
+) -> Result<Result<Bytes, ApiError>, Failure> {
     let response = send(url, request, hint, TIMEOUT)?;
-    if response.status().is_success() && is_weirs(&response) {
+    if response.status().is_success() && is_from_weir(&response) {
         return Ok(Ok(response.into_body()));
     }
-    let stranger =
+    let not_weir =
         |_| anyhow!("{} answered {}, and not as Weir does", printable(url), response.status());
-    Ok(Err(serde_json::from_slice(response.body()).map_err(stranger)?))
+    Ok(Err(serde_json::from_slice(response.body()).map_err(not_weir)?))
 }
 
 pub(crate) fn send(
     url: &str,
     request: http::Result<http::Request<Bytes>>,
     hint: &str,
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<http::Response<Bytes>, Failure> {
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
     let request = request.with_context(|| hint.to_owned()).map_err(Failure::usage)?;
-    let response = runtime::single()?.block_on(weir_transport::client::fetch(request, patience));
+    let response =
+        runtime::current_thread()?.block_on(weir_transport::client::fetch(request, timeout));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 
 /// `text` as one segment of a path.
 pub(crate) fn segment(text: &str) -> String {
-    utf8_percent_encode(text, NOT_IN_A_SEGMENT).to_string()
+    utf8_percent_encode(text, SEGMENT_ESCAPES).to_string()
 }

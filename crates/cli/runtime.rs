@@ -12,10 +12,10 @@ use tokio::sync::Notify;
 /// The most threads that wait for the store or cut results. Further work queues.
 const BLOCKING_THREADS: usize = 64;
 
-/// A runtime with this many threads, or one for each core.
+/// A runtime with `workers` threads, or one for each core.
 pub(crate) fn with_workers(workers: Option<NonZeroUsize>) -> io::Result<Runtime> {
     match workers.map_or_else(std::thread::available_parallelism, Ok)?.get() {
-        1 => single(),
+        1 => current_thread(),
         workers => Builder::new_multi_thread()
             .worker_threads(workers)
             .max_blocking_threads(BLOCKING_THREADS)
@@ -24,18 +24,18 @@ pub(crate) fn with_workers(workers: Option<NonZeroUsize>) -> io::Result<Runtime>
     }
 }
 
-/// Raises the limit on descriptors as far as it goes. Its usual 1,024 is below `limits.connections`.
-pub(crate) fn allow_many_files() {
+/// Raises the limit on descriptors to the hard limit. The usual 1,024 is below `limits.connections`.
+pub(crate) fn raise_file_limit() {
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
 
-pub(crate) fn single() -> io::Result<Runtime> {
+pub(crate) fn current_thread() -> io::Result<Runtime> {
     Builder::new_current_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build()
 }
 
 /// Notified at each SIGHUP, which from this call on does not kill the process.
-pub(crate) fn hang_ups() -> io::Result<Arc<Notify>> {
+pub(crate) fn sighups() -> io::Result<Arc<Notify>> {
     let (mut signals, notified) = (signal(SignalKind::hangup())?, Arc::new(Notify::new()));
     let notify = Arc::clone(&notified);
     tokio::spawn(async move {
@@ -46,7 +46,7 @@ pub(crate) fn hang_ups() -> io::Result<Arc<Notify>> {
     Ok(notified)
 }
 
-/// Ends at the first SIGTERM or SIGINT. From this call on, neither kills the process.
+/// Completes at the first SIGTERM or SIGINT. From this call on, neither kills the process.
 pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

@@ -11,24 +11,28 @@ use weir_store::SessionKey;
 
 use crate::exit::Failure;
 use crate::remote::{Remote, segment};
-use crate::settings::{Shared, has_store};
+use crate::settings::{CommonArgs, has_store};
 
 pub(crate) enum SessionSource<'a> {
     Local {
         gate: Box<Gate>,
         io: Blocking,
-        /// Looking into a directory that is not there must not create it.
+        /// Whether the store exists. Reading from a missing state directory must not create it.
         exists: bool,
     },
     Remote(&'a Remote),
 }
 
 impl<'a> SessionSource<'a> {
-    pub(crate) fn open(io: Blocking, remote: &'a Remote, shared: &Shared) -> Result<Self, Failure> {
-        if remote.is_named() {
+    pub(crate) fn open(
+        io: Blocking,
+        remote: &'a Remote,
+        common: &CommonArgs,
+    ) -> Result<Self, Failure> {
+        if remote.has_url() {
             return Ok(Self::Remote(remote));
         }
-        let settings = shared.settings("session".to_owned())?;
+        let settings = common.settings("session".to_owned())?;
         Ok(Self::Local {
             exists: has_store(&settings),
             gate: Box::new(Gate::new(settings, io)),
@@ -84,7 +88,9 @@ impl<'a> SessionSource<'a> {
             }
             Self::Remote(remote) => {
                 let path = format!("sessions/{}/ledger", segment(id));
-                Ok(remote.ask(Method::PUT, &path, serde_json::to_vec(ledger)?.into())?.map(drop)?)
+                Ok(remote
+                    .request(Method::PUT, &path, serde_json::to_vec(ledger)?.into())?
+                    .map(drop)?)
             }
         }
     }
@@ -107,7 +113,7 @@ impl<'a> SessionSource<'a> {
     }
 }
 
-pub(crate) fn unknown(id: &str) -> anyhow::Error {
+pub(crate) fn unknown_session(id: &str) -> anyhow::Error {
     anyhow!(
         "there is no session {}, or it has expired; `weir session list` shows the live ones",
         printable(id)
@@ -115,9 +121,9 @@ pub(crate) fn unknown(id: &str) -> anyhow::Error {
 }
 
 fn get<T: DeserializeOwned>(remote: &Remote, path: &str) -> Result<Option<T>, Failure> {
-    match remote.ask(Method::GET, path, Bytes::new())? {
+    match remote.request(Method::GET, path, Bytes::new())? {
         Ok(body) => Ok(Some(serde_json::from_slice(&body)?)),
-        Err(refused) if refused.code == "unknown_session" => Ok(None),
-        Err(refused) => Err(refused.into()),
+        Err(error) if error.code == "unknown_session" => Ok(None),
+        Err(error) => Err(error.into()),
     }
 }

@@ -16,13 +16,13 @@ use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
 
 use crate::exit::Failure;
-use crate::files::{located, read_file, read_policy, shown};
+use crate::files::{absolute_path, display_path, read_file, read_policy};
 
 const CODING_AGENT: &[u8] = include_bytes!("../../config/coding-agent.yaml");
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policy and state")]
-pub(crate) struct Shared {
+pub(crate) struct CommonArgs {
     /// The policy, as YAML or JSON [default: 16 KiB and 100 items a page]
     #[arg(long, global = true, env = "WEIR_POLICY", value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
@@ -50,8 +50,8 @@ pub(crate) struct Shared {
     pub(crate) for_provider: bool,
 }
 
-impl Shared {
-    /// Lets the config supply what neither a flag nor the environment did, and writes what they did into it.
+impl CommonArgs {
+    /// Fills unset flags from `config`, and writes the flags that are set into `config`.
     pub(crate) fn merged_with(&self, config: &mut Config) -> Self {
         fn merge<T: Clone>(flag: Option<&T>, key: &mut Option<T>) -> Option<T> {
             *key = flag.cloned().or(key.take());
@@ -87,8 +87,10 @@ impl Shared {
     pub(crate) fn verify(&self, policy: &Policy) -> Result<(), Failure> {
         if let Some(pin) = &self.pin {
             policy.verify_pin(pin).map_err(|mismatch| {
-                let name =
-                    self.policy.as_deref().map_or_else(|| "the embedded policy".to_owned(), shown);
+                let name = self
+                    .policy
+                    .as_deref()
+                    .map_or_else(|| "the embedded policy".to_owned(), display_path);
                 Failure::usage(anyhow!("{name}: {mismatch}"))
             })?;
         }
@@ -102,11 +104,11 @@ impl Shared {
             mode: self.mode,
             ..GateConfig::new(self.policy()?, issuer, limits.result_bytes)
         };
-        self.settings_under(config, &limits, Destination::Stderr)
+        self.settings_with(config, &limits, Destination::Stderr)
     }
 
     /// `dash` is where `--receipts -` leads.
-    pub(crate) fn settings_under(
+    pub(crate) fn settings_with(
         &self,
         config: GateConfig,
         limits: &Limits,
@@ -119,7 +121,7 @@ impl Shared {
             Some(path) => {
                 let file = Destination::File(path.clone(), limits.receipts_bytes);
                 file.check()
-                    .with_context(|| format!("cannot write receipts to {}", shown(path)))
+                    .with_context(|| format!("cannot write receipts to {}", display_path(path)))
                     .map_err(Failure::usage)?;
                 file
             }
@@ -149,21 +151,21 @@ impl Shared {
         Ok(StateDir::new(self.state_dir.clone().map_or_else(default_state_dir, Ok)?))
     }
 
-    /// Tells one issuer's policy from another's, whatever either says at present.
+    /// The policy's absolute path, which identifies an issuer even after the policy is edited.
     pub(crate) fn policy_location(&self) -> String {
-        self.policy.as_deref().map(located).unwrap_or_default()
+        self.policy.as_deref().map(absolute_path).unwrap_or_default()
     }
 
-    /// What `weir read` needs after its token to find this state directory, as a shell would take it.
+    /// What `weir read` needs after its token to find this state directory, quoted for a shell.
     pub(crate) fn read_arguments(&self) -> String {
         let from_environment = std::env::var_os("WEIR_STATE_DIR").map(PathBuf::from);
         let flagged =
             self.state_dir.as_deref().filter(|&dir| Some(dir) != from_environment.as_deref());
-        flagged.map(|dir| argument("--state-dir", &located(dir))).unwrap_or_default()
+        flagged.map(|dir| argument("--state-dir", &absolute_path(dir))).unwrap_or_default()
     }
 }
 
-/// The usual parser would quote a bad URL, and so its password.
+/// clap's default parser would echo a bad URL, including its password.
 #[derive(Clone)]
 struct StoreUrlParser;
 
@@ -182,23 +184,23 @@ impl TypedValueParser for StoreUrlParser {
     }
 }
 
-/// Whether there is a store to look into. Looking into a state directory would create it.
+/// Whether a store exists. Opening a missing state directory would create one.
 pub(crate) fn has_store(settings: &Settings) -> bool {
     matches!(settings.storage, Storage::Shared(..)) || settings.state_dir.path().exists()
 }
 
 #[derive(Clone, Debug, clap::Args)]
-pub(crate) struct Capturing {
+pub(crate) struct CaptureArgs {
     /// Keep a bounded sample of results in this folder, for `weir replay`
     #[arg(long, env = "WEIR_CAPTURE", value_name = "DIR")]
     capture: Option<PathBuf>,
 }
 
-impl Capturing {
+impl CaptureArgs {
     pub(crate) fn open(&self) -> Result<Option<Capture>, Failure> {
         let open = |dir: &PathBuf| {
             Capture::open(dir.clone())
-                .with_context(|| format!("cannot capture into {}", shown(dir)))
+                .with_context(|| format!("cannot capture into {}", display_path(dir)))
         };
         self.capture.as_ref().map(open).transpose().map_err(Failure::usage)
     }
@@ -212,7 +214,7 @@ pub(crate) fn argument(flag: &str, value: &str) -> String {
 fn read_secret(path: &Path) -> Result<Secret, Failure> {
     let secret = Secret::new(&read_file(path, "secret_file")?);
     secret
-        .with_context(|| format!("cannot use the secret_file {}", shown(path)))
+        .with_context(|| format!("cannot use the secret_file {}", display_path(path)))
         .map_err(Failure::usage)
 }
 

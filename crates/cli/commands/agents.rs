@@ -11,8 +11,8 @@ use weir_settings::printable;
 use crate::exit::Failure;
 use crate::output::{emit, print, print_json};
 use crate::remote::Remote;
-use crate::sessions::{SessionSource, unknown};
-use crate::settings::Shared;
+use crate::sessions::{SessionSource, unknown_session};
+use crate::settings::CommonArgs;
 
 const REFRESH: Duration = Duration::from_millis(500);
 
@@ -29,24 +29,24 @@ pub(crate) struct Args {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
-    let sessions = SessionSource::open(io, &args.remote, &args.shared)?;
-    let mut shown = String::new();
+    let sessions = SessionSource::open(io, &args.remote, &args.common)?;
+    let mut previous = String::new();
     loop {
-        let team = sessions.team(&args.id)?.ok_or_else(|| unknown(&args.id))?;
+        let team = sessions.team(&args.id)?.ok_or_else(|| unknown_session(&args.id))?;
         if !args.watch {
             return if args.json { print_json(&team) } else { print(tree(&team)) };
         }
-        let now = if args.json { serde_json::to_string(&team)? } else { tree(&team) };
-        if now != shown {
+        let current = if args.json { serde_json::to_string(&team)? } else { tree(&team) };
+        if current != previous {
             if io::stdout().is_terminal() && !args.json {
                 emit(b"\x1b[H\x1b[J")?;
             }
-            print(&now)?;
-            shown = now;
+            print(&current)?;
+            previous = current;
         }
         std::thread::sleep(REFRESH);
     }
@@ -54,25 +54,27 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
 
 fn tree(team: &TeamStatus) -> String {
     let mut rows = Vec::new();
-    let mut left: Vec<_> = team.agents.iter().collect();
+    let mut remaining: Vec<_> = team.agents.iter().collect();
     // A child whose parent is unknown, or is its own descendant, hangs from the main agent.
     let is_top = |child: &ChildStatus| team.agents.iter().all(|other| other.id != child.parent);
-    branch(&mut left, &is_top, "", &mut rows);
-    branch(&mut left, &|_| true, "", &mut rows);
+    branch(&mut remaining, &is_top, "", &mut rows);
+    branch(&mut remaining, &|_| true, "", &mut rows);
 
     let width =
         rows.iter().map(|(name, _)| name.chars().count()).fold(MAIN_AGENT.len(), usize::max);
-    let mut text =
-        format!("{MAIN_AGENT:width$}  sub-agents used {} tokens", share(team.tokens, team.budget));
+    let mut text = format!(
+        "{MAIN_AGENT:width$}  sub-agents used {} tokens",
+        used_of_limit(team.tokens, team.budget)
+    );
     for (name, child) in rows {
         let state = if child.queued { "queued" } else { child.state.as_str() };
-        let time = share(format!("{:.0}", child.seconds), child.timeout);
+        let time = used_of_limit(format!("{:.0}", child.seconds), child.timeout);
         let marks = [(child.live, "  live"), (child.embargo, "  embargo")]
             .map(|(is, mark)| if is { mark } else { "" });
         let _ = write!(
             text,
             "\n{name:width$}  {state:12}  {time:>9} s  {:>13} tokens{}",
-            share(child.tokens, child.budget),
+            used_of_limit(child.tokens, child.budget),
             marks.concat()
         );
     }
@@ -80,20 +82,20 @@ fn tree(team: &TeamStatus) -> String {
 }
 
 fn branch<'a>(
-    left: &mut Vec<&'a ChildStatus>,
+    remaining: &mut Vec<&'a ChildStatus>,
     belongs: &dyn Fn(&ChildStatus) -> bool,
     indent: &str,
     rows: &mut Vec<(String, &'a ChildStatus)>,
 ) {
-    let children: Vec<_> = left.extract_if(.., |child| belongs(child)).collect();
+    let children: Vec<_> = remaining.extract_if(.., |child| belongs(child)).collect();
     for (index, &child) in children.iter().enumerate() {
         let (joint, below) =
             if index + 1 == children.len() { ("└─", "   ") } else { ("├─", "│  ") };
         rows.push((format!("{indent}{joint} {}", printable(&child.id)), child));
-        branch(left, &|other| other.parent == child.id, &format!("{indent}{below}"), rows);
+        branch(remaining, &|other| other.parent == child.id, &format!("{indent}{below}"), rows);
     }
 }
 
-fn share(used: impl std::fmt::Display, limit: Option<impl std::fmt::Display>) -> String {
+fn used_of_limit(used: impl std::fmt::Display, limit: Option<impl std::fmt::Display>) -> String {
     limit.map_or_else(|| used.to_string(), |limit| format!("{used}/{limit}"))
 }

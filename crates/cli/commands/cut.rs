@@ -13,7 +13,7 @@ use weir_settings::ByteSize;
 use crate::exit::Failure;
 use crate::files::open_input;
 use crate::output;
-use crate::settings::{Capturing, Shared};
+use crate::settings::{CaptureArgs, CommonArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -35,21 +35,21 @@ pub(crate) struct Args {
     #[arg(long, env = "WEIR_SESSION", value_name = "ID")]
     session: Option<String>,
     #[command(flatten)]
-    capturing: Capturing,
+    capture: CaptureArgs,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
-    let Args { file, tool, bytes, items, view, session, capturing, shared } = args;
-    let issuer = format!("cut {}", shared.policy_location());
-    let mut settings = shared.settings(issuer)?;
+    let Args { file, tool, bytes, items, view, session, capture, common } = args;
+    let issuer = format!("cut {}", common.policy_location());
+    let mut settings = common.settings(issuer)?;
     let overrides = Overrides { bytes: bytes.map(|size| size.0), items, view };
     settings.config.policy =
         settings.config.policy.derive(&tool, overrides).map_err(Failure::usage)?;
     let input = open_input(file.as_deref())?;
 
-    let pipeline = Pipeline::new(settings, capturing.open()?, io);
+    let pipeline = Pipeline::new(settings, capture.open()?, io);
     let guard = pipeline.blocking_admit(io, Call { session, ..Call::new(Seam::Cli, "cli", &tool) });
     let mut buffer = guard.buffer();
     let holds_output = guard.behavior().alters_traffic;
@@ -64,7 +64,7 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
         if holds_output { buffer.read_from(io, input) } else { buffer.read_from(io, Echo(input)) };
     match read {
         Ok(()) => {}
-        // Whoever read the echo has seen enough.
+        // The reader of standard output has closed the pipe.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
         Err(error) => {
             guard.blocking_close(io, Reason::UpstreamBroke);
@@ -72,7 +72,7 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
         }
     }
 
-    let meta = ResultMeta::new(ContinueVia::Command(shared.read_arguments()));
+    let meta = ResultMeta::new(ContinueVia::Command(common.read_arguments()));
     let verdict = guard.blocking_finish(io, buffer, meta);
     match (verdict.reply, verdict.original) {
         (Some(reply), _) => output::page(reply.page.body.as_bytes()),
@@ -81,7 +81,7 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
     }
 }
 
-/// Prints what is read through it, at once.
+/// A reader that copies everything it reads to standard output, unbuffered.
 struct Echo<R>(R);
 
 impl<R: Read> Read for Echo<R> {

@@ -23,11 +23,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let request = http::Request::get(args.ops.join(if args.ready { "readyz" } else { "healthz" }));
     let response = send(&args.ops.url, request.body(Bytes::new()), OpsUrl::HINT, TIMEOUT)?;
-    let said = String::from_utf8_lossy(response.body());
-    let said = printable(said.lines().next().unwrap_or_default());
+    let status_line = String::from_utf8_lossy(response.body());
+    let status_line = printable(status_line.lines().next().unwrap_or_default());
     if response.status().is_success() {
-        print(said)
+        print(status_line)
     } else {
-        Err(anyhow::anyhow!("{}: {said}", response.status()).into())
+        Err(anyhow::anyhow!("{}: {status_line}", response.status()).into())
     }
 }

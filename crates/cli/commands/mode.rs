@@ -17,7 +17,7 @@ use crate::exit::Failure;
 use crate::files::read_file;
 use crate::output::{print, print_json};
 use crate::remote::{OpsUrl, exchange};
-use crate::settings::Shared;
+use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -67,7 +67,7 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let change = args.change.map(Change::mode).zip(args.reason.as_deref());
-    let status = if args.local { local(io, &args.shared, change)? } else { remote(args, change)? };
+    let status = if args.local { local(io, &args.common, change)? } else { remote(args, change)? };
     if args.json {
         return print_json(&status);
     }
@@ -88,10 +88,10 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
 
 fn local(
     io: Blocking,
-    shared: &Shared,
+    common: &CommonArgs,
     change: Option<(Option<Mode>, &str)>,
 ) -> Result<ModeStatus, Failure> {
-    let control = Control::new(Gate::new(shared.settings("mode".to_owned())?, io));
+    let control = Control::new(Gate::new(common.settings("mode".to_owned())?, io));
     match change.map(|(mode, reason)| control.set_mode(io, mode, reason)).transpose() {
         Ok(_) => Ok(control.current().mode_status()),
         Err(error @ ModeError::Reason) => Err(Failure::usage(error)),
@@ -112,8 +112,8 @@ fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<ModeStatu
         .header(CONTENT_TYPE, "application/json")
         .body(body.unwrap_or_default());
     let hint = format!("{}, and the token one printable line", OpsUrl::HINT);
-    let answer = exchange(&args.ops.url, request, &hint, |_| true)?.map_err(|refused| {
-        refused.advising(
+    let answer = exchange(&args.ops.url, request, &hint, |_| true)?.map_err(|error| {
+        error.with_advice(
             "not_admin",
             "That Weir has another admin token. Name its --state-dir or its --token-file.",
         )
@@ -125,7 +125,7 @@ fn remote(args: &Args, change: Option<(Option<Mode>, &str)>) -> Result<ModeStatu
 fn token(args: &Args) -> Result<String, Failure> {
     let contents = match &args.token_file {
         Some(path) => read_file(path, "token file")?,
-        None => args.shared.state_dir()?.read(ADMIN_TOKEN_FILE)?.ok_or_else(|| {
+        None => args.common.state_dir()?.read(ADMIN_TOKEN_FILE)?.ok_or_else(|| {
             Failure::usage(anyhow!(
                 "the state directory has no {ADMIN_TOKEN_FILE}; name the server's with --state-dir, \
                  name a --token-file, or use --local where no server runs"

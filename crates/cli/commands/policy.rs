@@ -30,7 +30,7 @@ enum Command {
     /// Validate a policy, and point out the parts that have no effect
     Check {
         #[command(flatten)]
-        report: Report,
+        report: ReportArgs,
         /// Fail unless the policy has this digest
         #[arg(long, env = "WEIR_PIN", value_name = "DIGEST")]
         pin: Option<Digest>,
@@ -38,12 +38,12 @@ enum Command {
     /// Print the digest that pins a policy
     Digest {
         #[command(flatten)]
-        report: Report,
+        report: ReportArgs,
     },
     /// Show a tool's budget, and where each value comes from
     Explain {
         #[command(flatten)]
-        report: Report,
+        report: ReportArgs,
         /// The tool's name
         tool: String,
         /// The route that the call takes [default: none, so rules that name one do not apply]
@@ -62,7 +62,7 @@ enum Command {
 }
 
 #[derive(Debug, clap::Args)]
-struct Report {
+struct ReportArgs {
     /// The policy, as YAML or JSON
     file: PathBuf,
     /// Print JSON
@@ -83,7 +83,7 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     }
 }
 
-fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
+fn check(report: &ReportArgs, pin: Option<Digest>) -> Result<(), Failure> {
     let policy = read_policy(&report.file)?;
     if let Some(pin) = &pin {
         policy.verify_pin(pin).map_err(Failure::usage)?;
@@ -118,7 +118,7 @@ fn check(report: &Report, pin: Option<Digest>) -> Result<(), Failure> {
     notes.iter().try_for_each(|note| print(format_args!("note: {note}")))
 }
 
-fn digest(report: &Report) -> Result<(), Failure> {
+fn digest(report: &ReportArgs) -> Result<(), Failure> {
     let policy = read_policy(&report.file)?;
     if report.json { print_json(&PolicyIdentity::from(&policy)) } else { print(policy.digest()) }
 }
@@ -138,17 +138,17 @@ fn suggest(receipts: &[PathBuf]) -> Result<(), Failure> {
 }
 
 fn explain(
-    report: &Report,
+    report: &ReportArgs,
     tool: &str,
     route: Option<&str>,
     session: Option<&str>,
 ) -> Result<(), Failure> {
     let policy = read_policy(&report.file)?;
     // No route has the empty name.
-    let on = route.unwrap_or_default();
-    let terms = policy.explain(on, tool);
-    let exemption = policy.exemptions(on, tool.into(), session, today()).next();
-    let contracts: Vec<_> = policy.contracts(on, tool).collect();
+    let route_name = route.unwrap_or_default();
+    let terms = policy.explain(route_name, tool);
+    let exemption = policy.exemptions(route_name, tool.into(), session, today()).next();
+    let contracts: Vec<_> = policy.contracts(route_name, tool).collect();
 
     if report.json {
         return print_json(&json!({

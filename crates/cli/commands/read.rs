@@ -8,10 +8,10 @@ use weir_gate::{Blocking, ReadRequest, Reader};
 use weir_pipeline::Pipeline;
 
 use crate::exit::Failure;
-use crate::files::shown;
+use crate::files::display_path;
 use crate::output;
-use crate::remote::{Refused, Remote, segment};
-use crate::settings::{Shared, has_store};
+use crate::remote::{ApiError, Remote, segment};
+use crate::settings::{CommonArgs, has_store};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -38,28 +38,28 @@ pub(crate) struct Args {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
-    let Args { token, search, lines, items, select, fields, count_by, remote, shared } = args;
+    let Args { token, search, lines, items, select, fields, count_by, remote, common } = args;
     let query = Query { search, lines, items, select, fields, count_by };
-    let page = if remote.is_named() {
+    let page = if remote.has_url() {
         let path =
             format!("continue/{}?{}", segment(token.trim()), serde_urlencoded::to_string(query)?);
-        remote.ask(Method::GET, &path, Bytes::new())??
+        remote.request(Method::GET, &path, Bytes::new())??
     } else {
-        local(io, &shared, token, query)?
+        local(io, &common, token, query)?
     };
     output::page(&page)
 }
 
-fn local(io: Blocking, shared: &Shared, token: String, query: Query) -> Result<Bytes, Failure> {
-    let settings = shared.settings("read".to_owned())?;
-    // Reading would create a store there, and hide that the directory is the wrong one.
+fn local(io: Blocking, common: &CommonArgs, token: String, query: Query) -> Result<Bytes, Failure> {
+    let settings = common.settings("read".to_owned())?;
+    // Reading would create a store there, and hide that the state directory is the wrong one.
     if !has_store(&settings) {
-        let missing = shown(settings.state_dir.path());
-        return Err(refused(
+        let missing = display_path(settings.state_dir.path());
+        return Err(api_error(
             "invalid_token",
             &format!(
                 "There is no state directory {missing}. Name the token's with --state-dir, or its Weir with --url."
@@ -70,20 +70,20 @@ fn local(io: Blocking, shared: &Shared, token: String, query: Query) -> Result<B
         io,
         &ReadRequest {
             seam: Seam::Cli,
-            reader: Reader::Local { named_policy: shared.policy.is_some() },
+            reader: Reader::Local { named_policy: common.policy.is_some() },
             token,
             query: Ok(query),
-            continue_via: ContinueVia::Command(shared.read_arguments()),
+            continue_via: ContinueVia::Command(common.read_arguments()),
         },
     );
     Ok(answer
         .reply
-        .map_err(|refusal| refused(refusal.code(), &refusal.to_string()))?
+        .map_err(|refusal| api_error(refusal.code(), &refusal.to_string()))?
         .page
         .body
         .into())
 }
 
-fn refused(code: &str, detail: &str) -> Failure {
-    Refused { code: code.to_owned(), detail: detail.to_owned() }.into()
+fn api_error(code: &str, detail: &str) -> Failure {
+    ApiError { code: code.to_owned(), detail: detail.to_owned() }.into()
 }

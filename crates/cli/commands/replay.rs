@@ -10,9 +10,9 @@ use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
 use weir_settings::printable;
 
 use crate::exit::Failure;
-use crate::files::shown;
+use crate::files::display_path;
 use crate::output::{print, print_json};
-use crate::settings::Shared;
+use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -28,11 +28,11 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
-    let policy = args.shared.policy()?;
+    let policy = args.common.policy()?;
     let corpus = Corpus::load(&args.corpus).map_err(failure)?;
     let baseline = args.baseline.as_deref().map(Run::baseline).transpose().map_err(failure)?;
     let is_out = |dir: &PathBuf| {
@@ -63,7 +63,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         }))?;
     } else {
         print_summary(&replay.enforce)?;
-        print(format_args!("The report is {}", shown(&args.out.join("report.html"))))?;
+        print(format_args!("The report is {}", display_path(&args.out.join("report.html"))))?;
         match &drift {
             Some(drift) if drift.is_empty() => print("There is no drift from the baseline.")?,
             _ => drift

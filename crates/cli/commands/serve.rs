@@ -12,8 +12,8 @@ use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
-use crate::files::located;
-use crate::settings::{Capturing, Shared};
+use crate::files::absolute_path;
+use crate::settings::{CaptureArgs, CommonArgs};
 use crate::{allocator, runtime};
 
 #[derive(Debug, clap::Args)]
@@ -42,22 +42,22 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
     #[command(flatten)]
-    capturing: Capturing,
+    capture: CaptureArgs,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
-    allocator::bound();
-    args.read_variables();
-    let (Setup { config, gate }, shared) = args.setup()?;
-    let (capturing, workers) = (args.capturing.clone(), args.workers);
+    allocator::tune();
+    args.read_env();
+    let (Setup { config, gate }, common) = args.setup()?;
+    let (capture, workers) = (args.capture.clone(), args.workers);
     let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
-    shared.verify(&gate.policy)?;
-    let settings = shared.settings_under(gate, &config.limits, Destination::Stdout)?;
+    common.verify(&gate.policy)?;
+    let settings = common.settings_with(gate, &config.limits, Destination::Stdout)?;
 
-    let pipeline = Pipeline::new(settings, capturing.open()?, io);
+    let pipeline = Pipeline::new(settings, capture.open()?, io);
     match pipeline.control().maintain(io) {
         Err(error) if error.is_permanent() => return Err(Failure::usage(error)),
         Err(error) => {
@@ -65,7 +65,7 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
         }
         Ok(()) => {}
     }
-    runtime::allow_many_files();
+    runtime::raise_file_limit();
 
     runtime::with_workers(workers)?.block_on(async {
         let termination = runtime::termination()?;
@@ -73,7 +73,7 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
-        let server = server.reloading(reloader, runtime::hang_ups()?);
+        let server = server.reloading(reloader, runtime::sighups()?);
         let gate = pipeline.gate();
         tracing::info!(
             listen = %server.address(),
@@ -95,18 +95,18 @@ impl Loader for Args {
 }
 
 impl Args {
-    fn read_variables(&mut self) {
+    fn read_env(&mut self) {
         // clap cannot let one of two exclusive flags beat the other's variable.
         if self.config.is_none() && self.upstream.is_none() {
             let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
             self.config = variable("WEIR_CONFIG").map(PathBuf::from);
             self.upstream = variable("WEIR_UPSTREAM");
         }
-        self.shared.for_provider = self.kind == Some(Kind::Provider) && self.config.is_none();
+        self.common.for_provider = self.kind == Some(Kind::Provider) && self.config.is_none();
     }
 
-    /// What the files say under these flags, and the shared flags as the config completes them.
-    fn setup(&self) -> Result<(Setup, Shared), Failure> {
+    /// Loads the config and the policy. Also returns the common flags, merged with the config.
+    fn setup(&self) -> Result<(Setup, CommonArgs), Failure> {
         let (mut config, issuer) = self.routes()?;
         if self.announce {
             if self.kind != Some(Kind::Mcp) || self.config.is_some() {
@@ -118,20 +118,20 @@ impl Args {
         }
         config.listen = self.listen.unwrap_or(config.listen);
         config.ops_listen = self.ops_listen.unwrap_or(config.ops_listen);
-        let shared = self.shared.merged_with(&mut config);
+        let common = self.common.merged_with(&mut config);
         let gate = GateConfig {
             mode: config.mode,
             models: config.models.clone(),
             tool_costs: config.tool_costs.clone(),
-            ..GateConfig::new(shared.unverified_policy()?, issuer, config.limits.result_bytes)
+            ..GateConfig::new(common.unverified_policy()?, issuer, config.limits.result_bytes)
         };
-        Ok((Setup { config, gate }, shared))
+        Ok((Setup { config, gate }, common))
     }
 
     /// The config, and a name for this deployment that outlives a restart.
     fn routes(&self) -> Result<(Config, String), Failure> {
         let (config, name) = match (&self.config, &self.upstream) {
-            (Some(path), None) => (Config::load(path), located(path)),
+            (Some(path), None) => (Config::load(path), absolute_path(path)),
             (None, Some(url)) => (Config::single(url, self.kind.unwrap_or_default()), url.clone()),
             _ => {
                 return Err(Failure::usage(anyhow!("name either --config FILE or --upstream URL")));

@@ -10,11 +10,11 @@ use weir_session::{ContextUsage, Ledger, SessionSummary};
 use weir_settings::printable;
 
 use crate::exit::Failure;
-use crate::files::shown;
+use crate::files::display_path;
 use crate::output::{print, print_json};
 use crate::remote::Remote;
-use crate::sessions::{SessionSource, unknown};
-use crate::settings::Shared;
+use crate::sessions::{SessionSource, unknown_session};
+use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,7 +26,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -39,13 +39,13 @@ enum Command {
         id: String,
     },
     /// Write a session's ledger to a file
-    Pause(Handover),
+    Pause(LedgerArgs),
     /// Read such a file into a new session, and print it
-    Resume(Handover),
+    Resume(LedgerArgs),
 }
 
 #[derive(Debug, clap::Args)]
-struct Handover {
+struct LedgerArgs {
     /// The session
     id: String,
     /// The ledger, as Markdown
@@ -57,24 +57,24 @@ struct Handover {
 }
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
-    let sessions = SessionSource::open(io, &args.remote, &args.shared)?;
+    let sessions = SessionSource::open(io, &args.remote, &args.common)?;
     match &args.command {
         Command::List if args.json => print_json(&sessions.list()?),
         Command::List => list(&sessions.list()?),
         Command::Show { id } => {
-            let summary = sessions.summary(id)?.ok_or_else(|| unknown(id))?;
+            let summary = sessions.summary(id)?.ok_or_else(|| unknown_session(id))?;
             if args.json { print_json(&summary) } else { show(&summary) }
         }
-        Command::Pause(handover) => {
-            let ledger = pause(&sessions, handover)?;
+        Command::Pause(ledger_args) => {
+            let ledger = pause(&sessions, ledger_args)?;
             if args.json {
                 print_json(&ledger)
             } else {
-                print(format_args!("Wrote {}", shown(&handover.file)))
+                print(format_args!("Wrote {}", display_path(&ledger_args.file)))
             }
         }
-        Command::Resume(handover) => {
-            let ledger = resume(&sessions, handover)?;
+        Command::Resume(ledger_args) => {
+            let ledger = resume(&sessions, ledger_args)?;
             if args.json { print_json(&ledger) } else { print(ledger.to_markdown().trim_end()) }
         }
     }
@@ -118,7 +118,7 @@ fn show(summary: &SessionSummary) -> Result<(), Failure> {
         ..
     } = summary;
     print(format_args!("session   {}", printable(id)))?;
-    print(format_args!("context   {}", measure(context_usage)))?;
+    print(format_args!("context   {}", format_usage(context_usage)))?;
     print(format_args!("model     {}", printable(model.as_deref().unwrap_or("-"))))?;
     print(format_args!(
         "requests  {requests}, with {input_tokens} tokens in and {output_tokens} out"
@@ -132,49 +132,53 @@ fn show(summary: &SessionSummary) -> Result<(), Failure> {
         print(format_args!(
             "agent     {} ({state}): {}",
             printable(&agent.id),
-            measure(&agent.context_usage)
+            format_usage(&agent.context_usage)
         ))
     })
 }
 
 fn pause(
     sessions: &SessionSource<'_>,
-    Handover { id, file, force }: &Handover,
+    LedgerArgs { id, file, force }: &LedgerArgs,
 ) -> Result<Ledger, Failure> {
-    let ledger = sessions.ledger(id)?.ok_or_else(|| unknown(id))?;
+    let ledger = sessions.ledger(id)?.ok_or_else(|| unknown_session(id))?;
     let existing = match fs::read(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        read => Some(read.with_context(|| format!("cannot read {}", shown(file)))?),
+        read => Some(read.with_context(|| format!("cannot read {}", display_path(file)))?),
     };
     if let Some(existing) = existing.filter(|_| !force) {
         if !Ledger::is_generated(&String::from_utf8_lossy(&existing)) {
             return Err(anyhow!(
                 "{} is not a file that Weir wrote; name another with --file, or add --force",
-                shown(file)
+                display_path(file)
             )
             .into());
         }
         if ledger == Ledger::default() {
             return Err(anyhow!(
                 "this session's ledger is empty, and would erase {}; add --force to do that",
-                shown(file)
+                display_path(file)
             )
             .into());
         }
     }
     fs::write(file, ledger.to_markdown())
-        .with_context(|| format!("cannot write {}", shown(file)))?;
+        .with_context(|| format!("cannot write {}", display_path(file)))?;
     Ok(ledger)
 }
 
 fn resume(
     sessions: &SessionSource<'_>,
-    Handover { id, file, force }: &Handover,
+    LedgerArgs { id, file, force }: &LedgerArgs,
 ) -> Result<Ledger, Failure> {
     let ledger = read_ledger(file)
-        .with_context(|| format!("cannot resume from {}", shown(file)))
+        .with_context(|| format!("cannot resume from {}", display_path(file)))
         .map_err(Failure::usage)?;
-    if !force && sessions.ledger(id)?.is_some_and(|own| own != Ledger::default() && own != ledger) {
+    if !force
+        && sessions
+            .ledger(id)?
+            .is_some_and(|existing| existing != Ledger::default() && existing != ledger)
+    {
         return Err(anyhow!(
             "the session {} has a ledger of its own; name a new session, or add --force",
             printable(id)
@@ -191,7 +195,7 @@ fn read_ledger(file: &Path) -> anyhow::Result<Ledger> {
     Ok(Ledger::from_markdown(&markdown)?)
 }
 
-fn measure(context_usage: &ContextUsage) -> String {
+fn format_usage(context_usage: &ContextUsage) -> String {
     let (used, usable) =
         (percent(context_usage.used_percent), percent(context_usage.usable_percent));
     format!(

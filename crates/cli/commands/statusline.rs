@@ -12,7 +12,7 @@ use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::Remote;
 use crate::sessions::SessionSource;
-use crate::settings::Shared;
+use crate::settings::CommonArgs;
 
 const CELLS: u32 = 10;
 
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 /// What a runtime pipes to its status command.
@@ -61,12 +61,12 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             .context("standard input is not a runtime's status JSON")
             .map_err(Failure::usage)?,
     };
-    // A runtime that reports an empty window has just started or compacted, and knows better than Weir.
+    // A runtime that reports an empty window has just started or compacted, so Weir's count is stale.
     let context_usage = match (status.context_window, status.session_id) {
         (Some(window), _) => {
-            window.context_usage(&args.shared.policy()?.context().unwrap_or_default())
+            window.context_usage(&args.common.policy()?.context().unwrap_or_default())
         }
-        (None, Some(id)) => SessionSource::open(io, &args.remote, &args.shared)?
+        (None, Some(id)) => SessionSource::open(io, &args.remote, &args.common)?
             .summary(&id)?
             .map(|summary| summary.context_usage),
         (None, None) => None,

@@ -15,8 +15,8 @@ use weir_wire::Arguments;
 use crate::error::ReplayError;
 use crate::evidence::Expectation;
 
-/// The most of a body that is read, as of a result by default.
-pub(crate) const LARGEST_BODY: u64 = 1 << 30;
+/// The largest body that is read. This matches the default limit on a result.
+pub(crate) const MAX_BODY_BYTES: u64 = 1 << 30;
 
 /// Cases that are known to be well formed and to have their bodies, in order of name.
 #[derive(Debug)]
@@ -27,18 +27,18 @@ pub struct Corpus {
 #[derive(Debug)]
 pub(crate) struct Case {
     pub(crate) name: String,
-    pub(crate) recorded: Recorded,
+    pub(crate) recorded: CaseFile,
     path: PathBuf,
 }
 
-/// A case's file.
+/// The contents of a case's `NAME.json`.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `tool` and `body_file`")]
-pub(crate) struct Recorded {
+pub(crate) struct CaseFile {
     pub(crate) tool: String,
     pub(crate) route: Option<String>,
     pub(crate) seam: Option<Seam>,
-    // The digest covers what the next two hold, and not how they are written.
+    // The digest covers the contents of the body and the arguments, not how these two fields are written.
     #[serde(skip_serializing)]
     body_file: PathBuf,
     #[serde(skip_serializing)]
@@ -49,7 +49,7 @@ pub(crate) struct Recorded {
 }
 
 impl Corpus {
-    /// Reads every `NAME.json` in `dir`, apart from those that are another's body.
+    /// Reads every `NAME.json` in `dir`, apart from those that are the body of another case.
     pub fn load(dir: &Path) -> Result<Self, ReplayError> {
         let listed = fs::read_dir(dir).and_then(|entries| {
             entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()
@@ -61,7 +61,7 @@ impl Corpus {
         let bodies: HashSet<_> = read.iter().flatten().map(Case::body_path).collect();
         let is_case = |path: &PathBuf, case: &Result<_, _>| case.is_ok() || !bodies.contains(path);
         let cases = paths.iter().zip(read).filter(|(path, case)| is_case(path, case));
-        let cases = cases.map(|(_, case)| case?.checked()).collect::<Result<Vec<_>, _>>()?;
+        let cases = cases.map(|(_, case)| case?.validated()).collect::<Result<Vec<_>, _>>()?;
         if cases.is_empty() {
             let cause = "this holds no NAME.json case; `--capture DIR` makes a corpus";
             return Err(ReplayError::input(dir, cause));
@@ -69,7 +69,7 @@ impl Corpus {
         Ok(Self { cases })
     }
 
-    /// How many cases it has.
+    /// The number of cases.
     pub fn size(&self) -> usize {
         self.cases.len()
     }
@@ -93,7 +93,7 @@ impl Case {
         Ok(Self { name, recorded, path: path.to_owned() })
     }
 
-    fn checked(self) -> Result<Self, ReplayError> {
+    fn validated(self) -> Result<Self, ReplayError> {
         let is_within = |step| matches!(step, Component::Normal(_) | Component::CurDir);
         let fault = if self.recorded.tool.trim().is_empty() {
             "`tool` is empty"
@@ -109,8 +109,8 @@ impl Case {
     pub(crate) fn body(&self) -> Result<Vec<u8>, ReplayError> {
         let mut body = Vec::new();
         let read =
-            self.open_body().and_then(|file| file.take(LARGEST_BODY + 1).read_to_end(&mut body));
-        if read.map_err(|error| self.bad_body(&error))? as u64 > LARGEST_BODY {
+            self.open_body().and_then(|file| file.take(MAX_BODY_BYTES + 1).read_to_end(&mut body));
+        if read.map_err(|error| self.bad_body(&error))? as u64 > MAX_BODY_BYTES {
             return Err(self.bad_body(&io::Error::other("it is over 1 GiB")));
         }
         Ok(body)
@@ -127,11 +127,11 @@ impl Case {
         weir_wire::charset(self.recorded.content_type.as_deref()?).map(str::to_owned)
     }
 
-    /// A hash of all that a replay of it depends on.
+    /// A hash of everything that a replay of this case depends on.
     pub(crate) fn digest(&self, body: &[u8]) -> [u8; 32] {
-        let facts = serde_json::to_vec(&(&self.name, &self.recorded, self.arguments().sha256()));
-        let facts = facts.expect("a case has only string keys");
-        Sha256::new().chain_update(Sha256::digest(facts)).chain_update(body).finalize().into()
+        let metadata = serde_json::to_vec(&(&self.name, &self.recorded, self.arguments().sha256()));
+        let metadata = metadata.expect("a case has only string keys");
+        Sha256::new().chain_update(Sha256::digest(metadata)).chain_update(body).finalize().into()
     }
 
     fn body_path(&self) -> PathBuf {

@@ -1,4 +1,4 @@
-//! How a run differs from its baseline, in the ways that need a person's eye.
+//! How a run differs from its baseline, in the ways that need review.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -8,14 +8,14 @@ use weir_settings::printable;
 
 use crate::run::{CaseResult, Exempted, Run, Totals};
 
-/// A shift in what is withheld of a tool's results is material past both of these.
+/// A shift in what is withheld of a tool's results is material if it exceeds both thresholds.
 const MATERIAL_PERCENT: i64 = 10;
 const MATERIAL_BYTES: i64 = 1024;
 
-/// One difference.
+/// One difference between a run and its baseline.
 #[derive(Clone, Debug, Serialize)]
 pub struct Drift {
-    /// The stable name of its kind.
+    /// A stable name for the kind of difference.
     pub kind: &'static str,
     /// What differs, in words.
     pub detail: String,
@@ -31,17 +31,17 @@ impl fmt::Display for Drift {
 pub fn drift(baseline: &Run, run: &Run) -> Vec<Drift> {
     let mut found = Vec::new();
     let mut note = |kind, detail| found.push(Drift { kind, detail });
-    let (was, is) = (baseline.policy.digest, run.policy.digest);
-    if was != is {
-        note("policy_digest", format!("the policy's digest was {was}, and is {is}"));
+    let (old, new) = (baseline.policy.digest, run.policy.digest);
+    if old != new {
+        note("policy_digest", format!("the policy's digest was {old}, and is {new}"));
     }
-    let (was, is) = (&baseline.corpus, &run.corpus);
-    if was.digest != is.digest {
+    let (old, new) = (&baseline.corpus, &run.corpus);
+    if old.digest != new.digest {
         note(
             "corpus",
             format!(
                 "the corpus was {} ({} cases), and is {} ({} cases)",
-                was.digest, was.cases, is.digest, is.cases
+                old.digest, old.cases, new.digest, new.cases
             ),
         );
     }
@@ -53,17 +53,17 @@ pub fn drift(baseline: &Run, run: &Run) -> Vec<Drift> {
             format!("{} is exempt through {}, owned by {}", new.tool, new.expires, new.owner),
         );
     }
-    for (tool, is) in &run.tools {
-        let was = baseline.tools.get(tool);
+    for (tool, new) in &run.tools {
+        let old = baseline.tools.get(tool);
         let (before, now) =
-            (was.map_or(0, |was| was.continuation_failures), is.continuation_failures);
+            (old.map_or(0, |old| old.continuation_failures), new.continuation_failures);
         if now > before {
             note(
                 "continuation_failures",
                 format!("{tool} had {before} failed continuations, and has {now}"),
             );
         }
-        let (before, now) = (was.map(withheld), withheld(is));
+        let (before, now) = (old.map(withheld), withheld(new));
         if let Some(before) = before.filter(|&before| is_material(before, now)) {
             note(
                 "withheld_shift",
@@ -96,15 +96,16 @@ fn is_material(before: i64, now: i64) -> bool {
     (now - before).abs() > MATERIAL_BYTES.max(before.abs() * MATERIAL_PERCENT / 100)
 }
 
-/// Entry by entry, so that gaining one piece of evidence does not hide the loss of another.
-fn lost_evidence(was: &CaseResult, is: &CaseResult) -> Option<String> {
-    let pages = || was.evidence_on_page.iter().zip(&is.evidence_on_page);
-    let unreached = pages().filter(|(was, is)| was.is_some() && is.is_none()).count();
-    let later = pages().filter(|&(&was, &is)| was == Some(1) && is > Some(1)).count();
+/// Compares each expectation separately, so that gaining one piece of evidence does not hide the
+/// loss of another.
+fn lost_evidence(old: &CaseResult, new: &CaseResult) -> Option<String> {
+    let pages = || old.evidence_on_page.iter().zip(&new.evidence_on_page);
+    let unreached = pages().filter(|(old, new)| old.is_some() && new.is_none()).count();
+    let later = pages().filter(|&(&old, &new)| old == Some(1) && new > Some(1)).count();
     (unreached + later > 0).then(|| {
         format!(
             "{} has lost evidence: {later} left the first page, and {unreached} out of reach",
-            is.name
+            new.name
         )
     })
 }

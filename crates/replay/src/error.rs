@@ -6,25 +6,15 @@ use std::path::{Path, PathBuf};
 
 use weir_settings::printable;
 
-/// A failure. Nothing that was there before has been changed.
+/// An error from an offline tool. No existing file has been changed.
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {
     /// A file that the user named, or that a case names, is missing or wrong.
     #[error("{}: {}", printable(&.path.to_string_lossy()), printable(.cause))]
-    Input {
-        /// Which one.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: String,
-    },
+    Input { path: PathBuf, cause: String },
     /// The report could not be written.
     #[error("cannot write {}: {cause}", printable(&.path.to_string_lossy()))]
-    Output {
-        /// Where.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    Output { path: PathBuf, cause: io::Error },
     /// The temporary state directory failed, so any figure would be false.
     #[error("cannot use a temporary state directory: {0}")]
     Scratch(String),

@@ -17,25 +17,25 @@ static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
 static PUNCTUATION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" ?([\[\]{}:,]) ?").expect("the pattern is valid"));
 
-/// One piece of evidence, in each of the wordings that would do.
+/// One piece of evidence, as a list of acceptable wordings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "RawExpectation")]
 pub(crate) struct Expectation(Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "an entry of `expect` must be a string or a list of strings")]
-enum Written {
+enum RawExpectation {
     One(String),
     Any(Vec<String>),
 }
 
-impl TryFrom<Written> for Expectation {
+impl TryFrom<RawExpectation> for Expectation {
     type Error = &'static str;
 
-    fn try_from(written: Written) -> Result<Self, Self::Error> {
-        let wordings: Vec<_> = match written {
-            Written::One(text) => vec![plain(&text)],
-            Written::Any(texts) => texts.iter().map(|text| plain(text)).collect(),
+    fn try_from(raw: RawExpectation) -> Result<Self, Self::Error> {
+        let wordings: Vec<_> = match raw {
+            RawExpectation::One(text) => vec![normalize(&text)],
+            RawExpectation::Any(texts) => texts.iter().map(|text| normalize(text)).collect(),
         };
         if wordings.is_empty() || wordings.iter().any(String::is_empty) {
             return Err("an entry of `expect` is empty");
@@ -45,7 +45,7 @@ impl TryFrom<Written> for Expectation {
 }
 
 impl Expectation {
-    pub(crate) fn is_in(&self, text: &Plain) -> bool {
+    pub(crate) fn is_in(&self, text: &NormalizedText) -> bool {
         let has_respelled = |text: &String| {
             let mut wordings = self.0.iter().map(|wording| respelled(wording));
             wordings.any(|wording| !wording.is_empty() && text.contains(&wording))
@@ -77,14 +77,17 @@ impl Spelling {
 }
 
 /// Text without colour codes, and with one space for each run of whitespace.
-pub(crate) struct Plain {
+pub(crate) struct NormalizedText {
     text: String,
     respelled: Option<String>,
 }
 
-impl Plain {
+impl NormalizedText {
     pub(crate) fn of(text: &str, spelling: Spelling) -> Self {
-        Self { text: plain(text), respelled: (spelling == Spelling::Json).then(|| respelled(text)) }
+        Self {
+            text: normalize(text),
+            respelled: (spelling == Spelling::Json).then(|| respelled(text)),
+        }
     }
 
     pub(crate) fn into_text(self) -> String {
@@ -92,7 +95,7 @@ impl Plain {
     }
 }
 
-fn plain(text: &str) -> String {
+fn normalize(text: &str) -> String {
     COLOUR.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -101,5 +104,5 @@ fn respelled(json: &str) -> String {
     let unescaped = ESCAPES.replace_all(json, |found: &Captures<'_>| {
         serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
     });
-    PUNCTUATION.replace_all(&plain(&unescaped), "$1").into_owned()
+    PUNCTUATION.replace_all(&normalize(&unescaped), "$1").into_owned()
 }

@@ -16,7 +16,7 @@ use weir_policy::{Mode, Policy};
 use weir_store::{Retention, StateDir};
 use weir_wire::Arguments;
 
-use crate::corpus::LARGEST_BODY;
+use crate::corpus::MAX_BODY_BYTES;
 use crate::error::ReplayError;
 
 const RECEIPTS: &str = "receipts.jsonl";
@@ -29,16 +29,16 @@ pub(crate) struct Harness {
 
 impl Harness {
     pub(crate) fn new(io: Blocking, policy: &Policy, mode: Mode) -> Result<Self, ReplayError> {
-        Ok(Self::within(io, Arc::new(TempDir::new().map_err(ReplayError::scratch)?), policy, mode))
+        Ok(Self::in_dir(io, Arc::new(TempDir::new().map_err(ReplayError::scratch)?), policy, mode))
     }
 
     /// Another pipeline on the same store and secret.
-    pub(crate) fn beside(&self, policy: &Policy, mode: Mode) -> Self {
-        Self::within(self.io, Arc::clone(&self.dir), policy, mode)
+    pub(crate) fn sharing_store(&self, policy: &Policy, mode: Mode) -> Self {
+        Self::in_dir(self.io, Arc::clone(&self.dir), policy, mode)
     }
 
-    fn within(io: Blocking, dir: Arc<TempDir>, policy: &Policy, mode: Mode) -> Self {
-        let config = GateConfig::new(policy.clone(), "replay".to_owned(), LARGEST_BODY);
+    fn in_dir(io: Blocking, dir: Arc<TempDir>, policy: &Policy, mode: Mode) -> Self {
+        let config = GateConfig::new(policy.clone(), "replay".to_owned(), MAX_BODY_BYTES);
         let settings = Settings {
             config: GateConfig { mode: Some(mode), ..config },
             state_dir: StateDir::new(dir.path()),

@@ -13,8 +13,9 @@ use crate::replay::Replay;
 use crate::run::file_name;
 
 impl Replay {
-    /// Writes a file for each mode, and `report.html`, for their owner alone: the page holds results.
-    /// All four are whole on the disk before the first replaces an earlier one.
+    /// Writes a file for each mode, and `report.html`, readable only by the owner, since the
+    /// report holds results.
+    /// All four files are synced to disk before any replaces an earlier file.
     pub fn publish(&self, dir: &Path, drift: Option<&[Drift]>) -> Result<(), ReplayError> {
         let at = |path: &Path| {
             let path = path.to_owned();

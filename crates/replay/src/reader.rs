@@ -1,37 +1,37 @@
-//! A scripted stand-in for a model. It asks for nothing but the next page, so it cannot use what it is
-//! looking for to find it.
+//! A scripted stand-in for a model. The reader asks only for the next page, so knowing the expected
+//! evidence gives it no advantage.
 
 use weir_cut::{Format, Page};
 use weir_events::Seam;
 use weir_gate::{ReadError, Reply};
 
 use crate::error::ReplayError;
-use crate::evidence::{Expectation, Plain, Spelling};
+use crate::evidence::{Expectation, NormalizedText, Spelling};
 use crate::harness::Harness;
 
-/// How much of the page before is looked at again, for evidence that a page's end has split.
+/// How much of the previous page is searched again, to find evidence that spans two pages.
 const OVERLAP: usize = 4096;
 
-/// What it took to see a case's evidence.
+/// The pages, calls and bytes that the reader needed to see a case's evidence.
 #[derive(Debug, Default)]
 pub(crate) struct ReadLog {
     /// For each expectation, the page that showed it. The first page is 1.
     pub(crate) seen_on: Vec<Option<u64>>,
     pub(crate) calls: u64,
     pub(crate) bytes: u64,
-    /// The code of the refusal that ended it.
+    /// The code of the refusal that stopped the reader.
     pub(crate) refusal: Option<&'static str>,
 }
 
 impl ReadLog {
-    /// Of a result that arrived whole.
+    /// The log for a result that arrived whole.
     pub(crate) fn of_whole(text: &str, spelling: Spelling, expect: &[Expectation]) -> Self {
         let mut log = Self { seen_on: vec![None; expect.len()], ..Self::default() };
-        log.look(text, spelling, expect);
+        log.scan(text, spelling, expect);
         log
     }
 
-    /// Pages on from `first` until everything has been seen, or there is no more to be had.
+    /// Reads on from `first` until all the evidence has been seen, or no further page is available.
     pub(crate) fn of_pages(
         harness: &Harness,
         seam: Seam,
@@ -49,7 +49,7 @@ impl ReadLog {
                     text.drain(..text.floor_char_boundary(text.len().saturating_sub(OVERLAP)));
                     text.push_str(content(&page));
                     log.bytes += page.body.len() as u64;
-                    log.look(&text, spelling, expect);
+                    log.scan(&text, spelling, expect);
                     next = token.filter(|_| more);
                 }
                 Err(refusal @ ReadError::StoreUnavailable) => {
@@ -61,18 +61,18 @@ impl ReadLog {
         Ok(log)
     }
 
-    fn look(&mut self, text: &str, spelling: Spelling, expect: &[Expectation]) {
+    fn scan(&mut self, text: &str, spelling: Spelling, expect: &[Expectation]) {
         if expect.is_empty() {
             return;
         }
-        let text = Plain::of(text, spelling);
+        let text = NormalizedText::of(text, spelling);
         for (seen_on, expectation) in self.seen_on.iter_mut().zip(expect) {
             *seen_on = seen_on.or_else(|| expectation.is_in(&text).then_some(self.calls + 1));
         }
     }
 }
 
-/// A page up to its notice, whose words are no evidence.
+/// A page up to its notice, which must not count as evidence.
 fn content(page: &Page) -> &str {
     let notice = match page.format {
         Format::Text => page.body.rfind('\n'),

@@ -11,27 +11,27 @@ use weir_policy::{Mode, Policy};
 
 use crate::corpus::{Case, Corpus};
 use crate::error::ReplayError;
-use crate::evidence::{Expectation, Plain, Spelling};
+use crate::evidence::{Expectation, NormalizedText, Spelling};
 use crate::harness::{self, Harness};
 use crate::reader::ReadLog;
 use crate::run::{CaseResult, CorpusIdentity, Run};
 
 /// The most that the report shows of a result that passed whole, and of a line of any result.
-const LONGEST_PAGE: usize = 32 * 1024;
-const LONGEST_LINE: usize = 400;
+const MAX_PAGE_BYTES: usize = 32 * 1024;
+const MAX_LINE_BYTES: usize = 400;
 
-/// What a corpus came to under one policy.
+/// The outcome of replaying a corpus under one policy, in each mode.
 #[derive(Debug)]
 pub struct Replay {
     pub(crate) off: Run,
     pub(crate) observe: Run,
     /// The run that a baseline is compared with.
     pub enforce: Run,
-    /// For each case of `enforce`.
+    /// One entry for each case of `enforce`, in the same order.
     pub(crate) payloads: Vec<CasePayloads>,
 }
 
-/// The payloads that the page for people shows, and the files for programs leave out.
+/// The payloads that `report.html` shows and the JSON files leave out.
 #[derive(Debug)]
 pub(crate) struct CasePayloads {
     pub(crate) first_page: String,
@@ -43,11 +43,11 @@ pub(crate) struct CasePayloads {
 pub(crate) struct Missed {
     pub(crate) expectation: Expectation,
     pub(crate) on_page: Option<u64>,
-    /// The first line of the result that holds it, and its number.
+    /// The first line of the result that holds the evidence, with its line number.
     pub(crate) line: Option<(usize, String)>,
 }
 
-/// One mode's pipeline, and what it has made of the cases so far.
+/// One mode's pipeline, and its results and receipts so far.
 struct ModeRun {
     mode: Mode,
     harness: Harness,
@@ -77,9 +77,9 @@ pub fn replay(
         let body = case.body()?;
         let text = as_text(&body, case.charset().as_deref());
         digest.update(case.digest(&body));
-        off.play(case, &body, &text)?;
-        observe.play(case, &body, &text)?;
-        payloads.push(enforce.play(case, &body, &text)?);
+        off.run_case(case, &body, &text)?;
+        observe.run_case(case, &body, &text)?;
+        payloads.push(enforce.run_case(case, &body, &text)?);
         progress(&case.name);
     }
     let corpus = CorpusIdentity {
@@ -93,7 +93,12 @@ pub fn replay(
 }
 
 impl ModeRun {
-    fn play(&mut self, case: &Case, body: &[u8], text: &str) -> Result<CasePayloads, ReplayError> {
+    fn run_case(
+        &mut self,
+        case: &Case,
+        body: &[u8],
+        text: &str,
+    ) -> Result<CasePayloads, ReplayError> {
         let recorded = &case.recorded;
         let (seam, expect) =
             (recorded.seam.unwrap_or(Seam::Cli), recorded.expect.as_deref().unwrap_or_default());
@@ -106,7 +111,7 @@ impl ModeRun {
         let verdict = self.harness.call(call, case.arguments(), meta, |_| body);
         let spelling = if expect.is_empty() { Spelling::Fixed } else { Spelling::of(text) };
         let (log, first_page) = match &verdict.reply {
-            None => (ReadLog::of_whole(text, spelling, expect), clipped(text, LONGEST_PAGE)),
+            None => (ReadLog::of_whole(text, spelling, expect), truncated(text, MAX_PAGE_BYTES)),
             Some(reply) => {
                 let page = match &reply.token {
                     Some(token) => reply.page.body.replace(token, "w1_…"),
@@ -162,12 +167,12 @@ fn as_text<'a>(body: &'a [u8], charset: Option<&str>) -> Cow<'a, str> {
 }
 
 fn locate(expectation: &Expectation, text: &str, spelling: Spelling) -> Option<(usize, String)> {
-    let lines = text.lines().map(|line| Plain::of(line, spelling));
+    let lines = text.lines().map(|line| NormalizedText::of(line, spelling));
     let (number, line) = (1..).zip(lines).find(|(_, line)| expectation.is_in(line))?;
-    Some((number, clipped(&line.into_text(), LONGEST_LINE)))
+    Some((number, truncated(&line.into_text(), MAX_LINE_BYTES)))
 }
 
-fn clipped(text: &str, most: usize) -> String {
-    let mark = if text.len() > most { "…" } else { "" };
-    [&text[..text.floor_char_boundary(most)], mark].concat()
+fn truncated(text: &str, max_bytes: usize) -> String {
+    let mark = if text.len() > max_bytes { "…" } else { "" };
+    [&text[..text.floor_char_boundary(max_bytes)], mark].concat()
 }

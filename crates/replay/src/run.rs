@@ -1,4 +1,4 @@
-//! What a replay found in one mode, as its file holds it.
+//! What a replay found in one mode, in the form of that mode's JSON file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +14,7 @@ use crate::error::ReplayError;
 
 const FORMAT: u32 = 1;
 
-/// What a model writes to ask for a page, and the time of the turn that this takes.
+/// The estimated cost of asking for a page: the tokens that a model writes, and the time of the turn.
 const TOKENS_PER_CALL: u64 = 50;
 const SECONDS_PER_CALL: f64 = 2.0;
 const TOKENS_READ_PER_SECOND: f64 = 10_000.0;
@@ -25,27 +25,24 @@ pub struct Run {
     v: u32,
     weir: String,
     pub(crate) mode: Mode,
-    /// The policy that was replayed.
     pub policy: PolicyIdentity,
-    /// The corpus that it was replayed on.
     pub corpus: CorpusIdentity,
     pub(crate) exemptions: Vec<Exempted>,
     /// How tokens and times were worked out.
     pub estimates: String,
     /// The figures of all cases.
     pub totals: Totals,
-    /// The same, by tool.
+    /// The figures of each tool's cases.
     pub tools: BTreeMap<String, Totals>,
     pub(crate) cases: Vec<CaseResult>,
     receipts: Vec<Value>,
 }
 
-/// What names a corpus.
+/// Identifies a corpus, so that a run can be compared with its baseline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CorpusIdentity {
-    /// Of its cases and their decoded bodies.
+    /// The digest of the cases and their decoded bodies.
     pub digest: String,
-    /// How many cases it has.
     pub cases: usize,
 }
 
@@ -79,7 +76,7 @@ pub(crate) struct CaseResult {
     pub(crate) evidence_on_page: Vec<Option<u64>>,
 }
 
-/// The figures of some cases. `docs/guide/replay.md` defines each.
+/// The figures of a set of cases. `docs/guide/replay.md` defines each field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     pub cases: usize,
@@ -183,17 +180,17 @@ impl Totals {
         };
         let (requested, delivered) =
             (sum(|case| case.requested_bytes), sum(|case| case.delivered_bytes));
-        let (calls, read_on) =
+        let (calls, continuation_bytes) =
             (sum(|case| case.continuation_calls), sum(|case| case.continuation_bytes));
         let gross = requested.cast_signed() - delivered.cast_signed();
-        let net = gross - read_on.cast_signed();
+        let net = gross - continuation_bytes.cast_signed();
         // What an image costs a model has nothing to do with its bytes.
-        let of_media: i64 = cases
+        let media_saved: i64 = cases
             .iter()
             .filter(|case| case.media)
             .map(|case| case.requested_bytes.cast_signed() - case.delivered_bytes.cast_signed())
             .sum();
-        let tokens = (net - of_media) / BYTES_PER_TOKEN.cast_signed()
+        let tokens = (net - media_saved) / BYTES_PER_TOKEN.cast_signed()
             - (calls * TOKENS_PER_CALL).cast_signed();
         Self {
             cases: cases.len(),
@@ -209,7 +206,7 @@ impl Totals {
             requested_bytes: requested,
             effective_bytes: sum(|case| case.effective_bytes),
             delivered_bytes: delivered,
-            continuation_bytes: read_on,
+            continuation_bytes,
             gross_saved_bytes: gross,
             net_saved_bytes: net,
             net_saved_tokens_estimated: tokens,
@@ -235,7 +232,7 @@ impl Totals {
         }
     }
 
-    /// Why the saving may be too high, if it may.
+    /// A warning that the saving may be overstated, if some cases have no `expect`.
     pub fn caveat(&self) -> Option<String> {
         let unlabelled = self.cases - self.cases_with_expect;
         (unlabelled > 0 && self.cut > 0).then(|| {
@@ -243,7 +240,7 @@ impl Totals {
         })
     }
 
-    /// Its figures as a person reads them, each under the heading of the same place in [`Self::HEADINGS`].
+    /// The figures formatted for a table, in the order of [`Self::HEADINGS`].
     pub fn cells(&self) -> [String; 10] {
         let share = |recall: Option<f64>| {
             recall.map_or("-".to_owned(), |share| format!("{:.1}%", share * 100.0))
@@ -262,7 +259,7 @@ impl Totals {
         ]
     }
 
-    /// What each of [`Self::cells`] is.
+    /// The column headings for [`Self::cells`].
     pub const HEADINGS: [&str; 10] = [
         "cases",
         "cut",

@@ -13,9 +13,9 @@ use crate::harness::{self, Harness};
 const SEAM: Seam = Seam::Mcp;
 
 /// `w1_` and the characters that name a token's result.
-const RESULT_PART: usize = 3 + 16;
+const RESULT_PREFIX_LEN: usize = 3 + 16;
 
-/// The outcome of every case. It is the same on every run.
+/// The outcome of every case. The report is the same on every run.
 #[derive(Debug, Serialize)]
 pub struct Selfcheck {
     /// Whether every case passed.
@@ -39,14 +39,14 @@ impl Check {
     }
 }
 
-/// Runs every case, under a policy of its own.
+/// Runs every case, under the built-in self-check policy.
 pub fn selfcheck(io: Blocking) -> Result<Selfcheck, ReplayError> {
     let policy = Policy::parse(include_bytes!("selfcheck.yaml"), "selfcheck.yaml")
         .expect("its policy is valid");
     let enforce = Harness::new(io, &policy, Mode::Enforce)?;
-    let observe = enforce.beside(&policy, Mode::Observe);
+    let observe = enforce.sharing_store(&policy, Mode::Observe);
     let other_policy = policy.derive("list", Overrides { items: Some(21), ..Overrides::default() });
-    let other = enforce.beside(&other_policy.expect("21 is a valid cap"), Mode::Enforce);
+    let other = enforce.sharing_store(&other_policy.expect("21 is a valid cap"), Mode::Enforce);
 
     let call = |tool| Call::new(SEAM, "selfcheck", tool);
     let exhaustive = Call { exhaustive: true, ..call("search") };
@@ -70,10 +70,11 @@ pub fn selfcheck(io: Blocking) -> Result<Selfcheck, ReplayError> {
         page.as_ref().and_then(|page| page.token.clone()).unwrap_or_default()
     };
     let (first, sibling) = (page(), page());
-    let (own, siblings) = (token(&first), token(&sibling));
-    let moved = [siblings.get(..RESULT_PART), own.get(RESULT_PART..)]
-        .map(Option::unwrap_or_default)
-        .concat();
+    let (first_token, sibling_token) = (token(&first), token(&sibling));
+    let spliced_token =
+        [sibling_token.get(..RESULT_PREFIX_LEN), first_token.get(RESULT_PREFIX_LEN..)]
+            .map(Option::unwrap_or_default)
+            .concat();
     let read = |harness: &Harness, token: &str| match harness.read(SEAM, token) {
         Ok(reply) => json!({"ids": ids(&reply.page.body)}),
         Err(refusal) => json!({"refused": refusal.code()}),
@@ -81,15 +82,15 @@ pub fn selfcheck(io: Blocking) -> Result<Selfcheck, ReplayError> {
     let range = |from: u64| json!({"ids": (from..from + 20).collect::<Vec<_>>()});
     cases.extend([
         Check::new("cut", json!({"ids": first.map(|reply| ids(&reply.page.body))}), range(0)),
-        Check::new("continuation", read(&enforce, &own), range(20)),
+        Check::new("continuation", read(&enforce, &first_token), range(20)),
         Check::new(
             "token_under_another_policy",
-            read(&other, &own),
+            read(&other, &first_token),
             json!({"refused": "policy_changed"}),
         ),
         Check::new(
             "token_for_another_result",
-            read(&enforce, &moved),
+            read(&enforce, &spliced_token),
             json!({"refused": "invalid_token"}),
         ),
     ]);

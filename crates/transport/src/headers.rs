@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::Request;
 
-/// Whether a header is about one connection, or is Weir's alone to send and to read.
+/// Whether a header is hop-by-hop, or is a `weir-` header, which never crosses the proxy.
 pub fn is_local(name: &HeaderName) -> bool {
     matches!(
         name.as_str(),
@@ -39,12 +39,12 @@ pub fn list<'a>(
     headers: &'a HeaderMap,
     name: &HeaderName,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
-    // An unreadable line must not pass for an absent one.
+    // An unreadable line must not be mistaken for an absent header.
     let lines = headers.get_all(name).into_iter().map(|line| line.to_str().unwrap_or("?"));
     lines.flat_map(|line| line.split(',')).map(str::trim).filter(|element| !element.is_empty())
 }
 
-/// A value that Weir made, and that is printable ASCII.
+/// A header value from text that Weir generated. Panics if `text` is not valid in a header.
 pub fn value(text: impl Display) -> HeaderValue {
     HeaderValue::try_from(text.to_string()).expect("Weir's own header values are printable")
 }

@@ -9,7 +9,7 @@ fn decoded(text: &str) -> Cow<'_, str> {
     if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { text.into() }
 }
 
-/// `path` with `.` and `..` resolved, however they are spelled, and all else as it came.
+/// `path` with `.` and `..` resolved, however they are spelled, and everything else unchanged.
 pub fn without_dots(path: &str) -> String {
     if path.starts_with('/') && !path.contains('%') && !path.contains("/.") {
         return path.to_owned();

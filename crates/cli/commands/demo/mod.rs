@@ -16,7 +16,7 @@ use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::TIMEOUT;
 use crate::runtime;
-use crate::settings::Shared;
+use crate::settings::CommonArgs;
 
 const POLICY: &str = include_str!("policy.yaml");
 
@@ -31,12 +31,15 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let state = tempfile::tempdir().context("cannot make a temporary state directory")?;
     let policy = state.path().join("policy.yaml");
     std::fs::write(&policy, POLICY)?;
-    let shared =
-        Shared { policy: Some(policy), state_dir: Some(state.path().into()), ..Shared::default() };
+    let common = CommonArgs {
+        policy: Some(policy),
+        state_dir: Some(state.path().into()),
+        ..CommonArgs::default()
+    };
 
-    let pipeline = Pipeline::new(shared.settings("demo".to_owned())?, None, io);
+    let pipeline = Pipeline::new(common.settings("demo".to_owned())?, None, io);
 
-    runtime::single()?.block_on(async {
+    runtime::current_thread()?.block_on(async {
         let termination = runtime::termination()?;
         let tool = format!("http://{}", tool::start().await?);
         let mut config = Config::single(&tool, Kind::Http)?;
@@ -44,30 +47,30 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         config.ops_listen = config.listen;
 
         let server = Server::bind(config, pipeline.clone()).await?;
-        let tour = Tour {
+        let demo = Demo {
             tool,
             proxy: format!("http://{}", server.address()),
             ops: format!("http://{}", server.ops_address()),
         };
         tokio::spawn(server.run(std::future::pending()));
 
-        tour.show(pipeline.gate(), state.path()).await?;
+        demo.show(pipeline.gate(), state.path()).await?;
         if args.keep {
-            tour.invite().await?;
+            demo.print_examples().await?;
             termination.await;
         }
         Ok(())
     })
 }
 
-/// The three base URLs.
-struct Tour {
+/// The base URLs of the sample tool, the proxy and the ops port.
+struct Demo {
     tool: String,
     proxy: String,
     ops: String,
 }
 
-impl Tour {
+impl Demo {
     async fn show(&self, gate: &Gate, state: &Path) -> Result<(), Failure> {
         let direct = get(&self.tool, "/issues").await?;
         print(format_args!(
@@ -92,16 +95,16 @@ impl Tour {
 
         print("5. Some of the metrics:\n")?;
         let metrics = get(&self.ops, "/metrics").await?;
-        let shown =
+        let prefixes =
             ["weir_results", "weir_requested_bytes", "weir_delivered_bytes", "weir_continuations"];
         metrics
             .body()
             .lines()
-            .filter(|line| shown.iter().any(|name| line.starts_with(name)))
+            .filter(|line| prefixes.iter().any(|name| line.starts_with(name)))
             .try_for_each(print)
     }
 
-    async fn invite(&self) -> Result<(), Failure> {
+    async fn print_examples(&self) -> Result<(), Failure> {
         let Self { proxy, ops, .. } = self;
         let log = get(proxy, "/build.log").await?;
         let next = header(&log, "weir-next")?;

@@ -13,36 +13,36 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::exit::Failure;
-use crate::files::shown;
+use crate::files::display_path;
 
 /// How long a server has between SIGTERM and SIGKILL.
 const TERM_GRACE: Duration = Duration::from_millis(700);
 
-/// Reads the server's id, and kills both groups when its input closes.
-const WATCH: &str = "trap '' TERM; read id; read _; kill -KILL ${id:+-$id} 0";
+/// Reads the server's process id, and kills both process groups when standard input closes.
+const WATCHDOG_SCRIPT: &str = "trap '' TERM; read id; read _; kill -KILL ${id:+-$id} 0";
 
 #[derive(Debug)]
-pub(super) struct Group {
+pub(super) struct ProcessGroup {
     server: Child,
-    /// The watchdog's group, which the server starts in, and the one that it may found, as `timeout` does.
+    /// The watchdog's group, which the server starts in, and any that the server creates, as `timeout` does.
     ids: Vec<Pid>,
-    /// Closes even if Weir is killed outright.
-    _lifeline: PipeWriter,
+    /// The watchdog's input. This pipe closes even if Weir gets SIGKILL.
+    _watchdog_pipe: PipeWriter,
     watchdog: Option<Child>,
 }
 
-impl Group {
-    /// Starts `command` with Weir's standard error, and gives its input and its output.
+impl ProcessGroup {
+    /// Starts `command` with Weir's standard error, and returns pipes to its input and output.
     pub(super) fn spawn(command: &[OsString]) -> Result<(Self, PipeWriter, PipeReader), Failure> {
         let (program, arguments) =
             command.split_first().context("name the server's command after --")?;
 
-        // It starts first, so that the server is never unwatched. An image without a shell still gets
-        // every other way of ending the group.
-        let (watched, mut lifeline) = io::pipe()?;
+        // The watchdog starts first, so that the server is never unwatched. An image without a shell
+        // has no watchdog, but keeps every other way of ending the group.
+        let (watchdog_stdin, mut watchdog_pipe) = io::pipe()?;
         let watchdog = Command::new("/bin/sh")
-            .args(["-c", WATCH])
-            .stdin(watched)
+            .args(["-c", WATCHDOG_SCRIPT])
+            .stdin(watchdog_stdin)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
@@ -50,33 +50,33 @@ impl Group {
             .ok();
         let group = watchdog.as_ref().and_then(id_of);
 
-        let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
+        let ((child_stdin, input), (output, child_stdout)) = (io::pipe()?, io::pipe()?);
         // A large reply then takes a few wake-ups instead of dozens.
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(&output, 1024 * 1024);
         let server = Command::new(program)
             .args(arguments)
-            .stdin(its_input)
-            .stdout(its_output)
+            .stdin(child_stdin)
+            .stdout(child_stdout)
             .process_group(Pid::as_raw(group))
             .spawn()
-            .with_context(|| format!("cannot run {}", shown(Path::new(program))))
+            .with_context(|| format!("cannot run {}", display_path(Path::new(program))))
             .map_err(Failure::usage)?;
         let id = id_of(&server).context("the server has no process id")?;
-        let _ = lifeline.write_all(format!("{id}\n").as_bytes());
+        let _ = watchdog_pipe.write_all(format!("{id}\n").as_bytes());
 
         let ids = group.into_iter().chain([id]).collect();
-        Ok((Self { server, ids, _lifeline: lifeline, watchdog }, input, output))
+        Ok((Self { server, ids, _watchdog_pipe: watchdog_pipe, watchdog }, input, output))
     }
 
     pub(super) async fn exited(&mut self) {
         let _ = self.server.wait().await;
     }
 
-    /// Ends the group once the server has had `grace` to leave. The code is the server's, or
+    /// Ends the group once the server has had `grace` to exit. The exit code is the server's, or
     /// success if Weir had to stop it.
     pub(super) async fn end(mut self, grace: Duration) -> ExitCode {
-        let by_itself = timeout(grace, self.server.wait()).await.ok().and_then(Result::ok);
+        let exit_status = timeout(grace, self.server.wait()).await.ok().and_then(Result::ok);
         self.signal(Signal::TERM);
         let _ = timeout(TERM_GRACE, self.server.wait()).await;
         self.signal(Signal::KILL);
@@ -86,7 +86,7 @@ impl Group {
         }
 
         // A shell reports death by a signal as 128 more than its number.
-        let code = by_itself
+        let code = exit_status
             .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
         ExitCode::from(code.map_or(0, |code| u8::try_from(code).unwrap_or(1)))
     }

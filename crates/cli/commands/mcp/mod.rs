@@ -17,15 +17,15 @@ use weir_server::config::Limits;
 use weir_server::{StdioRelay, StdioSettings};
 use weir_settings::ByteSize;
 
-use self::group::Group;
+use self::group::ProcessGroup;
 use crate::exit::Failure;
 use crate::runtime;
-use crate::settings::{Capturing, Shared};
+use crate::settings::{CaptureArgs, CommonArgs};
 
-/// How long a server has to leave once its input is closed. Clients give Weir itself two seconds.
+/// How long a server has to exit once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// How soon a mode that `weir mode` has set is taken up.
+/// How often to check for a mode that `weir mode` has set.
 const MODE_INTERVAL: Duration = Duration::from_millis(500);
 
 type Relay = StdioRelay<Stdout, PipeWriter>;
@@ -48,24 +48,24 @@ pub(crate) struct Args {
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]
-    capturing: Capturing,
+    capture: CaptureArgs,
     #[command(flatten)]
-    shared: Shared,
+    common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
-    let Args { name, session, announce, message_bytes, command, capturing, shared } = args;
+    let Args { name, session, announce, message_bytes, command, capture, common } = args;
     let limits = Limits::default();
-    let issuer = format!("mcp {name} {}", shared.policy_location());
-    let settings = shared.settings(issuer)?;
-    let pipeline = Pipeline::new(settings, capturing.open()?, io);
+    let issuer = format!("mcp {name} {}", common.policy_location());
+    let settings = common.settings(issuer)?;
+    let pipeline = Pipeline::new(settings, capture.open()?, io);
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
 
-    runtime::single()?.block_on(async {
+    runtime::current_thread()?.block_on(async {
         let termination = runtime::termination()?;
-        let (mut server, input, output) = Group::spawn(&command)?;
+        let (mut server, input, output) = ProcessGroup::spawn(&command)?;
         pipeline.gate().events().record(Event::Start);
         let relay = Arc::new(StdioRelay::new(pipeline, settings, io::stdout(), input));
         let requests = on_thread(&relay, |relay, io| relay.relay_requests(io, io::stdin().lock()));

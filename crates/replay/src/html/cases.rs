@@ -8,17 +8,17 @@ use crate::run::{CaseResult, size};
 /// Cases that missed something come first, and start open.
 pub(super) fn section(replay: &Replay) -> Markup {
     let mut cases: Vec<_> = replay.enforce.cases.iter().zip(&replay.payloads).collect();
-    cases.sort_by_key(|(_, exhibit)| exhibit.missed.is_empty());
+    cases.sort_by_key(|(_, payloads)| payloads.missed.is_empty());
     html! {
         h2 { "Cases" }
-        @for (case, exhibit) in cases { (details(case, exhibit)) }
+        @for (case, payloads) in cases { (details(case, payloads)) }
     }
 }
 
-fn details(case: &CaseResult, exhibit: &CasePayloads) -> Markup {
+fn details(case: &CaseResult, payloads: &CasePayloads) -> Markup {
     let expected = case.evidence_on_page.len();
     html! {
-        details open[!exhibit.missed.is_empty()] {
+        details open[!payloads.missed.is_empty()] {
             summary {
                 b { (case.name) }
                 span.note {
@@ -28,15 +28,15 @@ fn details(case: &CaseResult, exhibit: &CasePayloads) -> Markup {
                 }
             }
             .pair {
-                div { h3 { "First page" } pre { (visible(&exhibit.first_page)) } }
+                div { h3 { "First page" } pre { (visible(&payloads.first_page)) } }
                 div {
                     h3 { "What it missed" }
                     @if expected == 0 {
                         p.note { "This case has no " code { "expect" } "." }
-                    } @else if exhibit.missed.is_empty() {
+                    } @else if payloads.missed.is_empty() {
                         p { "Nothing." }
                     }
-                    @for missed in &exhibit.missed { (miss(case, missed)) }
+                    @for missed in &payloads.missed { (miss(case, missed)) }
                 }
             }
         }
@@ -63,11 +63,11 @@ fn miss(case: &CaseResult, Missed { expectation, on_page, line }: &Missed) -> Ma
     }
 }
 
-/// A browser drops a control character or draws a box, so each is shown as its Unicode picture.
+/// A browser drops a control character or draws a box, so the report shows its Unicode picture.
 fn visible(text: &str) -> String {
-    let picture = |own: char| match own {
-        '\t' | '\n' | '\r' | ' '.. => own,
-        _ => char::from_u32(0x2400 + u32::from(own)).unwrap_or(own),
+    let picture = |c: char| match c {
+        '\t' | '\n' | '\r' | ' '.. => c,
+        _ => char::from_u32(0x2400 + u32::from(c)).unwrap_or(c),
     };
     text.chars().map(picture).collect()
 }

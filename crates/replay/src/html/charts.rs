@@ -6,10 +6,10 @@ use maud::{Markup, html};
 
 use crate::run::{Run, Totals, size};
 
-/// The table has the rest.
-const MOST_TOOLS: usize = 12;
+/// A chart shows only the largest tools. The table lists them all.
+const MAX_TOOLS: usize = 12;
 
-/// A stretch of a bar: its class, and its share of the width.
+/// A part of a bar: its CSS class, and its share of the width.
 type Segment = (&'static str, f64);
 
 #[expect(clippy::cast_precision_loss, reason = "it is drawn to a tenth of a percent")]
@@ -47,7 +47,7 @@ pub(super) fn evidence(run: &Run) -> Markup {
 fn largest(run: &Run) -> impl Iterator<Item = (&String, &Totals)> {
     let mut tools: Vec<_> = run.tools.iter().collect();
     tools.sort_by_key(|(_, totals)| Reverse(totals.requested_bytes));
-    tools.into_iter().take(MOST_TOOLS)
+    tools.into_iter().take(MAX_TOOLS)
 }
 
 fn caption(title: &str, legend: &[(&str, &str)]) -> Markup {

@@ -9,7 +9,7 @@ use crate::drift::Drift;
 use crate::replay::Replay;
 use crate::run::{Run, Totals, size};
 
-const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub(crate) fn report(replay: &Replay, drift: Option<&[Drift]>) -> String {
     let run = &replay.enforce;
@@ -19,7 +19,7 @@ pub(crate) fn report(replay: &Replay, drift: Option<&[Drift]>) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
                 title { "Weir replay: " (run.policy.name) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }

@@ -15,17 +15,17 @@ use crate::error::ReplayError;
 #[derive(Debug, Default)]
 pub struct Traffic {
     policy: Option<PolicyIdentity>,
-    tools: BTreeMap<(String, String), TokenUse>,
+    tools: BTreeMap<(String, String), ToolTraffic>,
 }
 
 #[derive(Debug, Default)]
-struct TokenUse {
+struct ToolTraffic {
     sizes: Vec<Size>,
     /// The latest cap that pressure had not scaled.
     cap: Option<Size>,
-    /// The later pages that were read of each result.
+    /// The number of continuation pages that were read, by result.
     pages: HashMap<String, u64>,
-    ran_out: u64,
+    budget_spent_count: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -83,11 +83,11 @@ impl Traffic {
 
     fn add(&mut self, receipt: Receipt) {
         let Some(key) = receipt.tool.zip(receipt.route) else { return };
-        // No rule changes what becomes of these.
-        let is_indivisible = matches!(receipt.decision, Some(Decision::Exempt | Decision::Deny))
+        // No rule affects exempt, denied or media results, or pages that Weir issued.
+        let ignores_rules = matches!(receipt.decision, Some(Decision::Exempt | Decision::Deny))
             || matches!(receipt.reason.as_deref(), Some("media" | "issued_page"));
         match (&*receipt.event, receipt.requested) {
-            ("result", Some(size)) if !is_indivisible => {
+            ("result", Some(size)) if !ignores_rules => {
                 let tool = self.tools.entry(key).or_default();
                 let is_scaled =
                     matches!(receipt.level.as_deref(), Some("warning" | "high" | "critical"));
@@ -99,7 +99,7 @@ impl Traffic {
                 let tool = self.tools.entry(key).or_default();
                 match (receipt.outcome.as_deref(), receipt.continuation.and_then(|of| of.result)) {
                     (Some("ok"), Some(result)) => *tool.pages.entry(result).or_default() += 1,
-                    (Some("budget_spent"), _) => tool.ran_out += 1,
+                    (Some("budget_spent"), _) => tool.budget_spent_count += 1,
                     _ => {}
                 }
             }

@@ -7,18 +7,18 @@ use serde_json::json;
 use weir_policy::{Allowance, Cap, Policy, ToolPattern};
 use weir_settings::{ByteSize, Name};
 
-use super::{Size, TokenUse, Traffic};
+use super::{Size, ToolTraffic, Traffic};
 
 /// A cut to half or more of a result saves less than the turn that reading on costs.
-const NEAR_MISS: u64 = 2;
+const NEAR_MISS_FACTOR: u64 = 2;
 
-/// With fewer, the fifth that is kept for queries would be no page at all.
-const FEWEST_PAGES: u64 = 5;
+/// With fewer pages, the fifth that is kept for queries would be no page at all.
+const MIN_PAGES: u64 = 5;
 
 impl Traffic {
     /// A policy with a rule for each tool that needs one. None if there were no results.
     pub fn suggestion(&self) -> Option<String> {
-        let (name, default) = (json!(self.policy.as_ref()?.name), self.usual_cap());
+        let (name, default) = (json!(self.policy.as_ref()?.name), self.most_common_cap());
         let mut yaml = format!(
             "# Rules for the tools whose results did not fit. Receipts do not tell of a policy's views,\n\
              # contracts or exemptions, so merge these into yours, and replay before you enforce.\n\
@@ -27,12 +27,18 @@ impl Traffic {
             initial(default)
         );
         let before = yaml.len();
-        for ((tool, route), used) in &self.tools {
+        for ((tool, route), traffic) in &self.tools {
             // A client chose the tool's name, and a policy may be unable to hold it.
             let is_nameable = Name::try_from(tool.clone()).is_ok();
-            let Some((why, budget)) = used.rule(default).filter(|_| is_nameable) else { continue };
+            let Some((why, budget)) = traffic.rule(default).filter(|_| is_nameable) else {
+                continue;
+            };
             let _ = write!(yaml, "\n  # {why}\n  - tool: {}", json!(ToolPattern::literal(tool)));
-            if self.tools.keys().any(|(own, other)| own == tool && other != route) {
+            if self
+                .tools
+                .keys()
+                .any(|(other_tool, other_route)| other_tool == tool && other_route != route)
+            {
                 let _ = write!(yaml, "\n    route: {}", json!(route));
             }
             yaml += &budget;
@@ -44,9 +50,9 @@ impl Traffic {
     }
 
     /// The cap that most tools had. In `off` none is recorded.
-    fn usual_cap(&self) -> Size {
+    fn most_common_cap(&self) -> Size {
         let mut counts = BTreeMap::<Size, usize>::new();
-        for cap in self.tools.values().filter_map(|used| used.cap) {
+        for cap in self.tools.values().filter_map(|traffic| traffic.cap) {
             *counts.entry(cap).or_default() += 1;
         }
         let Cap { bytes, items } = Policy::embedded().terms("", "").initial;
@@ -58,10 +64,10 @@ impl Traffic {
     }
 }
 
-impl TokenUse {
-    /// Why it needs a rule, and that rule's budget.
+impl ToolTraffic {
+    /// Why the tool needs a rule, and that rule's budget as YAML.
     fn rule(&self, default: Size) -> Option<(String, String)> {
-        let (cap, usual) = (self.cap.unwrap_or(default), self.usual()?);
+        let (cap, p95) = (self.cap.unwrap_or(default), self.p95()?);
         let over = self.sizes.iter().filter(|size| !size.fits(cap)).count();
         let mut why = format!("{over} of {} results were over the cap", self.sizes.len());
         if over == 0 {
@@ -69,17 +75,17 @@ impl TokenUse {
             return (cap != default).then_some((why + ", which is this tool's own.", kept));
         }
         let near = Size {
-            bytes: cap.bytes.saturating_mul(NEAR_MISS),
-            items: cap.items.saturating_mul(NEAR_MISS),
+            bytes: cap.bytes.saturating_mul(NEAR_MISS_FACTOR),
+            items: cap.items.saturating_mul(NEAR_MISS_FACTOR),
         };
-        let cap = if usual.fits(near) && !usual.fits(cap) {
+        let cap = if p95.fits(near) && !p95.fits(cap) {
             why += ", mostly by little, so it rises to pass 95% of them.";
             Size {
-                bytes: cap.bytes.max(usual.bytes.next_multiple_of(1024)),
-                items: cap.items.max(usual.items),
+                bytes: cap.bytes.max(p95.bytes.next_multiple_of(1024)),
+                items: cap.items.max(p95.items),
             }
         } else {
-            let _ = write!(why, "; 95% were within {} bytes.", usual.bytes);
+            let _ = write!(why, "; 95% were within {} bytes.", p95.bytes);
             cap
         };
         let mut budget = format!("\n    initial: {}", initial(cap));
@@ -92,15 +98,15 @@ impl TokenUse {
             let _ = write!(
                 why,
                 " Readers took up to {} more pages, and ran out {} times.",
-                self.deepest(),
-                self.ran_out
+                self.max_pages_read(),
+                self.budget_spent_count
             );
         }
         Some((why, budget))
     }
 
-    /// The size that 95% of its results were within.
-    fn usual(&self) -> Option<Size> {
+    /// The size that 95% of the tool's results were within.
+    fn p95(&self) -> Option<Size> {
         let percentile = |of: fn(&Size) -> u64| {
             let mut values: Vec<_> = self.sizes.iter().map(of).collect();
             values.sort_unstable();
@@ -109,14 +115,14 @@ impl TokenUse {
         Some(Size { bytes: percentile(|size| size.bytes)?, items: percentile(|size| size.items)? })
     }
 
-    fn deepest(&self) -> u64 {
+    fn max_pages_read(&self) -> u64 {
         self.pages.values().copied().max().unwrap_or(0)
     }
 
-    /// Twice the deepest read, which narrows an allowance that was little used and widens one that ran out.
+    /// Allows twice the most pages that were read: less if the allowance was little used, more if it ran out.
     fn allowance(&self, cap: Size) -> Option<Allowance> {
-        let pages = (2 * self.deepest()).max(FEWEST_PAGES);
-        (self.deepest() > 0 || self.ran_out > 0).then(|| Allowance {
+        let pages = (2 * self.max_pages_read()).max(MIN_PAGES);
+        (self.max_pages_read() > 0 || self.budget_spent_count > 0).then(|| Allowance {
             bytes: cap.bytes.saturating_mul(pages),
             items: cap.items.saturating_mul(pages),
             pages,

@@ -28,10 +28,14 @@ pub(super) async fn serve(
         if request.method() != Method::GET {
             return Err(GET_ONLY);
         }
-        let all =
-            pipeline.run(|it, io| it.gate().sessions(io).list()).await.map_err(unavailable)?;
-        let own = all.iter().filter(|(key, _)| key.caller == caller);
-        return Ok(json(&own.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>()));
+        let all = pipeline
+            .run(|pipeline, io| pipeline.gate().sessions(io).list())
+            .await
+            .map_err(unavailable)?;
+        let visible = all.iter().filter(|(key, _)| key.caller == caller);
+        return Ok(json(
+            &visible.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>(),
+        ));
     };
     let key = SessionKey { caller, id: percent_decode_str(id).decode_utf8_lossy().into() };
     if key.id.len() > MAX_ID_BYTES {
@@ -42,7 +46,7 @@ pub(super) async fn serve(
         (&Method::GET | &Method::PUT, ["ledger"]) => true,
         (&Method::GET, ["agents"]) => {
             let team = pipeline
-                .run(move |it, io| it.gate().sessions(io).team(&key))
+                .run(move |pipeline, io| pipeline.gate().sessions(io).team(&key))
                 .await
                 .map_err(unavailable)?;
             return team.as_ref().map(json).ok_or(Problem::UNKNOWN_SESSION);
@@ -60,7 +64,8 @@ pub(super) async fn serve(
     if request.method() == Method::PUT {
         let ledger = read_ledger(app, request).await?;
         let response = json(&ledger);
-        let stored = pipeline.run(move |it, io| it.gate().sessions(io).set_ledger(&key, &ledger));
+        let stored = pipeline
+            .run(move |pipeline, io| pipeline.gate().sessions(io).set_ledger(&key, &ledger));
         return stored.await.map(|()| response).map_err(unavailable);
     }
     pipeline

@@ -1,4 +1,4 @@
-//! An orchestrator's routes, as tools of Weir's own server.
+//! An orchestrator's routes, as tools of Weir's MCP server.
 
 use serde_json::{Value, json};
 use weir_cut::ContinueVia;
@@ -13,7 +13,7 @@ use weir_wire::mcp::READ_MORE;
 use crate::problem::Problem;
 use crate::requester::{MAX_ID_BYTES, Requester};
 
-/// Each tool's entry in a list.
+/// Each tool's entry in `tools/list`, as JSON.
 pub(super) fn definitions() -> Vec<String> {
     let text = |description: &str| json!({"type": "string", "description": description});
     let texts = |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});

@@ -55,7 +55,7 @@ impl Codings {
         self.0.is_empty()
     }
 
-    /// Undoes the codings. This waits for the first bytes, which tell two kinds of deflate apart.
+    /// Undoes the codings. Waits for the first bytes, which tell two kinds of deflate apart.
     pub async fn decode<'a>(
         &self,
         chunks: impl Chunks + 'a,

@@ -34,7 +34,7 @@ impl BodyReader {
         Self { deadline: Some(Instant::now() + time), ..self }
     }
 
-    /// What has not been read yet.
+    /// The unread rest of the body.
     pub fn into_body(self) -> Body {
         self.body
     }
@@ -73,7 +73,7 @@ impl Chunks for BodyReader {
     }
 }
 
-/// A source of a body's bytes as they came.
+/// A source of a body's raw bytes.
 pub trait Chunks: Send {
     /// The next bytes, or `None` at the end. A failure is final.
     fn chunk(&mut self) -> impl Future<Output = Result<Option<Bytes>, TransportError>> + Send;

@@ -1,4 +1,4 @@
-//! Connections to one upstream that speaks HTTP/1.1 in the clear, as a tool beside Weir does.
+//! Connections to one upstream that speaks HTTP/1.1 without TLS, as a local tool does.
 //!
 //! `hyper_util`'s pool serves any host and protocol, and finding a connection in it costs about as much
 //! as deciding on a small result. With one host, a stack will do.
@@ -16,10 +16,10 @@ use parking_lot::Mutex;
 use tower::ServiceExt;
 
 use super::socket::Connector;
-use super::{Failure, POOL_IDLE, is_reusable};
+use super::{POOL_IDLE_TIMEOUT, SendError, is_reusable};
 use crate::{BUFFER_BYTES, Request, headers};
 
-/// Each connection that is ready for a request, and since when. The last is the freshest.
+/// Each connection that is ready for a request, and when it became idle. The newest is last.
 type Idle = Mutex<Vec<(SendRequest<Body>, Instant)>>;
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ pub(super) struct Http1Pool {
     upstream: Uri,
     host: HeaderValue,
     idle: Arc<Idle>,
-    closing_idle: Once,
+    start_reaper: Once,
 }
 
 impl Http1Pool {
@@ -43,21 +43,21 @@ impl Http1Pool {
             upstream: upstream.clone(),
             host,
             idle: Arc::default(),
-            closing_idle: Once::new(),
+            start_reaper: Once::new(),
         }
     }
 
     pub(super) async fn send(
         &self,
         mut request: Request,
-    ) -> Result<http::Response<Incoming>, Failure> {
+    ) -> Result<http::Response<Incoming>, SendError> {
         *request.uri_mut() =
             request.uri().path_and_query().cloned().map(Uri::from).unwrap_or_default();
         request.headers_mut().entry(HOST).or_insert_with(|| self.host.clone());
         loop {
             let (mut connection, is_reused) = match self.reuse() {
                 Some(connection) => (connection, true),
-                None => (Box::pin(self.connect()).await.map_err(Failure::Unreachable)?, false),
+                None => (Box::pin(self.connect()).await.map_err(SendError::Unreachable)?, false),
             };
             match connection.try_send_request(request).await {
                 Ok(response) => {
@@ -69,7 +69,7 @@ impl Http1Pool {
                 // hyper hands a request back only if none of it was written.
                 Err(mut failed) => match failed.take_message().filter(|_| is_reused) {
                     Some(unsent) => request = unsent,
-                    None => return Err(Failure::Broke(failed.into_error().into())),
+                    None => return Err(SendError::Broken(failed.into_error().into())),
                 },
             }
         }
@@ -77,10 +77,10 @@ impl Http1Pool {
 
     fn reuse(&self) -> Option<SendRequest<Body>> {
         let (connection, since) = self.idle.lock().pop()?;
-        (since.elapsed() < POOL_IDLE).then_some(connection)
+        (since.elapsed() < POOL_IDLE_TIMEOUT).then_some(connection)
     }
 
-    /// Takes a connection back once its exchange is over.
+    /// Returns a connection to the pool once its exchange is over.
     fn keep(&self, mut connection: SendRequest<Body>) {
         if connection.is_ready() {
             return self.idle.lock().push((connection, Instant::now()));
@@ -94,7 +94,7 @@ impl Http1Pool {
     }
 
     async fn connect(&self) -> Result<SendRequest<Body>, Box<dyn Error + Send + Sync>> {
-        self.closing_idle.call_once(|| drop(tokio::spawn(close_idle(Arc::downgrade(&self.idle)))));
+        self.start_reaper.call_once(|| drop(tokio::spawn(close_idle(Arc::downgrade(&self.idle)))));
         let socket = self.connector.clone().oneshot(self.upstream.clone()).await?;
         let (connection, driver) =
             Builder::new().max_buf_size(BUFFER_BYTES).handshake(socket).await?;
@@ -106,8 +106,8 @@ impl Http1Pool {
 /// Closes the connections that have been idle too long, for as long as their route lasts.
 async fn close_idle(idle: Weak<Idle>) {
     loop {
-        tokio::time::sleep(POOL_IDLE).await;
+        tokio::time::sleep(POOL_IDLE_TIMEOUT).await;
         let Some(idle) = idle.upgrade() else { return };
-        idle.lock().retain(|(_, since)| since.elapsed() < POOL_IDLE);
+        idle.lock().retain(|(_, since)| since.elapsed() < POOL_IDLE_TIMEOUT);
     }
 }

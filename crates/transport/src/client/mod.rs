@@ -30,7 +30,7 @@ use crate::{Request, Response, TransportError, headers};
 
 /// Below the five seconds after which Node and uvicorn close an idle connection. Reusing one as it
 /// closes would fail a call that can never be sent again.
-const POOL_IDLE: Duration = Duration::from_secs(4);
+const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Reading the system's roots takes milliseconds, which a proxy for plain HTTP need not spend.
 static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
@@ -47,7 +47,7 @@ pub struct TlsError {
     cause: String,
 }
 
-/// A request of Weir's own that got no answer.
+/// An error from [`fetch`].
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct FetchError(String);
@@ -59,7 +59,7 @@ pub struct ClientOptions<'a> {
     /// Names the upstream in the log.
     pub name: &'a str,
     pub upstream: &'a Uri,
-    /// Speak HTTP/2 to a cleartext upstream without asking.
+    /// Speak HTTP/2 to a cleartext upstream with prior knowledge.
     pub http2: bool,
     /// Further root certificates, as PEM.
     pub ca_file: Option<&'a Path>,
@@ -71,7 +71,7 @@ pub struct ClientOptions<'a> {
 #[derive(Debug)]
 pub struct Client {
     name: String,
-    /// For any host, in whichever version TLS settles on.
+    /// Connections to any host, in whichever HTTP version TLS negotiates.
     pool: Pool,
     upstream: Connections,
     response_timeout: Duration,
@@ -86,9 +86,9 @@ enum Connections {
     Http2(Pool),
 }
 
-enum Failure {
+enum SendError {
     Unreachable(Box<dyn Error + Send + Sync>),
-    Broke(Box<dyn Error + Send + Sync>),
+    Broken(Box<dyn Error + Send + Sync>),
 }
 
 impl Client {
@@ -133,7 +133,7 @@ impl Client {
 
     fn exchange(
         &self,
-        sending: impl Future<Output = Result<http::Response<Incoming>, Failure>>,
+        sending: impl Future<Output = Result<http::Response<Incoming>, SendError>>,
     ) -> impl Future<Output = Result<Response, TransportError>> {
         tokio::time::timeout(self.response_timeout, sending).map(|answered| {
             let mut response = answered
@@ -147,18 +147,18 @@ impl Client {
     }
 }
 
-impl Failure {
+impl SendError {
     fn report(self, route: &str) -> TransportError {
-        let (Self::Unreachable(error) | Self::Broke(error)) = &self;
+        let (Self::Unreachable(error) | Self::Broken(error)) = &self;
         tracing::warn!(route, error = describe(&**error), "an upstream gave no answer");
         let from_hyper = causes(&**error).find_map(|cause| cause.downcast_ref::<hyper::Error>());
         match self {
             Self::Unreachable(_) => TransportError::Unreachable,
             // The request's body is the client's, so it is the client that broke off.
-            Self::Broke(_) if from_hyper.is_some_and(hyper::Error::is_user) => {
+            Self::Broken(_) if from_hyper.is_some_and(hyper::Error::is_user) => {
                 TransportError::ClientGone
             }
-            Self::Broke(_) => TransportError::Broken,
+            Self::Broken(_) => TransportError::Broken,
         }
     }
 }
@@ -166,10 +166,10 @@ impl Failure {
 async fn send_pooled(
     pool: &Pool,
     mut request: Request,
-) -> Result<http::Response<Incoming>, Failure> {
+) -> Result<http::Response<Incoming>, SendError> {
     let connection = capture_connection(&mut request);
     let response = pool.request(request).await.map_err(|error| {
-        let failure = if error.is_connect() { Failure::Unreachable } else { Failure::Broke };
+        let failure = if error.is_connect() { SendError::Unreachable } else { SendError::Broken };
         failure(error.into())
     })?;
     if !is_reusable(&response)
@@ -204,7 +204,7 @@ fn pool(connector: HttpsConnector<Connector>, http2_only: bool) -> Pool {
     legacy::Client::builder(TokioExecutor::new())
         .timer(TokioTimer::new())
         .pool_timer(TokioTimer::new())
-        .pool_idle_timeout(POOL_IDLE)
+        .pool_idle_timeout(POOL_IDLE_TIMEOUT)
         .http1_max_buf_size(crate::BUFFER_BYTES)
         .http2_initial_stream_window_size(256 * 1024)
         .http2_only(http2_only)
@@ -212,7 +212,7 @@ fn pool(connector: HttpsConnector<Connector>, http2_only: bool) -> Pool {
 }
 
 /// hyper undoes only `chunked`. Any other transfer coding is still on the bytes, so it is relabelled
-/// as a content coding, and a declared length beside either is not to be believed.
+/// as a content coding, and a declared length beside either is removed.
 fn reframe(headers: &mut http::HeaderMap) {
     if headers.contains_key(TRANSFER_ENCODING) {
         headers.remove(CONTENT_LENGTH);
@@ -224,7 +224,7 @@ fn reframe(headers: &mut http::HeaderMap) {
     }
 }
 
-/// Makes one request of Weir's own, such as to a running Weir, and reads the whole answer.
+/// Makes one request that is not proxied, such as to a running Weir, and reads the whole answer.
 pub async fn fetch(
     request: http::Request<Bytes>,
     timeout: Duration,

@@ -27,7 +27,7 @@ pub(super) fn connector(timeout: Duration) -> Connector {
     MapResponse::new(tcp, Socket)
 }
 
-/// Gives `instead` if the peer has hung up.
+/// Returns `instead()` if the peer has hung up.
 fn ignore_hangup<T>(result: io::Result<T>, instead: impl FnOnce() -> T) -> io::Result<T> {
     result.or_else(|error| match error.kind() {
         ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Ok(instead()),

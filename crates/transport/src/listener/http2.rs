@@ -100,7 +100,7 @@ impl Streams {
     }
 }
 
-/// A timer that reports its stream as stalled unless it is dropped in time. It keeps the stream open.
+/// A timer that reports its stream as stalled unless it is dropped in time. The timer keeps the stream open.
 type StallTimer = Arc<AbortOnDropHandle<()>>;
 
 impl Stream {
@@ -130,7 +130,7 @@ impl AsRef<[u8]> for Slice {
 struct WatchedBody {
     body: Body,
     stream: Stream,
-    /// What has not been handed out of the body's last frame.
+    /// The unsent rest of the body's last frame.
     rest: Bytes,
     /// A slice may use up the client's window exactly, so its timer lasts until the next is asked for.
     sending: Option<StallTimer>,

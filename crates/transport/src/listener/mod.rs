@@ -32,11 +32,11 @@ use crate::{BUFFER_BYTES, Request, Response};
 /// A request that was answered early, and never ends, must not hold its connection for ever.
 pub const DISCARD_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A failed `accept` mostly means that descriptors have run out, which takes a moment to pass.
+/// A failed `accept` mostly means that descriptors have run out, so the listener pauses before it retries.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-/// How many connections over the limit are told so at once, and how long each has to ask. Further ones
-/// wait in the kernel's queue.
+/// How many connections over the limit are refused at once, and how long each has to send a request.
+/// Further connections wait in the kernel's queue.
 const MAX_REFUSALS: usize = 64;
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -47,11 +47,11 @@ enum Protocol {
     Http2,
 }
 
-/// What answers on a port.
+/// Answers the requests that arrive on a port.
 pub trait Handler: Send + Sync + 'static {
     fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static;
 
-    /// The answer for a connection over the limit. This is called once for each.
+    /// The answer for a connection over the limit. Called once for each such connection.
     fn overloaded(&self) -> Response;
 }
 
@@ -64,7 +64,6 @@ pub struct ListenerLimits {
     pub send_timeout: Duration,
 }
 
-/// An open port.
 #[derive(Debug)]
 pub struct Listener {
     socket: TcpListener,
@@ -169,14 +168,14 @@ async fn serve_http1(
 /// A client may still be sending a request that has had its answer. Closing on those bytes would reset
 /// the connection, and lose the answer.
 async fn discard_rest(socket: Socket) {
-    const QUIET: Duration = Duration::from_secs(1);
+    const READ_TIMEOUT: Duration = Duration::from_secs(1);
     let mut stream = socket.into_inner();
-    stream.as_mut().set_read_timeout_pinned(Some(QUIET));
+    stream.as_mut().set_read_timeout_pinned(Some(READ_TIMEOUT));
     let _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
 }
 
 /// Goes to the back of this thread's queue, so that answers which are ready together are written
-/// together. A client with many calls is then woken once, where each waking costs more than deciding on a
+/// together. A client with many calls is then woken once, and each wake-up costs more than deciding on a
 /// small result. Tokio's `yield_now` would also wait for the sockets to be polled.
 async fn yield_to_ready_tasks() {
     let mut has_yielded = false;
@@ -190,7 +189,7 @@ async fn yield_to_ready_tasks() {
     .await;
 }
 
-/// Waits until the client has sent enough to tell. `None` if it has left.
+/// Waits until the client has sent enough to show its protocol. `None` if the client has left.
 async fn protocol(stream: &TcpStream) -> Option<Protocol> {
     const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
     let mut start = [0; PREFACE.len()];

@@ -1,4 +1,4 @@
-//! `enforce` on an event stream: whole events flow live until the cap, and a last one has the notice.
+//! `enforce` on an event stream: whole events are forwarded up to the cap, and a final event has the notice.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! `enforce`: nothing leaves until the whole result has been decided.
+//! `enforce`: nothing is sent to the client until the whole result has been decided.
 
 use axum::body::Body;
 use bytes::Bytes;
@@ -90,7 +90,7 @@ async fn receive_encoded(
             return Ok((buffer, None));
         }
     }
-    // A decoder stops at the end of its own stream, short of learning whether the body ends well.
+    // A decoder stops at the end of its own stream, so read on to learn whether the body is complete.
     drop(decoded);
     while copying.chunk().await?.is_some() {}
     Ok((buffer, copying.copy.map(Box::new)))
@@ -101,14 +101,14 @@ struct CopyingReader<'a> {
     reader: &'a mut BodyReader,
     copy: Option<BodyBuffer>,
     max_copy_bytes: u64,
-    /// Ends an endless body that decodes to nothing.
+    /// A limit on encoded bytes, which ends an endless body that decodes to nothing.
     limit: u64,
     seen: u64,
 }
 
 impl<'a> CopyingReader<'a> {
     fn new(app: &App, guard: &CallGuard, reader: &'a mut BodyReader) -> Self {
-        // No coding doubles what it is given, but for a few bytes of framing.
+        // No coding doubles the size of its input, apart from a few bytes of framing.
         let [max_copy_bytes, limit] =
             [guard.largest_pass(), app.limits.result_bytes].map(|size| size.saturating_mul(2));
         Self {

@@ -95,7 +95,7 @@ struct Tee {
 
 impl Chunks for Tee {
     async fn chunk(&mut self) -> Result<Option<Bytes>, TransportError> {
-        // A client that leaves with every byte it was owed has not abandoned anything.
+        // A client that leaves after the whole declared length has not abandoned the call.
         let chunk = match self.remaining {
             Some(0) => self.reader.chunk().await?,
             _ => self.sender.while_open(self.reader.chunk()).await?,
@@ -118,7 +118,7 @@ impl Tee {
     }
 }
 
-/// Tells the waiting headers the decision, as soon as it is certain.
+/// Sends the decision to the task that holds the response headers, as soon as the decision is certain.
 struct Forecast {
     waiter: Option<oneshot::Sender<Decision>>,
     start: Vec<u8>,

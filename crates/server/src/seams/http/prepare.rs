@@ -23,7 +23,7 @@ pub(super) async fn prepare(
     let (mut body, whole) = match body::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => (bytes.clone().into(), Ok(bytes)),
         Ok(Held::Overflowed(body, error)) => (body, Err(error)),
-        Err(error) => return Err(unsent(guard, error).await),
+        Err(error) => return Err(fail_unsent(guard, error).await),
     };
     if guard.is_counted() {
         let line = Bytes::from(format!("{} {}", head.method, head.uri));
@@ -40,7 +40,7 @@ pub(super) async fn prepare(
     let json = match whole {
         Ok(bytes) => body::decode(app, &head.headers, &bytes).await.ok(),
         Err(error @ TransportError::NoRoom) if guard.behavior().fails_closed => {
-            return Err(unsent(guard, error).await);
+            return Err(fail_unsent(guard, error).await);
         }
         Err(_) => None,
     };
@@ -58,7 +58,7 @@ pub(super) async fn prepare(
         let mut uri = head.uri.clone().into_parts();
         uri.path_and_query = format!("{}?{query}", head.uri.path()).parse().ok();
         let Ok(uri) = Uri::from_parts(uri) else {
-            return Err(unsent(guard, TransportError::Broken).await);
+            return Err(fail_unsent(guard, TransportError::Broken).await);
         };
         head.uri = uri;
     }
@@ -66,7 +66,7 @@ pub(super) async fn prepare(
 }
 
 /// Ends a call that did not run, because its request could not be held.
-async fn unsent(guard: CallGuard, error: TransportError) -> Box<Decided> {
+async fn fail_unsent(guard: CallGuard, error: TransportError) -> Box<Decided> {
     let is_full = error == TransportError::NoRoom;
     let decision =
         guard.close(if is_full { Reason::StoreUnavailable } else { Reason::Abandoned }).await;

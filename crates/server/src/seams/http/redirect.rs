@@ -45,7 +45,7 @@ impl<'a> RedirectFollower<'a> {
         for _ in 0..MAX_HOPS {
             let Some(next) = self.hop(&response) else { break };
             response = self.upstream.client.follow(next).await.map_err(|error| match error {
-                // The tool has run, so this must not read as a call that never left.
+                // The tool has run, so the error must not say that the call was never sent.
                 TransportError::Unreachable => TransportError::Broken,
                 other => other,
             })?;
@@ -64,7 +64,7 @@ impl<'a> RedirectFollower<'a> {
         let reads = matches!(self.method, Method::GET | Method::HEAD);
         let may_follow = match response.status() {
             StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND | StatusCode::SEE_OTHER => true,
-            // These ask for the same request again, and a call with effects is never sent twice.
+            // 307 and 308 ask for the same request again, and a call with effects is never sent twice.
             StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => reads,
             _ => false,
         };

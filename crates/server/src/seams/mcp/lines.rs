@@ -1,9 +1,9 @@
-//! Splits a pipe into lines of a bounded length, each read straight into its final place.
+//! Splits a pipe into lines of a bounded length, without a second buffer.
 
 use std::io::{self, ErrorKind, Read};
 
-/// The buffer that a quiet conversation keeps, and the least that is read into at a time.
-const STEP: usize = 64 * 1024;
+/// The size of an idle conversation's buffer, and the least free space for each read.
+const READ_BYTES: usize = 64 * 1024;
 
 #[derive(Debug)]
 pub(super) struct Lines<R> {
@@ -19,18 +19,18 @@ pub(super) struct Lines<R> {
 /// A line with its newline, or a part of one that is over the limit.
 pub(super) struct Line<'a> {
     pub(super) bytes: &'a [u8],
-    pub(super) is_ended: bool,
+    pub(super) is_complete: bool,
 }
 
 impl<R: Read> Lines<R> {
     pub(super) fn new(reader: R) -> Self {
-        Self { reader, buffer: vec![0; STEP], start: 0, end: 0, was_large: false }
+        Self { reader, buffer: vec![0; READ_BYTES], start: 0, end: 0, was_large: false }
     }
 
     /// The next line, or its next `limit` bytes and one more. `None` at the end.
     pub(super) fn next(&mut self, limit: usize) -> io::Result<Option<Line<'_>>> {
         let mut searched = 0;
-        let (len, is_ended) = loop {
+        let (len, is_complete) = loop {
             let within = &self.buffer
                 [self.start..self.end.min(self.start.saturating_add(limit).saturating_add(1))];
             if let Some(at) = memchr::memchr(b'\n', &within[searched..]) {
@@ -44,22 +44,23 @@ impl<R: Read> Lines<R> {
                 break (searched, true);
             }
         };
-        (self.start, self.was_large) = (self.start + len, len > STEP);
-        Ok((len > 0).then(|| Line { bytes: &self.buffer[self.start - len..self.start], is_ended }))
+        (self.start, self.was_large) = (self.start + len, len > READ_BYTES);
+        Ok((len > 0)
+            .then(|| Line { bytes: &self.buffer[self.start - len..self.start], is_complete }))
     }
 
     fn fill(&mut self) -> io::Result<usize> {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
-            // Large messages tend to follow each other, but one must not keep its memory for ever.
+            // Large messages tend to follow each other, so the buffer shrinks only after a small one.
             if !self.was_large {
-                self.buffer.truncate(self.end + STEP);
-                self.buffer.shrink_to(2 * STEP);
+                self.buffer.truncate(self.end + READ_BYTES);
+                self.buffer.shrink_to(2 * READ_BYTES);
             }
         }
-        if self.buffer.len() < self.end + STEP {
-            self.buffer.resize(self.end + STEP, 0);
+        if self.buffer.len() < self.end + READ_BYTES {
+            self.buffer.resize(self.end + READ_BYTES, 0);
         }
         loop {
             match self.reader.read(&mut self.buffer[self.end..]) {
@@ -76,16 +77,16 @@ mod tests {
 
     #[test]
     fn lines_are_the_same_wherever_reads_end() {
-        let long = "x".repeat(3 * STEP);
+        let long = "x".repeat(3 * READ_BYTES);
         let input = format!("a\n\n{long}\nabcd\nabcdefg\nend");
-        for at in [0, 1, 2, 5, STEP, 3 * STEP + 4, input.len() - 1] {
+        for at in [0, 1, 2, 5, READ_BYTES, 3 * READ_BYTES + 4, input.len() - 1] {
             let (head, tail) = input.as_bytes().split_at(at);
             let mut lines = Lines::new(head.chain(tail));
             let mut next =
-                |limit| lines.next(limit).unwrap().map(|line| (line.bytes.len(), line.is_ended));
+                |limit| lines.next(limit).unwrap().map(|line| (line.bytes.len(), line.is_complete));
             assert_eq!(
                 [next(4), next(4), next(usize::MAX)],
-                [(2, true), (1, true), (3 * STEP + 1, true)].map(Some)
+                [(2, true), (1, true), (3 * READ_BYTES + 1, true)].map(Some)
             );
             assert_eq!(
                 [next(4), next(4), next(4), next(4)],

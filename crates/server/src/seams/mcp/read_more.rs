@@ -29,8 +29,8 @@ pub(crate) fn answer(
     id.result(&text_result(&text, is_error, call.revision().is_some()))
 }
 
-/// The error for a stateless request whose headers do not repeat its body. Whoever acts on the body
-/// has to check that, since something before Weir may have acted on the headers.
+/// Fails for a stateless request whose headers do not match its body. Weir must check this before it
+/// acts on the body, since a proxy in front of Weir may have acted on the headers.
 pub(crate) fn check_headers(
     id: &Id,
     request: Message<'_>,

@@ -13,7 +13,7 @@ use super::server_state::ServerState;
 use crate::problem::Problem;
 use crate::requester::Requester;
 
-/// The most requests that are remembered. A reply to a forgotten one is still held to the default cap.
+/// The most requests that are remembered. A reply to an evicted request is still held to the default cap.
 const MAX_PENDING: usize = 4096;
 
 #[derive(Debug)]
@@ -32,9 +32,9 @@ struct State {
     pending: LruCache<Id, PendingRequest>,
     /// Requests that were answered or cancelled. A resumed stream may still bring their replies.
     finished: LruCache<Id, RequestKind>,
-    /// The client's latest list of tools lacked Weir's changes. `None` until that is looked up.
+    /// The client's latest list of tools lacked Weir's changes. `None` until read from the store.
     has_stale_tools: Option<bool>,
-    told_to_list: bool,
+    sent_list_changed: bool,
 }
 
 /// A request that the server has yet to answer.
@@ -43,7 +43,7 @@ pub(super) struct PendingRequest {
     pub(super) kind: RequestKind,
     pub(super) guard: Option<CallGuard>,
     /// Weir's own replies to the same batch, which travel with the server's reply to this request.
-    pub(super) own_replies: Vec<String>,
+    pub(super) local_replies: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,13 +68,13 @@ pub(super) enum RequestKind {
 
 /// Requests that ended without a result, and still owe their receipts.
 #[must_use]
-pub(super) struct Ended {
+pub(super) struct EndedRequests {
     guards: Vec<CallGuard>,
     reason: Reason,
     replies: Vec<String>,
 }
 
-impl Ended {
+impl EndedRequests {
     /// Writes the receipts, and returns the replies to send to the client.
     pub(super) async fn close(self) -> Vec<String> {
         for guard in self.guards {
@@ -102,12 +102,12 @@ impl Relay {
             pending: LruCache::new(MAX_PENDING),
             finished: LruCache::new(MAX_PENDING / 16),
             has_stale_tools: stale_tools_key.is_none().then_some(false),
-            told_to_list: false,
+            sent_list_changed: false,
         };
         Self { pipeline, server, opener, stale_tools_key, state: Mutex::new(state) }
     }
 
-    /// A conversation outlasts changes of policy and mode, so each message gets the latest.
+    /// A conversation outlasts changes of policy and mode, so each message gets the latest pipeline.
     pub(super) fn pipeline(&self) -> Pipeline {
         self.pipeline.latest()
     }
@@ -130,13 +130,13 @@ impl Relay {
     pub(super) fn track(&self, id: Id, kind: RequestKind, guard: Option<CallGuard>) {
         let mut state = self.state.lock();
         state.finished.remove(&id);
-        state.pending.insert(id, PendingRequest { kind, guard, own_replies: Vec::new() });
+        state.pending.insert(id, PendingRequest { kind, guard, local_replies: Vec::new() });
     }
 
-    /// Has Weir's own `replies` travel with the server's reply to `id`.
+    /// Queues the `replies` that Weir generated, to be sent with the server's reply to `id`.
     pub(super) fn attach(&self, id: &Id, replies: &mut Vec<String>) {
         if let Some(request) = self.state.lock().pending.get_mut(id) {
-            request.own_replies.append(replies);
+            request.local_replies.append(replies);
         }
     }
 
@@ -144,7 +144,7 @@ impl Relay {
     pub(super) fn take(&self, id: &Id) -> Option<PendingRequest> {
         let mut state = self.state.lock();
         let found = state.pending.remove_entry(id);
-        // Some servers answer the id `1` with `"1"`. A repeated reply must not be taken for that.
+        // Some servers answer the id `1` with `"1"`. A repeated reply must not match that way.
         let found = found.or_else(|| {
             (!state.finished.contains_key(id)).then(|| state.pending.remove_entry(&id.retyped()))?
         });
@@ -153,7 +153,7 @@ impl Relay {
             return Some(request);
         }
         let kind = state.finished.get(id)?.clone();
-        Some(PendingRequest { kind, guard: None, own_replies: Vec::new() })
+        Some(PendingRequest { kind, guard: None, local_replies: Vec::new() })
     }
 
     /// The pending requests among `ids`. `None` stands for all.
@@ -171,20 +171,22 @@ impl Relay {
     }
 
     /// Ends the pending requests among `ids`, with errors for the client.
-    pub(super) fn fail(&self, ids: Option<&[Id]>, reason: Reason) -> Ended {
-        let mut ended = Ended { guards: Vec::new(), reason, replies: Vec::new() };
+    pub(super) fn fail(&self, ids: Option<&[Id]>, reason: Reason) -> EndedRequests {
+        let mut ended = EndedRequests { guards: Vec::new(), reason, replies: Vec::new() };
         for id in self.pending(ids) {
-            let Some(PendingRequest { guard, own_replies, .. }) = self.take(&id) else { continue };
+            let Some(PendingRequest { guard, local_replies, .. }) = self.take(&id) else {
+                continue;
+            };
             ended.guards.extend(guard);
             ended.replies.push(id.error(RpcError::Relay, &Problem::upstream(reason).to_string()));
-            ended.replies.extend(own_replies);
+            ended.replies.extend(local_replies);
         }
         ended
     }
 
     /// Fails the requests that an unreadable message answered. If the message does not say which,
     /// any of them may now wait for ever, so all fail.
-    pub(super) fn fail_scanned(&self, scanned: &IdScanner, reason: Reason) -> Ended {
+    pub(super) fn fail_scanned(&self, scanned: &IdScanner, reason: Reason) -> EndedRequests {
         let named: Vec<_> = scanned.replies().cloned().collect();
         self.fail((!scanned.has_nameless_reply()).then_some(&named), reason)
     }
@@ -194,10 +196,10 @@ impl Relay {
         &self,
         ids: impl IntoIterator<Item = &'a Id>,
         reason: Reason,
-    ) -> Ended {
+    ) -> EndedRequests {
         let mut guards: Vec<_> = ids.into_iter().filter_map(|id| self.take(id)?.guard).collect();
         guards.iter_mut().for_each(CallGuard::mark_uninspected);
-        Ended { guards, reason, replies: Vec::new() }
+        EndedRequests { guards, reason, replies: Vec::new() }
     }
 
     /// Whether the client holds output schemas that a page would not satisfy.
@@ -215,13 +217,13 @@ impl Relay {
             self.pipeline.gate().notes(io).set_flag(key, is_stale);
         }
         let mut state = self.state.lock();
-        (state.has_stale_tools, state.told_to_list) = (Some(is_stale), false);
+        (state.has_stale_tools, state.sent_list_changed) = (Some(is_stale), false);
     }
 
-    /// The notification that tells the client to list its tools again, the first time that it should.
+    /// The notification that tells the client to list its tools again, at most once for each stale list.
     pub(super) fn list_changed(&self, io: Blocking) -> Option<String> {
         let is_due = self.has_stale_tools(io) && self.offers_read_more();
-        (is_due && !std::mem::replace(&mut self.state.lock().told_to_list, true))
+        (is_due && !std::mem::replace(&mut self.state.lock().sent_list_changed, true))
             .then(|| TOOLS_CHANGED.to_owned())
     }
 }

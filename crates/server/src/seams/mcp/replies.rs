@@ -16,10 +16,10 @@ const STALE_CLIENT: &str =
 /// What goes to the client.
 #[derive(Debug, Default)]
 pub(super) struct ForClient {
-    /// `None` if the message goes on as it came.
+    /// `None` if the message is forwarded unchanged.
     pub(super) replacement: Option<String>,
     pub(super) last_result: Option<ResultHeaders>,
-    own_replies: Vec<String>,
+    local_replies: Vec<String>,
 }
 
 /// What the headers of an HTTP response say about a result.
@@ -44,14 +44,14 @@ impl Relay {
         let rewritten: Vec<_> =
             messages(root).map(|message| (message, batch.message(message))).collect();
         let mut out = batch.out;
-        if out.own_replies.is_empty() && rewritten.iter().all(|(_, changed)| changed.is_none()) {
+        if out.local_replies.is_empty() && rewritten.iter().all(|(_, changed)| changed.is_none()) {
             return out;
         }
         let mut all: Vec<_> = rewritten
             .into_iter()
             .map(|(message, changed)| changed.unwrap_or_else(|| message.0.raw().to_owned()))
             .collect();
-        all.append(&mut out.own_replies);
+        all.append(&mut out.local_replies);
         out.replacement =
             if root.is_object() && all.len() == 1 { all.pop() } else { Some(splice::array(all)) };
         out
@@ -68,12 +68,12 @@ impl Batch<'_> {
             return self.task(message, task);
         }
         let result = message.0.get("result");
-        let Some(PendingRequest { kind, guard, own_replies }) =
+        let Some(PendingRequest { kind, guard, local_replies }) =
             message.id().and_then(|id| self.relay.take(&id))
         else {
             return self.unknown(message);
         };
-        self.out.own_replies.extend(own_replies);
+        self.out.local_replies.extend(local_replies);
         match kind {
             RequestKind::Call(admission) => self
                 .call(message, guard.unwrap_or_else(|| self.relay.pipeline().readmit(*admission))),
@@ -93,7 +93,7 @@ impl Batch<'_> {
         }
     }
 
-    /// A reply to a request from before a restart is known by its shape alone.
+    /// A reply to a request from before a restart is recognised by its shape alone.
     fn unknown(&mut self, message: Message<'_>) -> Option<String> {
         let Some(result_parts) = McpResult::find(message.0) else {
             let result = message.0.get("result")?;
@@ -198,10 +198,10 @@ impl Batch<'_> {
         let result = message.0.get("result");
         let mut displaced = false;
         for (name, tool) in result.into_iter().flat_map(mcp::listed_tools) {
-            displaced |= self.relay.server.learn_tool(&name, Mirrors::of(tool));
+            displaced |= self.relay.server.record_tool(&name, Mirrors::of(tool));
         }
-        self.relay.server.note_listed();
-        self.relay.server.note_cursor(
+        self.relay.server.mark_listed();
+        self.relay.server.record_cursor(
             result.and_then(|result| result.get("nextCursor")).is_some_and(|next| next.is("")),
         );
         if first_page {
@@ -213,7 +213,7 @@ impl Batch<'_> {
 
         let name = self.relay.server.read_more_name();
         let Some(result) = result else {
-            // Weir said that the server has tools, so it has to list one.
+            // Weir said that the server has tools, so the list must succeed, with `read_more` alone.
             let code = message.0.pointer("/error/code")?.raw().parse::<i32>().ok()?;
             let has_none = code == RpcError::MethodNotFound as i32 && first_page;
             return message

@@ -20,7 +20,7 @@ use crate::requester::Requester;
 #[derive(Debug)]
 pub(super) struct ForServer {
     pub(super) forward: Forward,
-    /// Weir's own reply, if there is none from the server for it to travel with.
+    /// A reply that Weir generated, unless it is attached to a pending reply from the server.
     pub(super) reply: Option<String>,
     /// Weir's reply refuses the request as malformed.
     pub(super) refused: bool,
@@ -35,7 +35,7 @@ pub(super) enum Forward {
     Nothing,
 }
 
-enum Step {
+enum Action {
     Pass,
     Change(String),
     Answer(String),
@@ -45,7 +45,7 @@ enum Step {
 }
 
 impl Relay {
-    /// Handles a message or a batch. Over HTTP, its `headers` are kept in step with it.
+    /// Handles a message or a batch. Over HTTP, `headers` are updated to match any lowered argument.
     pub(super) fn on_client_message(
         &self,
         io: Blocking,
@@ -56,17 +56,17 @@ impl Relay {
         let (mut kept, mut replies, mut awaited) = (Vec::new(), Vec::new(), Vec::new());
         let (mut changed, mut refused, mut released) = (false, false, None);
         for message in messages(root) {
-            let step = self.request(io, message, requester, headers.as_deref_mut(), &mut awaited);
-            changed |= !matches!(step, Step::Pass | Step::Release(_));
-            refused |= matches!(step, Step::Refuse(_));
-            match step {
-                Step::Pass => kept.push(message.0.raw().into()),
-                Step::Release(reply) => {
+            let action = self.request(io, message, requester, headers.as_deref_mut(), &mut awaited);
+            changed |= !matches!(action, Action::Pass | Action::Release(_));
+            refused |= matches!(action, Action::Refuse(_));
+            match action {
+                Action::Pass => kept.push(message.0.raw().into()),
+                Action::Release(reply) => {
                     kept.push(message.0.raw().into());
                     released = Some(reply);
                 }
-                Step::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
-                Step::Answer(reply) | Step::Refuse(reply) => replies.push(reply),
+                Action::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
+                Action::Answer(reply) | Action::Refuse(reply) => replies.push(reply),
             }
         }
 
@@ -87,7 +87,7 @@ impl Relay {
         ForServer { forward, reply: reply.or(released), refused, awaited }
     }
 
-    /// Handles a message that Weir cannot parse. The server may make more of it, and its reply is then
+    /// Handles a message that Weir cannot parse. The server may still parse it, and the reply is then
     /// recognised by its shape.
     pub(super) fn on_unreadable(&self, bytes: &[u8]) -> ForServer {
         let awaited: Vec<_> = IdScanner::of(bytes).requests().cloned().collect();
@@ -104,19 +104,19 @@ impl Relay {
         requester: &Requester,
         headers: Option<&mut HeaderMap>,
         awaited: &mut Vec<Id>,
-    ) -> Step {
-        let Some(method) = message.method() else { return Step::Pass };
+    ) -> Action {
+        let Some(method) = message.method() else { return Action::Pass };
         let Some(id) = message.id() else {
             if method == "notifications/cancelled"
                 && let Some(cancelled) = message.param("requestId")
             {
                 // Weir's own replies to the same batch were waiting for the server's reply to this request.
-                let stranded = self.take(&Id::of(cancelled)).map(|request| request.own_replies);
+                let stranded = self.take(&Id::of(cancelled)).map(|request| request.local_replies);
                 return stranded
                     .filter(|replies| !replies.is_empty())
-                    .map_or(Step::Pass, |replies| Step::Release(splice::array(replies)));
+                    .map_or(Action::Pass, |replies| Action::Release(splice::array(replies)));
             }
-            return Step::Pass;
+            return Action::Pass;
         };
 
         let tool = match &*method {
@@ -128,7 +128,7 @@ impl Relay {
             return match headers
                 .map_or(Ok(()), |headers| read_more::check_headers(&id, message, headers))
             {
-                Ok(()) => Step::Answer(read_more::answer(
+                Ok(()) => Action::Answer(read_more::answer(
                     &self.pipeline(),
                     io,
                     requester,
@@ -136,7 +136,7 @@ impl Relay {
                     message,
                     name,
                 )),
-                Err(mismatch) => Step::Refuse(mismatch),
+                Err(mismatch) => Action::Refuse(mismatch),
             };
         }
 
@@ -150,7 +150,7 @@ impl Relay {
                 let text = format!("{}: {refusal}", refusal.code());
                 let as_result =
                     || id.result(&text_result(&text, true, message.revision().is_some()));
-                return Step::Answer(if method == "tools/call" {
+                return Action::Answer(if method == "tools/call" {
                     as_result()
                 } else {
                     id.error(RpcError::Relay, &text)
@@ -177,7 +177,7 @@ impl Relay {
         };
         self.track(id.clone(), kind, guard);
         awaited.push(id);
-        lowered.map_or(Step::Pass, Step::Change)
+        lowered.map_or(Action::Pass, Action::Change)
     }
 
     /// Whether a call of `name` is for Weir. Clients cache lists, so the server may have a tool of
@@ -231,9 +231,9 @@ impl Relay {
         let listed = self.server.mirrors(tool);
         let mirrors = |pointer: &str, headers: &HeaderMap| {
             let value = given.pointer(pointer)?.raw();
-            let same = headers
-                .iter()
-                .filter(|(name, own)| name.as_str().starts_with("mcp-param-") && *own == value);
+            let same = headers.iter().filter(|(name, header)| {
+                name.as_str().starts_with("mcp-param-") && *header == value
+            });
             let same: Vec<_> = same.map(|(name, _)| name.as_str()).collect();
             let mirrors = listed.clone().or_else(|| Mirrors::guess(given, pointer, &same))?;
             // A header that is already out of step is left for the server to refuse.

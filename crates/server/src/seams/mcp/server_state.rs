@@ -18,7 +18,7 @@ pub(super) struct ServerState {
     /// List tools as `enforce` does, whatever the mode.
     pub(super) announce: bool,
     has_listed: AtomicBool,
-    has_own_read_more: AtomicBool,
+    defines_read_more: AtomicBool,
     gives_empty_cursors: AtomicBool,
     mirrors: Mutex<LruCache<String, Mirrors>>,
     unfinished: Mutex<LruCache<[u8; 32], Admission>>,
@@ -37,7 +37,7 @@ impl ServerState {
             route,
             announce,
             has_listed: AtomicBool::new(false),
-            has_own_read_more: AtomicBool::new(false),
+            defines_read_more: AtomicBool::new(false),
             gives_empty_cursors: AtomicBool::new(false),
             mirrors: Mutex::new(LruCache::new(MAX_ENTRIES)),
             unfinished: Mutex::new(LruCache::new(MAX_ENTRIES)),
@@ -46,13 +46,13 @@ impl ServerState {
 
     /// The name under which Weir offers `read_more`.
     pub(super) fn read_more_name(&self) -> &'static str {
-        if self.has_own_read_more.load(Ordering::Relaxed) { FALLBACK_NAME } else { READ_MORE }
+        if self.defines_read_more.load(Ordering::Relaxed) { FALLBACK_NAME } else { READ_MORE }
     }
 
-    /// Notes a listed tool, and says whether it has just taken the name of Weir's `read_more`.
-    pub(super) fn learn_tool(&self, name: &str, mirrors: Mirrors) -> bool {
+    /// Records a listed tool, and returns whether that tool has just taken the name of Weir's `read_more`.
+    pub(super) fn record_tool(&self, name: &str, mirrors: Mirrors) -> bool {
         self.mirrors.lock().insert(name.to_owned(), mirrors);
-        name == READ_MORE && !self.has_own_read_more.swap(true, Ordering::Relaxed)
+        name == READ_MORE && !self.defines_read_more.swap(true, Ordering::Relaxed)
     }
 
     /// Whether Weir has seen which tools the server has.
@@ -60,15 +60,15 @@ impl ServerState {
         self.has_listed.load(Ordering::Relaxed)
     }
 
-    pub(super) fn note_listed(&self) {
+    pub(super) fn mark_listed(&self) {
         self.has_listed.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn note_cursor(&self, is_empty: bool) {
+    pub(super) fn record_cursor(&self, is_empty: bool) {
         self.gives_empty_cursors.fetch_or(is_empty, Ordering::Relaxed);
     }
 
-    /// An empty cursor is a real one, but clients also send it for the start.
+    /// A server may issue an empty cursor, but clients also send one to ask for the first page.
     pub(super) fn is_first_page(&self, cursor: Option<Span<'_>>) -> bool {
         cursor
             .is_none_or(|cursor| cursor.is("") && !self.gives_empty_cursors.load(Ordering::Relaxed))
@@ -92,7 +92,7 @@ impl ServerState {
     }
 }
 
-/// A handle may be of any size.
+/// Hashes the handle, which may be of any size.
 fn key(caller: Option<&str>, handle: CallHandle<'_>) -> [u8; 32] {
     let (kind, handle) = match handle {
         CallHandle::Task(id) => ("task", id),

@@ -15,7 +15,7 @@ use weir_pipeline::Pipeline;
 use weir_wire::mcp::{Id, IdScanner, RpcError};
 
 use super::lines::{Line, Lines};
-use super::relay::{Ended, Relay};
+use super::relay::{EndedRequests, Relay};
 use super::requests::{ForServer, Forward};
 use super::server_state::ServerState;
 use crate::problem::Problem;
@@ -44,8 +44,8 @@ pub struct StdioRelay<C, S> {
     client: Mutex<C>,
     /// `None` once the client has closed its end.
     server: Mutex<Option<S>>,
-    /// Goes up as each of the server's lines is taken and as it is dealt with, so it is odd in between.
-    steps: AtomicU64,
+    /// Incremented before and after each of the server's lines is handled, so odd while one is in progress.
+    progress: AtomicU64,
     limit: usize,
 }
 
@@ -57,7 +57,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
             relay: Relay::new(pipeline, state, requester, None),
             client: Mutex::new(client),
             server: Mutex::new(Some(server)),
-            steps: AtomicU64::new(0),
+            progress: AtomicU64::new(0),
             limit: usize::try_from(settings.message_bytes).unwrap_or(usize::MAX),
         }
     }
@@ -70,8 +70,8 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
     }
 
     fn requests(&self, io: Blocking, mut client: Lines<impl Read>) -> io::Result<()> {
-        while let Some(Line { bytes: line, is_ended }) = client.next(self.limit)? {
-            if !is_ended {
+        while let Some(Line { bytes: line, is_complete }) = client.next(self.limit)? {
+            if !is_complete {
                 let start = line.to_vec();
                 self.oversized_request(&mut client, &start)?;
                 continue;
@@ -98,15 +98,15 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
     /// Carries the server's messages to the client, until either is gone.
     pub fn relay_replies(&self, io: Blocking, server: impl Read) -> io::Result<()> {
         let mut server = Lines::new(server);
-        while let Some(Line { bytes: line, is_ended }) = server.next(self.limit)? {
-            self.steps.fetch_add(1, Ordering::Relaxed);
-            if is_ended {
+        while let Some(Line { bytes: line, is_complete }) = server.next(self.limit)? {
+            self.progress.fetch_add(1, Ordering::Relaxed);
+            if is_complete {
                 self.reply(io, line)?;
             } else {
                 let start = line.to_vec();
                 self.oversized_reply(io, &mut server, &start)?;
             }
-            self.steps.fetch_add(1, Ordering::Relaxed);
+            self.progress.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
     }
@@ -122,10 +122,10 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
     /// A number that stays the same for as long as the server is silent. `None` while one of its lines
     /// is on the way to the client.
     pub fn silence(&self) -> Option<u64> {
-        Some(self.steps.load(Ordering::Relaxed)).filter(|steps| steps.is_multiple_of(2))
+        Some(self.progress.load(Ordering::Relaxed)).filter(|progress| progress.is_multiple_of(2))
     }
 
-    /// Takes up a change of mode, and tells the client if its list of tools is now stale.
+    /// Applies a change of mode, and tells the client if its list of tools is now stale.
     pub fn follow_mode(&self, io: Blocking) -> io::Result<()> {
         self.relay.pipeline().control().follow_mode(io);
         self.send_to_client(self.relay.list_changed(io))
@@ -158,7 +158,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         let message = problem.to_string();
         self.relay.pipeline().gate().events().count_refusal(problem.code());
         // The line may instead have been the client's reply to the server, which must not hang either.
-        self.refuse_server(scanned.replies(), &message);
+        self.fail_server_requests(scanned.replies(), &message);
         self.send_to_client(scanned.requests().map(|id| id.error(RpcError::Relay, &message)))
     }
 
@@ -176,24 +176,28 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
             self.relay.pass_uninspected(scanned.replies(), REASON).blocking_close(io);
             return Ok(());
         }
-        // The line may have no end, so a call is failed as soon as it is certain which one this is for.
-        let mut told = None;
+        // The line may have no end, so a call is failed as soon as it is certain which call the line answers.
+        let mut failed_early = None;
         let scanned = skip_line(server, line, |_, scanned| {
             let certain = scanned.replies().next().is_some()
                 || (scanned.has_nameless_reply() && self.relay.pending(None).len() == 1);
-            if certain && told.is_none() {
+            if certain && failed_early.is_none() {
                 let named: Vec<_> = scanned.replies().cloned().collect();
                 let ids = self.relay.pending((!scanned.has_nameless_reply()).then_some(&named));
-                self.end(io, self.relay.fail(Some(told.insert(ids)), REASON))?;
+                self.end(io, self.relay.fail(Some(failed_early.insert(ids)), REASON))?;
             }
             Ok(())
         })?;
-        self.refuse_server(scanned.requests(), "This request is over Weir's limit on messages");
-        let Some(told) = told else {
+        self.fail_server_requests(
+            scanned.requests(),
+            "This request is over Weir's limit on messages",
+        );
+        let Some(failed_early) = failed_early else {
             return self.end(io, self.relay.fail_scanned(&scanned, REASON));
         };
         // An id that was answered early may belong to a new request by now.
-        let rest: Vec<_> = scanned.replies().filter(|id| !told.contains(id)).cloned().collect();
+        let rest: Vec<_> =
+            scanned.replies().filter(|id| !failed_early.contains(id)).cloned().collect();
         self.end(io, self.relay.fail(Some(&rest), REASON))
     }
 
@@ -201,7 +205,7 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        // A log line may quote JSON, but it does not start with any.
+        // A log line may quote JSON, but does not start with JSON.
         let start = line.trim_ascii_start();
         let is_json = start.starts_with(b"{")
             || start.starts_with(b"[{")
@@ -213,28 +217,28 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
             self.relay.pass_uninspected(scanned.replies(), Reason::NoReply).blocking_close(io);
             return send(&mut *self.client.lock(), line);
         }
-        self.refuse_server(scanned.requests(), "Weir cannot read this request as JSON");
-        // A stray print is worth showing to the server's author. A broken result is a payload.
+        self.fail_server_requests(scanned.requests(), "Weir cannot read this request as JSON");
+        // A stray print is worth showing to the server's author. A broken result is never logged.
         let start =
             String::from_utf8_lossy(&line[..if is_message { 0 } else { line.len().min(120) }]);
         tracing::warn!(bytes = line.len(), start = ?start.trim_end(), "skipped a line from the server that is not JSON");
         self.end(io, self.relay.fail_scanned(&scanned, Reason::NoReply))
     }
 
-    /// Whether the server took `bytes`.
+    /// Writes `bytes` to the server, and returns whether the write succeeded.
     fn forward(&self, bytes: &[u8]) -> bool {
         self.server.lock().as_mut().is_some_and(|server| send(server, bytes).is_ok())
     }
 
-    /// Answers requests of the server's that the client will never answer.
-    fn refuse_server<'a>(&self, ids: impl Iterator<Item = &'a Id>, message: &str) {
+    /// Sends errors for the server's requests that the client will never answer.
+    fn fail_server_requests<'a>(&self, ids: impl Iterator<Item = &'a Id>, message: &str) {
         for id in ids {
             self.forward((id.error(RpcError::Relay, message) + "\n").as_bytes());
         }
     }
 
     /// Writes the receipts of requests that have ended, and sends the client their errors.
-    fn end(&self, io: Blocking, ended: Ended) -> io::Result<()> {
+    fn end(&self, io: Blocking, ended: EndedRequests) -> io::Result<()> {
         self.send_to_client(ended.blocking_close(io))
     }
 
@@ -250,18 +254,18 @@ fn send(peer: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     peer.flush()
 }
 
-/// Reads the rest of the line that has this `start`, showing each part to `each` and holding none.
+/// Reads the rest of the line that has this `start`, passing each part to `each` without buffering it.
 fn skip_line(
     lines: &mut Lines<impl Read>,
     start: &[u8],
     mut each: impl FnMut(&[u8], &IdScanner) -> io::Result<()>,
 ) -> io::Result<IdScanner> {
     let mut scanned = IdScanner::default();
-    let mut part = Some(Line { bytes: start, is_ended: false });
-    while let Some(Line { bytes, is_ended }) = part {
+    let mut part = Some(Line { bytes: start, is_complete: false });
+    while let Some(Line { bytes, is_complete }) = part {
         scanned.push(bytes);
         each(bytes, &scanned)?;
-        part = if is_ended { None } else { lines.next(CHUNK_BYTES)? };
+        part = if is_complete { None } else { lines.next(CHUNK_BYTES)? };
     }
     Ok(scanned)
 }

@@ -1,4 +1,4 @@
-//! Puts a stream's events together, without letting a long one take memory that is not counted.
+//! Assembles a stream's events, and counts the memory of long events against the in-flight limit.
 
 use std::time::Duration;
 
@@ -50,7 +50,7 @@ impl EventAssembler {
     }
 
     /// The parts that `chunk` completes or, at the end of the stream, what is left. Some clients act on a last
-    /// event that lacks its blank line, so that counts like any other.
+    /// event that lacks its blank line, so such an event counts like any other.
     pub(super) async fn take(&mut self, chunk: Option<&[u8]>) -> Result<Vec<Part>, TransportError> {
         let mut parts = Vec::new();
         let Some(chunk) = chunk else {
@@ -76,8 +76,8 @@ impl EventAssembler {
         Ok(parts)
     }
 
-    /// Ends when a long event has been unfinished for too long.
-    pub(super) async fn overdue(&self) {
+    /// Completes when a long event has been unfinished for too long.
+    pub(super) async fn timed_out(&self) {
         match self.current {
             CurrentEvent::Long(_, due) => tokio::time::sleep_until(due).await,
             _ => std::future::pending().await,

@@ -15,7 +15,7 @@ use crate::requester::Requester;
 use crate::seams::mcp::relay::Relay;
 use crate::seams::mcp::server_state::ServerState;
 
-/// The most sessions of one route that are remembered. A forgotten one starts again from nothing.
+/// The most sessions of one route that are remembered. An evicted session gets a new relay.
 const MAX_SESSIONS: usize = 4096;
 
 /// A caller, and a name that is unique for that caller.
@@ -34,9 +34,9 @@ pub(crate) struct Conversations {
 #[derive(Clone, Debug)]
 pub(super) struct Endpoint {
     pub(super) relay: Arc<Relay>,
-    /// Where the server wants those posts.
+    /// The upstream URL to which the client's posts go.
     pub(super) target: Uri,
-    /// Takes Weir's own replies to that stream.
+    /// Sends the replies that Weir generates to the client's event stream.
     pub(super) stream: mpsc::Sender<String>,
 }
 

@@ -30,11 +30,11 @@ use crate::{Request, Response, headers, response};
 /// One request to the server, and what its response owes the client.
 struct Exchange {
     relay: Arc<Relay>,
-    /// The relay outlives this exchange, so a reply may still come by another.
-    shared: bool,
+    /// The relay outlives this exchange, so a reply may still arrive in another exchange.
+    has_session: bool,
     awaited: Vec<Id>,
     batch: bool,
-    /// Weir's own reply, which no reply of the server's will carry.
+    /// A reply that Weir generated, and that is not attached to a reply from the server.
     reply: Option<String>,
 }
 
@@ -53,9 +53,9 @@ pub(crate) async fn serve(
         // Whatever else the server offers is held to the cap like any other response.
         _ => return seams::http::serve(routed, request).await,
     }
-    let (relay, shared) = conversations.relay(&app.pipeline, requester, request.headers());
+    let (relay, has_session) = conversations.relay(&app.pipeline, requester, request.headers());
     let ending = (request.method() == Method::DELETE).then(|| request.headers().clone());
-    let exchange = Exchange { relay, shared, awaited: Vec::new(), batch: false, reply: None };
+    let exchange = Exchange { relay, has_session, awaited: Vec::new(), batch: false, reply: None };
     let response = send(routed, conversations, request, None, exchange).await?;
     if let Some(headers) = ending.filter(|_| response.status().is_success()) {
         conversations.end_session(requester, &headers);
@@ -84,7 +84,7 @@ async fn post(
 
     let path = head.uri.query().map_or_else(|| rest.to_owned(), |query| format!("{rest}?{query}"));
     let endpoint = conversations.endpoint(requester, path);
-    let (relay, shared) = match &endpoint {
+    let (relay, has_session) = match &endpoint {
         Some(endpoint) => (Arc::clone(&endpoint.relay), true),
         None => conversations.relay(&app.pipeline, requester, &head.headers),
     };
@@ -137,7 +137,7 @@ async fn post(
         conversations,
         Request::from_parts(head, body),
         endpoint,
-        Exchange { relay, shared, awaited, batch, reply },
+        Exchange { relay, has_session, awaited, batch, reply },
     )
     .await
 }
@@ -167,7 +167,7 @@ async fn send(
         }
         Err(error) => return Ok(exchange.fail(reason(error)).await),
     };
-    // A client that followed a redirect to the server itself would be past Weir for good.
+    // A client that followed a redirect to the server itself would bypass Weir from then on.
     links.rewrite(response.headers_mut());
     Ok(if headers::is_event_stream(response.headers()) && response.status().is_success() {
         stream::relay(routed, conversations.registration(), response, exchange, target).await
@@ -178,7 +178,7 @@ async fn send(
 
 impl Exchange {
     /// Answers each waiting request with an error. Clients end the whole session on an HTTP error, so
-    /// that is used only where there is no request to answer.
+    /// an HTTP error is used only where there is no request to answer.
     async fn fail(&self, reason: Reason) -> Response {
         let mut errors = self.relay.fail(Some(&self.awaited), reason).close().await;
         match errors.len() {

@@ -1,4 +1,4 @@
-//! A response that is a stream of events. Each goes on as soon as it is whole.
+//! A response that is a stream of events. Each event is forwarded as soon as it is complete.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,7 +25,7 @@ use crate::body::blocking_account;
 use crate::problem::reason;
 use crate::seams::Routed;
 
-/// Weir's own replies that may wait for a slow client.
+/// How many replies that Weir generated may wait for a slow client.
 const BACKLOG: usize = 16;
 
 /// `target` is the URL that the stream came from.
@@ -44,7 +44,7 @@ pub(super) async fn relay(
     head.headers.remove(CONTENT_LENGTH);
     head.headers.remove(CONTENT_ENCODING);
 
-    // A stream that owes no reply may be silent for as long as it likes.
+    // A stream that owes no reply has no idle timeout.
     let idle_timeout = if exchange.relay.is_busy(Some(&exchange.awaited)) {
         app.limits.idle_timeout
     } else {
@@ -52,7 +52,7 @@ pub(super) async fn relay(
     };
     let reader = BodyReader::new(body, idle_timeout);
     let (body_sender, body) = BodySender::new();
-    let (own, own_replies) = mpsc::channel(BACKLOG);
+    let (local_sender, local_replies) = mpsc::channel(BACKLOG);
     let stream = EventRelay {
         exchange,
         body_sender,
@@ -62,13 +62,13 @@ pub(super) async fn relay(
         skipped: false,
         resumable: false,
         registration,
-        own,
+        local_sender,
         target,
         upstream_path: upstream.route.upstream.path().trim_end_matches('/').to_owned(),
         base_path: routed.base_path(),
         changes: app.changes.subscribe(),
     };
-    app.spawn(stream.run(reader, codings, own_replies, app.draining.clone()));
+    app.spawn(stream.run(reader, codings, local_replies, app.draining.clone()));
     Response::from_parts(head, body)
 }
 
@@ -79,12 +79,12 @@ struct EventRelay {
 
     /// The ids in the current event, if it cannot be held and is being skipped.
     oversized: Option<IdScanner>,
-    /// The last event was not sent, so neither is the end of its line.
+    /// The last event was not sent, so its trailing line feed is dropped too.
     skipped: bool,
     /// The server has given an event an id, so the client can ask for what follows on another stream.
     resumable: bool,
     registration: Registration,
-    own: mpsc::Sender<String>,
+    local_sender: mpsc::Sender<String>,
     target: Uri,
     /// The upstream's base path, and the path on Weir that stands for it.
     upstream_path: String,
@@ -98,13 +98,13 @@ impl EventRelay {
         mut self,
         mut reader: BodyReader,
         codings: Codings,
-        own_replies: mpsc::Receiver<String>,
+        local_replies: mpsc::Receiver<String>,
         draining: CancellationToken,
     ) {
-        let ended = self.pump(&mut reader, &codings, own_replies, &draining).await;
+        let ended = self.pump(&mut reader, &codings, local_replies, &draining).await;
         let relay = &self.exchange.relay;
         if self.resumable
-            && self.exchange.shared
+            && self.exchange.has_session
             && !self.registration.is_active()
             && !matches!(ended, Err(TransportError::TooLarge | TransportError::NoRoom))
         {
@@ -115,19 +115,21 @@ impl EventRelay {
             return;
         }
 
-        let errors =
-            relay.fail(self.owed(), ended.err().map_or(Reason::NoReply, reason)).close().await;
-        let explained = relay.behavior().fails_closed && !errors.is_empty();
-        if explained {
-            let _ = self.send_own(errors).await;
+        let errors = relay
+            .fail(self.awaited_ids(), ended.err().map_or(Reason::NoReply, reason))
+            .close()
+            .await;
+        let sends_errors = relay.behavior().fails_closed && !errors.is_empty();
+        if sends_errors {
+            let _ = self.send_local(errors).await;
         }
-        if ended.is_ok() || explained {
+        if ended.is_ok() || sends_errors {
             self.body_sender.finish(None).await;
         }
     }
 
-    /// The requests whose replies can come only on this stream. On the older transport, that is all.
-    fn owed(&self) -> Option<&[Id]> {
+    /// The requests whose replies can come only on this stream. `None`, on the older transport, means all.
+    fn awaited_ids(&self) -> Option<&[Id]> {
         (!self.registration.is_active()).then_some(&self.exchange.awaited)
     }
 
@@ -135,28 +137,28 @@ impl EventRelay {
         &mut self,
         reader: &mut BodyReader,
         codings: &Codings,
-        mut own_replies: mpsc::Receiver<String>,
+        mut local_replies: mpsc::Receiver<String>,
         draining: &CancellationToken,
     ) -> Result<(), TransportError> {
         let opening = self.exchange.reply.take();
-        self.send_own(opening.into_iter().collect()).await?;
+        self.send_local(opening.into_iter().collect()).await?;
         self.notify_list_changed().await?;
 
         let mut decoded = self.body_sender.while_open(codings.decode(reader)).await?;
         loop {
             let chunk = tokio::select! {
                 chunk = self.body_sender.while_open(decoded.try_next()) => chunk?,
-                Some(reply) = own_replies.recv() => {
-                    self.send_own(vec![reply]).await?;
+                Some(reply) = local_replies.recv() => {
+                    self.send_local(vec![reply]).await?;
                     continue;
                 }
-                () = self.assembler.overdue() => return Err(TransportError::Timeout),
+                () = self.assembler.timed_out() => return Err(TransportError::Timeout),
                 Ok(()) = self.changes.changed() => {
                     self.notify_list_changed().await?;
                     continue;
                 }
-                () = draining.cancelled(), if !draining.is_cancelled() || !self.exchange.relay.is_busy(self.owed()) => {
-                    if !self.exchange.relay.is_busy(self.owed()) {
+                () = draining.cancelled(), if !draining.is_cancelled() || !self.exchange.relay.is_busy(self.awaited_ids()) => {
+                    if !self.exchange.relay.is_busy(self.awaited_ids()) {
                         return Ok(());
                     }
                     continue;
@@ -181,7 +183,7 @@ impl EventRelay {
     async fn notify_list_changed(&self) -> Result<(), TransportError> {
         let relay = Arc::clone(&self.exchange.relay);
         let notification = threads::run(move |io| relay.list_changed(io)).await;
-        self.send_own(notification.into_iter().collect()).await
+        self.send_local(notification.into_iter().collect()).await
     }
 
     async fn event(&mut self, event: Bytes) -> Result<(), TransportError> {
@@ -204,8 +206,10 @@ impl EventRelay {
             };
             let replacement = relay.on_server_message(io, document.root()).replacement;
             let changed = replacement.map(|json: String| sse::with_data(&event, &json));
-            Ok(changed
-                .map_or_else(|| event.clone(), |it| blocking_account(&relay.pipeline(), io, it)))
+            Ok(changed.map_or_else(
+                || event.clone(),
+                |event| blocking_account(&relay.pipeline(), io, event),
+            ))
         });
         match handled.await {
             Ok(event) => self.body_sender.send(event).await,
@@ -223,7 +227,7 @@ impl EventRelay {
         is_last: bool,
         error: TransportError,
     ) -> Result<(), TransportError> {
-        // A post's stream is there for its replies, so there is no need to wait and see whose this is.
+        // A post's stream is there for its replies, so the call can fail before the event's id is known.
         if self.exchange.relay.behavior().fails_closed
             && self.exchange.relay.is_busy(Some(&self.exchange.awaited))
         {
@@ -253,10 +257,10 @@ impl EventRelay {
             return self.body_sender.send(bytes).await;
         }
         self.skipped = true;
-        self.send_own(relay.fail_scanned(scanned, reason).close().await).await
+        self.send_local(relay.fail_scanned(scanned, reason).close().await).await
     }
 
-    /// Points an `endpoint` event at Weir. Only its path and query are believed, never its host.
+    /// Points an `endpoint` event at Weir. Only the event's path and query are trusted, never its host.
     fn endpoint(&mut self, event: &[u8]) -> Option<Vec<u8>> {
         let data = sse::field(event, "data")?;
         let named = url::resolve(str::from_utf8(&data).ok()?.trim(), &self.target)?;
@@ -271,12 +275,16 @@ impl EventRelay {
         let relay = Arc::clone(&self.exchange.relay);
         self.registration.register(
             path.to_owned(),
-            Endpoint { relay, target: Uri::from_parts(target).ok()?, stream: self.own.clone() },
+            Endpoint {
+                relay,
+                target: Uri::from_parts(target).ok()?,
+                stream: self.local_sender.clone(),
+            },
         );
         Some(sse::with_data(event, &format!("{}{path}", self.base_path)))
     }
 
-    async fn send_own(&self, messages: Vec<String>) -> Result<(), TransportError> {
+    async fn send_local(&self, messages: Vec<String>) -> Result<(), TransportError> {
         for message in messages {
             self.body_sender.send(sse::event("message", &message).into()).await?;
         }

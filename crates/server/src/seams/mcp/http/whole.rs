@@ -92,7 +92,7 @@ fn handle_replies(
                 || message.id().is_some_and(|id| awaited.contains(&id)))
     };
     mcp::messages(document.root()).any(is_rpc).then_some(())?;
-    // With one request waiting, an error that names none is still the best answer to it.
+    // With one request waiting, an error without an id is taken as that request's answer.
     let named = match awaited {
         [only] if is_success && relay.behavior().alters_traffic => only.claim(document.root()),
         _ => None,
