@@ -14,7 +14,7 @@ mod settings;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 
 /// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
 #[derive(Debug, Parser)]

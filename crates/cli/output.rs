@@ -29,3 +29,9 @@ pub(crate) fn emit(bytes: &[u8]) -> Result<(), Failure> {
         written => Ok(written.context("cannot write to standard output")?),
     }
 }
+
+/// `println!`, with an error in place of a panic.
+macro_rules! outln {
+($($format:tt)+) => { $crate::output::print(format_args!($($format)+)) };
+}
+pub(crate) use outln;

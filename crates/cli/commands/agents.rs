@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 use weir_session::{ChildStatus, MAIN_AGENT, TeamStatus};
 use weir_settings::printable;
 

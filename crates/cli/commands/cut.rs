@@ -3,10 +3,9 @@
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use weir_cut::ContinueVia;
-use weir_events::{ModeSource, Reason, Seam};
-use weir_gate::{Blocking, Call, ModeStatus, ResultMeta};
-use weir_pipeline::Pipeline;
+use weir_events::ModeSource;
+use weir_gate::ModeStatus;
+use weir_pipeline::{Blocking, Call, ContinueVia, Pipeline, Reason, ResultMeta, Seam};
 use weir_policy::{Overrides, ViewName};
 use weir_settings::ByteSize;
 

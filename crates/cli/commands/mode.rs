@@ -8,14 +8,15 @@ use http::Method;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use serde_json::json;
 use weir_events::ModeSource;
-use weir_gate::{Blocking, Control, Gate, ModeError, ModeStatus};
+use weir_gate::{Control, Gate, ModeError, ModeStatus};
+use weir_pipeline::Blocking;
 use weir_policy::Mode;
 use weir_server::ADMIN_TOKEN_FILE;
 use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::read_file;
-use crate::output::{print, print_json};
+use crate::output::{outln, print, print_json};
 use crate::remote::{OpsUrl, exchange};
 use crate::settings::CommonArgs;
 
@@ -73,12 +74,12 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     }
     let ModeStatus { mode, source, reason, since, policy } = status;
     print(mode)?;
-    print(format_args!(
+    outln!(
         "  policy  {} {} {}",
         printable(&policy.name),
         printable(&policy.version),
         policy.digest
-    ))?;
+    )?;
     print(match (source, reason.zip(since)) {
         (_, Some((reason, since))) => format!("  set at  {since:.0}: {}", printable(&reason)),
         (ModeSource::Policy, None) => "  set by  the policy".to_owned(),

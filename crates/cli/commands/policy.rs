@@ -12,7 +12,7 @@ use weir_settings::{ByteSize, printable};
 
 use crate::exit::Failure;
 use crate::files::{open_input, read_policy};
-use crate::output::{print, print_json};
+use crate::output::{outln, print, print_json};
 use crate::settings::today;
 
 #[derive(Debug, clap::Args)]
@@ -106,16 +106,12 @@ fn check(report: &ReportArgs, pin: Option<Digest>) -> Result<(), Failure> {
             "notes": notes.collect::<Vec<_>>(),
         }));
     }
-    print(format_args!("{} {} is valid", policy.name(), policy.version()))?;
-    print(format_args!(
-        "  digest      {}{}",
-        policy.digest(),
-        pin.map_or("", |_| " (matches the pin)")
-    ))?;
-    print(format_args!("  mode        {}", policy.mode()))?;
-    print(format_args!("  rules       {}", policy.rule_count()))?;
-    print(format_args!("  exemptions  {exemptions} active"))?;
-    notes.iter().try_for_each(|note| print(format_args!("note: {note}")))
+    outln!("{} {} is valid", policy.name(), policy.version())?;
+    outln!("  digest      {}{}", policy.digest(), pin.map_or("", |_| " (matches the pin)"))?;
+    outln!("  mode        {}", policy.mode())?;
+    outln!("  rules       {}", policy.rule_count())?;
+    outln!("  exemptions  {exemptions} active")?;
+    notes.iter().try_for_each(|note| outln!("note: {note}"))
 }
 
 fn digest(report: &ReportArgs) -> Result<(), Failure> {
@@ -163,30 +159,23 @@ fn explain(
     }
     let route = route.map(|route| format!(" on {}", printable(route))).unwrap_or_default();
     let rule = terms.rule.map_or("no rule".to_owned(), |index| format!("rules[{index}]"));
-    print(format_args!(
+    outln!(
         "{}{route} matches {rule} of {} (mode: {})",
         printable(tool),
         policy.name(),
         policy.mode()
-    ))?;
+    )?;
     for (key, Sourced { value, source }) in rows(&terms) {
-        print(format_args!("  {key:<18}  {value:<10}  from {source}"))?;
+        outln!("  {key:<18}  {value:<10}  from {source}")?;
     }
     for contract in contracts {
-        print(format_args!(
-            "{} is lowered to at most {}",
-            printable(&contract.argument),
-            contract.maximum
-        ))?;
+        outln!("{} is lowered to at most {}", printable(&contract.argument), contract.maximum)?;
     }
     if let Some(exemption) = exemption {
         let calls =
             exemption.calls.map(|calls| format!(" for {calls} calls in all")).unwrap_or_default();
         let (owner, reason) = (&exemption.owner, printable(&exemption.reason));
-        print(format_args!(
-            "exempt through {}{calls}, owned by {owner}: {reason}",
-            exemption.expires
-        ))?;
+        outln!("exempt through {}{calls}, owned by {owner}: {reason}", exemption.expires)?;
         print(
             "Until then a result arrives whole if it is within the ceiling, and is withheld if not.",
         )?;

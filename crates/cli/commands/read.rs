@@ -2,10 +2,8 @@
 
 use bytes::Bytes;
 use http::Method;
-use weir_cut::{ContinueVia, Query};
-use weir_events::Seam;
-use weir_gate::{Blocking, ReadRequest, Reader};
-use weir_pipeline::Pipeline;
+use weir_cut::Query;
+use weir_pipeline::{Blocking, ContinueVia, Pipeline, ReadRequest, Reader, Seam};
 
 use crate::exit::Failure;
 use crate::files::display_path;

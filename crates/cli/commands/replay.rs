@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
 use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::display_path;
-use crate::output::{print, print_json};
+use crate::output::{outln, print, print_json};
 use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]
@@ -63,13 +63,10 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         }))?;
     } else {
         print_summary(&replay.enforce)?;
-        print(format_args!("The report is {}", display_path(&args.out.join("report.html"))))?;
+        outln!("The report is {}", display_path(&args.out.join("report.html")))?;
         match &drift {
             Some(drift) if drift.is_empty() => print("There is no drift from the baseline.")?,
-            _ => drift
-                .iter()
-                .flatten()
-                .try_for_each(|drift| print(format_args!("drift: {drift}")))?,
+            _ => drift.iter().flatten().try_for_each(|drift| outln!("drift: {drift}"))?,
         }
     }
     let mut kinds: Vec<_> = drift.iter().flatten().map(|drift| drift.kind).collect();
@@ -100,8 +97,8 @@ fn print_summary(run: &Run) -> Result<(), Failure> {
         let cells =
             cells.iter().enumerate().map(|(column, cell)| format!("{cell:>0$}", width(column)));
         let loss = if *is_loss { "  net loss" } else { "" };
-        print(format_args!("{name:name_width$}  {}{loss}", cells.collect::<Vec<_>>().join("  ")))?;
+        outln!("{name:name_width$}  {}{loss}", cells.collect::<Vec<_>>().join("  "))?;
     }
-    print(format_args!("\n{}", run.totals.verdict()))?;
+    outln!("\n{}", run.totals.verdict())?;
     run.totals.caveat().iter().chain([&run.estimates]).try_for_each(print)
 }

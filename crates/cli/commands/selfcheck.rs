@@ -1,7 +1,7 @@
 //! `weir selfcheck`: shows, offline, that this build keeps its promises.
 
 use anyhow::anyhow;
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 
 use crate::exit::Failure;
 use crate::output::{print, print_json};

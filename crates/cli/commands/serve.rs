@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use weir_events::Destination;
-use weir_gate::{Blocking, GateConfig};
-use weir_pipeline::Pipeline;
+use weir_gate::GateConfig;
+use weir_pipeline::{Blocking, Pipeline};
 use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 

@@ -5,13 +5,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 use weir_session::{ContextUsage, Ledger, SessionSummary};
 use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::display_path;
-use crate::output::{print, print_json};
+use crate::output::{outln, print, print_json};
 use crate::remote::Remote;
 use crate::sessions::{SessionSource, unknown_session};
 use crate::settings::CommonArgs;
@@ -70,7 +70,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             if args.json {
                 print_json(&ledger)
             } else {
-                print(format_args!("Wrote {}", display_path(&ledger_args.file)))
+                outln!("Wrote {}", display_path(&ledger_args.file))
             }
         }
         Command::Resume(ledger_args) => {
@@ -85,10 +85,14 @@ fn list(summaries: &[SessionSummary]) -> Result<(), Failure> {
         .iter()
         .map(|summary| printable(&summary.id).chars().count())
         .fold("SESSION".len(), usize::max);
-    print(format_args!(
+    outln!(
         "{:width$}  {:8}  {:>6}  {:>9}  {:>6}  UPDATED",
-        "SESSION", "LEVEL", "USED", "TOKENS", "AGENTS"
-    ))?;
+        "SESSION",
+        "LEVEL",
+        "USED",
+        "TOKENS",
+        "AGENTS"
+    )?;
     summaries.iter().try_for_each(
         |SessionSummary { id, context_usage, agents, updated, .. }| {
             let (level, used, tokens) = (
@@ -96,11 +100,11 @@ fn list(summaries: &[SessionSummary]) -> Result<(), Failure> {
                 percent(context_usage.used_percent),
                 count(context_usage.tokens),
             );
-            print(format_args!(
+            outln!(
                 "{:width$}  {level:8}  {used:>6}  {tokens:>9}  {:>6}  {updated:.0}",
                 printable(id),
                 agents.len()
-            ))
+            )
         },
     )
 }
@@ -117,23 +121,18 @@ fn show(summary: &SessionSummary) -> Result<(), Failure> {
         agents,
         ..
     } = summary;
-    print(format_args!("session   {}", printable(id)))?;
-    print(format_args!("context   {}", format_usage(context_usage)))?;
-    print(format_args!("model     {}", printable(model.as_deref().unwrap_or("-"))))?;
-    print(format_args!(
-        "requests  {requests}, with {input_tokens} tokens in and {output_tokens} out"
-    ))?;
-    print(format_args!(
-        "cost      {}",
-        cost_usd.map_or("not priced".to_owned(), |usd| format!("${usd:.4}"))
-    ))?;
+    outln!("session   {}", printable(id))?;
+    outln!("context   {}", format_usage(context_usage))?;
+    outln!("model     {}", printable(model.as_deref().unwrap_or("-")))?;
+    outln!("requests  {requests}, with {input_tokens} tokens in and {output_tokens} out")?;
+    outln!("cost      {}", cost_usd.map_or("not priced".to_owned(), |usd| format!("${usd:.4}")))?;
     agents.iter().try_for_each(|agent| {
         let state = if agent.open { "open" } else { "done" };
-        print(format_args!(
+        outln!(
             "agent     {} ({state}): {}",
             printable(&agent.id),
             format_usage(&agent.context_usage)
-        ))
+        )
     })
 }
 

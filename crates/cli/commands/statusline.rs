@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read};
 
 use anyhow::Context as _;
 use serde::Deserialize;
-use weir_gate::Blocking;
+use weir_pipeline::Blocking;
 use weir_policy::Context;
 use weir_session::{ContextUsage, Level};
 

@@ -10,12 +10,12 @@
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 //!
 //! Each module uses only those before it: `content`, `text`, `layout`, `cursor`, `notice`, `page`,
-//! `log`, `detect`, `views`, `shorten`, `pager`, `query`, `cutter`.
+//! `log`,  `views`, `shorten`, `pager`, `query`, `cutter`.
 
 mod content;
 mod cursor;
 mod cutter;
-mod detect;
+
 mod layout;
 mod log;
 mod notice;

@@ -36,7 +36,6 @@ impl Decision {
     }
 }
 
-/// The reason for a [`Decision`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -73,7 +72,6 @@ pub enum Reason {
     Abandoned,
     /// The result's first form could not be stored, or there was no room to hold its message.
     StoreUnavailable,
-    /// Weir itself failed.
     Internal,
 }
 

@@ -5,7 +5,6 @@ use weir_policy::Tool;
 use weir_session::{AgentRef, Level};
 use weir_store::SessionKey;
 
-/// A call to a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub seam: Seam,

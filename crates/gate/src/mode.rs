@@ -47,7 +47,6 @@ pub struct ModeStatus {
     pub source: ModeSource,
     /// The operator's reason for an override.
     pub reason: Option<String>,
-    /// When the override was set.
     pub since: Option<Timestamp>,
     pub policy: PolicyIdentity,
 }

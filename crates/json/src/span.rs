@@ -16,14 +16,12 @@ pub struct Document<'a> {
     index: Index,
 }
 
-/// A value in a [`Document`].
 #[derive(Clone, Copy, Debug)]
 pub struct Span<'a> {
     document: &'a Document<'a>,
     node: Node,
 }
 
-/// A member of an object.
 #[derive(Clone, Debug)]
 pub struct Member<'a> {
     /// The key, decoded.

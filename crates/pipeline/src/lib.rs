@@ -16,7 +16,7 @@
 //!
 //! Only this crate moves work between threads ([`threads`]) and knows what each mode does
 //! ([`Behavior`]). An async method leaves its thread when it has to. Its `blocking_` twin is for a
-//! caller that already holds a [`Blocking`](weir_gate::Blocking) token.
+//! caller that already holds a [`Blocking`] token.
 
 mod barrier;
 mod behavior;
@@ -35,6 +35,13 @@ pub use capture::Capture;
 pub use pipeline::Pipeline;
 pub use read::ReadOutcome;
 pub use turn::{SlotGrant, SlotGuard, TurnGuard};
+// A seam needs only this crate, so the types in its signatures are here too.
+pub use weir_cut::ContinueVia;
+pub use weir_events::{Decision, Reason, ReceiptId, Seam};
+pub use weir_gate::{
+    Admission, Blocking, Call, ModelCall, Orchestrator, Packaging, ReadError, ReadRequest, Reader,
+    Reply, ResultMeta, SessionError, TaskCommand,
+};
 
 /// The topic of the notes that say which tool a call id stands for. A provider that keeps the
 /// conversation itself is sent a result without its call.

@@ -86,11 +86,10 @@ impl Pipeline {
 
     /// Runs `work` soon, for a `Drop` that may be on an async thread.
     pub(crate) fn defer(&self, work: impl FnOnce(&Self, Blocking) + Send + 'static) {
-        let pipeline = self.clone();
-        let work = move || work(&pipeline, threads::token());
-        match Handle::try_current() {
-            Ok(runtime) => drop(self.tasks().spawn_blocking_on(work, &runtime)),
-            Err(_) => work(),
+        // A runtime that is shutting down drops new tasks unrun, so the work is tied to a drop.
+        let job = scopeguard::guard(self.clone(), |pipeline| work(&pipeline, threads::token()));
+        if let Ok(runtime) = Handle::try_current() {
+            self.tasks().spawn_blocking_on(|| drop(job), &runtime);
         }
     }
 }

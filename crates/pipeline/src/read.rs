@@ -18,7 +18,8 @@ impl Pipeline {
     }
 
     pub fn blocking_read(&self, io: Blocking, request: &ReadRequest) -> ReadOutcome {
-        let mut event = ContinuationEvent::new(request.seam);
+        let mut event =
+            ContinuationEvent { seam: Some(request.seam), ..ContinuationEvent::default() };
         let reply = page(self.gate().results(io), request, &mut event);
         event.outcome = reply.as_ref().map_or_else(ReadError::code, |_| "ok");
         ReadOutcome { receipt: self.gate().events().record(Event::Continuation(event)), reply }

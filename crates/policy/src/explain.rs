@@ -8,7 +8,6 @@ use serde::{Serialize, Serializer};
 use crate::terms::PartialTerms;
 use crate::{Allowance, Cap, Contract, Exemption, Policy, Terms, Tool, ViewName};
 
-/// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueSource {
     /// The overrides of a derived policy.
@@ -17,7 +16,6 @@ pub enum ValueSource {
     Rule(usize),
     /// The policy's default budget, ceiling or media limit.
     Policy,
-    /// The embedded policy.
     Embedded,
 }
 

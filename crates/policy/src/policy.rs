@@ -41,11 +41,8 @@ pub(crate) struct Rule {
 /// Values that replace a policy's for one tool. See [`Policy::derive`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
-    /// Replaces `initial.bytes`.
     pub bytes: Option<u64>,
-    /// Replaces `initial.items`.
     pub items: Option<u64>,
-    /// Replaces `view`.
     pub view: Option<ViewName>,
 }
 

@@ -7,7 +7,6 @@ use weir_settings::Name;
 
 const GLOB_SYNTAX: [char; 5] = ['*', '?', '[', '{', '\\'];
 
-/// The tool of a call.
 #[derive(Clone, Copy, Debug)]
 pub enum Tool<'a> {
     /// The name that the tool's server uses.

@@ -9,7 +9,7 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use weir_events::Seam;
+use weir_pipeline::Seam;
 use weir_wire::Arguments;
 
 use crate::error::ReplayError;
@@ -69,7 +69,6 @@ impl Corpus {
         Ok(Self { cases })
     }
 
-    /// The number of cases.
     pub fn size(&self) -> usize {
         self.cases.len()
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use weir_cut::{ContinueVia, Query};
-use weir_events::{Destination, Seam};
-use weir_gate::{
-    Blocking, Call, GateConfig, ReadError, ReadRequest, Reader, Reply, ResultMeta, Settings,
-    Storage,
+use weir_cut::Query;
+use weir_events::Destination;
+use weir_gate::{GateConfig, Settings, Storage};
+use weir_pipeline::{
+    Blocking, Call, ContinueVia, Pipeline, ReadError, ReadRequest, Reader, Reply, ResultMeta, Seam,
+    Verdict,
 };
-use weir_pipeline::{Pipeline, Verdict};
 use weir_policy::{Mode, Policy};
 use weir_store::{Retention, StateDir};
 use weir_wire::Arguments;

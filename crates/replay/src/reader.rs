@@ -2,8 +2,7 @@
 //! evidence gives it no advantage.
 
 use weir_cut::{Format, Page};
-use weir_events::Seam;
-use weir_gate::{ReadError, Reply};
+use weir_pipeline::{ReadError, Reply, Seam};
 
 use crate::error::ReplayError;
 use crate::evidence::{Expectation, NormalizedText, Spelling};

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use weir_cut::Content;
-use weir_events::{Decision, Seam};
-use weir_gate::{Blocking, Call, ResultMeta};
+use weir_pipeline::{Blocking, Call, Decision, ResultMeta, Seam};
 use weir_policy::{Mode, Policy};
 
 use crate::corpus::{Case, Corpus};

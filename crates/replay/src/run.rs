@@ -6,8 +6,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use weir_events::{BYTES_PER_TOKEN, Decision, PolicyIdentity};
+use weir_events::{BYTES_PER_TOKEN, PolicyIdentity};
 use weir_gate::today;
+use weir_pipeline::Decision;
 use weir_policy::{Mode, Policy};
 
 use crate::error::ReplayError;
@@ -30,9 +31,7 @@ pub struct Run {
     pub(crate) exemptions: Vec<Exempted>,
     /// How tokens and times were worked out.
     pub estimates: String,
-    /// The figures of all cases.
     pub totals: Totals,
-    /// The figures of each tool's cases.
     pub tools: BTreeMap<String, Totals>,
     pub(crate) cases: Vec<CaseResult>,
     receipts: Vec<Value>,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use weir_events::{PolicyIdentity, Seam};
-use weir_gate::{Blocking, Call, Reply, ResultMeta};
+use weir_events::PolicyIdentity;
+use weir_pipeline::{Blocking, Call, Reply, ResultMeta, Seam};
 use weir_policy::{Mode, Overrides, Policy};
 use weir_wire::Arguments;
 
@@ -18,7 +18,6 @@ const RESULT_PREFIX_LEN: usize = 3 + 16;
 /// The outcome of every case. The report is the same on every run.
 #[derive(Debug, Serialize)]
 pub struct Selfcheck {
-    /// Whether every case passed.
     pub passed: bool,
     weir: &'static str,
     policy: PolicyIdentity,

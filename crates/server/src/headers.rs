@@ -1,7 +1,7 @@
 //! Weir's own headers, beside the transport's helpers for standard ones.
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use weir_events::{Decision, ReceiptId};
+use weir_pipeline::{Decision, ReceiptId};
 use weir_session::Level;
 pub(crate) use weir_transport::headers::*;
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
-use weir_events::ReceiptId;
-use weir_gate::{Blocking, Control, GateConfig, ModeError};
-use weir_pipeline::Pipeline;
+use weir_gate::{Control, GateConfig, ModeError};
+use weir_pipeline::{Blocking, Pipeline, ReceiptId};
 use weir_policy::Mode;
 use weir_transport::listener::Handler;
 

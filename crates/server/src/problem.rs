@@ -6,8 +6,7 @@ use std::fmt::{self, Display};
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
-use weir_events::Reason;
-use weir_gate::{ReadError, SessionError};
+use weir_pipeline::{ReadError, Reason, SessionError};
 use weir_session::Refusal;
 use weir_transport::TransportError;
 
@@ -23,74 +22,46 @@ pub(crate) struct Problem {
     allow: Option<&'static str>,
 }
 
+macro_rules! problems {
+    ($($name:ident: $status:ident, $code:literal, $detail:literal;)+) => {
+        impl Problem {
+            $(pub(crate) const $name: Self = Self::new(StatusCode::$status, $code, $detail);)+
+        }
+    };
+}
+
+problems! {
+    NO_ROUTE: NOT_FOUND, "no_route",
+        "Weir has no route for this path. Do not retry it; check the path's first segment.";
+    BAD_TARGET: URI_TOO_LONG, "bad_target",
+        "This URL is too long to pass on. Do not retry it; send a shorter one.";
+    AMBIGUOUS_PATH: BAD_REQUEST, "ambiguous_path",
+        "This path has a .. or a ; that servers read in different ways. Do not retry it; write it without.";
+    MESSAGE_TOO_LARGE: PAYLOAD_TOO_LARGE, "message_too_large",
+        "This request is over Weir's limit on messages, so it was not sent. Do not retry it; send less.";
+    INCOMPLETE_REQUEST: BAD_REQUEST, "incomplete_request",
+        "This request's body broke off or stalled, so it was not sent. Send it again, whole.";
+    BAD_SESSION: BAD_REQUEST, "bad_session",
+        "The id of a session or an agent has at most 256 bytes. Do not retry with this one.";
+    UNKNOWN_SESSION: NOT_FOUND, "unknown_session",
+        "You have no session with this id, or it has expired. A model's turn or a ledger starts one.";
+    UPGRADE_REFUSED: UPGRADE_REQUIRED, "upgrade_refused",
+        "Weir carries no WebSocket or tunnel. Do not retry; make the call as a plain HTTP request.";
+    UNKNOWN_CALLER: UNAUTHORIZED, "unknown_caller",
+        "This request needs a known key in the header Weir-Key. Do not retry without one.";
+    OVERLOADED: SERVICE_UNAVAILABLE, "overloaded",
+        "Weir is at one of its limits on load, so the call did not run. Try again in a few seconds.";
+    NOT_ADMIN: UNAUTHORIZED, "not_admin",
+        "This needs the admin token as a bearer token. Do not retry without it.";
+    FOREIGN_HOST: FORBIDDEN, "foreign_host",
+        "Weir does not answer to this Host. Do not retry; an operator can add it to allowed_hosts.";
+    FOREIGN_ORIGIN: FORBIDDEN, "foreign_origin",
+        "Weir does not serve this Origin. Do not retry; an operator can add it to allowed_origins.";
+}
+
 impl Problem {
-    pub(crate) const NO_ROUTE: Self = Self::new(
-        StatusCode::NOT_FOUND,
-        "no_route",
-        "Weir has no route for this path. Do not retry it; check the path's first segment.",
-    );
-    pub(crate) const BAD_TARGET: Self = Self::new(
-        StatusCode::URI_TOO_LONG,
-        "bad_target",
-        "This URL is too long to pass on. Do not retry it; send a shorter one.",
-    );
-    pub(crate) const AMBIGUOUS_PATH: Self = Self::new(
-        StatusCode::BAD_REQUEST,
-        "ambiguous_path",
-        "This path has a .. or a ; that servers read in different ways. Do not retry it; write it without.",
-    );
     pub(crate) const GET_ONLY: Self = Self::only("GET", "A continuation is read with GET.");
     pub(crate) const POST_ONLY: Self = Self::only("POST", "Weir's MCP server takes only POST.");
-    pub(crate) const MESSAGE_TOO_LARGE: Self = Self::new(
-        StatusCode::PAYLOAD_TOO_LARGE,
-        "message_too_large",
-        "This request is over Weir's limit on messages, so it was not sent. Do not retry it; send less.",
-    );
-    pub(crate) const INCOMPLETE_REQUEST: Self = Self::new(
-        StatusCode::BAD_REQUEST,
-        "incomplete_request",
-        "This request's body broke off or stalled, so it was not sent. Send it again, whole.",
-    );
-    pub(crate) const BAD_SESSION: Self = Self::new(
-        StatusCode::BAD_REQUEST,
-        "bad_session",
-        "The id of a session or an agent has at most 256 bytes. Do not retry with this one.",
-    );
-    pub(crate) const UNKNOWN_SESSION: Self = Self::new(
-        StatusCode::NOT_FOUND,
-        "unknown_session",
-        "You have no session with this id, or it has expired. A model's turn or a ledger starts one.",
-    );
-    pub(crate) const UPGRADE_REFUSED: Self = Self::new(
-        StatusCode::UPGRADE_REQUIRED,
-        "upgrade_refused",
-        "Weir carries no WebSocket or tunnel. Do not retry; make the call as a plain HTTP request.",
-    );
-    pub(crate) const UNKNOWN_CALLER: Self = Self::new(
-        StatusCode::UNAUTHORIZED,
-        "unknown_caller",
-        "This request needs a known key in the header Weir-Key. Do not retry without one.",
-    );
-    pub(crate) const OVERLOADED: Self = Self::new(
-        StatusCode::SERVICE_UNAVAILABLE,
-        "overloaded",
-        "Weir is at one of its limits on load, so the call did not run. Try again in a few seconds.",
-    );
-    pub(crate) const NOT_ADMIN: Self = Self::new(
-        StatusCode::UNAUTHORIZED,
-        "not_admin",
-        "This needs the admin token as a bearer token. Do not retry without it.",
-    );
-    pub(crate) const FOREIGN_HOST: Self = Self::new(
-        StatusCode::FORBIDDEN,
-        "foreign_host",
-        "Weir does not answer to this Host. Do not retry; an operator can add it to allowed_hosts.",
-    );
-    pub(crate) const FOREIGN_ORIGIN: Self = Self::new(
-        StatusCode::FORBIDDEN,
-        "foreign_origin",
-        "Weir does not serve this Origin. Do not retry; an operator can add it to allowed_origins.",
-    );
 
     const fn new(status: StatusCode, code: &'static str, detail: &'static str) -> Self {
         Self { status, code, detail: Cow::Borrowed(detail), allow: None }
@@ -138,50 +109,49 @@ impl Problem {
 
     /// An upstream gave no whole result.
     pub(crate) fn upstream(reason: Reason) -> Self {
-        match reason {
-            Reason::UpstreamUnreachable => Self::new(
-                StatusCode::BAD_GATEWAY,
+        let (code, detail) = match reason {
+            Reason::UpstreamUnreachable => (
                 "upstream_unreachable",
                 "Weir could not connect to the tool, so the call did not run. Use another tool, or \
                  report that this one is down.",
             ),
-            Reason::UpstreamTimeout => Self::new(
-                StatusCode::GATEWAY_TIMEOUT,
+            Reason::UpstreamTimeout => (
                 "upstream_timeout",
                 "The tool did not finish its answer in time. The call may have run: check its \
                  effect before you repeat it, and ask for less.",
             ),
-            Reason::Undecodable => Self::new(
-                StatusCode::BAD_GATEWAY,
+            Reason::Undecodable => (
                 "undecodable",
                 "The tool ran, but its answer cannot be decoded. Do not repeat the call as it is; \
                  ask with Accept-Encoding: identity.",
             ),
-            Reason::OverMessageLimit => Self::new(
-                StatusCode::BAD_GATEWAY,
+            Reason::OverMessageLimit => (
                 "message_too_large",
                 "The tool ran, but its answer is over Weir's limit on messages. Do not repeat the \
                  call as it is; ask for less.",
             ),
-            Reason::StoreUnavailable => Self::new(
-                StatusCode::BAD_GATEWAY,
+            Reason::StoreUnavailable => (
                 "store_unavailable",
                 "The tool ran, but Weir had no room to hold its answer. Check the call's effect \
                  before you repeat it, and ask for less.",
             ),
-            Reason::NoReply => Self::new(
-                StatusCode::BAD_GATEWAY,
+            Reason::NoReply => (
                 "no_reply",
                 "The server sent no reply that can be read. The call may have run: check its effect \
                  before you repeat it.",
             ),
-            _ => Self::new(
-                StatusCode::BAD_GATEWAY,
+            _ => (
                 "upstream_broke",
                 "The tool's answer broke off, and the part that came is not shown. The call may \
                  have run: check its effect before you repeat it.",
             ),
-        }
+        };
+        let is_late = reason == Reason::UpstreamTimeout;
+        Self::new(
+            if is_late { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY },
+            code,
+            detail,
+        )
     }
 
     pub(crate) fn status(&self) -> StatusCode {

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 use sha2::{Digest as _, Sha256};
 use weir_events::ReloadError;
-use weir_gate::{Blocking, GateConfig};
+use weir_gate::GateConfig;
+use weir_pipeline::Blocking;
 use weir_policy::Digest;
 
 use crate::config::Config;
@@ -22,7 +23,6 @@ pub struct Setup {
     pub gate: GateConfig,
 }
 
-/// Reads the files again.
 pub trait Loader: Debug + Send + 'static {
     /// What the files say now, or what is wrong with them.
     fn load(&self) -> Result<Setup, String>;
@@ -38,7 +38,6 @@ pub struct Reloader {
     /// The files at the last look, and at the last attempt.
     seen: Fingerprint,
     tried: Fingerprint,
-    /// Why the last attempt failed.
     refused: Option<FailedReload>,
 }
 

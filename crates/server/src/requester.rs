@@ -1,8 +1,7 @@
 //! Who a request is from, and what it says in Weir's own headers.
 
 use http::{HeaderMap, HeaderName};
-use weir_events::Seam;
-use weir_gate::Call;
+use weir_pipeline::{Call, Seam};
 use weir_store::SessionKey;
 
 use crate::headers;

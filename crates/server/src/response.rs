@@ -6,7 +6,7 @@ use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::response::Parts;
 use http::{HeaderValue, StatusCode};
 use weir_cut::Format;
-use weir_gate::Reply;
+use weir_pipeline::Reply;
 
 use crate::{Response, headers};
 

@@ -8,8 +8,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_events::Event;
-use weir_gate::Blocking;
-use weir_pipeline::{Pipeline, threads};
+use weir_pipeline::{Blocking, Pipeline, threads};
 use weir_transport::listener::{Listener, ListenerLimits};
 
 use crate::config::{Config, Limits};
@@ -60,7 +59,6 @@ impl Server {
         Self { reloading: Some((reloader, requested)), ..self }
     }
 
-    /// Where agents connect.
     pub fn address(&self) -> SocketAddr {
         self.agents.address()
     }

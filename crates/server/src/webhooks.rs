@@ -15,8 +15,9 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use weir_events::{AgentEvent, Event, Receipt, ReceiptId, Sink};
-use weir_gate::{Blocking, Control};
+use weir_events::{AgentEvent, Event, Receipt, Sink};
+use weir_gate::Control;
+use weir_pipeline::{Blocking, ReceiptId};
 use weir_session::{Action, AgentState, ChildStatus};
 use weir_transport::client;
 

@@ -43,7 +43,6 @@ pub struct AgentRef {
     pub kind: Option<String>,
     /// The runtime marks the request as its own work.
     pub auxiliary: bool,
-    /// The request offers tools.
     pub has_tools: bool,
 }
 
@@ -57,14 +56,12 @@ impl AgentRef {
 #[derive(Clone, Debug, Default)]
 pub struct Turn {
     pub model: Option<String>,
-    /// The model's context window.
     pub window: Option<u64>,
     /// The input and the output tokens that the provider reported.
     pub reported: Option<(u64, u64)>,
     /// How much of the window the provider says the turn fills.
     pub context: Option<u64>,
     pub cost_usd: Option<f64>,
-    /// The model called a tool.
     pub calls_tools: bool,
 }
 

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The state of a sub-agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AgentState {
@@ -107,7 +106,6 @@ impl Action {
     }
 }
 
-/// Why a task failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureCause {

@@ -24,7 +24,6 @@ pub struct Ledger {
     pub next_action: Option<LedgerEntry>,
 }
 
-/// One field of a ledger.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "each field must be a string or a list of strings")]
 pub enum LedgerEntry {

@@ -73,7 +73,6 @@ pub struct ContextUsage {
     pub usable_percent: Option<f64>,
     /// The input and output tokens of the latest turn.
     pub tokens: Option<u64>,
-    /// The model's window.
     pub window: Option<u64>,
 }
 

@@ -17,11 +17,9 @@ pub struct SessionSummary {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub updated: Timestamp,
-    /// The sub-agents.
     pub agents: Vec<AgentSummary>,
 }
 
-/// One sub-agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AgentSummary {
     pub id: String,

@@ -40,7 +40,6 @@ impl SettingsFile {
         T::deserialize(&self.root).map_err(|error| self.report(error.or_at(self.root.span)))
     }
 
-    /// The top-level value.
     pub fn root(&self) -> Place<'_> {
         Place { file: self, node: Some(&self.root), span: self.root.span }
     }
@@ -77,7 +76,6 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// The items of this list.
     pub fn items(self) -> impl Iterator<Item = Place<'a>> {
         let items = match self.node.map(|node| &node.value) {
             Some(Value::List(items)) => items.as_slice(),

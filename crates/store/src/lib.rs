@@ -43,7 +43,6 @@ pub struct Retention {
     pub bytes: u64,
     /// How long a result outlives its last read.
     pub ttl: Duration,
-    /// The most sessions.
     pub sessions: u64,
     /// How long an idle session lasts.
     pub session_ttl: Duration,

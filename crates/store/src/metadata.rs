@@ -19,7 +19,6 @@ pub trait Metadata {
     /// Whether the counter `key` is above zero.
     fn has_count(&self, key: &str, now: SystemTime) -> Result<bool>;
 
-    /// Deletes the counter `key`.
     fn reset_count(&self, key: &str) -> Result<()>;
 
     /// Keeps a short `value` under `key` for as long as an idle session lasts.

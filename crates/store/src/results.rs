@@ -57,7 +57,6 @@ pub struct Charge<'a> {
     pub next_cursor: CursorEntry<'a>,
 }
 
-/// The outcome of a [`Charge`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChargeOutcome {
     /// The page may be sent. `free` marks a repeat that cost nothing, and `spent` is the new total.

@@ -12,7 +12,6 @@ pub struct SessionKey {
     pub id: String,
 }
 
-/// A session's next state.
 #[derive(Clone, Debug)]
 pub struct SessionWrite {
     /// The document, which the store does not interpret.

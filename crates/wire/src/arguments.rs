@@ -9,7 +9,6 @@ use weir_json::{Document, Span, pointer};
 pub struct Arguments {
     /// A JSON body, or the `arguments` of an MCP call.
     pub json: Option<String>,
-    /// A URL's query.
     pub query: Option<String>,
 }
 

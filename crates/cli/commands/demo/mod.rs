@@ -7,13 +7,13 @@ use std::path::Path;
 
 use anyhow::Context;
 use bytes::Bytes;
-use weir_gate::{Blocking, Gate};
-use weir_pipeline::Pipeline;
+use weir_gate::Gate;
+use weir_pipeline::{Blocking, Pipeline};
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
 
 use crate::exit::Failure;
-use crate::output::print;
+use crate::output::{outln, print};
 use crate::remote::TIMEOUT;
 use crate::runtime;
 use crate::settings::CommonArgs;
@@ -73,10 +73,10 @@ struct Demo {
 impl Demo {
     async fn show(&self, gate: &Gate, state: &Path) -> Result<(), Failure> {
         let direct = get(&self.tool, "/issues").await?;
-        print(format_args!(
+        outln!(
             "1. A sample tool answers GET /issues with {} bytes. The policy:\n",
             direct.body().len()
-        ))?;
+        )?;
         print(POLICY)?;
 
         let first = get(&self.proxy, "/issues").await?;
@@ -91,7 +91,7 @@ impl Demo {
         let id = header(&first, "weir-receipt")?;
         let receipt =
             receipts.lines().find(|line| line.contains(id)).context("the call left no receipt")?;
-        print(format_args!("4. The receipt for the first page:\n\n{receipt}\n"))?;
+        outln!("4. The receipt for the first page:\n\n{receipt}\n")?;
 
         print("5. Some of the metrics:\n")?;
         let metrics = get(&self.ops, "/metrics").await?;
@@ -108,20 +108,20 @@ impl Demo {
         let Self { proxy, ops, .. } = self;
         let log = get(proxy, "/build.log").await?;
         let next = header(&log, "weir-next")?;
-        print(format_args!(
+        outln!(
             "\nWeir is still up. Press Ctrl-C to stop it, or try:\n\n\
              curl -i {proxy}/issues\n\
              curl {proxy}/build.log\n\
              curl {proxy}{next}\n\
              curl '{proxy}{next}?lines=1700-1710'\n\
              curl {ops}/metrics"
-        ))
+        )
     }
 }
 
 fn step(title: &str, response: &http::Response<String>) -> Result<(), Failure> {
     let (decision, body) = (header(response, "weir-decision")?, response.body());
-    print(format_args!("{title} ({} bytes, Weir-Decision: {decision}):\n\n{body}\n", body.len()))
+    outln!("{title} ({} bytes, Weir-Decision: {decision}):\n\n{body}\n", body.len())
 }
 
 async fn get(base: &str, path: &str) -> anyhow::Result<http::Response<String>> {

@@ -14,7 +14,6 @@ const WINDOW: usize = 8192;
 /// Windows overlap by this much, so that no phrase falls between two.
 const OVERLAP: usize = 128;
 
-/// Where a line is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LineRef {
     /// Counts from 1.

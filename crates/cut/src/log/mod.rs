@@ -3,13 +3,16 @@
 pub(crate) mod classify;
 pub(crate) mod clean;
 mod clip;
+mod detect;
 mod fingerprint;
 mod kind;
 mod line;
 mod matcher;
 mod phrases;
+mod signals;
 pub(crate) mod syntax;
 
+pub(crate) use detect::is_log;
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use kind::LineKind;
 pub(crate) use line::{Line, LineReader, LineRef};

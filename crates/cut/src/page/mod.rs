@@ -23,7 +23,6 @@ const NOTE_ROOM: usize = 330;
 pub enum Format {
     /// Text whose last line is the notice.
     Text,
-    /// One JSON value.
     Json,
     /// JSON Lines whose last line is the notice.
     JsonLines,

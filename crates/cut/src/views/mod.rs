@@ -1,5 +1,5 @@
 //! Views decide what a first page shows of a text, whether it stands alone or in a JSON string.
-//! To add one, implement [`View`] in a new module and give it an arm in [`choose`].
+//! To add one, implement [`View`] in a new module and list it in [`AUTO_VIEWS`].
 
 mod evidence;
 mod head;
@@ -8,14 +8,21 @@ mod tail;
 use weir_json::Position;
 use weir_policy::ViewName;
 
-use crate::detect::{ContentKind, detect};
 use crate::layout::Part;
 use crate::text::{Text, Width};
 
 /// In less room than this, the markers of the gaps would crowd out the lines.
 const LEAST_ROOM_FOR_GAPS: usize = 200;
 
+/// `auto` takes the first of these views that detects its kind of content.
+const AUTO_VIEWS: &[&dyn View] = &[&evidence::Evidence];
+
 pub(crate) trait View {
+    /// Whether `text` is the kind of content that this view is for.
+    fn detects(&self, _text: Text<'_>) -> bool {
+        false
+    }
+
     fn excerpt(&self, input: ViewInput<'_>) -> Excerpt;
 
     /// What follows "Showing" in the notice of a text page that holds `excerpt` of `part`.
@@ -48,9 +55,8 @@ pub(crate) fn choose(name: ViewName, input: ViewInput<'_>) -> &'static dyn View 
         ViewName::Tail if input.width == Width::Decoded => &tail::Tail,
         ViewName::Head | ViewName::Tail => &head::Head,
         ViewName::Evidence => &evidence::Evidence,
-        ViewName::Auto => match detect(input.text) {
-            ContentKind::Log => &evidence::Evidence,
-            ContentKind::Other => &head::Head,
-        },
+        ViewName::Auto => {
+            AUTO_VIEWS.iter().copied().find(|view| view.detects(input.text)).unwrap_or(&head::Head)
+        }
     }
 }

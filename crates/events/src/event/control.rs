@@ -12,7 +12,6 @@ pub struct ModeEvent {
     pub source: ModeSource,
 }
 
-/// Who chose a mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ModeSource {

@@ -22,7 +22,6 @@ pub const BYTES_PER_TOKEN: u64 = 4;
     reason = "the largest event is the commonest, and none is kept"
 )]
 pub enum Event {
-    /// A long-running process has started.
     Start,
     Result(ResultEvent),
     Continuation(ContinuationEvent),

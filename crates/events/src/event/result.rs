@@ -97,9 +97,9 @@ impl From<Reason> for Outcome {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct ContinuationEvent {
-    pub seam: Seam,
+    pub seam: Option<Seam>,
     pub route: Option<String>,
     pub tool: Option<String>,
     pub caller: Option<String>,
@@ -113,25 +113,6 @@ pub struct ContinuationEvent {
     pub continuation: Option<Continuation>,
     /// The policy that the token was issued under.
     pub issued_under: Option<Digest>,
-}
-
-impl ContinuationEvent {
-    /// The event of a read whose token has not been looked up yet.
-    pub fn new(seam: Seam) -> Self {
-        Self {
-            seam,
-            route: None,
-            tool: None,
-            caller: None,
-            outcome: "ok",
-            query: Vec::new(),
-            charged: false,
-            delivered: None,
-            remaining: None,
-            continuation: None,
-            issued_under: None,
-        }
-    }
 }
 
 #[serde_with::skip_serializing_none]

@@ -24,7 +24,6 @@ const BACKLOG: usize = 8 * 1024 * 1024;
 /// How many rotated files are kept. `.1` is the newest.
 const ROTATIONS: u32 = 4;
 
-/// Where receipts go.
 #[derive(Clone, Debug)]
 pub enum Destination {
     /// `receipts.jsonl` in the state directory, rotated at this size.

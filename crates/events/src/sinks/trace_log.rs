@@ -12,6 +12,7 @@ impl Sink for TraceLog {
         let (tool, outcome) = match event {
             Event::Result(event) => (Some(&*event.tool), Some(event.outcome.decision.as_str())),
             Event::Continuation(event) => (event.tool.as_deref(), Some(event.outcome)),
+            Event::Mode(_) => return,
             _ => (None, None),
         };
         // Without a trace, the line only repeats the receipt.

@@ -31,7 +31,6 @@ pub struct DecodedResult<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Body<'a> {
-    /// UTF-8 text.
     Text(&'a [u8]),
     /// Media of this kind.
     Media(&'a str),

@@ -19,7 +19,6 @@ use crate::result::Reply;
 use crate::to_json;
 use crate::token::Token;
 
-/// Who presents a token.
 #[derive(Clone, Debug)]
 pub enum Reader {
     /// A client of this gate, under its policy.
@@ -56,7 +55,8 @@ pub struct Reservation<'a> {
 }
 
 impl Results<'_> {
-    /// Checks the token, finds its result and sizes the page. `event` learns whose result it is.
+    /// Checks the token, finds its result and sizes the page, or refuses before any work.
+    /// `event` learns whose result it is.
     pub fn reserve<'a>(
         self,
         request: &'a ReadRequest,
@@ -85,6 +85,9 @@ impl Results<'_> {
             bytes: record.cap.bytes.min(left.bytes),
             items: record.cap.items.min(left.items),
         });
+        if found.cap.is_none() && left.pages == 0 {
+            return Err(spent_error(&record, limit, found.spent, event));
+        }
         let (result, continue_via) = (token.result(), &request.continue_via);
         Ok(Reservation {
             result,
@@ -130,13 +133,7 @@ impl Results<'_> {
             }
             ChargeOutcome::Stale => Ok(None),
             ChargeOutcome::Declined(spent) if spent != reservation.found.spent => Ok(None),
-            ChargeOutcome::Declined(spent) => {
-                let left = record.allowance.saturating_sub(spent);
-                event.remaining = Some(left);
-                let can_query =
-                    limit != record.allowance && left.pages > 0 && left.bytes >= MIN_CAP_BYTES;
-                Err(if can_query { ReadError::PagingSpent } else { ReadError::BudgetSpent })
-            }
+            ChargeOutcome::Declined(spent) => Err(spent_error(record, limit, spent, event)),
         }
     }
 
@@ -181,6 +178,17 @@ impl Results<'_> {
         };
         if is_in_force { Ok((found, record)) } else { Err(ReadError::PolicyChanged) }
     }
+}
+
+fn spent_error(
+    record: &Record,
+    limit: Allowance,
+    spent: Allowance,
+    event: &mut ContinuationEvent,
+) -> ReadError {
+    let left = *event.remaining.insert(record.allowance.saturating_sub(spent));
+    let can_query = limit != record.allowance && left.pages > 0 && left.bytes >= MIN_CAP_BYTES;
+    if can_query { ReadError::PagingSpent } else { ReadError::BudgetSpent }
 }
 
 impl Reservation<'_> {

@@ -18,7 +18,6 @@ pub(super) struct Record {
     pub(super) route: String,
     pub(super) tool: String,
     pub(super) caller: Option<String>,
-    /// The cap on each page.
     pub(super) cap: Cap,
     pub(super) allowance: Allowance,
     #[serde(rename = "outline")]

@@ -11,7 +11,6 @@ use weir_store::{Payload, Spool};
 use super::CallGuard;
 use super::receive::ResultBuffer;
 
-/// A result that has arrived.
 pub(super) struct Received {
     pub(super) meta: ResultMeta,
     pub(super) size: u64,

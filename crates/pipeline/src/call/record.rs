@@ -18,6 +18,15 @@ impl CallGuard {
         self.write_receipt(reason.into(), Duration::ZERO)
     }
 
+    /// Ends several calls, all of them even if this future is dropped halfway.
+    pub async fn close_all(guards: Vec<Self>, reason: Reason) {
+        if !guards.is_empty() {
+            let close =
+                move |io| guards.into_iter().map(|it| it.blocking_close(io, reason)).collect();
+            let _: Vec<_> = threads::run(close).await;
+        }
+    }
+
     pub fn blocking_close(mut self, io: Blocking, reason: Reason) -> Decision {
         let outcome = reason.into();
         self.update_session(io, &outcome, false);

@@ -7,7 +7,8 @@ use std::io::BufRead;
 use std::path::Path;
 
 use serde::Deserialize;
-use weir_events::{Decision, PolicyIdentity};
+use weir_events::PolicyIdentity;
+use weir_pipeline::Decision;
 
 use crate::error::ReplayError;
 

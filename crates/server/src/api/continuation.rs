@@ -1,9 +1,8 @@
 //! `GET /_weir/continue/TOKEN`.
 
 use http::Method;
-use weir_cut::{BadQuery, ContinueVia};
-use weir_events::{Decision, Seam};
-use weir_gate::{ReadRequest, Reader};
+use weir_cut::BadQuery;
+use weir_pipeline::{ContinueVia, Decision, ReadRequest, Reader, Seam};
 
 use crate::app::App;
 use crate::problem::Problem;

@@ -2,9 +2,8 @@
 
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::json;
-use weir_gate::Blocking;
 use weir_json::{Document, splice};
-use weir_pipeline::Pipeline;
+use weir_pipeline::{Blocking, Pipeline};
 use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
 
 use super::task_tools;

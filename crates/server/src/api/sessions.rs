@@ -3,7 +3,7 @@
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
-use weir_gate::SessionError;
+use weir_pipeline::SessionError;
 use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 

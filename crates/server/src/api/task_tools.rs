@@ -1,17 +1,24 @@
 //! An orchestrator's routes, as tools of Weir's MCP server.
 
 use serde_json::{Value, json};
-use weir_cut::ContinueVia;
-use weir_events::Seam;
-use weir_gate::{Blocking, Orchestrator, SessionError, TaskCommand};
 use weir_json::{Span, splice};
-use weir_pipeline::Pipeline;
+use weir_pipeline::{
+    Blocking, ContinueVia, Orchestrator, Pipeline, Seam, SessionError, TaskCommand,
+};
 use weir_session::Refusal;
 use weir_store::SessionKey;
 use weir_wire::mcp::READ_MORE;
 
 use crate::problem::Problem;
 use crate::requester::{MAX_ID_BYTES, Requester};
+
+const PLAN: &str =
+    "Submits tasks for sub-agents: one small task, or a graph of them. Returns the parent_key.";
+const TASKS: &str = "Shows each task's state, use and report, or one task's.";
+const START: &str = "Starts a task's clock. Call it before you start its sub-agent.";
+const REPORT: &str = "For a sub-agent: hands back its result, with evidence.";
+const VERIFY: &str = "For the parent: accepts or rejects a report, after checking it.";
+const POSTMORTEM: &str = "For the parent: replaces a task that timed out or spent its budget with tasks of another scope.";
 
 /// Each tool's entry in `tools/list`, as JSON.
 pub(super) fn definitions() -> Vec<String> {
@@ -47,43 +54,15 @@ pub(super) fn definitions() -> Vec<String> {
     };
     let report = json!({"task": id, "result": text("What came of it"), "evidence": texts("Where it can be checked"),
         "details": text("More"), "risks": text("What may be wrong"), "next_step": text("What should follow")});
+    let checks = json!({"task": id, "parent_key": key, "checks": texts("What you checked"), "passed": {"type": "boolean"}});
+    let postmortem = json!({"task": id, "parent_key": key, "cause": {"enum": causes}, "change": text("What is different"), "tasks": tasks});
     vec![
-        tool(
-            "plan",
-            "Submits tasks for sub-agents: one small task, or a graph of them. Returns the parent_key.",
-            json!({"tasks": tasks}),
-            &[],
-        ),
-        tool(
-            "tasks",
-            "Shows each task's state, use and report, or one task's.",
-            json!({"task": id}),
-            &["task"],
-        ),
-        tool(
-            "start",
-            "Starts a task's clock. Call it before you start its sub-agent.",
-            json!({"task": id}),
-            &[],
-        ),
-        tool(
-            "report",
-            "For a sub-agent: hands back its result, with evidence.",
-            report,
-            &["details", "risks", "next_step"],
-        ),
-        tool(
-            "verify",
-            "For the parent: accepts or rejects a report, after checking it.",
-            json!({"task": id, "parent_key": key, "checks": texts("What you checked"), "passed": {"type": "boolean"}}),
-            &[],
-        ),
-        tool(
-            "postmortem",
-            "For the parent: replaces a task that timed out or spent its budget with tasks of another scope.",
-            json!({"task": id, "parent_key": key, "cause": {"enum": causes}, "change": text("What is different"), "tasks": tasks}),
-            &[],
-        ),
+        tool("plan", PLAN, json!({"tasks": tasks}), &[]),
+        tool("tasks", TASKS, json!({"task": id}), &["task"]),
+        tool("start", START, json!({"task": id}), &[]),
+        tool("report", REPORT, report, &["details", "risks", "next_step"]),
+        tool("verify", VERIFY, checks, &[]),
+        tool("postmortem", POSTMORTEM, postmortem, &[]),
     ]
 }
 

@@ -2,9 +2,7 @@
 
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
-use weir_cut::ContinueVia;
-use weir_events::Seam;
-use weir_gate::{Orchestrator, TaskCommand};
+use weir_pipeline::{ContinueVia, Orchestrator, Seam, TaskCommand};
 use weir_store::SessionKey;
 
 use crate::app::App;

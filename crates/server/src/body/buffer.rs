@@ -1,8 +1,7 @@
 //! Collects bytes that are of use only whole, within the memory and the disk that all bodies share.
 
 use bytes::Bytes;
-use weir_gate::Blocking;
-use weir_pipeline::{Pipeline, threads};
+use weir_pipeline::{Blocking, Pipeline, threads};
 use weir_store::Spool;
 use weir_transport::TransportError;
 

@@ -15,62 +15,50 @@ use weir_store::Retention;
 const MAX_DURATION: Duration = Duration::from_hours(3650 * 24);
 
 /// Bounds on sizes and waits. No limit can be zero.
+#[serde_with::apply(
+    u64 => #[serde(deserialize_with = "size")],
+    Duration => #[serde(deserialize_with = "duration")],
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// The most decoded bytes read of one result.
-    #[serde(deserialize_with = "size")]
     pub result_bytes: u64,
     /// The largest message held whole in memory.
-    #[serde(deserialize_with = "size")]
     pub message_bytes: u64,
     /// The size of all stored results together.
-    #[serde(deserialize_with = "size")]
     pub store_bytes: u64,
     /// The memory that all bodies in flight share. Bodies spill to the disk beyond it.
-    #[serde(deserialize_with = "size")]
     pub in_flight_bytes: u64,
     /// The disk space that all bodies in flight share.
-    #[serde(deserialize_with = "size")]
     pub spool_bytes: u64,
     /// The most open connections to each port.
     pub connections: NonZeroU32,
     /// The most requests that await their answer.
     pub requests: NonZeroU32,
     /// The size at which the receipts' file is rotated.
-    #[serde(deserialize_with = "size")]
     pub receipts_bytes: u64,
     /// How long a result is kept after it was last read.
-    #[serde(deserialize_with = "duration")]
     pub result_ttl: Duration,
     /// The wait for a connection to an upstream.
-    #[serde(deserialize_with = "duration")]
     pub connect_timeout: Duration,
     /// The wait for an upstream's response headers.
-    #[serde(deserialize_with = "duration")]
     pub response_timeout: Duration,
     /// The wait between two chunks of a body.
-    #[serde(deserialize_with = "duration")]
     pub idle_timeout: Duration,
     /// The wait for the whole of a body that Weir holds.
-    #[serde(deserialize_with = "duration")]
     pub body_timeout: Duration,
     /// The wait for a client that has stopped reading.
-    #[serde(deserialize_with = "duration")]
     pub send_timeout: Duration,
     /// The wait for a client's request head.
-    #[serde(deserialize_with = "duration")]
     pub header_timeout: Duration,
     /// How long an event stream is still read after it has passed its cap.
-    #[serde(deserialize_with = "duration")]
     pub stream_timeout: Duration,
     /// How long an idle session lasts.
-    #[serde(deserialize_with = "duration")]
     pub session_ttl: Duration,
     /// The most sessions in the store.
     pub sessions: NonZeroU64,
     /// The wait for requests in flight at shutdown.
-    #[serde(deserialize_with = "duration")]
     pub drain_timeout: Duration,
 }
 

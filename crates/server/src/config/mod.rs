@@ -30,11 +30,9 @@ pub use self::route::{ContinueWith, InvalidKind, Kind, NoticeLocation, Route};
 /// Validated settings. Paths from a file are already resolved against its directory.
 #[derive(Clone, Debug)]
 pub struct Config {
-    /// Where agents connect.
     pub listen: SocketAddr,
     /// Where metrics and health checks are served.
     pub ops_listen: SocketAddr,
-    /// The policy's file.
     pub policy: Option<PathBuf>,
     /// The digest that the policy must have.
     pub pin: Option<Digest>,
@@ -98,7 +96,6 @@ pub struct Caller {
     pub key: Key,
 }
 
-/// Settings that cannot be served.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
     #[error("cannot read the config {}: {cause}", printable(&.path.to_string_lossy()))]
@@ -132,30 +129,12 @@ impl Config {
 
     /// The default settings, with one route named `default` at `/`.
     pub fn single(upstream: &str, kind: Kind) -> Result<Self, ConfigError> {
-        Ok(Self {
-            listen: Self::LISTEN,
-            ops_listen: Self::OPS_LISTEN,
-            policy: None,
-            pin: None,
-            mode: None,
-            state_dir: None,
-            receipts: None,
-            store: None,
-            secret_file: None,
-            callers: Vec::new(),
-            allow_anonymous: false,
-            allowed_hosts: Vec::new(),
-            allowed_origins: Vec::new(),
-            routes: vec![Route::root(kind, address::parse_upstream(upstream)?)],
-            public_url: None,
-            models: Models::default(),
-            tool_costs: Vec::new(),
-            admin_token_file: None,
-            admin_token: None,
-            files: Vec::new(),
-            webhooks: None,
-            limits: Limits::default(),
-        })
+        const ONE_ROUTE: &[u8] = b"routes: [{name: default, upstream: 'http://localhost'}]";
+        let mut config =
+            compile::config(&SettingsFile::parse(ONE_ROUTE, "defaults")?, Path::new(""))?;
+        (config.routes[0].kind, config.routes[0].upstream) =
+            (kind, address::parse_upstream(upstream)?);
+        Ok(config)
     }
 
     /// Restores from `startup` the values that a running process cannot change, and returns the

@@ -36,23 +36,6 @@ pub struct Route {
 }
 
 impl Route {
-    pub(super) fn root(kind: Kind, upstream: Uri) -> Self {
-        Self {
-            name: "default".to_owned(),
-            kind,
-            prefix: String::new(),
-            upstream,
-            headers: HeaderMap::new(),
-            follow_hosts: Vec::new(),
-            notice: NoticeLocation::default(),
-            ca_file: None,
-            http2: false,
-            announce: false,
-            continue_with: ContinueWith::default(),
-            tools: Vec::new(),
-        }
-    }
-
     /// The tool that a request calls, given its normalised path after the prefix.
     pub fn tool(&self, method: &Method, path: &str) -> &str {
         let tool = self
@@ -72,7 +55,6 @@ pub enum Kind {
     Http,
     /// The Model Context Protocol, over any of its HTTP transports.
     Mcp,
-    /// A model provider's API.
     Provider,
 }
 
@@ -111,7 +93,6 @@ pub enum ContinueWith {
     Cli,
     /// The agent can fetch a URL.
     Url,
-    /// The agent cannot continue.
     None,
 }
 

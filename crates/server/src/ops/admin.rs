@@ -5,8 +5,8 @@ use std::sync::Arc;
 use http::header::AUTHORIZATION;
 use http::{Method, StatusCode};
 use serde::Deserialize;
-use weir_gate::{Blocking, ModeError};
-use weir_pipeline::threads;
+use weir_gate::ModeError;
+use weir_pipeline::{Blocking, threads};
 use weir_policy::Mode;
 use weir_store::StoreError;
 

@@ -26,7 +26,6 @@ pub struct Task {
     /// What the sub-agent must hand back.
     pub output: String,
     pub sizing: Sizing,
-    /// The type of the sub-agent.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// What the sub-agent needs to know.
@@ -57,7 +56,6 @@ pub struct Sizing {
     pub phases: BTreeSet<Phase>,
 }
 
-/// A kind of work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {

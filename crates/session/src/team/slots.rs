@@ -23,7 +23,6 @@ const MAX_OUTPUT_TOKENS: u64 = 128_000;
 /// maximum.
 const SAFE_OUTPUT_LIMIT: u64 = 16_384;
 
-/// A sub-agent's request.
 #[derive(Clone, Debug)]
 pub struct SlotRequest {
     /// Distinguishes the request from every other.

@@ -8,7 +8,6 @@ use crate::{AgentState, MAIN_AGENT, Session};
 /// All the sub-agents of a session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TeamStatus {
-    /// The tokens used.
     pub tokens: u64,
     /// The tokens reserved for requests in flight.
     pub reserved: u64,
@@ -19,7 +18,6 @@ pub struct TeamStatus {
     pub agents: Vec<ChildStatus>,
 }
 
-/// One sub-agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChildStatus {
     pub id: String,
@@ -36,9 +34,7 @@ pub struct ChildStatus {
     pub seconds: f64,
     /// How many seconds the agent may work.
     pub timeout: Option<f64>,
-    /// The tokens used.
     pub tokens: u64,
-    /// The token budget.
     pub budget: Option<u64>,
     /// The task has failed, and has no postmortem yet.
     pub embargo: bool,

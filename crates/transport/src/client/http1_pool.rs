@@ -1,7 +1,7 @@
 //! Connections to one upstream that speaks HTTP/1.1 without TLS, as a local tool does.
 //!
 //! `hyper_util`'s pool serves any host and protocol, and finding a connection in it costs about as much
-//! as deciding on a small result. With one host, a stack will do.
+//! as deciding on a small result. With one host, a stack will do. The manual's benchmarks have the gain.
 
 use std::error::Error;
 use std::sync::{Arc, Once, Weak};

@@ -47,7 +47,6 @@ pub struct TlsError {
     cause: String,
 }
 
-/// An error from [`fetch`].
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct FetchError(String);
@@ -81,7 +80,7 @@ pub struct Client {
 #[derive(Debug)]
 enum Connections {
     Pooled,
-    Http1Pool(Http1Pool),
+    Http1(Http1Pool),
     /// The upstream is known to speak HTTP/2, which other hosts may not.
     Http2(Pool),
 }
@@ -98,16 +97,14 @@ impl Client {
             add_roots(&mut roots, path)
                 .map_err(|cause| TlsError { path: path.to_owned(), cause: cause.to_string() })?;
         }
-        let connector = with_tls(socket::connector(options.connect_timeout), roots);
+        let tcp = socket::connector(options.connect_timeout);
+        let connector = with_tls(tcp.clone(), roots);
         let upstream = if options.http2 {
             Connections::Http2(pool(connector.clone(), true))
         } else if is_https(options.upstream) {
             Connections::Pooled
         } else {
-            Connections::Http1Pool(Http1Pool::new(
-                socket::connector(options.connect_timeout),
-                options.upstream,
-            ))
+            Connections::Http1(Http1Pool::new(tcp, options.upstream))
         };
         Ok(Self {
             name: options.name.to_owned(),
@@ -121,7 +118,7 @@ impl Client {
     pub async fn send(&self, request: Request) -> Result<Response, TransportError> {
         match &self.upstream {
             Connections::Pooled => self.exchange(send_pooled(&self.pool, request)).await,
-            Connections::Http1Pool(http1_pool) => self.exchange(http1_pool.send(request)).await,
+            Connections::Http1(pool) => self.exchange(pool.send(request)).await,
             Connections::Http2(pool) => self.exchange(send_pooled(pool, request)).await,
         }
     }

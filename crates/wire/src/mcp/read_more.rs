@@ -9,7 +9,6 @@ pub const READ_MORE: &str = "read_more";
 /// The tool's name where the server has a `read_more` of its own.
 pub const FALLBACK_NAME: &str = "weir_read_more";
 
-/// The arguments of one call.
 #[derive(Debug)]
 pub struct ReadMore {
     /// Empty if the call gave no token.

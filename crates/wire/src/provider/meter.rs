@@ -6,7 +6,6 @@ use super::dialects::Dialect;
 use super::usage::{Signal, Tally, TurnReport};
 use crate::fields::each;
 
-/// Follows one response.
 #[derive(Debug)]
 pub struct Meter {
     dialect: &'static dyn Dialect,

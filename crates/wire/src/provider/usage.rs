@@ -12,9 +12,7 @@ const MAX_CALLS: usize = 256;
 pub struct Usage {
     /// Input that no cache held or took.
     pub input: u64,
-    /// Input read from a cache.
     pub cache_read: u64,
-    /// Input written to a cache.
     pub cache_write: u64,
     /// Output, reasoning included.
     pub output: u64,

@@ -11,10 +11,15 @@ mod select;
 use super::{Excerpt, View, ViewInput};
 use crate::layout::Part;
 use crate::page::PageBuilder;
+use crate::text::Text;
 
 pub(super) struct Evidence;
 
 impl View for Evidence {
+    fn detects(&self, text: Text<'_>) -> bool {
+        crate::log::is_log(text)
+    }
+
     fn excerpt(&self, ViewInput { text, room, width }: ViewInput<'_>) -> Excerpt {
         let scan = scan::scan(text, room);
         let mut page = PageBuilder::new(scan.last.number, room, width);

@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 
 use parking_lot::RwLock;
-use prometheus::core::Collector;
-use prometheus::{
-    CounterVec, HistogramOpts, HistogramVec, IntCounterVec, IntGaugeVec, Opts, Registry,
-};
+use prometheus::core::{Atomic, Collector, GenericCounterVec};
+use prometheus::{HistogramOpts, HistogramVec, IntGaugeVec, Opts, Registry, Result};
 
 /// Tools, and models, past this many share the label `other`, so no client can grow the series for ever.
 const MAX_NAMES: usize = 256;
@@ -14,21 +12,32 @@ const MAX_NAMES: usize = 256;
 /// The longest tool name that the MCP specification allows.
 const MAX_LABEL: usize = 128;
 
+/// Declares a struct of metrics, each on one line with the method of [`Families`] that makes it.
+macro_rules! metrics {
+    ($name:ident { $($field:ident: $type:ty = $make:ident $arguments:tt;)+ }) => {
+        #[derive(Debug)]
+        pub(super) struct $name { $($field: $type),+ }
+
+        impl $name {
+            pub(in crate::sinks::metrics) fn new(families: &Families) -> Self {
+                Self { $($field: families.$make $arguments),+ }
+            }
+        }
+    };
+}
+pub(super) use metrics;
+
 #[derive(Debug, Default)]
 pub(super) struct Families(pub(super) Registry);
 
 impl Families {
-    pub(super) fn counter(&self, name: &str, help: &str, extra_labels: &[&str]) -> IntCounterVec {
-        self.register(IntCounterVec::new(Opts::new(name, help), &labels(extra_labels)))
-    }
-
-    pub(super) fn float_counter(
+    pub(super) fn counter<N: Atomic + 'static>(
         &self,
         name: &str,
         help: &str,
-        extra_labels: &[&str],
-    ) -> CounterVec {
-        self.register(CounterVec::new(Opts::new(name, help), &labels(extra_labels)))
+        extra: &[&str],
+    ) -> GenericCounterVec<N> {
+        self.register(GenericCounterVec::new(Opts::new(name, help), &labels(extra)))
     }
 
     pub(super) fn gauge(&self, name: &str, help: &str, extra_labels: &[&str]) -> IntGaugeVec {
@@ -36,16 +45,17 @@ impl Families {
     }
 
     pub(super) fn histogram(&self, name: &str, help: &str, buckets: &[f64]) -> HistogramVec {
-        self.register(HistogramVec::new(
-            HistogramOpts::new(name, help).buckets(buckets.to_vec()),
-            &labels(&["tool"]),
-        ))
+        let options = HistogramOpts::new(name, help).buckets(buckets.to_vec());
+        self.register(HistogramVec::new(options, &labels(&["tool"])))
     }
 
-    pub(super) fn register<M: Collector + Clone + 'static>(
-        &self,
-        metric: prometheus::Result<M>,
-    ) -> M {
+    /// Makes a field that is no metric.
+    #[expect(clippy::unused_self, reason = "`metrics!` makes every field with a method")]
+    pub(super) fn empty<T: Default>(&self) -> T {
+        T::default()
+    }
+
+    pub(super) fn register<M: Collector + Clone + 'static>(&self, metric: Result<M>) -> M {
         let metric = metric.expect("the metric's names are valid");
         self.0.register(Box::new(metric.clone())).expect("the metric's name is unique");
         metric

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, TextEncoder};
 use weir_session::Action;
 
-use self::family::{Families, gauge_value};
+use self::family::{Families, gauge_value, metrics};
 use self::results::ResultMetrics;
 use self::sessions::SessionMetrics;
 use super::Sink;
@@ -18,21 +18,25 @@ use crate::receipt::{PolicyIdentity, Receipt, Scope};
 const SUCCESS: &str = "success";
 const FAILURE: &str = "failure";
 
+metrics!(ProcessMetrics {
+    cost: CounterVec = counter("weir_cost_usd_total", "What priced work cost", &["model", "tool", "source"]);
+    tasks: IntCounterVec = counter("weir_tasks_total", "Tasks whose outcome was reported", &["outcome"]);
+    refusals: IntCounterVec = counter("weir_refusals_total", "Requests that Weir turned away", &["code"]);
+    reloads: IntCounterVec = counter("weir_policy_reloads_total", "Reloads of the config and the policy", &["outcome"]);
+    policy: IntGaugeVec = gauge("weir_policy_info", "The policy in force", &["name", "version"]);
+    exemptions: IntGaugeVec = gauge("weir_exemptions_active", "Exemptions that have not lapsed", &[]);
+    store_bytes: IntGauge = register(IntGauge::new("weir_store_bytes", "The size of all stored results"));
+    store_up: IntGauge = register(IntGauge::new("weir_store_up", "Whether the store works"));
+    dropped: IntCounter = register(IntCounter::new("weir_receipts_dropped_total", "Receipts that could not be written"));
+});
+
 /// Every series of a process, under whichever digest and mode.
 #[derive(Debug)]
 pub(crate) struct Metrics {
     families: Families,
     results: ResultMetrics,
     sessions: SessionMetrics,
-    cost: CounterVec,
-    tasks: IntCounterVec,
-    refusals: IntCounterVec,
-    reloads: IntCounterVec,
-    policy: IntGaugeVec,
-    exemptions: IntGaugeVec,
-    store_bytes: IntGauge,
-    store_up: IntGauge,
-    dropped: IntCounter,
+    process: ProcessMetrics,
     /// The digest and the mode at the last scrape.
     scraped_under: Mutex<[String; 2]>,
 }
@@ -48,55 +52,22 @@ pub struct Gauges {
 
 impl Metrics {
     pub(crate) fn new() -> Self {
-        const OUTCOME: &[&str] = &["outcome"];
         let families = Families::default();
         Self {
             results: ResultMetrics::new(&families),
             sessions: SessionMetrics::new(&families),
-            cost: families.float_counter(
-                "weir_cost_usd_total",
-                "What priced work cost",
-                &["model", "tool", "source"],
-            ),
-            tasks: families.counter(
-                "weir_tasks_total",
-                "Tasks whose outcome was reported",
-                OUTCOME,
-            ),
-            refusals: families.counter(
-                "weir_refusals_total",
-                "Requests that Weir turned away",
-                &["code"],
-            ),
-            reloads: families.counter(
-                "weir_policy_reloads_total",
-                "Reloads of the config and the policy",
-                OUTCOME,
-            ),
-            policy: families.gauge("weir_policy_info", "The policy in force", &["name", "version"]),
-            exemptions: families.gauge(
-                "weir_exemptions_active",
-                "Exemptions that have not lapsed",
-                &[],
-            ),
-            store_bytes: families
-                .register(IntGauge::new("weir_store_bytes", "The size of all stored results")),
-            store_up: families.register(IntGauge::new("weir_store_up", "Whether the store works")),
-            dropped: families.register(IntCounter::new(
-                "weir_receipts_dropped_total",
-                "Receipts that could not be written",
-            )),
+            process: ProcessMetrics::new(&families),
             families,
             scraped_under: Mutex::default(),
         }
     }
 
     pub(crate) fn dropped_receipts(&self) -> IntCounter {
-        self.dropped.clone()
+        self.process.dropped.clone()
     }
 
     pub(crate) fn count_refusal(&self, scope: &Scope, code: &str) {
-        counter(&self.refusals, scope, code).inc();
+        counter(&self.process.refusals, scope, code).inc();
     }
 
     pub(crate) fn count_uninspected(&self, scope: &Scope, route: &str) {
@@ -109,27 +80,27 @@ impl Metrics {
         let mut scraped_under = self.scraped_under.lock();
         if *scraped_under != [digest, mode] {
             *scraped_under = [digest, mode].map(str::to_owned);
-            self.policy.reset();
-            self.exemptions.reset();
+            self.process.policy.reset();
+            self.process.exemptions.reset();
             self.sessions.reset_gauges();
         }
         // Prometheus sees no increase in a series that first appears at one, and these events are rare.
         for (family, outcomes) in [
-            (&self.tasks, [SUCCESS, FAILURE]),
-            (&self.reloads, [PolicyEvent::LOADED, PolicyEvent::REFUSED]),
+            (&self.process.tasks, [SUCCESS, FAILURE]),
+            (&self.process.reloads, [PolicyEvent::LOADED, PolicyEvent::REFUSED]),
         ] {
             for outcome in outcomes {
                 counter(family, scope, outcome);
             }
         }
         let PolicyIdentity { name, version, .. } = &scope.policy;
-        self.policy.with_label_values(&[digest, mode, name, version]).set(1);
+        self.process.policy.with_label_values(&[digest, mode, name, version]).set(1);
         let exemptions = gauge_value(gauges.active_exemptions);
-        self.exemptions.with_label_values(&[digest, mode]).set(exemptions);
+        self.process.exemptions.with_label_values(&[digest, mode]).set(exemptions);
         self.sessions.set_gauges([digest, mode], gauges);
-        self.store_up.set(gauges.store_bytes.is_some().into());
+        self.process.store_up.set(gauges.store_bytes.is_some().into());
         if let Some(bytes) = gauges.store_bytes {
-            self.store_bytes.set(gauge_value(bytes));
+            self.process.store_bytes.set(gauge_value(bytes));
         }
         TextEncoder::new().encode_to_string(&self.families.0.gather()).unwrap_or_default()
     }
@@ -140,7 +111,7 @@ impl Sink for Metrics {
         let Self { results, sessions, .. } = self;
         let labels @ [digest, mode] = scope.labels();
         let add_cost = |model, tool, source, usd| {
-            self.cost.with_label_values(&[digest, mode, model, tool, source]).inc_by(usd);
+            self.process.cost.with_label_values(&[digest, mode, model, tool, source]).inc_by(usd);
         };
         match event {
             Event::Start | Event::Level(_) | Event::Mode(_) => {}
@@ -164,9 +135,10 @@ impl Sink for Metrics {
                 }
             }
             Event::Outcome(event) => {
-                counter(&self.tasks, scope, if event.success { SUCCESS } else { FAILURE }).inc();
+                counter(&self.process.tasks, scope, if event.success { SUCCESS } else { FAILURE })
+                    .inc();
             }
-            Event::Policy(event) => counter(&self.reloads, scope, event.outcome).inc(),
+            Event::Policy(event) => counter(&self.process.reloads, scope, event.outcome).inc(),
         }
     }
 }

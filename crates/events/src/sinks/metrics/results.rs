@@ -8,7 +8,7 @@ use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, I
 use rustc_hash::FxHashMap;
 use weir_policy::Digest;
 
-use super::family::{Families, LabelSet, gauge_value};
+use super::family::{Families, LabelSet, gauge_value, metrics};
 use crate::decision::Decision;
 use crate::event::{Amount, ContinuationEvent, ResultEvent, Seam};
 use crate::receipt::Scope;
@@ -17,30 +17,41 @@ const UPSTREAM_BUCKETS: &[f64] =
     &[0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0, 120.0];
 const OVERHEAD_BUCKETS: &[f64] = &[0.000_025, 0.000_1, 0.000_5, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5];
 
-#[derive(Debug)]
-pub(super) struct ResultMetrics {
-    tools: LabelSet,
-    /// Finding a series by its labels costs more than counting in it, so each is found once.
-    handles: RwLock<FxHashMap<(Digest, &'static str), HandlesByTool>>,
-    decisions: IntCounterVec,
-    requested: Amounts,
-    effective: Amounts,
-    delivered: Amounts,
-    cap_bytes: IntGaugeVec,
-    cap_items: IntGaugeVec,
-    continuations: IntCounterVec,
-    continuation_bytes: IntCounterVec,
-    uninspected: IntCounterVec,
-    upstream_seconds: HistogramVec,
-    overhead_seconds: HistogramVec,
+const TOOL: &[&str] = &["tool"];
+const OUTCOME: &[&str] = &["tool", "outcome"];
+
+metrics!(ResultMetrics {
+    tools: LabelSet = empty();
+    handles: RwLock<FxHashMap<(Digest, &'static str), HandlesByTool>> = empty();
+    decisions: IntCounterVec = counter("weir_results_total", "Results, by what enforce does or would do", &["tool", "decision"]);
+    requested: Amounts = amounts("requested", "tools returned");
+    effective: Amounts = amounts("effective", "enforce delivers or would deliver");
+    delivered: Amounts = amounts("delivered", "went out in place of results");
+    cap_bytes: IntGaugeVec = gauge("weir_cap_bytes", "The byte cap on the latest result", TOOL);
+    cap_items: IntGaugeVec = gauge("weir_cap_items", "The item cap on the latest result", TOOL);
+    continuations: IntCounterVec = counter("weir_continuations_total", "Requests for later pages", OUTCOME);
+    continuation_bytes: IntCounterVec = counter("weir_continuation_bytes_total", "Bytes of later pages", OUTCOME);
+    uninspected: IntCounterVec = counter("weir_uninspected_total", "Exchanges that went unmeasured", TOOL);
+    upstream_seconds: HistogramVec = histogram("weir_upstream_seconds", "The wait for a whole result", UPSTREAM_BUCKETS);
+    overhead_seconds: HistogramVec = histogram("weir_overhead_seconds", "The time to judge, cut and store a result", OVERHEAD_BUCKETS);
+});
+
+/// A counter of bytes, and a counter of items.
+type Amounts = [IntCounterVec; 2];
+
+impl Families {
+    fn amounts(&self, stage: &str, what: &str) -> Amounts {
+        [("bytes", "Bytes"), ("items", "Items")].map(|(unit, noun)| {
+            self.counter(
+                &format!("weir_{stage}_{unit}_total"),
+                &format!("{noun} that {what}"),
+                TOOL,
+            )
+        })
+    }
 }
 
-#[derive(Debug)]
-struct Amounts {
-    bytes: IntCounterVec,
-    items: IntCounterVec,
-}
-
+/// Finding a series by its labels costs more than counting in it, so each is found once.
 type HandlesByTool = FxHashMap<String, ToolHandles>;
 
 /// The series of one tool under one digest and mode.
@@ -64,62 +75,6 @@ fn series<'a, B: MetricVecBuilder>(
 }
 
 impl ResultMetrics {
-    pub(super) fn new(families: &Families) -> Self {
-        const TOOL: &[&str] = &["tool"];
-        const OUTCOME: &[&str] = &["tool", "outcome"];
-        let amounts = |stage: &str, what: &str| Amounts {
-            bytes: families.counter(
-                &format!("weir_{stage}_bytes_total"),
-                &format!("Bytes that {what}"),
-                TOOL,
-            ),
-            items: families.counter(
-                &format!("weir_{stage}_items_total"),
-                &format!("Items that {what}"),
-                TOOL,
-            ),
-        };
-        Self {
-            tools: LabelSet::default(),
-            handles: RwLock::default(),
-            decisions: families.counter(
-                "weir_results_total",
-                "Results, by what enforce does or would do",
-                &["tool", "decision"],
-            ),
-            requested: amounts("requested", "tools returned"),
-            effective: amounts("effective", "enforce delivers or would deliver"),
-            delivered: amounts("delivered", "went out in place of results"),
-            cap_bytes: families.gauge("weir_cap_bytes", "The byte cap on the latest result", TOOL),
-            cap_items: families.gauge("weir_cap_items", "The item cap on the latest result", TOOL),
-            continuations: families.counter(
-                "weir_continuations_total",
-                "Requests for later pages",
-                OUTCOME,
-            ),
-            continuation_bytes: families.counter(
-                "weir_continuation_bytes_total",
-                "Bytes of later pages",
-                OUTCOME,
-            ),
-            uninspected: families.counter(
-                "weir_uninspected_total",
-                "Exchanges that went unmeasured",
-                TOOL,
-            ),
-            upstream_seconds: families.histogram(
-                "weir_upstream_seconds",
-                "The wait for a whole result",
-                UPSTREAM_BUCKETS,
-            ),
-            overhead_seconds: families.histogram(
-                "weir_overhead_seconds",
-                "The time to judge, cut and store a result",
-                OVERHEAD_BUCKETS,
-            ),
-        }
-    }
-
     pub(super) fn label<'a>(&self, tool: &'a str) -> &'a str {
         self.tools.label(tool)
     }
@@ -146,8 +101,8 @@ impl ResultMetrics {
         ];
         for ((family, amount), [bytes, items]) in stages.into_iter().zip(&handles.amounts) {
             let Some(amount) = amount else { continue };
-            series(bytes, &family.bytes, &labels).inc_by(amount.bytes);
-            series(items, &family.items, &labels).inc_by(amount.items.unwrap_or(0));
+            series(bytes, &family[0], &labels).inc_by(amount.bytes);
+            series(items, &family[1], &labels).inc_by(amount.items.unwrap_or(0));
         }
         if let Some(Amount { bytes, items: Some(items), .. }) = outcome.cap {
             series(&handles.cap_bytes, &self.cap_bytes, &labels).set(gauge_value(bytes));

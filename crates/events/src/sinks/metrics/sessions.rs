@@ -5,41 +5,18 @@ use weir_session::{Action, AgentState, Level};
 use weir_wire::provider::Usage;
 
 use super::Gauges;
-use super::family::{Families, LabelSet, gauge_value};
+use super::family::{Families, LabelSet, gauge_value, metrics};
 use crate::event::UsageEvent;
 
-#[derive(Debug)]
-pub(super) struct SessionMetrics {
-    models: LabelSet,
-    tokens: IntCounterVec,
-    levels: IntGaugeVec,
-    agents: IntGaugeVec,
-    actions: IntCounterVec,
-}
+metrics!(SessionMetrics {
+    models: LabelSet = empty();
+    agents: IntGaugeVec = gauge("weir_subagents", "Sub-agents of live sessions", &["state"]);
+    actions: IntCounterVec = counter("weir_agent_events_total", "What session rules did, or would do", &["action"]);
+    tokens: IntCounterVec = counter("weir_provider_tokens_total", "Tokens that providers reported", &["model", "kind"]);
+    levels: IntGaugeVec = gauge("weir_sessions", "Live sessions, by their main agent's level", &["level"]);
+});
 
 impl SessionMetrics {
-    pub(super) fn new(families: &Families) -> Self {
-        Self {
-            models: LabelSet::default(),
-            agents: families.gauge("weir_subagents", "Sub-agents of live sessions", &["state"]),
-            actions: families.counter(
-                "weir_agent_events_total",
-                "What session rules did, or would do",
-                &["action"],
-            ),
-            tokens: families.counter(
-                "weir_provider_tokens_total",
-                "Tokens that providers reported",
-                &["model", "kind"],
-            ),
-            levels: families.gauge(
-                "weir_sessions",
-                "Live sessions, by their main agent's level",
-                &["level"],
-            ),
-        }
-    }
-
     pub(super) fn usage(&self, [digest, mode]: [&str; 2], event: &UsageEvent) {
         let Some(Usage { input, cache_read, cache_write, output }) = event.reported else { return };
         let model = self.label(event.model.as_deref());
@@ -75,11 +52,8 @@ impl SessionMetrics {
                 gauge.with_label_values(&[digest, mode, name]).set(gauge_value(count));
             }
         };
-        set(&self.levels, &Level::ALL.map(Level::as_str), gauges.sessions_by_level.as_deref());
-        set(
-            &self.agents,
-            &AgentState::ALL.map(AgentState::as_str),
-            gauges.agents_by_state.as_deref(),
-        );
+        let Gauges { sessions_by_level, agents_by_state, .. } = gauges;
+        set(&self.levels, &Level::ALL.map(Level::as_str), sessions_by_level.as_deref());
+        set(&self.agents, &AgentState::ALL.map(AgentState::as_str), agents_by_state.as_deref());
     }
 }

@@ -5,15 +5,13 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::header::CONTENT_LENGTH;
-use http::response::Parts;
 use tokio::time::{Instant, timeout_at};
-use weir_gate::{Packaging, ResultMeta};
-use weir_pipeline::{CallGuard, ResultBuffer};
+use weir_pipeline::{CallGuard, Packaging, ResultBuffer, ResultMeta};
 use weir_transport::TransportError;
 use weir_transport::body::{BodyReader, BodySender, Codings};
 use weir_wire::sse::{self, Piece, Splitter};
 
-use super::{Decided, fail};
+use super::{Arriving, Decided};
 use crate::app::App;
 use crate::problem::reason;
 use crate::{Response, response};
@@ -21,17 +19,8 @@ use crate::{Response, response};
 const NOTICE_EVENT: &str = "weir";
 
 /// `room` is how much may go out before the result is decided.
-pub(super) async fn deliver(
-    app: &App,
-    mut head: Parts,
-    reader: BodyReader,
-    guard: CallGuard,
-    meta: ResultMeta,
-    room: usize,
-) -> Decided {
-    let Some(codings) = Codings::of(&head.headers) else {
-        return fail(guard, TransportError::Undecodable).await;
-    };
+pub(super) fn deliver(app: &App, result: Arriving, codings: Codings, room: usize) -> Decided {
+    let Arriving { mut head, reader, guard, meta } = result;
     response::strip_original_headers(&mut head.headers);
     head.headers.remove(CONTENT_LENGTH);
 

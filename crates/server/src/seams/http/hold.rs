@@ -4,35 +4,25 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
-use http::response::Parts;
 use http_body_util::{BodyExt, Full};
-use weir_gate::ResultMeta;
 use weir_pipeline::{CallGuard, ResultBuffer};
 use weir_transport::TransportError;
 use weir_transport::body::{BodyReader, Chunks, Codings};
 
-use super::{Decided, fail};
+use super::{Arriving, Decided, fail};
 use crate::app::App;
 use crate::body::{BodyBuffer, Buffered};
 use crate::{Response, headers, response};
 
-pub(super) async fn deliver(
-    app: &App,
-    mut head: Parts,
-    reader: BodyReader,
-    guard: CallGuard,
-    meta: ResultMeta,
-) -> Decided {
-    let Some(codings) = Codings::of(&head.headers) else {
-        return fail(guard, TransportError::Undecodable).await;
-    };
+pub(super) async fn deliver(app: &App, result: Arriving, codings: &Codings) -> Decided {
+    let Arriving { mut head, reader, guard, meta } = result;
     let mut reader = reader.ending_within(app.limits.body_timeout);
     let mut buffer = guard.buffer();
     buffer.reserve(headers::content_length(&head.headers).unwrap_or(0));
     let taken = if codings.is_identity() {
         receive(&mut reader, buffer).await.map(|buffer| (buffer, None))
     } else {
-        Box::pin(receive_encoded(CopyingReader::new(app, &guard, &mut reader), &codings, buffer))
+        Box::pin(receive_encoded(CopyingReader::new(app, &guard, &mut reader), codings, buffer))
             .await
     };
     let (buffer, copy) = match taken {

@@ -6,12 +6,10 @@ mod observe;
 mod prepare;
 mod redirect;
 
+use http::response::Parts;
 use http::{Method, StatusCode};
-use weir_cut::ContinueVia;
-use weir_events::{Decision, Reason, Seam};
-use weir_gate::ResultMeta;
-use weir_pipeline::CallGuard;
-use weir_transport::body::BodyReader;
+use weir_pipeline::{CallGuard, ContinueVia, Decision, Reason, ResultMeta, Seam};
+use weir_transport::body::{BodyReader, Codings};
 use weir_transport::{TransportError, path};
 
 use self::redirect::RedirectFollower;
@@ -24,6 +22,14 @@ use crate::{Request, Response, headers};
 
 /// A response, and the decision on it if that is known by the time it starts.
 type Decided = (Response, Option<Decision>);
+
+/// An upstream's response whose body has yet to be read.
+struct Arriving {
+    head: Parts,
+    reader: BodyReader,
+    guard: CallGuard,
+    meta: ResultMeta,
+}
 
 pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, rest, requester, .. } = routed;
@@ -87,12 +93,14 @@ async fn exchange(
         detached: upstream.route.notice == NoticeLocation::Header,
         ..ResultMeta::new(ContinueVia::Http(String::new()))
     };
-    if !alters_traffic {
-        return Box::pin(observe::deliver(app, head, reader, guard, meta)).await;
-    }
-    match headers::is_event_stream(&head.headers).then(|| guard.stream_room()).flatten() {
-        Some(room) => Box::pin(events::deliver(app, head, reader, guard, meta, room)).await,
-        None => hold::deliver(app, head, reader, guard, meta).await,
+    let room = headers::is_event_stream(&head.headers).then(|| guard.stream_room()).flatten();
+    let codings = Codings::of(&head.headers);
+    let result = Arriving { head, reader, guard, meta };
+    match (codings, room) {
+        (codings, _) if !alters_traffic => Box::pin(observe::deliver(app, result, codings)).await,
+        (None, _) => fail(result.guard, TransportError::Undecodable).await,
+        (Some(codings), Some(room)) => events::deliver(app, result, codings, room),
+        (Some(codings), None) => hold::deliver(app, result, &codings).await,
     }
 }
 

@@ -4,15 +4,12 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use http::response::Parts;
 use tokio::sync::oneshot;
-use weir_events::Decision;
-use weir_gate::ResultMeta;
-use weir_pipeline::{CallGuard, ResultBuffer};
+use weir_pipeline::{CallGuard, Decision, ResultBuffer, ResultMeta};
 use weir_transport::TransportError;
 use weir_transport::body::{BodyReader, BodySender, Chunks, Codings};
 
-use super::Decided;
+use super::{Arriving, Decided};
 use crate::app::App;
 use crate::problem::reason;
 use crate::{Response, headers};
@@ -23,17 +20,12 @@ const FORECAST_TIMEOUT: Duration = Duration::from_millis(50);
 /// Enough of a result to tell text from media.
 const SNIFF_BYTES: usize = 8 * 1024;
 
-pub(super) async fn deliver(
-    app: &App,
-    head: Parts,
-    reader: BodyReader,
-    guard: CallGuard,
-    meta: ResultMeta,
-) -> Decided {
+pub(super) async fn deliver(app: &App, result: Arriving, codings: Option<Codings>) -> Decided {
+    let Arriving { head, reader, guard, meta } = result;
     let (sender, body) = BodySender::new();
     let (waiter, decided) = oneshot::channel();
     let length = headers::content_length(&head.headers);
-    let codings = Codings::of(&head.headers);
+
     let size = length.filter(|_| codings.as_ref().is_some_and(Codings::is_identity));
     let mut forecast = Forecast { waiter: Some(waiter), start: Vec::new(), size };
     forecast.update(&guard, &[], 0);

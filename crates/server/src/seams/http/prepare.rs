@@ -2,9 +2,7 @@
 
 use bytes::Bytes;
 use http::Uri;
-use weir_events::{Decision, Reason};
-use weir_gate::SessionError;
-use weir_pipeline::CallGuard;
+use weir_pipeline::{CallGuard, Decision, Reason, SessionError};
 use weir_transport::TransportError;
 use weir_wire::Arguments;
 

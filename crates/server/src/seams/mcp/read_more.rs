@@ -1,10 +1,7 @@
 //! Answers a call of Weir's `read_more` tool.
 
 use http::HeaderMap;
-use weir_cut::ContinueVia;
-use weir_events::Seam;
-use weir_gate::{Blocking, ReadRequest, Reader};
-use weir_pipeline::Pipeline;
+use weir_pipeline::{Blocking, ContinueVia, Pipeline, ReadRequest, Reader, Seam};
 use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
 
 use crate::requester::Requester;

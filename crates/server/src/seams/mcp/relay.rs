@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use hashlink::LruCache;
 use parking_lot::Mutex;
-use weir_events::{Reason, Seam};
-use weir_gate::{Admission, Blocking, Call};
-use weir_pipeline::{Behavior, CallGuard, Pipeline};
+use weir_pipeline::{Admission, Behavior, Blocking, Call, CallGuard, Pipeline, Reason, Seam};
 use weir_wire::mcp::{Id, IdScanner, RpcError, TOOLS_CHANGED};
 
 use super::server_state::ServerState;
@@ -77,9 +75,7 @@ pub(super) struct EndedRequests {
 impl EndedRequests {
     /// Writes the receipts, and returns the replies to send to the client.
     pub(super) async fn close(self) -> Vec<String> {
-        for guard in self.guards {
-            guard.close(self.reason).await;
-        }
+        CallGuard::close_all(self.guards, self.reason).await;
         self.replies
     }
 

@@ -1,10 +1,10 @@
 //! What a relay does with a message from the server.
 
-use weir_cut::{ContinueVia, Format};
-use weir_events::{Decision, Reason, ReceiptId};
-use weir_gate::{Blocking, Packaging, ResultMeta};
+use weir_cut::Format;
 use weir_json::{Span, splice};
-use weir_pipeline::{CallGuard, Verdict};
+use weir_pipeline::{
+    Blocking, CallGuard, ContinueVia, Decision, Packaging, Reason, ReceiptId, ResultMeta, Verdict,
+};
 use weir_wire::mcp::{self, McpResult, Message, Mirrors, Rewrite, RpcError, messages};
 
 use super::relay::{PendingRequest, Relay, RequestKind};

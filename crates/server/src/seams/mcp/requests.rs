@@ -1,10 +1,8 @@
 //! What a relay does with a message from the client.
 
 use http::HeaderMap;
-use weir_events::Seam;
-use weir_gate::Blocking;
 use weir_json::{Span, splice};
-use weir_pipeline::CallGuard;
+use weir_pipeline::{Blocking, CallGuard, Seam};
 use weir_session::Refusal;
 use weir_wire::Arguments;
 use weir_wire::mcp::{

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hashlink::LruCache;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use weir_gate::Admission;
 use weir_json::Span;
+use weir_pipeline::Admission;
 use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
 
 /// The most tools, and the most unfinished calls, that are remembered. Forgetting one loosens no cap.

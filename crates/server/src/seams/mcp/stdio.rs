@@ -8,10 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use weir_events::Reason;
-use weir_gate::Blocking;
 use weir_json::Document;
-use weir_pipeline::Pipeline;
+use weir_pipeline::{Blocking, Pipeline, Reason};
 use weir_wire::mcp::{Id, IdScanner, RpcError};
 
 use super::lines::{Line, Lines};

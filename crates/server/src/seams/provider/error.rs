@@ -1,7 +1,7 @@
 //! Weir's own errors on a provider route, in the shape that the provider's clients understand.
 
 use http::{HeaderValue, StatusCode};
-use weir_gate::SessionError;
+use weir_pipeline::SessionError;
 use weir_session::Refusal;
 use weir_transport::TransportError;
 use weir_wire::provider::Dialect;

@@ -1,9 +1,7 @@
 //! Works out which session and agent a request to a model is from.
 
 use http::{HeaderMap, HeaderName};
-use weir_cut::ContinueVia;
-use weir_gate::{Blocking, ModelCall};
-use weir_pipeline::Pipeline;
+use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline};
 use weir_session::{AgentRef, MAIN_AGENT};
 use weir_wire::provider::{Endpoint, Origin, Purpose, Request};
 

@@ -9,7 +9,7 @@ mod prepare;
 use axum::body::Body;
 use http::header::ACCEPT_ENCODING;
 use http_body_util::BodyExt;
-use weir_cut::ContinueVia;
+use weir_pipeline::ContinueVia;
 use weir_transport::listener::DISCARD_TIMEOUT;
 use weir_transport::path;
 use weir_wire::provider::{Endpoint, Purpose};

@@ -3,11 +3,8 @@
 use std::cell::LazyCell;
 
 use bytes::Bytes;
-use weir_cut::ContinueVia;
-use weir_events::Seam;
-use weir_gate::{Blocking, Call, ModelCall};
 use weir_json::{Document, splice};
-use weir_pipeline::Pipeline;
+use weir_pipeline::{Blocking, Call, ContinueVia, ModelCall, Pipeline, Seam};
 use weir_session::Level;
 use weir_transport::TransportError;
 use weir_wire::provider::{OutputLimit, Overrides, Purpose, Request};

@@ -21,7 +21,6 @@ const MAX_SESSIONS: usize = 4096;
 /// A caller, and a name that is unique for that caller.
 type Key = (Option<String>, String);
 
-/// Every conversation on one route.
 #[derive(Debug)]
 pub(crate) struct Conversations {
     server: Arc<ServerState>,

@@ -11,8 +11,8 @@ use axum::body::Body;
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::response::Parts;
 use http::{Method, StatusCode};
-use weir_events::Reason;
 use weir_json::{Document, splice};
+use weir_pipeline::Reason;
 use weir_transport::TransportError;
 use weir_wire::mcp::{self, Id};
 

@@ -6,10 +6,8 @@ use axum::body::Body;
 use bytes::Bytes;
 use http::StatusCode;
 use http::response::Parts;
-use weir_cut::ContinueVia;
-use weir_events::Reason;
-use weir_gate::{Blocking, ResultMeta};
 use weir_json::{Document, splice};
+use weir_pipeline::{Blocking, CallGuard, ContinueVia, Reason, ResultMeta};
 use weir_wire::mcp::{self, Id};
 
 use super::Exchange;
@@ -126,9 +124,7 @@ async fn relay_plain(
     let mut guards: Vec<_> = answered.filter_map(|id| relay.take(id)?.guard).collect();
     let may_be_over_cap = decoded.len() as u64 > weir_policy::MIN_CAP_BYTES;
     let owner = guards.pop_if(|_| may_be_over_cap);
-    for guard in guards {
-        guard.close(Reason::NoReply).await;
-    }
+    CallGuard::close_all(guards, Reason::NoReply).await;
     let guard = match owner {
         Some(guard) => guard,
         None if may_be_over_cap => relay.pipeline().admit(relay.unknown_call()).await,

@@ -27,7 +27,7 @@ const MANY: usize = 8;
 const HANDWRITTEN: usize = 2048;
 
 /// Whether `text` is a log or a command's output, as opposed to source code, a diff, prose or a table.
-pub(super) fn is_log(text: Text<'_>) -> bool {
+pub(crate) fn is_log(text: Text<'_>) -> bool {
     let sample = Sample::of(text);
     let count = |signal| sample.signals.iter().filter(|&&other| other == signal).count();
     let (lines, failures) = (sample.signals.len(), count(Signal::Failure));
