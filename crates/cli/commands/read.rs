@@ -41,7 +41,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
     let Args { token, search, lines, items, select, fields, count_by, remote, common } = args;
-    let query = Query { search, lines, items, select, fields, count_by };
+    let query = Query { search, lines, items, select, fields, count_by, ..Query::default() };
     let page = if remote.has_url() {
         let path =
             format!("continue/{}?{}", segment(token.trim()), serde_urlencoded::to_string(query)?);

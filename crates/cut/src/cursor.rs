@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use weir_json::Position;
 
 use crate::layout::Part;
+use crate::request::Query;
 
 /// A place in a result or in the answer to a query. A cursor is stored as JSON, and a token
 /// is a hash of that JSON, so the names and the order of the fields must stay.
@@ -32,6 +33,8 @@ pub(crate) enum Paging {
     Items(Selection),
     /// The counts of a field's values among the items that a query picks, starting `from` there.
     Counts { selection: Selection, from: Position, field: String },
+    /// The rows that a query computes from the part, which each page computes again.
+    Derived(Box<Query>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

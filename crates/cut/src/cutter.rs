@@ -3,10 +3,12 @@
 use weir_policy::{Cap, ViewName};
 
 use crate::cursor::{Cursor, Paging};
+use crate::hints::{Hints, Keywords};
 use crate::layout::{Layout, Shape};
 use crate::page::Draft;
 use crate::pager::Pager;
-use crate::query::{self, Answer, BadQuery, Query};
+use crate::query::{self, Answer};
+use crate::request::{BadQuery, Query};
 
 /// Cuts pages of one size from one result.
 #[derive(Clone, Copy, Debug)]
@@ -15,17 +17,25 @@ pub struct Cutter<'a>(Pager<'a>);
 impl<'a> Cutter<'a> {
     /// `layout` must be the survey of this very `source`.
     pub fn new(source: &'a [u8], layout: &'a Layout, cap: Cap) -> Self {
-        Self(Pager { source, layout, cap })
+        Self(Pager { source, layout, cap, keywords: Keywords::none() })
     }
 
     /// The page that stands in for the result.
     pub fn first(&self, view: ViewName) -> Draft {
         let Layout { main, root, .. } = self.0.layout;
+        if view == ViewName::Overview && main.shape != Shape::Text {
+            return self.0.json_overview(*root, "", main);
+        }
         match *root {
             Some(root) if !main.is(root) => self.0.document_page(root, "", main, view),
             _ if main.shape == Shape::Text => self.0.first_text_page(view),
             _ => self.0.entries_page(&Cursor::at_start(main), view),
         }
+    }
+
+    /// The first page in the view `overview`, aimed by `hints`.
+    pub fn overview(&self, hints: &Hints) -> Draft {
+        Cutter(Pager { keywords: &Keywords::new(hints), ..self.0 }).first(ViewName::Overview)
     }
 
     /// A notice alone, for a text whose first `sent` bytes have gone out already.
@@ -40,6 +50,7 @@ impl<'a> Cutter<'a> {
             Paging::Entries => self.0.entries_page(cursor, ViewName::Auto),
             Paging::Matches(search) => query::matches_page(self.0, cursor, search),
             Paging::Items(selection) => query::items_page(self.0, cursor, selection),
+            Paging::Derived(query) => query::derived_page(self.0, cursor, query),
             // Only a damaged store can hold a cursor whose counts cannot be made again.
             Paging::Counts { .. } => query::counts_page(self.0, cursor)
                 .unwrap_or_else(|| self.resume(&Cursor::new(&cursor.part, cursor.part.end()))),

@@ -9,19 +9,21 @@
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 //!
-//! Each module uses only those before it: `content`, `text`, `layout`, `cursor`, `notice`, `page`,
+//! Each module uses only those before it: `content`, `text`, `hints`,  `layout`, `request`, `cursor`, `notice`, `page`,
 //! `log`,  `views`, `shorten`, `pager`, `query`, `cutter`.
 
 mod content;
 mod cursor;
 mod cutter;
 
+mod hints;
 mod layout;
 mod log;
 mod notice;
 mod page;
 mod pager;
 mod query;
+mod request;
 mod shorten;
 mod text;
 mod views;
@@ -29,7 +31,8 @@ mod views;
 pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::Cutter;
+pub use hints::Hints;
 pub use layout::{Layout, LayoutOptions};
 pub use notice::{ContinueVia, NoticeOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
-pub use query::{BadQuery, Query};
+pub use request::{BadQuery, Query};

@@ -102,6 +102,8 @@ keywords! {
         Tail = "tail",
         /// The lines that explain the outcome.
         Evidence = "evidence",
+        /// The best page for a model: what the kind of result and the hints call for.
+        Overview = "overview",
     }
 }
 

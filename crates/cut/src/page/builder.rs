@@ -2,6 +2,7 @@
 //! an exact account of the room that they take.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use weir_json::escape::escaped_len;
 
@@ -10,6 +11,10 @@ use crate::text::Width;
 pub(crate) struct PageBuilder {
     /// By their numbers, which count from 1 up to `total`.
     lines: BTreeMap<usize, String>,
+    /// Lines of Weir's own, by the number of the line that they go above.
+    notes: BTreeMap<usize, Vec<String>>,
+    /// By the first and the last line of the gap that each describes.
+    labels: BTreeMap<(usize, usize), String>,
     total: usize,
     room: usize,
     width: Width,
@@ -19,7 +24,8 @@ pub(crate) struct PageBuilder {
 
 impl PageBuilder {
     pub(crate) fn new(total: usize, room: usize, width: Width) -> Self {
-        let mut page = Self { lines: BTreeMap::new(), total, room, width, used: 0 };
+        let (lines, notes, labels) = Default::default();
+        let mut page = Self { lines, notes, labels, total, room, width, used: 0 };
         page.used = page.gap_cost(0, total + 1);
         page
     }
@@ -62,14 +68,62 @@ impl PageBuilder {
         self.lines.len()
     }
 
+    /// Writes `note` above the line `number`, or above the gap that hides it, if it fits.
+    pub(crate) fn put_note(&mut self, number: usize, note: String) -> bool {
+        let fits = self.spend(self.cost(&note));
+        self.notes.entry(number.clamp(1, self.total + 1)).or_default().extend(fits.then_some(note));
+        fits
+    }
+
+    /// Adds `label` to the marker of `gap`, if it fits.
+    pub(crate) fn label(&mut self, gap: RangeInclusive<usize>, label: String) -> bool {
+        let fits = self.spend(self.cost(&label) + 1);
+        self.labels.extend(fits.then_some((gap.into_inner(), label)));
+        fits
+    }
+
+    /// Counts up to `bytes` as used until they are [given back](Self::give_back), and says how many.
+    pub(crate) fn set_aside(&mut self, bytes: usize) -> usize {
+        let bytes = bytes.min(self.left());
+        self.used += bytes;
+        bytes
+    }
+
+    pub(crate) fn give_back(&mut self, bytes: usize) {
+        self.used -= bytes;
+    }
+
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
+        let shown = || self.lines.keys().copied();
+        let bounds = [0].into_iter().chain(shown()).zip(shown().chain([self.total + 1]));
+        bounds.map(|(before, after)| before + 1..=after - 1).filter(|gap| !gap.is_empty())
+    }
+
+    fn spend(&mut self, bytes: usize) -> bool {
+        let fits = self.used + bytes <= self.room;
+        self.used += if fits { bytes } else { 0 };
+        fits
+    }
+
     pub(crate) fn finish(self) -> String {
         let (mut rows, mut previous) = (Vec::new(), 0);
-        for (number, line) in self.lines {
-            rows.extend(gap(previous, number));
-            rows.push(line);
+        let mut notes = self.notes.into_iter().peekable();
+        let lines = self.lines.into_iter().map(|(number, line)| (number, Some(line)));
+        for (number, line) in lines.chain([(self.total + 1, None)]) {
+            let marker = gap(previous, number).map(|marker| {
+                match self.labels.get(&(previous + 1, number - 1)) {
+                    Some(label) => format!("{}: {label}]", marker.trim_end_matches(']')),
+                    None => marker,
+                }
+            });
+            for (last, row) in [(number - 1, marker), (number, line)] {
+                while let Some((_, above)) = notes.next_if(|(at, _)| *at <= last) {
+                    rows.extend(above);
+                }
+                rows.extend(row);
+            }
             previous = number;
         }
-        rows.extend(gap(previous, self.total + 1));
         if self.used <= self.room { rows.join("\n") } else { String::new() }
     }
 

@@ -25,7 +25,8 @@ impl<'a> Pager<'a> {
         let tree = Tree::new(self.source, index.as_ref().unwrap_or(&self.layout.index));
         let space = self.json_room(main);
         let fit = |cap| {
-            Shortener { tree, view, only: &[], main: Some((main, cap)) }.fit(root, path, space)
+            Shortener { tree, keywords: self.keywords, view, only: &[], main: Some((main, cap)) }
+                .fit(root, path, space)
         };
         let first_fits_alone = || {
             let first = main.entries(tree, Position::default()).next()?;
@@ -56,7 +57,7 @@ impl<'a> Pager<'a> {
     pub(crate) fn entries_page(self, cursor: &Cursor, view: ViewName) -> Draft {
         let (part, tree) = (&cursor.part, self.tree());
         let separator = if part.shape == Shape::JsonLines { b'\n' } else { b',' };
-        let shortener = Shortener { tree, view, only: &[], main: None };
+        let shortener = Shortener { tree, keywords: self.keywords, view, only: &[], main: None };
         let entries = part.entries(tree, cursor.at);
         let (mut run, progress) = shortener.run(entries, &part.path, self.limits(part, separator));
         if progress.shown < part.total && self.own_cut_room(part).is_some() {
@@ -77,7 +78,13 @@ impl<'a> Pager<'a> {
         let (part, tree) = (&cursor.part, self.tree());
         let shape = if part.has_items() { Shape::Array } else { Shape::Object };
         let only: Vec<_> = fields.iter().map(|name| (name.as_str(), quoted(name))).collect();
-        let shortener = Shortener { tree, view: ViewName::Auto, only: &only, main: None };
+        let shortener = Shortener {
+            tree,
+            keywords: self.keywords,
+            view: ViewName::Auto,
+            only: &only,
+            main: None,
+        };
         let (run, progress) = shortener.run(entries, &part.path, self.limits(part, b','));
         (self.draft(cursor, shape, run, progress, total), progress.shown)
     }

@@ -1,11 +1,13 @@
 //! Turns a part of a result into a draft: the first page in its view, or an exact page after it.
 
 mod json;
+mod json_overview;
 mod text;
 
 use weir_json::Tree;
 use weir_policy::{Cap, MIN_CAP_BYTES};
 
+use crate::hints::Keywords;
 use crate::layout::{Layout, Part, Shape};
 use crate::notice::NoticeParts;
 use crate::page::TEXT_NOTICE_ROOM;
@@ -16,6 +18,7 @@ pub(crate) struct Pager<'a> {
     pub(crate) source: &'a [u8],
     pub(crate) layout: &'a Layout,
     pub(crate) cap: Cap,
+    pub(crate) keywords: &'a Keywords,
 }
 
 impl<'a> Pager<'a> {

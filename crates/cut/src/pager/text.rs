@@ -16,7 +16,8 @@ impl Pager<'_> {
         if part.total <= room {
             return self.text_page(&Cursor::at_start(part), part.end().offset);
         }
-        let input = ViewInput { text: part.as_text(self.source), room, width: Width::Decoded };
+        let (text, keywords) = (part.as_text(self.source), self.keywords);
+        let input = ViewInput { text, room, width: Width::Decoded, keywords };
         let view = views::choose(view, input);
         let excerpt = view.excerpt(input);
         let shown = format!("Showing {}.", view.describe(&excerpt, part));

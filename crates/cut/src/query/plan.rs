@@ -29,6 +29,9 @@ pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
     let selected = query.select.as_deref().map(|path| select(pager, path)).transpose()?;
     let (part, node) = selected.unwrap_or_else(|| (pager.layout.main.clone(), None));
+    if let Some(page) = super::derived::answer(pager, &part, query)? {
+        return Ok(Answer::Page(page));
+    }
     let wants_items = query.items.is_some() || query.fields.is_some() || query.count_by.is_some();
 
     if wants_items && (part.is_text() || query.lines.is_some()) {

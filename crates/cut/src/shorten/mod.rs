@@ -8,6 +8,7 @@ mod object;
 use weir_json::{Entry, Index, Node, Position, Tree, ValueKind, pointer};
 use weir_policy::ViewName;
 
+use crate::hints::Keywords;
 use crate::layout::Part;
 use crate::page::Cut;
 use crate::text::{Text, Width, quoted};
@@ -75,6 +76,7 @@ pub(crate) struct Shortener<'a> {
     pub(crate) only: &'a [(&'a str, String)],
     /// How to shorten a string.
     pub(crate) view: ViewName,
+    pub(crate) keywords: &'a Keywords,
     /// The main part and its cap on entries, where the value being fitted holds it.
     pub(crate) main: Option<(&'a Part, usize)>,
 }
@@ -134,7 +136,7 @@ impl Shortener<'_> {
             return left_out(path, total);
         }
 
-        let input = ViewInput { text, room, width: Width::Escaped };
+        let input = ViewInput { text, room, width: Width::Escaped, keywords: self.keywords };
         let excerpt = views::choose(self.view, input).excerpt(input);
         let json = match excerpt.prefix_end {
             // A prefix keeps the source's own escapes.

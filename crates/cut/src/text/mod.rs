@@ -2,6 +2,7 @@
 
 mod colour;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
@@ -44,6 +45,20 @@ impl<'a> Text<'a> {
         match self {
             Self::Plain(bytes) => out.extend_from_slice(bytes),
             Self::Escaped(bytes) => Segments(bytes).for_each(|segment| segment.push_to(out)),
+        }
+    }
+
+    /// The whole text, unless it is a JSON string too large to decode in memory, or is damaged.
+    pub(crate) fn to_str(self) -> Option<Cow<'a, str>> {
+        const MAX_DECODED_BYTES: usize = 16 << 20;
+        match self {
+            Self::Plain(bytes) => simdutf8::basic::from_utf8(bytes).ok().map(Cow::Borrowed),
+            Self::Escaped(bytes) if bytes.len() > MAX_DECODED_BYTES => None,
+            Self::Escaped(bytes) => {
+                let mut decoded = Vec::with_capacity(bytes.len());
+                self.decode_into(&mut decoded);
+                String::from_utf8(decoded).ok().map(Cow::Owned)
+            }
         }
     }
 

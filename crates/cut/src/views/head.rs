@@ -8,9 +8,14 @@ use crate::text::Text;
 pub(super) struct Head;
 
 impl View for Head {
-    fn excerpt(&self, ViewInput { text, room, width }: ViewInput<'_>) -> Excerpt {
+    fn excerpt(&self, ViewInput { text, room, width, .. }: ViewInput<'_>) -> Excerpt {
         let (content, end) = text.head(room, width);
-        Excerpt { lines: Text::Plain(&content).measure().1, content, prefix_end: Some(end) }
+        Excerpt {
+            lines: Text::Plain(&content).measure().1,
+            content,
+            prefix_end: Some(end),
+            subject: None,
+        }
     }
 
     fn describe(&self, excerpt: &Excerpt, part: &Part) -> String {

@@ -3,11 +3,13 @@
 
 mod evidence;
 mod head;
+pub(crate) mod overview;
 mod tail;
 
 use weir_json::Position;
 use weir_policy::ViewName;
 
+use crate::hints::Keywords;
 use crate::layout::Part;
 use crate::text::{Text, Width};
 
@@ -36,8 +38,10 @@ pub(crate) struct ViewInput<'a> {
     /// The most bytes that the excerpt may take, counted in `width`.
     pub(crate) room: usize,
     pub(crate) width: Width,
+    pub(crate) keywords: &'a Keywords,
 }
 
+#[derive(Default)]
 pub(crate) struct Excerpt {
     /// Decoded text, with a marker in each gap.
     pub(crate) content: Vec<u8>,
@@ -45,6 +49,8 @@ pub(crate) struct Excerpt {
     pub(crate) lines: usize,
     /// Where an exact prefix ends. After any other excerpt, paging starts from the top.
     pub(crate) prefix_end: Option<Position>,
+    /// The kind of content that an overview took the text for.
+    pub(crate) subject: Option<&'static str>,
 }
 
 /// The view that a policy's keyword means for `input`.
@@ -54,6 +60,7 @@ pub(crate) fn choose(name: ViewName, input: ViewInput<'_>) -> &'static dyn View 
         // `tail` applies to a whole result, and not to the strings within one.
         ViewName::Tail if input.width == Width::Decoded => &tail::Tail,
         ViewName::Head | ViewName::Tail => &head::Head,
+        ViewName::Overview => &overview::Overview,
         ViewName::Evidence => &evidence::Evidence,
         ViewName::Auto => {
             AUTO_VIEWS.iter().copied().find(|view| view.detects(input.text)).unwrap_or(&head::Head)

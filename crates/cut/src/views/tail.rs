@@ -12,7 +12,12 @@ impl View for Tail {
         let (bytes, earliest) = (text.raw(), text.raw().len() - room);
         let newline = memchr::memchr(b'\n', &bytes[earliest - 1..bytes.len() - 1]);
         let tail = &bytes[newline.map_or_else(|| ceil_char(bytes, earliest), |at| earliest + at)..];
-        Excerpt { content: tail.to_vec(), lines: Text::Plain(tail).measure().1, prefix_end: None }
+        Excerpt {
+            content: tail.to_vec(),
+            lines: Text::Plain(tail).measure().1,
+            prefix_end: None,
+            subject: None,
+        }
     }
 
     fn describe(&self, excerpt: &Excerpt, part: &Part) -> String {

@@ -232,6 +232,7 @@ fn any_query() -> impl Strategy<Value = Query> {
             select,
             fields,
             count_by,
+            ..Query::default()
         },
     )
 }

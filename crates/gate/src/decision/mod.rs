@@ -91,7 +91,7 @@ pub fn decision(call: &Admission, reason: Reason) -> Decision {
 
 /// Whether the terms ask for a result to be cut as text, even if it is JSON.
 pub fn reads_as_text(terms: &Terms<'_>) -> bool {
-    terms.view != ViewName::Auto
+    !matches!(terms.view, ViewName::Auto | ViewName::Overview)
 }
 
 fn whole_or_nothing(

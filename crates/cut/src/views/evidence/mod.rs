@@ -20,11 +20,16 @@ impl View for Evidence {
         crate::log::is_log(text)
     }
 
-    fn excerpt(&self, ViewInput { text, room, width }: ViewInput<'_>) -> Excerpt {
+    fn excerpt(&self, ViewInput { text, room, width, .. }: ViewInput<'_>) -> Excerpt {
         let scan = scan::scan(text, room);
         let mut page = PageBuilder::new(scan.last.number, room, width);
         select::fill(&mut page, text, &scan);
-        Excerpt { lines: page.shown(), content: page.finish().into_bytes(), prefix_end: None }
+        Excerpt {
+            lines: page.shown(),
+            content: page.finish().into_bytes(),
+            prefix_end: None,
+            subject: None,
+        }
     }
 
     fn describe(&self, Excerpt { lines, .. }: &Excerpt, part: &Part) -> String {

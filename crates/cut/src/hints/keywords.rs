@@ -1,0 +1,132 @@
+//! Finds the hints' words in a text.
+
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+
+use super::Hints;
+use super::words::weighted_words;
+
+/// The heaviest words of some hints, ready to be searched for.
+#[derive(Debug, Default)]
+pub(crate) struct Keywords {
+    /// `None` if there are no words.
+    searcher: Option<AhoCorasick>,
+    /// The keyword that each of the searcher's patterns spells.
+    keyword_of: Vec<u8>,
+    weights: Vec<f32>,
+    /// The tool reported a failure.
+    pub(crate) failed: bool,
+}
+
+/// Some of the keywords, one bit for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct KeywordSet(u64);
+
+impl Keywords {
+    pub(crate) const MAX: usize = 64;
+
+    pub(crate) fn none() -> &'static Self {
+        static NONE: Keywords =
+            Keywords { searcher: None, keyword_of: Vec::new(), weights: Vec::new(), failed: false };
+        &NONE
+    }
+
+    pub(crate) fn new(hints: &Hints) -> Self {
+        let mut words = weighted_words(hints);
+        words.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        words.truncate(Self::MAX);
+        let (keyword_of, patterns): (Vec<u8>, Vec<String>) = (0..)
+            .zip(&words)
+            .flat_map(|(index, (word, _))| spellings(word).into_iter().map(move |it| (index, it)))
+            .unzip();
+        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&patterns).ok();
+        let searcher = if patterns.is_empty() { None } else { build() };
+        let weights = words.into_iter().map(|(_, weight)| weight).collect();
+        Self { searcher, keyword_of, weights, failed: hints.failed }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.searcher.is_none()
+    }
+
+    /// About 1 for an ordinary word, and 2 for a name such as `parse_header`.
+    pub(crate) fn weight(&self, keyword: usize) -> f32 {
+        self.weights[keyword]
+    }
+
+    /// Each keyword that starts a word of `text`, and where.
+    pub(crate) fn find<'a>(
+        &'a self,
+        text: &'a [u8],
+    ) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let found = self.searcher.iter().flat_map(move |it| it.find_overlapping_iter(text));
+        found
+            .filter(|found| is_word(text, found.range()))
+            .map(|found| (self.keyword_of[found.pattern().as_usize()].into(), found.range()))
+    }
+
+    pub(crate) fn set_in(&self, text: &[u8]) -> KeywordSet {
+        KeywordSet(self.find(text).fold(0, |set, (keyword, _)| set | 1 << keyword))
+    }
+}
+
+impl KeywordSet {
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
+        let remaining = std::iter::successors(Some(self.0), |set| Some(set & set.wrapping_sub(1)));
+        remaining.take_while(|&set| set != 0).map(|set| set.trailing_zeros() as usize)
+    }
+}
+
+/// The searcher ignores the case of ASCII alone, so another word is also tried with capitals.
+fn spellings(word: &str) -> Vec<String> {
+    let first = word.ceil_char_boundary(1);
+    let mut all = vec![word.to_owned()];
+    if !word.is_ascii() {
+        all.extend([word[..first].to_uppercase() + &word[first..], word.to_uppercase()]);
+    }
+    all.dedup();
+    all
+}
+
+/// Whether `found` starts a word or a hump of one. A short keyword or a number must end one too.
+fn is_word(text: &[u8], found: Range<usize>) -> bool {
+    let is_boundary = |at: usize| match (at.checked_sub(1).map(|before| text[before]), text.get(at))
+    {
+        (Some(before), Some(after))
+            if before.is_ascii_alphabetic() && after.is_ascii_alphabetic() =>
+        {
+            before.is_ascii_lowercase() && after.is_ascii_uppercase()
+        }
+        (Some(before), Some(after)) => !(before.is_ascii_digit() && after.is_ascii_digit()),
+        _ => true,
+    };
+    let may_go_on = found.len() > 3 && !text[found.end - 1].is_ascii_digit();
+    is_boundary(found.start) && (may_go_on || is_boundary(found.end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_keyword_matches_the_forms_of_its_word_and_no_other_word() {
+        for (about, text, matches) in [
+            ("the lookups", "class IsNullLookup:", true),
+            ("parsing dates", "fn parse_date()", true),
+            ("cart", "a descartes", false),
+            ("api", "rapid apis", false),
+            ("order 4711", "id=47110", false),
+            ("ошибка", "Ошибка: нет", true),
+            ("为什么支付失败", "订单支付超时", true),
+            ("let us look at the file", "look at the file", false),
+        ] {
+            let found = Keywords::new(&Hints::about(about)).set_in(text.as_bytes());
+            assert_eq!(!found.is_empty(), matches, "{about} in {text}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The best first page that Weir can make of a text for a model.
+//!
+//! [`Source`] takes a runtime's wrapping off the text. The first of the [`kinds`] that detects its
+//! content then picks lines and writes summaries on an [`OverviewPage`]. The kinds share three tools:
+//! [`relevance`] ranks lines by the hints, [`repetition`] finds the lines unlike the others, and
+//! [`passages`] grows passages around the best lines.
+
+mod clip;
+mod kinds;
+mod page;
+mod passages;
+mod relevance;
+mod repetition;
+mod source;
+
+pub(crate) use self::kinds::{ContentKind, detect};
+use self::page::OverviewPage;
+pub(crate) use self::source::Source;
+use super::{Excerpt, View, ViewInput};
+use crate::layout::Part;
+
+pub(super) struct Overview;
+
+impl View for Overview {
+    fn excerpt(&self, input: ViewInput<'_>) -> Excerpt {
+        let Some(text) = input.text.to_str() else {
+            return super::choose(weir_policy::ViewName::Auto, input).excerpt(input);
+        };
+        let source = Source::new(&text);
+        let fill = |kind: &dyn ContentKind| {
+            let mut page = OverviewPage::new(&source, input.keywords, input.room, input.width);
+            kind.fill(&mut page).map(|()| page.finish(kind.name()))
+        };
+        fill(detect(&source)).or_else(|_| fill(kinds::FALLBACK)).unwrap_or_default()
+    }
+
+    fn describe(&self, Excerpt { subject, .. }: &Excerpt, part: &Part) -> String {
+        let subject = subject.unwrap_or("the text");
+        format!("an overview of {subject} ({} lines, {} bytes)", part.lines, part.total)
+    }
+}

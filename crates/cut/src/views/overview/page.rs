@@ -1,0 +1,133 @@
+//! The page that a kind of content fills. It holds four sorts of line:
+//!
+//! | Line | Meaning |
+//! |---|---|
+//! | `[… lines 5-9]`, `[… lines 5-9: label]` | A gap. The page writes these itself. |
+//! | `[= text]` | A summary in Weir's words |
+//! | One with `[…]` or `[… bytes 70-4095]` in it | A line of the source, with a part left out |
+//! | Any other | A line of the source, exactly |
+
+use std::ops::RangeInclusive;
+
+use super::clip::clip;
+use super::source::{Line, Source};
+use crate::hints::Keywords;
+use crate::page::PageBuilder;
+use crate::text::Width;
+use crate::views::Excerpt;
+
+/// A line of wrapping is shown in at most this many bytes.
+const WRAPPING_BYTES: usize = 240;
+
+/// A line that cannot keep this many bytes is not worth clipping.
+const MIN_CLIPPED_BYTES: usize = 60;
+
+pub(crate) struct OverviewPage<'a> {
+    source: &'a Source<'a>,
+    keywords: &'a Keywords,
+    builder: PageBuilder,
+}
+
+impl<'a> OverviewPage<'a> {
+    /// A page that shows the source's wrapping, and so far none of its body.
+    pub(super) fn new(
+        source: &'a Source<'a>,
+        keywords: &'a Keywords,
+        room: usize,
+        width: Width,
+    ) -> Self {
+        let builder = PageBuilder::new(source.total_lines(), room, width);
+        let mut page = Self { source, keywords, builder };
+        page.within(room / 4, |page| {
+            source.wrapping().for_each(|line| _ = page.show_within(line, WRAPPING_BYTES, None));
+        });
+        page
+    }
+
+    pub(super) fn source(&self) -> &'a Source<'a> {
+        self.source
+    }
+
+    pub(super) fn keywords(&self) -> &'a Keywords {
+        self.keywords
+    }
+
+    pub(super) fn room(&self) -> usize {
+        self.builder.room()
+    }
+
+    /// The bytes that are still free.
+    pub(super) fn left(&self) -> usize {
+        self.builder.left()
+    }
+
+    pub(super) fn is_shown(&self, number: usize) -> bool {
+        self.builder.get(number).is_some()
+    }
+
+    /// Shows `line` if it fits, clipped if it would crowd out the others.
+    pub(super) fn show(&mut self, line: Line<'_>) -> bool {
+        let share = self.room() / self.source.body_lines().clamp(1, 12);
+        self.show_within(line, share.max(400), None)
+    }
+
+    /// Shows `line` in about `limit` bytes, keeping the part at the offset `focus` in `line.raw`.
+    /// A line that is shown already stays as it is.
+    pub(super) fn show_within(
+        &mut self,
+        line: Line<'_>,
+        mut limit: usize,
+        focus: Option<usize>,
+    ) -> bool {
+        if self.is_shown(line.number) {
+            return true;
+        }
+        // Marks and escapes take room too, so a line that is clipped anyway gets further tries.
+        let is_clipped = line.raw.len() > limit;
+        while limit >= MIN_CLIPPED_BYTES || !is_clipped {
+            if limit.min(line.raw.len()) <= self.left() + MIN_CLIPPED_BYTES
+                && self.builder.put(line.number, clip(line, limit, self.keywords, focus))
+            {
+                return true;
+            }
+            if !is_clipped {
+                break;
+            }
+            limit = limit.min(self.left()) * 7 / 8;
+        }
+        false
+    }
+
+    /// Writes a summary above the line `number`, or above the gap that hides that line.
+    pub(super) fn summarize(&mut self, number: usize, summary: &str) -> bool {
+        self.builder.put_note(number, format!("[= {}]", summary.replace(char::is_control, " ")))
+    }
+
+    /// The ranges of lines that are hidden so far.
+    pub(super) fn gaps(&self) -> Vec<RangeInclusive<usize>> {
+        self.builder.gaps().collect()
+    }
+
+    /// Says what one of the [gaps](Self::gaps) holds. Showing a line within the gap drops the label.
+    pub(super) fn label_gap(&mut self, gap: RangeInclusive<usize>, label: &str) -> bool {
+        self.builder.label(gap, label.replace(char::is_control, " "))
+    }
+
+    /// Lets `fill` take at most `bytes` more of the page.
+    pub(super) fn within<T>(&mut self, bytes: usize, fill: impl FnOnce(&mut Self) -> T) -> T {
+        self.keeping(self.left().saturating_sub(bytes), fill)
+    }
+
+    /// Lets `fill` take all that is left but `bytes`.
+    pub(super) fn keeping<T>(&mut self, bytes: usize, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let kept = self.builder.set_aside(bytes);
+        let filled = fill(self);
+        self.builder.give_back(kept);
+        filled
+    }
+
+    pub(super) fn finish(self, subject: &'static str) -> Excerpt {
+        let (lines, subject) = (self.builder.shown(), Some(subject));
+        Excerpt { content: self.builder.finish().into_bytes(), lines, prefix_end: None, subject }
+    }
+}

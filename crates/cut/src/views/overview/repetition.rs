@@ -1,0 +1,190 @@
+//! Tells the lines that repeat a pattern from the lines unlike the others, in any language.
+//!
+//! A sample of the text gives its frequent words. A line's *template* is its frequent words in order,
+//! with a blank for each run of other words.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::page::OverviewPage;
+use super::relevance::float;
+use super::source::{Line, Source};
+
+/// The lines that the frequent words are learned from.
+const SAMPLE_LINES: usize = 2000;
+
+/// Only this many bytes at the start of a line make its template.
+const TEMPLATE_BYTES: usize = 256;
+
+const MAX_TEMPLATES: usize = 1 << 15;
+
+/// A template is common from this many lines on, and this many in a row are a run.
+const MIN_COMMON: usize = 12;
+const MAX_RUNS: usize = 4096;
+
+/// The lines of one template that are remembered.
+const KEPT_LINES: usize = 4;
+
+pub(super) struct Repetition<'a> {
+    frequent_words: FxHashSet<u64>,
+    templates: FxHashMap<u64, Template<'a>>,
+    /// Runs of lines with one template, in order.
+    runs: Vec<RangeInclusive<usize>>,
+    lines: usize,
+    /// Common lines are most of the text. Otherwise nothing stands out, and nothing is folded.
+    is_repetitive: bool,
+}
+
+#[derive(Default)]
+struct Template<'a> {
+    count: usize,
+    first: Vec<Line<'a>>,
+}
+
+impl<'a> Repetition<'a> {
+    pub(super) fn of(source: &Source<'a>) -> Self {
+        let (frequent_words, lines) = (frequent_words(source), source.body_lines());
+        let (templates, runs) = Default::default();
+        let mut found = Self { frequent_words, templates, runs, lines, is_repetitive: false };
+        let mut run = (0, 0..=0);
+        for line in source.lines() {
+            let key = found.template(line);
+            if key != run.0 {
+                found.add_run(run.1);
+                run = (key, line.number..=line.number);
+            }
+            run.1 = *run.1.start()..=line.number;
+            if found.templates.len() < MAX_TEMPLATES || found.templates.contains_key(&key) {
+                let template = found.templates.entry(key).or_default();
+                template.count += 1;
+                template.first.extend((template.count <= KEPT_LINES).then_some(line));
+            }
+        }
+        found.add_run(run.1);
+        let common = found.templates.values().filter(|it| found.is_common_template(it));
+        found.is_repetitive =
+            common.map(|template| template.count).sum::<usize>() * 10 >= lines * 6;
+        found
+    }
+
+    /// Whether `line` is one of many like it, in a text that is mostly such lines.
+    pub(super) fn is_common(&self, line: Line<'_>) -> bool {
+        self.is_repetitive
+            && !line.text.trim().is_empty()
+            && self
+                .templates
+                .get(&self.template(line))
+                .is_some_and(|it| self.is_common_template(it))
+    }
+
+    /// The lines that stand out, in order, each with a score of at most 1.5.
+    pub(super) fn unlike_lines(&self) -> Vec<(Line<'a>, f32)> {
+        let rare =
+            self.templates.values().filter(|it| self.is_repetitive && !self.is_common_template(it));
+        let mut lines: Vec<_> = rare
+            .flat_map(|Template { count, first }| {
+                let score = move |nth| 1.5 / (float(*count).powf(0.25) + 0.3 * float(nth));
+                first.iter().enumerate().map(move |(nth, line)| (*line, score(nth)))
+            })
+            .filter(|(line, _)| !line.text.trim().is_empty())
+            .collect();
+        lines.sort_by_key(|(line, _)| line.number);
+        // A hundred odd lines are less remarkable than one.
+        let crowding = (1.0 + float(lines.len()) / 40.0).sqrt();
+        lines.into_iter().map(|(line, score)| (line, score / crowding)).collect()
+    }
+
+    /// The first line of each common template, in order.
+    pub(super) fn examples(&self) -> impl Iterator<Item = Line<'a>> {
+        let common =
+            self.templates.values().filter(|it| self.is_repetitive && self.is_common_template(it));
+        let mut lines: Vec<_> = common.map(|template| template.first[0]).collect();
+        lines.sort_by_key(|line| line.number);
+        lines.into_iter()
+    }
+
+    /// The bytes of a page of `room` to keep for [`Self::label_gaps`].
+    pub(super) fn label_bytes(&self, room: usize) -> usize {
+        if self.is_repetitive { (self.runs.len() * 32).min(room / 16) } else { 0 }
+    }
+
+    /// Counts the lines in each gap that only hides more of the line next to it.
+    pub(super) fn label_gaps(&self, page: &mut OverviewPage<'_>) {
+        for gap in page.gaps().into_iter().filter(|gap| gap.end() - gap.start() >= 3) {
+            let run = self.runs.get(self.runs.partition_point(|run| run.end() < gap.end()));
+            let side = match run.filter(|run| run.start() <= gap.start()) {
+                Some(run) if run.start() < gap.start() => "above",
+                Some(run) if run.end() > gap.end() => "below",
+                _ => continue,
+            };
+            let count = gap.end() - gap.start() + 1;
+            page.label_gap(gap, &format!("{count} like the line {side}"));
+        }
+    }
+
+    fn is_common_template(&self, template: &Template<'_>) -> bool {
+        template.count >= MIN_COMMON.max(self.lines / 500)
+    }
+
+    fn add_run(&mut self, run: RangeInclusive<usize>) {
+        if run.end() - run.start() + 1 >= MIN_COMMON && self.runs.len() < MAX_RUNS {
+            self.runs.push(run);
+        }
+    }
+
+    fn template(&self, line: Line<'_>) -> u64 {
+        let (mut template, mut first, mut is_blank, mut has_frequent) = (1, None, false, false);
+        for_each_word(line.text, |word, has_digit| {
+            let is_frequent = self.frequent_words.contains(&word);
+            if is_frequent || !is_blank {
+                template = mix(template, if is_frequent { word } else { 0 });
+            }
+            first = first.or((!has_digit).then_some(word));
+            (is_blank, has_frequent) = (!is_frequent, has_frequent || is_frequent);
+        });
+        // Two lines with no frequent word have nothing in common unless they start alike.
+        if has_frequent { template } else { mix(template, first.unwrap_or(0)) }
+    }
+}
+
+/// The words in a fiftieth of the sampled lines. One with a digit must be in half of them, as a
+/// status code is and a counter is not.
+fn frequent_words(source: &Source<'_>) -> FxHashSet<u64> {
+    let mut counts = FxHashMap::<u64, (usize, usize, bool)>::default();
+    let mut sampled = 0;
+    // An odd step does not fall in with lines that alternate.
+    for line in source.lines().step_by((source.body_lines() / SAMPLE_LINES) | 1) {
+        sampled += 1;
+        for_each_word(line.text, |word, has_digit| {
+            let (count, last_line, _) = counts.entry(word).or_insert((0, 0, has_digit));
+            *count += usize::from(std::mem::replace(last_line, sampled) != sampled);
+        });
+    }
+    let least = |has_digit| (sampled / if has_digit { 2 } else { 50 }).max(MIN_COMMON);
+    counts
+        .into_iter()
+        .filter(|&(_, (count, _, digit))| count >= least(digit))
+        .map(|it| it.0)
+        .collect()
+}
+
+/// Gives `each` a hash of every word at the start of `text`, and whether the word has a digit.
+fn for_each_word(text: &str, mut each: impl FnMut(u64, bool)) {
+    let (mut word, mut has_digit) = (0_u64, false);
+    for &byte in &text.as_bytes()[..text.len().min(TEMPLATE_BYTES)] {
+        if !matches!(byte, b' ' | b'\t' | b',' | b'=' | b'"' | b'\'' | b'(' | b')' | b'[' | b']') {
+            word = word.rotate_left(7) ^ u64::from(byte);
+            has_digit |= byte.is_ascii_digit();
+        } else if word != 0 {
+            each(std::mem::take(&mut word), std::mem::take(&mut has_digit));
+        }
+    }
+    if word != 0 {
+        each(word, has_digit);
+    }
+}
+
+fn mix(hash: u64, word: u64) -> u64 {
+    (hash.rotate_left(23) ^ word).wrapping_mul(0x517c_c1b7_2722_0a95)
+}

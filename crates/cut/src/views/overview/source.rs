@@ -1,0 +1,212 @@
+//! A text as lines, apart from what an agent's runtime has wrapped around it.
+
+use std::borrow::Cow;
+
+/// The most lines of wrapping at either end.
+const MAX_WRAPPING_LINES: usize = 8;
+
+/// The most bytes that are copied to take the line numbers off a text.
+const MAX_UNNUMBERED_BYTES: usize = 16 << 20;
+
+/// The starts of the lines that runtimes put before a command's output.
+const HEADERS: &[&str] = &[
+    "Chunk ID:",
+    "Exit code",
+    "Original token count:",
+    "Process exited with code",
+    "Total output lines:",
+    "Wall time:",
+];
+
+/// A text, and the part of it that is the tool's own: its *body*.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Source<'a> {
+    text: &'a str,
+    total_lines: usize,
+    /// The number and the offset of the body's first line, and of the line after its last.
+    start: (usize, usize),
+    end: (usize, usize),
+    /// Each line of the body starts with its number in a file, as `cat -n` prints it.
+    is_numbered: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Line<'a> {
+    /// Counts from 1 in the whole text, as the `lines` query does.
+    pub(crate) number: usize,
+    /// The offset in the whole text.
+    pub(crate) start: usize,
+    /// The line as it stands, without its line feed.
+    pub(crate) raw: &'a str,
+    /// The line without a runtime's line number, and without a carriage return at its end.
+    pub(crate) text: &'a str,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
+        let total_lines = breaks + usize::from(!text.is_empty() && !text.ends_with('\n'));
+        let (start, end) = ((1, 0), (total_lines + 1, text.len()));
+        let whole = Self { text, total_lines, start, end, is_numbered: false };
+        whole.numbered_body().unwrap_or_else(|| whole.without_wrapping())
+    }
+
+    pub(crate) fn total_lines(&self) -> usize {
+        self.total_lines
+    }
+
+    pub(crate) fn body_lines(&self) -> usize {
+        self.end.0 - self.start.0
+    }
+
+    /// The body as it stands, line numbers included.
+    pub(crate) fn raw_body(&self) -> &'a str {
+        &self.text[self.start.1..self.end.1]
+    }
+
+    /// The body without line numbers, for a parser. It has as many lines as [`Self::lines`].
+    pub(crate) fn body(&self) -> Cow<'a, str> {
+        if !self.is_numbered || self.raw_body().len() > MAX_UNNUMBERED_BYTES {
+            return self.raw_body().into();
+        }
+        self.lines().flat_map(|line| [line.text, "\n"]).collect::<String>().into()
+    }
+
+    /// The lines of the body.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
+        let source = *self;
+        std::iter::successors(self.line_at(self.start.0, self.start.1), move |it| source.after(*it))
+    }
+
+    pub(crate) fn last_line(&self) -> Option<Line<'a>> {
+        self.line_before(self.end.0, self.end.1)
+    }
+
+    pub(crate) fn after(&self, line: Line<'a>) -> Option<Line<'a>> {
+        self.line_at(line.number + 1, line.start + line.raw.len() + 1)
+    }
+
+    pub(crate) fn before(&self, line: Line<'a>) -> Option<Line<'a>> {
+        self.line_before(line.number, line.start)
+    }
+
+    /// The lines before and after the body.
+    pub(super) fn wrapping(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
+        let whole = Self { is_numbered: false, ..*self };
+        let before = Self { start: (1, 0), end: self.start, ..whole };
+        let after = Self { start: self.end, end: (self.total_lines + 1, self.text.len()), ..whole };
+        before.lines().chain(after.lines())
+    }
+
+    fn line_at(&self, number: usize, start: usize) -> Option<Line<'a>> {
+        let rest = self.text.get(start..self.end.1).filter(|rest| !rest.is_empty())?;
+        let raw = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+        let text = raw.strip_suffix('\r').unwrap_or(raw);
+        let text = if number == 1 { text.trim_start_matches('\u{feff}') } else { text };
+        let unnumbered = if self.is_numbered { split_number(text) } else { None };
+        Some(Line { number, start, raw, text: unnumbered.map_or(text, |(_, rest)| rest) })
+    }
+
+    fn line_before(&self, number: usize, offset: usize) -> Option<Line<'a>> {
+        let earlier = self.text.as_bytes().get(self.start.1..offset.checked_sub(1)?)?;
+        let start = memchr::memrchr(b'\n', earlier).map_or(0, |at| at + 1) + self.start.1;
+        self.line_at(number - 1, start)
+    }
+
+    fn starting_at(self, line: Line<'a>) -> Self {
+        Self { start: (line.number, line.start), ..self }
+    }
+
+    fn ending_after(self, line: Line<'a>) -> Self {
+        let end = (line.start + line.raw.len() + 1).min(self.text.len());
+        Self { end: (line.number + 1, end), ..self }
+    }
+
+    fn lines_from_end(&self) -> impl Iterator<Item = Line<'a>> {
+        std::iter::successors(self.last_line(), |line| self.before(*line))
+            .take(MAX_WRAPPING_LINES + 1)
+    }
+
+    /// The body, if it is a run of lines that count up, as a runtime shows a file.
+    fn numbered_body(self) -> Option<Self> {
+        const LINES_CHECKED: usize = 8;
+        let number = |line: Line<'_>| split_number(line.text).map(|(number, _)| number);
+        let first = self.lines().take(MAX_WRAPPING_LINES).find(|line| number(*line).is_some())?;
+        let last = self.lines_from_end().find(|line| number(*line).is_some())?;
+        let body = self.starting_at(first).ending_after(last);
+        let counts_up = body.lines().map(number).zip(number(first)?..).take(LINES_CHECKED);
+        let counted = counts_up.filter(|&(found, expected)| found == Some(expected)).count();
+        (counted == LINES_CHECKED).then_some(Self { is_numbered: true, ..body })
+    }
+
+    fn without_wrapping(self) -> Self {
+        let is_header = |line: &Line<'_>| {
+            let text = line.text.trim_end();
+            text == "Output:"
+                || is_wrapper_tag(text)
+                || HEADERS.iter().any(|it| text.starts_with(it))
+        };
+        let first = self.lines().take(MAX_WRAPPING_LINES).find(|line| !is_header(line));
+        let body = first.map_or(self, |first| self.starting_at(first));
+        let is_trailer =
+            |line: &Line<'_>| line.text.trim().is_empty() || is_wrapper_tag(line.text.trim());
+        let last = body.lines_from_end().find(|line| !is_trailer(line));
+        last.map_or(body, |last| body.ending_after(last))
+    }
+}
+
+/// Splits `    12→text`, `    12\ttext`, `12: text` or `00012| text`.
+fn split_number(line: &str) -> Option<(usize, &str)> {
+    let padded = line.trim_start_matches(' ');
+    let (digits, rest) =
+        padded.split_at(padded.bytes().take(9).take_while(u8::is_ascii_digit).count());
+    // A tab after a number that is not padded is the first column of a table.
+    let is_padded = padded.len() < line.len() || digits.len() >= 6;
+    let text = match rest.as_bytes().first() {
+        None => rest,
+        Some(b'\t') if is_padded => &rest[1..],
+        Some(b':' | b'|') => rest[1..].strip_prefix(' ').or((rest.len() == 1).then_some(""))?,
+        _ => rest.strip_prefix('→')?,
+    };
+    Some((digits.parse().ok()?, text))
+}
+
+/// Whether `line` is a lone tag such as `<untrusted_context>`, which no document format starts with.
+fn is_wrapper_tag(line: &str) -> bool {
+    let Some(tag) = line.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) else {
+        return false;
+    };
+    let name = tag.trim_start_matches('/').split(' ').next().unwrap_or_default();
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
+    let is_known =
+        ["content", "error", "file", "output", "result", "stderr", "stdout"].contains(&name);
+    is_plain && !tag.contains('<') && (is_known || name.trim_matches('-').contains(['_', '-']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_is_told_from_the_body() {
+        let numbered = |format: fn(usize) -> String| (1..=9).map(format).collect::<String>();
+        let cat = format!("The file a.py:\n{}\n<note_1>", numbered(|n| format!("{n:6}\tx\r\n")));
+        let table = numbered(|n| format!("{n}\tx\n"));
+        for (text, first, body_lines, wrapping) in [
+            (&*cat, "x", 9, 3),
+            (&numbered(|n| format!("{n:6}→ x\n")), " x", 9, 0),
+            (&table, "1\tx", 9, 0),
+            ("<tool_output>\nExit code: 1\nOutput:\na\nb\n</tool_output>\n", "a", 2, 4),
+            ("<html>\na\n</html>", "<html>", 3, 0),
+        ] {
+            let source = Source::new(text);
+            let found = (source.lines().next().unwrap().text, source.lines().count());
+            assert_eq!(
+                (found, source.wrapping().count()),
+                ((first, body_lines), wrapping),
+                "{text}"
+            );
+            assert_eq!(source.body_lines(), body_lines);
+        }
+    }
+}

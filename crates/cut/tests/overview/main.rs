@@ -1,0 +1,7 @@
+//! The overview: a file of tests for each kind of content, and the rules that hold for all.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod corpus;
+mod page;
+mod text;

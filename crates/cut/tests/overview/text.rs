@@ -1,0 +1,31 @@
+//! Text of no known kind.
+
+use std::fmt::Write;
+
+use crate::page::overview;
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).fold(String::new(), |mut text, index| {
+        writeln!(text, "{}", line(index)).unwrap();
+        text
+    })
+}
+
+#[test]
+fn the_odd_line_is_shown_in_any_language_and_the_rest_is_folded() {
+    let source = lines(5000, |index| match index {
+        2345 => "订单 77 无法完成".to_owned(),
+        _ => format!("订单 {index} 已完成 用时 {}", index % 97),
+    });
+    let page = overview(&source, 8192, "");
+    assert!(page.contains("\n订单 77 无法完成\n"), "{page}");
+    assert!(page.contains("like the line above]") && page.len() < 1500, "{page}");
+}
+
+#[test]
+fn a_line_longer_than_a_page_shows_its_match_and_the_bytes_around_it() {
+    let filler = "function a(b){return b+1};".repeat(4000);
+    let page = overview(&format!("title\n{filler}netTotal=42;{filler}\n"), 2048, "netTotal");
+    assert!(page.starts_with("title\nfunction") && page.contains("netTotal=42"), "{page}");
+    assert!(page.contains("[… bytes "), "{page}");
+}
