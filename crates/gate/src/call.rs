@@ -1,5 +1,6 @@
 //! Calls to tools and to models, as the seams describe them.
 
+use weir_cut::Hints;
 use weir_events::{BYTES_PER_TOKEN, Clamp, Seam};
 use weir_policy::Tool;
 use weir_session::{AgentRef, Level};
@@ -12,6 +13,8 @@ pub struct Call {
     pub tool: String,
     /// The arguments as JSON, if the seam sees them and they are short. They reach no receipt.
     pub arguments: Option<String>,
+    /// What the seam knows of why the call was made. Only the overview reads it, and nothing records it.
+    pub hints: Hints,
     /// The client's name, where callers are told apart.
     pub caller: Option<String>,
     pub session: Option<String>,
@@ -31,6 +34,7 @@ impl Call {
             route: route.to_owned(),
             tool: tool[..tool.floor_char_boundary(1024)].to_owned(),
             arguments: None,
+            hints: Hints::default(),
             caller: None,
             session: None,
             agent: None,

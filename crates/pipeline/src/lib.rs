@@ -36,7 +36,7 @@ pub use pipeline::Pipeline;
 pub use read::ReadOutcome;
 pub use turn::{SlotGrant, SlotGuard, TurnGuard};
 // A seam needs only this crate, so the types in its signatures are here too.
-pub use weir_cut::ContinueVia;
+pub use weir_cut::{ContinueVia, Hints};
 pub use weir_events::{Decision, Reason, ReceiptId, Seam};
 pub use weir_gate::{
     Admission, Blocking, Call, ModelCall, Orchestrator, Packaging, ReadError, ReadRequest, Reader,

@@ -68,7 +68,8 @@ fn default_budget(
         let message = "`default_budget` is another spelling of `default.initial`; keep only one";
         return Err(root.key("default_budget").error(message));
     }
-    Ok(budget(default.initial.or(shorthand), default.continuation))
+    let terms = budget(default.initial.or(shorthand), default.continuation);
+    Ok(PartialTerms { view: default.view, ..terms })
 }
 
 fn budget(initial: Option<raw::Initial>, continuation: Option<raw::Continuation>) -> PartialTerms {

@@ -107,6 +107,13 @@ keywords! {
     }
 }
 
+impl ViewName {
+    /// Whether the view cuts a result as text, even if the result is JSON.
+    pub fn reads_as_text(self) -> bool {
+        matches!(self, Self::Head | Self::Tail | Self::Evidence)
+    }
+}
+
 keywords! {
     pub(crate) enum Kind as "kind" {
         ToolResultBudget = "fak/tool-result-budget",

@@ -65,6 +65,8 @@ fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
 pub(crate) struct Budget {
     pub(crate) initial: Option<Initial>,
     pub(crate) continuation: Option<Continuation>,
+    /// What the first page shows, unless a rule says otherwise.
+    pub(crate) view: Option<ViewName>,
 }
 
 /// The cap on each page, the first included.
@@ -96,7 +98,7 @@ pub(crate) struct Rule {
     pub(crate) route: Option<Name>,
     pub(crate) initial: Option<Initial>,
     pub(crate) continuation: Option<Continuation>,
-    /// Which part the first page shows. Any view but `auto` treats JSON as text.
+    /// What the first page shows. `head`, `tail` and `evidence` treat JSON as text.
     pub(crate) view: Option<ViewName>,
     /// A JSON pointer to the main part of the result.
     pub(crate) items_at: Option<Pointer>,

@@ -36,7 +36,8 @@ impl Policy {
                     by,
                 });
             }
-            if let Some(view) = rule.terms.view.filter(|&view| view != ViewName::Auto)
+            if let Some(view) = rule.terms.view.or(self.defaults.view)
+                && view.reads_as_text()
                 && (rule.items_at.is_some() || rule.terms.initial_items.is_some())
             {
                 warnings.push(Warning::ItemsUnderTextView { rule: index, view });

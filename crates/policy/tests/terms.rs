@@ -163,3 +163,29 @@ exemptions: [{tool: patch, reason: r, owner: o, expires: 2027-02-28}]",
     ];
     assert_eq!(policy.warnings(TODAY), expected);
 }
+
+#[test]
+fn a_rule_without_a_view_takes_the_default_one() {
+    let policy = policy(
+        "default: {view: overview}
+rules: [{tool: a, initial: {items: 3}}, {tool: b, view: auto}]",
+    );
+    let view = |tool| {
+        let view = policy.explain("r", tool).view;
+        (view.value, view.source)
+    };
+    assert_eq!(view("a"), (ViewName::Overview, ValueSource::Policy));
+    assert_eq!(view("b"), (ViewName::Auto, ValueSource::Rule(1)));
+    assert_eq!(view("c"), (ViewName::Overview, ValueSource::Policy));
+    assert_eq!(policy.warnings(TODAY), []);
+}
+
+#[test]
+fn item_settings_under_an_inherited_text_view_get_a_warning() {
+    let policy = policy(
+        "default: {view: head}
+rules: [{tool: a, items_at: /rows}, {tool: b, items_at: /rows, view: overview}]",
+    );
+    let expected = Warning::ItemsUnderTextView { rule: 0, view: ViewName::Head };
+    assert_eq!(policy.warnings(TODAY), [expected]);
+}

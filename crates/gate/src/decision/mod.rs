@@ -1,11 +1,12 @@
 //! The pure rules about one call. Nothing here reads a store, a clock or the mode.
 
+mod hints;
 mod lower;
 mod plan;
 #[cfg(test)]
 mod tests;
 
-use weir_cut::{Content, Cutter, Layout, LayoutOptions};
+use weir_cut::{Content, Cutter, Draft, Hints, Layout, LayoutOptions};
 use weir_events::{Amount, Change, Decision, Reason};
 use weir_policy::{Terms, ViewName};
 use weir_session::Level;
@@ -45,7 +46,14 @@ pub enum Truncation {
 }
 
 /// Decides what `enforce` does with a result, and cuts the first page if there is to be one.
-pub fn decide(terms: &Terms<'_>, call: &Admission, result: &DecodedResult<'_>) -> Plan {
+///
+/// `history` finds the hints in the result's conversation. It is called only to aim an overview.
+pub fn decide(
+    terms: &Terms<'_>,
+    call: &Admission,
+    result: &DecodedResult<'_>,
+    history: impl FnOnce() -> Hints,
+) -> Plan {
     let (size, media) = (result.readable_bytes(), result.media_bytes());
     match result.body {
         _ if call.exempt => {
@@ -57,7 +65,7 @@ pub fn decide(terms: &Terms<'_>, call: &Admission, result: &DecodedResult<'_>) -
             let (noun, reasons) = (format!("{kind} result"), [Reason::Media, Reason::OverMedia]);
             whole_or_nothing(&noun, size, terms.media, result.truncation, reasons)
         }
-        Body::Text(text) => decide_text(terms, call, result, text),
+        Body::Text(text) => decide_text(terms, call, result, text, history),
     }
 }
 
@@ -89,11 +97,6 @@ pub fn decision(call: &Admission, reason: Reason) -> Decision {
     }
 }
 
-/// Whether the terms ask for a result to be cut as text, even if it is JSON.
-pub fn reads_as_text(terms: &Terms<'_>) -> bool {
-    !matches!(terms.view, ViewName::Auto | ViewName::Overview)
-}
-
 fn whole_or_nothing(
     noun: &str,
     size: u64,
@@ -119,6 +122,7 @@ fn decide_text(
     call: &Admission,
     result: &DecodedResult<'_>,
     text: &[u8],
+    history: impl FnOnce() -> Hints,
 ) -> Plan {
     let (cap, meta, size) = (terms.initial, result.meta, result.readable_bytes());
     let (sent, copy, is_protocol_error) = match &meta.packaging {
@@ -129,7 +133,7 @@ fn decide_text(
         }
     };
     let options = LayoutOptions {
-        as_text: reads_as_text(terms) || sent.is_some(),
+        as_text: terms.view.reads_as_text() || sent.is_some(),
         items_at: terms.items_at,
         page_bytes: usize::try_from(cap.bytes).unwrap_or(usize::MAX),
         paginated: meta.paginated,
@@ -159,11 +163,17 @@ fn decide_text(
     }
 
     let cutter = Cutter::new(text, &layout, cap);
-    let view = match terms.view {
-        ViewName::Auto if meta.failed => ViewName::Evidence,
-        view => view,
+    let draft = match (sent, terms.view) {
+        (Some(sent), _) => cutter.after(sent),
+        (None, ViewName::Auto) if meta.failed => cutter.first(ViewName::Evidence),
+        (None, ViewName::Overview) => {
+            // A text that is paged only to carry a remark is shown whole, if it fits.
+            let is_within_cap = matches!(reason, Reason::Lowered | Reason::OverMedia);
+            let whole = is_within_cap.then(|| cutter.first(ViewName::Auto)).filter(Draft::is_whole);
+            whole.unwrap_or_else(|| cutter.overview(&hints::gather(&call.call, meta, &history())))
+        }
+        (None, view) => cutter.first(view),
     };
-    let draft = sent.map_or_else(|| cutter.first(view), |sent| cutter.after(sent));
     // A lowered call's result may fit only until it needs room for a notice.
     let is_crowded_out = reason == Reason::Lowered && !draft.is_whole();
     let (losses, remarks) = (result.losses.to_vec(), remarks(terms, call, result));

@@ -14,6 +14,7 @@ struct Case {
     truncation: Option<Truncation>,
     issued_page_limit: Option<u64>,
     meta: ResultMeta,
+    view: ViewName,
 }
 
 fn terms(policy: &Policy) -> Terms<'_> {
@@ -30,6 +31,7 @@ fn json(text: &str) -> Case {
         truncation: None,
         issued_page_limit: None,
         meta: ResultMeta::new(ContinueVia::Nowhere),
+        view: ViewName::Auto,
     }
 }
 
@@ -53,7 +55,20 @@ impl Case {
         self
     }
 
+    fn overview(self) -> Self {
+        Self { view: ViewName::Overview, ..self }
+    }
+
+    fn page(&self, history: Hints) -> String {
+        let Action::Page(page) = self.decide_with(|| history).action else { panic!("no page") };
+        page.preview(&self.meta).page.body
+    }
+
     fn decide(&self) -> Plan {
+        self.decide_with(Hints::default)
+    }
+
+    fn decide_with(&self, history: impl FnOnce() -> Hints) -> Plan {
         let result = DecodedResult {
             body: if self.media { Body::Media("image") } else { Body::Text(self.text.as_bytes()) },
             size: self.text.len() as u64,
@@ -62,7 +77,8 @@ impl Case {
             issued_page_limit: self.issued_page_limit,
             meta: &self.meta,
         };
-        decide(&terms(&Policy::embedded()), &self.call, &result)
+        let policy = Policy::embedded();
+        decide(&Terms { view: self.view, ..terms(&policy) }, &self.call, &result, history)
     }
 }
 
@@ -127,4 +143,59 @@ fn a_forecast_is_given_only_when_it_is_certain() {
         let policy = Policy::embedded();
         assert_eq!(forecast(&terms(&policy), &case.call, start, seen, size), expected, "row {row}");
     }
+}
+
+#[test]
+fn the_history_is_read_only_for_an_overview_that_is_cut() {
+    let table = [
+        (bytes(2001).overview(), true),
+        (json("[1,2,3,4]").overview(), true),
+        (bytes(2000).overview(), false),
+        (bytes(100).lowered().overview(), false),
+        (bytes(2001).exempt().overview(), false),
+        (bytes(2001), false),
+    ];
+    for (row, (case, expected)) in table.into_iter().enumerate() {
+        let mut was_read = false;
+        case.decide_with(|| {
+            was_read = true;
+            Hints::default()
+        });
+        assert_eq!(was_read, expected, "row {row}");
+    }
+}
+
+#[test]
+fn each_hint_aims_the_overview() {
+    let line = |n| format!("shelf {n} holds {}\n", if n == 700 { "quinces" } else { "apples" });
+    let word =
+        |n: usize| (0..6).map(move |at| char::from(b'a' + (n * 7919 / 7usize.pow(at) % 26) as u8));
+    let text: String = (0..1500).map(|n| word(n).collect::<String>() + " " + &line(n)).collect();
+    let hinted = |hints| {
+        let mut case = json(&text).overview();
+        case.call.call.hints = hints;
+        case
+    };
+    let none = Hints::default;
+    let words = || "shelf 700 quinces".to_owned();
+    let unaimed = hinted(none()).page(none());
+    for hints in [
+        Hints { arguments: words(), ..none() },
+        Hints { thought: words(), ..none() },
+        Hints { task: words(), ..none() },
+    ] {
+        for page in [hinted(hints.clone()).page(none()), hinted(none()).page(hints)] {
+            assert!(page.contains("shelf 700 holds quinces") && page != unaimed, "{page}");
+        }
+    }
+}
+
+#[test]
+fn the_calls_hints_come_before_the_historys_and_all_are_bounded() {
+    let mut case = bytes(0);
+    case.call.call.hints = Hints::about("by hand");
+    case.meta.failed = true;
+    let hints = hints::gather(&case.call.call, &case.meta, &Hints::about(&"é".repeat(9000)));
+    assert!(hints.task.starts_with("by hand\néé"));
+    assert_eq!((&*hints.tool, hints.failed, hints.task.len()), ("tool", true, Hints::MAX_BYTES));
 }

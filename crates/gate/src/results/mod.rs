@@ -19,7 +19,7 @@ pub use self::record::CommittedResult;
 use self::record::Record;
 use crate::blocking::Blocking;
 use crate::call::Call;
-use crate::decision::{PagePlan, reads_as_text};
+use crate::decision::PagePlan;
 use crate::gate::{Gate, today};
 use crate::result::{Reply, ResultMeta};
 use crate::token::{Secret, Token};
@@ -104,7 +104,7 @@ impl<'a> Results<'a> {
         });
         let token = log_failure("store a result", issued);
         let reply = Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
-        let as_text = reads_as_text(&self.gate.policy().terms(&call.route, call.tool()));
+        let as_text = self.gate.policy().terms(&call.route, call.tool()).view.reads_as_text();
         let size = text.len();
         (reply, token.map(|token| CommittedResult { token, cursor, record, size, as_text }))
     }

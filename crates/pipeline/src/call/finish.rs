@@ -1,6 +1,7 @@
 //! Takes a received result through the last four phases: decode, decide, commit and record.
 
 use sha2::{Digest, Sha256};
+use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
 use weir_gate::{Blocking, CommittedResult, Form, FormKey, FormWrite, Reply, ResultMeta};
@@ -49,10 +50,11 @@ impl CallGuard {
         // A small result that passes is the commonest case, and never leaves this thread.
         let result = Received::new(buffer, meta);
         if self.needs_decoding(&result) {
-            let rest = move |io| self.decode_and_decide(io, result).commit_and_record(io);
+            let rest =
+                move |io| self.decode_and_decide(io, result, Hints::default).commit_and_record(io);
             return Box::pin(threads::run(rest)).await;
         }
-        let decided = self.decide(result);
+        let decided = self.decide(result, Hints::default);
         if decided.needs_io() {
             return Box::pin(threads::run(move |io| decided.commit_and_record(io))).await;
         }
@@ -60,7 +62,8 @@ impl CallGuard {
     }
 
     pub fn blocking_finish(self, io: Blocking, buffer: ResultBuffer, meta: ResultMeta) -> Verdict {
-        self.decode_and_decide(io, Received::new(buffer, meta)).commit_and_record(io)
+        self.decode_and_decide(io, Received::new(buffer, meta), Hints::default)
+            .commit_and_record(io)
     }
 
     /// Finishes a result in a conversation's history, and stores the outcome as its first form. If a
@@ -71,8 +74,9 @@ impl CallGuard {
         key: &FormKey,
         buffer: ResultBuffer,
         meta: ResultMeta,
+        history: impl FnOnce() -> Hints,
     ) -> Result<Form, StoreError> {
-        let mut decided = self.decode_and_decide(io, Received::new(buffer, meta));
+        let mut decided = self.decode_and_decide(io, Received::new(buffer, meta), history);
         let stored = decided.commit(io, Some(key));
         let Decided { guard, reply, keep_media, .. } = &decided;
         let sent = reply.as_ref().filter(|_| guard.behavior().alters_traffic);
@@ -93,15 +97,21 @@ impl CallGuard {
         }
     }
 
-    fn decode_and_decide(self, io: Blocking, mut result: Received) -> Decided {
+    fn decode_and_decide(
+        self,
+        io: Blocking,
+        mut result: Received,
+        history: impl FnOnce() -> Hints,
+    ) -> Decided {
         self.decode(io, &mut result);
-        self.decide(result)
+        self.decide(result, history)
     }
 
-    fn decide(self, result: Received) -> Decided {
+    fn decide(self, result: Received, history: impl FnOnce() -> Hints) -> Decided {
         let behavior = self.behavior();
         let input = result.decoded().filter(|_| behavior.applies_policy);
-        let plan = input.map(|input| decision::decide(&self.terms(), &self.admission, &input));
+        let plan =
+            input.map(|input| decision::decide(&self.terms(), &self.admission, &input, history));
         let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
             let hash = result.original.as_ref().map(|bytes| hex::encode(Sha256::digest(bytes)));
             let (requested, cap) = (Some(requested), Some(cap));

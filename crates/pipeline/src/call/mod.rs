@@ -65,7 +65,7 @@ impl CallGuard {
 
     /// Whether the policy asks for the result as text, even if it is JSON.
     pub fn reads_as_text(&self) -> bool {
-        decision::reads_as_text(&self.terms())
+        self.terms().view.reads_as_text()
     }
 
     /// Whether a text of this size is sure to be cut.

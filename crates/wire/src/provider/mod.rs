@@ -11,6 +11,7 @@ mod origin;
 mod overrides;
 mod request;
 mod tool_result;
+mod transcript;
 mod usage;
 
 pub use self::dialects::{DIALECTS, Dialect, Endpoint, Purpose};
@@ -19,4 +20,5 @@ pub use self::origin::Origin;
 pub use self::overrides::{OutputLimit, Overrides};
 pub use self::request::Request;
 pub use self::tool_result::ToolResult;
+pub use self::transcript::Transcript;
 pub use self::usage::{Signal, TurnReport, Usage};

@@ -9,6 +9,7 @@ use super::conversation::Conversation;
 use super::dialects::Dialect;
 use super::overrides::{OutputLimit, Overrides};
 use super::tool_result::ToolResult;
+use super::transcript::Transcript;
 use crate::fields::{either, is_true, text};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
@@ -39,6 +40,13 @@ impl<'a> Request<'a> {
         let mut conversation = Conversation::default();
         self.dialect.read_conversation(self.body, &mut conversation);
         conversation.results
+    }
+
+    /// What was said and called around the request's `results`. This reads the whole conversation again.
+    pub fn transcript(self, results: &[ToolResult<'_>]) -> Transcript<'a> {
+        let mut transcript = Transcript::new(results);
+        self.dialect.read_transcript(self.body, &mut transcript);
+        transcript
     }
 
     /// Whether the request offers any tool that the agent runs. Cached content may hold some.

@@ -78,7 +78,7 @@ fn inspect(
         (call, continue_via.clone())
     };
     let results = request.results();
-    let forms = pipeline.blocking_forms(io, call.caller.as_deref(), &results, new_call);
+    let forms = pipeline.blocking_forms(io, call.caller.as_deref(), request, &results, new_call);
     let forms = forms.map_err(|error| {
         tracing::error!(%error, "cannot keep the forms of results");
         ProviderError::StoreUnavailable

@@ -3,7 +3,10 @@
 use serde_json::json;
 use weir_json::Span;
 
-use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use super::{
+    Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
+    texts,
+};
 use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
 use crate::provider::usage::{Counts, Usage, read_counts};
@@ -32,6 +35,20 @@ impl Dialect for Messages {
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
         let blocks = each(body.get("messages")).flat_map(|message| each(message.get("content")));
         conversation.walk(blocks, read_block);
+    }
+
+    fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>) {
+        for message in each(body.get("messages")) {
+            let content = message.get("content");
+            match text(message, "role").as_deref() {
+                Some("user") => transcript.add_request(texts(content)),
+                Some("assistant") => transcript.add_thought(message, texts(content)),
+                _ => {}
+            }
+            for call in each(content).filter(|&block| has_type(block, "tool_use")) {
+                transcript.add_call(text(call, "id"), call, &["input"]);
+            }
+        }
     }
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields {

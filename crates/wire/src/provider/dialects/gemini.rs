@@ -3,7 +3,10 @@
 use serde_json::json;
 use weir_json::Span;
 
-use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use super::{
+    Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
+    texts,
+};
 use crate::blocks::{Block, is_json_object};
 use crate::fields::{each, either, elements, only_member, text};
 use crate::provider::content;
@@ -34,6 +37,21 @@ impl Dialect for Gemini {
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
         let parts = each(body.get("contents")).flat_map(|content| each(content.get("parts")));
         conversation.walk(parts, read_part);
+    }
+
+    fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>) {
+        for content in each(body.get("contents")) {
+            let parts = content.get("parts");
+            match text(content, "role").as_deref() {
+                Some("user") | None => transcript.add_request(texts(parts)),
+                Some("model") => transcript.add_thought(content, texts(parts)),
+                _ => {}
+            }
+            for call in each(parts).filter_map(|part| either(part, "functionCall", "function_call"))
+            {
+                transcript.add_call(text(call, "id"), call, &["args"]);
+            }
+        }
     }
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields {

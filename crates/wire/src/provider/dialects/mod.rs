@@ -13,6 +13,7 @@ use weir_json::splice::Edit;
 
 use super::conversation::Conversation;
 use super::overrides::OutputFields;
+use super::transcript::{Transcript, texts};
 use super::usage::{Signal, Tally};
 use crate::fields::elements;
 
@@ -28,6 +29,9 @@ pub trait Dialect: Debug + Sync {
 
     /// Tells `conversation` of each tool call and tool result, in order.
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>);
+
+    /// Tells `transcript` of each message of the user's or the assistant's, and of each call, in order.
+    fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>);
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields;
 

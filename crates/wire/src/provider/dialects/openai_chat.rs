@@ -4,7 +4,10 @@ use serde_json::json;
 use weir_json::Span;
 use weir_json::splice::{Edit, set_member};
 
-use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use super::{
+    Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
+    texts,
+};
 use crate::fields::{each, elements, is_true, text};
 use crate::provider::content;
 use crate::provider::usage::{Counts, Usage};
@@ -27,6 +30,25 @@ impl Dialect for Chat {
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
         conversation.walk(each(body.get("messages")), read_message);
+    }
+
+    fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>) {
+        for message in each(body.get("messages")) {
+            let said = texts(message.get("content"));
+            match text(message, "role").as_deref() {
+                Some("user") => transcript.add_request(said),
+                Some("assistant") => {
+                    let reasoning =
+                        message.get("reasoning_content").or_else(|| message.get("reasoning"));
+                    transcript.add_thought(message, texts(reasoning).chain(said));
+                }
+                _ => {}
+            }
+            for call in each(message.get("tool_calls").or_else(|| message.get("function_call"))) {
+                let function = call.get("function").or_else(|| call.get("custom")).unwrap_or(call);
+                transcript.add_call(text(call, "id"), function, &["arguments", "input"]);
+            }
+        }
     }
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields {

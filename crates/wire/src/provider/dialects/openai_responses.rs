@@ -3,7 +3,10 @@
 use weir_json::Span;
 
 use super::openai_chat::{Chat, to_usage};
-use super::{Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally};
+use super::{
+    Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
+    texts,
+};
 use crate::blocks::Block;
 use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
@@ -38,6 +41,23 @@ impl Dialect for Responses {
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
         conversation.walk(each(body.get("input").or_else(|| body.get("items"))), read_item);
+    }
+
+    fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>) {
+        for item in each(body.get("input").or_else(|| body.get("items"))) {
+            let said = texts(item.get("summary")).chain(texts(item.get("content")));
+            match (text(item, "role").as_deref(), text(item, "type").as_deref()) {
+                (Some("user"), _) => transcript.add_request(said),
+                (Some("assistant"), _) | (_, Some("reasoning")) => {
+                    transcript.add_thought(item, said)
+                }
+                (_, Some(kind)) if kind.ends_with("_call") => {
+                    let names = ["arguments", "input", "action", "operation"];
+                    transcript.add_call(text(item, "call_id"), item, &names);
+                }
+                _ => {}
+            }
+        }
     }
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields {
