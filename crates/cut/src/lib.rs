@@ -25,6 +25,7 @@ mod pager;
 mod query;
 mod request;
 mod shorten;
+mod table;
 mod text;
 mod views;
 
