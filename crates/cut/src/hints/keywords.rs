@@ -76,6 +76,10 @@ impl KeywordSet {
         self.0 == 0
     }
 
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
         let remaining = std::iter::successors(Some(self.0), |set| Some(set & set.wrapping_sub(1)));
         remaining.take_while(|&set| set != 0).map(|set| set.trailing_zeros() as usize)

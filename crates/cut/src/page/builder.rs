@@ -64,6 +64,26 @@ impl PageBuilder {
         fits
     }
 
+    /// Shows `lines` in place of `gap`, if it has no label and they take no more room than its marker.
+    pub(crate) fn close<'a>(
+        &mut self,
+        gap: RangeInclusive<usize>,
+        lines: impl Iterator<Item = &'a str>,
+    ) {
+        let (first, last) = (*gap.start(), *gap.end());
+        if self.labels.contains_key(&(first, last)) {
+            return;
+        }
+        let (mut saved, mut shown) = (self.gap_cost(first - 1, last + 1), Vec::new());
+        for (number, line) in gap.zip(lines) {
+            let Some(rest) = saved.checked_sub(self.cost(line)) else { return };
+            saved = rest;
+            shown.push((number, line.to_owned()));
+        }
+        self.lines.extend(shown);
+        self.used -= saved;
+    }
+
     pub(crate) fn shown(&self) -> usize {
         self.lines.len()
     }

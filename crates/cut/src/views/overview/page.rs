@@ -9,6 +9,8 @@
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashMap;
+
 use super::clip::clip;
 use super::source::{Line, Source};
 use crate::hints::Keywords;
@@ -26,6 +28,8 @@ pub(crate) struct OverviewPage<'a> {
     source: &'a Source<'a>,
     keywords: &'a Keywords,
     builder: PageBuilder,
+    /// The offset of the line after each one that is shown, by its number.
+    next_starts: FxHashMap<usize, usize>,
 }
 
 impl<'a> OverviewPage<'a> {
@@ -37,7 +41,8 @@ impl<'a> OverviewPage<'a> {
         width: Width,
     ) -> Self {
         let builder = PageBuilder::new(source.total_lines(), room, width);
-        let mut page = Self { source, keywords, builder };
+        let mut page =
+            Self { source, keywords, builder, next_starts: [(1, 0)].into_iter().collect() };
         page.within(room / 4, |page| {
             source.wrapping().for_each(|line| _ = page.show_within(line, WRAPPING_BYTES, None));
         });
@@ -88,6 +93,7 @@ impl<'a> OverviewPage<'a> {
             if limit.min(line.raw.len()) <= self.left() + MIN_CLIPPED_BYTES
                 && self.builder.put(line.number, clip(line, limit, self.keywords, focus))
             {
+                self.next_starts.insert(line.number + 1, line.start + line.raw.len() + 1);
                 return true;
             }
             if !is_clipped {
@@ -108,6 +114,16 @@ impl<'a> OverviewPage<'a> {
         self.builder.gaps().collect()
     }
 
+    /// Shows the lines of each gap that take no more room than its marker does.
+    pub(super) fn close_small_gaps(&mut self) {
+        let source = self.source;
+        for gap in self.gaps() {
+            if let Some(&start) = self.next_starts.get(gap.start()) {
+                self.builder.close(gap.clone(), source.raw_lines_from(start));
+            }
+        }
+    }
+
     /// Says what one of the [gaps](Self::gaps) holds. Showing a line within the gap drops the label.
     pub(super) fn label_gap(&mut self, gap: RangeInclusive<usize>, label: &str) -> bool {
         self.builder.label(gap, label.replace(char::is_control, " "))
@@ -126,7 +142,8 @@ impl<'a> OverviewPage<'a> {
         filled
     }
 
-    pub(super) fn finish(self, subject: &'static str) -> Excerpt {
+    pub(super) fn finish(mut self, subject: &'static str) -> Excerpt {
+        self.close_small_gaps();
         let (lines, subject) = (self.builder.shown(), Some(subject));
         Excerpt { content: self.builder.finish().into_bytes(), lines, prefix_end: None, subject }
     }

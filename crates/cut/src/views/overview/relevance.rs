@@ -47,14 +47,10 @@ impl<'a, T> Ranker<'a, T> {
     /// scores 1. A keyword counts for less the more pieces have it, and so does a repeat.
     pub(crate) fn finish(self) -> Vec<(T, f32)> {
         let Self { keywords, pieces, frequencies, by_set } = self;
-        let rarity = |keyword: usize| {
-            let rarity = ((float(pieces) + 1.0) / float(frequencies[keyword])).ln()
-                / (float(pieces) + 1.0).ln();
-            keywords.weight(keyword) * rarity * rarity
-        };
+        let worth = |keyword| keywords.weight(keyword) * rarity(frequencies[keyword], pieces);
         let mut ranked = Vec::new();
         for (set, alike) in by_set {
-            let score: f32 = set.iter().map(rarity).sum();
+            let score: f32 = set.iter().map(worth).sum();
             let repeats = alike.into_iter().enumerate();
             ranked.extend(
                 repeats.map(|(nth, (at, piece))| (at, piece, score / (1.0 + 0.08 * float(nth)))),
@@ -72,6 +68,12 @@ pub(super) fn relevant_lines<'a>(source: &Source<'a>, keywords: &Keywords) -> Ve
         source.lines().for_each(|line| ranker.add(line.text.as_bytes(), || line));
     }
     ranker.finish()
+}
+
+/// 1 for a keyword that only one of the `pieces` has, and near 0 for one that they all have.
+pub(super) fn rarity(frequency: usize, pieces: usize) -> f32 {
+    let pieces = float(pieces) + 1.0;
+    ((pieces / float(frequency)).ln() / pieces.ln()).powi(2)
 }
 
 #[expect(clippy::cast_precision_loss, reason = "a score needs only the size of a count")]

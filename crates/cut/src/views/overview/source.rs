@@ -72,6 +72,16 @@ impl<'a> Source<'a> {
         self.lines().flat_map(|line| [line.text, "\n"]).collect::<String>().into()
     }
 
+    /// Up to `bytes` of the text as it stands, from the start of `line`.
+    pub(super) fn raw_from(&self, line: Line<'a>, bytes: usize) -> &'a [u8] {
+        &self.text.as_bytes()[line.start..self.text.len().min(line.start + bytes)]
+    }
+
+    /// The lines of the whole text as they stand, from the offset `start`.
+    pub(super) fn raw_lines_from(&self, start: usize) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text.get(start..).unwrap_or_default().split('\n')
+    }
+
     /// The lines of the body.
     pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
         let source = *self;

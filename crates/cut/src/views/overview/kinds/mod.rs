@@ -1,6 +1,7 @@
 //! The kinds of content that the overview knows. To add one, implement [`ContentKind`] in a new
 //! module and list it in [`KINDS`].
 
+mod document;
 mod text;
 
 use super::page::OverviewPage;
@@ -13,7 +14,9 @@ const KINDS: &[&dyn ContentKind] = &[
     // The output of tools.
 
     // Documents.
-
+    &document::Yaml,
+    &document::Code,
+    &document::Markdown,
 ];
 
 /// The kind of any other text, and of one that turns out to be malformed.

@@ -1,0 +1,174 @@
+//! Source code in any common language, read by its indentation and a few keywords.
+
+use super::definition::{defined_name, is_statement, split_word};
+use super::role::{self, Content, Role, split_indent};
+use super::scores::Reading;
+use super::select;
+use crate::views::overview::kinds::{ContentKind, Malformed};
+use crate::views::overview::page::OverviewPage;
+use crate::views::overview::source::{Line, Source};
+
+/// A longer line is data or minified code, and defines nothing.
+const MAX_CODE_BYTES: usize = 400;
+
+pub(crate) struct Code;
+
+impl ContentKind for Code {
+    fn name(&self) -> &'static str {
+        "source code"
+    }
+
+    fn detects(&self, source: &Source<'_>) -> bool {
+        let (mut lines, mut code_lines, mut declarations) = (0, 0, 0);
+        for (line, role) in roles(source).take(600) {
+            match role {
+                Role::Blank | Role::Content(Content::Comment | Content::Boilerplate) => continue,
+                _ if is_foreign(line.text) => return false,
+                Role::Title { .. } | Role::Content(Content::Import | Content::Attribute) => {
+                    declarations += 1;
+                }
+                _ => code_lines += usize::from(is_code(line.text.trim_ascii())),
+            }
+            lines += 1;
+        }
+        let needed_percent = if declarations >= 3 { 35 } else { 55 };
+        lines >= 8 && (code_lines + declarations) * 100 >= lines * needed_percent
+    }
+
+    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
+        select::fill(page, Reading::AnyPart, roles(page.source()));
+        Ok(())
+    }
+
+    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
+        role::outline(roles(source), entry);
+    }
+
+    fn queries(&self) -> &'static [&'static str] {
+        &["lines", "about", "search", "outline"]
+    }
+}
+
+/// Whether `text` is a line of something that only quotes code: a failure, a diff or a guide.
+fn is_foreign(text: &str) -> bool {
+    ["E   ", "Traceback (most", "@@ -", "```", "error[", "FAIL"]
+        .iter()
+        .any(|start| text.starts_with(start) && !text.contains(" = "))
+}
+
+fn is_code(code: &str) -> bool {
+    let (word, rest) = split_word(code);
+    if code.len() > MAX_CODE_BYTES || word.starts_with(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
+    let is_call =
+        !word.is_empty() && rest.starts_with(['(', '.']) && code.ends_with([')', '(', ',']);
+    let is_assignment = code.split(' ').take(4).any(|it| matches!(it, "=" | ":=" | "+=" | "<-"));
+    let is_punctuated = code.ends_with([';', '{']) || code.starts_with(['}', ')']);
+    is_statement(word) || is_call || is_assignment || (is_punctuated && !code.starts_with('"'))
+}
+
+fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {
+    let mut scanner = Scanner { source: *source, open: None, previous: "", in_licence: false };
+    source.lines().map(move |line| (line, scanner.role(line)))
+}
+
+struct Scanner<'a> {
+    source: Source<'a>,
+    /// A comment or an import that goes on: the text that ends it, and what it is.
+    open: Option<(&'static str, Content)>,
+    /// The last line of code, which is empty at the start of a file.
+    previous: &'a str,
+    in_licence: bool,
+}
+
+impl<'a> Scanner<'a> {
+    fn role(&mut self, line: Line<'a>) -> Role<'a> {
+        let (indent, code) = split_indent(line.text);
+        if code.is_empty() {
+            self.in_licence &= self.open.is_some();
+            return Role::Blank;
+        }
+        if let Some(banner) = Role::file_banner(code) {
+            (self.open, self.previous) = (None, "");
+            return banner;
+        }
+        if let Some((end, content)) = self.open {
+            self.open.take_if(|_| code.contains(end));
+            return Role::Content(content);
+        }
+        if let Some(content) = self.comment(line, code) {
+            return Role::Content(content);
+        }
+        self.previous = code;
+        if is_import(code, indent) {
+            let end = [('(', ")"), ('{', "}")].into_iter().find(|(open, _)| code.ends_with(*open));
+            self.open = end.map(|(_, end)| (end, Content::Import));
+            return Role::Content(Content::Import);
+        }
+        if code.starts_with('@') || code.starts_with("#[") {
+            return Role::Content(Content::Attribute);
+        }
+        let is_plain = code.len() <= MAX_CODE_BYTES;
+        match is_plain.then(|| defined_name(code, indent == 0)).flatten() {
+            Some(name) => Role::title(name, indent + 1),
+            None if code.starts_with(['{', '}', ')', ']', '#']) => Role::MAIN,
+            None if matches!(code, "end" | "where") || is_label(code) => Role::MAIN,
+            None => Role::Outdent(indent + 1),
+        }
+    }
+
+    /// What `line` is, if it starts a comment or a docstring.
+    fn comment(&mut self, line: Line<'a>, code: &str) -> Option<Content> {
+        let (end, text) = match code.strip_prefix('r').unwrap_or(code).as_bytes() {
+            [b'"', b'"', b'"', text @ ..] if self.opens_docstring(text) => (Some("\"\"\""), text),
+            [b'\'', b'\'', b'\'', text @ ..] if self.opens_docstring(text) => (Some("'''"), text),
+            [b'/', b'*', text @ ..] => (Some("*/"), text),
+            [b'/', b'/', text @ ..]
+            | [b'-', b'-', b' ', text @ ..]
+            | [b'#', b' ' | b'#' | b'-' | b':', text @ ..] => (None, text),
+            b"#" | b"--" => (None, &[][..]),
+            _ => return None,
+        };
+        let end = end.filter(|end| !code[code.len() - text.len()..].contains(end));
+        if self.previous.is_empty() && !self.in_licence {
+            let lines = std::iter::successors(Some(line), |line| self.source.after(*line));
+            self.in_licence = lines.take(3).any(|line| mentions_licence(line.text));
+        }
+        self.in_licence &= self.previous.is_empty();
+        let content = if self.in_licence { Content::Boilerplate } else { Content::Comment };
+        self.open = end.map(|end| (end, content));
+        // The first line of a docstring sums it up, so it stays when the rest is folded.
+        let is_summary = !code.starts_with(['/', '#', '-']) && !text.is_empty() && !self.in_licence;
+        Some(if is_summary { Content::Main } else { content })
+    }
+
+    /// Whether three quotes and then `text` open a docstring, and do not close some other string.
+    fn opens_docstring(&self, text: &[u8]) -> bool {
+        self.previous.is_empty()
+            || self.previous.ends_with(':')
+            || text.first().is_some_and(u8::is_ascii_alphabetic)
+    }
+}
+
+fn mentions_licence(text: &str) -> bool {
+    ["Copyright", "License", "Licence", "SPDX-"].iter().any(|word| text.contains(word))
+}
+
+fn is_import(code: &str, indent: usize) -> bool {
+    let (word, rest) = split_word(code.strip_prefix('#').unwrap_or(code));
+    indent == 0
+        && rest.starts_with(' ')
+        && match word {
+            "import" | "include" | "require" => true,
+            "from" => rest.contains(" import "),
+            "use" | "using" => rest.ends_with([';', '{']),
+            _ => false,
+        }
+}
+
+/// Whether `code` is a label such as `public:` or `fail:`, which C outdents within a definition.
+fn is_label(code: &str) -> bool {
+    let (word, rest) = split_word(code);
+    rest == ":" && !is_statement(word)
+}

@@ -1,0 +1,136 @@
+//! Shows the best blocks of a document, and names the hidden sections in the markers of the gaps.
+
+use std::ops::RangeInclusive;
+
+use super::blocks::{Block, Document, Section};
+use super::role::{Content, Role};
+use super::scores::{HINTED, Reading, Scorer};
+use crate::views::overview::page::OverviewPage;
+use crate::views::overview::relevance::float;
+use crate::views::overview::source::Line;
+
+/// Stands between the names in a label.
+const SEPARATOR: &str = "; ";
+
+/// Ends a label that does not name every section in its gap.
+const AND_MORE: &str = "…";
+
+pub(super) fn fill<'a>(
+    page: &mut OverviewPage<'a>,
+    reading: Reading,
+    roles: impl Iterator<Item = (Line<'a>, Role<'a>)>,
+) {
+    let (source, keywords, room) = (page.source(), page.keywords(), page.room());
+    let document = Document::read(source, keywords, roles);
+    let scorer = Scorer { document: &document, keywords, reading, room };
+    let mut ranked: Vec<_> = document.blocks.iter().zip(scorer.scores()).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+    // An echoed command, a warning or an error would be at one of the ends.
+    let first = document.blocks.first().filter(|block| block.content != Content::Boilerplate);
+    page.within(room / 8, |page| {
+        for line in first.map(|block| block.first).into_iter().chain(source.last_line()) {
+            page.show_within(line, 200, None);
+        }
+    });
+
+    let sections: Vec<_> = document.blocks.iter().filter_map(Block::opens).collect();
+    let mut outline_bytes: usize = sections.iter().map(|it| entry_bytes(it)).sum();
+    // The less of a document fits, the more its reader depends on the outline.
+    let outline_share = if source.raw_body().len() > 4 * room { room / 2 } else { room / 4 };
+    let mut misses = 0;
+    for &(block, score) in &ranked {
+        outline_bytes -= block.opens().map_or(0, entry_bytes);
+        let kept = outline_bytes.min(if score >= HINTED { room / 8 } else { outline_share });
+        if !page.keeping(kept + room / 100, |page| show_block(page, block)) {
+            outline_bytes += block.opens().map_or(0, entry_bytes);
+            misses += 1;
+            if misses > 2 {
+                break;
+            }
+        }
+    }
+    page.close_small_gaps();
+    label_gaps(page, &scorer, &sections);
+}
+
+/// Shows `block` under the titles of its sections, as far as it fits.
+fn show_block<'a>(page: &mut OverviewPage<'a>, block: &Block<'a>) -> bool {
+    const MIN_PART_BYTES: usize = 200;
+    if page.left() < block.bytes.min(MIN_PART_BYTES) {
+        return false;
+    }
+    let source = page.source();
+    let mut titles = block.section.iter().flat_map(|it| it.and_outer()).map(|it| it.title);
+    let lines = std::iter::successors(Some(block.first), |line| source.after(*line));
+    // A paragraph is often one long line, and is quoted whole.
+    let limit = (page.room() / 4).max(400);
+    titles.all(|title| page.show(title))
+        && lines.take(block.lines).all(|line| page.show_within(line, limit, None))
+}
+
+fn entry(section: &Section<'_>) -> String {
+    format!("{} {}", section.title.number, section.name)
+}
+
+fn entry_bytes(section: &Section<'_>) -> usize {
+    section.title.number.ilog10() as usize + 2 + section.name.len() + SEPARATOR.len()
+}
+
+/// Names as many hidden sections as fit: those that match the hints, then the outer ones.
+fn label_gaps(page: &mut OverviewPage<'_>, scorer: &Scorer<'_, '_>, sections: &[&Section<'_>]) {
+    let gaps = page.gaps();
+    let hidden: Vec<_> = sections.iter().filter(|it| !page.is_shown(it.title.number)).collect();
+    let mut left = page.left();
+    if hidden.iter().map(|it| entry_bytes(it)).sum::<usize>() > left {
+        let count = scorer.document.in_titles.pieces;
+        page.summarize(1, &format!("{count} sections; the query outline lists them all"));
+        left = page.left().saturating_sub(gaps.len() * (SEPARATOR.len() + AND_MORE.len()));
+    }
+    let priority = |it: &Section<'_>| scorer.name_score(it) - float(it.and_outer().count());
+    let mut ranked: Vec<_> = hidden.iter().map(|it| priority(it)).enumerate().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut is_named = vec![false; hidden.len()];
+    for (index, _) in ranked {
+        let Some(rest) = left.checked_sub(entry_bytes(hidden[index])) else { break };
+        (left, is_named[index]) = (rest, true);
+    }
+
+    let mut unlabelled = Vec::new();
+    for gap in gaps {
+        let index = |number| hidden.partition_point(|it| it.title.number < number);
+        let within = index(*gap.start())..index(gap.end() + 1);
+        let mut entries: Vec<_> =
+            within.clone().filter(|&at| is_named[at]).map(|at| entry(hidden[at])).collect();
+        if within.is_empty() {
+            unlabelled.push(gap);
+            continue;
+        }
+        // Escapes in a JSON string can make a label larger than it was reckoned.
+        while !entries.is_empty() {
+            let more = if entries.len() < within.len() { &[SEPARATOR, AND_MORE][..] } else { &[] };
+            if page.label_gap(gap.clone(), &(entries.join(SEPARATOR) + &more.concat())) {
+                break;
+            }
+            entries.truncate(entries.len() * 7 / 8);
+        }
+    }
+    for gap in unlabelled {
+        if let Some(label) = folded_content(&scorer.document.blocks, &gap) {
+            page.label_gap(gap, label);
+        }
+    }
+}
+
+/// What `gap` hides, if a reader need not look there for code.
+fn folded_content(blocks: &[Block<'_>], gap: &RangeInclusive<usize>) -> Option<&'static str> {
+    let start = blocks.partition_point(|block| block.first.number + block.lines <= *gap.start());
+    let end = blocks.partition_point(|block| block.first.number <= *gap.end());
+    let (first, last) = (blocks.get(start)?, blocks[..end].last()?);
+    let hides_only = |content| blocks[start..end].iter().all(|block| block.content == content);
+    let is_covered =
+        first.first.number <= *gap.start() && last.first.number + last.lines > *gap.end();
+    [(Content::Comment, "comment"), (Content::Import, "imports")]
+        .into_iter()
+        .find_map(|(content, label)| (is_covered && hides_only(content)).then_some(label))
+}
