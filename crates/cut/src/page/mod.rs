@@ -2,7 +2,9 @@
 
 mod builder;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde::Serialize;
 use weir_json::escape::escaped_len;
@@ -64,6 +66,9 @@ pub(crate) struct NoticeCounts {
     pub(crate) shown: usize,
     pub(crate) total: usize,
     pub(crate) cuts: Vec<Cut>,
+    /// Where the content has marks among the elements of arrays. They leave with a detached
+    /// notice, since its client parses the elements into one type.
+    pub(crate) marks: Vec<Range<usize>>,
 }
 
 /// A place that a JSON page shortened: items or members of a container, or bytes of anything else.
@@ -72,6 +77,9 @@ pub(crate) struct Cut {
     pub(crate) path: String,
     pub(crate) shown: usize,
     pub(crate) total: usize,
+    /// What an overview adds, such as the indices of the `items` that it shows.
+    #[serde(flatten)]
+    pub(crate) details: BTreeMap<&'static str, String>,
 }
 
 #[derive(Serialize)]
@@ -118,7 +126,7 @@ impl Draft {
 
     /// Adds the notice. The page is within the draft's cap whatever the wording.
     pub fn finish(&self, options: &NoticeOptions<'_>) -> Page {
-        let content = as_utf8(&self.content);
+        let mut content = as_utf8(&self.content);
         let Frame::Json(shape, counts) = &self.frame else {
             let notice = options.compose(&self.notice, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
             let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
@@ -140,6 +148,9 @@ impl Draft {
             Shape::JsonLines => ("", "\n", "\n", Format::JsonLines),
             _ => ("[", ",", "]", Format::Json),
         };
+        if options.detached {
+            counts.marks.iter().rev().for_each(|mark| content.replace_range(mark.clone(), ""));
+        }
         let mut body = format!("{open}{content}");
         if !options.detached {
             let separator = if content.is_empty() { "" } else { separator };
@@ -164,6 +175,15 @@ impl NoticeCounts {
 }
 
 impl Cut {
+    pub(crate) fn new(path: &str, shown: usize, total: usize) -> Self {
+        Self { path: path.to_owned(), shown, total, details: BTreeMap::new() }
+    }
+
+    /// The room in the notice that this cut takes.
+    pub(crate) fn len(&self) -> usize {
+        serde_json::to_string(self).expect("a cut is strings and numbers").len() + 1
+    }
+
     /// The room in the notice that is sure to hold a cut at `path`.
     pub(crate) fn room(path: &str, total: usize) -> usize {
         r#"{"path":"","shown":,"total":},"#.len() + escaped_len(path) + 2 * digits(total)

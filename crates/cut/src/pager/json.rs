@@ -93,12 +93,12 @@ impl<'a> Pager<'a> {
         RunLimits { room: self.run_room(part), entries: self.max_entries(part), separator }
     }
 
-    fn max_entries(self, part: &Part) -> usize {
+    pub(super) fn max_entries(self, part: &Part) -> usize {
         let items = usize::try_from(self.cap.items.max(1)).ok();
         items.filter(|_| part.has_items()).unwrap_or(usize::MAX)
     }
 
-    fn json_room(self, part: &Part) -> usize {
+    pub(super) fn json_room(self, part: &Part) -> usize {
         self.max_bytes() - NoticeCounts::room(self.layout.underscores, part.total)
     }
 
@@ -148,7 +148,8 @@ impl<'a> Pager<'a> {
             let is_answer = matches!(paging, Paging::Items(_));
             notice.shown += if is_answer { " The answer ends here." } else { " This is the end." };
         }
-        let counts = NoticeCounts { underscores: self.layout.underscores, shown, total, cuts };
+        let (underscores, marks) = (self.layout.underscores, Vec::new());
+        let counts = NoticeCounts { underscores, shown, total, cuts, marks };
         let next = from.moved_to(next.unwrap_or_else(|| part.end()));
         let items = part.has_items().then_some(shown);
         Draft { content: json, frame: Frame::Json(shape, counts), notice, next, items }

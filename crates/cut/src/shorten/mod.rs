@@ -11,7 +11,7 @@ use weir_policy::ViewName;
 use crate::hints::Keywords;
 use crate::layout::Part;
 use crate::page::Cut;
-use crate::text::{Text, Width, quoted};
+use crate::text::{Text, Width, is_data_url, quoted};
 use crate::views::{self, ViewInput};
 
 /// What is left of a value, or of a run of entries.
@@ -39,7 +39,7 @@ impl Fragment {
     }
 
     pub(crate) fn note_cut(&mut self, path: &str, shown: usize, total: usize) {
-        self.cuts.insert(0, Cut { path: path.to_owned(), shown, total });
+        self.cuts.insert(0, Cut::new(path, shown, total));
     }
 
     fn enclosed(mut self, open: u8, close: u8) -> Self {
@@ -223,12 +223,5 @@ impl Shortener<'_> {
 }
 
 fn left_out(path: &str, total: usize) -> Fragment {
-    Fragment { cuts: vec![Cut { path: path.to_owned(), shown: 0, total }], ..Fragment::default() }
-}
-
-/// Part of a data URL is of no use to anyone, and a client may try to decode it.
-fn is_data_url(string: &[u8]) -> bool {
-    let header = string.iter().take(256).take_while(|&&byte| byte != b',' && byte != b' ').count();
-    string.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"data:"))
-        && string.get(header) == Some(&b',')
+    Fragment { cuts: vec![Cut::new(path, 0, total)], ..Fragment::default() }
 }

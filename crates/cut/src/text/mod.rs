@@ -173,6 +173,13 @@ pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// Part of a data URL is of no use to anyone, and a client may try to decode it.
+pub(crate) fn is_data_url(string: &[u8]) -> bool {
+    let header = string.iter().take(256).take_while(|&&byte| byte != b',' && byte != b' ').count();
+    string.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"data:"))
+        && string.get(header) == Some(&b',')
+}
+
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }

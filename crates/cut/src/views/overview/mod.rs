@@ -6,6 +6,7 @@
 //! [`passages`] grows passages around the best lines.
 
 mod clip;
+pub(crate) mod json;
 mod kinds;
 mod page;
 mod passages;

@@ -1,0 +1,230 @@
+//! Picks and weighs the items of a list: its ends, and those that fail, stand out or match the hints.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use weir_json::{Entries, Entry, Position, Tree};
+
+use super::leaves::Leaves;
+use super::profile::{Profile, Traits};
+use crate::hints::Keywords;
+use crate::views::overview::relevance::{Ranker, float};
+
+const SAMPLE_ITEMS: usize = 128;
+
+/// The leaves and the bytes that are read in all, or else of each item, whichever is more.
+const READ_LEAVES: (usize, usize) = (1 << 18, 256);
+const READ_BYTES: (usize, usize) = (4 << 20, 8 << 10);
+
+/// The ways of standing out that are kept, and the items for each.
+const MAX_GROUPS: usize = 512;
+const MAX_ALIKE: usize = 48;
+
+/// The records of a log that are shown before and after one that fails.
+const NEIGHBOURS: (usize, usize) = (3, 2);
+
+/// The elements of an array, the members of a map, or the records of JSON Lines.
+pub(super) struct List<'a> {
+    pub(super) tree: Tree<'a>,
+    pub(super) bounds: Range<usize>,
+    pub(super) len: usize,
+    pub(super) is_map: bool,
+    pub(super) is_json_lines: bool,
+    /// How fast the factors fall with the distance from the ends, as an exponent.
+    pub(super) decay: f32,
+    /// The most items to pick by their places alone.
+    pub(super) quota: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pick<'a> {
+    pub(super) entry: Entry<'a>,
+    pub(super) factor: f32,
+    pub(super) is_relevant: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Picks<'a> {
+    pub(super) by_index: BTreeMap<usize, Pick<'a>>,
+    pub(super) profile: Profile,
+    /// How many of all the items report a failure.
+    pub(super) failures: usize,
+}
+
+/// Items that stand out in the same way, each with the place where its neighbours start.
+struct Group<'a> {
+    traits: Traits,
+    count: usize,
+    first: Vec<(Entry<'a>, Position)>,
+    last: (Entry<'a>, Position),
+}
+
+impl<'a> List<'a> {
+    pub(super) fn pick(&self, keywords: &Keywords) -> Picks<'a> {
+        let is_series = self.len >= 8
+            && !self.is_map
+            && self.all().take(4).all(|it| self.measure(it).is_some());
+        if is_series { self.pick_points() } else { self.pick_items(keywords) }
+    }
+
+    fn all(&self) -> Entries<'a> {
+        self.starting_at(Position::default())
+    }
+
+    fn starting_at(&self, at: Position) -> Entries<'a> {
+        self.tree.entries(self.bounds.clone(), self.is_map, at)
+    }
+
+    /// The value of a point in a series: a number, alone or after a time.
+    fn measure(&self, entry: Entry<'_>) -> Option<f64> {
+        let raw = Some(self.tree.raw(entry.value))
+            .filter(|it| it.len() <= 128 && entry.value.children <= 2)?;
+        let mut leaves = Leaves::of_item(raw);
+        let first = leaves.next()?;
+        let is_time = first.text.first().is_some_and(u8::is_ascii_digit);
+        let value = leaves.next().map_or(Some(first), |second| is_time.then_some(second))?;
+        str::from_utf8(value.text).ok()?.parse().ok()
+    }
+
+    fn pick_points(&self) -> Picks<'a> {
+        let mut picks = Picks::default();
+        let mut extremes: [Option<(f64, Entry<'a>)>; 2] = [None; 2];
+        for entry in self.all() {
+            self.pick_by_place(&mut picks, entry, 1, self.decay.max(0.25));
+            let Some(value) = self.measure(entry).filter(|it| !it.is_nan()) else { continue };
+            for (extreme, value) in extremes.iter_mut().zip([value, -value]) {
+                if extreme.is_none_or(|(greatest, _)| value > greatest) {
+                    *extreme = Some((value, entry));
+                }
+            }
+        }
+        extremes.into_iter().flatten().for_each(|(_, entry)| picks.add(entry, 1.0, false));
+        picks
+    }
+
+    fn pick_items(&self, keywords: &Keywords) -> Picks<'a> {
+        let mut picks =
+            Picks { profile: Profile::of(self.sample(), self.is_json_lines), ..Picks::default() };
+        let is_table =
+            self.all().next().is_some_and(|it| self.tree.raw(it.value).starts_with(b"["));
+        let tail_cost = if picks.profile.is_log {
+            1
+        } else if is_table {
+            2
+        } else {
+            16
+        };
+        let decay = if picks.profile.is_log { 0.5 } else { self.decay };
+        let share = |(all, each): (usize, usize)| (all / self.len.max(1)).max(each);
+        let (leaves, bytes) = (share(READ_LEAVES), share(READ_BYTES));
+
+        let mut ranker = Ranker::new(keywords);
+        let mut groups = FxHashMap::<u64, Group<'a>>::default();
+        let mut recent = VecDeque::from([Position::default(); NEIGHBOURS.0]);
+        for entry in self.all() {
+            self.pick_by_place(&mut picks, entry, tail_cost, decay);
+            if !keywords.is_empty() {
+                let text =
+                    &self.tree.source()[self.bounds.start + entry.at.offset..entry.value.end];
+                ranker.add(&text[..text.len().min(bytes)], || entry);
+            }
+            let found = (entry, recent.pop_front().unwrap_or_default());
+            recent.push_back(entry.at);
+            let traits =
+                picks.profile.traits(Leaves::of_item(self.tree.raw(entry.value)).take(leaves));
+            picks.failures += usize::from(traits.is_failure);
+            let fails = traits.is_failure || traits.is_complaint;
+            // Half of the groups are kept for failures.
+            let has_room = groups.len() < if fails { MAX_GROUPS } else { MAX_GROUPS / 2 };
+            if (fails || traits.is_unusual) && (has_room || groups.contains_key(&traits.signature))
+            {
+                let new = || Group { traits, count: 0, first: Vec::new(), last: found };
+                let group = groups.entry(traits.signature).or_insert_with(new);
+                (group.count, group.last) = (group.count + 1, found);
+                group.first.extend((group.count <= MAX_ALIKE).then_some(found));
+            }
+        }
+
+        for (rank, (entry, score)) in ranker.finish().into_iter().take(self.quota).enumerate() {
+            let boost = 4.0 * score.min(1.0) / (1.0 + float(rank) / 2.0);
+            if score >= 0.1 {
+                picks.add(entry, self.boosted(boost), true);
+            }
+        }
+        self.pick_groups(&mut picks, groups.into_values().collect());
+        picks
+    }
+
+    /// Runs of items from the start and, in a short list, from all over it.
+    fn sample(&self) -> impl Iterator<Item = &'a [u8]> {
+        // Going through a long list twice would cost more than a wider sample gains.
+        let step = (self.len / SAMPLE_ITEMS).min(32) | 1;
+        let tree = self.tree;
+        self.all().step_by(step).take(2 * SAMPLE_ITEMS).map(move |entry| tree.raw(entry.value))
+    }
+
+    /// An item near the end counts as `tail_cost` times as far from it as one near the start.
+    fn pick_by_place(&self, picks: &mut Picks<'a>, entry: Entry<'a>, tail_cost: usize, decay: f32) {
+        let index = entry.at.index;
+        let distance = index.min(self.len.saturating_sub(index + 1) * tail_cost);
+        if distance < self.quota {
+            picks.add(entry, (1.0 + float(distance)).powf(-decay), false);
+        }
+    }
+
+    fn pick_groups(&self, picks: &mut Picks<'a>, mut groups: Vec<Group<'a>>) {
+        groups.sort_by_key(|group| group.first[0].0.at.index);
+        let crowd = float(groups.len());
+        let mut failing_groups = 0;
+        for Group { traits, count, mut first, last } in groups {
+            let fails = traits.is_failure || traits.is_complaint;
+            let boost = if fails {
+                failing_groups += 1;
+                (if traits.is_failure { 8.0 } else { 4.0 }) / float(failing_groups).sqrt()
+            } else if count * 8 <= self.len {
+                3.0 / (crowd * float(count).sqrt())
+            } else {
+                continue;
+            };
+            // The last of its kind says how long the trouble went on.
+            first.retain(|(entry, _)| entry.at != last.0.at);
+            first.insert(first.len().min(1), last);
+            let kept = if fails { self.quota } else { 4 };
+            for (nth, (entry, before)) in first.into_iter().take(kept).enumerate() {
+                let repeat = 1.0 + float(nth);
+                let mut factor = self.boosted(boost / repeat);
+                if picks.profile.is_log {
+                    factor /= repeat.sqrt();
+                } else if !fails && boost < 0.2 * repeat {
+                    break;
+                }
+                picks.add(entry, factor, false);
+                if picks.profile.is_log && fails && nth < 2 {
+                    let last_index = entry.at.index + NEIGHBOURS.1;
+                    for near in self.starting_at(before).take_while(|it| it.at.index <= last_index)
+                    {
+                        let distance = float(near.at.index.abs_diff(entry.at.index));
+                        picks.add(near, factor.min(2.0) / (1.0 + distance), false);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The factor of an item that stands out. A few items share the room almost evenly, and the
+    /// items of a minor list must not outweigh those of the list around it.
+    fn boosted(&self, boost: f32) -> f32 {
+        let is_damped = self.len <= 5 || self.decay > 0.3;
+        (1.0 + boost).powf(if is_damped { 0.1 } else { 1.0 })
+    }
+}
+
+impl<'a> Picks<'a> {
+    fn add(&mut self, entry: Entry<'a>, factor: f32, is_relevant: bool) {
+        let pick =
+            self.by_index.entry(entry.at.index).or_insert(Pick { entry, factor, is_relevant });
+        pick.factor = pick.factor.max(factor);
+        pick.is_relevant |= is_relevant;
+    }
+}

@@ -1,0 +1,283 @@
+//! Writes the values that reach a threshold, with a mark or a cut for each gap.
+
+use std::ops::Range;
+
+use weir_json::{ValueKind, pointer};
+
+use super::cuts::Cuts;
+use super::role::Role;
+use super::strings;
+use super::value::{Children, Value, Weigher};
+use crate::notice::numbered;
+use crate::page::Cut;
+use crate::text::{Text, Width};
+
+/// The bytes of a string that only just reaches the threshold, and of such a name or message.
+const STRING_BYTES: f32 = 72.0;
+const NAME_BYTES: f32 = 130.0;
+
+/// A string is not clipped to save fewer bytes than this.
+const MIN_SAVING: usize = 16;
+
+/// The cuts may take this fraction of the room, apart from the main part's.
+const CUTS_SHARE: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Sketch {
+    pub(crate) json: Vec<u8>,
+    pub(crate) cuts: Vec<Cut>,
+    /// The marks among the elements of arrays in `json`, each with one comma.
+    pub(crate) marks: Vec<Range<usize>>,
+    /// The entries of the main part that are shown, or its bytes if it is a string.
+    pub(crate) shown: usize,
+    /// The main part's items that report a failure, shown or not.
+    pub(crate) failures: usize,
+    /// Something in the main part is left out.
+    pub(crate) is_main_cut: bool,
+    /// The bounds in the source of each value that is shown, with the threshold that hides it.
+    pub(crate) values: Vec<(Range<usize>, f32)>,
+}
+
+pub(super) struct Writer<'w, 'a> {
+    weigher: &'w Weigher<'a>,
+    threshold: f32,
+    /// Only the size is wanted, so a long string is charged its room and is not shortened.
+    is_trial: bool,
+    sketch: Sketch,
+    cuts: Cuts,
+    /// The bytes that count against the room so far.
+    used: usize,
+    /// The pointer to the current value, and how much of it leads to the item around that value.
+    path: String,
+    item_path_len: usize,
+    /// The least weight from the root to the current value.
+    least_weight: f32,
+    gaps: usize,
+}
+
+impl<'w, 'a> Writer<'w, 'a> {
+    pub(super) fn new(weigher: &'w Weigher<'a>, threshold: f32) -> Self {
+        let path = weigher.input.path.to_owned();
+        let (sketch, cuts, item_path_len) = (Sketch::default(), Cuts::default(), path.len());
+        let (is_trial, least_weight) = (false, f32::MAX);
+        Self {
+            weigher,
+            threshold,
+            is_trial,
+            sketch,
+            cuts,
+            used: 0,
+            path,
+            item_path_len,
+            least_weight,
+            gaps: 0,
+        }
+    }
+
+    pub(super) fn fits(self, root: &Value<'a>) -> bool {
+        Self { is_trial: true, ..self }.write(root).is_some()
+    }
+
+    /// The sketch, unless it is too large.
+    pub(super) fn write(mut self, root: &Value<'a>) -> Option<Sketch> {
+        let input = &self.weigher.input;
+        self.value(root)?;
+        let left = input.room.checked_sub(self.used)?;
+        // Shortened strings may take less than their room, and their cuts must not take more.
+        self.sketch.cuts =
+            self.cuts.finish(if input.has_notice { (input.room / CUTS_SHARE).max(120) } else { 0 });
+        while self.sketch.cuts.iter().map(Cut::len).sum::<usize>() > left {
+            self.sketch.cuts.pop().filter(|_| !self.is_trial && !self.sketch.cuts.is_empty())?;
+        }
+        Some(self.sketch)
+    }
+
+    fn push(&mut self, json: &[u8]) -> Option<()> {
+        self.charge(self.cost(json))?;
+        self.sketch.json.extend_from_slice(json);
+        Some(())
+    }
+
+    fn charge(&mut self, bytes: usize) -> Option<()> {
+        self.used += bytes;
+        (self.used <= self.weigher.input.room).then_some(())
+    }
+
+    fn cost(&self, json: &[u8]) -> usize {
+        match self.weigher.input.width {
+            Width::Decoded => json.len(),
+            Width::Escaped => json.len() + memchr::memchr3_iter(b'"', b'\\', b'\n', json).count(),
+        }
+    }
+
+    fn value(&mut self, value: &Value<'a>) -> Option<()> {
+        let (tree, node, gaps) = (self.weigher.input.tree, value.entry.value, self.gaps);
+        if !self.is_trial && !self.weigher.input.has_notice {
+            self.sketch.values.push((node.start..node.end, self.least_weight));
+        }
+        match tree.kind(node) {
+            _ if self.weigher.is_json_lines(value) => self.container(value, b"", b"\n", b""),
+            ValueKind::Array => self.container(value, b"[", b",", b"]"),
+            ValueKind::Object => self.container(value, b"{", b",", b"}"),
+            ValueKind::String => self.string(value),
+            ValueKind::Scalar => self.push(tree.raw(node)),
+        }?;
+        self.sketch.is_main_cut |= self.gaps > gaps && self.weigher.is_main(value);
+        Some(())
+    }
+
+    fn container(
+        &mut self,
+        parent: &Value<'a>,
+        open: &[u8],
+        comma: &[u8],
+        close: &[u8],
+    ) -> Option<()> {
+        let (children, total) = (self.weigher.children(parent), parent.entry.value.children);
+        let (is_main, is_object) = (self.weigher.is_main(parent), open == b"{");
+        let has_notice = self.weigher.input.has_notice;
+        // The items of the main part are counted by programs, so no mark stands among them.
+        let has_marks = !(is_object || (has_notice && is_main));
+        let threshold = self.threshold;
+        let (mut indices, mut next) = (Vec::new(), 0);
+        self.push(open)?;
+        for child in children.values.iter().filter(|child| child.weight >= threshold) {
+            let index = child.entry.at.index;
+            self.push(if indices.is_empty() { b"" } else { comma })?;
+            if has_marks {
+                self.mark(next..index, b"", comma)?;
+            }
+            self.child(child, !children.is_record && total > 1)?;
+            indices.push(index);
+            next = index + 1;
+        }
+        let comma = if indices.is_empty() { b"" } else { comma };
+        if has_marks {
+            self.mark(next..total, comma, b"")?;
+        } else if !has_notice && indices.len() < total {
+            self.push(comma)?;
+            self.push(format!("\"[…]\":{}", total - indices.len()).as_bytes())?;
+        }
+        if is_main {
+            (self.sketch.shown, self.sketch.failures) = (indices.len(), children.failures);
+        }
+        if indices.len() < total {
+            self.gaps += 1;
+            if has_notice {
+                self.note_cut(parent, children, &indices, is_object);
+            }
+        }
+        self.push(close)
+    }
+
+    fn child(&mut self, child: &Value<'a>, is_item: bool) -> Option<()> {
+        let outer = (self.path.len(), self.item_path_len, self.least_weight);
+        if !child.entry.key.is_empty() {
+            self.push(child.entry.key)?;
+            self.push(b":")?;
+        }
+        self.path += &if is_item { "/*".to_owned() } else { pointer::child("", &child.entry) };
+        if is_item || child.entry.key.is_empty() {
+            self.item_path_len = self.path.len();
+        }
+        self.least_weight = self.least_weight.min(child.weight);
+        self.value(child)?;
+        self.path.truncate(outer.0);
+        (_, self.item_path_len, self.least_weight) = outer;
+        Some(())
+    }
+
+    fn mark(&mut self, gap: Range<usize>, before: &[u8], after: &[u8]) -> Option<()> {
+        if !gap.is_empty() {
+            let start = self.sketch.json.len();
+            let mark = format!("\"[… {}]\"", numbered("item", gap.start, gap.len()));
+            self.push(&[before, mark.as_bytes(), after].concat())?;
+            self.sketch.marks.push(start..self.sketch.json.len());
+        }
+        Some(())
+    }
+
+    fn note_cut(
+        &mut self,
+        parent: &Value<'a>,
+        children: &Children<'a>,
+        indices: &[usize],
+        is_object: bool,
+    ) {
+        let total = parent.entry.value.children;
+        if self.weigher.is_main(parent) {
+            return self.cuts.main(&self.weigher.input.main.path, indices, total, !is_object);
+        }
+        if !(is_object && children.is_record) {
+            return self.cuts.count(&self.path, indices.len(), total);
+        }
+        let (item, within) = self.path.split_at(self.item_path_len);
+        self.cuts.count(item, indices.len(), total);
+        for child in children.values.iter().filter(|child| child.weight < self.threshold) {
+            self.cuts.missing(item, || {
+                let key = &child.entry.key[1..child.entry.key.len() - 1];
+                let key = String::from_utf8_lossy(&key[..key.len().min(80)]);
+                within.split('/').skip(1).chain([&*key]).collect::<Vec<_>>().join(".")
+            });
+        }
+    }
+
+    fn string(&mut self, value: &Value<'a>) -> Option<()> {
+        let input = &self.weigher.input;
+        let (raw, escaped) =
+            (input.tree.raw(value.entry.value), input.tree.escaped(value.entry.value));
+        let (room, is_main) = (self.string_room(value), self.weigher.is_main(value));
+        let mark = strings::binary_mark(escaped).filter(|_| value.role() != Role::Cursor);
+        if mark.is_none() && raw.len() <= room + MIN_SAVING {
+            self.sketch.shown = if is_main { input.main.total } else { self.sketch.shown };
+            return self.push(raw);
+        }
+
+        self.gaps += 1;
+        let (shown, json) = match mark {
+            Some(mark) => (0, mark.into_bytes()),
+            None if self.is_trial => {
+                self.charge(room)?;
+                (room, Vec::new())
+            }
+            None => {
+                let json = self.shortened(escaped, room);
+                (Text::Escaped(&json[1..json.len() - 1]).measure().0, json)
+            }
+        };
+        if is_main {
+            self.sketch.shown = shown;
+        }
+        if input.has_notice {
+            let total =
+                if self.is_trial { escaped.len() } else { Text::Escaped(escaped).measure().0 };
+            self.cuts.count(&self.path, shown, total);
+        }
+        self.push(&json)
+    }
+
+    /// The string `escaped` at a cost of at most `room`.
+    fn shortened(&self, escaped: &[u8], room: usize) -> Vec<u8> {
+        let shorten = |room| strings::shortened(escaped, room, self.weigher.input.keywords);
+        if self.weigher.input.width == Width::Decoded {
+            return shorten(room);
+        }
+        // Escaping a string again adds a little as a rule, and doubles it at worst.
+        Some(shorten(room * 7 / 8))
+            .filter(|json| self.cost(json) <= room)
+            .unwrap_or_else(|| shorten(room / 2))
+    }
+
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "the cast saturates"
+    )]
+    fn string_room(&self, value: &Value<'_>) -> usize {
+        let is_name = value.entry.value.len() > MIN_SAVING
+            && matches!(value.role(), Role::Name | Role::Message | Role::Error);
+        let bytes = if is_name { NAME_BYTES } else { STRING_BYTES };
+        ((bytes * (value.weight / self.threshold).powi(2)) as usize)
+            .min(2 * self.weigher.input.room)
+    }
+}
