@@ -5,7 +5,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 use super::Hints;
-use super::words::weighted_words;
+use super::words::{file_words, weighted_words};
 
 /// The heaviest words of some hints, ready to be searched for.
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub(crate) struct Keywords {
     /// The keyword that each of the searcher's patterns spells.
     keyword_of: Vec<u8>,
     weights: Vec<f32>,
+    /// The keywords in the paths of the files that the call names.
+    pub(crate) in_paths: KeywordSet,
     /// The tool reported a failure.
     pub(crate) failed: bool,
 }
@@ -27,8 +29,13 @@ impl Keywords {
     pub(crate) const MAX: usize = 64;
 
     pub(crate) fn none() -> &'static Self {
-        static NONE: Keywords =
-            Keywords { searcher: None, keyword_of: Vec::new(), weights: Vec::new(), failed: false };
+        static NONE: Keywords = Keywords {
+            searcher: None,
+            keyword_of: Vec::new(),
+            weights: Vec::new(),
+            in_paths: KeywordSet(0),
+            failed: false,
+        };
         &NONE
     }
 
@@ -42,8 +49,11 @@ impl Keywords {
             .unzip();
         let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&patterns).ok();
         let searcher = if patterns.is_empty() { None } else { build() };
+        let file_words = file_words(hints);
+        let in_paths = words.iter().enumerate().filter(|(_, (word, _))| file_words.contains(word));
+        let in_paths = KeywordSet(in_paths.fold(0, |set, (keyword, _)| set | 1 << keyword));
         let weights = words.into_iter().map(|(_, weight)| weight).collect();
-        Self { searcher, keyword_of, weights, failed: hints.failed }
+        Self { searcher, keyword_of, weights, in_paths, failed: hints.failed }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -74,6 +84,10 @@ impl Keywords {
 impl KeywordSet {
     pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    pub(crate) fn contains(self, keyword: usize) -> bool {
+        self.0 & 1 << keyword != 0
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
@@ -122,6 +136,7 @@ mod tests {
         for (about, text, matches) in [
             ("the lookups", "class IsNullLookup:", true),
             ("parsing dates", "fn parse_date()", true),
+            ("the validation", "def validate(self):", true),
             ("cart", "a descartes", false),
             ("api", "rapid apis", false),
             ("order 4711", "id=47110", false),

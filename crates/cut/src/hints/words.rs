@@ -19,6 +19,16 @@ const STOP_WORDS: &str = "about above actually after again all also and any are 
     using very view want was way well were what when where whether which while who why will with would \
     www you your";
 
+/// Words for the sort of thing that is wanted, which seldom stand where the thing itself does.
+const WEAK_WORDS: &str = "around better bug change changes class classes code complete content \
+    contents correct defined definition detail details entire fix full function functions handle \
+    handled handles handling implement implementation implemented line lines logic main method \
+    methods modify module part problem read rest right section source structure whole work works";
+
+const WEAK_WEIGHT: f32 = 0.35;
+
+static WEAK: LazyLock<FxHashSet<&str>> = LazyLock::new(|| WEAK_WORDS.split_whitespace().collect());
+
 static STOPPED: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
 
@@ -26,13 +36,30 @@ static STOPPED: LazyLock<FxHashSet<&str>> =
 pub(super) fn weighted_words(hints: &Hints) -> Vec<(String, f32)> {
     let mut words = Words::default();
     words.add_text(bounded(&hints.thought), 1.0);
-    words.add_text(bounded(&hints.task), 1.0);
+    // Each word of a long request says less about one call.
+    words.add_text(bounded(&hints.task), if hints.task.len() > 600 { 0.6 } else { 1.0 });
     let arguments = bounded(&hints.arguments);
     match serde_json::from_str(arguments) {
         Ok(json) => words.add_values(&json),
         Err(_) => words.add_text(arguments, ARGUMENT_WEIGHT),
     }
     words.0
+}
+
+/// The words in the paths of the files that the arguments give.
+pub(super) fn file_words(hints: &Hints) -> Vec<String> {
+    let mut words = Words::default();
+    for token in tokens(bounded(&hints.arguments)) {
+        let name = token.rsplit('/').next().unwrap_or(token);
+        if name.rsplit_once('.').is_some_and(|(_, extension)| (1..=4).contains(&extension.len())) {
+            words.add_text(token, 1.0);
+        }
+    }
+    words.0.into_iter().map(|(word, _)| word).collect()
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c)))
 }
 
 /// Arguments mostly say where to look, and the result as a whole is about that already.
@@ -57,7 +84,7 @@ impl Words {
     }
 
     fn add_text(&mut self, text: &str, weight: f32) {
-        for token in text.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c))) {
+        for token in tokens(text) {
             // The folders of a path say less than its last name.
             let (folders, name) =
                 token.trim_end_matches('/').rsplit_once('/').unwrap_or(("", token));
@@ -79,9 +106,15 @@ impl Words {
         if parts.len() > 1 {
             self.add(name.to_lowercase(), weight * 2.0);
         }
+        // `Cart.add_line` is defined as `add_line`.
+        for member in name.split('.').filter(|it| it.len() < name.len() && split_name(it).len() > 1)
+        {
+            self.add(member.trim_matches('_').to_lowercase(), weight * 1.5);
+        }
         let share = if parts.len() > 1 { 0.6 } else { 1.0 };
         for part in parts.into_iter().map(str::to_lowercase) {
             if !STOPPED.contains(part.as_str()) {
+                let share = if WEAK.contains(part.as_str()) { WEAK_WEIGHT } else { share };
                 self.add(stem(&part).to_owned(), weight * share);
             }
         }
@@ -125,5 +158,6 @@ fn split_name(name: &str) -> Vec<&str> {
 fn stem(word: &str) -> &str {
     let stems =
         ["ies", "ing", "ed", "es", "s", "e"].iter().filter_map(|end| word.strip_suffix(end));
-    stems.into_iter().find(|stem| stem.len() >= 4).unwrap_or(word)
+    let verb = word.strip_suffix("ion").filter(|verb| verb.len() >= 6);
+    verb.into_iter().chain(stems).find(|stem| stem.len() >= 4).unwrap_or(word)
 }

@@ -30,18 +30,24 @@ pub(super) fn clip(
         return raw.to_owned();
     }
     let mark_bytes = if raw.len() > MAX_SHORT_LINE { 32 } else { CLIP_MARK.len() + 2 };
-    let window = WINDOW.min(limit / 2);
-    let room_for = (limit * 3 / 4) / (window + mark_bytes);
+    let window = WINDOW.max(limit / 16).min(limit / 2);
+    // In a large share, the start of the line is worth as much as its matches.
+    let head = if limit > MAX_SHORT_LINE { limit / 2 } else { 0 };
+    let room_for = ((limit - head) * 3 / 4) / (window + mark_bytes);
     let mut kept: Vec<Range<usize>> = Vec::new();
-    for at in focus.into_iter().chain(best_matches(raw, keywords)) {
+    for at in focus.into_iter().chain(best_matches(raw, keywords)).filter(|&at| at >= head) {
         if kept.len() < room_for.max(1) && !kept.iter().any(|range| range.contains(&at)) {
             let start = at.saturating_sub(window / 3);
             kept.push(start..(start + window).min(raw.len()));
         }
     }
     let left = limit.saturating_sub(kept.len() * (window + mark_bytes) + mark_bytes);
-    kept.extend([0..left * 3 / 4, raw.len() - left / 4..raw.len()]);
+    let tail = left.saturating_sub(head) / 4;
     kept.sort_by_key(|range| range.start);
+    // The start runs on through the windows that it reaches.
+    let reach = |end, range: &Range<usize>| if range.start < end { end + range.len() } else { end };
+    kept.insert(0, 0..kept.iter().fold(left - tail, reach));
+    kept.push(raw.len() - tail..raw.len());
 
     let (mut clipped, mut shown_to) = (String::new(), 0);
     for range in kept {

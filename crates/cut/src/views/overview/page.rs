@@ -30,6 +30,8 @@ pub(crate) struct OverviewPage<'a> {
     builder: PageBuilder,
     /// The offset of the line after each one that is shown, by its number.
     next_starts: FxHashMap<usize, usize>,
+    /// Each line that is shown in part: its number, its offset in the text, and its focus.
+    clipped: Vec<(usize, usize, Option<usize>)>,
 }
 
 impl<'a> OverviewPage<'a> {
@@ -41,8 +43,13 @@ impl<'a> OverviewPage<'a> {
         width: Width,
     ) -> Self {
         let builder = PageBuilder::new(source.total_lines(), room, width);
-        let mut page =
-            Self { source, keywords, builder, next_starts: [(1, 0)].into_iter().collect() };
+        let mut page = Self {
+            source,
+            keywords,
+            builder,
+            next_starts: [(1, 0)].into_iter().collect(),
+            clipped: Vec::new(),
+        };
         page.within(room / 4, |page| {
             source.wrapping().for_each(|line| _ = page.show_within(line, WRAPPING_BYTES, None));
         });
@@ -94,6 +101,7 @@ impl<'a> OverviewPage<'a> {
                 && self.builder.put(line.number, clip(line, limit, self.keywords, focus))
             {
                 self.next_starts.insert(line.number + 1, line.start + line.raw.len() + 1);
+                self.clipped.extend(is_clipped.then_some((line.number, line.start, focus)));
                 return true;
             }
             if !is_clipped {
@@ -102,6 +110,26 @@ impl<'a> OverviewPage<'a> {
             limit = limit.min(self.left()) * 7 / 8;
         }
         false
+    }
+
+    /// Shares the bytes that are still free among the lines of the body that are clipped.
+    pub(super) fn widen_clipped_lines(&mut self) {
+        let source = self.source;
+        let found = |&(number, start, focus)| Some((source.line_at(number, start)?, focus));
+        let mut clipped: Vec<_> = self.clipped.iter().filter_map(found).collect();
+        // What a short line leaves of its share goes to the longer ones.
+        clipped.sort_by_key(|(line, _)| line.raw.len());
+        for (index, &(line, focus)) in clipped.iter().enumerate() {
+            let shown = self.builder.get(line.number).map_or(0, str::len);
+            let shares = std::iter::successors(Some(self.left() / (clipped.len() - index)), |it| {
+                Some(it * 15 / 16)
+            });
+            for share in shares.take_while(|&share| share >= MIN_CLIPPED_BYTES).take(16) {
+                if self.builder.put(line.number, clip(line, shown + share, self.keywords, focus)) {
+                    break;
+                }
+            }
+        }
     }
 
     /// Writes a summary above the line `number`, or above the gap that hides that line.

@@ -34,6 +34,7 @@ pub(super) struct Repetition<'a> {
     lines: usize,
     /// Common lines are most of the text. Otherwise nothing stands out, and nothing is folded.
     is_repetitive: bool,
+    is_wordy: bool,
 }
 
 #[derive(Default)]
@@ -44,9 +45,10 @@ struct Template<'a> {
 
 impl<'a> Repetition<'a> {
     pub(super) fn of(source: &Source<'a>) -> Self {
-        let (frequent_words, lines) = (frequent_words(source), source.body_lines());
+        let ((frequent_words, is_wordy), lines) = (frequent_words(source), source.body_lines());
         let (templates, runs) = Default::default();
-        let mut found = Self { frequent_words, templates, runs, lines, is_repetitive: false };
+        let mut found =
+            Self { frequent_words, templates, runs, lines, is_repetitive: false, is_wordy };
         let mut run = (0, 0..=0);
         for line in source.lines() {
             let key = found.template(line);
@@ -66,6 +68,11 @@ impl<'a> Repetition<'a> {
         found.is_repetitive =
             common.map(|template| template.count).sum::<usize>() * 10 >= lines * 6;
         found
+    }
+
+    /// Whether even like lines have words of their own, as the entries of a changelog do.
+    pub(super) fn is_wordy(&self) -> bool {
+        self.is_wordy
     }
 
     /// Whether `line` is one of many like it, in a text that is mostly such lines.
@@ -149,8 +156,8 @@ impl<'a> Repetition<'a> {
 }
 
 /// The words in a fiftieth of the sampled lines. One with a digit must be in half of them, as a
-/// status code is and a counter is not.
-fn frequent_words(source: &Source<'_>) -> FxHashSet<u64> {
+/// status code is and a counter is not. Also says whether a line has several other words on average.
+fn frequent_words(source: &Source<'_>) -> (FxHashSet<u64>, bool) {
     let mut counts = FxHashMap::<u64, (usize, usize, bool)>::default();
     let mut sampled = 0;
     // An odd step does not fall in with lines that alternate.
@@ -162,11 +169,10 @@ fn frequent_words(source: &Source<'_>) -> FxHashSet<u64> {
         });
     }
     let least = |has_digit| (sampled / if has_digit { 2 } else { 50 }).max(MIN_COMMON);
-    counts
-        .into_iter()
-        .filter(|&(_, (count, _, digit))| count >= least(digit))
-        .map(|it| it.0)
-        .collect()
+    let rare = counts.values().filter(|&&(count, _, digit)| !digit && count < least(false));
+    let is_wordy = rare.map(|(count, ..)| count).sum::<usize>() >= 2 * sampled;
+    let frequent = counts.into_iter().filter(|&(_, (count, _, digit))| count >= least(digit));
+    (frequent.map(|(word, _)| word).collect(), is_wordy)
 }
 
 /// Gives `each` a hash of every word at the start of `text`, and whether the word has a digit.

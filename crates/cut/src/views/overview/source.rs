@@ -18,6 +18,17 @@ const HEADERS: &[&str] = &[
     "Wall time:",
 ];
 
+/// The starts of the lines that runtimes put after a command's output.
+const TRAILERS: &[&str] = &[
+    "Exit Code:",
+    "Process Group PGID:",
+    "Shell cwd was reset",
+    "[Command finished with exit code",
+    "[Current working directory:",
+    "[Python interpreter:",
+    "[The command completed with exit code",
+];
+
 /// A text, and the part of it that is the tool's own: its *body*.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Source<'a> {
@@ -88,6 +99,18 @@ impl<'a> Source<'a> {
         std::iter::successors(self.line_at(self.start.0, self.start.1), move |it| source.after(*it))
     }
 
+    /// `first` and the lines of the body after it.
+    pub(crate) fn lines_from(&self, first: Line<'a>) -> impl Iterator<Item = Line<'a>> + use<'a> {
+        self.starting_at(first).lines()
+    }
+
+    /// What to add to a line's number to get the number that a runtime printed before it.
+    pub(super) fn number_shift(&self) -> Option<isize> {
+        let first = self.lines().next().filter(|_| self.is_numbered)?;
+        let (printed, _) = split_number(first.raw.trim_end_matches('\r'))?;
+        Some(printed.cast_signed() - first.number.cast_signed())
+    }
+
     pub(crate) fn last_line(&self) -> Option<Line<'a>> {
         self.line_before(self.end.0, self.end.1)
     }
@@ -108,11 +131,13 @@ impl<'a> Source<'a> {
         before.lines().chain(after.lines())
     }
 
-    fn line_at(&self, number: usize, start: usize) -> Option<Line<'a>> {
+    pub(super) fn line_at(&self, number: usize, start: usize) -> Option<Line<'a>> {
         let rest = self.text.get(start..self.end.1).filter(|rest| !rest.is_empty())?;
         let raw = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
         let text = raw.strip_suffix('\r').unwrap_or(raw);
         let text = if number == 1 { text.trim_start_matches('\u{feff}') } else { text };
+        // Gemini CLI puts a label before the first line of the output, below its opening tag.
+        let text = if number == 2 { text.strip_prefix("Output: ").unwrap_or(text) } else { text };
         let unnumbered = if self.is_numbered { split_number(text) } else { None };
         Some(Line { number, start, raw, text: unnumbered.map_or(text, |(_, rest)| rest) })
     }
@@ -146,7 +171,14 @@ impl<'a> Source<'a> {
         let body = self.starting_at(first).ending_after(last);
         let counts_up = body.lines().map(number).zip(number(first)?..).take(LINES_CHECKED);
         let counted = counts_up.filter(|&(found, expected)| found == Some(expected)).count();
-        (counted == LINES_CHECKED).then_some(Self { is_numbered: true, ..body })
+        // Rows with as many tabs as their header, or all with the same several, are a table with ids.
+        let tabs = |line: Line<'_>| line.text.matches('\t').count();
+        let is_table = first.text.starts_with(|c: char| c.is_ascii_digit())
+            && tabs(first) > 0
+            && body.lines().take(LINES_CHECKED).all(|line| tabs(line) == tabs(first))
+            && self.before(first).map_or(tabs(first) > 1, |header| tabs(header) == tabs(first))
+            && !first.text.contains('→');
+        (counted == LINES_CHECKED && !is_table).then_some(Self { is_numbered: true, ..body })
     }
 
     fn without_wrapping(self) -> Self {
@@ -158,8 +190,14 @@ impl<'a> Source<'a> {
         };
         let first = self.lines().take(MAX_WRAPPING_LINES).find(|line| !is_header(line));
         let body = first.map_or(self, |first| self.starting_at(first));
-        let is_trailer =
-            |line: &Line<'_>| line.text.trim().is_empty() || is_wrapper_tag(line.text.trim());
+        let reminder = body.lines_from_end().find(|line| line.text == "<system-reminder>");
+        let is_trailer = |line: &Line<'_>| {
+            let text = line.text.trim();
+            text.is_empty()
+                || is_wrapper_tag(text)
+                || TRAILERS.iter().any(|it| text.starts_with(it))
+                || reminder.is_some_and(|reminder| line.number > reminder.number)
+        };
         let last = body.lines_from_end().find(|line| !is_trailer(line));
         last.map_or(body, |last| body.ending_after(last))
     }
@@ -170,11 +208,9 @@ fn split_number(line: &str) -> Option<(usize, &str)> {
     let padded = line.trim_start_matches(' ');
     let (digits, rest) =
         padded.split_at(padded.bytes().take(9).take_while(u8::is_ascii_digit).count());
-    // A tab after a number that is not padded is the first column of a table.
-    let is_padded = padded.len() < line.len() || digits.len() >= 6;
     let text = match rest.as_bytes().first() {
         None => rest,
-        Some(b'\t') if is_padded => &rest[1..],
+        Some(b'\t') => &rest[1..],
         Some(b':' | b'|') => rest[1..].strip_prefix(' ').or((rest.len() == 1).then_some(""))?,
         _ => rest.strip_prefix('→')?,
     };
@@ -201,11 +237,14 @@ mod tests {
     fn wrapping_is_told_from_the_body() {
         let numbered = |format: fn(usize) -> String| (1..=9).map(format).collect::<String>();
         let cat = format!("The file a.py:\n{}\n<note_1>", numbered(|n| format!("{n:6}\tx\r\n")));
-        let table = numbered(|n| format!("{n}\tx\n"));
+        let table = format!("id\tname\n{}", numbered(|n| format!("{n}\tx\n")));
         for (text, first, body_lines, wrapping) in [
             (&*cat, "x", 9, 3),
             (&numbered(|n| format!("{n:6}→ x\n")), " x", 9, 0),
-            (&table, "1\tx", 9, 0),
+            (&numbered(|n| format!("{n}\tx\n")), "x", 9, 0),
+            (&table, "id\tname", 10, 0),
+            ("<untrusted_context>\nOutput: a\nb\nExit Code: 1\n</untrusted_context>", "a", 2, 3),
+            ("a\n\n<system-reminder>\nStop now.\n</system-reminder>\n", "a", 1, 4),
             ("<tool_output>\nExit code: 1\nOutput:\na\nb\n</tool_output>\n", "a", 2, 4),
             ("<html>\na\n</html>", "<html>", 3, 0),
         ] {

@@ -21,12 +21,21 @@ impl ContentKind for PlainText {
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
         let source = page.source();
         let repetition = Repetition::of(source);
+        let is_folded = |line| !repetition.is_wordy() && repetition.is_common(line);
         let (first, last) = (source.lines().next(), source.last_line());
         let mut anchors = Vec::new();
         anchors.extend(first.map(|line| Anchor::new(line, 2.0).after(Reach::new(0.5, 8.0))));
         anchors.extend(last.map(|line| Anchor::new(line, 2.0).before(Reach::new(0.5, 5.0))));
-        for (line, score) in relevant_lines(source, page.keywords()) {
-            let score = if repetition.is_common(line) && score < 0.5 { 0.0 } else { score };
+        let relevant = relevant_lines(source, page.keywords());
+        // A paragraph is often one long line, and the best of them are worth having whole.
+        let limit = page.room() / 4;
+        page.within(2 * limit, |page| {
+            for &(line, _) in relevant.iter().take(3).filter(|(line, _)| line.raw.len() <= limit) {
+                page.show_within(line, limit, None);
+            }
+        });
+        for (line, score) in relevant {
+            let score = if is_folded(line) && score < 0.5 { 0.0 } else { score };
             anchors.push(
                 Anchor::new(line, score).before(Reach::new(0.6, 1.0)).after(Reach::new(0.7, 3.0)),
             );
@@ -39,9 +48,41 @@ impl ContentKind for PlainText {
         anchors.extend(repetition.examples().map(|line| Anchor::new(line, 0.5)));
 
         page.keeping(repetition.label_bytes(page.room()), |page| {
-            grow(page, &anchors, |line| !repetition.is_common(line));
+            grow(page, &anchors, |line| !is_folded(line));
+            page.widen_clipped_lines();
         });
         repetition.label_gaps(page);
         Ok(())
     }
+
+    /// Lists the lines that look like headings or stand out, and some line in each long stretch with none.
+    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
+        const STRETCHES: usize = 50;
+        const TITLE_BYTES: usize = 80;
+        let unlike = Repetition::of(source).unlike_lines();
+        let stretch = (source.body_lines() / STRETCHES).max(20);
+        let (mut due, mut starts_paragraph) = (0, true);
+        for line in source.lines() {
+            let text = line.text.trim();
+            let is_listed = (starts_paragraph && (line.number >= due || is_heading(text)))
+                || line.number >= due + stretch / 2
+                || unlike.binary_search_by_key(&line.number, |(line, _)| line.number).is_ok();
+            if is_listed && !text.is_empty() {
+                entry(line.number, &text[..text.floor_char_boundary(TITLE_BYTES)]);
+                due = line.number + stretch;
+            }
+            starts_paragraph = text.is_empty();
+        }
+    }
+}
+
+/// Whether `text`, at the start of a paragraph, is a numbered clause, a line in capitals or a label.
+fn is_heading(text: &str) -> bool {
+    let clause = text.split_once(". ").map(|(number, _)| number);
+    let is_clause =
+        clause.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'));
+    let is_capitals = text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
+    is_clause
+        || (text.len() <= 60
+            && (is_capitals || text.ends_with(':') || text.starts_with(['#', '='])))
 }

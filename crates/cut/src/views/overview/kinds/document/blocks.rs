@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::definition::{is_statement, split_word};
 use super::role::{Content, Role};
 use crate::hints::{KeywordSet, Keywords};
 use crate::views::overview::source::{Line, Source};
@@ -24,7 +25,7 @@ const MAX_SECTION_BLOCKS: usize = 256;
 
 const MAX_NESTING: usize = 8;
 
-/// Repetition is measured in this many bytes at the start.
+/// Repetition and logic are measured in this many bytes at the start.
 const MAX_COMPARED_BYTES: usize = 1 << 19;
 
 pub(super) struct Section<'a> {
@@ -52,6 +53,8 @@ pub(super) struct Block<'a> {
     /// The pairs of adjacent words in the block, and how many of them no earlier block has.
     pub(super) pairs: usize,
     pub(super) new_pairs: usize,
+    /// The lines that branch, loop, return or raise.
+    pub(super) statements: usize,
 }
 
 impl<'a> Block<'a> {
@@ -159,10 +162,13 @@ impl<'a> Reader<'a, '_> {
             keywords: KeywordSet::default(),
             pairs: 0,
             new_pairs: 0,
+            statements: 0,
         });
         block.lines += 1;
         block.bytes += line.raw.len() + 1;
         if line.start + line.raw.len() < MAX_COMPARED_BYTES {
+            block.statements +=
+                usize::from(is_statement(split_word(line.text.trim_ascii_start()).0));
             for pair in word_pairs(line.text) {
                 block.pairs += 1;
                 block.new_pairs += usize::from(self.seen_pairs.insert(pair));

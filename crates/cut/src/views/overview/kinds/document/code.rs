@@ -132,8 +132,8 @@ impl<'a> Scanner<'a> {
         };
         let end = end.filter(|end| !code[code.len() - text.len()..].contains(end));
         if self.previous.is_empty() && !self.in_licence {
-            let lines = std::iter::successors(Some(line), |line| self.source.after(*line));
-            self.in_licence = lines.take(3).any(|line| mentions_licence(line.text));
+            self.in_licence =
+                self.source.lines_from(line).take(3).any(|line| mentions_licence(line.text));
         }
         self.in_licence &= self.previous.is_empty();
         let content = if self.in_licence { Content::Boilerplate } else { Content::Comment };

@@ -54,7 +54,7 @@ pub(super) fn split_word(code: &str) -> (&str, &str) {
     code.split_at(code.bytes().take_while(|&byte| is_word_byte(byte)).count())
 }
 
-fn is_word_byte(byte: u8) -> bool {
+pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
@@ -138,10 +138,10 @@ fn function_name(code: &str, is_declared: bool) -> Option<&str> {
     let opens_body = code.ends_with('{') && skip_group(parameters, '(', ')').ends_with('{');
     let is_typed = !types.is_empty()
         && !head.ends_with(' ')
-        && !types.ends_with([',', ' '])
+        && !types.ends_with(',')
         && types.split(' ').count() <= 5
         && !types.split(' ').any(is_statement)
-        && (is_declared || !types.ends_with(" *"));
+        && (is_declared || !head.contains(" * "));
     name_at(name).filter(|_| opens_body || is_typed)
 }
 

@@ -3,10 +3,14 @@
 //! A block that no hint points to scores at most about 1. The blocks of a section score alike, so
 //! that it is shown whole, unless they are long comments or the section is too large for that.
 
+use rustc_hash::FxHashSet;
+
 use super::blocks::{Block, Document, Mentions, Section};
+use super::definition::is_word_byte;
 use super::role::Content;
 use crate::hints::{KeywordSet, Keywords};
 use crate::views::overview::relevance::{float, rarity};
+use crate::views::overview::source::Source;
 
 /// A block with this score is one that the hints point to.
 pub(super) const HINTED: f32 = 2.0;
@@ -25,19 +29,41 @@ pub(super) enum Reading {
 
 pub(super) struct Scorer<'d, 'a> {
     pub(super) document: &'d Document<'a>,
+    pub(super) source: &'d Source<'a>,
     pub(super) keywords: &'d Keywords,
     pub(super) reading: Reading,
     pub(super) room: usize,
 }
 
-impl Scorer<'_, '_> {
+impl<'a> Scorer<'_, 'a> {
     /// A score for each block, in order.
     pub(super) fn scores(&self) -> Vec<f32> {
+        let sections: Vec<_> = self.document.blocks.chunk_by(Block::shares_section).collect();
+        let merits: Vec<_> = sections.iter().map(|blocks| self.merit(blocks)).collect();
+        let used = self.words_of_named();
         let mut scores = Vec::with_capacity(self.document.blocks.len());
-        for blocks in self.document.blocks.chunk_by(Block::shares_section) {
-            self.score_section(blocks, &mut scores);
+        for (index, blocks) in sections.iter().enumerate() {
+            // Related code stands together, and neighbours that are both shown need no marker.
+            let near = &merits[index.saturating_sub(1)..merits.len().min(index + 2)];
+            let merit = 0.7 * merits[index] + 0.3 * near.iter().sum::<f32>() / float(near.len());
+            let is_used =
+                blocks[0].section.as_ref().is_some_and(|it| used.contains(it.name.as_bytes()));
+            self.score_section(blocks, merit + if is_used { 0.4 } else { 0.0 }, &mut scores);
         }
         scores
+    }
+
+    /// The words in the first few sections that the hints name, such as the functions that they call.
+    fn words_of_named(&self) -> FxHashSet<&'a [u8]> {
+        const MAX_BLOCKS: usize = 32;
+        let is_named = |block: &&Block<'_>| {
+            block.content == Content::Main
+                && block.section.as_ref().is_some_and(|it| self.name_score(it) >= HINTED)
+        };
+        let named = self.document.blocks.iter().filter(is_named).take(MAX_BLOCKS);
+        let texts =
+            named.map(|block| self.source.raw_from(block.first, block.bytes.min(self.room)));
+        texts.flat_map(|text| text.split(|&byte| !is_word_byte(byte))).collect()
     }
 
     /// How well the name of `section`, or of one around it, matches the hints.
@@ -46,13 +72,12 @@ impl Scorer<'_, '_> {
         2.0 * score(section) + section.and_outer().skip(1).map(score).fold(0.0, f32::max)
     }
 
-    fn score_section(&self, blocks: &[Block<'_>], scores: &mut Vec<f32>) {
+    fn score_section(&self, blocks: &[Block<'_>], whole: f32, scores: &mut Vec<f32>) {
         let bytes_of = |content| -> usize {
             blocks.iter().filter(|block| block.content == content).map(|block| block.bytes).sum()
         };
         let (main_bytes, comment_bytes) = (bytes_of(Content::Main), bytes_of(Content::Comment));
         let name = blocks[0].section.as_deref().map_or(0.0, |section| self.name_score(section));
-        let whole = self.merit(blocks);
         let is_named = name >= HINTED;
         let stays_whole = match self.reading {
             _ if is_named => main_bytes <= self.room * 3 / 4,
@@ -80,29 +105,30 @@ impl Scorer<'_, '_> {
                 Content::Main | Content::Attribute => score,
                 Content::Comment if keeps_comments || is_short() => score,
                 Content::Comment => 0.2 * score.midpoint(own),
-                Content::Import => 0.6 * own / (1.0 + float(offset) / 2000.0),
+                Content::Import => 1.1 * own / (1.0 + float(offset) / 1500.0),
                 Content::Boilerplate => 0.05 * own,
             });
             offset += if block.content == Content::Comment { 0 } else { block.bytes };
         }
     }
 
-    /// What `blocks` say that was not said before, and how well they match the hints.
+    /// How much `blocks` say that was not said before, and how well they match the hints.
     fn merit(&self, blocks: &[Block<'_>]) -> f32 {
-        let (mut pairs, mut new_pairs, mut bytes) = (0, 0, 0);
-        let mut keywords = KeywordSet::default();
-        for block in blocks {
-            keywords = keywords.union(block.keywords);
-            if block.content != Content::Comment || blocks.len() == 1 {
-                pairs += block.pairs;
-                new_pairs += block.new_pairs;
-                bytes += block.bytes;
-            }
-        }
-        let novelty = (float(new_pairs) + 1.0) / (float(pairs) + 4.0);
+        let total = |count: fn(&Block<'_>) -> usize| {
+            let counts =
+                |block: &&Block<'_>| block.content != Content::Comment || blocks.len() == 1;
+            float(blocks.iter().filter(counts).map(count).sum())
+        };
+        let (bytes, new_pairs) = (total(|it| it.bytes), total(|it| it.new_pairs));
+        let novelty = (new_pairs + 1.0) / (total(|it| it.pairs) + 4.0);
+        let density = (12.0 * new_pairs / (bytes + 40.0)).min(1.0);
+        // Faults, and so edits, are mostly where code decides something.
+        let logic = (150.0 * total(|it| it.statements) / (bytes + 150.0)).min(1.0);
+        let keywords = blocks.iter().fold(KeywordSet::default(), |set, it| set.union(it.keywords));
         // A long passage has more words by chance.
-        let dilution = (float(bytes) / 1000.0).max(1.0).sqrt();
-        0.3 + 0.7 * novelty + 1.2 * self.matches(keywords, &self.document.in_blocks) / dilution
+        let matches =
+            self.matches(keywords, &self.document.in_blocks) / (bytes / 1000.0).max(1.0).sqrt();
+        0.3 + 0.25 * (novelty + density + logic) + 1.2 * matches
     }
 
     /// The weight of a place that is `start` bytes into the text and `offset` into its section.
@@ -116,7 +142,11 @@ impl Scorer<'_, '_> {
 
     fn matches(&self, keywords: KeywordSet, mentions: &Mentions) -> f32 {
         let score = |keyword| {
-            self.keywords.weight(keyword) * rarity(mentions.by_keyword[keyword], mentions.pieces)
+            // All of a file is about the words in its path.
+            let share = if self.keywords.in_paths.contains(keyword) { 0.2 } else { 1.0 };
+            share
+                * self.keywords.weight(keyword)
+                * rarity(mentions.by_keyword[keyword], mentions.pieces)
         };
         keywords.iter().map(score).sum()
     }

@@ -15,6 +15,12 @@ const SEPARATOR: &str = "; ";
 /// Ends a label that does not name every section in its gap.
 const AND_MORE: &str = "…";
 
+/// About the size of a gap's marker.
+const MARKER_BYTES: usize = 22;
+
+/// Kept for the labels that say that a gap hides only comments or imports.
+const SLACK_BYTES: usize = 30;
+
 pub(super) fn fill<'a>(
     page: &mut OverviewPage<'a>,
     reading: Reading,
@@ -22,7 +28,7 @@ pub(super) fn fill<'a>(
 ) {
     let (source, keywords, room) = (page.source(), page.keywords(), page.room());
     let document = Document::read(source, keywords, roles);
-    let scorer = Scorer { document: &document, keywords, reading, room };
+    let scorer = Scorer { document: &document, source, keywords, reading, room };
     let mut ranked: Vec<_> = document.blocks.iter().zip(scorer.scores()).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
 
@@ -34,39 +40,48 @@ pub(super) fn fill<'a>(
         }
     });
 
+    if let Some(shift) = source.number_shift().filter(|shift| shift.abs() > 1) {
+        page.summarize(1, &format!("marks count this result's lines; {shift:+} gives the file's"));
+    }
+
     let sections: Vec<_> = document.blocks.iter().filter_map(Block::opens).collect();
-    let mut outline_bytes: usize = sections.iter().map(|it| entry_bytes(it)).sum();
+    let hidden = sections.iter().filter(|it| !page.is_shown(it.title.number));
+    let mut outline_bytes: usize = hidden.map(|it| entry_bytes(it)).sum();
     // The less of a document fits, the more its reader depends on the outline.
     let outline_share = if source.raw_body().len() > 4 * room { room / 2 } else { room / 4 };
-    let mut misses = 0;
-    for &(block, score) in &ranked {
-        outline_bytes -= block.opens().map_or(0, entry_bytes);
-        let kept = outline_bytes.min(if score >= HINTED { room / 8 } else { outline_share });
-        if !page.keeping(kept + room / 100, |page| show_block(page, block)) {
-            outline_bytes += block.opens().map_or(0, entry_bytes);
-            misses += 1;
-            if misses > 2 {
-                break;
+    for passage in ranked.chunk_by(|a, b| a.1.total_cmp(&b.1).is_eq() && a.0.shares_section(b.0)) {
+        let (block, score) = passage[0];
+        let titles = || block.section.iter().flat_map(|it| it.and_outer());
+        let hidden_bytes = |page: &OverviewPage<'_>| -> usize {
+            titles().filter(|it| !page.is_shown(it.title.number)).map(entry_bytes).sum()
+        };
+        let others = outline_bytes.saturating_sub(hidden_bytes(page));
+        let kept = others.min(if score >= HINTED { room / 8 } else { outline_share });
+        page.keeping(kept + SLACK_BYTES, |page| {
+            // A smaller passage that is whole is of more use than the start of this one.
+            let bytes: usize = passage.iter().map(|(block, _)| block.bytes).sum();
+            if page.left() >= (bytes + MARKER_BYTES).min(room / 10) {
+                passage.iter().all(|(block, _)| show_block(page, block));
             }
-        }
+        });
+        outline_bytes = others + hidden_bytes(page);
     }
     page.close_small_gaps();
     label_gaps(page, &scorer, &sections);
+    page.widen_clipped_lines();
 }
 
 /// Shows `block` under the titles of its sections, as far as it fits.
 fn show_block<'a>(page: &mut OverviewPage<'a>, block: &Block<'a>) -> bool {
-    const MIN_PART_BYTES: usize = 200;
-    if page.left() < block.bytes.min(MIN_PART_BYTES) {
-        return false;
-    }
     let source = page.source();
     let mut titles = block.section.iter().flat_map(|it| it.and_outer()).map(|it| it.title);
-    let lines = std::iter::successors(Some(block.first), |line| source.after(*line));
     // A paragraph is often one long line, and is quoted whole.
     let limit = (page.room() / 4).max(400);
     titles.all(|title| page.show(title))
-        && lines.take(block.lines).all(|line| page.show_within(line, limit, None))
+        && source
+            .lines_from(block.first)
+            .take(block.lines)
+            .all(|line| page.show_within(line, limit, None))
 }
 
 fn entry(section: &Section<'_>) -> String {

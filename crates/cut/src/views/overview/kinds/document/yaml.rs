@@ -147,7 +147,7 @@ impl<'a> Scanner<'a> {
         if !matches!(first.key, "apiVersion" | "kind") {
             return None;
         }
-        let lines = std::iter::successors(self.source.after(line), |it| self.source.after(*it));
+        let lines = self.source.lines_from(line).skip(1);
         let others = lines.take(MAX_HEADER_LINES).take_while(|line| line.text != "---");
         let others = others.filter_map(|line| Entry::of(line.text)).take_while(|entry| {
             entry.indent > first.indent || (entry.indent == first.indent && !entry.starts_item)
