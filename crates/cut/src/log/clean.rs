@@ -18,6 +18,15 @@ pub(crate) fn has_form(text: &[u8], form: &[u8]) -> bool {
     text.len() >= form.len() && text.iter().zip(form).all(agrees)
 }
 
+/// `line` without the number that a runtime has put before it.
+pub(super) fn unnumbered(line: &[u8]) -> &[u8] {
+    match after_number(line.trim_ascii_start()) {
+        Some([b':' | b'|', b' ', rest @ ..] | [b'\t' | b':' | b'|', rest @ ..]) => rest,
+        Some(rest) => rest.strip_prefix("→".as_bytes()).unwrap_or(rest),
+        None => line,
+    }
+}
+
 /// `line` without the UTC timestamp that CI systems and container runtimes put before every line.
 pub(crate) fn unstamped(line: &[u8]) -> &[u8] {
     after_stamp(line).or_else(|| after_stamp(after_job_and_step(line)?)).unwrap_or(line)

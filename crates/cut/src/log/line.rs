@@ -34,6 +34,31 @@ impl LineRef {
     }
 }
 
+/// The text of a log, which may be a part of a longer text.
+#[derive(Clone, Copy)]
+pub(crate) struct Log<'a> {
+    pub(crate) text: Text<'a>,
+    pub(crate) first: LineRef,
+    /// A runtime has put a number before each line.
+    pub(crate) is_numbered: bool,
+}
+
+impl<'a> Log<'a> {
+    pub(crate) fn new(text: Text<'a>) -> Self {
+        Self { text, first: LineRef::FIRST, is_numbered: false }
+    }
+
+    pub(crate) fn reader(self) -> LineReader<'a> {
+        LineReader { is_numbered: self.is_numbered, ..LineReader::new(self.text) }
+    }
+}
+
+impl Default for Log<'_> {
+    fn default() -> Self {
+        Self::new(Text::Plain(b""))
+    }
+}
+
 /// A line as a terminal would show it.
 pub(crate) struct Line<'a> {
     /// The whole line, or the most important window of a long one.
@@ -43,7 +68,8 @@ pub(crate) struct Line<'a> {
     pub(crate) window: Range<usize>,
     /// A timestamp or colours were taken out.
     pub(crate) decorated: bool,
-    focus: usize,
+    /// The offset in `text` of the words that give the line its kind.
+    pub(crate) focus: usize,
 }
 
 pub(crate) struct LineReader<'a> {
@@ -52,17 +78,18 @@ pub(crate) struct LineReader<'a> {
     stripped: Vec<u8>,
     /// No line has colours or is redrawn, so none need be searched for that.
     is_bare: bool,
+    is_numbered: bool,
 }
 
 impl<'a> LineReader<'a> {
     pub(crate) fn new(text: Text<'a>) -> Self {
-        Self { text, decoded: Vec::new(), stripped: Vec::new(), is_bare: false }
+        Self { text, decoded: Vec::new(), stripped: Vec::new(), is_bare: false, is_numbered: false }
     }
 
     /// A reader for a pass over every line: one search of the whole text replaces one of each line.
-    pub(crate) fn for_all(text: Text<'a>) -> Self {
-        let is_bare = matches!(text, Text::Plain(bytes) if clean::is_bare(bytes));
-        Self { is_bare, ..Self::new(text) }
+    pub(crate) fn for_all(self) -> Self {
+        let is_bare = matches!(self.text, Text::Plain(bytes) if clean::is_bare(bytes));
+        Self { is_bare, ..self }
     }
 
     pub(crate) fn read(&mut self, span: Range<usize>) -> Line<'_> {
@@ -150,6 +177,7 @@ impl<'a> LineReader<'a> {
             &self.decoded
         };
         let raw = raw.strip_prefix(clean::BOM).unwrap_or(raw).trim_ascii_end();
+        let raw = if self.is_numbered { clean::unnumbered(raw) } else { raw };
         let mut text = clean::unstamped(raw);
         let mut decorated = text.len() < raw.len();
         let mut overdrawn: &[u8] = &[];

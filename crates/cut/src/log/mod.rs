@@ -11,8 +11,9 @@ mod matcher;
 mod phrases;
 mod signals;
 pub(crate) mod syntax;
+pub(crate) mod test_name;
 
 pub(crate) use detect::is_log;
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use kind::LineKind;
-pub(crate) use line::{Line, LineReader, LineRef};
+pub(crate) use line::{Line, LineReader, LineRef, Log};

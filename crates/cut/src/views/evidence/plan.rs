@@ -7,30 +7,30 @@ use crate::log::{LineKind, LineRef};
 
 /// A line to show, and a walk away from it in each direction.
 #[derive(Clone, Copy)]
-pub(super) struct Anchor {
-    pub(super) place: LineRef,
-    pub(super) score: f32,
-    pub(super) before: Falloff,
-    pub(super) after: Falloff,
+pub(crate) struct Anchor {
+    pub(crate) place: LineRef,
+    pub(crate) score: f32,
+    pub(crate) before: Falloff,
+    pub(crate) after: Falloff,
     /// The size of the family that the line stands for, or zero.
-    pub(super) family_size: usize,
+    pub(crate) family_size: usize,
 }
 
 /// How the score of lines falls with their distance from an anchor.
 #[derive(Clone, Copy)]
-pub(super) struct Falloff {
+pub(crate) struct Falloff {
     /// The score of the nearest line, as a share of the anchor's.
-    pub(super) share: f32,
+    pub(crate) share: f32,
     /// The distance in lines at which the score has halved.
-    pub(super) reach: f32,
+    pub(crate) reach: f32,
     /// The most lines to visit.
-    pub(super) limit: usize,
+    pub(crate) limit: usize,
     /// The distance that a line of progress or a passed test counts for.
-    pub(super) routine: f32,
+    pub(crate) routine: f32,
 }
 
 /// A walk through a report, which ends where routine output starts again.
-const fn falloff(share: f32, reach: f32, limit: usize) -> Falloff {
+pub(crate) const fn falloff(share: f32, reach: f32, limit: usize) -> Falloff {
     Falloff { share, reach, limit, routine: 3.0 }
 }
 
@@ -40,12 +40,12 @@ const fn retrace(share: f32, reach: f32, limit: usize) -> Falloff {
     Falloff { share, reach, limit, routine: 0.2 }
 }
 
-const NO_WALK: Falloff = falloff(0.0, 1.0, 0);
+pub(crate) const NO_WALK: Falloff = falloff(0.0, 1.0, 0);
 
 /// The relevance of a step that passed.
 const PASSED_STEP: f32 = 0.45;
 
-pub(super) fn anchors(scan: &LogScan, room: usize) -> Vec<Anchor> {
+pub(crate) fn anchors(scan: &LogScan<'_>, room: usize) -> Vec<Anchor> {
     let anchor =
         |place, score, before, after| Anchor { place, score, before, after, family_size: 0 };
     // Enough lines to fill the page, and to get past some hundreds that are not worth showing.
@@ -53,7 +53,7 @@ pub(super) fn anchors(scan: &LogScan, room: usize) -> Vec<Anchor> {
     let far = (room / 8 + 256).min(room / 48 + 8192);
     let last = scan.failed;
     let mut anchors = vec![
-        anchor(LineRef::FIRST, 90.0, NO_WALK, falloff(0.3, 2.0, far)),
+        anchor(scan.log.first, 90.0, NO_WALK, falloff(0.3, 2.0, far)),
         anchor(last.end, 90.0, retrace(1.0, 18.0, far), falloff(0.3, 2.0, 8)),
         anchor(scan.last, 60.0, falloff(0.3, 1.0, 4), NO_WALK),
     ];
@@ -69,7 +69,7 @@ pub(super) fn anchors(scan: &LogScan, room: usize) -> Vec<Anchor> {
     anchors
 }
 
-fn findings(scan: &LogScan) -> Vec<Anchor> {
+fn findings(scan: &LogScan<'_>) -> Vec<Anchor> {
     let mut found = Vec::new();
     for family in scan.families.values() {
         found.extend(members(scan, family).map(|anchor| (family.kind, anchor)));
@@ -96,7 +96,7 @@ fn findings(scan: &LogScan) -> Vec<Anchor> {
 }
 
 /// The members of a family, each worth less than the one before, and much less if it adds no name.
-fn members(scan: &LogScan, family: &Family) -> impl Iterator<Item = Anchor> {
+fn members(scan: &LogScan<'_>, family: &Family) -> impl Iterator<Item = Anchor> {
     let mut members: Vec<_> = family.members.iter().map(|(at, like)| (*at, like.variant)).collect();
     if members.iter().all(|&(place, _)| place != family.last) {
         members.insert(1, (family.last, members[0].1));
@@ -122,7 +122,7 @@ fn members(scan: &LogScan, family: &Family) -> impl Iterator<Item = Anchor> {
 }
 
 /// How much a finding at `place` is likely to have to do with the outcome.
-fn relevance(scan: &LogScan, place: LineRef) -> f32 {
+pub(crate) fn relevance(scan: &LogScan<'_>, place: LineRef) -> f32 {
     let of_step = |failed: &JobStep| match failed.step <= Some(place) && place <= failed.end {
         // A script stops at the command that fails, so it got past those before.
         true if Some(place) < failed.command => 0.8,

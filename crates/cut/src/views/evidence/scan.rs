@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::log::{Fingerprint, LineKind, LineReader, LineRef};
-use crate::text::Text;
+use crate::log::{Fingerprint, LineKind, LineRef, Log};
 
 /// The least number of families to keep. A larger page keeps one for each 64 bytes.
 const FAMILIES: usize = 512;
@@ -18,42 +17,45 @@ const REPEATS: usize = 4;
 const STEPS: usize = 6;
 
 /// Lines that say the same thing about different files, tests or numbers.
-pub(super) struct Family {
-    pub(super) kind: LineKind,
-    pub(super) count: usize,
+pub(crate) struct Family {
+    pub(crate) kind: LineKind,
+    pub(crate) count: usize,
     /// The first few lines of the family.
-    pub(super) members: Vec<(LineRef, Fingerprint)>,
-    pub(super) last: LineRef,
+    pub(crate) members: Vec<(LineRef, Fingerprint)>,
+    /// The family has lines beyond `members` that may not be repeats.
+    pub(crate) is_truncated: bool,
+    pub(crate) last: LineRef,
 }
 
 /// A step of a CI job.
 #[derive(Clone, Copy, Default)]
-pub(super) struct JobStep {
-    pub(super) step: Option<LineRef>,
+pub(crate) struct JobStep {
+    pub(crate) step: Option<LineRef>,
     /// The last command that was echoed.
-    pub(super) command: Option<LineRef>,
-    pub(super) end: LineRef,
+    pub(crate) command: Option<LineRef>,
+    pub(crate) end: LineRef,
 }
 
 #[derive(Default)]
-pub(super) struct LogScan {
-    pub(super) families: BTreeMap<u64, Family>,
-    pub(super) title: Option<LineRef>,
+pub(crate) struct LogScan<'a> {
+    pub(crate) log: Log<'a>,
+    pub(crate) families: BTreeMap<u64, Family>,
+    pub(crate) title: Option<LineRef>,
     /// The last step that a CI system called failed. Without such a verdict, the last that ran.
-    pub(super) failed: JobStep,
+    pub(crate) failed: JobStep,
     /// The first few steps that failed before `failed`.
-    pub(super) earlier: Vec<JobStep>,
-    pub(super) last: LineRef,
+    pub(crate) earlier: Vec<JobStep>,
+    pub(crate) last: LineRef,
     /// A CI system gave a verdict.
-    pub(super) is_job: bool,
+    pub(crate) is_job: bool,
 }
 
-pub(super) fn scan(text: Text<'_>, room: usize) -> LogScan {
+pub(crate) fn scan(log: Log<'_>, room: usize) -> LogScan<'_> {
     let (families, members) = (FAMILIES.max(room / 64), MEMBERS.max(room / 96));
-    let (mut scan, mut job) = (LogScan::default(), Job::default());
-    let mut reader = LineReader::for_all(text);
-    let mut place = LineRef::FIRST;
-    while let Some((span, next)) = text.line_at(place.start) {
+    let (mut scan, mut job) = (LogScan { log, ..LogScan::default() }, Job::default());
+    let mut reader = log.reader().for_all();
+    let mut place = log.first;
+    while let Some((span, next)) = log.text.line_at(place.start) {
         let line = reader.read(span);
         if job.follow(line.kind, line.text, place) && line.kind.weight() > 0.0 {
             scan.note(line.kind, Fingerprint::of(line.text, line.kind), place, members);
@@ -73,12 +75,18 @@ pub(super) fn scan(text: Text<'_>, room: usize) -> LogScan {
     scan
 }
 
-impl LogScan {
+impl LogScan<'_> {
+    pub(crate) fn has_failure(&self) -> bool {
+        self.families.values().any(|family| family.kind.is_failure())
+    }
+
     fn note(&mut self, kind: LineKind, fingerprint: Fingerprint, place: LineRef, limit: usize) {
-        let new = || Family { kind, count: 0, members: Vec::new(), last: place };
+        let new =
+            || Family { kind, count: 0, members: Vec::new(), is_truncated: false, last: place };
         let family = self.families.entry(fingerprint.family).or_insert_with(new);
         (family.count, family.last) = (family.count + 1, place);
-        if family.members.len() < limit {
+        family.is_truncated = family.members.len() >= limit;
+        if !family.is_truncated {
             // The same words may head different failures, so a few repeats stay.
             let recent = family.members.iter().rev().take(MEMBERS);
             if recent

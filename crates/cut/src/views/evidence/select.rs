@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::plan::{self, Anchor, Falloff};
+use super::plan::{Anchor, Falloff};
 use super::scan::LogScan;
 use crate::log::classify::is_library_frame;
-use crate::log::{Fingerprint, LineKind, LineReader, LineRef};
+use crate::log::{Fingerprint, Line, LineKind, LineReader, LineRef};
 use crate::page::PageBuilder;
 use crate::text::Text;
 
@@ -19,12 +19,35 @@ const MAX_MISSES: usize = 48;
 /// A family at least this large has its size shown.
 const LARGE_FAMILY: usize = 10;
 
+/// A page that lines of a log are selected for. It decides how each line is written.
+pub(crate) trait LogPage {
+    fn builder(&self) -> &PageBuilder;
+
+    /// What the page multiplies the score of a line by. `None` folds the line: a walk passes over it.
+    fn worth(&self, _place: LineRef, _line: &Line<'_>) -> Option<f32> {
+        Some(1.0)
+    }
+
+    /// The line in about `limit` bytes, and whether that is all of it.
+    fn render(&mut self, line: &LineInfo, limit: usize) -> (String, bool);
+
+    /// Shows `text` for the line, if it fits.
+    fn put(&mut self, line: &LineInfo, text: String) -> bool;
+
+    /// Shows all of a line that was selected, with the size of its family if that is large.
+    fn put_whole(&mut self, line: &LineInfo, text: String, family: Option<usize>) -> bool;
+}
+
 /// What is known of a line that a walk has reached.
 #[derive(Clone)]
-struct LineInfo {
-    span: Range<usize>,
-    window: Range<usize>,
-    kind: LineKind,
+pub(crate) struct LineInfo {
+    pub(crate) place: LineRef,
+    pub(crate) span: Range<usize>,
+    pub(crate) window: Range<usize>,
+    pub(crate) kind: LineKind,
+    /// The offset in the window of the words that give the line its kind.
+    pub(crate) focus: usize,
+    worth: Option<f32>,
     fingerprint: Fingerprint,
     /// What the line's kind and length multiply its score by.
     factor: f32,
@@ -49,9 +72,9 @@ enum Task {
 
 struct Selector<'a> {
     text: Text<'a>,
-    scan: &'a LogScan,
+    scan: &'a LogScan<'a>,
     reader: LineReader<'a>,
-    page: &'a mut PageBuilder,
+    page: &'a mut dyn LogPage,
     /// By score, as bits that sort the same way, and then by age.
     queue: BinaryHeap<(u32, Reverse<usize>)>,
     /// The tasks in the queue, by age.
@@ -67,15 +90,14 @@ struct Selector<'a> {
     misses: usize,
 }
 
-pub(super) fn fill(page: &mut PageBuilder, text: Text<'_>, scan: &LogScan) {
+pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, anchors: Vec<Anchor>) {
     if scan.last.number == 0 {
         return;
     }
-    let anchors = plan::anchors(scan, page.room());
     let mut selector = Selector {
-        text,
+        text: scan.log.text,
         scan,
-        reader: LineReader::new(text),
+        reader: scan.log.reader(),
         page,
         queue: BinaryHeap::new(),
         tasks: FxHashMap::default(),
@@ -109,7 +131,8 @@ impl Selector<'_> {
         {
             match task {
                 Task::Anchor(Anchor { place, score, before, after, family_size }) => {
-                    self.push(score, Task::Offer { place, score, family_size });
+                    let own = score * self.info(place).worth.unwrap_or(1.0);
+                    self.push(own, Task::Offer { place, score: own, family_size });
                     for (forwards, falloff) in [(false, before), (true, after)] {
                         let score = score * falloff.share;
                         let walk = Walk { from: place, forwards, falloff, score, distance: 0.0 };
@@ -132,11 +155,13 @@ impl Selector<'_> {
         // A walk that has met a pageful of one family has nothing to gain from more of the same.
         let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
         *bytes_visited += info.span.len();
-        if *bytes_visited > 2 * self.page.room() && info.kind == LineKind::Plain {
+        if *bytes_visited > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
             return;
         }
-        let here = score / (1.0 + distance / falloff.reach) * info.factor;
-        self.push(here, Task::Offer { place, score: here, family_size: 0 });
+        if let Some(worth) = info.worth {
+            let here = score / (1.0 + distance / falloff.reach) * info.factor * worth;
+            self.push(here, Task::Offer { place, score: here, family_size: 0 });
+        }
 
         // The reader's own frames may lie beyond many others.
         let distance = distance
@@ -156,17 +181,18 @@ impl Selector<'_> {
     /// Shows a line, unless what was shown since it was queued has lowered its score.
     fn offer(&mut self, place: LineRef, score: f32, family_size: usize, queued_at: f32) {
         let info = self.info(place);
-        if self.page.get(place.number).is_some() {
+        if self.page.builder().get(place.number).is_some() {
             return;
         }
         let repeats = self.repeats.get(&info.fingerprint.exact).copied().unwrap_or(0);
         let in_family = self.in_family.get(&info.fingerprint.family).copied().unwrap_or(0);
-        let (relatives, adjoins) = (f32::from(in_family), self.page.adjoins(place.number));
+        let (relatives, adjoins) =
+            (f32::from(in_family), self.page.builder().adjoins(place.number));
         let novelty = match (info.kind, repeats) {
             (LineKind::Blank, _) if adjoins && info.span.len() < 64 => 1.0,
             (LineKind::Blank, _) => return,
             // The first line and the last are shown even if they repeat another.
-            _ if place == LineRef::FIRST || place == self.scan.last => 1.0,
+            _ if place == self.scan.log.first || place == self.scan.last => 1.0,
             (LineKind::Scaffold, _) => return,
             (LineKind::Summary | LineKind::Marker | LineKind::Verdict, 0) => 1.0,
             (LineKind::Error | LineKind::Failure, 0) => 1.0 / (1.0 + 0.12 * relatives.sqrt()),
@@ -180,16 +206,15 @@ impl Selector<'_> {
         }
 
         let usual = if info.kind.is_failure() { 480 } else { 240 };
-        let limit = (self.page.room() / 10).clamp(90, usual);
-        let (mut line, whole) = self.reader.excerpt(&info.span, &info.window, limit);
-        // The time of a failure is evidence in a service's log, but not in a CI job's.
-        if !self.scan.is_job && whole && info.kind.is_failure() {
-            line.insert_str(0, &self.reader.stamp(&info.span));
-        }
-        if family_size >= LARGE_FAMILY && whole {
-            line = format!("{line} [1 of {family_size} like it]");
-        }
-        if !self.page.put(place.number, line) {
+        let limit = (self.page.builder().room() / 10).clamp(90, usual);
+        let (line, whole) = self.page.render(&info, limit);
+        let family = (family_size >= LARGE_FAMILY).then_some(family_size);
+        let fits = if whole {
+            self.page.put_whole(&info, line, family)
+        } else {
+            self.page.put(&info, line)
+        };
+        if !fits {
             self.misses += 1;
             return;
         }
@@ -216,7 +241,9 @@ impl Selector<'_> {
                 _ => 1.0,
             };
             let fingerprint = Fingerprint::of(line.text, line.kind);
-            LineInfo { span, window: line.window, kind: line.kind, fingerprint, factor, in_library }
+            let worth = self.page.worth(place, &line);
+            let Line { window, kind, focus, .. } = line;
+            LineInfo { place, span, window, kind, focus, worth, fingerprint, factor, in_library }
         });
         info.clone()
     }
@@ -226,10 +253,10 @@ impl Selector<'_> {
         let mut in_order: Vec<_> = self.visited.iter().collect();
         in_order.sort_unstable_by_key(|(number, _)| **number);
         for (&number, info) in in_order {
-            if self.page.get(number).is_none() && self.page.adjoins(number) {
-                let (line, whole) = self.reader.excerpt(&info.span, &info.window, 32);
-                if whole && self.page.is_free(number, &line) {
-                    self.page.put(number, line);
+            if self.page.builder().get(number).is_none() && self.page.builder().adjoins(number) {
+                let (line, whole) = self.page.render(info, 32);
+                if whole && self.page.builder().is_free(number, &line) {
+                    self.page.put(info, line);
                 }
             }
         }
@@ -240,12 +267,12 @@ impl Selector<'_> {
         let clipped = std::mem::take(&mut self.clipped);
         for (done, &place) in clipped.iter().enumerate() {
             let info = self.info(place);
-            let shown = self.page.get(place.number).map_or(0, str::len);
-            let mut more = self.page.left() / (clipped.len() - done);
+            let shown = self.page.builder().get(place.number).map_or(0, str::len);
+            let mut more = self.page.builder().left() / (clipped.len() - done);
             // Escapes make a line wider than its bytes, by an amount that only trying tells.
             while more > 0 {
-                let (line, _) = self.reader.excerpt(&info.span, &info.window, shown + more);
-                if line.len() <= shown || self.page.put(place.number, line) {
+                let (line, _) = self.page.render(&info, shown + more);
+                if line.len() <= shown || self.page.put(&info, line) {
                     break;
                 }
                 more = more * 7 / 8;

@@ -68,6 +68,15 @@ impl<'a> OverviewPage<'a> {
         self.builder.room()
     }
 
+    pub(super) fn builder(&self) -> &PageBuilder {
+        &self.builder
+    }
+
+    /// For a kind that clips and marks lines by itself.
+    pub(super) fn builder_mut(&mut self) -> &mut PageBuilder {
+        &mut self.builder
+    }
+
     /// The bytes that are still free.
     pub(super) fn left(&self) -> usize {
         self.builder.left()

@@ -85,6 +85,12 @@ impl<'a> Repetition<'a> {
                 .is_some_and(|it| self.is_common_template(it))
     }
 
+    /// Whether `line` is in a long run of lines like it.
+    pub(super) fn is_in_run(&self, line: Line<'_>) -> bool {
+        let run = self.runs.get(self.runs.partition_point(|run| *run.end() < line.number));
+        run.is_some_and(|run| run.contains(&line.number))
+    }
+
     /// The lines that stand out, in order, each with a score of at most 1.5.
     pub(super) fn unlike_lines(&self) -> Vec<(Line<'a>, f32)> {
         let rare =

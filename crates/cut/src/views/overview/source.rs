@@ -70,6 +70,11 @@ impl<'a> Source<'a> {
         self.end.0 - self.start.0
     }
 
+    /// The offset of the body in the whole text.
+    pub(super) fn body_start(&self) -> usize {
+        self.start.1
+    }
+
     /// The body as it stands, line numbers included.
     pub(crate) fn raw_body(&self) -> &'a str {
         &self.text[self.start.1..self.end.1]

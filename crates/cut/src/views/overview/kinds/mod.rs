@@ -2,6 +2,7 @@
 //! module and list it in [`KINDS`].
 
 mod document;
+mod log;
 mod text;
 
 use super::page::OverviewPage;
@@ -12,7 +13,7 @@ const KINDS: &[&dyn ContentKind] = &[
     // Formats with a syntax of their own.
 
     // The output of tools.
-
+    &log::TextLog,
     // Documents.
     &document::Yaml,
     &document::Code,

@@ -1,0 +1,128 @@
+//! A log or a test run: the evidence view's lines, and also the lines that match the hints, the lines
+//! unlike the others, and the name of every failure. Routine output is folded.
+
+mod page;
+mod roster;
+
+use self::page::MarkedPage;
+use super::{ContentKind, Malformed};
+use crate::log::{LineKind, LineRef, Log, is_log};
+use crate::text::Text;
+use crate::views::evidence::plan::{self, Anchor, NO_WALK, falloff};
+use crate::views::evidence::scan::{LogScan, scan};
+use crate::views::evidence::select;
+use crate::views::overview::page::OverviewPage;
+use crate::views::overview::relevance::relevant_lines;
+use crate::views::overview::repetition::Repetition;
+use crate::views::overview::source::{Line, Source};
+
+/// A routine line is shown if it matches the hints this well.
+const MIN_ROUTINE_MATCH: f32 = 0.3;
+
+/// An outline's title has at most this many bytes.
+const TITLE_BYTES: usize = 160;
+
+pub(super) struct TextLog;
+
+impl ContentKind for TextLog {
+    fn name(&self) -> &'static str {
+        "a log"
+    }
+
+    fn detects(&self, source: &Source<'_>) -> bool {
+        is_log(Text::Plain(source.body().as_bytes()))
+    }
+
+    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
+        let (source, room) = (page.source(), page.room());
+        let scan = scan(log_of(source).ok_or(Malformed)?, room);
+        let repetition = Repetition::of(source);
+        let roster = page.within(room / 2, |page| roster::write(page, &scan));
+        page.keeping(repetition.label_bytes(room), |page| {
+            let mut page = MarkedPage::new(page, &scan, &repetition, &roster.listed);
+            let mut anchors = plan::anchors(&scan, room);
+            // A roster has counted its families already.
+            anchors.iter_mut().filter(|_| roster.is_written).for_each(|it| it.family_size = 0);
+            anchors.extend(roster.to_show.iter().map(|&place| lone(place, 88.0)));
+            anchors.extend(more_anchors(&page, &scan, &repetition));
+            select::fill(&mut page, &scan, anchors);
+        });
+        repetition.label_gaps(page);
+        Ok(())
+    }
+
+    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
+        let Some(log) = log_of(source) else { return };
+        let (mut reader, mut previous) = (log.reader().for_all(), LineKind::Blank);
+        for line in source.lines() {
+            let start = place_of(source, line).start;
+            let read = reader.read(start..start + line.raw.len());
+            let is_stage =
+                matches!(read.kind, LineKind::Title | LineKind::Step | LineKind::Cleanup);
+            // Errors on consecutive lines are mostly one message.
+            let is_continued = read.kind == LineKind::Error && previous == LineKind::Error;
+            if is_stage || read.kind.is_failure() && !is_continued {
+                let title = String::from_utf8_lossy(read.text.trim_ascii());
+                entry(line.number, &title[..title.floor_char_boundary(TITLE_BYTES)]);
+            }
+            previous = read.kind;
+        }
+    }
+
+    fn queries(&self) -> &'static [&'static str] {
+        &["search", "lines", "outline"]
+    }
+}
+
+fn log_of<'a>(source: &Source<'a>) -> Option<Log<'a>> {
+    let first = place_of(source, source.lines().next()?);
+    let text = Text::Plain(source.raw_body().as_bytes());
+    Some(Log { text, first, is_numbered: source.number_shift().is_some() })
+}
+
+fn place_of(source: &Source<'_>, line: Line<'_>) -> LineRef {
+    LineRef { number: line.number, start: line.start - source.body_start() }
+}
+
+fn lone(place: LineRef, score: f32) -> Anchor {
+    Anchor { place, score, before: NO_WALK, after: NO_WALK, family_size: 0 }
+}
+
+/// The lines that match the hints, the rare lines, and one example of each common line.
+fn more_anchors(
+    page: &MarkedPage<'_, '_>,
+    scan: &LogScan<'_>,
+    repetition: &Repetition<'_>,
+) -> Vec<Anchor> {
+    let (source, keywords) = (page.source(), page.keywords());
+    let passage = |line, score| {
+        let place = place_of(source, line);
+        let score = score * plan::relevance(scan, place);
+        Anchor { before: falloff(0.5, 1.0, 4), after: falloff(0.7, 3.0, 20), ..lone(place, score) }
+    };
+    let mut reader = scan.log.reader();
+    let mut kind_of = |line: Line<'_>| {
+        let start = place_of(source, line).start;
+        reader.read_start(start..start + line.raw.len()).kind
+    };
+    let mut anchors = Vec::new();
+    let most = page.room() / 32;
+    for (line, score) in relevant_lines(source, keywords).into_iter().take(most) {
+        if score >= MIN_ROUTINE_MATCH || !page.is_routine(line, kind_of(line)) {
+            anchors.push(passage(line, (score * 60.0).min(80.0)));
+        }
+    }
+    // When no line reports the failure in words that Weir knows, the rare lines do.
+    let weight = match (scan.has_failure(), keywords.failed) {
+        (true, _) => 36.0,
+        (false, false) => 50.0,
+        (false, true) => 62.0,
+    };
+    for (line, score) in repetition.unlike_lines() {
+        if !page.is_routine(line, kind_of(line)) {
+            anchors.push(passage(line, score * weight));
+        }
+    }
+    anchors.extend(repetition.examples().map(|line| lone(place_of(source, line), 10.0)));
+    anchors
+}
