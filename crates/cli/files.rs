@@ -8,9 +8,14 @@ use anyhow::Context;
 use weir_policy::Policy;
 use weir_settings::printable;
 
+use crate::builtin;
 use crate::exit::Failure;
 
+/// The policy in a file, or the one that `builtin:NAME` names.
 pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
+    if let Some(name) = Policy::builtin_name(path) {
+        return builtin::policy(name);
+    }
     let source = read_file(path, "policy")?;
     Policy::parse(&source, &path.to_string_lossy()).map_err(Failure::usage)
 }

@@ -1,6 +1,7 @@
 //! The `weir` command.
 
 mod allocator;
+mod builtin;
 mod commands;
 mod exit;
 mod files;

@@ -11,19 +11,18 @@ use weir_events::Destination;
 pub(crate) use weir_gate::today;
 use weir_gate::{GateConfig, Secret, Settings, Storage};
 use weir_pipeline::Capture;
-use weir_policy::{Digest, Mode, Policy};
+use weir_policy::{Digest, Mode, Policy, ViewName};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
 
+use crate::builtin;
 use crate::exit::Failure;
 use crate::files::{absolute_path, display_path, read_file, read_policy};
-
-const CODING_AGENT: &[u8] = include_bytes!("../../config/coding-agent.yaml");
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policy and state")]
 pub(crate) struct CommonArgs {
-    /// The policy, as YAML or JSON [default: 16 KiB and 100 items a page]
+    /// The policy: a YAML or JSON file, or builtin:agent [default: 16 KiB and 100 items a page]
     #[arg(long, global = true, env = "WEIR_POLICY", value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
     /// Stop unless the policy has this digest
@@ -79,7 +78,7 @@ impl CommonArgs {
     pub(crate) fn unverified_policy(&self) -> Result<Policy, Failure> {
         Ok(match &self.policy {
             Some(path) => read_policy(path)?,
-            None if self.for_provider => Policy::parse(CODING_AGENT, "coding-agent.yaml")?,
+            None if self.for_provider => builtin::policy("coding-agent")?,
             None => Policy::embedded(),
         })
     }
@@ -151,9 +150,13 @@ impl CommonArgs {
         Ok(StateDir::new(self.state_dir.clone().map_or_else(default_state_dir, Ok)?))
     }
 
-    /// The policy's absolute path, which identifies an issuer even after the policy is edited.
+    /// The policy's absolute path, which identifies an issuer even after the policy is edited. A
+    /// built-in policy's name is the same in every folder.
     pub(crate) fn policy_location(&self) -> String {
-        self.policy.as_deref().map(absolute_path).unwrap_or_default()
+        match self.policy.as_deref() {
+            Some(path) if Policy::builtin_name(path).is_some() => display_path(path),
+            path => path.map(absolute_path).unwrap_or_default(),
+        }
     }
 
     /// What `weir read` needs after its token to find this state directory, quoted for a shell.
@@ -187,6 +190,21 @@ impl TypedValueParser for StoreUrlParser {
 /// Whether a store exists. Opening a missing state directory would create one.
 pub(crate) fn has_store(settings: &Settings) -> bool {
     matches!(settings.storage, Storage::Shared(..)) || settings.state_dir.path().exists()
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub(crate) struct ViewArgs {
+    /// What every first page shows, whatever the policy says: overview, auto, head, tail or evidence
+    #[arg(long)]
+    view: Option<ViewName>,
+}
+
+impl ViewArgs {
+    pub(crate) fn apply(self, config: &mut GateConfig) {
+        if let Some(view) = self.view {
+            config.policy = config.policy.with_view(view);
+        }
+    }
 }
 
 #[derive(Clone, Debug, clap::Args)]

@@ -12,6 +12,7 @@ mod limits;
 mod manual;
 mod mcp;
 mod operations;
+mod overview;
 mod pages;
 mod provider;
 mod rollout;

@@ -10,6 +10,7 @@ use weir_policy::{Digest, Explanation, Policy, Sourced};
 use weir_replay::Traffic;
 use weir_settings::{ByteSize, printable};
 
+use crate::builtin;
 use crate::exit::Failure;
 use crate::files::{open_input, read_policy};
 use crate::output::{outln, print, print_json};
@@ -24,7 +25,11 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     /// Print a commented policy to start from
-    Init,
+    Init {
+        /// Print this built-in policy instead, such as agent
+        #[arg(long, value_name = "NAME")]
+        from: Option<String>,
+    },
     /// Print the JSON Schema of the policy format
     Schema,
     /// Validate a policy, and point out the parts that have no effect
@@ -63,7 +68,7 @@ enum Command {
 
 #[derive(Debug, clap::Args)]
 struct ReportArgs {
-    /// The policy, as YAML or JSON
+    /// The policy: a YAML or JSON file, or builtin:NAME
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -72,7 +77,10 @@ struct ReportArgs {
 
 pub(crate) fn run(args: Args) -> Result<(), Failure> {
     match args.command {
-        Command::Init => print(Policy::STARTER.trim_end()),
+        Command::Init { from: None } => print(Policy::STARTER.trim_end()),
+        Command::Init { from: Some(name) } => {
+            print(builtin::source(Policy::builtin_name(name.as_ref()).unwrap_or(&name))?.trim_end())
+        }
         Command::Schema => print_json(&Policy::schema()),
         Command::Check { report, pin } => check(&report, pin),
         Command::Digest { report } => digest(&report),
@@ -153,8 +161,8 @@ fn explain(
             "tool": tool,
             "route": route,
             "terms": terms,
-        "exemption": exemption,
-        "contracts": contracts,
+            "exemption": exemption,
+            "contracts": contracts,
         }));
     }
     let route = route.map(|route| format!(" on {}", printable(route))).unwrap_or_default();

@@ -13,7 +13,7 @@ use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
 use crate::files::absolute_path;
-use crate::settings::{CaptureArgs, CommonArgs};
+use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
 use crate::{allocator, runtime};
 
 #[derive(Debug, clap::Args)]
@@ -41,6 +41,8 @@ pub(crate) struct Args {
     /// Threads that serve requests [default: one for each core]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
+    #[command(flatten)]
+    view: ViewArgs,
     #[command(flatten)]
     capture: CaptureArgs,
     #[command(flatten)]
@@ -119,12 +121,13 @@ impl Args {
         config.listen = self.listen.unwrap_or(config.listen);
         config.ops_listen = self.ops_listen.unwrap_or(config.ops_listen);
         let common = self.common.merged_with(&mut config);
-        let gate = GateConfig {
+        let mut gate = GateConfig {
             mode: config.mode,
             models: config.models.clone(),
             tool_costs: config.tool_costs.clone(),
             ..GateConfig::new(common.unverified_policy()?, issuer, config.limits.result_bytes)
         };
+        self.view.apply(&mut gate);
         Ok((Setup { config, gate }, common))
     }
 

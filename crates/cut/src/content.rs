@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use encoding_rs::{CoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{CoderResult, Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// How much of a result the cheap checks look at.
 const SAMPLE: usize = 8 * 1024;
@@ -18,26 +18,35 @@ pub enum Content {
     Media(&'static str),
 }
 
-/// An encoding other than valid UTF-8.
+/// The encoding of a text that is not plain UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Charset(&'static Encoding);
+pub struct Charset {
+    encoding: &'static Encoding,
+    /// Neither a byte order mark nor a declaration names the encoding.
+    is_assumed: bool,
+}
 
 impl Content {
     /// Classifies `bytes`. The declared `charset` only settles what the bytes leave open.
     pub fn sniff(bytes: &[u8], charset: Option<&str>) -> Self {
         const UNKNOWN: Content = Content::Media("application/octet-stream");
         let sample = &bytes[..bytes.len().min(SAMPLE)];
-        let declared =
-            charset.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+        let declared = charset.and_then(Charset::for_label).map(|charset| charset.encoding);
+        let encoded =
+            |encoding| Self::Encoded(Charset { encoding, is_assumed: declared != Some(encoding) });
 
         if let Some(encoding) = utf16_by_bom(sample) {
-            return Self::Encoded(Charset(encoding));
+            return Self::Encoded(Charset { encoding, is_assumed: false });
         }
         if let Some(media_type) = signature(sample) {
             return Self::Media(media_type);
         }
         if let Some(encoding) = utf16_by_zeros(sample) {
-            return Self::Encoded(Charset(encoding));
+            return encoded(encoding);
+        }
+        // This encoding has only seven bits, so it is valid UTF-8 as well.
+        if declared == Some(ISO_2022_JP) && bytes.is_ascii() {
+            return encoded(ISO_2022_JP);
         }
         if simdutf8::basic::from_utf8(bytes).is_ok() {
             // A run of zeros is valid UTF-8 and no text; `find -print0` is both.
@@ -45,22 +54,36 @@ impl Content {
             return if binary { UNKNOWN } else { Self::Utf8 };
         }
         match declared {
-            Some(encoding) if encoding == UTF_16LE || encoding == UTF_16BE => {
-                Self::Encoded(Charset(encoding))
-            }
+            Some(encoding) if encoding == UTF_16LE || encoding == UTF_16BE => encoded(encoding),
             _ if is_noise(bytes) => UNKNOWN,
-            _ if mostly_utf8(bytes) => Self::Encoded(Charset(UTF_8)),
-            Some(encoding) => Self::Encoded(Charset(encoding)),
-            None => Self::Encoded(Charset(WINDOWS_1252)),
+            // Servers declare Latin-1 by default, and any other encoding only on purpose.
+            Some(encoding) if encoding != WINDOWS_1252 => encoded(encoding),
+            _ if mostly_utf8(bytes) => encoded(UTF_8),
+            _ => encoded(WINDOWS_1252),
         }
     }
 }
 
 impl Charset {
+    /// The encoding that has this label in the WHATWG Encoding Standard, such as `gbk` or `cp866`.
+    pub fn for_label(label: &str) -> Option<Self> {
+        let encoding = Encoding::for_label_no_replacement(label.as_bytes())?;
+        Some(Self { encoding, is_assumed: false })
+    }
+
+    pub fn name(self) -> &'static str {
+        self.encoding.name()
+    }
+
+    /// Whether the encoding is a guess, so that the converted text may be garbled.
+    pub fn is_assumed(self) -> bool {
+        self.is_assumed
+    }
+
     /// Writes `bytes` to `out` as UTF-8, and says whether that lost nothing. A sequence that means
     /// nothing becomes U+FFFD.
     pub fn convert(self, mut bytes: &[u8], out: &mut impl Write) -> io::Result<bool> {
-        let mut decoder = self.0.new_decoder_with_bom_removal();
+        let mut decoder = self.encoding.new_decoder_with_bom_removal();
         let mut buffer = vec![0; 64 * 1024];
         let mut lossless = true;
         loop {

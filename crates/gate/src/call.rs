@@ -46,6 +46,11 @@ impl Call {
         self.arguments = json.filter(|json| json.len() <= Self::MAX_ARGUMENT_BYTES).map(Into::into);
     }
 
+    /// Whether `next` may be a later round of this call. Hints grant nothing, so they may differ.
+    pub fn is_continued_by(&self, next: &Self) -> bool {
+        *self == Self { hints: self.hints.clone(), ..next.clone() }
+    }
+
     pub fn session_key(&self) -> Option<SessionKey> {
         SessionKey::of(self.caller.as_deref(), self.session.as_deref())
     }

@@ -102,9 +102,9 @@ impl Control {
     /// Checks that the policy in `config` may replace the one in force. An agent may be able to edit
     /// a policy that nothing pins, so such a policy changes only with a restart.
     pub fn check_pin(&self, config: &GateConfig, pin: Option<Digest>) -> Result<(), ReloadError> {
-        match (pin, config.policy.digest()) {
+        match (pin, config.policy.base_digest()) {
             (Some(pin), offered) if pin != *offered => Err(ReloadError::PinMismatch),
-            (None, offered) if offered != self.current().policy().digest() => {
+            (None, offered) if offered != self.current().policy().base_digest() => {
                 Err(ReloadError::Unpinned)
             }
             _ => Ok(()),

@@ -1,5 +1,7 @@
 //! Turns a raw policy into a [`Policy`], with the checks that span several values.
 
+use std::path::Path;
+
 use weir_settings::{Diagnostic, Place, SettingsFile};
 
 use crate::policy::Rule;
@@ -19,6 +21,11 @@ impl Policy {
             .expect("the embedded policy is valid")
     }
 
+    /// The name in `builtin:NAME`, which may stand wherever the path of a policy does.
+    pub fn builtin_name(path: &Path) -> Option<&str> {
+        path.to_str()?.strip_prefix("builtin:")
+    }
+
     /// The JSON Schema of the format.
     pub fn schema() -> serde_json::Value {
         schemars::schema_for!(raw::Policy).to_value()
@@ -30,11 +37,13 @@ fn policy(settings: &SettingsFile) -> Result<Policy, Diagnostic> {
     let raw: raw::Policy = settings.read()?;
     let exemptions = raw.exemptions.into_iter().flatten().zip(root.key("exemptions").items());
     let contracts = raw.contracts.into_iter().flatten().zip(root.key("contracts").items());
+    let digest = Digest::of(settings.data());
     Ok(Policy {
         name: raw.name.0,
         version: raw.version.0,
         mode: raw.mode,
-        digest: Digest::of(settings.data()),
+        digest,
+        base_digest: digest,
         defaults: PartialTerms {
             ceiling: raw.ceiling.and_then(|limit| limit.bytes).map(|cap| cap.0),
             media: raw.media.and_then(|limit| limit.bytes).map(|cap| cap.0),

@@ -77,7 +77,11 @@ impl Policy {
         // An exact name beats a glob, and then the first match wins.
         let rule = matching.min_by_key(|(_, rule)| rule.selector.is_glob());
 
-        let overrides = self.overrides.iter().rev().filter(|(name, _)| name == tool.name());
+        let overrides = self
+            .overrides
+            .iter()
+            .rev()
+            .filter(|(name, _)| name.as_deref().is_none_or(|name| name == tool.name()));
         let sources = overrides
             .map(|(_, terms)| (ValueSource::Override, terms))
             .chain(rule.map(|(index, rule)| (ValueSource::Rule(index), &rule.terms)))

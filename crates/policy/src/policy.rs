@@ -18,6 +18,7 @@ pub struct Policy {
     pub(crate) version: String,
     pub(crate) mode: Mode,
     pub(crate) digest: Digest,
+    pub(crate) base_digest: Digest,
     pub(crate) defaults: PartialTerms,
     pub(crate) rules: Vec<Rule>,
     pub(crate) exemptions: Vec<Exemption>,
@@ -26,8 +27,8 @@ pub struct Policy {
     pub(crate) delegation: Option<Delegation>,
     pub(crate) calls: Option<Calls>,
     pub(crate) breaker: Option<Breaker>,
-    /// Overrides by literal tool name, oldest first.
-    pub(crate) overrides: Vec<(String, PartialTerms)>,
+    /// Overrides for one literal tool name or for every tool, oldest first.
+    pub(crate) overrides: Vec<(Option<String>, PartialTerms)>,
     pub(crate) asks_for_micro_context: bool,
 }
 
@@ -78,6 +79,11 @@ impl Policy {
         &self.digest
     }
 
+    /// The digest of the policy as it was written, before any other was derived from it.
+    pub fn base_digest(&self) -> &Digest {
+        &self.base_digest
+    }
+
     pub fn delegation(&self) -> Option<&Delegation> {
         self.delegation.as_ref()
     }
@@ -103,12 +109,12 @@ impl Policy {
         self.exemptions.iter().filter(move |exemption| exemption.is_active(today))
     }
 
-    /// Checks that this is the policy that `pin` names.
+    /// Checks that this is the policy that `pin` names, or is derived from it.
     pub fn verify_pin(&self, pin: &Digest) -> Result<(), PinMismatch> {
-        if *pin == self.digest {
+        if *pin == self.base_digest {
             Ok(())
         } else {
-            Err(PinMismatch { pinned: *pin, actual: self.digest })
+            Err(PinMismatch { pinned: *pin, actual: self.base_digest })
         }
     }
 
@@ -128,6 +134,16 @@ impl Policy {
             }
             _ => {}
         }
+        Ok(self.overridden(Some(tool), overrides))
+    }
+
+    /// A policy in which `view` beats every rule for every tool. It has its own digest.
+    #[must_use]
+    pub fn with_view(&self, view: ViewName) -> Self {
+        self.overridden(None, Overrides { view: Some(view), ..Overrides::default() })
+    }
+
+    fn overridden(&self, tool: Option<&str>, Overrides { bytes, items, view }: Overrides) -> Self {
         let identity = json!({"base": self.digest, "tool": tool, "bytes": bytes, "items": items, "view": view});
         let terms = PartialTerms {
             initial_bytes: bytes,
@@ -136,7 +152,7 @@ impl Policy {
             ..PartialTerms::default()
         };
         let mut derived = Self { digest: Digest::of(&identity), ..self.clone() };
-        derived.overrides.push((tool.to_owned(), terms));
-        Ok(derived)
+        derived.overrides.push((tool.map(str::to_owned), terms));
+        derived
     }
 }

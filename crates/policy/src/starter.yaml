@@ -8,6 +8,8 @@ name: my-agents
 mode: enforce
 
 default:
+  # A first page is an overview of the whole result, aimed at what the agent is looking for.
+  view: overview
   # The most that one page may hold. Items are the elements of a JSON result's main array.
   initial: {bytes: 16KiB, items: 100}
   # The most that an agent may read of one result after its first page.
@@ -19,7 +21,7 @@ rules:
 #    initial: {items: 10}
 #    items_at: /results     # where the items are, if Weir guesses wrongly
 #  - tool: read_file
-#    view: head             # auto, head, tail or evidence
+#    view: head             # overview, auto, head, tail or evidence
 
 # Arguments that Weir may lower before the tool runs.
 contracts:

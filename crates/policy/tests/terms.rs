@@ -126,6 +126,18 @@ fn a_derived_digest_names_the_base_the_tool_and_the_overrides() {
 }
 
 #[test]
+fn a_view_for_every_tool_beats_rules_and_keeps_the_pin() {
+    let base = policy("default: {}\nrules: [{tool: a, initial: {items: 3}, view: head}]");
+    let derived = base.with_view(ViewName::Overview);
+    assert_eq!(["a", "b"].map(|tool| derived.terms("r", tool).view), [ViewName::Overview; 2]);
+    assert_eq!(derived.terms("r", "a").initial.items, 3);
+    assert_ne!(derived.digest(), base.digest());
+    assert_ne!(derived.digest(), base.with_view(ViewName::Tail).digest());
+    assert_eq!(derived.verify_pin(base.digest()), Ok(()));
+    assert!(derived.verify_pin(derived.digest()).is_err());
+}
+
+#[test]
 fn overrides_have_a_policys_bounds() {
     let refusal =
         |bytes, items| Policy::embedded().derive("a", Overrides { bytes, items, view: None }).err();

@@ -9,7 +9,7 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use weir_pipeline::Seam;
+use weir_pipeline::{Hints, Seam};
 use weir_wire::Arguments;
 
 use crate::error::ReplayError;
@@ -43,6 +43,11 @@ pub(crate) struct CaseFile {
     body_file: PathBuf,
     #[serde(skip_serializing)]
     arguments: Option<Box<RawValue>>,
+    // A case without hints keeps the digest that it has in older baselines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thought: Option<String>,
     pub(crate) content_type: Option<String>,
     pub(crate) error: Option<bool>,
     pub(crate) expect: Option<Vec<Expectation>>,
@@ -119,6 +124,15 @@ impl Case {
         Arguments {
             json: self.recorded.arguments.as_ref().map(|json| json.get().to_owned()),
             query: None,
+        }
+    }
+
+    pub(crate) fn hints(&self) -> Hints {
+        Hints {
+            arguments: self.arguments().json.unwrap_or_default(),
+            thought: self.recorded.thought.clone().unwrap_or_default(),
+            task: self.recorded.task.clone().unwrap_or_default(),
+            ..Hints::default()
         }
     }
 

@@ -101,7 +101,8 @@ impl ModeRun {
         let recorded = &case.recorded;
         let (seam, expect) =
             (recorded.seam.unwrap_or(Seam::Cli), recorded.expect.as_deref().unwrap_or_default());
-        let call = Call::new(seam, recorded.route.as_deref().unwrap_or("replay"), &recorded.tool);
+        let route = recorded.route.as_deref().unwrap_or("replay");
+        let call = Call { hints: case.hints(), ..Call::new(seam, route, &recorded.tool) };
         let meta = ResultMeta {
             media_type: recorded.content_type.clone(),
             failed: recorded.error.unwrap_or(false),

@@ -3,7 +3,7 @@
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use weir_pipeline::Pipeline;
+use weir_pipeline::{ContinueVia, Pipeline};
 
 use crate::config::Limits;
 
@@ -24,6 +24,11 @@ impl App {
     /// Runs the rest of a request, such as its stream, as work that a shutdown waits for.
     pub(crate) fn spawn(&self, rest: impl Future<Output = ()> + Send + 'static) {
         self.pipeline.tasks().spawn(rest.in_current_span());
+    }
+
+    /// The continuation route, under the public URL if there is one.
+    pub(crate) fn continue_via_http(&self) -> ContinueVia {
+        ContinueVia::Http(self.public_url.clone().unwrap_or_default())
     }
 
     pub(crate) fn count_refusal(&self, code: &'static str) {

@@ -5,6 +5,7 @@ use weir_pipeline::{Decision, ReceiptId};
 use weir_session::Level;
 pub(crate) use weir_transport::headers::*;
 
+pub(crate) const ABOUT: HeaderName = HeaderName::from_static("weir-about");
 pub(crate) const AGENT: HeaderName = HeaderName::from_static("weir-agent");
 pub(crate) const AGENT_TYPE: HeaderName = HeaderName::from_static("weir-agent-type");
 const DECISION: HeaderName = HeaderName::from_static("weir-decision");

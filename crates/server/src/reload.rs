@@ -83,7 +83,7 @@ impl Reloader {
     fn reload(&mut self, io: Blocking, live: &LiveRouter) -> Result<(), FailedReload> {
         let invalid = |cause| FailedReload { reason: ReloadError::Invalid, offered: None, cause };
         let Setup { mut config, gate } = self.loader.load().map_err(invalid)?;
-        let (digest, files) = (*gate.policy.digest(), files_of(&config));
+        let (digest, files) = (*gate.policy.base_digest(), files_of(&config));
         live.control().check_pin(&gate, config.pin).map_err(|reason| {
             let pin =
                 config.pin.map_or("nothing pins it".to_owned(), |pin| format!("the pin is {pin}"));

@@ -1,7 +1,8 @@
 //! Who a request is from, and what it says in Weir's own headers.
 
-use http::{HeaderMap, HeaderName};
-use weir_pipeline::{Call, Seam};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::{percent_decode, percent_decode_str};
+use weir_pipeline::{Call, Hints, Seam};
 use weir_store::SessionKey;
 
 use crate::headers;
@@ -18,6 +19,7 @@ pub(crate) struct Requester {
     pub(crate) parent: Option<String>,
     /// The request asks for everything, so no argument may be lowered.
     pub(crate) exhaustive: bool,
+    pub(crate) hints: Hints,
 }
 
 impl Requester {
@@ -25,8 +27,7 @@ impl Requester {
     pub(crate) fn new(headers: &HeaderMap, caller: Option<&str>, in_path: Option<&str>) -> Self {
         let in_header =
             headers.get(headers::SESSION).map(|id| String::from_utf8_lossy(id.as_bytes()));
-        let in_path =
-            in_path.map(|id| percent_encoding::percent_decode_str(id).decode_utf8_lossy());
+        let in_path = in_path.map(|id| percent_decode_str(id).decode_utf8_lossy());
         let named = |name: HeaderName| {
             headers
                 .get(name)
@@ -41,6 +42,7 @@ impl Requester {
             parent: named(headers::PARENT),
             exhaustive: headers::list(headers, &headers::INTENT)
                 .any(|intent| intent.eq_ignore_ascii_case("exhaustive")),
+            hints: headers.get(headers::ABOUT).map(hints).unwrap_or_default(),
         }
     }
 
@@ -61,7 +63,14 @@ impl Requester {
             session: self.session.clone(),
             agent: self.agent.clone(),
             exhaustive: self.exhaustive,
+            hints: self.hints.clone(),
             ..Call::new(seam, route, tool)
         }
     }
+}
+
+/// Many clients cannot send a header that is not ASCII, so the words may be percent-encoded.
+fn hints(about: &HeaderValue) -> Hints {
+    let words = percent_decode(about.as_bytes()).decode_utf8_lossy();
+    Hints::about(&words[..words.floor_char_boundary(Hints::MAX_BYTES)])
 }

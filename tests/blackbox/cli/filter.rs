@@ -148,3 +148,21 @@ async fn cut_still_cuts_with_no_usable_state_directory() {
 
     assert_contains(notice(capped(&output)), "unavailable");
 }
+
+#[tokio::test]
+async fn a_named_charset_is_read_and_a_guessed_one_is_admitted() {
+    let home = Home::new();
+    let table: [(_, &[u8], _); 2] = [
+        ("GBK", b"\xb1\xe0\xd2\xeb\xca\xa7\xb0\xdc\n", "编译失败\n"),
+        ("cp866", b"\x8e\xe8\xa8\xa1\xaa\xa0 \xe1\xa1\xae\xe0\xaa\xa8\n", "Ошибка сборки\n"),
+    ];
+    for (charset, bytes, text) in table {
+        home.write("output", bytes.repeat(3000));
+        let named = home.run(&format!("cut --charset {charset} output")).await.success();
+        assert!(named.starts_with(text) && !named.contains("assumed"), "{named}");
+
+        let guessed = home.run("cut output").await.success();
+        assert!(guessed.contains("Weir assumed the encoding") && !guessed.contains("intact"));
+    }
+    assert_contains(&home.run("cut --charset klingon output").await.failure(2), "klingon");
+}

@@ -5,6 +5,7 @@ mod event_streams;
 mod failures;
 mod hosts;
 mod modes;
+mod notices;
 mod proxying;
 mod redirects;
 mod routing;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::pages::{content, notice, token};
 use crate::support::samples::prose;
-use crate::support::{CAP, Dialect, Home, MESSAGES, Provider, assert_contains};
+use crate::support::{CAP, Dialect, Home, MESSAGES, Provider, assert_contains, history, result_in};
 
 #[tokio::test]
 async fn a_reading_tool_is_named_as_the_agent_knows_it() {
@@ -71,5 +71,36 @@ async fn a_page_sent_back_is_not_cut_again_unless_it_is_far_over_its_cap() {
         wrapped.replace(token(&second), &format!("w1_{}", "A".repeat(token(&second).len() - 3)));
     for too_much in [prose(40) + &second, foreign] {
         assert!(reads(&too_much).await.len() <= CAP);
+    }
+}
+
+#[tokio::test]
+async fn every_page_names_the_models_own_tool_however_that_tool_reads() {
+    let (home, provider) = (Home::new(), Provider::start().await);
+    let weir = provider.behind(&home).await;
+    let request =
+        history("t", &[&prose(400)]).replacen(r#"{"name":"t"}"#, r#"{"name":"my_read_more"}"#, 1);
+    let first = result_in(&provider.receives(weir.call(MESSAGES).post(request)).await, 0);
+
+    let second = weir.get(&format!("/_weir/continue/{}", token(&first))).await;
+    let third = home.run(&format!("read {}", token(second.text()))).await.success();
+    for page in [&first, second.text(), third.trim_end()] {
+        assert_contains(notice(page), "call my_read_more with token=w1_");
+    }
+}
+
+#[tokio::test]
+async fn every_page_has_the_host_that_the_first_had() {
+    let provider = Provider::start().await;
+    let route = json!({"name": "m", "kind": "provider", "upstream": provider.upstream.url, "continue_with": "url"});
+    let weir = provider.behind_config(&Home::new(), json!({"routes": [route]})).await;
+    let first = provider.reads(weir.call(MESSAGES), "t", &prose(400)).await;
+
+    let second = weir.get(&format!("/_weir/continue/{}", token(&first))).await;
+    for page in [&first, second.text()] {
+        assert_contains(
+            notice(page),
+            &format!("GET http://{}/_weir/continue/", weir.client.address),
+        );
     }
 }

@@ -19,7 +19,7 @@ impl Home {
     }
 
     /// Each case with its body, in order of name.
-    pub(super) fn cases(&self) -> Vec<(Value, Vec<u8>)> {
+    pub(crate) fn cases(&self) -> Vec<(Value, Vec<u8>)> {
         let case = |name: &String| {
             let case = self.json(&format!("corpus/{name}"));
             let body = fs::read(self.path("corpus").join(case["body_file"].as_str().unwrap()));

@@ -19,7 +19,7 @@ use weir_settings::ByteSize;
 use self::group::ProcessGroup;
 use crate::exit::Failure;
 use crate::runtime;
-use crate::settings::{CaptureArgs, CommonArgs};
+use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
 
 /// How long a server has to exit once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);
@@ -47,16 +47,19 @@ pub(crate) struct Args {
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]
+    view: ViewArgs,
+    #[command(flatten)]
     capture: CaptureArgs,
     #[command(flatten)]
     common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
-    let Args { name, session, announce, message_bytes, command, capture, common } = args;
+    let Args { name, session, announce, message_bytes, command, view, capture, common } = args;
     let limits = Limits::default();
     let issuer = format!("mcp {name} {}", common.policy_location());
-    let settings = common.settings(issuer)?;
+    let mut settings = common.settings(issuer)?;
+    view.apply(&mut settings.config);
     let pipeline = Pipeline::new(settings, capture.open()?, io);
     let message_bytes = message_bytes.map_or(limits.message_bytes, |size| size.0);
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());

@@ -30,6 +30,28 @@ fn legacy_text_is_read_as_declared_or_else_as_latin1() {
 }
 
 #[test]
+fn a_declared_encoding_holds_even_where_its_bytes_look_like_utf8() {
+    assert_eq!(read(b"\xe0\xa0\xa7 \xe2\xa5\xac \xa8", Some("cp866")), "раз тем и");
+    assert_eq!(read(b"\x1b$BF|K\\\x1b(B", Some("iso-2022-jp")), "日本");
+}
+
+#[test]
+fn an_encoding_is_assumed_unless_a_mark_or_a_declaration_names_it() {
+    let table: [(&[u8], _, _); 6] = [
+        (b"caf\xe9", None, ("windows-1252", true)),
+        (b"caf\xe9", Some("no-such"), ("windows-1252", true)),
+        (b"caf\xe9", Some("latin1"), ("windows-1252", false)),
+        (b"caf\xc3\xa9 \xff", None, ("UTF-8", true)),
+        (b"a\0b\0c\0", None, ("UTF-16LE", true)),
+        (b"\xff\xfea\0", Some("gbk"), ("UTF-16LE", false)),
+    ];
+    for (bytes, label, expected) in table {
+        let Content::Encoded(charset) = Content::sniff(bytes, label) else { panic!("{bytes:?}") };
+        assert_eq!((charset.name(), charset.is_assumed()), expected, "{bytes:?}");
+    }
+}
+
+#[test]
 fn a_stray_byte_does_not_spoil_the_utf8_around_it() {
     let bytes = ["café ".as_bytes(), b"\xff", " thé".as_bytes()].concat();
     assert_eq!(read(&bytes, Some("iso-8859-1")), "café \u{fffd} thé");

@@ -48,7 +48,7 @@ impl GateConfig {
     /// A config with the policy's own mode and no prices.
     pub fn new(policy: Policy, issuer: String, result_bytes: u64) -> Self {
         Self {
-            issuer: Issuer { name: issuer, digest: *policy.digest() },
+            issuer: Issuer { name: issuer, digest: *policy.base_digest() },
             policy,
             mode: None,
             result_bytes,

@@ -167,25 +167,28 @@ fn the_history_is_read_only_for_an_overview_that_is_cut() {
 
 #[test]
 fn each_hint_aims_the_overview() {
-    let line = |n| format!("shelf {n} holds {}\n", if n == 700 { "quinces" } else { "apples" });
+    // Every line is as unusual as any other, so only a hint can single one out.
     let word =
-        |n: usize| (0..6).map(move |at| char::from(b'a' + (n * 7919 / 7usize.pow(at) % 26) as u8));
-    let text: String = (0..1500).map(|n| word(n).collect::<String>() + " " + &line(n)).collect();
+        |n: u32| n.wrapping_mul(2_654_435_761).to_be_bytes().map(|it| char::from(b'a' + it % 26));
+    let line = |n: u32| {
+        (0..5).map(|at| String::from_iter(word((n * 5 + at).pow(2)))).collect::<Vec<_>>().join(" ")
+    };
+    let text = (0..1500).map(line).collect::<Vec<_>>().join("\n");
     let hinted = |hints| {
         let mut case = json(&text).overview();
         case.call.call.hints = hints;
         case
     };
     let none = Hints::default;
-    let words = || "shelf 700 quinces".to_owned();
-    let unaimed = hinted(none()).page(none());
+    let words = || line(700);
+    assert!(!hinted(none()).page(none()).contains(&words()));
     for hints in [
         Hints { arguments: words(), ..none() },
         Hints { thought: words(), ..none() },
         Hints { task: words(), ..none() },
     ] {
         for page in [hinted(hints.clone()).page(none()), hinted(none()).page(hints)] {
-            assert!(page.contains("shelf 700 holds quinces") && page != unaimed, "{page}");
+            assert!(page.contains(&words()), "{page}");
         }
     }
 }

@@ -16,7 +16,7 @@ pub use self::form::{Form, FormKey};
 pub use self::forms::FormWrite;
 pub use self::read::{ReadRequest, Reader, Reservation};
 pub use self::record::CommittedResult;
-use self::record::Record;
+use self::record::{Directions, Record};
 use crate::blocking::Blocking;
 use crate::call::Call;
 use crate::decision::PagePlan;
@@ -94,6 +94,7 @@ impl<'a> Results<'a> {
             layout,
             detached: meta.detached,
             losses,
+            directions: Directions::of(call.seam, &meta.continue_via),
         };
         let cursor = to_json(draft.next());
         let issued = self.secret().and_then(|secret| {

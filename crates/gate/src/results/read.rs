@@ -49,7 +49,7 @@ pub struct Reservation<'a> {
     record: Record,
     cursor: Cursor,
     query: &'a Query,
-    continue_via: &'a ContinueVia,
+    continue_via: ContinueVia,
     cap: Cap,
     limit: Allowance,
 }
@@ -88,7 +88,7 @@ impl Results<'_> {
         if found.cap.is_none() && left.pages == 0 {
             return Err(spent_error(&record, limit, found.spent, event));
         }
-        let (result, continue_via) = (token.result(), &request.continue_via);
+        let (result, continue_via) = (token.result(), record.continue_via(&request.continue_via));
         Ok(Reservation {
             result,
             request_key,
@@ -110,7 +110,7 @@ impl Results<'_> {
         draft: &Draft,
         event: &mut ContinuationEvent,
     ) -> Result<Option<Reply>, ReadError> {
-        let &Reservation { result, ref record, cap, limit, continue_via, .. } = reservation;
+        let &Reservation { result, ref record, cap, limit, ref continue_via, .. } = reservation;
         let next = to_json(draft.next());
         let token =
             self.secret().map_err(ReadError::store_failed)?.issue(result, &record.digest, &next);

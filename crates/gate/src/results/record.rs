@@ -26,9 +26,44 @@ pub(super) struct Record {
     pub(super) detached: bool,
     /// What the stored text lacks of the result, in sentences that every page repeats.
     pub(super) losses: Vec<String>,
+    /// `None` leaves the directions to each read, as in a record from before this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) directions: Option<Directions>,
+}
+
+/// What a first page told its reader, where a later read could not work that out for itself.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Directions {
+    /// The model's name for its reading tool. The tool may reach Weir through any seam, and the
+    /// model may have no other means.
+    Tool(String),
+    /// The base URL at which the reader finds Weir.
+    Url(String),
+}
+
+impl Directions {
+    pub(super) fn of(seam: Seam, first_page: &ContinueVia) -> Option<Self> {
+        match first_page {
+            ContinueVia::Tool(name) if seam == Seam::Provider => Some(Self::Tool(name.clone())),
+            ContinueVia::Http(base) if !base.is_empty() => Some(Self::Url(base.clone())),
+            _ => None,
+        }
+    }
 }
 
 impl Record {
+    /// How a later page tells its reader to continue, given what the seam of the read `offers`.
+    pub(super) fn continue_via(&self, offers: &ContinueVia) -> ContinueVia {
+        match (&self.directions, offers) {
+            (Some(Directions::Tool(name)), _) => ContinueVia::Tool(name.clone()),
+            (Some(Directions::Url(first)), ContinueVia::Http(base)) if base.is_empty() => {
+                ContinueVia::Http(first.clone())
+            }
+            _ => offers.clone(),
+        }
+    }
+
     /// How much of the allowance a read may use. Plain paging leaves a fifth for queries.
     pub(super) fn limit(&self, is_query: bool) -> Allowance {
         let Allowance { bytes, items, pages } = self.allowance;

@@ -77,6 +77,9 @@ impl Received {
         if !complete {
             self.losses = vec![incomplete(Truncation::Disk, text.len())];
         }
+        if charset.is_assumed() {
+            self.losses.push(format!("Weir assumed the encoding {}.", charset.name()));
+        }
         if is_lossless.is_ok_and(|is_lossless| !is_lossless) {
             self.losses.push("Invalid bytes were replaced.".to_owned());
         }

@@ -10,10 +10,10 @@ mod record;
 
 use std::time::Instant;
 
-use weir_cut::TEXT_NOTICE_ROOM;
+use weir_cut::{Hints, TEXT_NOTICE_ROOM};
 use weir_events::{Decision, ReceiptId};
 use weir_gate::{Admission, Call, decision};
-use weir_policy::Terms;
+use weir_policy::{Terms, ViewName};
 
 pub use self::finish::Verdict;
 pub use self::receive::ResultBuffer;
@@ -47,7 +47,7 @@ impl CallGuard {
     }
 
     /// The admission to [reuse](Pipeline::readmit) for a later round of the call. It may be kept for
-    /// long, so it lacks the arguments.
+    /// long, so it has the arguments only as a bounded hint.
     pub fn admission(&self) -> Admission {
         let mut admission = Admission::clone(&self.admission);
         admission.call.arguments = None;
@@ -56,6 +56,18 @@ impl CallGuard {
 
     pub fn set_arguments(&mut self, json: Option<&str>) {
         self.admission.call.set_arguments(json);
+    }
+
+    /// Whether a cut result would get an overview, so that hints are worth collecting.
+    pub fn uses_hints(&self) -> bool {
+        self.behavior().applies_policy && self.terms().view == ViewName::Overview
+    }
+
+    /// Aims the overview with the call's arguments. Unlike those of [`Self::set_arguments`], these
+    /// never reach a capture, so they may hold a credential.
+    pub fn hint_arguments(&mut self, arguments: &str) {
+        let bounded = &arguments[..arguments.floor_char_boundary(Hints::MAX_BYTES)];
+        bounded.clone_into(&mut self.admission.call.hints.arguments);
     }
 
     /// Notes that the client will get, or be sent to, something that Weir cannot measure.

@@ -25,7 +25,7 @@ pub(super) async fn serve(
         reader: Reader::Client { caller: requester.caller.clone() },
         token: token.to_owned(),
         query: query.map_err(BadQuery::unreadable),
-        continue_via: continue_via(&request),
+        continue_via: continue_via(app, &request),
     });
     let outcome = read.await;
     let (mut response, decision) = match outcome.reply {
@@ -37,8 +37,8 @@ pub(super) async fn serve(
 }
 
 /// `weir read --url` sends its URL, so that its page ends in a command that works there.
-fn continue_via(request: &Request) -> ContinueVia {
+fn continue_via(app: &App, request: &Request) -> ContinueVia {
     let url = request.headers().get(headers::READ_URL).and_then(|url| url.to_str().ok());
     let arguments = url.and_then(|url| shlex::try_join(["--url", url]).ok());
-    arguments.map_or(ContinueVia::Http(String::new()), ContinueVia::Command)
+    arguments.map_or_else(|| app.continue_via_http(), ContinueVia::Command)
 }

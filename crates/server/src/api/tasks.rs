@@ -2,7 +2,7 @@
 
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
-use weir_pipeline::{ContinueVia, Orchestrator, Seam, TaskCommand};
+use weir_pipeline::{Orchestrator, Seam, TaskCommand};
 use weir_store::SessionKey;
 
 use crate::app::App;
@@ -39,9 +39,9 @@ pub(super) async fn serve(
     let body = body.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let status =
         if matches!(command, TaskCommand::Plan) { StatusCode::CREATED } else { StatusCode::OK };
+    let arrival = (Seam::Http, app.continue_via_http());
     let answer = app.pipeline.run_sized(body.len() as u64, move |pipeline, io| {
         pipeline.wait_for_usage(io, &session);
-        let arrival = (Seam::Http, ContinueVia::Http(String::new()));
         pipeline.blocking_task_command(
             io,
             arrival,

@@ -24,7 +24,7 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
         files: raw.files().map(|path| path.resolve(dir)).collect(),
         listen: raw.listen.map_or(Config::LISTEN, |address| address.0),
         ops_listen: raw.ops_listen.map_or(Config::OPS_LISTEN, |address| address.0),
-        policy: raw.policy.path.map(|path| path.resolve(dir)),
+        policy: raw.policy.path.map(|path| path.resolve_policy(dir)),
         pin: raw.policy.digest,
         mode: raw.mode,
         state_dir: raw.state_dir.map(|path| path.resolve(dir)),

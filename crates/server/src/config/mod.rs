@@ -33,6 +33,7 @@ pub struct Config {
     pub listen: SocketAddr,
     /// Where metrics and health checks are served.
     pub ops_listen: SocketAddr,
+    /// A file, or `builtin:NAME`.
     pub policy: Option<PathBuf>,
     /// The digest that the policy must have.
     pub pin: Option<Digest>,

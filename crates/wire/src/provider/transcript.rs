@@ -82,7 +82,7 @@ impl<'a> Transcript<'a> {
         let turn_start = self.result_before(offset).max(self.requests.last().map(|it| it.offset));
         match self.thoughts.last_mut() {
             Some(thought) if Some(thought.offset) > turn_start => {
-                thought.text.extend(["\n", &text])
+                thought.text.extend(["\n", &text]);
             }
             _ => self.thoughts.push(Message { offset, text }),
         }

@@ -8,7 +8,8 @@ mod redirect;
 
 use http::response::Parts;
 use http::{Method, StatusCode};
-use weir_pipeline::{CallGuard, ContinueVia, Decision, Reason, ResultMeta, Seam};
+use percent_encoding::percent_decode_str;
+use weir_pipeline::{CallGuard, Decision, Reason, ResultMeta, Seam};
 use weir_transport::body::{BodyReader, Codings};
 use weir_transport::{TransportError, path};
 
@@ -42,7 +43,11 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     }
     let links = LinkRewriter::new(&routed, &request);
     let request = outbound(request, route, rest)?;
-    let guard = app.pipeline.admit(requester.call(Seam::Http, &route.name, tool)).await;
+    let mut guard = app.pipeline.admit(requester.call(Seam::Http, &route.name, tool)).await;
+    if guard.uses_hints() {
+        let target = [rest, request.uri().query().unwrap_or_default()].join("?");
+        guard.hint_arguments(&percent_decode_str(&target).decode_utf8_lossy());
+    }
 
     let receipt = guard.receipt();
     let (mut response, decision) = exchange(routed, request, &links, guard).await;
@@ -91,7 +96,7 @@ async fn exchange(
         failed: head.status.is_client_error() || head.status.is_server_error(),
         paginated: links::has_next(&head.headers),
         detached: upstream.route.notice == NoticeLocation::Header,
-        ..ResultMeta::new(ContinueVia::Http(String::new()))
+        ..ResultMeta::new(app.continue_via_http())
     };
     let room = headers::is_event_stream(&head.headers).then(|| guard.stream_room()).flatten();
     let codings = Codings::of(&head.headers);

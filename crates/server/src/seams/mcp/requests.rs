@@ -157,6 +157,11 @@ impl Relay {
         };
         let lowered = guard.as_mut().zip(tool.as_deref()).and_then(|(guard, tool)| {
             guard.set_arguments(message.param("arguments").map(Span::raw));
+            if let Some(arguments) = message.param("arguments").or_else(|| message.param("uri"))
+                && guard.uses_hints()
+            {
+                guard.hint_arguments(arguments.raw());
+            }
             guard.has_contracts().then(|| self.lower(guard, tool, message, headers))?
         });
         let kind = match (&guard, &*method) {
@@ -201,7 +206,7 @@ impl Relay {
         let earlier = state.and_then(|state| {
             self.server.take(requester.caller.as_deref(), CallHandle::RequestState(&state))
         });
-        if let Some(admission) = earlier.filter(|earlier| earlier.call == call) {
+        if let Some(admission) = earlier.filter(|earlier| earlier.call.is_continued_by(&call)) {
             return Ok(self.pipeline().readmit(admission));
         }
         let guard = self.pipeline().blocking_admit(io, call);

@@ -49,7 +49,7 @@ impl Dialect for Responses {
             match (text(item, "role").as_deref(), text(item, "type").as_deref()) {
                 (Some("user"), _) => transcript.add_request(said),
                 (Some("assistant"), _) | (_, Some("reasoning")) => {
-                    transcript.add_thought(item, said)
+                    transcript.add_thought(item, said);
                 }
                 (_, Some(kind)) if kind.ends_with("_call") => {
                     let names = ["arguments", "input", "action", "operation"];

@@ -1,0 +1,25 @@
+//! The policies in the binary, which `builtin:NAME` names.
+
+use anyhow::anyhow;
+use weir_policy::Policy;
+use weir_settings::printable;
+
+use crate::exit::Failure;
+
+const POLICIES: [(&str, &str); 2] = [
+    ("agent", include_str!("../../config/agent.yaml")),
+    ("coding-agent", include_str!("../../config/coding-agent.yaml")),
+];
+
+pub(crate) fn policy(name: &str) -> Result<Policy, Failure> {
+    Ok(Policy::parse(source(name)?.as_bytes(), name)?)
+}
+
+/// The policy as it is written, with its comments.
+pub(crate) fn source(name: &str) -> Result<&'static str, Failure> {
+    let found = POLICIES.into_iter().find(|&(known, _)| known == name);
+    found.map(|(_, source)| source).ok_or_else(|| {
+        let (name, known) = (printable(name), POLICIES.map(|(known, _)| known).join("`, `"));
+        Failure::usage(anyhow!("no built-in policy is named `{name}`; the names are `{known}`"))
+    })
+}
