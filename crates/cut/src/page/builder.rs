@@ -161,7 +161,7 @@ impl PageBuilder {
         gap(before, after).map_or(0, |marker| self.cost(&marker))
     }
 
-    fn cost(&self, row: &str) -> usize {
+    pub(crate) fn cost(&self, row: &str) -> usize {
         match self.width {
             Width::Decoded => row.len() + 1,
             Width::Escaped => escaped_len(row) + 2,

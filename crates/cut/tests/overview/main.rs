@@ -5,3 +5,4 @@
 mod corpus;
 mod page;
 mod text;
+mod web;

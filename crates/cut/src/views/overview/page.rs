@@ -146,6 +146,11 @@ impl<'a> OverviewPage<'a> {
         self.builder.put_note(number, format!("[= {}]", summary.replace(char::is_control, " ")))
     }
 
+    /// The most bytes that [`Self::summarize`] takes for `summary`.
+    pub(super) fn summary_cost(&self, summary: &str) -> usize {
+        self.builder.cost(summary) + "[= ]".len()
+    }
+
     /// The ranges of lines that are hidden so far.
     pub(super) fn gaps(&self) -> Vec<RangeInclusive<usize>> {
         self.builder.gaps().collect()

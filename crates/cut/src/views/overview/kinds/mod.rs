@@ -4,6 +4,7 @@
 mod document;
 mod log;
 mod text;
+mod web;
 
 use super::page::OverviewPage;
 use super::source::Source;
@@ -11,6 +12,8 @@ use super::source::Source;
 /// The first kind that detects a text gets it, so the stricter formats come first.
 const KINDS: &[&dyn ContentKind] = &[
     // Formats with a syntax of their own.
+    &web::Snapshot,
+    &web::Html,
 
     // The output of tools.
     &log::TextLog,

@@ -1,0 +1,105 @@
+//! A piece of a web page that is shown whole or not at all.
+
+use std::ops::Range;
+
+/// A longer URL is never shown.
+pub(super) const MAX_URL_BYTES: usize = 300;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Block {
+    pub(super) role: Role,
+    /// One row of the page, or several for a block of code.
+    pub(super) text: String,
+    pub(super) links: Vec<Link>,
+    /// The offsets of the markup that the block stands for.
+    pub(super) span: Range<usize>,
+    /// The page's main content starts here, so any text before this block is secondary.
+    pub(super) starts_main: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    /// A range of the block's text.
+    pub(super) label: Range<usize>,
+    /// The offset in the block's text at which the URL may be shown.
+    pub(super) end: usize,
+    pub(super) url: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The page's title or address.
+    Title,
+    /// A heading of this level, from 1.
+    Heading(u8),
+    /// The start of a region, such as a menu or a form.
+    Landmark,
+    /// A message that the reader may not expect, such as an error or a dialog.
+    Alert,
+    /// The fields and buttons of a form.
+    Controls,
+    HeaderRow,
+    Row,
+    #[default]
+    Text,
+    /// Text that adds little, such as the parts of a list item that has a name.
+    Secondary,
+    Menu,
+}
+
+impl Block {
+    /// The text, with the URL after each link whose label is `wanted`.
+    pub(super) fn with_urls(&self, mut wanted: impl FnMut(&str) -> bool) -> String {
+        let (mut text, mut copied) = (String::new(), 0);
+        for Link { label, end, url } in &self.links {
+            if let Some(before) = self.text.get(copied..*end)
+                && self.text.get(label.clone()).is_some_and(&mut wanted)
+            {
+                text.extend([before, " (", url, ")"]);
+                copied = *end;
+            }
+        }
+        text + &self.text[copied..]
+    }
+
+    /// Gives the block to `sink` if it has any text, and empties it.
+    pub(super) fn flush(&mut self, sink: &mut dyn FnMut(&Self)) {
+        self.text.truncate(self.text.trim_end_matches([' ', '\n', '|']).len());
+        if !self.text.is_empty() {
+            sink(self);
+            self.starts_main = false;
+        }
+        self.text.clear();
+        self.links.clear();
+    }
+
+    /// Separates what comes next from the cell before it.
+    pub(super) fn start_cell(&mut self) {
+        if !self.text.is_empty() {
+            self.start_word();
+            self.text.push_str("| ");
+        }
+    }
+
+    pub(super) fn start_word(&mut self) {
+        if !matches!(self.text.as_bytes().last(), None | Some(b' ')) {
+            self.text.push(' ');
+        }
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        let links = self.links.iter().map(|link| size_of::<Link>() + link.url.len());
+        self.text.len() + links.sum::<usize>()
+    }
+}
+
+/// Splits `text` within `limit` bytes: after a sentence if one ends late enough, or else after a word.
+pub(super) fn split_text(text: &str, limit: usize) -> (&str, &str) {
+    if text.len() <= limit {
+        return (text, "");
+    }
+    let head = &text[..text.ceil_char_boundary(limit)];
+    let sentence = head.rfind(". ").map(|at| at + 2).filter(|&end| end > limit / 2);
+    let word = || head.rfind([' ', '\n']).map(|at| at + 1);
+    text.split_at(sentence.or_else(word).unwrap_or(head.len()))
+}
