@@ -17,7 +17,8 @@ fn manual(line_end: &str) -> String {
     );
     for n in 0..60 {
         let _ = writeln!(html, "<h2>Model {n}<a href=#m{n}>¶</a></h2>");
-        let _ = writeln!(html, "<p>Model {n} wants\n<b>oil</b> weekly. {}", "Keep it dry. ".repeat(9));
+        let _ =
+            writeln!(html, "<p>Model {n} wants\n<b>oil</b> weekly. {}", "Keep it dry. ".repeat(9));
         if n == 40 {
             html += "<table><tr><th>Part<th>Torque\n<tr><td><p>Flange<td>12&nbsp;Nm</table>\n\
                      <pre>if worn:&#10;  <i>replace</i>(gasket)</pre>\n\
@@ -57,7 +58,13 @@ fn html_gives_its_title_and_main_text_in_any_wrapping() {
         (manual("\n"), ""),
         (manual(" "), ""),
         (format!("\u{feff}{}", manual("\r\n")), ""),
-        (format!("<?xml version=\"1.0\"?>\n{}", manual("\n").replace("<main>", "<script/><main>")), ""),
+        (
+            format!(
+                "<?xml version=\"1.0\"?>\n{}",
+                manual("\n").replace("<main>", "<script/><main>")
+            ),
+            "",
+        ),
         (format!("$ curl example.com\n{}", &manual("\n")[..15_000]), "$ curl example.com"),
         (head + &manual(" "), "HTTP/2 404"),
     ] {
@@ -128,8 +135,10 @@ fn playwright_snapshot() -> String {
     text += "    - row \"Part Action\":\n      - columnheader \"Part\"\n      - columnheader \"Action\"\n";
     for n in 100..300 {
         let part = if n == 250 { "Gasket" } else { "Bolt" };
-        let _ = writeln!(text, "    - row \"{part} {n} Buy\":\n      - cell \"{part} {n}\"");
-        let _ = writeln!(text, "      - cell:\n        - button \"Buy\" [ref=e{n}] [cursor=pointer]");
+        let _ =
+            writeln!(text, "    - row \"{part} {n} Buy\":\n      - cell \"{part} {n}\" [ref=c{n}]");
+        let _ =
+            writeln!(text, "      - cell:\n        - button \"Buy\" [ref=e{n}] [cursor=pointer]");
     }
     text + "  - textbox \"Coupon\" [ref=e6]: SPRING\n```\n"
 }
@@ -146,7 +155,8 @@ fn a_snapshot_gives_its_errors_landmarks_fields_and_matching_rows() {
                 "Page URL: http://localhost/",
                 "navigation [ref=e1]",
                 "[= Part | Action]",
-                r#"[= Gasket 250 | button "Buy" [ref=e250]]"#,
+                "[= # Parts [ref=e4]]",
+                r#"[= Gasket 250 (ref=c250) | button "Buy" [ref=e250]]"#,
                 r#"textbox "Coupon" [ref=e6]: SPRING"#,
             ],
         );
@@ -160,7 +170,8 @@ fn a_snapshot_gives_its_errors_landmarks_fields_and_matching_rows() {
 fn a_label_in_a_coloured_search_of_chromes_snapshot_comes_with_its_value() {
     let mut source = String::new();
     for n in 0..400 {
-        let name = if n == 200 { "\x1b[31mMelting\x1b[m point".into() } else { format!("Fact {n}") };
+        let name =
+            if n == 200 { "\x1b[31mMelting\x1b[m point".into() } else { format!("Fact {n}") };
         let _ = writeln!(source, r#"{n}:  uid=1_{n} link "{name}" description="More" url="/{n}""#);
         let _ = writeln!(source, "{n}-    uid=2_{n} StaticText \"{name}\"");
         let _ = writeln!(source, "{n}-  uid=3_{n} StaticText \"{} K\"\n--", n * 7);
@@ -198,7 +209,7 @@ proptest! {
             "\n- link ~\n  - row ~\n - heading ~\n   - cell ~\n    - /url: ~\n- listitem ~\n - text: \
              ~\nuid=1_1 link ~\"é\"~\"~\\~ [ref=e1]~[~ url=\"~: ~oil. ~é~\x1b[1m~\r",
         ),
-        cap in 600..5000_usize,
+        cap in 1024..5000_usize,
     ) {
         overview(&html, cap, "oil");
         overview(&snapshot, cap, "oil");

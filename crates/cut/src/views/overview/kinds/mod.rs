@@ -14,7 +14,6 @@ const KINDS: &[&dyn ContentKind] = &[
     // Formats with a syntax of their own.
     &web::Snapshot,
     &web::Html,
-
     // The output of tools.
     &log::TextLog,
     // Documents.

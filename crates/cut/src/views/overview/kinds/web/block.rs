@@ -10,20 +10,21 @@ pub(super) struct Block {
     pub(super) role: Role,
     /// One row of the page, or several for a block of code.
     pub(super) text: String,
-    pub(super) links: Vec<Link>,
+    pub(super) targets: Vec<Target>,
     /// The offsets of the markup that the block stands for.
     pub(super) span: Range<usize>,
     /// The page's main content starts here, so any text before this block is secondary.
     pub(super) starts_main: bool,
 }
 
+/// A link's URL or a text's ref, which is shown only for the best matches or if there is room to spare.
 #[derive(Clone, Debug)]
-pub(super) struct Link {
+pub(super) struct Target {
     /// A range of the block's text.
     pub(super) label: Range<usize>,
-    /// The offset in the block's text at which the URL may be shown.
+    /// The offset in the block's text at which the address goes.
     pub(super) end: usize,
-    pub(super) url: String,
+    pub(super) address: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,14 +49,14 @@ pub(super) enum Role {
 }
 
 impl Block {
-    /// The text, with the URL after each link whose label is `wanted`.
-    pub(super) fn with_urls(&self, mut wanted: impl FnMut(&str) -> bool) -> String {
+    /// The text, with the address of each target whose label is `wanted`.
+    pub(super) fn with_targets(&self, mut wanted: impl FnMut(&str) -> bool) -> String {
         let (mut text, mut copied) = (String::new(), 0);
-        for Link { label, end, url } in &self.links {
+        for Target { label, end, address } in &self.targets {
             if let Some(before) = self.text.get(copied..*end)
                 && self.text.get(label.clone()).is_some_and(&mut wanted)
             {
-                text.extend([before, " (", url, ")"]);
+                text.extend([before, " (", address, ")"]);
                 copied = *end;
             }
         }
@@ -70,7 +71,7 @@ impl Block {
             self.starts_main = false;
         }
         self.text.clear();
-        self.links.clear();
+        self.targets.clear();
     }
 
     /// Separates what comes next from the cell before it.
@@ -88,8 +89,8 @@ impl Block {
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        let links = self.links.iter().map(|link| size_of::<Link>() + link.url.len());
-        self.text.len() + links.sum::<usize>()
+        let targets = self.targets.iter().map(|it| size_of::<Target>() + it.address.len());
+        self.text.len() + targets.sum::<usize>()
     }
 }
 

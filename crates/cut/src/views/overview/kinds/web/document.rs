@@ -34,7 +34,10 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     /// Collects the blocks that `parse` gives to its sink.
-    pub(super) fn collect(keywords: &'a Keywords, parse: impl FnOnce(&mut dyn FnMut(&Block))) -> Self {
+    pub(super) fn collect(
+        keywords: &'a Keywords,
+        parse: impl FnOnce(&mut dyn FnMut(&Block)),
+    ) -> Self {
         let (mut entries, mut ranker) = (Vec::<Entry>::new(), Ranker::new(keywords));
         let (mut total, mut memory, mut keep_until) = (0, 0, 0);
         let (mut heading, mut header_row) = (None, None);
@@ -71,13 +74,14 @@ impl<'a> Document<'a> {
         for Entry { block, .. } in entries.iter().filter(|entry| entry.block.role == Role::Title) {
             keywords.set_in(block.text.as_bytes()).iter().for_each(|it| in_title[it] = true);
         }
-        Self { entries, total, matches: Vec::new(), keywords, in_title }.with_matches(ranker.finish())
+        Self { entries, total, matches: Vec::new(), keywords, in_title }
+            .with_matches(ranker.finish())
     }
 
     fn with_matches(self, mut matches: Vec<(usize, f32)>) -> Self {
         for (index, score) in &mut matches {
             let block = &self.entries[*index].block;
-            *score *= 0.25 + 0.75 * self.specific_share(&block.text);
+            *score *= 0.1 + 0.9 * self.specific_share(&block.text);
             *score *= match block.role {
                 Role::Title | Role::Landmark => 0.0,
                 Role::Heading(_) => 1.3,

@@ -7,9 +7,9 @@ use super::document::{Document, Entry};
 use super::places::{Place, Places};
 use crate::views::overview::page::OverviewPage;
 
-/// The best matches show the URLs of their matching links.
-const MATCHES_WITH_URLS: usize = 4;
-const URLS_PER_MATCH: usize = 2;
+/// The best matches show the targets whose labels match.
+const MATCHES_WITH_TARGETS: usize = 4;
+const TARGETS_PER_MATCH: usize = 2;
 
 /// After this many blocks have not fitted, only scraps would.
 const MAX_MISFITS: usize = 4;
@@ -61,10 +61,10 @@ impl Selection<'_> {
         for index in self.indices(|role| role == Role::Title) {
             self.pick(index, room / 3);
         }
-        for &(index, _) in matches.iter().take(MATCHES_WITH_URLS) {
-            let mut urls = 0..URLS_PER_MATCH;
-            let text = entries[index].block.with_urls(|label| {
-                self.document.specific_share(label) > 0.0 && urls.next().is_some()
+        for &(index, _) in matches.iter().take(MATCHES_WITH_TARGETS) {
+            let mut targets = 0..TARGETS_PER_MATCH;
+            let text = entries[index].block.with_targets(|label| {
+                self.document.specific_share(label) > 0.0 && targets.next().is_some()
             });
             if self.pick(index, room / 2) {
                 self.put(index, text, room / 2);
@@ -77,8 +77,8 @@ impl Selection<'_> {
         ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         let misfits = ranked.iter().filter(|&&index| !self.pick(index, room));
         if misfits.take(MAX_MISFITS).count() == 0 {
-            for index in ranked.into_iter().filter(|&it| !entries[it].block.links.is_empty()) {
-                self.put(index, entries[index].block.with_urls(|_| true), room);
+            for index in ranked.into_iter().filter(|&it| !entries[it].block.targets.is_empty()) {
+                self.put(index, entries[index].block.with_targets(|_| true), room);
             }
         }
     }
@@ -90,7 +90,8 @@ impl Selection<'_> {
         for level in [1, 2, 0, 3, 4, 5, 6] {
             let role = if level == 0 { Role::Landmark } else { Role::Heading(level) };
             let indices = self.indices(|other| other == role);
-            let cost = |&it: &usize| self.cost(&self.document.entries[it].block.text) + self.gap_cost;
+            let cost =
+                |&it: &usize| self.cost(&self.document.entries[it].block.text) + self.gap_cost;
             let fits = self.used + indices.iter().map(cost).sum::<usize>() <= limit;
             // The first few of a long level would say little about the page as a whole.
             if fits || (picked < ENOUGH_HEADINGS && level > 0) {

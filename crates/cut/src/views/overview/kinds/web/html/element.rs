@@ -17,7 +17,9 @@ pub(super) enum Element {
     ListItem,
     Table,
     Row,
-    Cell { is_header: bool },
+    Cell {
+        is_header: bool,
+    },
     /// Any other element that starts on a new line.
     Block,
     Break,
@@ -61,12 +63,17 @@ impl Element {
         }
         match tag.get(Attribute::Role) {
             b"main" => Self::Main,
-            b"navigation" | b"banner" | b"contentinfo" | b"search" | b"menu" | b"menubar" => Self::Menu,
+            b"navigation" | b"banner" | b"contentinfo" | b"search" | b"menu" | b"menubar" => {
+                Self::Menu
+            }
             _ if names_menu(tag.get(Attribute::Class)) => Self::Menu,
             // A section's id is made from its heading, which may well be about menus.
             _ if tag.name == b"div"
                 && tag.get(Attribute::Class) != b"section"
-                && names_menu(tag.get(Attribute::Id)) => Self::Menu,
+                && names_menu(tag.get(Attribute::Id)) =>
+            {
+                Self::Menu
+            }
             _ => self,
         }
     }
@@ -78,8 +85,19 @@ fn names_menu(names: &[u8]) -> bool {
         let last = name.rsplit(|byte| b"-_".contains(byte)).next().unwrap_or_default();
         matches!(
             last,
-            b"nav" | b"navbar" | b"navigation" | b"menu" | b"sidebar" | b"sphinxsidebar" | b"toc"
-                | b"breadcrumb" | b"breadcrumbs" | b"footer" | b"dropdown" | b"cookies" | b"consent"
+            b"nav"
+                | b"navbar"
+                | b"navigation"
+                | b"menu"
+                | b"sidebar"
+                | b"sphinxsidebar"
+                | b"toc"
+                | b"breadcrumb"
+                | b"breadcrumbs"
+                | b"footer"
+                | b"dropdown"
+                | b"cookies"
+                | b"consent"
         ) && ![&b"has-"[..], b"with-", b"no-"].iter().any(|prefix| name.starts_with(prefix))
     })
 }

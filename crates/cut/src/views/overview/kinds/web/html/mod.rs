@@ -34,6 +34,9 @@ impl ContentKind for Html {
     fn detects(&self, source: &Source<'_>) -> bool {
         let Some(head_lines) = head_lines(source) else { return false };
         let mut sample = Vec::new();
+        if source.lines().take(head_lines).any(|line| line.text.starts_with("{%")) {
+            return false;
+        }
         for line in source.lines().skip(head_lines) {
             let room = SAMPLE_BYTES.saturating_sub(sample.len());
             if room == 0 {
@@ -106,7 +109,8 @@ fn starts_markup(line: &str) -> bool {
 /// Whether `sample`, in lower case, starts a page or is dense with a page's tags.
 fn is_html(sample: &str) -> bool {
     // A template or a component is source code.
-    if ["{%", "<?php", "<%", "<script setup", "<script lang="].iter().any(|it| sample.contains(it)) {
+    if ["{%", "<?php", "<%", "<script setup", "<script lang="].iter().any(|it| sample.contains(it))
+    {
         return false;
     }
     let names = sample.split('<').skip(1).map(|tag| {
@@ -123,7 +127,8 @@ fn is_html(sample: &str) -> bool {
     let (mut tags, mut known) = (0, 0);
     for name in names {
         tags += 1;
-        let is_inline = matches!(name, "span" | "code" | "b" | "i" | "em" | "strong" | "link" | "path");
+        let is_inline =
+            matches!(name, "span" | "code" | "b" | "i" | "em" | "strong" | "link" | "path");
         known += usize::from(is_inline || Element::named(name.as_bytes()) != Element::Inline);
     }
     // Markdown may start with a few tags.

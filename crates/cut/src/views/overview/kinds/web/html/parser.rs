@@ -2,7 +2,7 @@
 
 use super::element::Element;
 use super::tokens::{Attribute, Tag, TokenSink, tokenize};
-use crate::views::overview::kinds::web::block::{Block, Link, MAX_URL_BYTES, Role};
+use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, Target};
 
 /// A block ends with the first sentence or line of code after this many bytes. Failing that, it ends
 /// with the first word after twice as many, or the first character after three times as many.
@@ -70,7 +70,6 @@ impl TokenSink for Parser<'_> {
         }
         let element = Element::named(&tag.name);
         match element {
-            Element::Inline => {}
             _ if self.scope().flow == Flow::Hidden && element != Element::Hidden => {}
             Element::Link => self.link(tag),
             Element::Word => self.space(),
@@ -81,7 +80,7 @@ impl TokenSink for Parser<'_> {
             Element::Meta if tag.get(Attribute::Name) == b"description" => {
                 self.aside("description: ", tag, Attribute::Content);
             }
-            Element::Meta => {}
+            Element::Meta | Element::Inline => {}
             Element::Cell { is_header } if !tag.is_end => {
                 self.state.has_data_cell |= !is_header;
                 if !self.state.text.is_empty() {
@@ -223,7 +222,7 @@ impl Parser<'_> {
             text.extend([" (", &url, ")"].iter().flat_map(|part| part.bytes()));
         } else {
             let end = text.trim_ascii_end().len();
-            block.links.push(Link { label: start..end, end, url: url.into_owned() });
+            block.targets.push(Target { label: start..end, end, address: url.into_owned() });
         }
     }
 
@@ -260,7 +259,9 @@ impl Parser<'_> {
         }
         block.role = match block.role {
             Role::Row if !*has_data_cell => Role::HeaderRow,
-            Role::Text if *label_bytes * 10 > text.len() * 9 && !self.inlines_urls => Role::Secondary,
+            Role::Text if *label_bytes * 10 > text.len() * 9 && !self.inlines_urls => {
+                Role::Secondary
+            }
             role => role,
         };
         match simdutf8::basic::from_utf8(text) {

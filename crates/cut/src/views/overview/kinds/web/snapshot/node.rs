@@ -70,9 +70,20 @@ impl<'a> Node<'a> {
             || matches!(self.role, "StaticText" | "/url")
     }
 
-    /// Whether a node without a role of its own reacts to a click.
+    /// Whether the node reacts to a click, whatever its role.
     pub(super) fn is_clickable(&self) -> bool {
         self.attributes.contains("pointer")
+    }
+
+    /// Such as `uid=1_4` or `ref=e4`.
+    pub(super) fn reference(&self) -> Option<&'a str> {
+        if !self.uid.is_empty() {
+            return Some(self.uid);
+        }
+        let attributes = self.attributes.as_bytes();
+        let start = attributes.windows(4).position(|it| it == b"ref=")?;
+        let len = attributes[start..].iter().position(|byte| b"],".contains(byte))?;
+        Some(&self.attributes[start..start + len])
     }
 
     pub(super) fn level(&self) -> Option<u8> {
@@ -139,7 +150,10 @@ mod tests {
             (r#"  - textbox "To" [ref=e4] [cursor=pointer]: "a: b""#, ("To", "[ref=e4]", "a: b")),
             (r#"- 'link "Re: \"x\"" [ref=e5]':"#, (r#"Re: \"x\""#, "[ref=e5]", "")),
             (r#"12-  - tab "A" [selected, ref=e6] focusable"#, ("A", "[selected, ref=e6]", "")),
-            (r#"uid=1_2 radio "An "odd" one" url="a b" checked"#, (r#"An "odd" one"#, "checked", "")),
+            (
+                r#"uid=1_2 radio "An "odd" one" url="a b" checked"#,
+                (r#"An "odd" one"#, "checked", ""),
+            ),
         ] {
             let node = Node::parse(line).unwrap();
             let states: String = node.useful_attributes().collect();

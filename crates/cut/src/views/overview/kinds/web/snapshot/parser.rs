@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::node::Node;
 use crate::text::colourless;
 use crate::views::overview::clip::CLIP_MARK;
-use crate::views::overview::kinds::web::block::{Block, Link, MAX_URL_BYTES, Role, split_text};
+use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, Target, split_text};
 use crate::views::overview::source::Source;
 
 /// A block ends at the first node after this many bytes. A row or an item may take twice as many.
@@ -27,15 +27,16 @@ const MAX_DEPTH: usize = 256;
 pub(super) fn parse(source: &Source<'_>, sink: &mut dyn FnMut(&Block)) {
     let (block, scopes, names) = Default::default();
     let mut parser = Parser { sink, block, scopes, names, line: 0..0, report_lines: 0, link: None };
-    let indent = |text: &str| text.bytes().take_while(|byte| b" :0123456789".contains(byte)).count();
+    let indent =
+        |text: &str| text.bytes().take_while(|byte| b" :0123456789".contains(byte)).count();
     let mut lines = source.lines().peekable();
     while let Some(line) = lines.next() {
         parser.line = line.start..line.start + line.raw.len() + 1;
         let (text, next) = (plain(line.text), lines.peek());
         match Node::parse(&text) {
-            Some(node) => parser.node(node, || {
-                next.is_some_and(|next| indent(next.text) > indent(line.text))
-            }),
+            Some(node) => {
+                parser.node(node, || next.is_some_and(|next| indent(next.text) > indent(line.text)));
+            }
             None => parser.other_line(text.trim()),
         }
     }
@@ -93,7 +94,7 @@ impl Parser<'_> {
         let is_repeat = text.len() <= MAX_NAME_BYTES * 2 && self.name(&scope).contains(text.trim());
         let is_named = self.write(node, &mut scope, is_repeat, has_children);
         if is_named && !is_repeat && !node.name.is_empty() {
-            self.names += split_text(node.name, MAX_NAME_BYTES).0;
+            self.names.extend([node.name, node.value].map(|it| split_text(it, MAX_NAME_BYTES).0));
             scope.name = scope.name.end..self.names.len();
         }
         if self.scopes.len() < MAX_DEPTH {
@@ -114,7 +115,7 @@ impl Parser<'_> {
             "/url" => self.add_url(node.value),
             "LineBreak" | "InlineTextBox" | "ListMarker" | "separator" => {}
             "StaticText" | "text" => {
-                self.text(scope.role, [node.name, node.value], is_repeat);
+                self.node_text(scope.role, node, is_repeat);
                 return false;
             }
             "RootWebArea" => {
@@ -139,16 +140,18 @@ impl Parser<'_> {
                 self.open(scope, Role::Heading(level));
                 scope.is_unit = true;
                 self.text(scope.role, [&"######"[..level.into()], ""], false);
-                self.text(scope.role, [node.name, node.value], false);
+                self.node_text(scope.role, node, false);
             }
-            "row" | "listitem" | "article" if !is_menu => return self.item(node, scope, has_children),
+            "row" | "listitem" | "article" if !is_menu => {
+                return self.item(node, scope, has_children);
+            }
             "cell" | "gridcell" | "columnheader" | "rowheader" => {
                 self.block.start_cell();
                 // A table that lays out a page names each cell by all the text in it.
                 if node.name.len() > MAX_NAME_BYTES && has_children() {
                     return false;
                 }
-                self.text(scope.role, [node.name, node.value], false);
+                self.node_text(scope.role, node, false);
                 if node.role == "columnheader" && self.block.role == Role::Row {
                     self.block.role = Role::HeaderRow;
                 }
@@ -157,12 +160,14 @@ impl Parser<'_> {
                 if !self.block.text.is_empty() && !self.block.text.ends_with(':') {
                     self.block.text.push(':');
                 }
-                self.text(scope.role, [node.name, node.value], is_repeat);
+                self.node_text(scope.role, node, is_repeat);
             }
-            "paragraph" | "blockquote" | "term" | "table" | "list" if !is_menu && !scope.is_in_unit => {
+            "paragraph" | "blockquote" | "term" | "table" | "list"
+                if !is_menu && !scope.is_in_unit =>
+            {
                 self.open(scope, scope.role);
                 scope.ends_block = node.role != "term";
-                self.text(scope.role, [node.name, node.value], is_repeat);
+                self.node_text(scope.role, node, is_repeat);
                 return false;
             }
             "textbox" | "searchbox" | "combobox" | "checkbox" | "radio" | "switch" | "slider"
@@ -178,10 +183,10 @@ impl Parser<'_> {
             | "treeitem" | "listbox" | "DisclosureTriangle" => {
                 self.control(scope.role, node, is_repeat);
             }
+            _ if node.is_clickable() => self.control(scope.role, node, is_repeat),
             "img" | "image" if is_repeat => {}
             "img" | "image" => self.text(scope.role, ["image:", node.name], false),
-            _ if node.is_clickable() => self.control(scope.role, node, is_repeat),
-            _ => self.text(scope.role, [node.name, node.value], is_repeat),
+            _ => self.node_text(scope.role, node, is_repeat),
         }
         true
     }
@@ -206,17 +211,18 @@ impl Parser<'_> {
     fn item(&mut self, node: Node<'_>, scope: &mut Scope, has_children: impl Fn() -> bool) -> bool {
         let is_row = node.role == "row";
         if scope.is_in_unit && !is_row && self.block.text.len() < BLOCK_BYTES {
-            self.text(scope.role, [node.name, node.value], false);
+            self.node_text(scope.role, node, false);
             return true;
         }
         self.open(scope, if is_row { Role::Row } else { scope.role });
         scope.is_unit = node.role != "article";
         // A row's name is the text of its cells.
         if is_row && has_children() {
+            self.node_text(scope.role, node, true);
             return false;
         }
         if is_row || node.name.is_empty() {
-            self.text(scope.role, [node.name, node.value], false);
+            self.node_text(scope.role, node, false);
         } else {
             self.control(scope.role, node, false);
             if scope.is_unit {
@@ -244,7 +250,12 @@ impl Parser<'_> {
         if !node.name.is_empty() {
             let limit = if is_repeat { REPEATED_NAME_BYTES } else { MAX_NAME_BYTES };
             let (name, rest) = split_text(node.name, limit);
-            self.block.text.extend([" \"", name, if rest.is_empty() { "" } else { CLIP_MARK }, "\""]);
+            self.block.text.extend([
+                " \"",
+                name,
+                if rest.is_empty() { "" } else { CLIP_MARK },
+                "\"",
+            ]);
         }
         let label = start..self.block.text.len();
         for attribute in node.useful_attributes().take(8) {
@@ -261,9 +272,34 @@ impl Parser<'_> {
         }
     }
 
+    /// Writes a node's text. Its ref is part of that if the node is a heading or reacts to a click.
+    fn node_text(&mut self, role: Role, node: Node<'_>, is_repeat: bool) {
+        let start = self.block.text.len();
+        self.text(role, [node.name, node.value], is_repeat);
+        let end = self.block.text.len();
+        let is_needed = node.role == "heading" || node.is_clickable();
+        let has_words = node.name.len() + node.value.len() > 2 && end > start;
+        let reference = (is_needed || has_words).then(|| node.reference()).flatten();
+        match reference.filter(|it| it.len() <= MAX_NAME_BYTES) {
+            Some(reference) if is_needed => self.push(role, &format!("[{reference}]")),
+            Some(reference) => {
+                self.block.targets.push(Target {
+                    label: start..end,
+                    end,
+                    address: reference.into(),
+                });
+            }
+            None => {}
+        }
+    }
+
     fn add_url(&mut self, url: &str) {
         let link = self.link.take().filter(|_| url.len() <= MAX_URL_BYTES);
-        self.block.links.extend(link.map(|(label, end)| Link { label, end, url: url.to_owned() }));
+        self.block.targets.extend(link.map(|(label, end)| Target {
+            label,
+            end,
+            address: url.to_owned(),
+        }));
         self.block.span.end = self.line.end;
     }
 
@@ -292,7 +328,9 @@ impl Parser<'_> {
             self.report_lines = 0;
         }
         let key = line.trim_start_matches("- ").split(':').next().unwrap_or_default();
-        if line.starts_with("```") || matches!(key, "" | "--" | "page" | "snapshot" | "Page Snapshot") {
+        if line.starts_with("```")
+            || matches!(key, "" | "--" | "page" | "snapshot" | "Page Snapshot")
+        {
             return;
         }
         if let Some(scope) = self.scopes.last() {
