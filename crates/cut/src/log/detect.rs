@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 
 use super::signals::{self, Signal};
 use crate::log::{Fingerprint, LineKind, LineReader};
-use crate::text::Text;
+use crate::text::{Text, is_wrapper_tag};
 
 /// The lines that are read at each of the start, the middle and the end.
 const SAMPLE: usize = 120;
@@ -19,6 +19,9 @@ const OPENING: usize = 12;
 
 /// The lines within which a tool reports its outcome.
 const CLOSING: usize = 12;
+
+/// The most lines that a tool prints after its closing failure.
+const LINES_OF_ADVICE: usize = 4;
 
 /// Fewer lines of log than this may be a quotation.
 const MANY: usize = 8;
@@ -36,13 +39,18 @@ pub(crate) fn is_log(text: Text<'_>) -> bool {
     let opens_with = opening.iter().find(|&&signal| signal > Signal::Written);
     let ends_failed = sample.signals[lines.saturating_sub(CLOSING)..].contains(&Signal::Failure);
 
-    if opens_with == Some(&Signal::Document) || sample.is_table() {
+    // A build may print its manifest, or speak in sentences, before it fails.
+    let is_document = opens_with == Some(&Signal::Document);
+    if is_document && !sample.opens_with_data || sample.is_table() || sample.dated * 5 > lines * 4 {
         return false;
     }
-    if logged * 2 > lines
-        || sample.stages.len() > 1
-        || sample.signals.last() == Some(&Signal::Failure)
-    {
+    if is_document || sample.closes_with_failure() {
+        return sample.closes_with_failure();
+    }
+    if ends_failed && sample.stages.contains(&LineKind::Title) {
+        return true;
+    }
+    if logged * 2 > lines || sample.stages.len() > 1 {
         return true;
     }
     let against = written + 4 * count(Signal::Document);
@@ -69,6 +77,12 @@ struct Sample {
     stages: BTreeSet<LineKind>,
     /// How many commas, tabs, semicolons and bars each line has.
     separators: Vec<[usize; 4]>,
+    /// The first line opens a JSON object or array.
+    opens_with_data: bool,
+    /// How many lines are dated entries of a listing.
+    dated: usize,
+    /// The signals of the lines since the last failure, without the frames of its stack trace.
+    after_failure: Option<Vec<Signal>>,
 }
 
 impl Sample {
@@ -78,14 +92,16 @@ impl Sample {
         let middle = text.line_start(size / 2);
         let last = text.line_before(size).unwrap_or(0);
         let end = (0..SAMPLE - 2).try_fold(last, |at, _| text.line_before(at)).unwrap_or(0);
-        let mut at = 0;
+        let (mut at, mut previous) = (0, (LineKind::Blank, false));
         for start in [0, middle.min(end), end] {
             at = start.max(at);
             for _ in 0..SAMPLE {
                 let Some((span, next)) = text.line_at(at) else { break };
                 at = next;
                 let line = reader.read_start(span);
-                if line.kind == LineKind::Blank {
+                if line.kind == LineKind::Blank
+                    || str::from_utf8(line.text).is_ok_and(is_wrapper_tag)
+                {
                     continue;
                 }
                 let signal = signals::signal(&line, sample.signals.is_empty());
@@ -98,11 +114,36 @@ impl Sample {
                 {
                     sample.stages.insert(line.kind);
                 }
+                // Documents indent the errors that they quote, so such an error needs a stack trace.
+                let current = (line.kind, signals::is_indented_error(&line));
+                let is_traced = matches!(
+                    (previous, current),
+                    ((LineKind::Frame, _), (_, true)) | ((_, true), (LineKind::Frame, _))
+                );
+                if signal == Signal::Failure || is_traced {
+                    sample.after_failure = Some(Vec::new());
+                } else if let Some(after) = &mut sample.after_failure {
+                    after.extend((line.kind != LineKind::Frame).then_some(signal));
+                }
+                previous = current;
+                sample.opens_with_data |=
+                    sample.signals.is_empty() && b"{[".contains(&line.text[0]);
+                sample.dated += usize::from(signals::is_dated_entry(&line));
                 sample.signals.push(signal);
                 sample.separators.push(if line.decorated { [0; 4] } else { separators(line.text) });
             }
         }
         sample
+    }
+
+    /// Whether the text ends with a failure, and at most a few lines such as a tool's advice.
+    fn closes_with_failure(&self) -> bool {
+        self.after_failure.as_ref().is_some_and(|after| {
+            let count = |signal| after.iter().filter(|&&other| other == signal).count();
+            after.len() <= LINES_OF_ADVICE
+                && count(Signal::Document) == 0
+                && count(Signal::Written) <= 1
+        })
     }
 
     /// Logs may have columns too, but their first line is a record and not a header.

@@ -43,6 +43,10 @@ impl LineKind {
         matches!(self, Self::Error | Self::Failure | Self::Summary | Self::Marker | Self::Verdict)
     }
 
+    pub(crate) fn is_routine(self) -> bool {
+        matches!(self, Self::Routine | Self::Progress)
+    }
+
     /// The score of a line of this kind by itself, from 0 to 100.
     pub(crate) fn weight(self) -> f32 {
         match self {

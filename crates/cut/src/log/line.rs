@@ -48,6 +48,11 @@ impl<'a> Log<'a> {
         Self { text, first: LineRef::FIRST, is_numbered: false }
     }
 
+    /// The bytes of the line at `place`.
+    pub(crate) fn span(self, place: LineRef) -> Range<usize> {
+        self.text.line_at(place.start).map_or(0..0, |(span, _)| span)
+    }
+
     pub(crate) fn reader(self) -> LineReader<'a> {
         LineReader { is_numbered: self.is_numbered, ..LineReader::new(self.text) }
     }

@@ -35,6 +35,7 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
     (LineKind::Title, &[
         "^Complete job name:", "^Running with gitlab-runner", "^Started by ", "^Mock Version:",
         "^sbuild (Debian", "^Build language:",
+        "^Terraform will perform the following", "^OpenTofu will perform the following",
     ]),
     (LineKind::Command, &["^$ ", "^+ ", "^++ ", "^[command]", "^libtool: compile:", "^libtool: link:"]),
     (LineKind::Routine, &[
@@ -68,7 +69,7 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
         "^/usr/bin/gcc ", "^/usr/bin/g++ ", "^CompileC ", "^byte-compiling ",
         "^Unable to find image", "^* checking ", "^* installing ",
         "^Running unittests ", "^Running tests/*", "^Doc-tests ", "^all doctests ran ",
-        "^running #", "^running 0 tests",
+        "^running #", "^running 0 tests", ": Refreshing state...", ": Read complete after",
     ]),
     (LineKind::Summary, &[
         "% failed", "% failing", "% failure", "% failures", "% error", "% errors", "% error(s)",
@@ -79,7 +80,7 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
         "^ninja: build stopped", "% offense", "% examples failed", "% specs failed", "% FAILED",
         "^Result: FAIL", "TEST FAILED", "TESTS FAILED", "^Failed examples:", "^Test Summary Report",
         "^Summary of Failures", "^Done. Your build exited with #",
-        "^The following build commands failed", "^Tests in error",
+        "^The following build commands failed", "^Tests in error", " to destroy.$",
     ]),
     (LineKind::Failure, &[
         "FAILED", "FAIL", "FAILURE", "FAILURES", "ERRORS", "^not ok", "^✕", "^✗", "^✖", "^×", "^✘",
@@ -126,6 +127,8 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
         "^! ", "^diff -", "^@@ -", "failed:", "Failed", "coverage threshold", "minimum coverage",
         "uncommitted changes", "incorrectly", "misspell*", "rate limit", "^Problem", "^No package ",
         "^# Looks like you", "^Disconnected", "MISMATCH", "  ✖  ",
+        // What a plan of infrastructure would lose.
+        " must be replaced$", " will be destroyed$", "# forces replacement",
         // These programs name themselves only to complain.
         "^bash: ", "^sh: ", "^/bin/sh: ", "^/bin/bash: ", "^cp: ", "^mv: ", "^rm: ", "^ln: ",
         "^sed: ", "^tar: ", "^mkdir: ", "^chmod: ", "^cat: ", "^ld: ", "^/usr/bin/ld: ", "^ssh: ",
@@ -147,13 +150,14 @@ pub(super) const PHRASES: &[(LineKind, &[&str])] = &[
     (LineKind::Warning, &[
         "warning:", "warning[", "^warning ", ": warning ", "  warning  ", "*Warning:", "WARNING",
         "WARN", "[warn]", "[warning]", "^npm warn", "level=warn*", "\"level\":\"warn*", "^W: ",
+        " will be created$", " will be updated in-place$",
     ]),
 ];
 
 /// Where a frame is in code that the reader did not write.
 #[rustfmt::skip]
 pub(super) const LIBRARY_FRAMES: &[&str] = &[
-    "node_modules", "node:", "(<anonymous>)", "site-packages", "dist-packages", "/lib/python",
+    "node_modules", "node:", "(<anonymous>)", "(&lt;anonymous&gt;)", "site-packages", "dist-packages", "/lib/python",
     "<frozen ", "/rustc/", "/.cargo/registry", "/gems/", "/vendor/", "/usr/lib/", "/go/src/",
     "/pkg/mod/", "at java.", "at jdk.", "at sun.", "at org.junit", "at org.gradle",
     "at org.apache.", "at org.eclipse.",

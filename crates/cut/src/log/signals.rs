@@ -81,7 +81,7 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
         "ninja:", "not ok ", "test ", "Tests:", "BUILD ", "Segmentation", "CMake Error", "E: ",
         "collect2:", "=", "/usr/bin/ld", "ld:", "bash:", "sh:", "Killed", "✖", "Found ", "Failed!",
         "Done. Your build ", "rake aborted", "Result: FAIL", "** ", "Execution halted",
-        "Failed test",
+        "Failed test", "Plan: ",
     ];
     let text = line.text;
     let first = text.split(|&byte| byte == b' ').next().unwrap_or_default();
@@ -103,6 +103,38 @@ pub(super) fn reports_failure(line: &Line<'_>) -> bool {
                     && !first[0].is_ascii_digit()
                     && text[first.len()..].starts_with(b" error")
         }
+    }
+}
+
+/// Whether an indented line is the message of an error, as a runtime prints it next to a stack trace.
+pub(super) fn is_indented_error(line: &Line<'_>) -> bool {
+    let first = line.text.trim_ascii_start().split(|&byte| byte == b' ').next().unwrap_or_default();
+    line.kind == LineKind::Error && (first.ends_with(b"Error:") || first.ends_with(b"Exception:"))
+}
+
+/// Whether the line is a time and then a commit or a file, as `git log` and `find` print them.
+pub(super) fn is_dated_entry(line: &Line<'_>) -> bool {
+    let Some(rest) = clean::after_time(line.text).or(line.decorated.then_some(line.text)) else {
+        return false;
+    };
+    let is_number = |word: &[u8]| word.iter().all(|byte| b"0123456789+-.:".contains(byte));
+    let is_hash =
+        |word: &[u8]| matches!(word.len(), 7..=12 | 40) && word.iter().all(u8::is_ascii_hexdigit);
+    let mut words = rest.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let Some(word) = words.find(|word| !is_number(word) && word.len() > 1) else {
+        return false;
+    };
+    // A log may put the ID of a request where a commit has its hash.
+    let is_level = |word: &[u8]| {
+        let word = word.strip_prefix(b"[").unwrap_or(word).to_ascii_uppercase();
+        starts_with_any(
+            &word,
+            &["INFO", "DEBUG", "TRACE", "WARN", "ERROR", "LEVEL=", "GET", "POST"],
+        )
+    };
+    match words.next() {
+        Some(next) => word.starts_with(b"./") || is_hash(word) && !is_level(next),
+        None => word.contains(&b'/') || word.contains(&b'.'),
     }
 }
 

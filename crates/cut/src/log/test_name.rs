@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::syntax::is_numbered_heading;
+
 /// The forms that head a test's details. Each has one group, or two for a name and then its class.
 #[rustfmt::skip]
 const HEADINGS: &[&str] = &[
@@ -54,6 +56,15 @@ pub(crate) fn failed_test(message: &str) -> Option<FailedTest> {
         (name, None) => name.to_owned(),
     };
     Some(FailedTest { name, is_heading })
+}
+
+/// Whether the details of a failed test follow `message`.
+pub(crate) fn heads_details(message: &str) -> bool {
+    // pytest, Cargo, Jest and Mocha also have headings that do not give the test's whole name.
+    let is_ruled = |rule: &str| message.starts_with(rule) && message.contains(char::is_alphabetic);
+    ["__", "---- ", "● "].into_iter().any(is_ruled)
+        || is_numbered_heading(message.as_bytes())
+        || FORMS[0].is_match(message)
 }
 
 /// Splits a test's name after its file, module or class.

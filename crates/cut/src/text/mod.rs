@@ -180,6 +180,18 @@ pub(crate) fn is_data_url(string: &[u8]) -> bool {
         && string.get(header) == Some(&b',')
 }
 
+/// Whether `line` is a lone tag such as `<untrusted_context>`, which no document format starts with.
+pub(crate) fn is_wrapper_tag(line: &str) -> bool {
+    let Some(tag) = line.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) else {
+        return false;
+    };
+    let name = tag.trim_start_matches('/').split(' ').next().unwrap_or_default();
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
+    let is_known =
+        ["content", "error", "file", "output", "result", "stderr", "stdout"].contains(&name);
+    is_plain && !tag.contains('<') && (is_known || name.trim_matches('-').contains(['_', '-']))
+}
+
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }

@@ -2,6 +2,7 @@
 //! To add one, implement [`View`] in a new module and list it in [`AUTO_VIEWS`].
 
 mod evidence;
+mod findings;
 mod head;
 pub(crate) mod overview;
 mod tail;

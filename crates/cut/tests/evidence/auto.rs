@@ -59,3 +59,56 @@ fn a_test_run_that_quotes_source_is_output() {
     let log = format!("{dots}{quoted}E   assert 1 == 2\n1 failed, 640 passed in 2.00s\n");
     assert!(content(&log, 1024, ViewName::Auto).contains("E   assert 1 == 2"));
 }
+
+#[test]
+fn output_that_opens_like_a_document_and_then_fails_gets_the_view() {
+    let manifest = format!("{{\n{}}}\n", lines(300, |n| format!("  \"part-{n}\": \"^1.{n}\",")));
+    let sentences = lines(300, |n| format!("It is time to build the part {n} of the app."));
+    let stack = lines(20, |n| format!("    at async run{n} (/opt/build.js:{n}:9)"));
+    let passes = lines(300, |n| format!("ok {n} - adds"));
+    for log in [
+        format!("{manifest}error: no plugin\n"),
+        format!("Using this manifest:\n{manifest}    Error: no plugin\n{stack}"),
+        format!("{sentences}Error: no plugin\nSee the log of the build for more.\n"),
+        format!("<untrusted_context>\n{passes}not ok 301 - no plugin\n{passes}</untrusted_context>"),
+    ] {
+        let page = content(&log, 1024, ViewName::Auto);
+        assert!(page.contains("no plugin"), "{page}");
+    }
+}
+
+#[test]
+fn a_terraform_plan_shows_its_totals_and_what_it_would_lose() {
+    let updates = lines(60, |n| {
+        format!("  # bucket.b{n} will be updated in-place\n  ~ resource \"bucket\" \"b{n}\" {{\n      ~ size = {n}\n    }}\n")
+    });
+    let plan = format!(
+        "Terraform will perform the following actions:\n\n{updates}  # db.main must be replaced\n{updates}\
+         Plan: 1 to add, 120 to change, 1 to destroy.\n\nNote: You didn't use the -out option to save this \
+         plan, so Terraform can't\nguarantee to take exactly these actions if you run it now.\n"
+    );
+    let page = content(&plan, 1024, ViewName::Auto);
+    assert!(page.contains("db.main must be replaced") && page.contains("Plan: 1 to add"), "{page}");
+}
+
+#[test]
+fn commits_and_files_with_the_time_first_are_no_log() {
+    for listing in [
+        lines(300, |n| format!("2026-03-01 10:00:00 +0100 a{n:06x} Fix error {n}")),
+        lines(300, |n| format!("2026-03-01T10:00:00Z c{n:06x} Add part {n}")),
+        lines(300, |n| format!("2026-03-01 10:00:00.1234567890 {n} ./src/part {n}.rs")),
+        lines(300, |n| format!("2026-03-01 10:00 src/part{n}.rs")),
+    ] {
+        let page = content(&listing, 1024, ViewName::Auto);
+        assert!(listing.starts_with(&page), "{page}");
+    }
+    let requests = lines(300, |n| format!("2026-03-01 10:00:00 a{n:07x} info served"));
+    assert!(content(&requests, 1024, ViewName::Auto).contains("[… lines "));
+}
+
+#[test]
+fn the_rare_line_of_a_log_is_evidence_in_any_language() {
+    let done = lines(2000, |n| format!("2026-03-01 10:00:00 заказ {n} оплачен"));
+    let log = format!("{done}2026-03-01 10:00:01 нет связи с банком\n{done}");
+    assert!(content(&log, 1024, ViewName::Auto).contains("нет связи с банком"));
+}

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod corpus;
+mod junit;
+mod log;
 mod page;
 mod text;
 mod web;

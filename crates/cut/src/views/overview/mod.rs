@@ -40,3 +40,9 @@ impl View for Overview {
         format!("an overview of {subject} ({} lines, {} bytes)", part.lines, part.total)
     }
 }
+
+/// The number and the score of each line that is unlike the others in `text`, in order.
+pub(super) fn rare_lines(text: &str) -> Vec<(usize, f32)> {
+    let lines = repetition::Repetition::of(&Source::new(text)).unlike_lines();
+    lines.into_iter().map(|(line, score)| (line.number, score)).collect()
+}

@@ -72,9 +72,11 @@ impl<'a> OverviewPage<'a> {
         &self.builder
     }
 
-    /// For a kind that clips and marks lines by itself.
-    pub(super) fn builder_mut(&mut self) -> &mut PageBuilder {
-        &mut self.builder
+    /// Shows `text` for `line` if it fits. A `text` that is not the line itself must have a mark.
+    pub(super) fn show_as(&mut self, line: Line<'_>, text: String) -> bool {
+        let fits = self.builder.put(line.number, text);
+        self.next_starts.extend(fits.then_some((line.number + 1, line.start + line.raw.len() + 1)));
+        fits
     }
 
     /// The bytes that are still free.

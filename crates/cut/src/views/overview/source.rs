@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::text::is_wrapper_tag;
+
 /// The most lines of wrapping at either end.
 const MAX_WRAPPING_LINES: usize = 8;
 
@@ -220,18 +222,6 @@ fn split_number(line: &str) -> Option<(usize, &str)> {
         _ => rest.strip_prefix('→')?,
     };
     Some((digits.parse().ok()?, text))
-}
-
-/// Whether `line` is a lone tag such as `<untrusted_context>`, which no document format starts with.
-fn is_wrapper_tag(line: &str) -> bool {
-    let Some(tag) = line.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) else {
-        return false;
-    };
-    let name = tag.trim_start_matches('/').split(' ').next().unwrap_or_default();
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
-    let is_known =
-        ["content", "error", "file", "output", "result", "stderr", "stdout"].contains(&name);
-    is_plain && !tag.contains('<') && (is_known || name.trim_matches('-').contains(['_', '-']))
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 //! module and list it in [`KINDS`].
 
 mod document;
+mod junit;
 mod log;
+mod names;
 mod text;
 mod web;
 
@@ -14,6 +16,7 @@ const KINDS: &[&dyn ContentKind] = &[
     // Formats with a syntax of their own.
     &web::Snapshot,
     &web::Html,
+    &junit::Junit,
     // The output of tools.
     &log::TextLog,
     // Documents.

@@ -1,16 +1,21 @@
 //! A log or a test run: the evidence view's lines, and also the lines that match the hints, the lines
 //! unlike the others, and the name of every failure. Routine output is folded.
 
+mod cases;
 mod page;
+mod reports;
 mod roster;
 
+use self::cases::Cases;
 use self::page::MarkedPage;
+use self::reports::Reports;
+use self::roster::{NAME_SCORE, Roster};
 use super::{ContentKind, Malformed};
 use crate::log::{LineKind, LineRef, Log, is_log};
 use crate::text::Text;
-use crate::views::evidence::plan::{self, Anchor, NO_WALK, falloff};
-use crate::views::evidence::scan::{LogScan, scan};
-use crate::views::evidence::select;
+use crate::views::findings::plan::{self, Anchor};
+use crate::views::findings::scan::{LogScan, scan};
+use crate::views::findings::select;
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::relevance::relevant_lines;
 use crate::views::overview::repetition::Repetition;
@@ -18,6 +23,10 @@ use crate::views::overview::source::{Line, Source};
 
 /// A routine line is shown if it matches the hints this well.
 const MIN_ROUTINE_MATCH: f32 = 0.3;
+
+/// The best few lines that match the hints this well bring their whole cases with them.
+const MIN_WANTED_MATCH: f32 = 0.8;
+const MAX_WANTED: usize = 4;
 
 /// An outline's title has at most this many bytes.
 const TITLE_BYTES: usize = 160;
@@ -35,16 +44,22 @@ impl ContentKind for TextLog {
 
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
         let (source, room) = (page.source(), page.room());
-        let scan = scan(log_of(source).ok_or(Malformed)?, room);
+        let scan = scan(log_of(source).ok_or(Malformed)?, room, usize::MAX);
         let repetition = Repetition::of(source);
-        let roster = page.within(room / 2, |page| roster::write(page, &scan));
+        let mut relevant = relevant_lines(source, page.keywords());
+        relevant.truncate(room / 32);
+        let best = relevant.iter().take(MAX_WANTED).filter(|(_, score)| *score >= MIN_WANTED_MATCH);
+        let wanted: Vec<_> = best.map(|(line, _)| line.number).collect();
+
+        let reports = Reports::of(&scan);
+        let cases = Cases::of(&reports, &wanted, room);
+        let roster = page.within(room * 2 / 5, |page| Roster::write(page, &reports));
+        let mut anchors = plan::anchors(&scan, room);
+        anchors.extend(roster.to_show.iter().map(|&place| Anchor::lone(place, NAME_SCORE)));
+        anchors.extend(cases.cores().map(|(place, score)| Anchor::lone(place, score)));
         page.keeping(repetition.label_bytes(room), |page| {
-            let mut page = MarkedPage::new(page, &scan, &repetition, &roster.listed);
-            let mut anchors = plan::anchors(&scan, room);
-            // A roster has counted its families already.
-            anchors.iter_mut().filter(|_| roster.is_written).for_each(|it| it.family_size = 0);
-            anchors.extend(roster.to_show.iter().map(|&place| lone(place, 88.0)));
-            anchors.extend(more_anchors(&page, &scan, &repetition));
+            let mut page = MarkedPage::new(page, &scan, &repetition, &cases, &roster);
+            anchors.extend(more_anchors(&page, &scan, &repetition, relevant));
             select::fill(&mut page, &scan, anchors);
         });
         repetition.label_gaps(page);
@@ -84,21 +99,17 @@ fn place_of(source: &Source<'_>, line: Line<'_>) -> LineRef {
     LineRef { number: line.number, start: line.start - source.body_start() }
 }
 
-fn lone(place: LineRef, score: f32) -> Anchor {
-    Anchor { place, score, before: NO_WALK, after: NO_WALK, family_size: 0 }
-}
-
 /// The lines that match the hints, the rare lines, and one example of each common line.
 fn more_anchors(
     page: &MarkedPage<'_, '_>,
     scan: &LogScan<'_>,
     repetition: &Repetition<'_>,
+    relevant: Vec<(Line<'_>, f32)>,
 ) -> Vec<Anchor> {
     let (source, keywords) = (page.source(), page.keywords());
     let passage = |line, score| {
         let place = place_of(source, line);
-        let score = score * plan::relevance(scan, place);
-        Anchor { before: falloff(0.5, 1.0, 4), after: falloff(0.7, 3.0, 20), ..lone(place, score) }
+        Anchor::passage(place, score * plan::relevance(scan, place))
     };
     let mut reader = scan.log.reader();
     let mut kind_of = |line: Line<'_>| {
@@ -106,8 +117,7 @@ fn more_anchors(
         reader.read_start(start..start + line.raw.len()).kind
     };
     let mut anchors = Vec::new();
-    let most = page.room() / 32;
-    for (line, score) in relevant_lines(source, keywords).into_iter().take(most) {
+    for (line, score) in relevant {
         if score >= MIN_ROUTINE_MATCH || !page.is_routine(line, kind_of(line)) {
             anchors.push(passage(line, (score * 60.0).min(80.0)));
         }
@@ -123,6 +133,6 @@ fn more_anchors(
             anchors.push(passage(line, score * weight));
         }
     }
-    anchors.extend(repetition.examples().map(|line| lone(place_of(source, line), 10.0)));
+    anchors.extend(repetition.examples().map(|line| Anchor::lone(place_of(source, line), 10.0)));
     anchors
 }

@@ -1,12 +1,14 @@
 //! Writes the selected lines of a log by the overview's rules: a line is the source's own, or has a mark.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::cases::Cases;
+use super::roster::{NAME_SCORE, Roster};
 use crate::hints::Keywords;
 use crate::log::{self, LineKind, LineReader, LineRef, clean};
 use crate::page::PageBuilder;
-use crate::views::evidence::scan::LogScan;
-use crate::views::evidence::select::{LineInfo, LogPage};
+use crate::views::findings::scan::LogScan;
+use crate::views::findings::select::{LineInfo, LogPage, Worth};
 use crate::views::overview::clip::{CLIP_MARK, clip};
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::repetition::Repetition;
@@ -15,15 +17,18 @@ use crate::views::overview::source::{Line, Source};
 /// A log of up to this many pages is short. Its reader may need any line of it.
 const SHORT_LOG_PAGES: usize = 3;
 
+/// A short log keeps its routine lines if it has fewer than this many.
+const MIN_FOLDED: usize = 24;
+
 pub(super) struct MarkedPage<'p, 'a> {
     page: &'p mut OverviewPage<'a>,
     reader: LineReader<'p>,
     repetition: &'p Repetition<'a>,
-    /// The lines that say no more than a roster on the page does.
-    listed: &'p FxHashSet<usize>,
+    cases: &'p Cases,
+    roster: &'p Roster,
     is_job: bool,
-    is_short: bool,
-    has_failure: bool,
+    folds_routine: bool,
+    folds_runs: bool,
     /// For each line that has its timestamp only because it starts a passage, its form without it.
     unstamped: FxHashMap<usize, String>,
 }
@@ -33,15 +38,19 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         page: &'p mut OverviewPage<'a>,
         scan: &LogScan<'p>,
         repetition: &'p Repetition<'a>,
-        listed: &'p FxHashSet<usize>,
+        cases: &'p Cases,
+        roster: &'p Roster,
     ) -> Self {
+        let is_short = scan.log.text.raw().len() <= SHORT_LOG_PAGES * page.room();
         Self {
             reader: scan.log.reader(),
             repetition,
-            listed,
+            cases,
+            roster,
             is_job: scan.is_job,
-            is_short: scan.log.text.raw().len() <= SHORT_LOG_PAGES * page.room(),
-            has_failure: scan.has_failure(),
+            // With no failure to show, the passes and the progress are what a short log has to say.
+            folds_routine: !is_short || scan.has_failure() && scan.routine_lines >= MIN_FOLDED,
+            folds_runs: !is_short || !repetition.is_wordy(),
             unstamped: FxHashMap::default(),
             page,
         }
@@ -55,17 +64,12 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         self.page.keywords()
     }
 
-    pub(super) fn room(&self) -> usize {
-        self.page.room()
-    }
-
     /// Whether `line` is left out even if there is room for it.
     pub(super) fn is_routine(&self, line: Line<'_>, kind: LineKind) -> bool {
         match kind {
-            _ if self.is_short && !self.has_failure && !self.repetition.is_common(line) => false,
-            LineKind::Routine | LineKind::Progress => true,
+            LineKind::Routine | LineKind::Progress => self.folds_routine,
             LineKind::Plain | LineKind::Warning => {
-                self.repetition.is_common(line) && self.repetition.is_in_run(line)
+                self.folds_runs && self.repetition.is_common(line) && self.repetition.is_in_run(line)
             }
             _ => false,
         }
@@ -77,39 +81,39 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         line.expect("the log is the source's body")
     }
 
-    /// `text` with the timestamp that [`LogPage::render`] took off the line, if it took one.
-    fn stamped(&self, place: LineRef, text: &str) -> Option<String> {
-        let line = self.line(place);
-        let message = text.strip_prefix(CLIP_MARK)?.strip_prefix(' ')?;
-        let (stamp, rest) =
-            line.text.split_at(line.text.len() - clean::unstamped(line.text.as_bytes()).len());
-        match stamp.rsplit_once('\t') {
-            _ if stamp.is_empty() => None,
-            Some((_, time)) => Some(format!("{CLIP_MARK} {time}{text}")),
-            None if rest.trim_end() == message => Some(line.raw.to_owned()),
-            None => Some(format!("{stamp}{text}")),
-        }
-    }
-
     fn put_line(&mut self, place: LineRef, text: String, keeps_stamp: bool) -> bool {
-        let (number, next) = (place.number, place.number + 1);
-        let starts_passage = number == self.source().lines().next().map_or(0, |it| it.number)
-            || !self.page.is_shown(number - 1);
-        let stamped = self.stamped(place, &text).filter(|_| keeps_stamp || starts_passage);
-        let builder = self.page.builder_mut();
+        let line = self.line(place);
+        let starts_passage = place.start == 0 || !self.page.is_shown(line.number - 1);
+        let stamped = stamped(line, &text).filter(|_| keeps_stamp || starts_passage);
         // The next line no longer starts a passage, which frees some of the room for this one.
-        let next_stamped = self.unstamped.get(&next).and_then(|shorter| {
-            let longer = builder.get(next)?.to_owned();
-            builder.put(next, shorter.clone()).then_some(longer)
+        let next = self.source().after(line).and_then(|next| {
+            let shorter = self.unstamped.get(&next.number)?.clone();
+            let longer = self.page.builder().get(next.number)?.to_owned();
+            self.page.show_as(next, shorter).then_some((next, longer))
         });
         let is_provisional = stamped.is_some() && !keeps_stamp;
-        if !builder.put(number, stamped.unwrap_or_else(|| text.clone())) {
-            next_stamped.map(|longer| builder.put(next, longer));
+        if !self.page.show_as(line, stamped.unwrap_or_else(|| text.clone())) {
+            if let Some((next, longer)) = next {
+                self.page.show_as(next, longer);
+            }
             return false;
         }
-        self.unstamped.remove(&next);
-        self.unstamped.extend(is_provisional.then_some((number, text)));
+        self.unstamped.remove(&(line.number + 1));
+        self.unstamped.extend(is_provisional.then_some((line.number, text)));
         true
+    }
+}
+
+/// `text` with the timestamp that [`LogPage::render`] took off `line`, if it took one.
+fn stamped(line: Line<'_>, text: &str) -> Option<String> {
+    let message = text.strip_prefix(CLIP_MARK)?.strip_prefix(' ')?;
+    let (stamp, rest) =
+        line.text.split_at(line.text.len() - clean::unstamped(line.text.as_bytes()).len());
+    match stamp.rsplit_once('\t') {
+        _ if stamp.is_empty() => None,
+        Some((_, time)) => Some(format!("{CLIP_MARK} {time}{text}")),
+        None if rest.trim_end() == message => Some(line.raw.to_owned()),
+        None => Some(format!("{stamp}{text}")),
     }
 }
 
@@ -118,15 +122,15 @@ impl LogPage for MarkedPage<'_, '_> {
         self.page.builder()
     }
 
-    fn worth(&self, place: LineRef, read: &log::Line<'_>) -> Option<f32> {
-        let line = self.line(place);
-        match read.text.trim_ascii_start() {
-            _ if self.is_routine(line, read.kind) => None,
-            _ if self.listed.contains(&place.number) => Some(0.1),
-            // pytest and Jest point so at the line of source that failed.
-            [b'>', b' ', ..] if self.has_failure => Some(1.5),
-            _ => Some(1.0),
+    fn worth(&self, place: LineRef, read: &log::Line<'_>) -> Worth {
+        if self.roster.to_show.contains(&place) {
+            return Worth::Fixed(NAME_SCORE);
         }
+        self.cases.worth(place).unwrap_or_else(|| match clean::message(read.text) {
+            _ if self.is_routine(self.line(place), read.kind) => Worth::Folded,
+            message if self.roster.has_listed(place.number, message) => Worth::Times(0.1),
+            _ => Worth::Times(1.0),
+        })
     }
 
     fn render(&mut self, info: &LineInfo, limit: usize) -> (String, bool) {
@@ -149,7 +153,9 @@ impl LogPage for MarkedPage<'_, '_> {
 
     fn put_whole(&mut self, info: &LineInfo, text: String, family: Option<usize>) -> bool {
         let fits = self.put(info, text);
-        if let Some(size) = family.filter(|_| fits) {
+        // Tests and cases are counted already.
+        let is_counted = info.kind == LineKind::Failure || self.cases.at(info.place).is_some();
+        if let Some(size) = family.filter(|_| fits && !is_counted) {
             self.page
                 .summarize(info.place.number, &format!("the next line is 1 of {size} like it"));
         }

@@ -23,9 +23,8 @@ const LARGE_FAMILY: usize = 10;
 pub(crate) trait LogPage {
     fn builder(&self) -> &PageBuilder;
 
-    /// What the page multiplies the score of a line by. `None` folds the line: a walk passes over it.
-    fn worth(&self, _place: LineRef, _line: &Line<'_>) -> Option<f32> {
-        Some(1.0)
+    fn worth(&self, _place: LineRef, _line: &Line<'_>) -> Worth {
+        Worth::Times(1.0)
     }
 
     /// The line in about `limit` bytes, and whether that is all of it.
@@ -38,6 +37,26 @@ pub(crate) trait LogPage {
     fn put_whole(&mut self, line: &LineInfo, text: String, family: Option<usize>) -> bool;
 }
 
+/// How a page changes the score of a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Worth {
+    /// Walks pass over the line, so it is shown only as an anchor.
+    Folded,
+    Times(f32),
+    /// The line has this score however it is reached, and even if it repeats another.
+    Fixed(f32),
+}
+
+impl Worth {
+    fn apply(self, score: f32) -> f32 {
+        match self {
+            Self::Folded => score,
+            Self::Times(factor) => score * factor,
+            Self::Fixed(score) => score,
+        }
+    }
+}
+
 /// What is known of a line that a walk has reached.
 #[derive(Clone)]
 pub(crate) struct LineInfo {
@@ -47,7 +66,7 @@ pub(crate) struct LineInfo {
     pub(crate) kind: LineKind,
     /// The offset in the window of the words that give the line its kind.
     pub(crate) focus: usize,
-    worth: Option<f32>,
+    worth: Worth,
     fingerprint: Fingerprint,
     /// What the line's kind and length multiply its score by.
     factor: f32,
@@ -131,7 +150,7 @@ impl Selector<'_> {
         {
             match task {
                 Task::Anchor(Anchor { place, score, before, after, family_size }) => {
-                    let own = score * self.info(place).worth.unwrap_or(1.0);
+                    let own = self.info(place).worth.apply(score);
                     self.push(own, Task::Offer { place, score: own, family_size });
                     for (forwards, falloff) in [(false, before), (true, after)] {
                         let score = score * falloff.share;
@@ -158,8 +177,8 @@ impl Selector<'_> {
         if *bytes_visited > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
             return;
         }
-        if let Some(worth) = info.worth {
-            let here = score / (1.0 + distance / falloff.reach) * info.factor * worth;
+        if info.worth != Worth::Folded {
+            let here = info.worth.apply(score / (1.0 + distance / falloff.reach) * info.factor);
             self.push(here, Task::Offer { place, score: here, family_size: 0 });
         }
 
@@ -193,6 +212,9 @@ impl Selector<'_> {
             (LineKind::Blank, _) => return,
             // The first line and the last are shown even if they repeat another.
             _ if place == self.scan.log.first || place == self.scan.last => 1.0,
+            // Lines with a fixed score belong together, so the short ones do not go on alone.
+            _ if matches!(info.worth, Worth::Fixed(_)) && self.misses > 0 => return,
+            _ if matches!(info.worth, Worth::Fixed(_)) => 1.0,
             (LineKind::Scaffold, _) => return,
             (LineKind::Summary | LineKind::Marker | LineKind::Verdict, 0) => 1.0,
             (LineKind::Error | LineKind::Failure, 0) => 1.0 / (1.0 + 0.12 * relatives.sqrt()),
@@ -226,7 +248,7 @@ impl Selector<'_> {
 
     fn info(&mut self, place: LineRef) -> LineInfo {
         let info = self.visited.entry(place.number).or_insert_with(|| {
-            let span = self.text.line_at(place.start).map_or(0..0, |(span, _)| span);
+            let span = self.scan.log.span(place);
             let line = self.reader.read(span.clone());
             let in_library = line.kind == LineKind::Frame && is_library_frame(line.text);
             let factor = match line.kind {

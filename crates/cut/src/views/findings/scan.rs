@@ -10,9 +10,6 @@ const FAMILIES: usize = 512;
 /// The least number of a family's first members to keep.
 const MEMBERS: usize = 48;
 
-/// The most members with the very same text.
-const REPEATS: usize = 4;
-
 /// The most failed steps that are kept. Some systems go on to the next step after a failure.
 const STEPS: usize = 6;
 
@@ -46,11 +43,14 @@ pub(crate) struct LogScan<'a> {
     /// The first few steps that failed before `failed`.
     pub(crate) earlier: Vec<JobStep>,
     pub(crate) last: LineRef,
+    /// How many lines are routine or tell of progress.
+    pub(crate) routine_lines: usize,
     /// A CI system gave a verdict.
     pub(crate) is_job: bool,
 }
 
-pub(crate) fn scan(log: Log<'_>, room: usize) -> LogScan<'_> {
+/// A family keeps at most `repeats` members with the very same text.
+pub(crate) fn scan(log: Log<'_>, room: usize, repeats: usize) -> LogScan<'_> {
     let (families, members) = (FAMILIES.max(room / 64), MEMBERS.max(room / 96));
     let (mut scan, mut job) = (LogScan { log, ..LogScan::default() }, Job::default());
     let mut reader = log.reader().for_all();
@@ -58,7 +58,7 @@ pub(crate) fn scan(log: Log<'_>, room: usize) -> LogScan<'_> {
     while let Some((span, next)) = log.text.line_at(place.start) {
         let line = reader.read(span);
         if job.follow(line.kind, line.text, place) && line.kind.weight() > 0.0 {
-            scan.note(line.kind, Fingerprint::of(line.text, line.kind), place, members);
+            scan.note(line.kind, Fingerprint::of(line.text, line.kind), place, (members, repeats));
             if scan.families.len() >= 2 * families {
                 scan.prune(families, place.number);
             }
@@ -66,6 +66,7 @@ pub(crate) fn scan(log: Log<'_>, room: usize) -> LogScan<'_> {
         if line.kind == LineKind::Title {
             scan.title.get_or_insert(place);
         }
+        scan.routine_lines += usize::from(line.kind.is_routine());
         scan.last = place;
         place = LineRef { number: place.number + 1, start: next };
     }
@@ -80,7 +81,13 @@ impl LogScan<'_> {
         self.families.values().any(|family| family.kind.is_failure())
     }
 
-    fn note(&mut self, kind: LineKind, fingerprint: Fingerprint, place: LineRef, limit: usize) {
+    fn note(
+        &mut self,
+        kind: LineKind,
+        fingerprint: Fingerprint,
+        place: LineRef,
+        (limit, repeats): (usize, usize),
+    ) {
         let new =
             || Family { kind, count: 0, members: Vec::new(), is_truncated: false, last: place };
         let family = self.families.entry(fingerprint.family).or_insert_with(new);
@@ -91,7 +98,7 @@ impl LogScan<'_> {
             let recent = family.members.iter().rev().take(MEMBERS);
             if recent
                 .filter(|(_, other)| other.exact == fingerprint.exact)
-                .nth(REPEATS - 1)
+                .nth(repeats - 1)
                 .is_none()
             {
                 family.members.push((place, fingerprint));

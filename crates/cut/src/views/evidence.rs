@@ -1,20 +1,20 @@
 //! The lines of a log that explain its outcome.
-//!
-//! [`scan`] reads every line, and remembers a bounded number of findings. [`plan`] makes scored
-//! anchors of the findings, the end and the start. [`select`] walks outwards from each anchor, and
-//! takes the best line on offer until the page is full. The overview of a log uses all three, with
-//! more anchors and a [`LogPage`] of its own.
 
-pub(super) mod plan;
-pub(super) mod scan;
-pub(super) mod select;
-
-use self::select::{LineInfo, LogPage};
+use super::findings::plan::{self, Anchor};
+use super::findings::scan;
+use super::findings::select::{self, LineInfo, LogPage};
+use super::overview::rare_lines;
 use super::{Excerpt, View, ViewInput};
 use crate::layout::Part;
-use crate::log::{LineReader, Log};
+use crate::log::{LineReader, LineRef, Log};
 use crate::page::PageBuilder;
 use crate::text::Text;
+
+/// The most findings with the very same text that are considered.
+const REPEATS: usize = 4;
+
+/// Finding the rare lines takes a second pass, which a longer log does not get.
+const MAX_BYTES_FOR_RARE_LINES: usize = 4 << 20;
 
 pub(super) struct Evidence;
 
@@ -24,13 +24,17 @@ impl View for Evidence {
     }
 
     fn excerpt(&self, ViewInput { text, room, width, .. }: ViewInput<'_>) -> Excerpt {
-        let scan = scan::scan(Log::new(text), room);
+        let scan = scan::scan(Log::new(text), room, REPEATS);
         let mut page = EvidencePage {
             builder: PageBuilder::new(scan.last.number, room, width),
             reader: LineReader::new(text),
             is_job: scan.is_job,
         };
-        select::fill(&mut page, &scan, plan::anchors(&scan, room));
+        let mut anchors = plan::anchors(&scan, room);
+        if !scan.has_failure() && text.raw().len() <= MAX_BYTES_FOR_RARE_LINES {
+            anchors.extend(rare_anchors(text));
+        }
+        select::fill(&mut page, &scan, anchors);
         Excerpt {
             lines: page.builder.shown(),
             content: page.builder.finish().into_bytes(),
@@ -42,6 +46,16 @@ impl View for Evidence {
     fn describe(&self, Excerpt { lines, .. }: &Excerpt, part: &Part) -> String {
         format!("the {lines} most telling lines of {} ({} bytes in all)", part.lines, part.total)
     }
+}
+
+/// The lines unlike the others, which may report a failure in words that Weir does not know.
+fn rare_anchors(text: Text<'_>) -> Vec<Anchor> {
+    let mut place = LineRef::FIRST;
+    let anchor = |(number, score): (usize, f32)| {
+        place = LineRef { number, start: text.skip_lines(place.start, number - place.number) };
+        Anchor::passage(place, score * 50.0)
+    };
+    text.to_str().map(|text| rare_lines(&text)).unwrap_or_default().into_iter().map(anchor).collect()
 }
 
 /// Shows lines as a terminal would, without their timestamps.

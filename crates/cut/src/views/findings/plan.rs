@@ -16,6 +16,18 @@ pub(crate) struct Anchor {
     pub(crate) family_size: usize,
 }
 
+impl Anchor {
+    /// A line without its context.
+    pub(crate) fn lone(place: LineRef, score: f32) -> Self {
+        Self { place, score, before: NO_WALK, after: NO_WALK, family_size: 0 }
+    }
+
+    /// A line that is no finding, with a little context.
+    pub(crate) fn passage(place: LineRef, score: f32) -> Self {
+        Self { before: falloff(0.5, 1.0, 4), after: falloff(0.7, 3.0, 20), ..Self::lone(place, score) }
+    }
+}
+
 /// How the score of lines falls with their distance from an anchor.
 #[derive(Clone, Copy)]
 pub(crate) struct Falloff {
@@ -30,7 +42,7 @@ pub(crate) struct Falloff {
 }
 
 /// A walk through a report, which ends where routine output starts again.
-pub(crate) const fn falloff(share: f32, reach: f32, limit: usize) -> Falloff {
+const fn falloff(share: f32, reach: f32, limit: usize) -> Falloff {
     Falloff { share, reach, limit, routine: 3.0 }
 }
 
@@ -40,7 +52,7 @@ const fn retrace(share: f32, reach: f32, limit: usize) -> Falloff {
     Falloff { share, reach, limit, routine: 0.2 }
 }
 
-pub(crate) const NO_WALK: Falloff = falloff(0.0, 1.0, 0);
+const NO_WALK: Falloff = falloff(0.0, 1.0, 0);
 
 /// The relevance of a step that passed.
 const PASSED_STEP: f32 = 0.45;
