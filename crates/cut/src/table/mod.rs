@@ -19,9 +19,7 @@ use self::repr::{Keys, ReprReader};
 pub(crate) use self::row::{Cell, MAX_COLUMNS, MAX_ROW_BYTES, Row};
 pub(crate) use self::stats::ColumnStats;
 use crate::layout::Part;
-
-/// The bytes from which a text is judged to be a table.
-const SAMPLE_BYTES: usize = 64 << 10;
+use crate::text::quoted;
 
 pub(crate) struct Table<'a> {
     columns: Vec<String>,
@@ -35,17 +33,16 @@ enum Body<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// Whether the start of `text` is the start of a table.
-    pub(crate) fn starts(text: &str) -> bool {
-        Table::in_text(sample(text)).is_some()
-    }
+    /// The bytes from which a text is judged to be a table.
+    pub(crate) const SAMPLE_BYTES: usize = 64 << 10;
 
     /// `text` is decoded, and without a runtime's wrapping.
     pub(crate) fn in_text(text: &'a str) -> Option<Self> {
         if let Some((start, names, keys)) = repr::survey(text) {
             return Some(Self::new(names, Body::Repr { text, start, keys }));
         }
-        let sniff::Sniffed { dialect, names, header, start, .. } = sniff::sniff(sample(text))?;
+        let sample = &text[..text.floor_char_boundary(Self::SAMPLE_BYTES)];
+        let sniff::Sniffed { dialect, names, header, start, .. } = sniff::sniff(sample)?;
         Some(Self::new(names, Body::Delimited { text, header, start, dialect }))
     }
 
@@ -73,6 +70,28 @@ impl<'a> Table<'a> {
     pub(crate) fn is_numeric(&self, column: usize) -> Option<bool> {
         let Body::Delimited { dialect, .. } = &self.body else { return None };
         Some(dialect.numbers.get(column)?.is_some())
+    }
+
+    /// Whether `row` is a line of something else, in a format where any line passes for a row.
+    pub(crate) fn is_ragged(&self, row: &Row) -> bool {
+        let (width, expected) = (row.width(), self.columns.len());
+        matches!(self.body, Body::Delimited { .. })
+            && (width * 2 <= expected || width > expected + 1)
+    }
+
+    /// `row` as a JSON object of these `columns`. With none, it has all, and any cells beyond them.
+    pub(crate) fn object(&self, row: &Row, columns: &[usize]) -> String {
+        let member = |column: usize| {
+            let cell = row.cell(column);
+            let name = match self.columns.get(column) {
+                Some(name) => quoted(name),
+                None => cell.filled().map(|_| format!("\"column_{}\"", column + 1))?,
+            };
+            Some(format!("{name}:{}", cell.to_json()))
+        };
+        let all = 0..if columns.is_empty() { self.columns.len().max(row.width()) } else { 0 };
+        let members: Vec<_> = columns.iter().copied().chain(all).filter_map(member).collect();
+        format!("{{{}}}", members.join(","))
     }
 
     pub(crate) fn rows(&self) -> Rows<'_> {
@@ -138,6 +157,17 @@ pub(crate) fn unique_names(names: impl IntoIterator<Item = String>) -> Vec<Strin
     names.iter().zip(1..).map(unique).collect()
 }
 
-fn sample(text: &str) -> &str {
-    &text[..text.floor_char_boundary(SAMPLE_BYTES)]
+/// The first of `names`, for a message.
+pub(crate) fn list_names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const MAX_BYTES: usize = 190;
+    let (total, mut bytes) = (names.len(), 0);
+    let fits = |name: &&str| {
+        bytes += name.len() + 2;
+        bytes <= MAX_BYTES
+    };
+    let listed: Vec<_> = names.take_while(fits).collect();
+    match total - listed.len() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
 }

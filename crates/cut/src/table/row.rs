@@ -29,6 +29,10 @@ impl<'a> Cell<'a> {
         }
     }
 
+    pub(crate) fn filled(self) -> Option<&'a str> {
+        (self != Self::Null).then(|| self.text())
+    }
+
     pub(crate) fn to_json(self) -> Cow<'a, str> {
         if let Self::Text(text) = self { quoted(text).into() } else { self.text().into() }
     }
@@ -73,6 +77,14 @@ impl Row {
 
     pub(crate) fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         (0..self.width()).map(|column| self.cell(column))
+    }
+
+    /// Says why the row, which has this `index`, cannot be read as an item.
+    pub(crate) fn check_size(&self, index: usize) -> Result<(), String> {
+        if !self.is_oversized {
+            return Ok(());
+        }
+        Err(format!("Row {index} has over 2 MiB or {MAX_COLUMNS} cells, or an unclosed quote"))
     }
 
     pub(super) fn clear(&mut self) {

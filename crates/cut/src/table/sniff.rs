@@ -64,7 +64,9 @@ fn read_as(sample: &str, dialect: &Dialect) -> Option<Sniffed> {
 
     let numbers: Vec<_> = (0..width).map(|column| decimal_mark(rest, column, dialect)).collect();
     let holds_data = |column: usize| rest.iter().any(|row| row.cell(column) != Cell::Null);
-    let has_header = is_header_like(first) && (0..width).filter(|&it| holds_data(it)).count() >= 2;
+    let has_header = is_header_like(first)
+        && !resembles(first, &rest[0])
+        && (0..width).filter(|&it| holds_data(it)).count() >= 2;
     let has_numbers = (0..width).any(|column| numbers[column].is_some() && holds_data(column));
     if !(has_header || (has_numbers && width >= 3)) {
         return None;
@@ -96,6 +98,16 @@ fn is_header_like(row: &Row) -> bool {
     };
     let names = || row.cells().filter(|cell| *cell != Cell::Null).map(Cell::text);
     names().any(is_name) && names().all(|text| is_name(text) || is_year(text))
+}
+
+/// Whether most cells of `row` are words that recur in `next`, but for their digits.
+fn resembles(row: &Row, next: &Row) -> bool {
+    let letters = |cell: Cell<'_>| cell.filled().map(|it| it.replace(char::is_numeric, ""));
+    let recurs = |&(cell, below): &_| {
+        letters(cell).is_some_and(|it| it.contains(char::is_alphabetic))
+            && letters(cell) == letters(below)
+    };
+    row.cells().zip(next.cells()).filter(recurs).count() * 2 > row.width()
 }
 
 /// How `column` spells its numbers, if it is mostly numbers. One that is empty so far may yet be.

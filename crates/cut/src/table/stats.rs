@@ -19,25 +19,33 @@ const MAX_LISTED: usize = 8;
 const MAX_RARE_ROWS: usize = 5;
 
 /// Takes the cells of a column. It displays as a summary such as `0.5 to 99, 3 empty`.
+/// `R` is how the caller refers to a row.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct ColumnStats {
+pub(crate) struct ColumnStats<R = usize> {
     cells: usize,
-    empty: Occurrences,
-    numbers: Extremes<f64>,
-    dates: Extremes<()>,
-    values: FxHashMap<Box<str>, Occurrences>,
+    empty: Occurrences<R>,
+    numbers: Extremes<f64, R>,
+    dates: Extremes<(), R>,
+    values: FxHashMap<Box<str>, Occurrences<R>>,
     /// Some values are not in `values`. The counts of those that are stay exact.
     has_more_values: bool,
+    /// The column began with many different numbers or dates, so `values` is no longer kept.
+    is_range_only: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Occurrences {
+struct Occurrences<R> {
     count: usize,
-    first_rows: Vec<usize>,
+    first_rows: Vec<R>,
 }
 
-impl Occurrences {
-    fn add(&mut self, row: usize) {
+impl<R> Occurrences<R> {
+    /// All of the rows if they are few, and otherwise the first.
+    fn examples(&self) -> &[R] {
+        &self.first_rows[..if self.count > MAX_RARE_ROWS { 1 } else { self.count }]
+    }
+
+    fn add(&mut self, row: R) {
         self.count += 1;
         if self.count <= MAX_RARE_ROWS {
             self.first_rows.push(row);
@@ -47,13 +55,13 @@ impl Occurrences {
 
 /// The least and the greatest value by their keys and then their texts, each with its row.
 #[derive(Clone, Debug, Default)]
-struct Extremes<K> {
+struct Extremes<K, R> {
     count: usize,
-    ends: [(K, String, usize); 2],
+    ends: [(K, String, R); 2],
 }
 
-impl<K: Copy + PartialOrd> Extremes<K> {
-    fn add(&mut self, key: K, text: &str, row: usize) {
+impl<K: Copy + PartialOrd, R: Copy> Extremes<K, R> {
+    fn add(&mut self, key: K, text: &str, row: R) {
         let orders = [std::cmp::Ordering::Less, std::cmp::Ordering::Greater];
         for (end, order) in self.ends.iter_mut().zip(orders) {
             if self.count == 0 || (key, text).partial_cmp(&(end.0, &end.1)) == Some(order) {
@@ -65,9 +73,8 @@ impl<K: Copy + PartialOrd> Extremes<K> {
     }
 }
 
-impl ColumnStats {
-    /// `row` is whatever number the caller wants back from [`Self::rare_rows`].
-    pub(crate) fn add(&mut self, cell: Cell<'_>, row: usize) {
+impl<R: Copy + Default + Ord> ColumnStats<R> {
+    pub(crate) fn add(&mut self, cell: Cell<'_>, row: R) {
         self.cells += 1;
         let text = cell.text();
         match cell {
@@ -78,7 +85,9 @@ impl ColumnStats {
             _ => {}
         }
         let is_full = self.values.len() == MAX_VALUES;
-        if is_full && self.has_more_values && self.ranged() == self.cells - self.empty.count {
+        self.is_range_only |=
+            is_full && self.has_more_values && self.ranged() == self.cells - self.empty.count;
+        if self.is_range_only {
             return;
         }
         match self.values.get_mut(text) {
@@ -89,19 +98,19 @@ impl ColumnStats {
     }
 
     /// The first rows of each value that is rare where others are common, with that value's count.
-    pub(crate) fn rare_rows(&self) -> Vec<(usize, usize)> {
+    pub(crate) fn rare_rows(&self) -> Vec<(R, usize)> {
         let repeats = !self.has_more_values && self.values.len() * 8 <= self.cells;
         let values = self.values.values().filter(|_| repeats).chain([&self.empty]);
         let mean = self.cells / if repeats { self.values.len().max(5) } else { 10 };
         let rare = values.filter(|it| it.count * 4 <= mean);
         let mut rows: Vec<_> =
-            rare.flat_map(|it| it.first_rows.iter().map(|&row| (row, it.count))).collect();
+            rare.flat_map(|it| it.examples().iter().map(|&row| (row, it.count))).collect();
         rows.sort_unstable();
         rows
     }
 
     /// The rows of the least and the greatest number.
-    pub(crate) fn extreme_rows(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn extreme_rows(&self) -> impl Iterator<Item = R> {
         self.numbers.ends.iter().filter(|_| self.numbers.count > 0).map(|end| end.2)
     }
 
@@ -110,14 +119,13 @@ impl ColumnStats {
     }
 }
 
-impl Display for ColumnStats {
+impl<R: Copy + Default + Ord> Display for ColumnStats<R> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut values: Vec<_> =
-            self.values.iter().map(|(text, it)| (Reverse(it.count), text)).collect();
+            self.values.iter().map(|(text, it)| (Reverse(it.count), &**text)).collect();
         values.sort_unstable();
         let filled = self.cells - self.empty.count;
-        let counted =
-            |(Reverse(count), text): &(Reverse<usize>, &Box<str>)| format!("{text} ×{count}");
+        let counted = |(Reverse(count), text): &(Reverse<usize>, &str)| format!("{text} ×{count}");
         let mut parts = Vec::new();
         if !self.has_more_values && values.len() <= MAX_LISTED && values.len() * 2 <= filled {
             parts.extend(values.iter().map(counted));
@@ -137,7 +145,8 @@ impl Display for ColumnStats {
                 different => format!("{different} different"),
             });
             let least = if self.has_more_values { filled / 20 } else { 0 }.max(1);
-            parts.extend(values.iter().take(COMMONEST).filter(|it| it.0.0 > least).map(counted));
+            let listed = if self.is_range_only { 0 } else { COMMONEST };
+            parts.extend(values.iter().take(listed).filter(|it| it.0.0 > least).map(counted));
         }
         parts.extend((self.empty.count > 0).then(|| format!("{} empty", self.empty.count)));
         f.write_str(&parts.join(", "))

@@ -6,5 +6,6 @@ mod corpus;
 mod junit;
 mod log;
 mod page;
+mod table;
 mod text;
 mod web;

@@ -11,6 +11,8 @@ mod model;
 mod queries;
 mod reader;
 mod reassembly;
+mod sql;
 mod stored;
 mod syntax;
+mod tables;
 mod text;

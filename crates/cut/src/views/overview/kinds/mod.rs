@@ -5,6 +5,7 @@ mod document;
 mod junit;
 mod log;
 mod names;
+mod table;
 mod text;
 mod web;
 
@@ -17,6 +18,7 @@ const KINDS: &[&dyn ContentKind] = &[
     &web::Snapshot,
     &web::Html,
     &junit::Junit,
+    &table::Tabular,
     // The output of tools.
     &log::TextLog,
     // Documents.
