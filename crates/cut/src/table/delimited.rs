@@ -29,7 +29,7 @@ impl<'a> DelimitedReader<'a> {
         Self { text, offset, dialect, parser, bytes: vec![0; 1024], ends: vec![0; MAX_COLUMNS] }
     }
 
-    /// Reads the next row that is not empty, a rule or a count of the rows.
+    /// Reads the next row that is not empty, a rule, a code fence or a count of the rows.
     pub(super) fn read(&mut self, row: &mut Row) -> Option<()> {
         loop {
             self.read_record(row)?;
@@ -37,7 +37,7 @@ impl<'a> DelimitedReader<'a> {
             let is_rule = raw.contains("--") && raw.bytes().all(|byte| b"-+|:= \t".contains(&byte));
             let is_empty = raw.bytes().all(|byte| byte == self.dialect.delimiter || byte == b' ');
             let is_count = row.width() == 1 && (raw.ends_with(" rows)") || raw == "(1 row)");
-            if !(is_rule || is_empty || is_count) {
+            if !(is_rule || is_empty || is_count || raw == "```") {
                 return Some(());
             }
         }

@@ -36,6 +36,7 @@ fn every_spelling_of_a_table_has_the_same_items() {
         &format!("\u{feff}{}", csv.replace('\n', "\r\n")),
         &format!("Orders of May,,\n\n{csv},,\n"),
         &format!("<tool_output>\nExit code: 0\nOutput:\n$ cat orders.csv\n{csv}</tool_output>"),
+        &format!("```csv\n{csv}```\n"),
         &json!({"stdout": csv}).to_string(),
         "id;name;total;\n1;Ng, A;1.200,5;\n2;it's;N/A;\n",
         "id\tname\ttotal\n1\tNg, A\t1,200.5\n2\tit's\t\n",
