@@ -29,3 +29,22 @@ fn a_line_longer_than_a_page_shows_its_match_and_the_bytes_around_it() {
     assert!(page.starts_with("title\nfunction") && page.contains("netTotal=42"), "{page}");
     assert!(page.contains("[… bytes "), "{page}");
 }
+
+#[test]
+fn a_long_line_after_a_short_one_fills_the_page() {
+    let page = overview(&format!("title\n{}\n", "some words ".repeat(2000)), 4096, "");
+    assert!(page.len() > 3800, "{page}");
+}
+
+#[test]
+fn no_marker_stands_for_less_than_itself() {
+    let source = lines(900, |index| match index % 6 {
+        0 => format!("A needle, and then a sentence that has number {index}."),
+        _ => String::new(),
+    });
+    let page = overview(&source, 2048, "needle");
+    for marker in page.lines().filter_map(|line| line.strip_prefix("[… line")) {
+        let (first, last) = marker.trim_matches(['s', ' ', ']']).split_once('-').unwrap();
+        assert!(last.parse::<usize>().unwrap() - first.parse::<usize>().unwrap() >= 5, "{page}");
+    }
+}

@@ -34,7 +34,7 @@ pub(super) struct Repetition<'a> {
     lines: usize,
     /// Common lines are most of the text. Otherwise nothing stands out, and nothing is folded.
     is_repetitive: bool,
-    is_wordy: bool,
+    own_words: f32,
 }
 
 #[derive(Default)]
@@ -45,10 +45,10 @@ struct Template<'a> {
 
 impl<'a> Repetition<'a> {
     pub(super) fn of(source: &Source<'a>) -> Self {
-        let ((frequent_words, is_wordy), lines) = (frequent_words(source), source.body_lines());
+        let ((frequent_words, own_words), lines) = (frequent_words(source), source.body_lines());
         let (templates, runs) = Default::default();
         let mut found =
-            Self { frequent_words, templates, runs, lines, is_repetitive: false, is_wordy };
+            Self { frequent_words, templates, runs, lines, is_repetitive: false, own_words };
         let mut run = (0, 0..=0);
         for line in source.lines() {
             let key = found.template(line);
@@ -70,9 +70,9 @@ impl<'a> Repetition<'a> {
         found
     }
 
-    /// Whether even like lines have words of their own, as the entries of a changelog do.
-    pub(super) fn is_wordy(&self) -> bool {
-        self.is_wordy
+    /// The words of an average line that are neither frequent nor numbers, as in a changelog's entry.
+    pub(super) fn own_words(&self) -> f32 {
+        self.own_words
     }
 
     /// Whether `line` is one of many like it, in a text that is mostly such lines.
@@ -162,8 +162,8 @@ impl<'a> Repetition<'a> {
 }
 
 /// The words in a fiftieth of the sampled lines. One with a digit must be in half of them, as a
-/// status code is and a counter is not. Also says whether a line has several other words on average.
-fn frequent_words(source: &Source<'_>) -> (FxHashSet<u64>, bool) {
+/// status code is and a counter is not. Also gives the [other words](Repetition::own_words).
+fn frequent_words(source: &Source<'_>) -> (FxHashSet<u64>, f32) {
     let mut counts = FxHashMap::<u64, (usize, usize, bool)>::default();
     let mut sampled = 0;
     // An odd step does not fall in with lines that alternate.
@@ -176,9 +176,9 @@ fn frequent_words(source: &Source<'_>) -> (FxHashSet<u64>, bool) {
     }
     let least = |has_digit| (sampled / if has_digit { 2 } else { 50 }).max(MIN_COMMON);
     let rare = counts.values().filter(|&&(count, _, digit)| !digit && count < least(false));
-    let is_wordy = rare.map(|(count, ..)| count).sum::<usize>() >= 2 * sampled;
+    let own_words = float(rare.map(|(count, ..)| count).sum()) / float(sampled.max(1));
     let frequent = counts.into_iter().filter(|&(_, (count, _, digit))| count >= least(digit));
-    (frequent.map(|(word, _)| word).collect(), is_wordy)
+    (frequent.map(|(word, _)| word).collect(), own_words)
 }
 
 /// Gives `each` a hash of every word at the start of `text`, and whether the word has a digit.

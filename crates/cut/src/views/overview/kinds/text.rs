@@ -21,7 +21,10 @@ impl ContentKind for PlainText {
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
         let source = page.source();
         let repetition = Repetition::of(source);
-        let is_folded = |line| !repetition.is_wordy() && repetition.is_common(line);
+        // Like lines that say things of their own are worth the room, the more so if most of them fit.
+        let is_small = source.raw_body().len() <= 4 * page.room();
+        let folds = repetition.own_words() < if is_small { 0.3 } else { 2.0 };
+        let is_folded = |line| folds && repetition.is_common(line);
         let (first, last) = (source.lines().next(), source.last_line());
         let mut anchors = Vec::new();
         anchors.extend(first.map(|line| Anchor::new(line, 2.0).after(Reach::new(0.5, 8.0))));

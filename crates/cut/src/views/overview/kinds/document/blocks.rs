@@ -14,6 +14,9 @@ use crate::views::overview::source::{Line, Source};
 /// A block ends at a blank line from this size on, and at any line from three times this size.
 const BLOCK_BYTES: usize = 300;
 
+/// A comment that is no longer than this stays with the code around it.
+const SHORT_COMMENT_BYTES: usize = 240;
+
 /// Every block is kept up to this many. Four times as many may be kept for their keywords.
 const MAX_BLOCKS: usize = 12_000;
 
@@ -32,6 +35,8 @@ pub(super) struct Section<'a> {
     pub(super) title: Line<'a>,
     pub(super) name: Cow<'a, str>,
     pub(super) keywords: KeywordSet,
+    /// One keyword is the whole of the name.
+    pub(super) is_keyword: bool,
     parent: Option<Rc<Section<'a>>>,
     depth: usize,
 }
@@ -48,6 +53,8 @@ pub(super) struct Block<'a> {
     pub(super) lines: usize,
     pub(super) bytes: usize,
     pub(super) content: Content,
+    /// The block before has the same sort of content, and ended only for its size.
+    continues: bool,
     pub(super) section: Option<Rc<Section<'a>>>,
     pub(super) keywords: KeywordSet,
     /// The pairs of adjacent words in the block, and how many of them no earlier block has.
@@ -60,6 +67,10 @@ pub(super) struct Block<'a> {
 impl<'a> Block<'a> {
     pub(super) fn shares_section(&self, other: &Self) -> bool {
         self.section.as_ref().map(Rc::as_ptr) == other.section.as_ref().map(Rc::as_ptr)
+    }
+
+    pub(super) fn is_short_comment(&self) -> bool {
+        self.content == Content::Comment && self.bytes <= SHORT_COMMENT_BYTES && !self.continues
     }
 
     /// The section whose title is the first line of this block.
@@ -148,9 +159,15 @@ impl<'a> Reader<'a, '_> {
             Role::Content(content) => content,
             Role::Blank => self.open.as_ref().map_or(Content::Main, |block| block.content),
         };
+        if let Some(block) = self.open.as_mut().filter(|_| content == Content::Main && !is_blank)
+            && block.is_short_comment()
+        {
+            block.content = Content::Main;
+        }
         let may_end = self.follows_blank && !is_blank;
         let limit = if may_end { BLOCK_BYTES } else { 3 * BLOCK_BYTES };
-        if self.open.as_ref().is_some_and(|it| it.content != content || it.bytes >= limit) {
+        let continues = self.open.as_ref().is_some_and(|it| it.content == content);
+        if self.open.as_ref().is_some_and(|it| !continues || it.bytes >= limit) {
             self.end_block();
         }
         let block = self.open.get_or_insert_with(|| Block {
@@ -158,6 +175,7 @@ impl<'a> Reader<'a, '_> {
             lines: 0,
             bytes: 0,
             content,
+            continues,
             section: self.section.clone(),
             keywords: KeywordSet::default(),
             pairs: 0,
@@ -185,7 +203,10 @@ impl<'a> Reader<'a, '_> {
         let parent =
             parent.and_then(|it| if is_too_deep(&it) { it.parent.clone() } else { Some(it) });
         let keywords = self.keywords.set_in(name.as_bytes());
-        self.section = Some(Rc::new(Section { title, name, keywords, parent, depth }));
+        // A keyword may have lost an ending of up to three letters.
+        let is_keyword = !keywords.is_empty()
+            && self.keywords.find(name.as_bytes()).any(|(_, at)| at.start == 0 && at.end + 3 >= name.len());
+        self.section = Some(Rc::new(Section { title, name, keywords, is_keyword, parent, depth }));
 
         // The comments and attributes directly above a title are part of its section.
         let above = self.document.blocks[self.undecided..].iter_mut().rev().take_while(|block| {

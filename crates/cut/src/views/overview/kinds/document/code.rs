@@ -27,12 +27,14 @@ impl ContentKind for Code {
                 Role::Title { .. } | Role::Content(Content::Import | Content::Attribute) => {
                     declarations += 1;
                 }
+                _ if is_neutral(line.text) => continue,
                 _ => code_lines += usize::from(is_code(line.text.trim_ascii())),
             }
             lines += 1;
         }
         let needed_percent = if declarations >= 3 { 35 } else { 55 };
-        lines >= 8 && (code_lines + declarations) * 100 >= lines * needed_percent
+        source.lines().next().is_some_and(|line| line.text.starts_with("#!/"))
+            || (lines >= 8 && (code_lines + declarations) * 100 >= lines * needed_percent)
     }
 
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
@@ -56,6 +58,12 @@ fn is_foreign(text: &str) -> bool {
         .any(|start| text.starts_with(start) && !text.contains(" = "))
 }
 
+/// Whether `text` is an element of a list or closes one, which data has as much as code does.
+fn is_neutral(text: &str) -> bool {
+    let (indent, code) = split_indent(text);
+    (indent > 0 && code.ends_with(',') && !is_code(code)) || matches!(code, "{" | "}" | "}," | "]")
+}
+
 fn is_code(code: &str) -> bool {
     let (word, rest) = split_word(code);
     if code.len() > MAX_CODE_BYTES || word.starts_with(|c: char| c.is_ascii_digit()) {
@@ -65,7 +73,8 @@ fn is_code(code: &str) -> bool {
         !word.is_empty() && rest.starts_with(['(', '.']) && code.ends_with([')', '(', ',']);
     let is_assignment = code.split(' ').take(4).any(|it| matches!(it, "=" | ":=" | "+=" | "<-"));
     let is_punctuated = code.ends_with([';', '{']) || code.starts_with(['}', ')']);
-    is_statement(word) || is_call || is_assignment || (is_punctuated && !code.starts_with('"'))
+    let is_directive = ["#define", "#if", "#endif"].iter().any(|it| code.starts_with(it));
+    is_directive || is_statement(word) || is_call || is_assignment || (is_punctuated && !code.starts_with('"'))
 }
 
 fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {
@@ -108,6 +117,13 @@ impl<'a> Scanner<'a> {
         }
         if code.starts_with('@') || code.starts_with("#[") {
             return Role::Content(Content::Attribute);
+        }
+        // A table of TOML, or a section of an INI file.
+        if let Some(name) = line.text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
+            && self.source.after(line).is_some_and(|next| next.text.contains('='))
+            && !name.contains([' ', ','])
+        {
+            return Role::title(name.trim_matches(['[', ']']), 0);
         }
         let is_plain = code.len() <= MAX_CODE_BYTES;
         match is_plain.then(|| defined_name(code, indent == 0)).flatten() {
@@ -162,6 +178,7 @@ fn is_import(code: &str, indent: usize) -> bool {
         && match word {
             "import" | "include" | "require" => true,
             "from" => rest.contains(" import "),
+            "const" | "var" => rest.contains(" = require("),
             "use" | "using" => rest.ends_with([';', '{']),
             _ => false,
         }

@@ -10,6 +10,7 @@ pub(super) fn defined_name(code: &str, is_top_level: bool) -> Option<&str> {
         is_declared = true;
     }
     match word {
+        "" if rest.starts_with('#') && rest.ends_with('{') => function_name(code, is_declared),
         "" => None,
         "impl" if rest.starts_with([' ', '<']) => {
             let header = skip_group(rest, '<', '>').split(" where").next()?;
@@ -128,7 +129,7 @@ fn function_name(code: &str, is_declared: bool) -> Option<&str> {
     if !code.ends_with(['{', ')', ',', '(']) {
         return None;
     }
-    let is_header_byte = |byte| is_word_byte(byte) || b" *&:<>[],~?".contains(&byte);
+    let is_header_byte = |byte| is_word_byte(byte) || b" *&:<>[],~?#".contains(&byte);
     let (head, parameters) =
         code.split_at(code.bytes().take_while(|&it| is_header_byte(it)).count());
     if !parameters.starts_with('(') || head.contains(": ") {
@@ -142,7 +143,7 @@ fn function_name(code: &str, is_declared: bool) -> Option<&str> {
         && types.split(' ').count() <= 5
         && !types.split(' ').any(is_statement)
         && (is_declared || !head.contains(" * "));
-    name_at(name).filter(|_| opens_body || is_typed)
+    name_at(name.trim_start_matches(['#', '~'])).filter(|_| opens_body || is_typed)
 }
 
 #[cfg(test)]
@@ -166,6 +167,7 @@ mod tests {
             ("static struct cart *cart_new(size_t size)", "cart_new"),
             ("void Cart::clear() {", "Cart::clear"),
             ("def self.empty?", "self.empty?"),
+            ("async #load (path) {", "load"),
             ("clean_up() {", "clean_up"),
             ("CREATE TABLE IF NOT EXISTS carts (", "carts"),
         ] {

@@ -17,9 +17,10 @@ impl ContentKind for Markdown {
         "a document"
     }
 
-    /// A comment in a script or a config looks like a top heading, so one must be deeper or underlined.
+    /// A comment in a script or a config looks like a top heading, so some must be deeper or
+    /// underlined, or the text must have links.
     fn detects(&self, source: &Source<'_>) -> bool {
-        let (mut headings, mut sure_headings, mut comments) = (0, 0, 0);
+        let (mut headings, mut sure_headings, mut comments, mut links) = (0, 0, 0, 0);
         let mut follows_hash = false;
         for (line, role) in roles(source).take(1000) {
             let has_hash = line.text.starts_with('#');
@@ -28,9 +29,10 @@ impl ContentKind for Markdown {
                 sure_headings += usize::from(!line.text.starts_with("# "));
                 comments += usize::from(has_hash && follows_hash);
             }
+            links += usize::from(line.text.contains("](") || line.text.contains("]: http"));
             follows_hash = has_hash;
         }
-        headings >= 2 && sure_headings * 4 >= headings && comments * 3 < headings
+        headings >= 2 && (sure_headings + links) * 4 >= headings && comments * 3 < headings
     }
 
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {

@@ -15,9 +15,6 @@ use crate::views::overview::source::Source;
 /// A block with this score is one that the hints point to.
 pub(super) const HINTED: f32 = 2.0;
 
-/// A comment that is no longer than this stays with the code around it.
-const SHORT_COMMENT_BYTES: usize = 240;
-
 /// How the need for a kind of document is spread over its length.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reading {
@@ -69,7 +66,8 @@ impl<'a> Scorer<'_, 'a> {
     /// How well the name of `section`, or of one around it, matches the hints.
     pub(super) fn name_score(&self, section: &Section<'_>) -> f32 {
         let score = |it: &Section<'_>| self.matches(it.keywords, &self.document.in_titles);
-        2.0 * score(section) + section.and_outer().skip(1).map(score).fold(0.0, f32::max)
+        let exactness = if section.is_keyword { 3.0 } else { 2.0 };
+        exactness * score(section) + section.and_outer().skip(1).map(score).fold(0.0, f32::max)
     }
 
     fn score_section(&self, blocks: &[Block<'_>], whole: f32, scores: &mut Vec<f32>) {
@@ -94,16 +92,12 @@ impl<'a> Scorer<'_, 'a> {
                 name + whole * self.prominence(blocks[0].first.start, 0)
             } else {
                 let fading = 1.0 + float(offset) / float(self.room);
-                let merit = own.midpoint(self.merit(near));
+                let merit = (own + self.merit(near) + whole) / 3.0;
                 name / fading + merit * self.prominence(block.first.start, offset)
-            };
-            let is_short = || {
-                let is_comment = |other: &&Block<'_>| other.content == Content::Comment;
-                block.bytes <= SHORT_COMMENT_BYTES && near.iter().filter(is_comment).count() == 1
             };
             scores.push(match block.content {
                 Content::Main | Content::Attribute => score,
-                Content::Comment if keeps_comments || is_short() => score,
+                Content::Comment if keeps_comments || block.is_short_comment() => score,
                 Content::Comment => 0.2 * score.midpoint(own),
                 Content::Import => 1.1 * own / (1.0 + float(offset) / 1500.0),
                 Content::Boilerplate => 0.05 * own,
@@ -128,7 +122,14 @@ impl<'a> Scorer<'_, 'a> {
         // A long passage has more words by chance.
         let matches =
             self.matches(keywords, &self.document.in_blocks) / (bytes / 1000.0).max(1.0).sqrt();
-        0.3 + 0.25 * (novelty + density + logic) + 1.2 * matches
+        // Among many records that are alike, the one that differs at all is the one to see.
+        let is_copy = new_pairs == 0.0 && total(|it| it.pairs) >= 12.0;
+        let substance = match self.reading {
+            _ if is_copy => 0.2,
+            Reading::AnyPart => 0.3 + 0.25 * (novelty + density + logic),
+            Reading::FromTheTop => 0.6 + 0.2 * novelty,
+        };
+        substance + 1.2 * matches
     }
 
     /// The weight of a place that is `start` bytes into the text and `offset` into its section.
@@ -136,7 +137,7 @@ impl<'a> Scorer<'_, 'a> {
         let (start, offset) = (float(start) / float(self.room), float(offset) / float(self.room));
         match self.reading {
             Reading::AnyPart => 0.8 + 0.2 / (1.0 + start / 4.0),
-            Reading::FromTheTop => (0.6 + 0.5 / (1.0 + start)) * (0.6 + 0.4 / (1.0 + 8.0 * offset)),
+            Reading::FromTheTop => (0.6 + 0.5 / (1.0 + start)) * (0.5 + 0.5 / (1.0 + 8.0 * offset)),
         }
     }
 

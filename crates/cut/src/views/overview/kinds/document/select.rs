@@ -56,10 +56,13 @@ pub(super) fn fill<'a>(
             titles().filter(|it| !page.is_shown(it.title.number)).map(entry_bytes).sum()
         };
         let others = outline_bytes.saturating_sub(hidden_bytes(page));
-        let kept = others.min(if score >= HINTED { room / 8 } else { outline_share });
+        let bytes: usize = passage.iter().map(|(block, _)| block.bytes).sum();
+        // The outline gives way to a passage that the hints point to, if that is then whole.
+        let floor = if page.left() > room * 3 / 4 { room / 10 } else { room / 5 };
+        let goes_first = score >= HINTED && bytes + floor <= page.left();
+        let kept = others.min(if goes_first { room / 16 } else { outline_share });
         page.keeping(kept + SLACK_BYTES, |page| {
             // A smaller passage that is whole is of more use than the start of this one.
-            let bytes: usize = passage.iter().map(|(block, _)| block.bytes).sum();
             if page.left() >= (bytes + MARKER_BYTES).min(room / 10) {
                 passage.iter().all(|(block, _)| show_block(page, block));
             }
