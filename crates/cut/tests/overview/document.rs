@@ -24,7 +24,9 @@ fn function(name: &str, docstring_lines: usize) -> String {
 }
 
 fn body(name: &str) -> String {
-    format!("    if not cart.{name}_lines:\n        return None\n\n    return sum(cart.{name}_lines)\n\n")
+    format!(
+        "    if not cart.{name}_lines:\n        return None\n\n    return sum(cart.{name}_lines)\n\n"
+    )
 }
 
 fn numbered(text: &str, first: usize) -> String {
@@ -62,7 +64,9 @@ fn the_definition_that_the_hints_name_is_whole_and_the_others_are_named() {
 #[test]
 fn a_method_is_shown_under_its_class_with_its_comment_and_attribute() {
     let method = |name: &str| {
-        format!("    /// Reads it.\n    #[inline]\n    fn {name}(&self) -> u32 {{\n        self.{name}\n    }}\n\n")
+        format!(
+            "    /// Reads it.\n    #[inline]\n    fn {name}(&self) -> u32 {{\n        self.{name}\n    }}\n\n"
+        )
     };
     let source = joined(30, |outer| {
         let methods = joined(10, |inner| method(&word(outer * 10 + inner)));
@@ -91,7 +95,8 @@ fn a_fragment_may_start_in_a_docstring_and_says_how_its_lines_are_counted() {
 
 #[test]
 fn each_of_several_files_is_named() {
-    let file = |at| format!("==> shop/{}.py <==\n{}", word(at), joined(9, |_| function("total", 4)));
+    let file =
+        |at| format!("==> shop/{}.py <==\n{}", word(at), joined(9, |_| function("total", 4)));
     let page = overview(&joined(8, file), 2048, "");
     assert!((0..8).all(|at| page.contains(&format!("shop/{}.py", word(at)))), "{page}");
 }
@@ -102,7 +107,8 @@ fn a_guide_shows_the_section_that_the_hints_name_and_takes_no_comment_for_a_head
         let text = format!("Something is said of {title} here, at length.\n").repeat(12);
         format!("## {title}\n\n{text}\n```sh\n# install it\nmake\n```\n\n")
     };
-    let source = joined(30, |at| section(&if at == 21 { "Upgrading".to_owned() } else { word(at) }));
+    let source =
+        joined(30, |at| section(&if at == 21 { "Upgrading".to_owned() } else { word(at) }));
     let page = overview(&source, 3072, "how do I upgrade");
     assert!(page.contains(&section("Upgrading")), "{page}");
     assert!((0..30).all(|at| at == 21 || page.contains(&word(at))), "{page}");
@@ -124,7 +130,8 @@ fn every_kubernetes_object_is_named_and_the_odd_one_is_shown() {
     for source in [joined(60, |at| format!("---\n{}", pod(at))), list] {
         let page = overview(&source, 3072, "");
         assert!(page.contains("CrashLoopBackOff") && !page.contains("kubelet"), "{page}");
-        let is_named = |at| [" Pod/", "name: "].iter().any(|it| page.contains(&format!("{it}web-{at}")));
+        let is_named =
+            |at| [" Pod/", "name: "].iter().any(|it| page.contains(&format!("{it}web-{at}")));
         assert!((0..60).all(is_named), "{page}");
     }
 }

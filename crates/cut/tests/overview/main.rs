@@ -5,6 +5,7 @@
 mod corpus;
 mod junit;
 mod log;
+mod document;
 mod page;
 mod table;
 mod text;

@@ -1,35 +1,17 @@
-//! Groups a document's lines into blocks, each of one sort of content within one section.
+//! A document as blocks of lines, each of one sort of content within one section.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
-
-use super::definition::{is_statement, split_word};
-use super::role::{Content, Role};
+use super::role::Content;
 use crate::hints::{KeywordSet, Keywords};
-use crate::views::overview::source::{Line, Source};
-
-/// A block ends at a blank line from this size on, and at any line from three times this size.
-const BLOCK_BYTES: usize = 300;
+use crate::views::overview::source::Line;
 
 /// A comment that is no longer than this stays with the code around it.
 const SHORT_COMMENT_BYTES: usize = 240;
 
-/// Every block is kept up to this many. Four times as many may be kept for their keywords.
-const MAX_BLOCKS: usize = 12_000;
-
-/// Past [`MAX_BLOCKS`], a section is kept for a keyword that has been in no more blocks than this.
+/// A keyword is rare until more pieces than this have it.
 const MAX_MENTIONS: usize = 48;
-
-/// A longer section is kept or dropped in parts of this many blocks.
-const MAX_SECTION_BLOCKS: usize = 256;
-
-const MAX_NESTING: usize = 8;
-
-/// Repetition and logic are measured in this many bytes at the start.
-const MAX_COMPARED_BYTES: usize = 1 << 19;
 
 pub(super) struct Section<'a> {
     pub(super) title: Line<'a>,
@@ -37,8 +19,8 @@ pub(super) struct Section<'a> {
     pub(super) keywords: KeywordSet,
     /// One keyword is the whole of the name.
     pub(super) is_keyword: bool,
-    parent: Option<Rc<Section<'a>>>,
-    depth: usize,
+    pub(super) parent: Option<Rc<Section<'a>>>,
+    pub(super) depth: usize,
 }
 
 impl Section<'_> {
@@ -54,7 +36,7 @@ pub(super) struct Block<'a> {
     pub(super) bytes: usize,
     pub(super) content: Content,
     /// The block before has the same sort of content, and ended only for its size.
-    continues: bool,
+    pub(super) continues: bool,
     pub(super) section: Option<Rc<Section<'a>>>,
     pub(super) keywords: KeywordSet,
     /// The pairs of adjacent words in the block, and how many of them no earlier block has.
@@ -86,10 +68,10 @@ pub(super) struct Mentions {
 }
 
 impl Mentions {
-    const NONE: Self = Self { pieces: 0, by_keyword: [0; Keywords::MAX] };
+    pub(super) const NONE: Self = Self { pieces: 0, by_keyword: [0; Keywords::MAX] };
 
     /// Counts a piece, and says whether it has a keyword that is still rare.
-    fn add(&mut self, keywords: KeywordSet) -> bool {
+    pub(super) fn add(&mut self, keywords: KeywordSet) -> bool {
         self.pieces += 1;
         keywords.iter().for_each(|keyword| self.by_keyword[keyword] += 1);
         keywords.iter().any(|keyword| self.by_keyword[keyword] <= MAX_MENTIONS)
@@ -100,161 +82,4 @@ pub(super) struct Document<'a> {
     pub(super) blocks: Vec<Block<'a>>,
     pub(super) in_blocks: Mentions,
     pub(super) in_titles: Mentions,
-}
-
-impl<'a> Document<'a> {
-    pub(super) fn read(
-        source: &Source<'a>,
-        keywords: &Keywords,
-        roles: impl Iterator<Item = (Line<'a>, Role<'a>)>,
-    ) -> Self {
-        let mut reader = Reader {
-            source: *source,
-            keywords,
-            document: Self {
-                blocks: Vec::new(),
-                in_blocks: Mentions::NONE,
-                in_titles: Mentions::NONE,
-            },
-            section: None,
-            open: None,
-            undecided: 0,
-            is_wanted: false,
-            follows_blank: false,
-            seen_pairs: FxHashSet::default(),
-        };
-        roles.for_each(|(line, role)| reader.add(line, role));
-        reader.end_block();
-        reader.document
-    }
-}
-
-struct Reader<'a, 'k> {
-    source: Source<'a>,
-    keywords: &'k Keywords,
-    document: Document<'a>,
-    section: Option<Rc<Section<'a>>>,
-    open: Option<Block<'a>>,
-    /// The blocks from this index on may still be dropped, unless one of them `is_wanted`.
-    undecided: usize,
-    is_wanted: bool,
-    follows_blank: bool,
-    seen_pairs: FxHashSet<u64>,
-}
-
-impl<'a> Reader<'a, '_> {
-    fn add(&mut self, line: Line<'a>, role: Role<'a>) {
-        let is_blank = role == Role::Blank;
-        let content = match role {
-            Role::Title { name, depth } => {
-                self.open_section(line, name, depth);
-                Content::Main
-            }
-            Role::Outdent(depth) => {
-                if self.leave_sections(depth) {
-                    self.end_block();
-                }
-                Content::Main
-            }
-            Role::Content(content) => content,
-            Role::Blank => self.open.as_ref().map_or(Content::Main, |block| block.content),
-        };
-        if let Some(block) = self.open.as_mut().filter(|_| content == Content::Main && !is_blank)
-            && block.is_short_comment()
-        {
-            block.content = Content::Main;
-        }
-        let may_end = self.follows_blank && !is_blank;
-        let limit = if may_end { BLOCK_BYTES } else { 3 * BLOCK_BYTES };
-        let continues = self.open.as_ref().is_some_and(|it| it.content == content);
-        if self.open.as_ref().is_some_and(|it| !continues || it.bytes >= limit) {
-            self.end_block();
-        }
-        let block = self.open.get_or_insert_with(|| Block {
-            first: line,
-            lines: 0,
-            bytes: 0,
-            content,
-            continues,
-            section: self.section.clone(),
-            keywords: KeywordSet::default(),
-            pairs: 0,
-            new_pairs: 0,
-            statements: 0,
-        });
-        block.lines += 1;
-        block.bytes += line.raw.len() + 1;
-        if line.start + line.raw.len() < MAX_COMPARED_BYTES {
-            block.statements +=
-                usize::from(is_statement(split_word(line.text.trim_ascii_start()).0));
-            for pair in word_pairs(line.text) {
-                block.pairs += 1;
-                block.new_pairs += usize::from(self.seen_pairs.insert(pair));
-            }
-        }
-        self.follows_blank = is_blank;
-    }
-
-    fn open_section(&mut self, title: Line<'a>, name: Cow<'a, str>, depth: usize) {
-        self.end_block();
-        self.leave_sections(depth);
-        let is_too_deep = |section: &Rc<Section<'_>>| section.and_outer().count() >= MAX_NESTING;
-        let parent = self.section.take();
-        let parent =
-            parent.and_then(|it| if is_too_deep(&it) { it.parent.clone() } else { Some(it) });
-        let keywords = self.keywords.set_in(name.as_bytes());
-        // A keyword may have lost an ending of up to three letters.
-        let is_keyword = !keywords.is_empty()
-            && self.keywords.find(name.as_bytes()).any(|(_, at)| at.start == 0 && at.end + 3 >= name.len());
-        self.section = Some(Rc::new(Section { title, name, keywords, is_keyword, parent, depth }));
-
-        // The comments and attributes directly above a title are part of its section.
-        let above = self.document.blocks[self.undecided..].iter_mut().rev().take_while(|block| {
-            !self.follows_blank && matches!(block.content, Content::Comment | Content::Attribute)
-        });
-        let adopted = above.map(|block| block.section.clone_from(&self.section)).count();
-        self.keep_or_drop(self.document.blocks.len() - adopted);
-        self.is_wanted |= self.document.in_titles.add(keywords);
-    }
-
-    /// Ends the sections at `depth` or deeper, and says whether there were any.
-    fn leave_sections(&mut self, depth: usize) -> bool {
-        let mut has_left = false;
-        while let Some(section) = self.section.take_if(|section| section.depth >= depth) {
-            self.section.clone_from(&section.parent);
-            has_left = true;
-        }
-        has_left
-    }
-
-    fn end_block(&mut self) {
-        let Some(mut block) = self.open.take() else { return };
-        block.keywords = self.keywords.set_in(self.source.raw_from(block.first, block.bytes));
-        self.is_wanted |= self.document.in_blocks.add(block.keywords);
-        if self.document.blocks.len() - self.undecided >= MAX_SECTION_BLOCKS {
-            self.keep_or_drop(self.document.blocks.len());
-        }
-        self.document.blocks.push(block);
-    }
-
-    /// Decides on the blocks before the index `end`.
-    fn keep_or_drop(&mut self, end: usize) {
-        let limit = if std::mem::take(&mut self.is_wanted) { 4 * MAX_BLOCKS } else { MAX_BLOCKS };
-        if self.undecided < limit {
-            self.undecided = end;
-        } else {
-            self.document.blocks.drain(self.undecided..end);
-        }
-    }
-}
-
-/// A hash of each word with the one before it. Words with digits are mostly ids, and are left out.
-fn word_pairs(text: &str) -> impl Iterator<Item = u64> {
-    let words = text
-        .as_bytes()
-        .split(|&byte| byte.is_ascii_whitespace() || (byte.is_ascii_punctuation() && byte != b'_'));
-    let words = words.filter(|word| !word.is_empty() && !word.iter().any(u8::is_ascii_digit));
-    words.scan(&[][..], |before, word| {
-        Some(FxBuildHasher.hash_one((std::mem::replace(before, word), word)))
-    })
 }

@@ -74,7 +74,11 @@ fn is_code(code: &str) -> bool {
     let is_assignment = code.split(' ').take(4).any(|it| matches!(it, "=" | ":=" | "+=" | "<-"));
     let is_punctuated = code.ends_with([';', '{']) || code.starts_with(['}', ')']);
     let is_directive = ["#define", "#if", "#endif"].iter().any(|it| code.starts_with(it));
-    is_directive || is_statement(word) || is_call || is_assignment || (is_punctuated && !code.starts_with('"'))
+    is_directive
+        || is_statement(word)
+        || is_call
+        || is_assignment
+        || (is_punctuated && !code.starts_with('"'))
 }
 
 fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {

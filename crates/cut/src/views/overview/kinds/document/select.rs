@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::blocks::{Block, Document, Section};
+use super::blocks::{Block, Section};
+use super::reader;
 use super::role::{Content, Role};
 use super::scores::{HINTED, Reading, Scorer};
 use crate::views::overview::page::OverviewPage;
@@ -27,7 +28,7 @@ pub(super) fn fill<'a>(
     roles: impl Iterator<Item = (Line<'a>, Role<'a>)>,
 ) {
     let (source, keywords, room) = (page.source(), page.keywords(), page.room());
-    let document = Document::read(source, keywords, roles);
+    let document = reader::read(source, keywords, roles);
     let scorer = Scorer { document: &document, source, keywords, reading, room };
     let mut ranked: Vec<_> = document.blocks.iter().zip(scorer.scores()).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -49,8 +50,12 @@ pub(super) fn fill<'a>(
     let mut outline_bytes: usize = hidden.map(|it| entry_bytes(it)).sum();
     // The less of a document fits, the more its reader depends on the outline.
     let outline_share = if source.raw_body().len() > 4 * room { room / 2 } else { room / 4 };
+    let mut is_complete = true;
     for passage in ranked.chunk_by(|a, b| a.1.total_cmp(&b.1).is_eq() && a.0.shares_section(b.0)) {
         let (block, score) = passage[0];
+        if block.content == Content::Boilerplate && !is_complete {
+            continue;
+        }
         let titles = || block.section.iter().flat_map(|it| it.and_outer());
         let hidden_bytes = |page: &OverviewPage<'_>| -> usize {
             titles().filter(|it| !page.is_shown(it.title.number)).map(entry_bytes).sum()
@@ -61,11 +66,10 @@ pub(super) fn fill<'a>(
         let floor = if page.left() > room * 3 / 4 { room / 10 } else { room / 5 };
         let goes_first = score >= HINTED && bytes + floor <= page.left();
         let kept = others.min(if goes_first { room / 16 } else { outline_share });
-        page.keeping(kept + SLACK_BYTES, |page| {
+        is_complete &= page.keeping(kept + SLACK_BYTES, |page| {
             // A smaller passage that is whole is of more use than the start of this one.
-            if page.left() >= (bytes + MARKER_BYTES).min(room / 10) {
-                passage.iter().all(|(block, _)| show_block(page, block));
-            }
+            page.left() >= (bytes + MARKER_BYTES).min(room / 10)
+                && passage.iter().all(|(block, _)| show_block(page, block))
         });
         outline_bytes = others + hidden_bytes(page);
     }

@@ -35,7 +35,8 @@ pub(super) fn parse(source: &Source<'_>, sink: &mut dyn FnMut(&Block)) {
         let (text, next) = (plain(line.text), lines.peek());
         match Node::parse(&text) {
             Some(node) => {
-                parser.node(node, || next.is_some_and(|next| indent(next.text) > indent(line.text)));
+                parser
+                    .node(node, || next.is_some_and(|next| indent(next.text) > indent(line.text)));
             }
             None => parser.other_line(text.trim()),
         }
