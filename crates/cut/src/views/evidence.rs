@@ -55,7 +55,12 @@ fn rare_anchors(text: Text<'_>) -> Vec<Anchor> {
         place = LineRef { number, start: text.skip_lines(place.start, number - place.number) };
         Anchor::passage(place, score * 50.0)
     };
-    text.to_str().map(|text| rare_lines(&text)).unwrap_or_default().into_iter().map(anchor).collect()
+    text.to_str()
+        .map(|text| rare_lines(&text))
+        .unwrap_or_default()
+        .into_iter()
+        .map(anchor)
+        .collect()
 }
 
 /// Shows lines as a terminal would, without their timestamps.

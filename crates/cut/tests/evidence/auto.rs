@@ -70,7 +70,9 @@ fn output_that_opens_like_a_document_and_then_fails_gets_the_view() {
         format!("{manifest}error: no plugin\n"),
         format!("Using this manifest:\n{manifest}    Error: no plugin\n{stack}"),
         format!("{sentences}Error: no plugin\nSee the log of the build for more.\n"),
-        format!("<untrusted_context>\n{passes}not ok 301 - no plugin\n{passes}</untrusted_context>"),
+        format!(
+            "<untrusted_context>\n{passes}not ok 301 - no plugin\n{passes}</untrusted_context>"
+        ),
     ] {
         let page = content(&log, 1024, ViewName::Auto);
         assert!(page.contains("no plugin"), "{page}");
@@ -80,7 +82,9 @@ fn output_that_opens_like_a_document_and_then_fails_gets_the_view() {
 #[test]
 fn a_terraform_plan_shows_its_totals_and_what_it_would_lose() {
     let updates = lines(60, |n| {
-        format!("  # bucket.b{n} will be updated in-place\n  ~ resource \"bucket\" \"b{n}\" {{\n      ~ size = {n}\n    }}\n")
+        format!(
+            "  # bucket.b{n} will be updated in-place\n  ~ resource \"bucket\" \"b{n}\" {{\n      ~ size = {n}\n    }}\n"
+        )
     });
     let plan = format!(
         "Terraform will perform the following actions:\n\n{updates}  # db.main must be replaced\n{updates}\

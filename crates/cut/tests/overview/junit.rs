@@ -14,9 +14,13 @@ fn report(separator: &str, problem: impl Fn(usize) -> Option<String>) -> String 
 
 fn mixed(n: usize) -> Option<String> {
     let content = match n {
-        300 => "<failure message=\"expected: &lt;1&gt; but was: &lt;2&gt;\">trace\n\
-                \tat org.junit.Assert.fail(Assert.java:9)\n\tat shop.Cart.sums(Cart.java:41)\n</failure>",
-        400 => "<error><![CDATA[IOException: disk <full>\n\tat shop.Disk.put(Disk.java:7)]]></error>",
+        300 => {
+            "<failure message=\"expected: &lt;1&gt; but was: &lt;2&gt;\">trace\n\
+                \tat org.junit.Assert.fail(Assert.java:9)\n\tat shop.Cart.sums(Cart.java:41)\n</failure>"
+        }
+        400 => {
+            "<error><![CDATA[IOException: disk <full>\n\tat shop.Disk.put(Disk.java:7)]]></error>"
+        }
         500 => "<skipped/>",
         _ => return None,
     };

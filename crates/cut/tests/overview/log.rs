@@ -57,7 +57,8 @@ fn forty_failed_tests_are_all_named_and_their_details_are_whole() {
     let roster = page.lines().next().unwrap();
     assert!(roster.starts_with("[= 40 failed tests: cart::{sums_aaa, sums_aba, "), "{page}");
     assert!((0..40).all(|n| roster.contains(&name(n * 10))), "{page}");
-    let (headings, values) = (page.matches(" stdout ----").count(), page.matches("right: 7").count());
+    let (headings, values) =
+        (page.matches(" stdout ----").count(), page.matches("right: 7").count());
     assert!(values >= 10 && headings <= values + 1, "{page}");
 }
 

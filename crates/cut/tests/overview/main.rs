@@ -3,9 +3,9 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod corpus;
+mod document;
 mod junit;
 mod log;
-mod document;
 mod page;
 mod table;
 mod text;

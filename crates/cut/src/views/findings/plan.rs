@@ -24,7 +24,11 @@ impl Anchor {
 
     /// A line that is no finding, with a little context.
     pub(crate) fn passage(place: LineRef, score: f32) -> Self {
-        Self { before: falloff(0.5, 1.0, 4), after: falloff(0.7, 3.0, 20), ..Self::lone(place, score) }
+        Self {
+            before: falloff(0.5, 1.0, 4),
+            after: falloff(0.7, 3.0, 20),
+            ..Self::lone(place, score)
+        }
     }
 }
 

@@ -75,6 +75,11 @@ impl<'a> Repetition<'a> {
         self.own_words
     }
 
+    /// Whether even like lines have several words of their own.
+    pub(super) fn is_wordy(&self) -> bool {
+        self.own_words >= 2.0
+    }
+
     /// Whether `line` is one of many like it, in a text that is mostly such lines.
     pub(super) fn is_common(&self, line: Line<'_>) -> bool {
         self.is_repetitive

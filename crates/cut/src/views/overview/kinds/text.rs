@@ -23,7 +23,7 @@ impl ContentKind for PlainText {
         let repetition = Repetition::of(source);
         // Like lines that say things of their own are worth the room, the more so if most of them fit.
         let is_small = source.raw_body().len() <= 4 * page.room();
-        let folds = repetition.own_words() < if is_small { 0.3 } else { 2.0 };
+        let folds = if is_small { repetition.own_words() < 0.3 } else { !repetition.is_wordy() };
         let is_folded = |line| folds && repetition.is_common(line);
         let (first, last) = (source.lines().next(), source.last_line());
         let mut anchors = Vec::new();

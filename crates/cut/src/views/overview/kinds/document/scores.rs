@@ -127,7 +127,7 @@ impl<'a> Scorer<'_, 'a> {
         let substance = match self.reading {
             _ if is_copy => 0.2,
             Reading::AnyPart => 0.3 + 0.25 * (novelty + density + logic),
-            Reading::FromTheTop => 0.6 + 0.2 * novelty,
+            Reading::FromTheTop => 0.75,
         };
         substance + 1.2 * matches
     }

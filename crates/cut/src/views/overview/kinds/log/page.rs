@@ -69,7 +69,9 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         match kind {
             LineKind::Routine | LineKind::Progress => self.folds_routine,
             LineKind::Plain | LineKind::Warning => {
-                self.folds_runs && self.repetition.is_common(line) && self.repetition.is_in_run(line)
+                self.folds_runs
+                    && self.repetition.is_common(line)
+                    && self.repetition.is_in_run(line)
             }
             _ => false,
         }
