@@ -34,6 +34,10 @@ impl PageBuilder {
         self.room
     }
 
+    pub(crate) fn width(&self) -> Width {
+        self.width
+    }
+
     pub(crate) fn left(&self) -> usize {
         self.room.saturating_sub(self.used)
     }

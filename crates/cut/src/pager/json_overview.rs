@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use weir_json::escape::escaped_len;
 use weir_json::{Index, Node, Tree, ValueKind};
 use weir_policy::ViewName;
 
@@ -10,8 +11,12 @@ use crate::cursor::Cursor;
 use crate::layout::{Part, Shape};
 use crate::notice::located;
 use crate::page::{Draft, Frame, NoticeCounts};
+use crate::table::{ColumnStats, Table};
 use crate::text::Width;
 use crate::views::overview::json::{Sketch, SketchInput, sketch};
+
+/// The columns of a table whose least and greatest numbers bring their rows onto the page.
+const FEATURED_COLUMNS: usize = 8;
 
 impl Pager<'_> {
     /// `root` is at `path` and holds `main`, or is `main`. JSON Lines have no root.
@@ -31,15 +36,41 @@ impl Pager<'_> {
         let index = unindexed.map(|root| Index::of(self.source, root));
         let tree = Tree::new(self.source, index.as_ref().unwrap_or(&self.layout.index));
         let (keywords, width, has_notice) = (self.keywords, Width::Decoded, true);
-        let input =
-            SketchInput { tree, root, path, main, max_entries, keywords, room, width, has_notice };
+        let table = self
+            .layout
+            .root
+            .and_then(|root| Table::in_json(tree, root, main))
+            .filter(|_| main.has_items());
+        let (columns, featured) = table.map(|table| describe_columns(&table, room / 4)).unzip();
+        let room = room.saturating_sub(
+            columns.as_ref().map_or(0, |it| escaped_len(it) + r#","columns":"""#.len()),
+        );
+        let featured = featured.as_deref().unwrap_or_default();
+        let input = SketchInput {
+            tree,
+            root,
+            path,
+            main,
+            max_entries,
+            featured,
+            keywords,
+            room,
+            width,
+            has_notice,
+        };
         let shape = match root.map(|root| tree.kind(root)) {
             None => Shape::JsonLines,
             Some(ValueKind::Array) => Shape::Array,
             Some(_) => Shape::Object,
         };
         let sketch = sketch(input).filter(|it| it.shown > 0 || main.is_text() || main.total == 0);
-        sketch.map_or_else(exact_page, |sketch| self.sketch_draft(sketch, shape, main))
+        let Some(mut sketch) = sketch else { return exact_page() };
+        if let Some((cut, columns)) =
+            sketch.cuts.first_mut().filter(|cut| cut.path == main.path).zip(columns)
+        {
+            cut.details.insert("columns", columns);
+        }
+        self.sketch_draft(sketch, shape, main)
     }
 
     fn sketch_draft(self, sketch: Sketch, shape: Shape, main: &Part) -> Draft {
@@ -79,4 +110,24 @@ impl Pager<'_> {
         }
         sentence
     }
+}
+
+/// What the columns of `table` hold, in at most `room`, and the rows with their extremes.
+fn describe_columns(table: &Table<'_>, room: usize) -> (String, Vec<usize>) {
+    let mut stats = vec![ColumnStats::default(); table.columns().len()];
+    let (mut rows, mut index) = (table.rows(), 0);
+    while let Some(row) = rows.next_row() {
+        stats.iter_mut().zip(row.cells()).for_each(|(stats, cell)| stats.add(cell, index));
+        index += 1;
+    }
+    let mut left = room;
+    let summaries = table.columns().iter().zip(&stats).map_while(|(name, stats)| {
+        let summary = format!("{name}: {stats}");
+        left = left.checked_sub(escaped_len(&summary) + 2)?;
+        Some(summary)
+    });
+    let mut extremes: Vec<_> =
+        stats.iter().take(FEATURED_COLUMNS).flat_map(ColumnStats::extreme_rows).collect();
+    extremes.sort_unstable();
+    (summaries.collect::<Vec<_>>().join("; "), extremes)
 }

@@ -32,6 +32,8 @@ pub(super) struct Record<'a> {
     pub(super) profile: &'a Profile,
     pub(super) path: FieldPath,
     pub(super) bytes: usize,
+    /// The length of the longest list that the record is in.
+    pub(super) peers: usize,
     pub(super) holds_main: bool,
     /// The record is the first item, which shows what fields the items have.
     pub(super) is_example: bool,
@@ -72,7 +74,10 @@ pub(super) fn factors(
             Role::Time if times > 0 => 0.45,
             Role::Time => 0.75,
             Role::Other | Role::Cursor | Role::Columns if is_small => ORDINARY,
-            Role::Other | Role::Cursor | Role::Columns => 0.3,
+            // A body is detail in a long list, and the substance of a record that stands alone.
+            Role::Other | Role::Cursor | Role::Columns => {
+                float(record.peers.max(1)).sqrt().recip().max(0.3)
+            }
             _ => CORE,
         });
         times += usize::from(role == Role::Time && noise.is_none());
@@ -104,7 +109,9 @@ pub(super) fn factors(
                     ENVELOPE * (1.0 + factor) / (1.0 + float(member.at.index) / 64.0)
                 }
                 _ if is_small && !is_leaf => ENVELOPE,
-                _ => factor,
+                _ if noise.is_some() => factor,
+                _ if is_leaf || value.len() <= input.room / 2 => 2.0,
+                _ => 0.8,
             };
         }
         factors.push(factor);

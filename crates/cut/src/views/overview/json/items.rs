@@ -35,6 +35,8 @@ pub(super) struct List<'a> {
     pub(super) decay: f32,
     /// The most items to pick by their places alone.
     pub(super) quota: usize,
+    /// The indices of further items to pick, in order.
+    pub(super) featured: &'a [usize],
 }
 
 #[derive(Clone, Copy)]
@@ -146,17 +148,12 @@ impl<'a> List<'a> {
             }
         }
 
-        for (rank, (entry, score)) in ranker.finish().into_iter().take(self.quota).enumerate() {
-            let boost = 4.0 * score.min(1.0) / (1.0 + float(rank) / 2.0);
-            if score >= 0.1 {
-                picks.add(entry, self.boosted(boost), true);
-            }
-        }
+        self.pick_relevant(&mut picks, ranker.finish());
         self.pick_groups(&mut picks, groups.into_values().collect());
         picks
     }
 
-    /// Runs of items from the start and, in a short list, from all over it.
+    /// Items from all over a short list, or from the start of a long one.
     fn sample(&self) -> impl Iterator<Item = &'a [u8]> {
         // Going through a long list twice would cost more than a wider sample gains.
         let step = (self.len / SAMPLE_ITEMS).min(32) | 1;
@@ -168,8 +165,22 @@ impl<'a> List<'a> {
     fn pick_by_place(&self, picks: &mut Picks<'a>, entry: Entry<'a>, tail_cost: usize, decay: f32) {
         let index = entry.at.index;
         let distance = index.min(self.len.saturating_sub(index + 1) * tail_cost);
+        if self.featured.binary_search(&index).is_ok() {
+            picks.add(entry, 0.9, false);
+        }
         if distance < self.quota {
             picks.add(entry, (1.0 + float(distance)).powf(-decay), false);
+        }
+    }
+
+    /// The items that match the hints share one boost, so that many matches are many items.
+    fn pick_relevant(&self, picks: &mut Picks<'a>, mut ranked: Vec<(Entry<'a>, f32)>) {
+        ranked.truncate(self.quota);
+        ranked.retain(|&(_, score)| score >= 0.1);
+        let total: f32 = ranked.iter().map(|(_, score)| score * score).sum();
+        for (entry, score) in ranked {
+            let boost = 5.0 * score.min(1.0) * score * score / total;
+            picks.add(entry, self.boosted(boost), true);
         }
     }
 

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use weir_json::{Node, Tree};
 
-use self::value::Weigher;
+use self::value::{Value, Weigher};
 pub(crate) use self::writer::Sketch;
 use self::writer::Writer;
 use crate::hints::Keywords;
@@ -39,6 +39,8 @@ pub(crate) struct SketchInput<'a> {
     pub(crate) main: &'a Part,
     /// The most entries of `main` to show.
     pub(crate) max_entries: usize,
+    /// The indices of items of `main` that are worth showing wherever they are, in order.
+    pub(crate) featured: &'a [usize],
     pub(crate) keywords: &'a Keywords,
     /// The most bytes that the JSON and its cuts may take, counted in `width`.
     pub(crate) room: usize,
@@ -51,16 +53,22 @@ pub(crate) struct SketchInput<'a> {
 pub(crate) fn sketch(input: SketchInput<'_>) -> Option<Sketch> {
     let weigher = Weigher::new(input);
     let root = weigher.root();
+    let first = fullest(&weigher, &root)?;
+    // An overview of a string may end early, and the room that it leaves can go to the others.
+    if first.has_ended_early { fullest(&weigher, &root).or(Some(first)) } else { Some(first) }
+}
+
+fn fullest<'a>(weigher: &Weigher<'a>, root: &Value<'a>) -> Option<Sketch> {
     let Range { start: mut too_low, end: mut fitting } = THRESHOLDS;
     for _ in 0..SEARCH_STEPS {
         let middle = f32::midpoint(too_low, fitting);
-        if Writer::new(&weigher, middle.exp2()).fits(&root) {
+        if Writer::new(weigher, middle.exp2()).fits(root) {
             fitting = middle;
         } else {
             too_low = middle;
         }
     }
-    Writer::new(&weigher, fitting.exp2()).write(&root)
+    Writer::new(weigher, fitting.exp2()).write(root)
 }
 
 /// A sketch of `source` that needs no notice, if `source` is JSON or JSON Lines.
@@ -83,6 +91,7 @@ pub(super) fn standalone_sketch(
         path: "",
         main,
         max_entries,
+        featured: &[],
         keywords,
         room,
         width,

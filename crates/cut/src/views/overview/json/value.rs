@@ -19,12 +19,17 @@ const MAX_RECORD_MEMBERS: usize = 200;
 /// An array within an array is a row if it has at most this many cells. A row keeps them all.
 const MAX_ROW_CELLS: usize = 64;
 
+/// So is any array this short, in which a mark would save little.
+const SHORT_ARRAY_BYTES: usize = 120;
+
 /// The items that all lists together may pick by their places, which bounds the tree's memory.
 const TOTAL_QUOTA: usize = 1 << 16;
 
 pub(super) struct Value<'a> {
     pub(super) entry: Entry<'a>,
     pub(super) weight: f32,
+    /// The overview of a string that had no more to say.
+    pub(super) complete_overview: OnceCell<Box<[u8]>>,
     place: Place,
     children: OnceCell<Box<Children<'a>>>,
 }
@@ -34,6 +39,8 @@ struct Place {
     profile: Rc<Profile>,
     path: FieldPath,
     depth: u8,
+    /// The length of the longest list that the value is in.
+    peers: usize,
     is_element: bool,
     is_example: bool,
     is_relevant: bool,
@@ -52,7 +59,11 @@ pub(super) struct Weigher<'a> {
     quota_left: Cell<usize>,
 }
 
-impl Value<'_> {
+impl<'a> Value<'a> {
+    fn new(entry: Entry<'a>, weight: f32, place: Place) -> Self {
+        Self { entry, weight, complete_overview: OnceCell::new(), place, children: OnceCell::new() }
+    }
+
     pub(super) fn role(&self) -> Role {
         Role::of(unquoted(self.entry.key))
     }
@@ -68,7 +79,7 @@ impl<'a> Weigher<'a> {
         let SketchInput { root, main, .. } = self.input;
         let value = root.unwrap_or(Node { start: main.start, end: main.end, children: main.total });
         let entry = Entry { at: Position::default(), key: &[], value };
-        Value { entry, weight: 1.0, place: Place::default(), children: OnceCell::new() }
+        Value::new(entry, 1.0, Place::default())
     }
 
     pub(super) fn is_json_lines(&self, value: &Value<'_>) -> bool {
@@ -88,6 +99,11 @@ impl<'a> Weigher<'a> {
             let inside = node.start + 1..node.end - 1;
             let members = || tree.children(node);
             let is_object = |member: Entry<'_>| tree.kind(member.value) == ValueKind::Object;
+            let is_row = || {
+                let may_be = (parent.place.is_element && node.children <= MAX_ROW_CELLS)
+                    || node.len() <= SHORT_ARRAY_BYTES;
+                may_be && !self.is_main(parent) && !members().any(is_object)
+            };
             Box::new(match tree.kind(node) {
                 _ if self.is_json_lines(parent) => self.items(parent, node.start..node.end, false),
                 ValueKind::Object
@@ -97,11 +113,7 @@ impl<'a> Weigher<'a> {
                     self.items(parent, inside, true)
                 }
                 ValueKind::Object => self.members(parent),
-                _ if parent.place.is_element
-                    && node.children <= MAX_ROW_CELLS
-                    && !self.is_main(parent)
-                    && !members().any(is_object) =>
-                {
+                _ if is_row() => {
                     let cell = |entry| {
                         self.child(
                             parent,
@@ -125,6 +137,7 @@ impl<'a> Weigher<'a> {
             path: place.path,
             bytes: node.len(),
             holds_main: main.is_within(node) && !main.is(node),
+            peers: place.peers,
             is_example: place.is_example,
             is_relevant: place.is_relevant || place.depth == 0,
         };
@@ -142,13 +155,14 @@ impl<'a> Weigher<'a> {
         let is_main = self.is_main(parent);
         // The more of the result a list is, the more its breadth counts.
         let decay = match (main.end - main.start) / bounds.len().max(1) {
-            0..4 => 0.08,
-            4..16 => 0.25,
+            0..4 if (main.start..main.end).contains(&bounds.start) => 0.08,
+            0..16 => 0.25,
             _ => 0.5,
         };
         let quota = (room / 4).min(self.quota_left.get() / 4).max(4);
         let (len, is_json_lines) = (parent.entry.value.children, self.is_json_lines(parent));
-        let list = List { tree, bounds, len, is_map, is_json_lines, decay, quota };
+        let featured = if is_main { self.input.featured } else { &[] };
+        let list = List { tree, bounds, len, is_map, is_json_lines, decay, quota, featured };
         let Picks { by_index, profile, failures } = list.pick(keywords);
 
         let mut picks: Vec<_> = by_index.into_values().collect();
@@ -162,6 +176,7 @@ impl<'a> Weigher<'a> {
         let values = picks.into_iter().map(|pick| {
             let place = Place {
                 profile: Rc::clone(&profile),
+                peers: len.max(parent.place.peers),
                 is_element: !is_map,
                 is_example: pick.entry.at.index == 0 && decay < 0.1,
                 is_relevant: pick.is_relevant,
@@ -182,6 +197,6 @@ impl<'a> Weigher<'a> {
             12.. => parent.weight * factor * 0.9,
             _ => parent.weight * factor,
         };
-        Value { entry, weight, place: Place { depth, ..place }, children: OnceCell::new() }
+        Value::new(entry, weight, Place { depth, ..place })
     }
 }

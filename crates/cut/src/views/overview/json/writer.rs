@@ -19,6 +19,9 @@ const NAME_BYTES: f32 = 130.0;
 /// A string is not clipped to save fewer bytes than this.
 const MIN_SAVING: usize = 16;
 
+/// An overview of a string that leaves this many bytes of its room has ended early.
+const MIN_SPARED_BYTES: usize = 400;
+
 /// The cuts may take this fraction of the room, apart from the main part's.
 const CUTS_SHARE: usize = 10;
 
@@ -34,6 +37,8 @@ pub(crate) struct Sketch {
     pub(crate) failures: usize,
     /// Something in the main part is left out.
     pub(crate) is_main_cut: bool,
+    /// The overview of some string took much less than its room.
+    pub(super) has_ended_early: bool,
     /// The bounds in the source of each value that is shown, with the threshold that hides it.
     pub(crate) values: Vec<(Range<usize>, f32)>,
 }
@@ -83,9 +88,10 @@ impl<'w, 'a> Writer<'w, 'a> {
         let input = &self.weigher.input;
         self.value(root)?;
         let left = input.room.checked_sub(self.used)?;
-        // Shortened strings may take less than their room, and their cuts must not take more.
+
         self.sketch.cuts =
             self.cuts.finish(if input.has_notice { (input.room / CUTS_SHARE).max(120) } else { 0 });
+        // A trial only estimates the counts of a string, so the last cuts may have to go after all.
         while self.sketch.cuts.iter().map(Cut::len).sum::<usize>() > left {
             self.sketch.cuts.pop().filter(|_| !self.is_trial && !self.sketch.cuts.is_empty())?;
         }
@@ -234,15 +240,22 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
 
         self.gaps += 1;
-        let (shown, json) = match mark {
-            Some(mark) => (0, mark.into_bytes()),
-            None if self.is_trial => {
+        let complete = value.complete_overview.get().filter(|json| room >= json.len());
+        let measured = |json: Vec<u8>| (Text::Escaped(&json[1..json.len() - 1]).measure().0, json);
+        let (shown, json) = match (mark, complete) {
+            (Some(mark), _) => (0, mark.into_bytes()),
+            (None, Some(complete)) => measured(complete.to_vec()),
+            (None, None) if self.is_trial => {
                 self.charge(room)?;
                 (room, Vec::new())
             }
-            None => {
+            (None, None) => {
                 let json = self.shortened(escaped, room);
-                (Text::Escaped(&json[1..json.len() - 1]).measure().0, json)
+                if room >= MIN_SPARED_BYTES + json.len() && json.len() * 4 <= room * 3 {
+                    self.sketch.has_ended_early |=
+                        value.complete_overview.set(json.as_slice().into()).is_ok();
+                }
+                measured(json)
             }
         };
         if is_main {

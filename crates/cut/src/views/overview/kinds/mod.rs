@@ -2,6 +2,7 @@
 //! module and list it in [`KINDS`].
 
 mod document;
+mod json;
 mod junit;
 mod log;
 mod names;
@@ -15,6 +16,8 @@ use super::source::Source;
 /// The first kind that detects a text gets it, so the stricter formats come first.
 const KINDS: &[&dyn ContentKind] = &[
     // Formats with a syntax of their own.
+    &json::JsonLines,
+    &json::Json,
     &web::Snapshot,
     &web::Html,
     &junit::Junit,
