@@ -6,6 +6,7 @@ mod corpus;
 mod document;
 mod junit;
 mod log;
+mod json;
 mod page;
 mod table;
 mod text;

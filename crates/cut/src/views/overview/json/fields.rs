@@ -4,7 +4,7 @@ use weir_json::{Entry, ValueKind};
 
 use super::SketchInput;
 use super::leaves::{FieldPath, Leaves, unquoted};
-use super::profile::Profile;
+use super::profile::{Profile, Salience};
 use super::role::Role;
 use crate::views::overview::relevance::float;
 
@@ -71,6 +71,7 @@ pub(super) fn factors(
                     0.45
                 }
             }
+            Role::Details if is_named => ORDINARY,
             Role::Time if times > 0 => 0.45,
             Role::Time => 0.75,
             Role::Other | Role::Cursor | Role::Columns if is_small => ORDINARY,
@@ -84,7 +85,9 @@ pub(super) fn factors(
         if noise.is_none() {
             if matches_hints(key) {
                 factor = factor.max(if is_leaf { CORE } else { 0.7 });
-            } else if traits.is_unusual || (record.is_relevant && matches_hints(raw)) {
+            } else if traits.salience == Salience::Unusual
+                || (record.is_relevant && matches_hints(raw))
+            {
                 factor = factor.max(0.6);
             }
             if record.is_example && is_leaf && is_small {
@@ -97,7 +100,8 @@ pub(super) fn factors(
         }
         let is_short_record = record.profile.is_log && record.bytes <= SMALL_BYTES;
         let is_bulk = value.len() * 4 >= input.main.end - input.main.start;
-        if traits.is_failure || traits.is_complaint || is_short_record || is_bulk {
+        let least = if noise.is_some() { Salience::Failure } else { Salience::Exceptional };
+        if traits.salience >= least || is_short_record || is_bulk {
             factor = CORE;
         }
         if record.holds_main {
@@ -110,7 +114,7 @@ pub(super) fn factors(
                 }
                 _ if is_small && !is_leaf => ENVELOPE,
                 _ if noise.is_some() => factor,
-                _ if is_leaf || value.len() <= input.room / 2 => 2.0,
+                _ if is_leaf || (value.len() <= input.room && value.children <= 5) => 2.0,
                 _ => 0.8,
             };
         }

@@ -7,9 +7,17 @@ use rustc_hash::FxHashMap;
 use weir_json::{Entries, Entry, Position, Tree};
 
 use super::leaves::Leaves;
-use super::profile::{Profile, Traits};
+use super::profile::{Profile, Salience, Traits};
 use crate::hints::Keywords;
 use crate::views::overview::relevance::{Ranker, float};
+
+/// The decay of the list that the result is about, of a large one beside it, and of any other.
+pub(super) const MAIN_DECAY: f32 = 0.08;
+pub(super) const LARGE_DECAY: f32 = 0.25;
+pub(super) const MINOR_DECAY: f32 = 0.7;
+
+/// The records of a log matter for what goes wrong, and little otherwise.
+const LOG_DECAY: f32 = 0.5;
 
 const SAMPLE_ITEMS: usize = 128;
 
@@ -18,7 +26,7 @@ const READ_LEAVES: (usize, usize) = (1 << 18, 256);
 const READ_BYTES: (usize, usize) = (4 << 20, 8 << 10);
 
 /// The ways of standing out that are kept, and the items for each.
-const MAX_GROUPS: usize = 512;
+const GROUPS_PER_SALIENCE: usize = 128;
 const MAX_ALIKE: usize = 48;
 
 /// The records of a log that are shown before and after one that fails.
@@ -56,7 +64,7 @@ pub(super) struct Picks<'a> {
 
 /// Items that stand out in the same way, each with the place where its neighbours start.
 struct Group<'a> {
-    traits: Traits,
+    salience: Salience,
     count: usize,
     first: Vec<(Entry<'a>, Position)>,
     last: (Entry<'a>, Position),
@@ -93,7 +101,7 @@ impl<'a> List<'a> {
         let mut picks = Picks::default();
         let mut extremes: [Option<(f64, Entry<'a>)>; 2] = [None; 2];
         for entry in self.all() {
-            self.pick_by_place(&mut picks, entry, 1, self.decay.max(0.25));
+            self.pick_by_place(&mut picks, entry, (0, 1), 1.5 * self.decay);
             let Some(value) = self.measure(entry).filter(|it| !it.is_nan()) else { continue };
             for (extreme, value) in extremes.iter_mut().zip([value, -value]) {
                 if extreme.is_none_or(|(greatest, _)| value > greatest) {
@@ -110,14 +118,13 @@ impl<'a> List<'a> {
             Picks { profile: Profile::of(self.sample(), self.is_json_lines), ..Picks::default() };
         let is_table =
             self.all().next().is_some_and(|it| self.tree.raw(it.value).starts_with(b"["));
-        let tail_cost = if picks.profile.is_log {
-            1
-        } else if is_table {
-            2
-        } else {
-            16
+        let tail = match self.decay {
+            _ if picks.profile.is_log => (0, 1),
+            MINOR_DECAY.. => (2, 4),
+            _ if is_table => (0, 2),
+            _ => (0, 16),
         };
-        let decay = if picks.profile.is_log { 0.5 } else { self.decay };
+        let decay = if picks.profile.is_log { LOG_DECAY } else { self.decay };
         let share = |(all, each): (usize, usize)| (all / self.len.max(1)).max(each);
         let (leaves, bytes) = (share(READ_LEAVES), share(READ_BYTES));
 
@@ -125,7 +132,7 @@ impl<'a> List<'a> {
         let mut groups = FxHashMap::<u64, Group<'a>>::default();
         let mut recent = VecDeque::from([Position::default(); NEIGHBOURS.0]);
         for entry in self.all() {
-            self.pick_by_place(&mut picks, entry, tail_cost, decay);
+            self.pick_by_place(&mut picks, entry, tail, decay);
             if !keywords.is_empty() {
                 let text =
                     &self.tree.source()[self.bounds.start + entry.at.offset..entry.value.end];
@@ -133,16 +140,14 @@ impl<'a> List<'a> {
             }
             let found = (entry, recent.pop_front().unwrap_or_default());
             recent.push_back(entry.at);
-            let traits =
+            let Traits { salience, signature, .. } =
                 picks.profile.traits(Leaves::of_item(self.tree.raw(entry.value)).take(leaves));
-            picks.failures += usize::from(traits.is_failure);
-            let fails = traits.is_failure || traits.is_complaint;
-            // Half of the groups are kept for failures.
-            let has_room = groups.len() < if fails { MAX_GROUPS } else { MAX_GROUPS / 2 };
-            if (fails || traits.is_unusual) && (has_room || groups.contains_key(&traits.signature))
-            {
-                let new = || Group { traits, count: 0, first: Vec::new(), last: found };
-                let group = groups.entry(traits.signature).or_insert_with(new);
+            picks.failures += usize::from(salience == Salience::Failure);
+            // Lesser oddities leave room for greater ones.
+            let has_room = groups.len() < GROUPS_PER_SALIENCE * salience as usize;
+            if salience > Salience::Usual && (has_room || groups.contains_key(&signature)) {
+                let new = || Group { salience, count: 0, first: Vec::new(), last: found };
+                let group = groups.entry(signature).or_insert_with(new);
                 (group.count, group.last) = (group.count + 1, found);
                 group.first.extend((group.count <= MAX_ALIKE).then_some(found));
             }
@@ -156,15 +161,25 @@ impl<'a> List<'a> {
     /// Items from all over a short list, or from the start of a long one.
     fn sample(&self) -> impl Iterator<Item = &'a [u8]> {
         // Going through a long list twice would cost more than a wider sample gains.
-        let step = (self.len / SAMPLE_ITEMS).min(32) | 1;
-        let tree = self.tree;
-        self.all().step_by(step).take(2 * SAMPLE_ITEMS).map(move |entry| tree.raw(entry.value))
+        let (step, tree) = ((self.len / SAMPLE_ITEMS).clamp(1, 32), self.tree);
+        // A fixed step would fall in with values that repeat.
+        let is_sampled = move |index: usize| {
+            (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9) >> 12).is_multiple_of(step)
+        };
+        let sampled = self.all().filter(move |entry| is_sampled(entry.at.index));
+        sampled.take(2 * SAMPLE_ITEMS).map(move |entry| tree.raw(entry.value))
     }
 
-    /// An item near the end counts as `tail_cost` times as far from it as one near the start.
-    fn pick_by_place(&self, picks: &mut Picks<'a>, entry: Entry<'a>, tail_cost: usize, decay: f32) {
+    /// `tail` is the distance from the start that the last item counts as, and the step from there.
+    fn pick_by_place(
+        &self,
+        picks: &mut Picks<'a>,
+        entry: Entry<'a>,
+        tail: (usize, usize),
+        decay: f32,
+    ) {
         let index = entry.at.index;
-        let distance = index.min(self.len.saturating_sub(index + 1) * tail_cost);
+        let distance = index.min(tail.0 + self.len.saturating_sub(index + 1) * tail.1);
         if self.featured.binary_search(&index).is_ok() {
             picks.add(entry, 0.9, false);
         }
@@ -186,17 +201,18 @@ impl<'a> List<'a> {
 
     fn pick_groups(&self, picks: &mut Picks<'a>, mut groups: Vec<Group<'a>>) {
         groups.sort_by_key(|group| group.first[0].0.at.index);
-        let crowd = float(groups.len());
+        let crowd = |salience| float(groups.iter().filter(|it| it.salience == salience).count());
+        let (unusual, exceptional) = (crowd(Salience::Unusual), crowd(Salience::Exceptional));
         let mut failing_groups = 0;
-        for Group { traits, count, mut first, last } in groups {
-            let fails = traits.is_failure || traits.is_complaint;
-            let boost = if fails {
-                failing_groups += 1;
-                (if traits.is_failure { 8.0 } else { 4.0 }) / float(failing_groups).sqrt()
-            } else if count * 8 <= self.len {
-                3.0 / (crowd * float(count).sqrt())
-            } else {
-                continue;
+        for Group { salience, count, mut first, last } in groups {
+            let fails = salience >= Salience::Complaint;
+            failing_groups += usize::from(fails);
+            let boost = match salience {
+                Salience::Failure => 8.0 / float(failing_groups).sqrt(),
+                Salience::Complaint => 4.0 / float(failing_groups).sqrt(),
+                _ if count * 8 > self.len => continue,
+                Salience::Exceptional => 3.0 / (exceptional * float(count).sqrt()).sqrt(),
+                _ => 2.0 / (unusual * float(count).sqrt()),
             };
             // The last of its kind says how long the trouble went on.
             first.retain(|(entry, _)| entry.at != last.0.at);
@@ -226,7 +242,7 @@ impl<'a> List<'a> {
     /// The factor of an item that stands out. A few items share the room almost evenly, and the
     /// items of a minor list must not outweigh those of the list around it.
     fn boosted(&self, boost: f32) -> f32 {
-        let is_damped = self.len <= 5 || self.decay > 0.3;
+        let is_damped = self.len <= 5 || self.decay >= MINOR_DECAY;
         (1.0 + boost).powf(if is_damped { 0.1 } else { 1.0 })
     }
 }

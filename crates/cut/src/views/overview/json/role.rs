@@ -21,6 +21,8 @@ pub(super) enum Role {
     Time,
     /// An object or a list that holds the item's name, author or substance.
     Core,
+    /// The same, unless the item has a name of its own.
+    Details,
     /// The header of a table.
     Columns,
     /// Leads to the tool's own next page.
@@ -52,10 +54,8 @@ const KEYS: &[(Role, &str)] = &[
         failuremessages lasterror",
     ),
     (Role::Time, "time timestamp ts date datetime created updated"),
-    (
-        Role::Core,
-        "user author metadata metric commit fields properties attributes node source value values",
-    ),
+    (Role::Core, "user author metric commit node source value values"),
+    (Role::Details, "metadata fields properties attributes labels"),
     (Role::Columns, "columns cols header headers"),
     (
         Role::Cursor,
@@ -81,7 +81,6 @@ const FAILED: &[&str] = &[
     "timeout",
     "crash",
     "unhealthy",
-    "down",
     "broken",
     "firing",
     "build-fail",
@@ -116,8 +115,11 @@ impl Role {
         };
         match self {
             Self::State => {
-                matches!(text, [b'5', b'0'..=b'9', b'0'..=b'9']) || FAILED.iter().any(starts)
+                matches!(text, [b'5', b'0'..=b'9', b'0'..=b'9'])
+                    || text == b"down"
+                    || FAILED.iter().any(starts)
             }
+            Self::Id => text == b"error",
             Self::Success => text == b"false",
             Self::Error => !matches!(text, b"" | b"null" | b"false" | b"0"),
             _ => false,

@@ -8,7 +8,7 @@ use weir_json::{Entry, Node, Position, ValueKind};
 
 use super::SketchInput;
 use super::fields::{self, Record};
-use super::items::{List, Picks};
+use super::items::{LARGE_DECAY, List, MAIN_DECAY, MINOR_DECAY, Picks};
 use super::leaves::{FieldPath, unquoted};
 use super::profile::Profile;
 use super::role::Role;
@@ -144,7 +144,7 @@ impl<'a> Weigher<'a> {
         let factors = fields::factors(&self.input, record, &members);
         let values = members.into_iter().zip(factors).map(|(entry, factor)| {
             let path = place.path.member(unquoted(entry.key));
-            let place = Place { path, is_element: false, is_example: false, ..place.clone() };
+            let place = Place { path, is_element: false, ..place.clone() };
             self.child(parent, entry, factor, place)
         });
         Children { values: values.collect(), is_record: true, failures: 0 }
@@ -155,9 +155,10 @@ impl<'a> Weigher<'a> {
         let is_main = self.is_main(parent);
         // The more of the result a list is, the more its breadth counts.
         let decay = match (main.end - main.start) / bounds.len().max(1) {
-            0..4 if (main.start..main.end).contains(&bounds.start) => 0.08,
-            0..16 => 0.25,
-            _ => 0.5,
+            _ if parent.place.peers > 5 => MINOR_DECAY,
+            0..4 if (main.start..main.end).contains(&bounds.start) => MAIN_DECAY,
+            0..16 => LARGE_DECAY,
+            _ => MINOR_DECAY,
         };
         let quota = (room / 4).min(self.quota_left.get() / 4).max(4);
         let (len, is_json_lines) = (parent.entry.value.children, self.is_json_lines(parent));
@@ -178,7 +179,7 @@ impl<'a> Weigher<'a> {
                 profile: Rc::clone(&profile),
                 peers: len.max(parent.place.peers),
                 is_element: !is_map,
-                is_example: pick.entry.at.index == 0 && decay < 0.1,
+                is_example: pick.entry.at.index == 0 && decay < LARGE_DECAY,
                 is_relevant: pick.is_relevant,
                 ..Place::default()
             };
