@@ -10,8 +10,10 @@ pub(crate) mod json;
 mod kinds;
 mod page;
 mod passages;
+mod paths;
 mod relevance;
 mod repetition;
+mod shares;
 mod source;
 
 pub(crate) use self::kinds::{ContentKind, detect};

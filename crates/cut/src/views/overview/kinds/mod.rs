@@ -1,6 +1,9 @@
 //! The kinds of content that the overview knows. To add one, implement [`ContentKind`] in a new
 //! module and list it in [`KINDS`].
 
+mod diff;
+mod listing;
+mod matches;
 mod document;
 mod json;
 mod junit;
@@ -23,6 +26,9 @@ const KINDS: &[&dyn ContentKind] = &[
     &junit::Junit,
     &table::Tabular,
     // The output of tools.
+    &diff::Diff,
+    &matches::SearchMatches,
+    &listing::FileListing,
     &log::TextLog,
     // Documents.
     &document::Yaml,

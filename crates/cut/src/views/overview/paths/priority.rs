@@ -1,0 +1,98 @@
+//! Orders a tree's names by how likely a reader is to want them: those that match the hints, then
+//! breadth before depth, and a project's own source before its tests, documents and builds.
+
+use super::names::{file_interest, folder_interest, is_cache};
+use super::tree::Node;
+use crate::hints::Keywords;
+use crate::views::overview::relevance::{Ranker, float};
+
+/// This many names of a large folder stand as examples of the rest.
+const EXAMPLES: usize = 3;
+
+pub(super) struct Priorities {
+    /// The nodes below the root, the best first, each after its parent.
+    pub(super) order: Vec<usize>,
+    /// How many at the start of `order` are outside the caches, which stay closed.
+    pub(super) open: usize,
+    /// The open nodes whose names match the hints, the best first.
+    pub(super) hinted: Vec<usize>,
+}
+
+impl Priorities {
+    pub(super) fn new(nodes: &[Node<'_>], root: usize, keywords: &Keywords) -> Self {
+        let scores = scores(nodes, root, keywords);
+        let mut found = Self::closing(nodes, root, &scores, |id| {
+            is_cache(&nodes[id].name) && keywords.set_in(nodes[id].name.as_bytes()).is_empty()
+        });
+        // With no file outside them, the caches are what the reader asked for.
+        if found.order[..found.open].iter().all(|&id| nodes[id].is_folder) {
+            found = Self::closing(nodes, root, &scores, |_| false);
+        }
+        found
+    }
+
+    fn closing(
+        nodes: &[Node<'_>],
+        root: usize,
+        scores: &[f32],
+        is_closed: impl Fn(usize) -> bool,
+    ) -> Self {
+        // The worth of a name, and of the names in a folder. Within a closed folder both are 0.
+        let (mut worth, mut contents) = (vec![0.0_f32; nodes.len()], vec![0.0_f32; nodes.len()]);
+        let mut hinted = Vec::new();
+        contents[root] = 1.0;
+        for (id, Node { children, .. }) in nodes.iter().enumerate().skip(root) {
+            if contents[id] == 0.0 {
+                continue;
+            }
+            let folders = children.iter().filter(|&&child| nodes[child].is_folder).count();
+            let best = children.iter().map(|&child| scores[child]).fold(0.0, f32::max);
+            let base = contents[id] + 0.1 * best;
+            let crowding = 1.0 + float(children.len()) / 60.0;
+            let descent = if children.len() == 1 { 0.9 } else { 0.5 / float(folders).powf(0.25) };
+            for (nth, &child) in children.iter().enumerate() {
+                let Node { name, is_folder, .. } = &nodes[child];
+                let interest = if *is_folder { 3.0 } else { file_interest(name) };
+                let share = if nth < EXAMPLES { crowding.sqrt() } else { crowding };
+                let hint = scores[child] * contents[id].powf(0.25).min(1.0);
+                worth[child] = interest * (base / share + 2.0 * hint);
+                hinted.extend((hint > 0.0).then_some((child, hint * interest.min(1.0))));
+                if *is_folder && !is_closed(child) {
+                    let inherited = contents[id] * descent * folder_interest(name);
+                    contents[child] = (inherited + 0.6 * hint).max(1e-20);
+                }
+            }
+        }
+        for id in (root + 1..nodes.len()).rev() {
+            worth[nodes[id].parent] = worth[nodes[id].parent].max(worth[id]);
+        }
+        let mut order: Vec<_> = (root + 1..nodes.len()).collect();
+        order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+        hinted.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let open = order.partition_point(|&id| worth[id] > 0.0);
+        Self { order, open, hinted: hinted.into_iter().map(|(id, _)| id).collect() }
+    }
+}
+
+/// How well each node's name matches the hints. A name that is all keyword counts for most.
+fn scores(nodes: &[Node<'_>], root: usize, keywords: &Keywords) -> Vec<f32> {
+    let mut ranker = Ranker::new(keywords);
+    // The ranker keeps the first of many alike, and those should be the nearest to the root.
+    let mut queue = vec![root];
+    let mut next = 0;
+    while let Some(&folder) = queue.get(next) {
+        for &id in &nodes[folder].children {
+            ranker.add(nodes[id].name.as_bytes(), || id);
+            queue.push(id);
+        }
+        next += 1;
+    }
+    let mut scores = vec![0.0; nodes.len()];
+    for (id, score) in ranker.finish() {
+        let name = &nodes[id].name;
+        let stem = name.rfind('.').filter(|&at| at > 0).unwrap_or(name.len());
+        let matched = keywords.find(name.as_bytes()).map(|(_, found)| found.len()).max();
+        scores[id] = score * (0.3 + (float(matched.unwrap_or(0)) / float(stem)).min(1.0));
+    }
+    scores
+}

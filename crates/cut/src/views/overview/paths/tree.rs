@@ -1,0 +1,218 @@
+//! Collects paths into a tree of bounded size. A path that gets no node still counts in its folder.
+
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::names::is_cache;
+use crate::hints::Keywords;
+use crate::views::overview::source::Line;
+
+/// Every path gets a node until there are this many.
+const FREE_NODES: usize = 24_000;
+const MAX_NODES: usize = 1 << 16;
+
+/// After that, each depth gets this many more folders and as many files, so that one huge folder
+/// cannot crowd out those that follow it.
+const NODES_PER_DEPTH: usize = 1500;
+const DEPTHS: usize = 12;
+
+/// And each keyword gets this many more files.
+const FILES_PER_KEYWORD: usize = 32;
+
+const MAX_DEPTH: usize = 48;
+const MAX_NAME_BYTES: usize = 255;
+const MAX_REPEATS: usize = 7;
+
+/// The node above the first name of every path.
+pub(super) const TOP: usize = 0;
+
+pub(crate) struct PathTree<'a> {
+    /// Each node comes after its parent.
+    nodes: Vec<Node<'a>>,
+    /// By a hash of the parent and the name.
+    ids: FxHashMap<u64, usize>,
+    separator: char,
+    keywords: &'a Keywords,
+    kept_by_depth: [[usize; 2]; DEPTHS],
+    kept_by_keyword: [usize; Keywords::MAX],
+    /// The latest folder and its place, since the next path is mostly in it too.
+    latest: (String, Place),
+}
+
+/// The node of a folder, or else that of its nearest ancestor that has one.
+#[derive(Clone, Copy)]
+struct Place {
+    id: usize,
+    is_exact: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Node<'a> {
+    pub(super) name: Box<str>,
+    pub(super) parent: usize,
+    pub(super) children: Vec<usize>,
+    depth: usize,
+    is_in_cache: bool,
+    pub(crate) is_folder: bool,
+    /// The first line that lists this path. A folder may only be implied by the paths in it.
+    pub(crate) line: Option<Line<'a>>,
+    /// The numbers of the next few lines that list it again.
+    pub(crate) repeats: Vec<usize>,
+    pub(crate) remark: Option<&'static str>,
+    /// How many paths are listed below this one, at any depth.
+    pub(crate) entries: usize,
+    /// The sums of the amounts of this path and those below it.
+    pub(crate) amounts: [usize; 2],
+    /// The lines about the paths below this one.
+    pub(crate) span: Option<RangeInclusive<usize>>,
+}
+
+/// What the source says about one path.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub(crate) line: Line<'a>,
+    pub(crate) last_line: usize,
+    /// Numbers to add up by folder, such as the lines added and removed.
+    pub(crate) amounts: [usize; 2],
+    pub(crate) remark: Option<&'static str>,
+    pub(crate) is_folder: bool,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn at(line: Line<'a>) -> Self {
+        Self { line, last_line: line.number, amounts: [0; 2], remark: None, is_folder: false }
+    }
+}
+
+impl Node<'_> {
+    /// The span as the `lines` query takes it.
+    pub(crate) fn lines(&self) -> String {
+        self.span.as_ref().map_or_else(String::new, |it| format!("{}-{}", it.start(), it.end()))
+    }
+
+    fn count(&mut self, entries: usize, amounts: [usize; 2], lines: RangeInclusive<usize>) {
+        self.entries += entries;
+        self.amounts = [self.amounts[0] + amounts[0], self.amounts[1] + amounts[1]];
+        let (first, last) = self.span.take().unwrap_or(lines.clone()).into_inner();
+        self.span = Some(first.min(*lines.start())..=last.max(*lines.end()));
+    }
+}
+
+impl<'a> PathTree<'a> {
+    pub(crate) fn new(keywords: &'a Keywords) -> Self {
+        Self {
+            nodes: vec![Node { is_folder: true, ..Node::default() }],
+            ids: FxHashMap::default(),
+            separator: '/',
+            keywords,
+            kept_by_depth: [[0; 2]; DEPTHS],
+            kept_by_keyword: [0; Keywords::MAX],
+            latest: (String::new(), Place { id: TOP, is_exact: true }),
+        }
+    }
+
+    pub(crate) fn add(&mut self, path: &str, entry: Entry<'a>) {
+        if self.nodes.len() < FREE_NODES && path.contains('\\') && !path.contains('/') {
+            self.separator = '\\';
+        }
+        let trimmed = path.trim_end_matches(self.separator);
+        let (folder, name) = trimmed.split_at(trimmed.rfind(self.separator).map_or(0, |at| at + 1));
+        let is_folder = entry.is_folder || trimmed.len() < path.len();
+        self.add_in(folder, name, Entry { is_folder, ..entry });
+    }
+
+    /// Adds `name` to `folder`, which is empty or ends with a separator.
+    pub(crate) fn add_in(&mut self, folder: &str, name: &str, entry: Entry<'a>) {
+        let is_wanted = self.nodes.len() >= FREE_NODES && self.has_rare_keyword(name);
+        let Place { id: parent, is_exact } = self.place(folder, is_wanted);
+        let id = is_exact.then(|| self.child(parent, name, entry.is_folder, is_wanted)).flatten();
+        let lines = entry.line.number..=entry.last_line;
+        let Some(node) = id.map(|id| &mut self.nodes[id]) else {
+            return self.nodes[parent].count(1, entry.amounts, lines);
+        };
+        node.amounts = [node.amounts[0] + entry.amounts[0], node.amounts[1] + entry.amounts[1]];
+        let is_new = node.line.is_none();
+        if is_new {
+            (node.line, node.remark) = (Some(entry.line), entry.remark);
+        } else if node.repeats.len() < MAX_REPEATS {
+            node.repeats.push(entry.line.number);
+        }
+        self.nodes[parent].count(is_new.into(), [0; 2], lines);
+    }
+
+    /// Notes that the list of what is in `folder` starts at the line `number`.
+    pub(crate) fn start_folder(&mut self, folder: &str, number: usize) {
+        let Place { id, .. } = self.place(folder, false);
+        self.nodes[id].count(0, [0; 2], number..=number);
+    }
+
+    /// The nodes, with each folder's counts added up, and the separator of their paths.
+    pub(super) fn finish(mut self) -> (Vec<Node<'a>>, char) {
+        for id in (1..self.nodes.len()).rev() {
+            let Node { parent, entries, amounts, line, ref span, .. } = self.nodes[id];
+            if let Some(lines) = span.clone().or(line.map(|line| line.number..=line.number)) {
+                self.nodes[parent].count(entries, amounts, lines);
+            }
+        }
+        (self.nodes, self.separator)
+    }
+
+    fn has_rare_keyword(&mut self, name: &str) -> bool {
+        self.keywords.set_in(name.as_bytes()).iter().fold(false, |is_rare, keyword| {
+            self.kept_by_keyword[keyword] += 1;
+            is_rare || self.kept_by_keyword[keyword] <= FILES_PER_KEYWORD
+        })
+    }
+
+    fn place(&mut self, folder: &str, is_wanted: bool) -> Place {
+        if self.latest.0 != folder || is_wanted {
+            let mut place = Place { id: TOP, is_exact: true };
+            let path = folder.strip_suffix(self.separator);
+            let separator = self.separator;
+            for name in path.into_iter().flat_map(|path| path.splitn(MAX_DEPTH, separator)) {
+                let Some(id) = self.child(place.id, name, true, is_wanted) else {
+                    place.is_exact = false;
+                    break;
+                };
+                place.id = id;
+            }
+            folder.clone_into(&mut self.latest.0);
+            self.latest.1 = place;
+        }
+        self.latest.1
+    }
+
+    /// Finds the node `name` in `parent`, or makes it if there is room.
+    fn child(
+        &mut self,
+        parent: usize,
+        name: &str,
+        is_folder: bool,
+        is_wanted: bool,
+    ) -> Option<usize> {
+        let key = FxBuildHasher.hash_one((parent, name));
+        if let Some(&id) = self.ids.get(&key) {
+            self.nodes[id].is_folder |= is_folder;
+            return Some(id);
+        }
+        let (id, above) = (self.nodes.len(), &self.nodes[parent]);
+        let (depth, is_in_cache) = (above.depth + 1, above.is_in_cache || is_cache(&above.name));
+        if id >= FREE_NODES && !is_wanted {
+            let kept = &mut self.kept_by_depth[depth.min(DEPTHS) - 1][usize::from(is_folder)];
+            if is_in_cache || *kept >= NODES_PER_DEPTH {
+                return None;
+            }
+            *kept += 1;
+        }
+        if id >= MAX_NODES || name.len() > MAX_NAME_BYTES {
+            return None;
+        }
+        let name = name.into();
+        self.nodes.push(Node { name, parent, depth, is_in_cache, is_folder, ..Node::default() });
+        self.nodes[parent].children.push(id);
+        self.ids.insert(key, id);
+        Some(id)
+    }
+}
