@@ -4,9 +4,9 @@
 
 mod corpus;
 mod document;
+mod json;
 mod junit;
 mod log;
-mod json;
 mod page;
 mod table;
 mod text;

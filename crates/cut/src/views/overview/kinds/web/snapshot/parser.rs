@@ -24,6 +24,9 @@ const REPORT_LINES: usize = 4;
 
 const MAX_DEPTH: usize = 256;
 
+/// Taking the colours out of a line copies it, so a longer line keeps them.
+const MAX_COLOURED_LINE: usize = 1 << 20;
+
 pub(super) fn parse(source: &Source<'_>, sink: &mut dyn FnMut(&Block)) {
     let (block, scopes, names) = Default::default();
     let mut parser = Parser { sink, block, scopes, names, line: 0..0, report_lines: 0, link: None };
@@ -46,6 +49,9 @@ pub(super) fn parse(source: &Source<'_>, sink: &mut dyn FnMut(&Block)) {
 
 /// `line` without the colours that `grep` may have added.
 pub(super) fn plain(line: &str) -> Cow<'_, str> {
+    if line.len() > MAX_COLOURED_LINE {
+        return line.into();
+    }
     match colourless(line.as_bytes()) {
         Cow::Borrowed(_) => line.into(),
         Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
