@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::{Home, Weir};
+use crate::support::{Home, Run, Weir};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -170,8 +170,7 @@ async fn the_readmes_before_and_after_is_what_weir_prints() {
     let (home, readme) = (Home::new(), Page::readme());
     let (command, shown) = readme.blocks("console")[0].split_once('\n').unwrap();
     let (arguments, path) = command.strip_prefix("$ weir ").unwrap().rsplit_once(' ').unwrap();
-    let log = fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
-    let page = home.pipe(&log, arguments).await.success();
+    let page = Run::of(home.command(arguments).arg(Path::new(ROOT).join(path)), "").await.success();
 
     let token = Regex::new(r"w1_[\w-]+").unwrap();
     assert_eq!(token.replace(&page, ""), token.replace(shown.trim_end(), ""));
