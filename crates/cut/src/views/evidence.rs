@@ -6,7 +6,7 @@ use super::findings::select::{self, LineInfo, LogPage};
 use super::overview::rare_lines;
 use super::{Excerpt, View, ViewInput};
 use crate::layout::Part;
-use crate::log::{LineReader, LineRef, Log};
+use crate::log::{LineKind, LineReader, LineRef, Log};
 use crate::page::PageBuilder;
 use crate::text::Text;
 
@@ -50,17 +50,18 @@ impl View for Evidence {
 
 /// The lines unlike the others, which may report a failure in words that Weir does not know.
 fn rare_anchors(text: Text<'_>) -> Vec<Anchor> {
-    let mut place = LineRef::FIRST;
+    let rare = text.to_str().map(|text| rare_lines(&text)).unwrap_or_default();
+    let (mut place, mut reader) = (LineRef::FIRST, LineReader::new(text));
     let anchor = |(number, score): (usize, f32)| {
         place = LineRef { number, start: text.skip_lines(place.start, number - place.number) };
-        Anchor::passage(place, score * 50.0)
+        let line = reader.read_start(Log::new(text).span(place));
+        // A plain line with one of these words has been judged already, and found to be no failure.
+        let words = String::from_utf8_lossy(line.text).to_ascii_lowercase();
+        let is_judged =
+            line.kind != LineKind::Plain || words.contains("error") || words.contains("fail");
+        (!is_judged).then(|| Anchor::passage(place, score * 50.0))
     };
-    text.to_str()
-        .map(|text| rare_lines(&text))
-        .unwrap_or_default()
-        .into_iter()
-        .map(anchor)
-        .collect()
+    rare.into_iter().filter_map(anchor).collect()
 }
 
 /// Shows lines as a terminal would, without their timestamps.
