@@ -25,8 +25,8 @@ impl Pager<'_> {
             Some(root) if !main.is(root) => self.document_page(root, path, main, ViewName::Head),
             _ => self.entries_page(&Cursor::at_start(main), ViewName::Head),
         };
-        let (room, max_entries) = (self.json_room(main), self.max_entries(main));
-        let may_fit = root.is_none_or(|root| self.tree().size(root, room).is_some());
+        let (space, max_entries) = (self.json_room(main), self.max_entries(main));
+        let may_fit = root.is_none_or(|root| self.tree().size(root, space).is_some());
         if let Some(whole) = may_fit.then(exact_page).filter(Draft::is_whole) {
             return whole;
         }
@@ -41,8 +41,8 @@ impl Pager<'_> {
             .root
             .and_then(|root| Table::in_json(tree, root, main))
             .filter(|_| main.has_items());
-        let (columns, featured) = table.map(|table| describe_columns(&table, room / 4)).unzip();
-        let room = room.saturating_sub(
+        let (columns, featured) = table.map(|table| describe_columns(&table, space / 4)).unzip();
+        let space = space.saturating_sub(
             columns.as_ref().map_or(0, |it| escaped_len(it) + r#","columns":"""#.len()),
         );
         let featured = featured.as_deref().unwrap_or_default();
@@ -54,7 +54,7 @@ impl Pager<'_> {
             max_entries,
             featured,
             keywords,
-            room,
+            room: space,
             width,
             has_notice,
         };

@@ -91,7 +91,7 @@ impl<'a> Iterator for Leaves<'a> {
                     self.depth = self.depth.saturating_sub(1);
                 }
                 b',' if self.is_row && self.depth == 1 => {
-                    self.current.0.0 = self.current.0.0.wrapping_add(1)
+                    self.current.0.0 = self.current.0.0.wrapping_add(1);
                 }
                 b',' | ..=b' ' => {}
                 _ => {

@@ -79,22 +79,21 @@ pub(super) fn standalone_sketch(
     width: Width,
 ) -> Option<Sketch> {
     let layout = Layout::survey(source, &LayoutOptions { page_bytes: room, ..<_>::default() });
-    let Layout { main, root, index, .. } = &layout;
+    let main = &layout.main;
     if main.shape == Shape::Text {
         return None;
     }
-    let (tree, root, max_entries) = (Tree::new(source, index), *root, usize::MAX);
-    let has_notice = false;
+
     sketch(SketchInput {
-        tree,
-        root,
+        tree: Tree::new(source, &layout.index),
+        root: layout.root,
         path: "",
         main,
-        max_entries,
+        max_entries: usize::MAX,
         featured: &[],
         keywords,
         room,
         width,
-        has_notice,
+        has_notice: false,
     })
 }

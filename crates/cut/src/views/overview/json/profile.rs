@@ -28,6 +28,7 @@ pub(super) struct Profile {
 struct Field {
     role: Role,
     count: usize,
+    is_in_first: bool,
     /// Few items have the field.
     is_rare: bool,
     /// The value of the first item, if nearly all have it. The first item shows it for them.
@@ -65,9 +66,9 @@ impl Profile {
     pub(super) fn of<'a>(sample: impl Iterator<Item = &'a [u8]>, is_json_lines: bool) -> Self {
         let mut seen = FxHashMap::<FieldPath, (Field, (&[u8], usize), Vec<u64>)>::default();
         let mut items = 0;
-        for leaf in
-            sample.inspect(|_| items += 1).flat_map(|it| Leaves::of_item(it).take(SAMPLED_LEAVES))
-        {
+        let leaves =
+            |(json, nth)| Leaves::of_item(json).take(SAMPLED_LEAVES).map(move |leaf| (leaf, nth));
+        for (leaf, nth) in sample.inspect(|_| items += 1).zip(0..).flat_map(leaves) {
             if seen.len() < MAX_FIELDS || seen.contains_key(&leaf.path) {
                 let (field, (first, repeats), templates) =
                     seen.entry(leaf.path).or_insert_with(|| {
@@ -78,6 +79,7 @@ impl Profile {
                         )
                     });
                 field.count += 1;
+                field.is_in_first |= nth == 0;
                 *repeats += usize::from(*first == leaf.text);
                 templates.push(template(leaf.text));
             }
@@ -86,7 +88,8 @@ impl Profile {
         let finish =
             |(path, (mut field, (first, repeats), templates)): (_, (Field, (&[u8], usize), _))| {
                 field.is_rare = field.count * 12 <= items;
-                let is_constant = repeats >= 3 && repeats * 10 >= field.count.max(items) * 9;
+                let is_constant =
+                    field.is_in_first && repeats >= 3 && repeats * 10 >= field.count.max(items) * 9;
                 field.constant = is_constant.then(|| fingerprint(first));
                 let covered;
                 (field.usual, covered) = usual_templates(templates);

@@ -95,10 +95,13 @@ static ROLES: LazyLock<FxHashMap<&[u8], Role>> = LazyLock::new(|| {
 
 impl Role {
     pub(super) fn of(key: &[u8]) -> Self {
-        let letters = key.iter().take(40).filter(|byte| byte.is_ascii_alphabetic());
-        let letters: Vec<_> = letters.map(u8::to_ascii_lowercase).collect();
+        let (mut letters, mut len) = ([0; 24], 0);
+        for byte in key.iter().take(letters.len()).filter(|byte| byte.is_ascii_alphabetic()) {
+            letters[len] = byte.to_ascii_lowercase();
+            len += 1;
+        }
         let ends = |endings: &[&str]| endings.iter().any(|it| key.ends_with(it.as_bytes()));
-        match ROLES.get(letters.as_slice()) {
+        match ROLES.get(&letters[..len]) {
             _ if ends(&["node_id", "nodeId"]) => Self::Internal,
             Some(&role) => role,
             None if ends(&["_at", "At", "_time", "Time", "_date", "Date", "stamp"]) => Self::Time,
