@@ -15,6 +15,9 @@ const ORDINARY: f32 = 0.35;
 /// The factor of a small member around the main part, such as a count or a status.
 const ENVELOPE: f32 = 8.0;
 
+/// The factor of a long string there, such as a description, and of a few comments.
+const PROSE: f32 = 2.0;
+
 /// The factor of a member that the reader needs whole: a cursor, or a table's header.
 const ESSENTIAL: f32 = 256.0;
 
@@ -106,6 +109,7 @@ pub(super) fn factors(
         }
         if record.holds_main {
             factor = match role {
+                _ if input.main.is(value) && is_leaf => PROSE,
                 _ if input.main.is_within(value) || input.main.is(value) => CORE,
                 Role::Cursor | Role::Columns if value.len() <= input.room / 2 => ESSENTIAL,
                 // The order settles which are shown when there is no room for all.
@@ -114,7 +118,7 @@ pub(super) fn factors(
                 }
                 _ if is_small && !is_leaf => ENVELOPE,
                 _ if noise.is_some() => factor,
-                _ if is_leaf || (value.len() <= input.room && value.children <= 5) => 2.0,
+                _ if is_leaf || (value.len() <= input.room && value.children <= 5) => PROSE,
                 _ => 0.8,
             };
         }
