@@ -65,7 +65,11 @@ pub(super) fn show_piece(
         && piece.iter().all(|&line| {
             let limit = style.limit(line);
             page.is_shown(line.number)
-                || page.show_within(line, limit, (line.raw.len() > limit).then(|| style.focus(line)).flatten())
+                || page.show_within(
+                    line,
+                    limit,
+                    (line.raw.len() > limit).then(|| style.focus(line)).flatten(),
+                )
         })
 }
 

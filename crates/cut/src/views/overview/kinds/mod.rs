@@ -2,12 +2,12 @@
 //! module and list it in [`KINDS`].
 
 mod diff;
-mod listing;
-mod matches;
 mod document;
 mod json;
 mod junit;
+mod listing;
 mod log;
+mod matches;
 mod names;
 mod table;
 mod text;

@@ -59,7 +59,8 @@ impl<'a> Index<'a> {
 
     /// Gives whole paths to the folders that match the hints, or hold a file that does.
     pub(crate) fn spelling_out_hints(self) -> Self {
-        let folder = |&id: &usize| if self.nodes[id].is_folder { id } else { self.nodes[id].parent };
+        let folder =
+            |&id: &usize| if self.nodes[id].is_folder { id } else { self.nodes[id].parent };
         let spelled_out = self.priorities.hinted.iter().take(SPELLED_OUT).map(folder).collect();
         Self { spelled_out, ..self }
     }

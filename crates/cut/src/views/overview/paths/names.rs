@@ -25,8 +25,22 @@ pub(crate) fn without_drive(path: &str) -> &str {
 /// Whether a tool wrote the file at `path`, or it belongs to another project.
 pub(crate) fn is_generated(path: &str) -> bool {
     const ENDINGS: &[&str] = &[
-        "-lock.json", "-lock.yaml", ".designer.cs", ".g.dart", ".lock", ".lockfile", ".map",
-        ".min.css", ".min.js", ".pb.cc", ".pb.go", ".pb.h", ".snap", ".svg", "_pb2.py", "go.sum",
+        "-lock.json",
+        "-lock.yaml",
+        ".designer.cs",
+        ".g.dart",
+        ".lock",
+        ".lockfile",
+        ".map",
+        ".min.css",
+        ".min.js",
+        ".pb.cc",
+        ".pb.go",
+        ".pb.h",
+        ".snap",
+        ".svg",
+        "_pb2.py",
+        "go.sum",
         "shrinkwrap.json",
     ];
     let name = file_name(path);

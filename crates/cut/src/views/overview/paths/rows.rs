@@ -61,7 +61,11 @@ impl RowWriter<'_> {
         let mut text = if is_whole {
             path(self.nodes, id, TOP, self.separator)
         } else {
-            format!("{ROOT_MARK}{}{}", self.separator, path(self.nodes, id, self.root, self.separator))
+            format!(
+                "{ROOT_MARK}{}{}",
+                self.separator,
+                path(self.nodes, id, self.root, self.separator)
+            )
         };
         if id != self.root {
             let _ = write!(text, " ({})", (self.caption)(node));
@@ -92,8 +96,11 @@ impl RowWriter<'_> {
 
     fn item(&self, id: usize, rows: &mut Vec<Row>) -> Option<String> {
         let node = &self.nodes[id];
-        let mut item =
-            if node.name.contains(' ') { format!("'{}'", node.name) } else { node.name.to_string() };
+        let mut item = if node.name.contains(' ') {
+            format!("'{}'", node.name)
+        } else {
+            node.name.to_string()
+        };
         item.extend(node.is_folder.then_some(self.separator));
         if self.names[id] == 1 || self.unnamed(id) > 0 {
             let caption = (self.caption)(node);

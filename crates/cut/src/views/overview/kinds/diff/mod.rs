@@ -87,13 +87,16 @@ impl ContentKind for Diff {
             let paths = sections.iter().map(|it| it.file.as_ref().map_or("", |file| &file.path));
             let weighted = sections.iter().zip(weights(paths, keywords));
             let weighted = weighted.map(|(section, weight)| (section, weight * interest(section)));
-            let groups = weighted.clone().map(|(it, weight)| Group { weight, pieces: essentials(source, it) });
+            let groups = weighted
+                .clone()
+                .map(|(it, weight)| Group { weight, pieces: essentials(source, it) });
             share(page, groups, style);
             // What is left of a full page would only buy headers without their hunks.
             if page.left() < page.room() / 16 {
                 break;
             }
-            let groups = weighted.map(|(it, weight)| Group { weight, pieces: everything(source, it) });
+            let groups =
+                weighted.map(|(it, weight)| Group { weight, pieces: everything(source, it) });
             share(page, groups, style);
         }
         Ok(())
@@ -142,7 +145,10 @@ impl<'a> Survey<'a> {
                 Some(Section { file: None, first, .. }) if !is_diffstat(line.text) => {
                     Hit { line, heading: *first, hunk: None }
                 }
-                Some(Section { file: Some(File { path, heading, hunks: Some(hunks), .. }), .. }) => {
+                Some(Section {
+                    file: Some(File { path, heading, hunks: Some(hunks), .. }),
+                    ..
+                }) => {
                     if line.number == hunks.0.number {
                         generated = is_generated(path);
                     }

@@ -50,7 +50,9 @@ impl<'a> Parser<'a> {
             return self.extend(line);
         }
         self.remaining = (0, 0);
-        let starts_file = ["diff -", "Index: ", "Binary files "].iter().any(|it| text.starts_with(it))
+        let starts_file = ["diff -", "Index: ", "Binary files "]
+            .iter()
+            .any(|it| text.starts_with(it))
             || (text.starts_with("--- ") && next().is_some_and(|it| plain(it).starts_with("+++ ")));
         let starts_commit = is_commit(&text);
         self.commits += usize::from(starts_commit);
@@ -108,8 +110,15 @@ impl<'a> File<'a> {
     /// Reads a line between a file's first and its hunks, and says whether it is one.
     fn read_header(&mut self, line: Line<'a>, text: &str) -> bool {
         const SILENT: &[&str] = &[
-            "====", "copy from ", "diff --git", "dissimilarity ", "index ", "mode ", "old mode ",
-            "rename from ", "similarity ",
+            "====",
+            "copy from ",
+            "diff --git",
+            "dissimilarity ",
+            "index ",
+            "mode ",
+            "old mode ",
+            "rename from ",
+            "similarity ",
         ];
         let after = |start| text.strip_prefix(start);
         if let Some(path) = after("--- ").or_else(|| after("+++ ")) {
@@ -123,7 +132,8 @@ impl<'a> File<'a> {
         } else if let Some(path) = after("rename to ").or_else(|| after("copy to ")) {
             self.status = Some(if text.starts_with('r') { "renamed" } else { "copied" });
             self.set_path(&format!("b/{}", path.trim_matches('"')));
-        } else if let Some(paths) = after("Binary files ").and_then(|it| it.strip_suffix(" differ")) {
+        } else if let Some(paths) = after("Binary files ").and_then(|it| it.strip_suffix(" differ"))
+        {
             let new = paths.rsplit_once(" and ").filter(|_| self.path.is_empty());
             new.into_iter().for_each(|(_, path)| self.set_path(path));
             (self.status, self.is_named) = (self.binary_status(), true);
@@ -136,7 +146,9 @@ impl<'a> File<'a> {
         } else if text.starts_with("new mode ") {
             self.status = Some("mode");
         } else if self.status.is_some_and(|status| status.ends_with("binary")) {
-            return !text.contains(' ') || text.starts_with("literal ") || text.starts_with("delta ");
+            return !text.contains(' ')
+                || text.starts_with("literal ")
+                || text.starts_with("delta ");
         } else {
             // Only a header of Subversion's goes on with Git's first line.
             let is_next_file = text.starts_with("diff ") && !self.heading.text.starts_with("Index");

@@ -76,8 +76,9 @@ impl Format {
         if is_most(files) {
             return Some(if starts_with_heading { Self::Blocks } else { Self::Paths });
         }
-        (is_most(rows_of_files) && !lines.iter().any(|it| it.contains('/') && heading(it).is_none()))
-            .then_some(Self::Blocks)
+        (is_most(rows_of_files)
+            && !lines.iter().any(|it| it.contains('/') && heading(it).is_none()))
+        .then_some(Self::Blocks)
     }
 }
 
@@ -140,7 +141,8 @@ pub(super) fn long_entry(line: &str) -> Option<Listed<'_>> {
         bytes = size(word).filter(|_| nth == 3 || nth == 4).or(bytes);
         let is_year = nth >= 6 && word.len() == 4 && word.bytes().all(|it| it.is_ascii_digit());
         if nth >= 4 && (is_year || word.contains(':')) {
-            let zone = first_word(rest).filter(|it| it.0.len() == 5 && it.0.starts_with(['+', '-']));
+            let zone =
+                first_word(rest).filter(|it| it.0.len() == 5 && it.0.starts_with(['+', '-']));
             let path = without_target(zone.map_or(rest, |(_, rest)| rest)).trim_matches('\'');
             return Some(Listed { path, is_folder: *kind == b'd', has_details: true, size: bytes });
         }
@@ -167,7 +169,8 @@ pub(super) fn path_entry(line: &str) -> Option<Listed<'_>> {
         while let Some((rest, word)) = listed.path.rsplit_once([' ', '\t'])
             && is_number(word)
         {
-            listed = Listed { path: rest.trim_end(), has_details: true, size: size(word), ..listed };
+            listed =
+                Listed { path: rest.trim_end(), has_details: true, size: size(word), ..listed };
         }
         // A path with a space has to be told from a command and from a sentence.
         if let Some((word, _)) = first_word(listed.path) {

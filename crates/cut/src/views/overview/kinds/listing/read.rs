@@ -32,7 +32,8 @@ impl<'a> Listing<'a> {
         let tree = PathTree::new(keywords);
         let mut listing =
             Self { tree, remarks, remark_count: 0, detailed: 0, largest, folder, branches };
-        let first_listed = if format == Format::Blocks { listing.find_first_block(source) } else { 0 };
+        let first_listed =
+            if format == Format::Blocks { listing.find_first_block(source) } else { 0 };
         for line in source.lines() {
             let is_read = line.number >= first_listed && line.text.len() <= MAX_LINE_BYTES && {
                 let text = plain(line);

@@ -21,7 +21,10 @@ pub(super) struct Format {
 pub(super) enum Role<'t> {
     Heading(&'t str),
     /// `path` is `None` below a heading.
-    Match { path: Option<&'t str>, text: &'t str },
+    Match {
+        path: Option<&'t str>,
+        text: &'t str,
+    },
     /// A blank line, or the `--` between two runs of context.
     Break,
     /// Context, or a line that is no part of the search.
@@ -32,7 +35,8 @@ impl Format {
     pub(super) fn of(source: &Source<'_>) -> Option<Self> {
         let sample: Vec<_> = source.lines().take(SAMPLE_LINES).map(plain).collect();
         let is_context = |it: &str| it == "--" || after_number(it, '-').is_some() || has_dash(it);
-        let has_context = sample.iter().filter(|it| is_context(head(it))).count() * 8 > sample.len();
+        let has_context =
+            sample.iter().filter(|it| is_context(head(it))).count() * 8 > sample.len();
         [(false, true), (true, true), (false, false)]
             .map(|(has_headings, is_numbered)| Self { has_headings, is_numbered, has_context })
             .into_iter()
@@ -73,7 +77,8 @@ impl Format {
         let path = &line[..drive + head(&line[drive..]).find(':')?];
         let text = self.match_in(path, line)?;
         let is_context = self.has_context && has_dash(path);
-        (is_path(path) && !is_context && (self.is_numbered || is_file(path))).then_some((path, text))
+        (is_path(path) && !is_context && (self.is_numbered || is_file(path)))
+            .then_some((path, text))
     }
 
     /// Whether most of `lines` are in this format, and are not a compiler's or a test runner's.
@@ -106,7 +111,10 @@ impl Format {
         if !self.is_numbered {
             let is_count = text.bytes().all(|byte| byte.is_ascii_digit());
             let has_place = after_number(text, ':').is_some();
-            return is_count || has_place || is_spaced(text) || text.starts_with([':', '/']) && !text.starts_with("// ");
+            return is_count
+                || has_place
+                || is_spaced(text)
+                || text.starts_with([':', '/']) && !text.starts_with("// ");
         }
         let severities = [" error", " warning", " note", " fatal", " Error", " Warning"];
         after_number(text, ':').is_some_and(is_spaced)

@@ -71,7 +71,10 @@ impl ContentKind for SearchMatches {
             });
             let groups = weighted.clone().map(|(file, weight)| {
                 let lines = lines_to(source, file.first, file.last).filter(is_match);
-                Group { weight, pieces: lines.map(|it| file.heading.into_iter().chain([it]).collect()) }
+                Group {
+                    weight,
+                    pieces: lines.map(|it| file.heading.into_iter().chain([it]).collect()),
+                }
             });
             share(page, groups, &pattern);
         });
@@ -81,7 +84,10 @@ impl ContentKind for SearchMatches {
         if page.left() > room / 16 {
             let groups = weighted.map(|(file, weight)| {
                 let lines = lines_to(source, file.first, file.last).filter(is_match);
-                Group { weight, pieces: lines.map(|it| with_context(source, format, file.heading, it)) }
+                Group {
+                    weight,
+                    pieces: lines.map(|it| with_context(source, format, file.heading, it)),
+                }
             });
             share(page, groups, &pattern);
             source.lines().all(|line| show_piece(page, &[line], &pattern));
@@ -127,7 +133,9 @@ impl<'a> Survey<'a> {
                 pattern.learn(text);
                 ranker.add(text.as_bytes(), || (heading, line));
             }
-            Event::Context { heading, line, text } => ranker.add(text.as_bytes(), || (heading, line)),
+            Event::Context { heading, line, text } => {
+                ranker.add(text.as_bytes(), || (heading, line))
+            }
             Event::Remark(line) => {
                 remark_count += 1;
                 remarks.extend((remark_count <= MAX_REMARKS).then_some(line));

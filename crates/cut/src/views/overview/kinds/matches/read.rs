@@ -16,8 +16,16 @@ pub(super) struct FileMatches<'a> {
 }
 
 pub(super) enum Event<'a, 't> {
-    Match { heading: Option<Line<'a>>, line: Line<'a>, text: &'t str },
-    Context { heading: Option<Line<'a>>, line: Line<'a>, text: &'t str },
+    Match {
+        heading: Option<Line<'a>>,
+        line: Line<'a>,
+        text: &'t str,
+    },
+    Context {
+        heading: Option<Line<'a>>,
+        line: Line<'a>,
+        text: &'t str,
+    },
     /// A line that is no part of the search, such as a warning.
     Remark(Line<'a>),
     /// A file's matches have ended.
@@ -54,7 +62,11 @@ pub(super) fn read<'a>(source: &Source<'a>, format: Format, mut each: impl FnMut
                 each(Event::Match { heading, line, text });
             }
             Role::Other if format.has_context && !is_warning(&whole) => {
-                each(Event::Context { heading, line, text: whole.strip_prefix(&*file.path).unwrap_or(&whole) });
+                each(Event::Context {
+                    heading,
+                    line,
+                    text: whole.strip_prefix(&*file.path).unwrap_or(&whole),
+                });
             }
             Role::Match { .. } | Role::Other => each(Event::Remark(line)),
             Role::Heading(_) | Role::Break => {}

@@ -23,7 +23,7 @@ mod tests {
     fn outline(kind: &dyn ContentKind, text: &str) -> Vec<String> {
         let mut entries = Vec::new();
         kind.outline(&Source::new(text), &mut |line, title| {
-            entries.push(format!("{line} {title}"))
+            entries.push(format!("{line} {title}"));
         });
         entries
     }

@@ -69,8 +69,10 @@ impl TokenSink for Parser<'_> {
             self.flush();
         }
         let element = Element::named(&tag.name);
+        if self.scope().flow == Flow::Hidden && element != Element::Hidden {
+            return;
+        }
         match element {
-            _ if self.scope().flow == Flow::Hidden && element != Element::Hidden => {}
             Element::Link => self.link(tag),
             Element::Word => self.space(),
             Element::Break if self.scope().flow == Flow::Code => self.text(b"\n", tag.span.end),
