@@ -74,7 +74,6 @@ impl TokenSink for Parser<'_> {
         }
         match element {
             Element::Link => self.link(tag),
-            Element::Word => self.space(),
             Element::Break if self.scope().flow == Flow::Code => self.text(b"\n", tag.span.end),
             Element::Break if self.scope().flow == Flow::Line => self.space(),
             Element::Break => self.flush(),
@@ -90,7 +89,7 @@ impl TokenSink for Parser<'_> {
                     self.state.text.extend(b"| ");
                 }
             }
-            Element::Cell { .. } => self.space(),
+            Element::Cell { .. } | Element::Word => self.space(),
             _ if tag.is_end => self.close(element, tag),
             _ if tag.is_self_closing => {}
             _ => self.open(element.refined(tag), tag),
