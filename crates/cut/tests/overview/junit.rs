@@ -35,7 +35,7 @@ fn each_failure_has_its_message_and_place_however_the_report_is_laid_out() {
         lines.replace('\n', "\r\n"),
         format!("\u{feff}{lines}"),
         format!("$ cat report.xml\n{lines}"),
-        lines.lines().zip(1..).map(|(line, n)| format!("{n:6}\t{line}\n")).collect(),
+        lines.lines().zip(1..).map(|(line, n)| format!("{n:6}\t") + line + "\n").collect(),
     ] {
         let page = overview(&source, 4096, "");
         for wanted in [

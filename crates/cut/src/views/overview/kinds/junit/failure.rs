@@ -35,12 +35,12 @@ pub(super) struct Failure {
 
 impl Failure {
     pub(super) fn new(
-        test: &BytesStart<'_>,
+        case: &BytesStart<'_>,
         problem: &BytesStart<'_>,
         text: &str,
         text_at: usize,
     ) -> Self {
-        let (scope, name) = scoped_name(test);
+        let (scope, name) = scoped_name(case);
         let content = text_at..text_at + text.len();
         let text = text.trim().trim_start_matches("<![CDATA[").trim_end_matches("]]>");
         let mut message = attribute(problem, "message");
@@ -54,15 +54,15 @@ impl Failure {
         let message = String::from_utf8_lossy(&colourless(message.as_bytes())).into_owned();
         let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
         let place = place_in(text).unwrap_or_else(|| {
-            let parts = [attribute(test, "file"), attribute(test, "line")];
+            let parts = [attribute(case, "file"), attribute(case, "line")];
             parts.join(":").trim_matches(':').to_owned()
         });
         Self { scope, name, message, place, content }
     }
 }
 
-pub(super) fn scoped_name(test: &BytesStart<'_>) -> (String, String) {
-    let (class, name) = (attribute(test, "classname"), attribute(test, "name"));
+pub(super) fn scoped_name(case: &BytesStart<'_>) -> (String, String) {
+    let (class, name) = (attribute(case, "classname"), attribute(case, "name"));
     (if name.starts_with(&class) { String::new() } else { class + "." }, name)
 }
 

@@ -222,7 +222,9 @@ fn show_details(page: &mut OverviewPage<'_>, xml: &Xml<'_, '_>, groups: &[Vec<&F
         if let Some(start) = lines.first().filter(|_| fits)
             && page.summarize(start.number, &title)
         {
-            lines.into_iter().for_each(|line| _ = page.show(line));
+            for line in lines {
+                page.show(line);
+            }
         }
     }
 }

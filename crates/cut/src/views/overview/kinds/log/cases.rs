@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::reports::{Report, Reports};
 use crate::log::classify::is_library_frame;
@@ -57,12 +57,12 @@ impl Cases {
             cases.extend((!is_test || case.core.len() > 1).then_some(case));
         }
 
-        let (mut causes, mut errors) = (FxHashMap::default(), FxHashMap::default());
+        let (mut seen_causes, mut seen_errors) = (FxHashSet::default(), FxHashSet::default());
         let (mut firsts, mut repeats) = (0, 0);
         for case in &mut cases {
-            let is_new_error = errors.insert(case.errors, ()).is_none();
+            let is_new_error = seen_errors.insert(case.errors);
             let is_wanted = wanted.iter().any(|number| case.lines.contains(number));
-            case.is_repeat = causes.insert(case.cause, ()).is_some() && !is_wanted;
+            case.is_repeat = !seen_causes.insert(case.cause) && !is_wanted;
             let (best, before) = match (case.is_repeat, is_new_error) {
                 (false, _) => (84.0, &mut firsts),
                 (true, true) => (44.0, &mut repeats),
@@ -100,9 +100,9 @@ impl Case {
     fn read(reports: &Reports<'_>, heading: &Report, next: usize) -> Self {
         let (log, first) = (reports.scan.log, heading.place);
         let is_test = heading.diagnostic.is_none();
-        let (cause, errors) = if is_test { (0, 0) } else { (heading.family, first.start as u64) };
+        let (family, errors) = if is_test { (0, 0) } else { (heading.family, first.start as u64) };
         let (lines, core) = (first.number..=first.number, vec![first]);
-        let mut case = Self { lines, core, cause, errors, score: 0.0, is_repeat: false };
+        let mut case = Self { lines, core, cause: family, errors, score: 0.0, is_repeat: false };
         let end = next.min(first.number + if is_test { TEST_LINES } else { DIAGNOSTIC_LINES });
         let mut reader = log.reader();
         let (mut previous, mut is_announced, mut has_caret) = (first, false, false);

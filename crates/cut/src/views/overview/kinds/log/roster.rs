@@ -99,9 +99,9 @@ impl Roster {
             let share = page.left() / (families.len() - index).min(4);
             // Every place says more than a few places with their names.
             if title.len() + names.iter().map(|(_, name)| name.len() + 3).sum::<usize>() > share {
-                names
-                    .iter_mut()
-                    .for_each(|(_, name)| *name = name.split(' ').next().unwrap_or(name));
+                for (_, name) in &mut names {
+                    *name = name.split(' ').next().unwrap_or(name);
+                }
             }
             let top = reports.scan.log.first.number;
             page.within(share, |page| summarize_names(page, top, &title, &names));
