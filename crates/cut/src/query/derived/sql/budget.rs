@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub(super) const MAX_TIME: Duration = Duration::from_secs(10);
-pub(super) const MAX_HEAP_BYTES: i64 = 24 << 20;
+pub(super) const MAX_HEAP_BYTES: i64 = 16 << 20;
 
 static TURN: Mutex<()> = Mutex::new(());
 
