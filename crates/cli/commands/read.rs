@@ -15,6 +15,16 @@ use crate::settings::{CommonArgs, has_store};
 pub(crate) struct Args {
     /// The token in a page's notice. With no query, this reads the next page
     token: String,
+    #[command(flatten)]
+    query: QueryArgs,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Debug, clap::Args)]
+struct QueryArgs {
     /// Lines or items that match a regular expression
     #[arg(long, value_name = "RE", allow_hyphen_values = true)]
     search: Option<String>,
@@ -33,15 +43,44 @@ pub(crate) struct Args {
     /// How many items have each value of a field
     #[arg(long, value_name = "FIELD")]
     count_by: Option<String>,
-    #[command(flatten)]
-    remote: Remote,
-    #[command(flatten)]
-    common: CommonArgs,
+    /// The answer to a SELECT over the tables items and lines(n, text)
+    #[arg(long, value_name = "SELECT", allow_hyphen_values = true)]
+    sql: Option<String>,
+    /// The map of the result: its files, headings, definitions, keys or columns
+    #[arg(long)]
+    outline: bool,
+    /// The overview, aimed at these words
+    #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+    about: Option<String>,
+    /// With --search: the lines to show around each match
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// An inclusive range of bytes, counted from 0
+    #[arg(long, value_name = "A-B", allow_hyphen_values = true)]
+    bytes: Option<String>,
+}
+
+impl From<QueryArgs> for Query {
+    fn from(args: QueryArgs) -> Self {
+        Self {
+            search: args.search,
+            lines: args.lines,
+            items: args.items,
+            select: args.select,
+            fields: args.fields,
+            count_by: args.count_by,
+            outline: args.outline.then(|| "true".to_owned()),
+            about: args.about,
+            context: args.context,
+            bytes: args.bytes,
+            sql: args.sql,
+        }
+    }
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<(), Failure> {
-    let Args { token, search, lines, items, select, fields, count_by, remote, common } = args;
-    let query = Query { search, lines, items, select, fields, count_by, ..Query::default() };
+    let Args { token, query, remote, common } = args;
+    let query = Query::from(query);
     let page = if remote.has_url() {
         let path =
             format!("continue/{}?{}", segment(token.trim()), serde_urlencoded::to_string(query)?);

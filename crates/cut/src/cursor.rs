@@ -35,18 +35,36 @@ pub(crate) enum Paging {
     Counts { selection: Selection, from: Position, field: String },
     /// The rows that a query computes from the part, which each page computes again.
     Derived(Box<Query>),
+    /// The rows of the part's map.
+    Outline,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The fields after `total` are left out while they are unset, so that a cursor without them keeps its hash.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Search {
     pub(crate) pattern: String,
     /// What is still to be searched, as offsets in the source.
     pub(crate) rest: Range<usize>,
     /// Search every string of the document, and not only the cursor's part.
     pub(crate) everywhere: bool,
-    /// The matches on earlier pages, and in all once the first page has counted them.
+    /// The matching lines on earlier pages, and in all once the first page has counted them.
     pub(crate) seen: usize,
     pub(crate) total: Option<usize>,
+    /// The matches after the first in each line, and whether there are more than were counted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) repeats: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) uncounted: bool,
+    /// How far earlier pages got in the long line that `rest` starts with.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) within: usize,
+    /// The lines to show around each match, if the query says.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) context: Option<usize>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -28,7 +28,7 @@ impl<'a> Cutter<'a> {
         }
         match *root {
             Some(root) if !main.is(root) => self.0.document_page(root, "", main, view),
-            _ if main.shape == Shape::Text => self.0.first_text_page(view),
+            _ if main.shape == Shape::Text => self.0.first_text_page(main, view),
             _ => self.0.entries_page(&Cursor::at_start(main), view),
         }
     }
@@ -50,6 +50,7 @@ impl<'a> Cutter<'a> {
             Paging::Entries => self.0.entries_page(cursor, ViewName::Auto),
             Paging::Matches(search) => query::matches_page(self.0, cursor, search),
             Paging::Items(selection) => query::items_page(self.0, cursor, selection),
+            Paging::Outline => query::outline_page(self.0, cursor),
             Paging::Derived(query) => query::derived_page(self.0, cursor, query),
             // Only a damaged store can hold a cursor whose counts cannot be made again.
             Paging::Counts { .. } => query::counts_page(self.0, cursor)

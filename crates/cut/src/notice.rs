@@ -39,8 +39,36 @@ pub(crate) struct NoticeParts {
     pub(crate) more: bool,
     /// The page is not a prefix, so reading on starts again from the top.
     pub(crate) restarts: bool,
-    /// Queries that suit this page, each with an example of its value.
+    /// Queries that suit this page, the likeliest to help first, each with an example of its value.
     pub(crate) queries: Vec<(&'static str, &'static str)>,
+}
+
+/// Where a notice has its token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TokenPlace {
+    /// In its sentences only.
+    Inline,
+    /// In a member of its own, so the sentences repeat it only in a command or a URL to copy.
+    Beside,
+}
+
+/// Each query that a notice can suggest, with an example of its value.
+const EXAMPLES: &[(&str, &str)] = &[
+    ("about", "WORDS"),
+    ("bytes", "A-B"),
+    ("count_by", "FIELD"),
+    ("fields", "A,B"),
+    ("items", "A-B"),
+    ("lines", "A-B"),
+    ("outline", ""),
+    ("search", "REGEX"),
+    ("select", "POINTER"),
+    ("sql", "SELECT ... FROM items"),
+];
+
+/// The queries of these `names`, for [`NoticeParts::queries`].
+pub(crate) fn suggestions(names: &[&str]) -> Vec<(&'static str, &'static str)> {
+    names.iter().filter_map(|name| EXAMPLES.iter().copied().find(|it| it.0 == *name)).collect()
 }
 
 impl<'a> NoticeOptions<'a> {
@@ -53,20 +81,17 @@ impl<'a> NoticeOptions<'a> {
     }
 
     /// One line that takes at most `room` bytes, even inside a JSON string.
-    pub(crate) fn compose(&self, parts: &NoticeParts, room: usize) -> String {
+    pub(crate) fn compose(&self, parts: &NoticeParts, room: usize, place: TokenPlace) -> String {
         const ASSURANCE: &str = "The source is stored intact; do not rerun the tool.";
         const APOLOGY: &str =
             "The rest is unavailable, because Weir could not store it. Ask the tool for less.";
         let token = self.usable_token();
-        let (directions, alternatives) =
-            match token.map(|token| (token, self.directions(parts, token))) {
-                None => (APOLOGY.to_owned(), String::new()),
-                Some((_, full)) if escaped_len(&parts.shown) + escaped_len(&full.0) < room => full,
-                // A text page has no other place for its token, so drop a long URL and keep the token.
-                Some((token, _)) => (format!("To go on, use token={token}"), String::new()),
-            };
         let is_readable = token.is_some() && *self.continue_via != ContinueVia::Nowhere;
         let assurance = if is_readable && self.intact { ASSURANCE } else { "" };
+        let (directions, alternatives) = match token {
+            None => (APOLOGY.to_owned(), String::new()),
+            Some(token) => self.fitting_directions(parts, (token, place), assurance, room),
+        };
 
         // Each sentence has a rank, which decides whether it fits, and a place in the line.
         let ranked = [(0, parts.shown.as_str()), (3, directions.as_str())]
@@ -84,25 +109,56 @@ impl<'a> NoticeOptions<'a> {
         sentences.join(" ").replace(char::is_control, " ")
     }
 
+    /// Directions with as many queries as leave room for the remarks. Two queries outrank the `assurance`.
+    fn fitting_directions(
+        &self,
+        parts: &NoticeParts,
+        (token, place): (&str, TokenPlace),
+        assurance: &str,
+        room: usize,
+    ) -> (String, String) {
+        let cost = |sentence: &str| escaped_len(sentence) + usize::from(!sentence.is_empty());
+        let left = (room + 1).saturating_sub(cost(&parts.shown));
+        let remarks: usize = self.remarks.iter().map(|remark| cost(remark)).sum();
+        let with = |count| self.directions(parts, &parts.queries[..count], token, place);
+        let ample = (1..=parts.queries.len()).rev().find_map(|count| {
+            let (main, others) = with(count);
+            let assurance = if count > 2 { cost(assurance) } else { 0 };
+            let is_fewest = count == 1 && parts.restarts;
+            let optional = assurance + if is_fewest { 0 } else { cost(&others) };
+            (remarks + cost(&main) + optional <= left).then_some((main, others))
+        });
+        ample.or_else(|| Some(with(0)).filter(|(main, _)| cost(main) <= left)).unwrap_or_else(|| {
+            // A text page has no other place for its token, so drop a long URL and keep the token.
+            (format!("To go on, use token={token}"), String::new())
+        })
+    }
+
     /// The main way to continue, and the alternatives.
-    fn directions(&self, parts: &NoticeParts, token: &str) -> (String, String) {
+    fn directions(
+        &self,
+        parts: &NoticeParts,
+        queries: &[(&str, &str)],
+        token: &str,
+        place: TokenPlace,
+    ) -> (String, String) {
+        let is_beside = place == TokenPlace::Beside;
         let call = match self.continue_via {
             ContinueVia::Http(base) => format!("GET {base}/_weir/continue/{token}"),
             ContinueVia::Command(arguments) if arguments.is_empty() => format!("weir read {token}"),
             ContinueVia::Command(arguments) => format!("weir read {token} {arguments}"),
+            ContinueVia::Tool(name) if is_beside => format!("call {name} with this token"),
             ContinueVia::Tool(name) => format!("call {name} with token={token}"),
             ContinueVia::Nowhere => {
-                let advice =
-                    format!("To see more, ask the tool for less at a time. Reference: {token}");
+                let reference = if is_beside { String::new() } else { format!(" Reference: {token}") };
+                let advice = format!("To see more, ask the tool for less at a time.{reference}");
                 return (advice, String::new());
             }
         };
-        let spell = |(name, value): &(&str, &str)| match self.continue_via {
-            ContinueVia::Http(_) => format!("?{name}={value}"),
-            ContinueVia::Command(_) => format!("--{} {value}", name.replace('_', "-")),
-            ContinueVia::Tool(_) | ContinueVia::Nowhere => format!("{name}={value}"),
-        };
-        let queries = parts.queries.iter().map(spell).collect::<Vec<_>>().join(" or ");
+        let mut queries: Vec<_> = queries.iter().map(|&query| self.spell(query)).collect();
+        let last = queries.pop().unwrap_or_default();
+        let queries =
+            if queries.is_empty() { last } else { format!("{} or {last}", queries.join(", ")) };
 
         if parts.more && !parts.restarts {
             let alternatives =
@@ -113,6 +169,19 @@ impl<'a> NoticeOptions<'a> {
         } else {
             let alternatives = if parts.more { "(alone, it pages from the start)" } else { "" };
             (format!("Add {queries} to: {call}"), alternatives.to_owned())
+        }
+    }
+
+    /// A query as this way of continuing writes it. One with no value is a flag.
+    fn spell(&self, (name, value): (&str, &str)) -> String {
+        let quoted = if value.contains(' ') { format!("'{value}'") } else { value.to_owned() };
+        match (self.continue_via, value) {
+            (ContinueVia::Http(_), "") => format!("?{name}"),
+            (ContinueVia::Http(_), _) => format!("?{name}={}", value.replace(' ', "+")),
+            (ContinueVia::Command(_), "") => format!("--{name}"),
+            (ContinueVia::Command(_), _) => format!("--{} {quoted}", name.replace('_', "-")),
+            (_, "") => format!("{name}=true"),
+            _ => format!("{name}={quoted}"),
         }
     }
 }

@@ -20,7 +20,8 @@ pub struct Query {
     pub fields: Option<String>,
     /// The field by whose values to count the items.
     pub count_by: Option<String>,
-    /// Asks for the map of the result, whatever its value.
+    /// Asks for the map of the result, whatever its value. This part and those below are left out
+    /// while they are unset, because the store knows a repeated query by the hash of its JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outline: Option<String>,
     /// Words to aim the overview at.

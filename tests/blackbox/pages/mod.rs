@@ -6,4 +6,5 @@ mod contents;
 mod exemptions;
 mod paging;
 mod queries;
+mod seams;
 mod tokens;

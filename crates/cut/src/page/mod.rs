@@ -12,10 +12,16 @@ use weir_json::escape::escaped_len;
 pub(crate) use self::builder::PageBuilder;
 use crate::cursor::Cursor;
 use crate::layout::Shape;
-use crate::notice::{NoticeOptions, NoticeParts};
+use crate::notice::{NoticeOptions, NoticeParts, TokenPlace};
 
 /// The room that a text page keeps for the newline and the notice after its content.
 pub const TEXT_NOTICE_ROOM: usize = 400;
+
+/// The same for an overview, whose notice is shorter and whose content can use every byte.
+pub(crate) const OVERVIEW_NOTICE_ROOM: usize = 320;
+
+/// What a JSON notice spends on `matches`, besides their list.
+pub(crate) const MATCHES_FRAME: usize = r#","matches":[]"#.len();
 
 /// The most that the `note` of a JSON notice may take, once escaped.
 const NOTE_ROOM: usize = 330;
@@ -48,11 +54,15 @@ pub struct Draft {
     pub(crate) notice: NoticeParts,
     pub(crate) next: Cursor,
     pub(crate) items: Option<usize>,
+    /// For a JSON notice, the matches that the content lacks: objects, separated by commas.
+    pub(crate) matches: String,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Frame {
     Text,
+    /// Text that keeps less room for its notice.
+    Overview,
     /// The notice of a text, on its own.
     Notice,
     /// The content is a run of entries, still without the brackets of this shape.
@@ -95,7 +105,7 @@ struct JsonNotice<'a> {
 
 impl Draft {
     pub(crate) fn text(content: Vec<u8>, notice: NoticeParts, next: Cursor) -> Self {
-        Self { content, frame: Frame::Text, notice, next, items: None }
+        Self { content, frame: Frame::Text, notice, next, items: None, matches: String::new() }
     }
 
     /// Puts `sentence` at the start of the notice.
@@ -128,21 +138,26 @@ impl Draft {
     pub fn finish(&self, options: &NoticeOptions<'_>) -> Page {
         let mut content = as_utf8(&self.content);
         let Frame::Json(shape, counts) = &self.frame else {
-            let notice = options.compose(&self.notice, TEXT_NOTICE_ROOM - "\n[weir: ]".len());
+            let is_overview = matches!(self.frame, Frame::Overview);
+            let room = if is_overview { OVERVIEW_NOTICE_ROOM } else { TEXT_NOTICE_ROOM };
+            let notice = options.compose(&self.notice, room - "\n[weir: ]".len(), TokenPlace::Inline);
             let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
             let body = format!("{content}{newline}[weir: {notice}]");
             return Page { body, format: Format::Text, detached_notice: None };
         };
 
-        let notice = serde_json::to_string(&JsonNotice {
+        let mut notice = serde_json::to_string(&JsonNotice {
             shown: counts.shown,
             total: counts.total,
             more: self.notice.more,
             token: options.usable_token(),
             cut: &counts.cuts,
-            note: options.compose(&self.notice, NOTE_ROOM),
+            note: options.compose(&self.notice, NOTE_ROOM, TokenPlace::Beside),
         })
         .expect("a notice is strings and numbers");
+        if !self.matches.is_empty() {
+            notice.insert_str(notice.len() - "}".len(), &format!(r#","matches":[{}]"#, self.matches));
+        }
         let (open, separator, close, format) = match shape {
             Shape::Object => ("{", ",", "}", Format::Json),
             Shape::JsonLines => ("", "\n", "\n", Format::JsonLines),

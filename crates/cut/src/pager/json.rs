@@ -7,7 +7,7 @@ use super::Pager;
 use crate::cursor::{Cursor, Paging};
 use crate::layout::{Part, Shape};
 use crate::notice::{located, numbered};
-use crate::page::{Cut, Draft, Frame, NoticeCounts};
+use crate::page::{Cut, Draft, Frame, MATCHES_FRAME, NoticeCounts};
 use crate::shorten::{Fragment, Progress, RunLimits, Shortener};
 use crate::text::quoted;
 
@@ -67,14 +67,15 @@ impl<'a> Pager<'a> {
         draft.introduced(&self.describe(cursor, progress))
     }
 
-    /// A run of `entries`, which a query picked `total` of, and how many of them the page shows.
+    /// A run of `entries`, which a query picked `total` of. The notice lists `matches`, unless they are empty.
     pub(crate) fn selection_page(
         self,
         cursor: &Cursor,
         entries: impl Iterator<Item = Entry<'a>>,
         total: usize,
         fields: &[String],
-    ) -> (Draft, usize) {
+        matches: &str,
+    ) -> (Draft, Progress) {
         let (part, tree) = (&cursor.part, self.tree());
         let shape = if part.has_items() { Shape::Array } else { Shape::Object };
         let only: Vec<_> = fields.iter().map(|name| (name.as_str(), quoted(name))).collect();
@@ -85,8 +86,11 @@ impl<'a> Pager<'a> {
             only: &only,
             main: None,
         };
-        let (run, progress) = shortener.run(entries, &part.path, self.limits(part, b','));
-        (self.draft(cursor, shape, run, progress, total), progress.shown)
+        let mut limits = self.limits(part, b',');
+        limits.room -= if matches.is_empty() { 0 } else { matches.len() + MATCHES_FRAME };
+        let (run, progress) = shortener.run(entries, &part.path, limits);
+        let draft = self.draft(cursor, shape, run, progress, total);
+        (Draft { matches: matches.to_owned(), ..draft }, progress)
     }
 
     fn limits(self, part: &Part, separator: u8) -> RunLimits {
@@ -107,7 +111,7 @@ impl<'a> Pager<'a> {
         Some(Cut::room(&part.path, part.total)).filter(|&cost| cost < self.json_room(part) / 2)
     }
 
-    fn run_room(self, part: &Part) -> usize {
+    pub(crate) fn run_room(self, part: &Part) -> usize {
         self.json_room(part) - self.own_cut_room(part).unwrap_or(0)
     }
 
@@ -142,8 +146,11 @@ impl<'a> Pager<'a> {
         }
         if cuts.iter().any(|cut| cut.path != part.path) {
             notice.shown += " Some values are shortened.";
+            notice.queries.retain(|&(name, _)| name != "select");
             notice.queries.truncate(2);
-            notice.queries.insert(0, ("select", "A_PATH_IN_CUT"));
+            // Among many items, a query over all of them is likelier to help than one value.
+            let place = usize::from(part.has_items() && shown > 1).min(notice.queries.len());
+            notice.queries.insert(place, ("select", "A_PATH_IN_CUT"));
         } else if next.is_none() && total > 0 {
             let is_answer = matches!(paging, Paging::Items(_));
             notice.shown += if is_answer { " The answer ends here." } else { " This is the end." };
@@ -152,6 +159,6 @@ impl<'a> Pager<'a> {
         let counts = NoticeCounts { underscores, shown, total, cuts, marks };
         let next = from.moved_to(next.unwrap_or_else(|| part.end()));
         let items = part.has_items().then_some(shown);
-        Draft { content: json, frame: Frame::Json(shape, counts), notice, next, items }
+        Draft { frame: Frame::Json(shape, counts), items, ..Draft::text(json, notice, next) }
     }
 }

@@ -79,7 +79,8 @@ impl Pager<'_> {
         if !main.is_text() || main.path != self.layout.main.path {
             notice.queries.retain(|(name, _)| *name != "select");
             notice.queries.truncate(2);
-            notice.queries.insert(0, ("select", "POINTER"));
+            let place = usize::from(main.has_items()).min(notice.queries.len());
+            notice.queries.insert(place, ("select", "POINTER"));
         }
         let Sketch { json: mut content, cuts, mut marks, shown, is_main_cut, .. } = sketch;
         if shape != Shape::JsonLines {
@@ -91,7 +92,7 @@ impl Pager<'_> {
         let (underscores, total) = (self.layout.underscores, main.total);
         let frame = Frame::Json(shape, NoticeCounts { underscores, shown, total, cuts, marks });
         let next = if is_main_cut { Cursor::at_start(main) } else { Cursor::new(main, main.end()) };
-        Draft { content, frame, notice, next, items: main.has_items().then_some(shown) }
+        Draft { frame, items: main.has_items().then_some(shown), ..Draft::text(content, notice, next) }
     }
 
     fn describe_sketch(self, sketch: &Sketch, main: &Part) -> String {

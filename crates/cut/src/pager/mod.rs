@@ -9,8 +9,16 @@ use weir_policy::{Cap, MIN_CAP_BYTES};
 
 use crate::hints::Keywords;
 use crate::layout::{Layout, Part, Shape};
-use crate::notice::NoticeParts;
+use crate::notice::{NoticeParts, suggestions};
 use crate::page::TEXT_NOTICE_ROOM;
+use crate::text::Width;
+use crate::views::overview::{Source, detect};
+
+/// Every page of a text detects its kind for the notice, so it reads only this much of the start.
+const SAMPLE_BYTES: usize = 16 * 1024;
+
+/// Where the average line is longer than this, a range of lines is of little use.
+const LONG_LINE_BYTES: usize = 2000;
 
 /// A result, and the cap on each of its pages.
 #[derive(Clone, Copy, Debug)]
@@ -36,16 +44,21 @@ impl<'a> Pager<'a> {
 
     /// The notice for a page of `part`, with the queries that suit such a part.
     pub(crate) fn notice(self, part: &Part, shown: String, more: bool) -> NoticeParts {
-        let search = ("search", "REGEX");
-        let queries = match part.shape {
+        let names: &[_] = match part.shape {
             // Without a `select`, any other query would apply to the main part instead.
-            _ if part.path != self.layout.main.path => vec![("select", "POINTER")],
-            Shape::Text | Shape::String => vec![search, ("lines", "A-B")],
-            Shape::Object => vec![search, ("select", "POINTER")],
-            Shape::Array | Shape::JsonLines => {
-                vec![search, ("fields", "A,B"), ("items", "A-B"), ("count_by", "FIELD")]
-            }
+            _ if part.path != self.layout.main.path => &["select"],
+            Shape::Text | Shape::String => self.text_queries(part),
+            Shape::Object => &["search", "select", "outline"],
+            Shape::Array | Shape::JsonLines => &["sql", "search", "fields", "items"],
         };
-        NoticeParts { shown, more, restarts: false, queries }
+        NoticeParts { shown, more, restarts: false, queries: suggestions(names) }
+    }
+
+    /// The queries for the kind of content that the start of `part` shows.
+    fn text_queries(self, part: &Part) -> &'static [&'static str] {
+        let (sample, _) = part.as_text(self.source).head(SAMPLE_BYTES, Width::Decoded);
+        let queries = detect(&Source::new(&String::from_utf8_lossy(&sample))).queries();
+        let has_long_lines = part.total > part.lines * LONG_LINE_BYTES;
+        if has_long_lines && !queries.contains(&"sql") { &["search", "about", "bytes"] } else { queries }
     }
 }

@@ -5,26 +5,44 @@ use weir_policy::ViewName;
 
 use super::Pager;
 use crate::cursor::Cursor;
-use crate::notice::{NoticeParts, extent};
-use crate::page::{Draft, Frame};
-use crate::text::Width;
+use crate::layout::Part;
+use crate::notice::{NoticeParts, extent, located, numbered, suggestions};
+use crate::page::{Draft, Frame, OVERVIEW_NOTICE_ROOM};
+use crate::text::{Text, Width};
 use crate::views::{self, ViewInput};
 
 impl Pager<'_> {
-    pub(crate) fn first_text_page(self, view: ViewName) -> Draft {
-        let (part, room) = (&self.layout.main, self.text_room());
-        if part.total <= room {
+    pub(crate) fn first_text_page(self, part: &Part, name: ViewName) -> Draft {
+        if part.total <= self.text_room() {
             return self.text_page(&Cursor::at_start(part), part.end().offset);
         }
+        let (frame, room) = match name {
+            ViewName::Overview => (Frame::Overview, self.max_bytes() - OVERVIEW_NOTICE_ROOM),
+            _ => (Frame::Text, self.text_room()),
+        };
         let (text, keywords) = (part.as_text(self.source), self.keywords);
         let input = ViewInput { text, room, width: Width::Decoded, keywords };
-        let view = views::choose(view, input);
+        let view = views::choose(name, input);
         let excerpt = view.excerpt(input);
-        let shown = format!("Showing {}.", view.describe(&excerpt, part));
+
+        let split = match excerpt.prefix_end {
+            Some(_) => self.split_extent(part, Position::default(), &excerpt.content),
+            None if name == ViewName::Tail => {
+                let offset = part.total - excerpt.content.len();
+                let at = Position { offset, index: part.lines - excerpt.lines };
+                self.split_extent(part, at, &excerpt.content).map(|it| format!("the end: {it}"))
+            }
+            None => None,
+        };
+        let shown = format!("Showing {}.", split.unwrap_or_else(|| view.describe(&excerpt, part)));
         let restarts = excerpt.prefix_end.is_none();
-        let notice = NoticeParts { restarts, ..self.notice(part, shown, true) };
+        let mut notice = NoticeParts { restarts, ..self.notice(part, shown, true) };
+        if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
+            // The evidence view shows a log, with the ranges of lines that it leaves out.
+            notice.queries = suggestions(&["search", "lines"]);
+        }
         let next = Cursor::new(part, excerpt.prefix_end.unwrap_or_default());
-        Draft::text(excerpt.content, notice, next)
+        Draft { frame, ..Draft::text(excerpt.content, notice, next) }
     }
 
     /// The exact page from `cursor`, which may run as far as the offset `end`.
@@ -39,8 +57,25 @@ impl Pager<'_> {
             (false, true) => " This is the end.",
             (false, false) => " The range ends here.",
         };
-        let shown = format!("Showing {}.{ending}", extent(part, at.index, &content));
+        let split = self.split_extent(part, *at, &content);
+        let extent = split.unwrap_or_else(|| extent(part, at.index, &content));
+        let shown = format!("Showing {extent}.{ending}");
         Draft::text(content, self.notice(part, shown, more), cursor.moved_to(next))
+    }
+
+    /// Says which bytes the exact `content` from `at` is, if it starts or ends inside a line.
+    fn split_extent(self, part: &Part, at: Position, content: &[u8]) -> Option<String> {
+        let before = part.as_text(self.source).slice(0..at.offset);
+        let (size, lines) = Text::Plain(content).measure();
+        let starts_inside = at.offset > 0 && !before.ends_line();
+        if size == 0 || (!starts_inside && content.ends_with(b"\n")) {
+            return None;
+        }
+        let first = before.decoded_len();
+        (starts_inside || first + size < part.total).then(|| {
+            let (last, lines) = (first + size - 1, numbered("line", at.index + 1, lines));
+            format!("bytes {first}-{last} of {}{}, in {lines}", part.total, located(&part.path))
+        })
     }
 
     pub(crate) fn notice_after(self, sent: usize) -> Draft {

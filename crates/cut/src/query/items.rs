@@ -2,17 +2,22 @@
 
 use regex::bytes::Regex;
 use weir_json::escape::unescape;
-use weir_json::{Entry, Node, Position, Tree, ValueKind};
+use weir_json::{Entry, Index, Node, Position, Tree, ValueKind, pointer};
 
 use super::pattern;
+use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Selection};
 use crate::layout::Part;
 use crate::notice::{located, numbered};
-use crate::page::Draft;
+use crate::page::{Draft, MATCHES_FRAME};
 use crate::pager::Pager;
+use crate::shorten::Progress;
 
 /// A larger item is searched only as the source spells it, since the other forms take a copy.
 const LARGEST_TO_COPY: usize = 1024 * 1024;
+
+/// A longer key would make a pointer that no page has room for.
+const LONGEST_KEY: usize = 256;
 
 /// The entries of `part` that `selection` picks, from `at` on.
 pub(super) fn selected<'a>(
@@ -34,24 +39,53 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
         Some(_) => entries().count(),
         None => selection.until - at.index,
     });
-    let (mut draft, shown) = pager.selection_page(cursor, entries(), total, &selection.fields);
-    draft.next.paging = Paging::Items(Selection { total: Some(total), ..selection.clone() });
-
-    let (noun, place) = (part.noun(), located(&part.path));
-    let sentence = match &selection.pattern {
-        None => format!("Showing {} of {}{place}.", numbered(noun, at.index, shown), part.total),
-        Some(_) if total > 0 => {
-            format!("Showing {shown} of the {total} {noun}s{place} that match.")
-        }
-        Some(pattern) => {
-            let around = [&pager.source[..part.start], &pager.source[part.end..]];
-            let regex = pattern::compile(pattern);
-            let is_outside = around.iter().any(|bytes| regex.is_match(bytes));
-            let hint = if is_outside { " Something outside them does: use select." } else { "" };
-            format!("No match among the {noun}s{place}.{hint}")
-        }
+    let cut = |matches: &str| {
+        let mut page = pager.selection_page(cursor, entries(), total, &selection.fields, matches);
+        page.0.next.paging = Paging::Items(Selection { total: Some(total), ..selection.clone() });
+        page
     };
-    draft.introduced(&sentence)
+    let (draft, Progress { shown, truncated, .. }) = cut("");
+    let (noun, place) = (part.noun(), located(&part.path));
+    let Some(regex) = &selection.pattern.as_deref().map(pattern::compile) else {
+        let range = numbered(noun, at.index, shown);
+        return draft.introduced(&format!("Showing {range} of {}{place}.", part.total));
+    };
+    let describe = |shown| match total {
+        0 => format!("No match among the {noun}s{place}."),
+        _ => format!("Showing {shown} of the {total} {noun}s{place} that match."),
+    };
+
+    if let Some(item) = entries().next().filter(|item| truncated && item.key.len() < LONGEST_KEY) {
+        // The item is alone on its page and shortened, so the page may lack what matched.
+        let (index, path) = (Index::of(pager.source, item.value), pointer::child(&part.path, &item));
+        let search = (Tree::new(pager.source, &index), regex);
+        let inside = MatchingValues::find(search, (item.value, &path), None, pager.run_room(part) / 2);
+        if !inside.json.is_empty() {
+            let (draft, progress) = cut(&inside.json);
+            let sentence = describe(progress.shown);
+            return draft.introduced(&format!("{sentence} See matches ({}).", inside.count()));
+        }
+    }
+
+    let is_all = *part == pager.layout.main && at.index == 0 && selection.until == part.total;
+    let looks_outside = selection.total.is_none() && (total == 0 || is_all);
+    let Some(root) = pager.layout.root.filter(|&root| looks_outside && !part.is(root)) else {
+        return draft.introduced(&describe(shown));
+    };
+    let index = Index::of(pager.source, root);
+    let room = pager.run_room(part) / if total == 0 { 1 } else { 3 };
+    let search = (Tree::new(pager.source, &index), regex);
+    let outside = MatchingValues::find(search, (root, ""), Some(part), room.saturating_sub(MATCHES_FRAME));
+    if outside.total == 0 {
+        return draft.introduced(&describe(shown));
+    }
+    // The matches outside must not cost an item its wholeness.
+    let (draft, shown, advice) = match cut(&outside.json) {
+        (_, Progress { truncated: true, .. }) => (draft, shown, "use select".to_owned()),
+        (draft, progress) => (draft, progress.shown, format!("see matches ({})", outside.count())),
+    };
+    let too = if total == 0 { "" } else { " too" };
+    draft.introduced(&format!("{} Something outside them does{too}: {advice}.", describe(shown)))
 }
 
 /// A model searches for what it has read: the compact form of an item, or the text of a string.

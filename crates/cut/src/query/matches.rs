@@ -1,61 +1,86 @@
-//! Lines that match a pattern, numbered and with their context, as `grep -n -C 2` shows them.
+//! A page of the lines that match a pattern, in one text or in every string of a document.
 
-use std::collections::VecDeque;
-
-use regex::bytes::Regex;
 use weir_json::{Index, Node, Position, Tree, ValueKind, pointer};
 
-use super::line::{excerpt, matching, opening, readable};
+use super::match_list::{Haystack, MatchList};
 use super::pattern;
+use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Search};
-use crate::notice::located;
+use crate::notice::{located, suggestions};
 use crate::page::Draft;
 use crate::pager::Pager;
-use crate::text::{Text, floor_char};
+use crate::text::Text;
 
-const CONTEXT: usize = 2;
+const DEFAULT_CONTEXT: usize = 2;
 
 pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -> Draft {
-    let mut page = MatchList {
-        regex: pattern::compile(&search.pattern),
-        room: pager.text_room(),
-        counting: search.total.is_none(),
-        content: String::new(),
-        shown: 0,
-        found: 0,
-        resume: None,
-    };
+    let (regex, room) = (pattern::compile(&search.pattern), pager.text_room());
+    let context = search.context.unwrap_or(DEFAULT_CONTEXT);
+    let mut page = MatchList::new(regex.clone(), room, context, search.total.is_none());
     let mut scan = |label: Option<&str>, start: usize, text: Text<'_>| {
         let from = search.rest.start.saturating_sub(start).min(text.raw().len());
         let to = search.rest.end.saturating_sub(start).clamp(from, text.raw().len());
-        let index = if search.rest.start >= start { cursor.at.index } else { 0 };
-        page.scan(label, text.slice(from..to), Position { offset: start + from, index });
+        let is_resumed = search.rest.start >= start;
+        let (index, within) = if is_resumed { (cursor.at.index, search.within) } else { (0, 0) };
+        page.scan(&Haystack { label, text, start, range: from..to, index, within });
     };
-    match pager.layout.root.filter(|_| search.everywhere) {
-        Some(root) => {
-            let index = Index::of(pager.source, root);
-            for_each_string(Tree::new(pager.source, &index), root, "", &mut scan);
-        }
+    let root = pager.layout.root.filter(|_| search.everywhere);
+    let index = root.map(|root| Index::of(pager.source, root)).unwrap_or_default();
+    let tree = Tree::new(pager.source, &index);
+    match root {
+        Some(root) => for_each_string(tree, root, "", &mut scan),
         None => scan(None, cursor.part.start, cursor.part.as_text(pager.source)),
     }
 
-    let MatchList { content, shown, found, resume, .. } = page;
-    let (seen, total) = (search.seen + shown, search.total.unwrap_or(found));
-    let range = format!("{}-{seen}", search.seen + 1);
+    let end = search.rest.end;
+    let finish = Position { offset: end.min(pager.source.len()), index: 0 };
+    let (at, within) = page.resume.unwrap_or((finish, 0));
+    let next = Search {
+        rest: at.offset..end,
+        within,
+        // A line whose matches go on is on the next page too.
+        seen: search.seen + page.shown - usize::from(within > 0),
+        total: search.total.or(Some(page.found)),
+        repeats: search.repeats + page.repeats,
+        uncounted: search.uncounted || page.uncounted,
+        ..search.clone()
+    };
     let place = located(&cursor.part.path);
     let place = if search.everywhere { " in the string values" } else { &place };
-    let sentence = match (total, shown) {
-        (0, _) => format!("No match{place}. Case matters unless the pattern starts with (?i)."),
-        (_, 0) => format!("No more matches{place}."),
-        _ => {
-            format!("Showing matching lines {range} of {total}{place}, each as NUMBER:TEXT.")
+    let mut sentence = describe(&next, search.seen, page.shown, place);
+
+    if let Some(root) = root.filter(|_| next.total == Some(0)) {
+        let others = MatchingValues::find((tree, &regex), (root, ""), Some(&cursor.part), room);
+        if others.total > 0 {
+            sentence = format!("No match{place}. Showing {} by key or number.", others.count());
+            page.content = others.json;
         }
+    }
+    let mut notice = pager.notice(&cursor.part, sentence, page.resume.is_some());
+    if page.shown > 0 && cursor.part.path == pager.layout.main.path {
+        notice.queries = suggestions(&[if page.has_windows { "bytes" } else { "lines" }, "search"]);
+    }
+    let next = Cursor { paging: Paging::Matches(next), ..cursor.moved_to(at) };
+    Draft::text(page.content.into_bytes(), notice, next)
+}
+
+/// Says how many matches there are, and which lines a page shows after the `seen` on earlier pages.
+fn describe(next: &Search, seen: usize, shown: usize, place: &str) -> String {
+    let lines = next.total.unwrap_or_default();
+    if lines == 0 {
+        return format!("No match{place}. Case matters unless the pattern starts with (?i).");
+    }
+    let count = match lines + next.repeats {
+        1 => "1 match".to_owned(),
+        matches if next.uncounted => format!("Over {matches} matches"),
+        matches => format!("{matches} matches"),
     };
-    let end = search.rest.end;
-    let at = resume.unwrap_or(Position { offset: end.min(pager.source.len()), index: 0 });
-    let search = Search { rest: at.offset..end, seen, total: Some(total), ..search.clone() };
-    let next = Cursor { paging: Paging::Matches(search), ..cursor.moved_to(at) };
-    Draft::text(content.into_bytes(), pager.notice(&cursor.part, sentence, resume.is_some()), next)
+    if shown == 0 {
+        return format!("No more matches{place}: {count} in all.");
+    }
+    let range = format!("{}-{} of {lines}", seen + 1, seen + shown);
+    let rest = if next.within > 0 { " The last line's matches go on." } else { "" };
+    format!("{count} in all{place}. Showing matching lines {range}, each as NUMBER:TEXT.{rest}")
 }
 
 /// Takes the pointer, the offset and the inside of a string value.
@@ -69,76 +94,5 @@ fn for_each_string(tree: Tree<'_>, node: Node, path: &str, visit: &mut Visitor<'
         let exact = (child.key.len() < 256).then(|| pointer::child(path, &child));
         let path = exact.unwrap_or_else(|| format!("{path}/…"));
         for_each_string(tree, child.value, &path, visit);
-    }
-}
-
-/// A page of matches as it fills.
-struct MatchList {
-    regex: Regex,
-    room: usize,
-    /// Go on past a full page, to count the matches.
-    counting: bool,
-    content: String,
-    shown: usize,
-    found: usize,
-    /// Where the next page starts, once this one is full.
-    resume: Option<Position>,
-}
-
-impl MatchList {
-    /// Adds the matches in `text`, which starts at `start` and is introduced by its `label`.
-    fn scan(&mut self, label: Option<&str>, text: Text<'_>, start: Position) {
-        let mut before: VecDeque<(Position, Text<'_>)> = VecDeque::new();
-        let (mut offset, mut index) = (0, start.index);
-        let (mut after, mut last_shown) = (0, None);
-        while offset < text.raw().len() && (self.counting || self.resume.is_none()) {
-            let end = text.skip_lines(offset, 1);
-            let (at, line) =
-                (Position { offset: start.offset + offset, index }, text.slice(offset..end));
-            (offset, index) = (end, index + 1);
-
-            let Some(matching) = matching(line, &self.regex) else {
-                if after > 0 && self.push(&self.context(at, line)) {
-                    (after, last_shown) = (after - 1, Some(at.index));
-                } else {
-                    after = 0;
-                    before.drain(..(before.len() + 1).saturating_sub(CONTEXT));
-                    before.push_back((at, line));
-                }
-                continue;
-            };
-            self.found += 1;
-            if self.resume.is_some() {
-                continue;
-            }
-
-            let first = before.front().map_or(at, |&(at, _)| at);
-            let mut block = match (label.map(str::as_bytes), last_shown) {
-                (Some(path), None) => format!("In {}:\n", readable(&path[..floor_char(path, 80)])),
-                (_, Some(last)) if last + 1 < first.index => "--\n".to_owned(),
-                _ => String::new(),
-            };
-            block.extend(before.drain(..).map(|(at, line)| self.context(at, line)));
-            let matched =
-                format!("{}:{}\n", at.index + 1, excerpt(&matching, &self.regex, self.room));
-            if self.push(&(block + &matched)) || (self.shown == 0 && self.push(&matched)) {
-                self.shown += 1;
-                (after, last_shown) = (CONTEXT, Some(at.index));
-            } else {
-                (after, self.resume) = (0, Some(first));
-            }
-        }
-    }
-
-    fn push(&mut self, text: &str) -> bool {
-        let fits = self.content.len() + text.len() <= self.room;
-        if fits {
-            self.content.push_str(text);
-        }
-        fits
-    }
-
-    fn context(&self, at: Position, line: Text<'_>) -> String {
-        format!("{}-{}\n", at.index + 1, opening(line, self.room))
     }
 }

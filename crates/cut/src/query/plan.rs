@@ -3,18 +3,23 @@
 use weir_json::{Node, Position, ValueKind, pointer};
 use weir_policy::ViewName;
 
+use super::combine::{self, selecting};
 use super::counts::counts_page;
+use super::items::items_page;
+use super::line::clipped;
+use super::not_json::why_not_json;
 use super::range::{lines_example, range};
 use super::select::{key_names, select};
 use super::{BadQuery, Query, pattern};
 use crate::cursor::{Cursor, Paging, Search, Selection};
+use crate::hints::{Hints, Keywords};
 use crate::layout::{Part, Shape, main_part};
 use crate::page::Draft;
 use crate::pager::Pager;
 
-/// The most fields that one query may name, and the longest pointer.
+/// The most fields that one query may name, and the most lines around a match.
 const MOST_FIELDS: usize = 64;
-const LONGEST_PART: usize = 4096;
+const MOST_CONTEXT: usize = 1000;
 
 /// The first page of an answer, or the cursor to cut that page from.
 pub(crate) enum Answer {
@@ -23,12 +28,20 @@ pub(crate) enum Answer {
 }
 
 pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery> {
-    if let Some((name, _)) = query.parts().find(|(_, value)| value.len() > LONGEST_PART) {
-        return Err(BadQuery::unreadable(format!("{name} is longer than {LONGEST_PART} bytes")));
-    }
+    combine::check(query)?;
+    let context = query.context.as_deref().map(context).transpose()?;
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
     let selected = query.select.as_deref().map(|path| select(pager, path)).transpose()?;
     let (part, node) = selected.unwrap_or_else(|| (pager.layout.main.clone(), None));
+    if query.outline.is_some() {
+        let root = pager.layout.root.filter(|_| query.select.is_none());
+        let part = root.map_or(part, |root| Part::of(pager.tree(), root, ""));
+        return Ok(Answer::At(Cursor { paging: Paging::Outline, ..Cursor::at_start(&part) }));
+    }
+    if let Some(words) = &query.about {
+        let keywords = &Keywords::new(&Hints::about(words));
+        return Ok(Answer::Page(overview(Pager { keywords, ..pager }, &part, node)));
+    }
     if let Some(page) = super::derived::answer(pager, &part, query)? {
         return Ok(Answer::Page(page));
     }
@@ -37,11 +50,13 @@ pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery
     if wants_items && (part.is_text() || query.lines.is_some()) {
         return Err(no_items(pager, &part, query));
     }
-    if wants_items || (search.is_some() && !part.is_text() && query.lines.is_none()) {
+    let has_range = query.lines.is_some() || query.bytes.is_some();
+    if wants_items || (search.is_some() && !part.is_text() && !has_range) {
         return items(pager, part, query, search);
     }
-    if search.is_some() || query.lines.is_some() {
-        return lines(pager, part, node, query, search);
+    if search.is_some() || has_range {
+        let search = search.map(|pattern| Search { pattern, context, ..Search::default() });
+        return text(pager, part, node, query, search);
     }
 
     if let Some(root) = node.filter(|_| part.shape == Shape::Object) {
@@ -53,6 +68,24 @@ pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery
         }
     }
     Ok(Answer::At(Cursor::at_start(&part)))
+}
+
+fn context(written: &str) -> Result<usize, BadQuery> {
+    let problem = format!("context takes a number of lines from 0 to {MOST_CONTEXT}");
+    let lines = written.trim().parse().ok().filter(|&lines| lines <= MOST_CONTEXT);
+    lines.ok_or_else(|| BadQuery::new(problem, "search=error&context=5"))
+}
+
+/// The overview of the selected `node`, whose inside is `part`, or else of the whole result.
+fn overview(pager: Pager<'_>, part: &Part, node: Option<Node>) -> Draft {
+    match node {
+        Some(node) if !part.is_text() => {
+            let main = main_part(pager.tree(), node, &part.path, pager.max_bytes());
+            pager.json_overview(Some(node), &part.path, &main)
+        }
+        None if part.shape != Shape::Text => pager.json_overview(pager.layout.root, "", part),
+        _ => pager.first_text_page(part, ViewName::Overview),
+    }
 }
 
 fn no_items(pager: Pager<'_>, part: &Part, query: &Query) -> BadQuery {
@@ -68,39 +101,50 @@ fn no_items(pager: Pager<'_>, part: &Part, query: &Query) -> BadQuery {
         Some(list) => format!("select={}&items=0-9", pointer::child("", &list)),
         None => format!("{}{}", selecting(query), lines_example(part)),
     };
-    BadQuery::new("This is text, which has lines but no items or fields", example)
+    let is_whole = part.shape == Shape::Text && part.path.is_empty();
+    let why = is_whole.then(|| why_not_json(pager.source)).flatten();
+    let why = why.map(|why| format!(". {why}")).unwrap_or_default();
+    BadQuery::new(format!("This is text, which has lines but no items or fields{why}"), example)
 }
 
-fn lines(
+/// A range of lines or bytes, a search, or a search in such a range.
+fn text(
     pager: Pager<'_>,
     part: Part,
     node: Option<Node>,
     query: &Query,
-    search: Option<String>,
+    search: Option<Search>,
 ) -> Result<Answer, BadQuery> {
     // With nothing to narrow it, a search of a document whose bulk is a string looks in every string.
-    let everywhere = part.shape == Shape::String && query.select.is_none() && query.lines.is_none();
+    let is_narrowed = query.select.is_some() || query.lines.is_some() || query.bytes.is_some();
+    let everywhere = part.shape == Shape::String && !is_narrowed;
     let part = match node {
         _ if part.is_text() => part,
         Some(node) => Part::text(pager.source, node.start, node.end, &part.path),
         None => Part::text(pager.source, 0, pager.source.len(), ""),
     };
+    let bad = |problem, example: &str| {
+        let example = if part.total == 0 { "search=error" } else { example };
+        BadQuery::new(problem, selecting(query) + example)
+    };
 
     let text = part.as_text(pager.source);
     let (mut at, mut end) = (Position::default(), text.raw().len());
     if let Some(written) = &query.lines {
-        let (first, last) = range(written, "lines", 1, part.lines).map_err(|problem| {
-            let example =
-                if part.lines == 0 { "search=error".to_owned() } else { lines_example(&part) };
-            BadQuery::new(problem, format_args!("{}{example}", selecting(query)))
-        })?;
+        let (first, last) = range(written, "lines", 1, part.lines)
+            .map_err(|problem| bad(problem, &lines_example(&part)))?;
         at = Position { offset: text.skip_lines(0, first - 1), index: first - 1 };
         end = text.skip_lines(at.offset, last - first + 1);
+    } else if let Some(written) = &query.bytes {
+        let (first, last) =
+            range(written, "bytes", 0, part.total).map_err(|problem| bad(problem, "bytes=0-999"))?;
+        let offset = text.character_at(first).start;
+        at = Position { offset, index: text.slice(0..text.line_start(offset)).measure().1 };
+        end = text.character_at(last).end;
     }
     let rest = if everywhere { 0..usize::MAX } else { part.start + at.offset..part.start + end };
-    let paging = search.map_or(Paging::Text { end }, |pattern| {
-        Paging::Matches(Search { pattern, rest, everywhere, seen: 0, total: None })
-    });
+    let paging = search
+        .map_or(Paging::Text { end }, |search| Paging::Matches(Search { rest, everywhere, ..search }));
     Ok(Answer::At(Cursor { part, paging, at, queried: true }))
 }
 
@@ -124,12 +168,18 @@ fn items(
         until = last + 1;
     }
 
-    let known = |name: &'static str, wanted: &[String]| {
-        let found = |field: &String| {
-            all.clone().any(|item| pointer::field(tree, item.value, field).is_some())
-        };
-        if wanted.len() <= MOST_FIELDS && (part.total == 0 || wanted.iter().any(found)) {
-            return Ok(());
+    // Refuses if no item has any of the fields. Otherwise it names those that no item has.
+    let unknown = |name: &'static str, wanted: &[String]| {
+        let mut absent: Vec<_> = wanted.iter().take(MOST_FIELDS).map(String::as_str).collect();
+        let mut items = all.clone();
+        while !absent.is_empty()
+            && let Some(item) = items.next()
+        {
+            absent.retain(|field| pointer::field(tree, item.value, field).is_none());
+        }
+        let listed = clipped(absent.join(", ").as_bytes(), 60);
+        if wanted.len() <= MOST_FIELDS && (part.total == 0 || absent.len() < wanted.len()) {
+            return Ok(Some(listed).filter(|listed| !listed.is_empty()));
         }
         let mut values = all.clone().map(|item| item.value);
         let sample = values.find(|&item| tree.kind(item) == ValueKind::Object && item.children > 0);
@@ -138,26 +188,28 @@ fn items(
         let problem = if wanted.len() > MOST_FIELDS {
             format!("{name} takes up to {MOST_FIELDS} names")
         } else {
-            format!("No item has what {name} names. Their fields include {}", names.join(", "))
+            format!("No item has what {name} names ({listed}). Their fields include {}", names.join(", "))
         };
         Err(bad(&problem, &format!("{name}={first}")))
     };
-    let mut fields: Vec<String> = Vec::new();
+    let (mut fields, mut absent) = (Vec::<String>::new(), None);
     if let Some(written) = &query.fields {
         for field in written.split(',').map(str::trim).filter(|field| !field.is_empty()) {
             if !fields.iter().any(|earlier| earlier == field) {
                 fields.push(field.to_owned());
             }
         }
-        known("fields", &fields)?;
+        absent = unknown("fields", &fields)?;
     }
 
     let selection = Selection { pattern: search, until, fields, total: None };
     let Some(field) = query.count_by.as_deref().map(|field| field.trim().to_owned()) else {
-        let paging = Paging::Items(selection);
-        return Ok(Answer::At(Cursor { part, paging, at, queried: true }));
+        let cursor = Cursor { part, paging: Paging::Items(selection.clone()), at, queried: true };
+        let warning = absent.map(|names| format!("No item has the field {names}. "));
+        let page = items_page(pager, &cursor, &selection);
+        return Ok(Answer::Page(page.introduced(&warning.unwrap_or_default())));
     };
-    known("count_by", std::slice::from_ref(&field))?;
+    unknown("count_by", std::slice::from_ref(&field))?;
     if query.fields.is_some() {
         return Err(bad("fields does not combine with count_by", &format!("count_by={field}")));
     }
@@ -165,9 +217,4 @@ fn items(
     let page = counts_page(pager, &Cursor { part, paging, at: Position::default(), queried: true });
     let too_many = || bad("That field has too many different values to count", "items=0-9");
     page.map(Answer::Page).ok_or_else(too_many)
-}
-
-/// The start of an example that keeps the query's `select`.
-fn selecting(query: &Query) -> String {
-    query.select.as_ref().map(|path| format!("select={path}&")).unwrap_or_default()
 }

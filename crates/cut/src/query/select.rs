@@ -3,6 +3,7 @@
 use weir_json::{Entry, Node, Position, pointer};
 
 use super::BadQuery;
+use super::not_json::why_not_json;
 use super::range::lines_example;
 use crate::layout::{Part, Shape};
 use crate::pager::Pager;
@@ -11,7 +12,8 @@ use crate::pager::Pager;
 pub(super) fn select(pager: Pager<'_>, path: &str) -> Result<(Part, Option<Node>), BadQuery> {
     let (tree, main) = (pager.tree(), &pager.layout.main);
     if main.shape == Shape::Text {
-        let problem = "This result is text, so it has nothing to select";
+        let why = why_not_json(pager.source).map(|why| format!(". {why}")).unwrap_or_default();
+        let problem = format!("This result is text, so it has nothing to select{why}");
         return Err(BadQuery::new(problem, lines_example(main)));
     }
     let Some(steps) = pointer::steps(path) else {

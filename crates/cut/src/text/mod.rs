@@ -81,6 +81,33 @@ impl<'a> Text<'a> {
         }
     }
 
+    pub(crate) fn decoded_len(self) -> usize {
+        match self {
+            Self::Plain(bytes) => bytes.len(),
+            Self::Escaped(bytes) => Segments(bytes).map(Segment::decoded_len).sum(),
+        }
+    }
+
+    /// The bounds of the character that holds the decoded byte `at`.
+    pub(crate) fn character_at(self, at: usize) -> Range<usize> {
+        let start = self.prefix(at, Width::Decoded).0;
+        let rest = self.slice(start..self.raw().len());
+        let width = (1..=4).map(|room| rest.prefix(room, Width::Decoded).0).find(|&end| end > 0);
+        start..start + width.unwrap_or_default()
+    }
+
+    /// Whether the text ends with a newline.
+    pub(crate) fn ends_line(self) -> bool {
+        match self {
+            Self::Plain(bytes) => bytes.ends_with(b"\n"),
+            // Only a text that ends like the escape of a newline is worth a search.
+            Self::Escaped(bytes) => {
+                matches!(bytes, [.., b'\\', b'n'] | [.., b'0', b'0', b'0', b'a' | b'A'])
+                    && self.line_start(bytes.len()) == bytes.len()
+            }
+        }
+    }
+
     /// The bounds of the first newline at or after `from`.
     fn next_break(self, from: usize) -> Option<Range<usize>> {
         match self {
@@ -130,10 +157,17 @@ impl<'a> Text<'a> {
     }
 
     /// The longest prefix within `room`, decoded, and its end: at a line's end if there is one, and
-    /// never inside a character, an escape or a surrogate pair.
+    /// never inside a character, an escape or a surrogate pair. A line that no room holds must be
+    /// split anyway, so it starts at once if the lines before it would leave the room half empty.
     pub(crate) fn head(self, room: usize, width: Width) -> (Vec<u8>, Position) {
         let (end, line_end) = self.prefix(room, width);
-        let offset = line_end.filter(|_| end < self.raw().len()).unwrap_or(end);
+        let len = self.raw().len();
+        let is_wasteful = |at: usize| {
+            let overflows = |(taken, line_end): (usize, Option<_>)| line_end.is_none() && at + taken < len;
+            self.slice(0..at).decoded_len() < self.slice(at..end).decoded_len()
+                && overflows(self.slice(at..len).prefix(room, width))
+        };
+        let offset = line_end.filter(|&at| end < len && !is_wasteful(at)).unwrap_or(end);
         let mut content = Vec::new();
         self.slice(0..offset).decode_into(&mut content);
         let index = memchr_iter(b'\n', &content).count();

@@ -2,7 +2,9 @@
 
 #![cfg(test)]
 
+mod aimed;
 mod arbitrary;
+mod ask;
 mod content;
 mod field;
 mod hostile;
@@ -12,6 +14,7 @@ mod queries;
 mod reader;
 mod reassembly;
 mod sql;
+mod search;
 mod stored;
 mod syntax;
 mod tables;

@@ -4,38 +4,12 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
-use weir_cut::{BadQuery, Cutter, Format, Query};
-use weir_policy::{Cap, ViewName};
+use weir_cut::{Format, Query};
+use weir_policy::ViewName;
 
 use crate::arbitrary::{config, document, reader, space, text};
-use crate::reader::{Reader, Seen};
-
-/// Reads `search=a&lines=1-2`, with no escapes.
-fn query(written: &str) -> Query {
-    let parts = written.split('&').map(|part| part.split_once('=').unwrap());
-    serde_json::from_value(parts.collect()).unwrap()
-}
-
-fn ask_as(reader: &Reader, source: &str, query: &Query) -> Result<Vec<Seen>, BadQuery> {
-    let layout = reader.survey(source, None);
-    let (bytes, items) = reader.budgets[0];
-    Cutter::new(source.as_bytes(), &layout, Cap { bytes: bytes as u64, items: items as u64 })
-        .answer(query)?;
-    Ok(reader.read(source, &layout, |cutter| cutter.answer(query).unwrap()))
-}
-
-fn ask(source: &str, written: &str) -> Vec<Seen> {
-    ask_as(&Reader::new(2048, 10), source, &query(written)).unwrap()
-}
-
-fn lines(source: &str, written: &str) -> String {
-    ask(source, written).iter().map(|page| page.text().0).collect()
-}
-
-fn values(source: &str, written: &str) -> Vec<Value> {
-    let content = |page: &Seen| serde_json::from_str(&page.json("_weir").0.spell("")).unwrap();
-    ask(source, written).iter().map(content).collect()
-}
+use crate::ask::{ask, ask_as, lines, numbered, query, refusal, values};
+use crate::reader::Reader;
 
 fn items(source: &str, written: &str) -> Value {
     values(source, written).iter().flat_map(|page| page.as_array().unwrap().clone()).collect()
@@ -50,10 +24,6 @@ fn issues() -> String {
         "{:#}",
         json!({"issues": (0..90).map(issue).collect::<Value>(), "next": "p2", "query": "zebra"})
     )
-}
-
-fn numbered(count: usize) -> String {
-    (1..=count).map(|number| format!("line {number}")).collect::<Vec<_>>().join("\n")
 }
 
 #[test]
@@ -83,7 +53,7 @@ fn a_search_sees_text_as_its_reader_does() {
     let wide = format!("{0}needle{0}", "é".repeat(9000));
     let excerpt = lines(&wide, "search=needle");
     assert!(
-        excerpt.starts_with("1:…é") && excerpt.contains("éneedleé") && excerpt.ends_with("é…\n")
+        excerpt.starts_with("1:…é") && excerpt.contains("éneedleé") && excerpt.contains("é… [bytes ")
     );
 }
 
@@ -118,6 +88,42 @@ fn items_are_picked_by_range_and_pattern_and_reduced_to_fields() {
     );
     let page = &ask(&issues(), "items=1&fields=user.login, id,absent")[0];
     assert!(page.page.body.starts_with(r#"[{"id":1,"user.login":"u1"},{"_weir""#));
+}
+
+#[test]
+fn a_field_that_no_item_has_is_named() {
+    let note = ask(&issues(), "fields=id,nope")[0].json("_weir").1.note;
+    assert!(note.starts_with("No item has the field nope. Showing items 0-9"), "{note}");
+    assert!(!ask(&issues(), "fields=id")[0].page.body.contains("No item"));
+    assert!(refusal(&issues(), "count_by=nope").contains("(nope)"));
+}
+
+#[test]
+fn text_that_is_nearly_json_says_where_and_why_it_is_not() {
+    for (source, why, place) in [
+        ("[{\"a\": 1},\n {\"a\": NaN}]", "NaN is no JSON value", "line 2 column 8"),
+        ("[{\"a\": 1},\n\n// two\n{\"a\": 2}]", "no comments", "line 3 column 1"),
+        ("{\"a\":1}\n{\"a\":-Infinity}\n", "Infinity", "line 2"),
+        ("Here:\n```json\n[{\"a\": 1}]\n```", "Markdown fence", "line 2"),
+        ("[{\"a\": 1},\n{\"a", "breaks off", "line 2"),
+    ] {
+        for written in ["fields=a", "select=/0"] {
+            let refusal = refusal(source, written);
+            assert!(refusal.contains(why) && refusal.contains(place), "{refusal}");
+        }
+    }
+    assert!(!refusal(&numbered(9), "fields=a").contains("JSON"));
+}
+
+#[test]
+fn a_range_of_bytes_grows_to_whole_characters() {
+    let text = "aé\n🦀z";
+    for source in [text, r#"{"text":"a\u00e9\n\ud83e\udd80z"}"#] {
+        for (range, expected) in [("0", "a"), ("2-3", "é\n"), ("5-5", "🦀"), ("3-99", "\n🦀z")] {
+            assert_eq!(lines(source, &format!("bytes={range}")), expected, "{range}");
+        }
+        assert!(ask(source, "bytes=5-6")[0].text().1.contains("bytes 4-7 of 9"));
+    }
 }
 
 #[test]
@@ -168,6 +174,13 @@ fn a_bad_query_comes_with_an_example_that_works() {
                 "items=0-1",
                 "select=/a",
                 "search=",
+                "bytes=999-",
+                "bytes=0-5&lines=1",
+                "context=3",
+                "search=a&context=many",
+                "about= ",
+                "about=a&search=b",
+                "outline=&lines=1",
                 "search=(a{999}){999}",
             ][..],
         ),
@@ -185,6 +198,9 @@ fn a_bad_query_comes_with_an_example_that_works() {
                 "count_by=nope",
                 "lines=1-2&items=0-1",
                 "count_by=id&fields=id",
+                "search=a&context=1&fields=id",
+                "bytes=0-9&items=0-1",
+                "sql=SELECT 1&items=0-1",
             ],
         ),
         (command, &["items=0-1", "select=/files&fields=a", "select=/stdout&lines=999-"]),
@@ -224,17 +240,25 @@ fn any_query() -> impl Strategy<Value = Query> {
     let search = part(0.5, &["", ".", "^", "a", "é+", "\\b", "(", "(?-u:\\x80)", "1.*2"]);
     let select = part(0.3, &["", "/0", "/1", "/a", "/0/0"]);
     let ranges = (part(0.2, &["1-", "2-3", "1"]), part(0.3, &["0-", "1-2", "0"]));
-    (search, ranges, select, part(0.2, &["0", "a,0,1", "0.0"]), part(0.15, &["0", "a"])).prop_map(
-        |(search, (lines, items), select, fields, count_by)| Query {
+    let fields = (part(0.2, &["0", "a,0,1", "0.0"]), part(0.15, &["0", "a"]));
+    let others = (part(0.1, &["0-", "1-2000", "3"]), part(0.15, &["0", "40"]));
+    let filters = (search, ranges, select.clone(), fields, others).prop_map(
+        |(search, (lines, items), select, (fields, count_by), (bytes, context))| Query {
             search,
             lines,
             items,
             select,
             fields,
             count_by,
+            bytes,
+            context,
             ..Query::default()
         },
-    )
+    );
+    let maps = (select, part(0.5, &["a", "é 1"])).prop_map(|(select, about)| {
+        Query { select, outline: about.is_none().then(String::new), about, ..Query::default() }
+    });
+    prop_oneof![4 => filters, 1 => maps]
 }
 
 proptest! {

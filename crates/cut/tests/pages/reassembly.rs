@@ -14,7 +14,9 @@ pub(crate) fn check_text(pages: &[Seen], text: &str, start: usize, end: usize) {
         let (content, notice) = page.text();
         assert!(text[at..].starts_with(content), "wrong content at {at}: {content}");
         assert!(!content.is_empty() || start == end, "an empty page at {at}");
-        assert!(!page.more || content.ends_with('\n') || !content.contains('\n'));
+        // A page ends inside a line only if that line takes at least half of it.
+        let unended = content.rsplit('\n').next().unwrap();
+        assert!(!page.more || unended.is_empty() || unended.len() * 2 >= content.len());
         check_extent(notice, text, at, content);
         at += content.len();
     }
@@ -25,6 +27,12 @@ pub(crate) fn check_extent(notice: &str, text: &str, at: usize, content: &str) {
     let breaks = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count();
     let lines = |text: &str| breaks(text) + usize::from(!text.is_empty() && !text.ends_with('\n'));
     let first = breaks(&text[..at]) + 1;
+    let is_inside = |at: usize| 0 < at && at < text.len() && !text[..at].ends_with('\n');
+    if !content.is_empty() && (is_inside(at) || is_inside(at + content.len())) {
+        let bytes = format!("bytes {at}-{} of {}", at + content.len() - 1, text.len());
+        let place = format!(", in {}.", span("line", first, lines(content)));
+        return assert!(notice.contains(&bytes) && notice.contains(&place), "{bytes}: {notice}");
+    }
     let range = format!("{} of {}", span("line", first, lines(content)), lines(text));
     let bytes = format!("({} of {} bytes)", content.len(), text.len());
     assert!(notice.contains(&range) && notice.contains(&bytes), "{range} {bytes}: {notice}");

@@ -17,15 +17,19 @@ pub struct ReadMore {
 }
 
 impl ReadMore {
-    /// Reads what a model sent. Models fill unused arguments with null or `""`, and write a range as a
-    /// number or fields as a list, so all of those are understood.
+    /// Reads what a model sent. Models fill unused arguments with null, `""`, `false` or 0, and
+    /// write a range as a number or fields as a list, so all of those are understood.
     pub fn parse(arguments: Option<Span<'_>>) -> Self {
         let text =
             |value: Span<'_>| value.as_str().map_or_else(|| value.raw().to_owned(), Into::into);
         let mut token = String::new();
         let mut parts = serde_json::Map::new();
         for member in arguments.into_iter().flat_map(Span::members) {
-            let separator = if member.name == "fields" { "," } else { "-" };
+            let separator = match &*member.name {
+                "fields" => ",",
+                "about" => " ",
+                _ => "-",
+            };
             let value = match member.value {
                 value if value.raw() == "null" => continue,
                 value if value.is_array() => {
@@ -38,6 +42,14 @@ impl ReadMore {
             } else if !value.is_empty() {
                 parts.insert(member.name.into_owned(), value.into());
             }
+        }
+        if parts.get("outline").is_some_and(|flag| flag == "false") {
+            parts.remove("outline");
+        }
+        let searches_lines = parts.contains_key("search")
+            && !["items", "fields", "count_by"].iter().any(|&name| parts.contains_key(name));
+        if !searches_lines && parts.get("context").is_some_and(|lines| lines == "0") {
+            parts.remove("context");
         }
         Self { token, query: serde_json::from_value(parts.into()).map_err(BadQuery::unreadable) }
     }
@@ -53,12 +65,19 @@ pub(super) fn definition(name: &str) -> String {
     const REST: &str = concat!(
         r#""title":"Read more of a result","#,
         r#""description":"Reads more of a tool result that was cut short, without running the tool again. "#,
-        r#"Pass the token (w1_...) from that result's weir notice. With only the token you get the next page. "#,
-        r#"To find something, add search.","#,
+        r#"Pass the token (w1_...) from that result's weir notice, and a query, which reads the whole result: "#,
+        r#"sql to count, filter or rank JSON items or table rows; search for a known word; "#,
+        r#"about for a topic; lines for a gap that the page names; outline for a map. "#,
+        r#"With only the token you get the next page.","#,
         r#""inputSchema":{"type":"object","properties":{"#,
         r#""token":{"type":"string","description":"From the notice, copied exactly"},"#,
-        r#""search":{"type":"string","description":"Regular expression; returns matching lines or items"},"#,
+        r#""search":{"type":"string","description":"Regular expression; returns matching lines or items, and their count"},"#,
+        r#""context":{"type":"integer","description":"With search: lines around each match, 2 by default"},"#,
+        r#""about":{"type":"string","description":"A few words; returns the passages that concern them"},"#,
+        r#""sql":{"type":"string","description":"SQLite SELECT over items (a column for each field) or lines(n, text)"},"#,
+        r#""outline":{"type":"boolean","description":"List the files, headings, definitions, keys or columns"},"#,
         r#""lines":{"type":"string","description":"Line range from 1, like 200-260"},"#,
+        r#""bytes":{"type":"string","description":"Byte range from 0, for part of a long line"},"#,
         r#""items":{"type":"string","description":"JSON item range from 0, like 10-19"},"#,
         r#""select":{"type":"string","description":"JSON pointer, like /results/3/body"},"#,
         r#""fields":{"type":"string","description":"Keep only these fields of each item, like id,title"},"#,
