@@ -128,10 +128,12 @@ impl<'a> NoticeOptions<'a> {
             let optional = assurance + if is_fewest { 0 } else { cost(&others) };
             (remarks + cost(&main) + optional <= left).then_some((main, others))
         });
-        ample.or_else(|| Some(with(0)).filter(|(main, _)| cost(main) <= left)).unwrap_or_else(|| {
-            // A text page has no other place for its token, so drop a long URL and keep the token.
-            (format!("To go on, use token={token}"), String::new())
-        })
+        ample.or_else(|| Some(with(0)).filter(|(main, _)| cost(main) <= left)).unwrap_or_else(
+            || {
+                // A text page has no other place for its token, so drop a long URL and keep the token.
+                (format!("To go on, use token={token}"), String::new())
+            },
+        )
     }
 
     /// The main way to continue, and the alternatives.
@@ -150,7 +152,8 @@ impl<'a> NoticeOptions<'a> {
             ContinueVia::Tool(name) if is_beside => format!("call {name} with this token"),
             ContinueVia::Tool(name) => format!("call {name} with token={token}"),
             ContinueVia::Nowhere => {
-                let reference = if is_beside { String::new() } else { format!(" Reference: {token}") };
+                let reference =
+                    if is_beside { String::new() } else { format!(" Reference: {token}") };
                 let advice = format!("To see more, ask the tool for less at a time.{reference}");
                 return (advice, String::new());
             }

@@ -140,7 +140,8 @@ impl Draft {
         let Frame::Json(shape, counts) = &self.frame else {
             let is_overview = matches!(self.frame, Frame::Overview);
             let room = if is_overview { OVERVIEW_NOTICE_ROOM } else { TEXT_NOTICE_ROOM };
-            let notice = options.compose(&self.notice, room - "\n[weir: ]".len(), TokenPlace::Inline);
+            let notice =
+                options.compose(&self.notice, room - "\n[weir: ]".len(), TokenPlace::Inline);
             let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
             let body = format!("{content}{newline}[weir: {notice}]");
             return Page { body, format: Format::Text, detached_notice: None };
@@ -156,7 +157,8 @@ impl Draft {
         })
         .expect("a notice is strings and numbers");
         if !self.matches.is_empty() {
-            notice.insert_str(notice.len() - "}".len(), &format!(r#","matches":[{}]"#, self.matches));
+            notice
+                .insert_str(notice.len() - "}".len(), &format!(r#","matches":[{}]"#, self.matches));
         }
         let (open, separator, close, format) = match shape {
             Shape::Object => ("{", ",", "}", Format::Json),

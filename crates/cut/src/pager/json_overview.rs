@@ -92,7 +92,11 @@ impl Pager<'_> {
         let (underscores, total) = (self.layout.underscores, main.total);
         let frame = Frame::Json(shape, NoticeCounts { underscores, shown, total, cuts, marks });
         let next = if is_main_cut { Cursor::at_start(main) } else { Cursor::new(main, main.end()) };
-        Draft { frame, items: main.has_items().then_some(shown), ..Draft::text(content, notice, next) }
+        Draft {
+            frame,
+            items: main.has_items().then_some(shown),
+            ..Draft::text(content, notice, next)
+        }
     }
 
     fn describe_sketch(self, sketch: &Sketch, main: &Part) -> String {

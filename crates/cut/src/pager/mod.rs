@@ -59,6 +59,10 @@ impl<'a> Pager<'a> {
         let (sample, _) = part.as_text(self.source).head(SAMPLE_BYTES, Width::Decoded);
         let queries = detect(&Source::new(&String::from_utf8_lossy(&sample))).queries();
         let has_long_lines = part.total > part.lines * LONG_LINE_BYTES;
-        if has_long_lines && !queries.contains(&"sql") { &["search", "about", "bytes"] } else { queries }
+        if has_long_lines && !queries.contains(&"sql") {
+            &["search", "about", "bytes"]
+        } else {
+            queries
+        }
     }
 }

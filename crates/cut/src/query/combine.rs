@@ -18,7 +18,8 @@ pub(super) fn check(query: &Query) -> Result<(), BadQuery> {
         return Err(BadQuery::unreadable(format!("{name} is longer than {LONGEST_PART} bytes")));
     }
     let names = || query.parts().map(|(name, _)| name).filter(|&name| name != "select");
-    for &(name, allowed, example) in EXCLUSIVE.iter().filter(|it| names().any(|name| name == it.0)) {
+    for &(name, allowed, example) in EXCLUSIVE.iter().filter(|it| names().any(|name| name == it.0))
+    {
         let problem = match names().find(|other| *other != name && !allowed.contains(other)) {
             Some(other) => format!("{name} does not combine with {other}"),
             None if name == "context" && query.search.is_none() => "context needs a search".into(),

@@ -57,9 +57,11 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
 
     if let Some(item) = entries().next().filter(|item| truncated && item.key.len() < LONGEST_KEY) {
         // The item is alone on its page and shortened, so the page may lack what matched.
-        let (index, path) = (Index::of(pager.source, item.value), pointer::child(&part.path, &item));
+        let (index, path) =
+            (Index::of(pager.source, item.value), pointer::child(&part.path, &item));
         let search = (Tree::new(pager.source, &index), regex);
-        let inside = MatchingValues::find(search, (item.value, &path), None, pager.run_room(part) / 2);
+        let inside =
+            MatchingValues::find(search, (item.value, &path), None, pager.run_room(part) / 2);
         if !inside.json.is_empty() {
             let (draft, progress) = cut(&inside.json);
             let sentence = describe(progress.shown);
@@ -75,7 +77,8 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
     let index = Index::of(pager.source, root);
     let room = pager.run_room(part) / if total == 0 { 1 } else { 3 };
     let search = (Tree::new(pager.source, &index), regex);
-    let outside = MatchingValues::find(search, (root, ""), Some(part), room.saturating_sub(MATCHES_FRAME));
+    let outside =
+        MatchingValues::find(search, (root, ""), Some(part), room.saturating_sub(MATCHES_FRAME));
     if outside.total == 0 {
         return draft.introduced(&describe(shown));
     }

@@ -54,7 +54,19 @@ pub(super) struct Haystack<'a> {
 impl MatchList {
     pub(super) fn new(regex: Regex, room: usize, context: usize, counting: bool) -> Self {
         let (content, has_windows, shown, found, repeats, uncounted, resume) = Default::default();
-        Self { regex, room, context, counting, content, has_windows, shown, found, repeats, uncounted, resume }
+        Self {
+            regex,
+            room,
+            context,
+            counting,
+            content,
+            has_windows,
+            shown,
+            found,
+            repeats,
+            uncounted,
+            resume,
+        }
     }
 
     pub(super) fn scan(&mut self, haystack: &Haystack<'_>) {
@@ -95,9 +107,10 @@ impl MatchList {
             };
             let base = || decoded.advance(text, at.offset - start);
             let lead = heading + &rows.concat();
-            self.resume = self.show(lead, at.index + 1, &matching, from, base).err().map(|within| {
-                if within == 0 { (first, 0) } else { (at, within) }
-            });
+            self.resume = self
+                .show(lead, at.index + 1, &matching, from, base)
+                .err()
+                .map(|within| if within == 0 { (first, 0) } else { (at, within) });
             (after, last_shown) =
                 (if self.resume.is_none() { self.context } else { 0 }, Some(at.index));
         }

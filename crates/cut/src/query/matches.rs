@@ -6,7 +6,7 @@ use super::match_list::{Haystack, MatchList};
 use super::pattern;
 use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Search};
-use crate::notice::{located, suggestions};
+use crate::notice::{located, numbered, suggestions};
 use crate::page::Draft;
 use crate::pager::Pager;
 use crate::text::Text;
@@ -78,9 +78,9 @@ fn describe(next: &Search, seen: usize, shown: usize, place: &str) -> String {
     if shown == 0 {
         return format!("No more matches{place}: {count} in all.");
     }
-    let range = format!("{}-{} of {lines}", seen + 1, seen + shown);
-    let rest = if next.within > 0 { " The last line's matches go on." } else { "" };
-    format!("{count} in all{place}. Showing matching lines {range}, each as NUMBER:TEXT.{rest}")
+    let range = numbered("matching line", seen + 1, shown);
+    let rest = if next.within > 0 { " More matches in the same line follow." } else { "" };
+    format!("{count} in all{place}. Showing {range} of {lines}, each as NUMBER:TEXT.{rest}")
 }
 
 /// Takes the pointer, the offset and the inside of a string value.

@@ -40,7 +40,10 @@ pub(crate) fn outline_page(pager: Pager<'_>, cursor: &Cursor) -> Draft {
             text_rows(main.as_text(pager.source), &mut row);
         }
         let legend = "each with its pointer, where * is any item".to_owned();
-        (legend, if main.has_items() { &["sql", "select", "fields"] } else { &["select", "search"] })
+        (
+            legend,
+            if main.has_items() { &["sql", "select", "fields"] } else { &["select", "search"] },
+        )
     };
 
     let (range, place) = (numbered("row", skipped + 1, shown), located(&part.path));
@@ -63,7 +66,11 @@ fn text_rows(text: Text<'_>, row: &mut dyn FnMut(&str)) -> String {
             row(&format!("{number}:{title}"));
         });
         if is_mapped {
-            return format!("each as LINE:TITLE in {} of {} lines", kind.name(), source.total_lines());
+            return format!(
+                "each as LINE:TITLE in {} of {} lines",
+                kind.name(),
+                source.total_lines()
+            );
         }
     }
     let lines = text.measure().1;

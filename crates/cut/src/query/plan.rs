@@ -136,15 +136,16 @@ fn text(
         at = Position { offset: text.skip_lines(0, first - 1), index: first - 1 };
         end = text.skip_lines(at.offset, last - first + 1);
     } else if let Some(written) = &query.bytes {
-        let (first, last) =
-            range(written, "bytes", 0, part.total).map_err(|problem| bad(problem, "bytes=0-999"))?;
+        let (first, last) = range(written, "bytes", 0, part.total)
+            .map_err(|problem| bad(problem, "bytes=0-999"))?;
         let offset = text.character_at(first).start;
         at = Position { offset, index: text.slice(0..text.line_start(offset)).measure().1 };
         end = text.character_at(last).end;
     }
     let rest = if everywhere { 0..usize::MAX } else { part.start + at.offset..part.start + end };
-    let paging = search
-        .map_or(Paging::Text { end }, |search| Paging::Matches(Search { rest, everywhere, ..search }));
+    let paging = search.map_or(Paging::Text { end }, |search| {
+        Paging::Matches(Search { rest, everywhere, ..search })
+    });
     Ok(Answer::At(Cursor { part, paging, at, queried: true }))
 }
 
@@ -188,7 +189,10 @@ fn items(
         let problem = if wanted.len() > MOST_FIELDS {
             format!("{name} takes up to {MOST_FIELDS} names")
         } else {
-            format!("No item has what {name} names ({listed}). Their fields include {}", names.join(", "))
+            format!(
+                "No item has what {name} names ({listed}). Their fields include {}",
+                names.join(", ")
+            )
         };
         Err(bad(&problem, &format!("{name}={first}")))
     };

@@ -30,7 +30,12 @@ pub(super) fn rows(pager: Pager<'_>, part: &Part, row: &mut dyn FnMut(&str)) {
         Shape::JsonLines => "JSON Lines",
         _ => "array",
     };
-    row(&format!("{name}: {kind}, {} {}s, {} bytes", part.total, part.noun(), part.end - part.start));
+    row(&format!(
+        "{name}: {kind}, {} {}s, {} bytes",
+        part.total,
+        part.noun(),
+        part.end - part.start
+    ));
     inside(tree, part, 1, row);
 }
 
@@ -53,7 +58,11 @@ fn inside(tree: Tree<'_>, part: &Part, depth: usize, row: &mut dyn FnMut(&str)) 
 }
 
 fn child(path: &str, entry: &Entry<'_>) -> String {
-    if entry.key.len() > MAX_KEY_BYTES { format!("{path}/…") } else { pointer::child(path, entry) }
+    if entry.key.len() > MAX_KEY_BYTES {
+        format!("{path}/…")
+    } else {
+        pointer::child(path, entry)
+    }
 }
 
 fn describe(tree: Tree<'_>, node: Node) -> String {

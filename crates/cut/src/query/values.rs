@@ -74,7 +74,8 @@ impl<'a> MatchingValues<'a> {
         let is_simple = value.children == 0 && value.len() <= MAX_VALUE_BYTES;
         !key.is_empty()
             && (self.regex.is_match(&member.name())
-                || (is_simple && [&b":"[..], b": "].iter().any(|it| self.regex.is_match(&with_value(it)))))
+                || (is_simple
+                    && [&b":"[..], b": "].iter().any(|it| self.regex.is_match(&with_value(it)))))
     }
 
     fn list(&mut self, node: Node, path: &str, found: Option<Searched<'_>>) -> bool {
@@ -87,7 +88,10 @@ impl<'a> MatchingValues<'a> {
         let windows = found.windows(regex, 0, widest).take(MAX_WINDOWS);
         let listed = windows.take_while(|window| {
             let bytes = window.bytes(0).map(|range| format!(r#","bytes":"{range}""#));
-            self.push(path, &format!(r#"{},"value":{}"#, bytes.unwrap_or_default(), quoted(&window.text)))
+            self.push(
+                path,
+                &format!(r#"{},"value":{}"#, bytes.unwrap_or_default(), quoted(&window.text)),
+            )
         });
         listed.count() > 0
     }

@@ -163,7 +163,8 @@ impl<'a> Text<'a> {
         let (end, line_end) = self.prefix(room, width);
         let len = self.raw().len();
         let is_wasteful = |at: usize| {
-            let overflows = |(taken, line_end): (usize, Option<_>)| line_end.is_none() && at + taken < len;
+            let overflows =
+                |(taken, line_end): (usize, Option<_>)| line_end.is_none() && at + taken < len;
             self.slice(0..at).decoded_len() < self.slice(at..end).decoded_len()
                 && overflows(self.slice(at..len).prefix(room, width))
         };

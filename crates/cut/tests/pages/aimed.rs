@@ -25,16 +25,22 @@ fn the_outline_of_a_text_pages_through_its_headings() {
     for source in [manual(), json!({"content": manual()}).to_string()] {
         assert!(ask(&source, "outline=").len() > 1);
         let outline = lines(&source, "outline=");
-        let parts: Vec<_> = outline.lines().filter(|row| row.contains("## Part")).collect();
-        let expected: Vec<_> = (0..300).map(|n| format!("{}:## Part {n}", 3 + 4 * n)).collect();
-        assert_eq!(parts[parts.len() - 300..], expected);
+        let parts: Vec<_> = outline.lines().filter(|row| row.contains(":  Part")).collect();
+        let expected: Vec<_> = (0..300).map(|n| format!("{}:  Part {n}", 3 + 4 * n)).collect();
+        assert_eq!(parts, expected);
     }
 }
 
 #[test]
 fn the_outline_of_a_text_with_no_structure_samples_it() {
-    let outline = lines(&numbered(4000), "outline=");
-    assert!(outline.starts_with("1:line 1\n101:line 101\n") && outline.ends_with("3901:line 3901\n"));
+    let entry = |n| format!("2026-01-01T00:00:00Z INFO request {n} served\n");
+    for text in [numbered(4000), (0..4000).map(entry).collect()] {
+        let (source, outline): (Vec<_>, _) = (text.lines().collect(), lines(&text, "outline="));
+        let rows = outline.lines().map(|row| row.split_once(':').unwrap());
+        let rows: Vec<(usize, _)> = rows.map(|(at, text)| (at.parse().unwrap(), text)).collect();
+        assert!(rows.iter().all(|&(number, text)| source[number - 1] == text), "{outline}");
+        assert!((20..100).contains(&rows.len()) && rows.last().unwrap().0 > 3800, "{outline}");
+    }
 }
 
 #[test]
@@ -57,7 +63,8 @@ fn the_outline_of_json_has_its_keys_and_the_fields_of_its_items() {
 
 #[test]
 fn about_aims_the_overview_at_its_words() {
-    let text = (0..2000).map(|n| format!("The note {n} is on w{n}x.\n")).collect::<Vec<_>>().concat();
+    let text =
+        (0..2000).map(|n| format!("The note {n} is on w{n}x.\n")).collect::<Vec<_>>().concat();
     let document = json!({"rows": vec![0; 40_000], "notes": text}).to_string();
     for (source, select) in [(&text, ""), (&document, "&select=/notes")] {
         let pages = ask(source, &format!("about=w1234x{select}"));

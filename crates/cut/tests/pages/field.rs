@@ -103,7 +103,7 @@ fn an_event_that_starts_like_a_data_url_keeps_its_start() {
 fn one_long_line_fills_every_page() {
     let pages = read_text(&"x".repeat(300_000), 16_384);
     assert_eq!(pages.len(), 19);
-    assert!(pages[0].text().1.contains("line 1 of 1 (15984 of 300000 bytes)"));
+    assert!(pages[0].text().1.contains("bytes 0-15983 of 300000, in line 1."));
 }
 
 #[test]

@@ -53,7 +53,9 @@ fn a_search_sees_text_as_its_reader_does() {
     let wide = format!("{0}needle{0}", "é".repeat(9000));
     let excerpt = lines(&wide, "search=needle");
     assert!(
-        excerpt.starts_with("1:…é") && excerpt.contains("éneedleé") && excerpt.contains("é… [bytes ")
+        excerpt.starts_with("1:…é")
+            && excerpt.contains("éneedleé")
+            && excerpt.contains("é… [bytes ")
     );
 }
 
@@ -119,7 +121,8 @@ fn text_that_is_nearly_json_says_where_and_why_it_is_not() {
 fn a_range_of_bytes_grows_to_whole_characters() {
     let text = "aé\n🦀z";
     for source in [text, r#"{"text":"a\u00e9\n\ud83e\udd80z"}"#] {
-        for (range, expected) in [("0", "a"), ("2-3", "é\n"), ("5-5", "🦀"), ("3-99", "\n🦀z")] {
+        for (range, expected) in [("0", "a"), ("2-3", "é\n"), ("5-5", "🦀"), ("3-99", "\n🦀z")]
+        {
             assert_eq!(lines(source, &format!("bytes={range}")), expected, "{range}");
         }
         assert!(ask(source, "bytes=5-6")[0].text().1.contains("bytes 4-7 of 9"));
@@ -255,8 +258,11 @@ fn any_query() -> impl Strategy<Value = Query> {
             ..Query::default()
         },
     );
-    let maps = (select, part(0.5, &["a", "é 1"])).prop_map(|(select, about)| {
-        Query { select, outline: about.is_none().then(String::new), about, ..Query::default() }
+    let maps = (select, part(0.5, &["a", "é 1"])).prop_map(|(select, about)| Query {
+        select,
+        outline: about.is_none().then(String::new),
+        about,
+        ..Query::default()
     });
     prop_oneof![4 => filters, 1 => maps]
 }

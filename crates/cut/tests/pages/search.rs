@@ -35,8 +35,8 @@ fn every_page_counts_the_matches_and_not_only_their_lines() {
         let notice = page.text().1;
         assert!(notice.contains("600 matches in all") && notice.contains(" of 300,"), "{notice}");
     }
-    let endless = ask(&"a".repeat(200_000), "search=a&bytes=0-100100");
-    assert!(endless[0].text().1.contains("Over 100001 matches"));
+    let endless = ask(&("a".repeat(1000) + "\n").repeat(101), "search=a&context=0");
+    assert!(endless[0].text().1.contains("Over 100101 matches"));
 }
 
 #[test]

@@ -55,9 +55,11 @@ proptest! {
 
 #[test]
 fn a_short_line_before_one_longer_than_a_page_does_not_empty_the_page() {
-    let (source, reader) = (format!("HTTP 200\n{}\nend", "word ".repeat(2000)), Reader::new(2048, 10));
+    let (source, reader) =
+        (format!("HTTP 200\n{}\nend", "word ".repeat(2000)), Reader::new(2048, 10));
     for view in [ViewName::Head, ViewName::Auto] {
-        let pages = reader.read(&source, &reader.survey(&source, None), |cutter| cutter.first(view));
+        let pages =
+            reader.read(&source, &reader.survey(&source, None), |cutter| cutter.first(view));
         assert_eq!(pages[0].text().0, &source[..1648]);
         assert!(pages[1].text().1.contains("bytes 1648-3295 of 10013, in line 2."));
         check_text(&pages, &source, 0, source.len());
