@@ -1,4 +1,4 @@
-//! `outline`, `about`, `context` and `bytes` under the same names at every seam.
+//! `outline`, `about`, `context`, `bytes` and `sql` under the same names at every seam.
 
 use serde_json::{Value, json};
 
@@ -12,8 +12,8 @@ fn cases() -> Vec<(&'static str, &'static str, Value, String)> {
     let line = |number| prose_lines(number..=number);
     let around = format!("246-{}247-", line(246));
     vec![
-        ("outline", "--outline", json!({"outline": true}), format!("11:{}", line(11))),
-        ("outline=1", "--outline", json!({"outline": "true"}), format!("21:{}", line(21))),
+        ("outline", "--outline", json!({"outline": true}), "of the outline".into()),
+        ("outline=1", "--outline", json!({"outline": "true"}), format!("1:{}", line(1))),
         ("about=day+217", "--about 217", json!({"about": "day 217", "outline": false}), line(217)),
         (
             "search=250,&context=4",
@@ -28,6 +28,12 @@ fn cases() -> Vec<(&'static str, &'static str, Value, String)> {
             around,
         ),
         ("bytes=4-8", "--bytes 4-8", json!({"bytes": "4-8", "context": 0}), "river\n[weir:".into()),
+        (
+            "sql=SELECT+max(n)+AS+n+FROM+lines",
+            "--sql SELECT(max(n))n/**/FROM(lines)",
+            json!({"sql": "SELECT max(n) AS n FROM lines"}),
+            r#"[{"n":400},{"_weir""#.into(),
+        ),
     ]
 }
 
@@ -64,14 +70,15 @@ async fn read_more_answers_them() {
 
 #[tokio::test]
 async fn they_are_charged_and_their_receipts_hold_only_their_names() {
-    let home = Home::with_allowance(json!({"pages": 4}));
-    let page = home.pipe(&prose(400), "cut").await.success();
+    let home = Home::with_allowance(json!({"pages": 5}));
+    let page = home.pipe(&prose(400), "cut --policy policy.json").await.success();
     let read = async |flags| home.run(&format!("read {} {flags}", token(&page))).await;
     let queries = [
         ("--about secretive", json!(["about"])),
         ("--outline", json!(["outline"])),
         ("--search secretive --context 1", json!(["search", "context"])),
         ("--bytes 0-9", json!(["bytes"])),
+        ("--sql SELECT'secretive'", json!(["sql"])),
     ];
     for (flags, _) in &queries {
         read(*flags).await.success();
