@@ -89,7 +89,8 @@ impl<'a> Window<'a> {
         let start = Position { offset: 0, index: first };
         let entries = part.entries(pager.tree(), start).take(self.kept);
         let entries = entries.filter(|_| !part.is_text());
-        let (mut page, _) = pager.selection_page(&Cursor::new(&part, start), entries, total, &[]);
+        let (mut page, _) =
+            pager.selection_page(&Cursor::new(&part, start), entries, total, &[], "");
 
         let next = if part.is_text() { total } else { page.next.at.index };
         let is_cut = matches!(&page.frame, Frame::Json(_, counts) if !counts.cuts.is_empty());
