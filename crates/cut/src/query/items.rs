@@ -75,10 +75,10 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
         return draft.introduced(&describe(shown));
     };
     let index = Index::of(pager.source, root);
-    let room = pager.run_room(part) / if total == 0 { 1 } else { 3 };
+    let space = pager.run_room(part) / if total == 0 { 1 } else { 3 };
     let search = (Tree::new(pager.source, &index), regex);
     let outside =
-        MatchingValues::find(search, (root, ""), Some(part), room.saturating_sub(MATCHES_FRAME));
+        MatchingValues::find(search, (root, ""), Some(part), space.saturating_sub(MATCHES_FRAME));
     if outside.total == 0 {
         return draft.introduced(&describe(shown));
     }

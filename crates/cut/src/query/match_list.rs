@@ -53,19 +53,18 @@ pub(super) struct Haystack<'a> {
 
 impl MatchList {
     pub(super) fn new(regex: Regex, room: usize, context: usize, counting: bool) -> Self {
-        let (content, has_windows, shown, found, repeats, uncounted, resume) = Default::default();
         Self {
             regex,
             room,
             context,
             counting,
-            content,
-            has_windows,
-            shown,
-            found,
-            repeats,
-            uncounted,
-            resume,
+            content: String::new(),
+            has_windows: false,
+            shown: 0,
+            found: 0,
+            repeats: 0,
+            uncounted: false,
+            resume: None,
         }
     }
 

@@ -14,9 +14,9 @@ use crate::text::Text;
 const DEFAULT_CONTEXT: usize = 2;
 
 pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -> Draft {
-    let (regex, room) = (pattern::compile(&search.pattern), pager.text_room());
+    let (regex, space) = (pattern::compile(&search.pattern), pager.text_room());
     let context = search.context.unwrap_or(DEFAULT_CONTEXT);
-    let mut page = MatchList::new(regex.clone(), room, context, search.total.is_none());
+    let mut page = MatchList::new(regex.clone(), space, context, search.total.is_none());
     let mut scan = |label: Option<&str>, start: usize, text: Text<'_>| {
         let from = search.rest.start.saturating_sub(start).min(text.raw().len());
         let to = search.rest.end.saturating_sub(start).clamp(from, text.raw().len());
@@ -50,7 +50,7 @@ pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -
     let mut sentence = describe(&next, search.seen, page.shown, place);
 
     if let Some(root) = root.filter(|_| next.total == Some(0)) {
-        let others = MatchingValues::find((tree, &regex), (root, ""), Some(&cursor.part), room);
+        let others = MatchingValues::find((tree, &regex), (root, ""), Some(&cursor.part), space);
         if others.total > 0 {
             sentence = format!("No match{place}. Showing {} by key or number.", others.count());
             page.content = others.json;
