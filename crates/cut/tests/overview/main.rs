@@ -8,6 +8,7 @@ mod json;
 mod junit;
 mod log;
 mod page;
+mod paths;
 mod table;
 mod text;
 mod web;

@@ -90,8 +90,7 @@ pub(super) fn lines_to<'a>(
     first: Line<'a>,
     last: usize,
 ) -> impl Iterator<Item = Line<'a>> {
-    let lines = std::iter::successors(Some(first), |line| source.after(*line));
-    lines.take((last + 1).saturating_sub(first.number))
+    source.lines_from(first).take((last + 1).saturating_sub(first.number))
 }
 
 fn bytes(line: Line<'_>, style: &impl LineStyle) -> usize {

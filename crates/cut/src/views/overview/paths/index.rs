@@ -128,7 +128,7 @@ impl<'a> Index<'a> {
     ) {
         let mut kept = usize::MAX;
         for _ in 0..MAX_ROUNDS {
-            let needed = cost(&self.rows(page, plan));
+            let needed = self.cost(page, plan);
             if needed >= kept {
                 break;
             }
@@ -145,7 +145,11 @@ impl<'a> Index<'a> {
     }
 
     fn fits(&self, page: &OverviewPage<'_>, plan: Plan, bytes: usize) -> bool {
-        plan.names <= page.room() && cost(&self.rows(page, plan)) <= bytes.min(page.left())
+        plan.names <= page.room() && self.cost(page, plan) <= bytes.min(page.left())
+    }
+
+    fn cost(&self, page: &OverviewPage<'_>, plan: Plan) -> usize {
+        self.rows(page, plan).iter().map(|row| page.summary_cost(&row.text)).sum()
     }
 
     fn rows(&self, page: &OverviewPage<'_>, Plan { style, names: count }: Plan) -> Vec<Row> {
@@ -163,18 +167,10 @@ impl<'a> Index<'a> {
             RowWriter { nodes, root, separator, style, caption, names, spelled_out, is_shown };
         let mut rows = writer.rows();
         let root = path(nodes, root, TOP, separator);
-        if abbreviates(&root)
-            && let Some(Row { line, .. }) = rows.iter().find(|row| row.text.starts_with(ROOT_MARK))
-        {
-            let line = rows[0].line.min(*line);
+        if abbreviates(&root) && rows.iter().any(|row| row.text.starts_with(ROOT_MARK)) {
+            let line = rows[0].line;
             rows.insert(0, Row { line, text: format!("{ROOT_MARK}{separator} is {root}") });
         }
         rows
     }
-}
-
-/// The most bytes that `rows` take as summaries, even on a page that is a JSON string.
-fn cost(rows: &[Row]) -> usize {
-    let escapes = |text: &str| memchr::memchr2_iter(b'"', b'\\', text.as_bytes()).count();
-    rows.iter().map(|Row { text, .. }| text.len() + escapes(text) + r"[= ]\n".len()).sum()
 }

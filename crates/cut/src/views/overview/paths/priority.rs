@@ -59,7 +59,9 @@ impl Priorities {
                 hinted.extend((hint > 0.0).then_some((child, hint * interest.min(1.0))));
                 if *is_folder && !is_closed(child) {
                     let inherited = contents[id] * descent * folder_interest(name);
-                    contents[child] = (inherited + 0.6 * hint).max(1e-20);
+                    // Naming a folder's only entry takes no more room than counting it.
+                    let least = if nodes[child].entries == 1 { worth[child] } else { 1e-20 };
+                    contents[child] = (inherited + 0.6 * hint).max(least);
                 }
             }
         }

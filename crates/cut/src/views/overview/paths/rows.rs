@@ -52,6 +52,7 @@ impl RowWriter<'_> {
     fn write_row(&self, id: usize, rows: &mut Vec<Row>) {
         let (node, at) = (&self.nodes[id], rows.len());
         let contents = self.contents(id, rows);
+        let contents = contents.join(" ");
         if contents.is_empty() {
             return;
         }
@@ -75,7 +76,7 @@ impl RowWriter<'_> {
     }
 
     /// The names in the folder `id`, but for those that get rows of their own.
-    fn contents(&self, id: usize, rows: &mut Vec<Row>) -> String {
+    fn contents(&self, id: usize, rows: &mut Vec<Row>) -> Vec<String> {
         let mut items = Vec::new();
         for child in self.named_children(id) {
             let node = &self.nodes[child];
@@ -91,7 +92,7 @@ impl RowWriter<'_> {
             }
         }
         items.extend(Some(self.unnamed(id)).filter(|&it| it > 0).map(|it| format!("+{it} more")));
-        items.join(" ")
+        items
     }
 
     fn item(&self, id: usize, rows: &mut Vec<Row>) -> Option<String> {
@@ -111,10 +112,13 @@ impl RowWriter<'_> {
         if self.names[id] == 1 {
             return Some(item);
         }
-        let contents = self.contents(id, rows);
-        let is_only = node.children.len() == 1 && self.unnamed(id) == 0;
-        let (open, close) = if is_only { ("", "") } else { ("{", "}") };
-        (!contents.is_empty()).then(|| format!("{item}{open}{contents}{close}"))
+        match &self.contents(id, rows)[..] {
+            [] => None,
+            // The caption has counted what is left.
+            [_] if self.unnamed(id) > 0 => Some(item),
+            [only] => Some(item + only),
+            several => Some(format!("{item}{{{}}}", several.join(" "))),
+        }
     }
 
     fn has_row(&self, id: usize) -> bool {

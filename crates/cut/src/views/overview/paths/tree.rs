@@ -16,7 +16,10 @@ const MAX_NODES: usize = 1 << 16;
 /// After that, each depth gets this many more folders and as many files, so that one huge folder
 /// cannot crowd out those that follow it.
 const NODES_PER_DEPTH: usize = 1500;
-const DEPTHS: usize = 12;
+const DEPTHS: usize = 10;
+
+/// Caches mostly stay closed, so they get this fraction of those nodes, on an account of their own.
+const CACHE_DIVISOR: usize = 4;
 
 /// And each keyword gets this many more files.
 const FILES_PER_KEYWORD: usize = 32;
@@ -35,7 +38,8 @@ pub(crate) struct PathTree<'a> {
     ids: FxHashMap<u64, usize>,
     separator: char,
     keywords: &'a Keywords,
-    kept_by_depth: [[usize; 2]; DEPTHS],
+    /// By depth, then by whether a node is in a cache, then by whether it is a folder.
+    kept_by_depth: [[[usize; 2]; 2]; DEPTHS],
     kept_by_keyword: [usize; Keywords::MAX],
     /// The latest folder and its place, since the next path is mostly in it too.
     latest: (String, Place),
@@ -54,7 +58,8 @@ pub(crate) struct Node<'a> {
     pub(super) parent: usize,
     pub(super) children: Vec<usize>,
     depth: usize,
-    is_in_cache: bool,
+    /// This folder is a cache, or is in one.
+    is_cache: bool,
     pub(crate) is_folder: bool,
     /// The first line that lists this path. A folder may only be implied by the paths in it.
     pub(crate) line: Option<Line<'a>>,
@@ -107,7 +112,7 @@ impl<'a> PathTree<'a> {
             ids: FxHashMap::default(),
             separator: '/',
             keywords,
-            kept_by_depth: [[0; 2]; DEPTHS],
+            kept_by_depth: [[[0; 2]; 2]; DEPTHS],
             kept_by_keyword: [0; Keywords::MAX],
             latest: (String::new(), Place { id: TOP, is_exact: true }),
         }
@@ -125,8 +130,9 @@ impl<'a> PathTree<'a> {
 
     /// Adds `name` to `folder`, which is empty or ends with a separator.
     pub(crate) fn add_in(&mut self, folder: &str, name: &str, entry: Entry<'a>) {
-        let is_wanted = self.nodes.len() >= FREE_NODES && self.has_rare_keyword(name);
-        let Place { id: parent, is_exact } = self.place(folder, is_wanted);
+        let place = self.place(folder, false);
+        let is_wanted = self.nodes.len() >= FREE_NODES && !self.nodes[place.id].is_cache && self.has_rare_keyword(name);
+        let Place { id: parent, is_exact } = if is_wanted { self.place(folder, true) } else { place };
         let id = is_exact.then(|| self.child(parent, name, entry.is_folder, is_wanted)).flatten();
         let lines = entry.line.number..=entry.last_line;
         let Some(node) = id.map(|id| &mut self.nodes[id]) else {
@@ -198,10 +204,12 @@ impl<'a> PathTree<'a> {
             return Some(id);
         }
         let (id, above) = (self.nodes.len(), &self.nodes[parent]);
-        let (depth, is_in_cache) = (above.depth + 1, above.is_in_cache || is_cache(&above.name));
-        if id >= FREE_NODES && !is_wanted {
-            let kept = &mut self.kept_by_depth[depth.min(DEPTHS) - 1][usize::from(is_folder)];
-            if is_in_cache || *kept >= NODES_PER_DEPTH {
+        let (depth, is_in_cache) = (above.depth + 1, above.is_cache);
+        let divisor = if is_in_cache { CACHE_DIVISOR } else { 1 };
+        if id >= FREE_NODES / divisor && !is_wanted {
+            let kept = &mut self.kept_by_depth[depth.min(DEPTHS) - 1][usize::from(is_in_cache)];
+            let kept = &mut kept[usize::from(is_folder)];
+            if *kept >= NODES_PER_DEPTH / divisor {
                 return None;
             }
             *kept += 1;
@@ -209,8 +217,8 @@ impl<'a> PathTree<'a> {
         if id >= MAX_NODES || name.len() > MAX_NAME_BYTES {
             return None;
         }
-        let name = name.into();
-        self.nodes.push(Node { name, parent, depth, is_in_cache, is_folder, ..Node::default() });
+        let (is_cache, name) = (is_in_cache || is_cache(name), name.into());
+        self.nodes.push(Node { name, parent, depth, is_cache, is_folder, ..Node::default() });
         self.nodes[parent].children.push(id);
         self.ids.insert(key, id);
         Some(id)

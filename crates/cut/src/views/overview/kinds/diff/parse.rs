@@ -136,9 +136,9 @@ impl<'a> File<'a> {
         {
             let new = paths.rsplit_once(" and ").filter(|_| self.path.is_empty());
             new.into_iter().for_each(|(_, path)| self.set_path(path));
-            (self.status, self.is_named) = (self.binary_status(), true);
+            (self.status, self.is_named) = (Some(self.binary_status()), true);
         } else if text == "GIT binary patch" {
-            self.status = self.binary_status();
+            self.status = Some(self.binary_status());
         } else if text.starts_with("new file ") {
             self.status = Some("new");
         } else if text.starts_with("deleted file ") {
@@ -157,13 +157,12 @@ impl<'a> File<'a> {
         true
     }
 
-    #[expect(clippy::unnecessary_wraps, reason = "it is the next value of `status`")]
-    fn binary_status(&self) -> Option<&'static str> {
-        Some(match self.status {
+    fn binary_status(&self) -> &'static str {
+        match self.status {
             Some("new") => "new binary",
             Some("deleted") => "deleted binary",
             _ => "binary",
-        })
+        }
     }
 
     /// Takes the path from a header, without its time, its quotes and Git's `a/` or `b/`.
