@@ -15,7 +15,9 @@ fn assert_shows(page: &str, expected: &[&str]) {
 /// A diff of one file in `5 + added` lines. Its removed line looks like a header.
 fn patch(path: &str, added: usize) -> String {
     let lines = join(added, |line| format!("+let value_{line} = compute({line}); // {path}\n"));
-    format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1,{added} @@\n--- old\n{lines}")
+    format!(
+        "diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1,{added} @@\n--- old\n{lines}"
+    )
 }
 
 #[test]
@@ -27,7 +29,10 @@ fn a_diff_counts_every_file_and_shares_the_page_with_generated_files_last() {
         + &patch("src/small.rs", 2);
     for source in [source.clone(), source.replace('\n', "\r\n"), source.replace('\n', "\x1b[m\n")] {
         let page = overview(&source, 3000, "value_150");
-        assert_shows(&page, &["5 files, +292 -3", "Cargo.lock +95 -1 @1]", "src/big.rs +195 -1 @101]"]);
+        assert_shows(
+            &page,
+            &["5 files, +292 -3", "Cargo.lock +95 -1 @1]", "src/big.rs +195 -1 @101]"],
+        );
         assert_shows(&page, &["new.rs renamed @301]", "a.png binary @305]"]);
         assert_shows(&page, &["compute(150); // src/big.rs", "compute(1); // src/small.rs"]);
         assert!(!page.contains("// Cargo.lock"), "{page}");
@@ -38,13 +43,17 @@ fn a_diff_counts_every_file_and_shares_the_page_with_generated_files_last() {
 fn a_diff_with_more_files_than_fit_counts_them_by_folder() {
     let source = join(900, |file| patch(&format!("part{}/file_{file}.rs", file / 300), 1));
     let page = overview(&source, 2048, "");
-    assert_shows(&page, &["900 files", "(300 files +300 -300 @1-1800)", "@1801-3600)", "@3601-5400)"]);
+    assert_shows(
+        &page,
+        &["900 files", "(300 files +300 -300 @1-1800)", "@1801-3600)", "@3601-5400)"],
+    );
 }
 
 #[test]
 fn a_search_counts_every_file_in_any_format() {
+    type Format<'a> = &'a dyn Fn(&str, usize) -> String;
     let plain = |path: &str, n: usize| format!("{path}:{n}:    total += price({n})\n");
-    let formats: [&dyn Fn(&str, usize) -> String; 5] = [
+    let formats: [Format<'_>; 5] = [
         &plain,
         &|path, n| format!("{path}:    total += price({n})\n"),
         &|path, n| plain(&format!("C:\\shop\\{}", path.replace('/', "\\")), n),
@@ -55,7 +64,8 @@ fn a_search_counts_every_file_in_any_format() {
         },
     ];
     for format in formats {
-        let source = join(300, |n| format("src/cart.py", n)) + &join(2, |n| format("src/tax.py", n));
+        let source =
+            join(300, |n| format("src/cart.py", n)) + &join(2, |n| format("src/tax.py", n));
         let page = overview(&source, 2048, "");
         assert_shows(&page, &["302 matches in 2 files", "cart.py 300 @", "tax.py 2 @"]);
         assert_eq!(page.matches("price(0)").count(), 2, "each file has a share:\n{page}");
@@ -66,7 +76,8 @@ fn a_search_counts_every_file_in_any_format() {
 fn a_match_in_a_minified_line_is_found_without_hints() {
     let filler = "function a(b){return b+1};".repeat(900);
     let others = join(12, |n| format!("src/m{n}.js:3:  return netTotal(cart)\n"));
-    let page = overview(&format!("app.min.js:1:{filler}x=netTotal(y);{filler}\n{others}"), 2048, "");
+    let page =
+        overview(&format!("app.min.js:1:{filler}x=netTotal(y);{filler}\n{others}"), 2048, "");
     assert_shows(&page, &["app.min.js:1:", "x=netTotal(y)", "src/m11.js:3:"]);
 }
 
@@ -75,11 +86,14 @@ fn a_listing_names_every_file_when_the_names_fit() {
     let blocks = |heading: fn(usize) -> String, entry: fn(usize, usize) -> String| {
         join(20, |d| heading(d) + &join(10, |f| entry(d, f)))
     };
-    let heading = |d| format!("\n/srv/checkouts/online-shop/services/backend/modules/python/m{d}:\n");
+    let heading =
+        |d| format!("\n/srv/checkouts/online-shop/services/backend/modules/python/m{d}:\n");
     for source in [
         blocks(|_| String::new(), |d, f| format!("/srv/checkouts/shop/m{d}/f{d}_{f}.py\n")),
         blocks(|_| String::new(), |d, f| format!("4.0K\t./checkouts/shop/m{d}/f{d}_{f}.py\r\n")),
-        blocks(heading, |d, f| format!("f{d}_{f}.py{}", if f % 5 == 4 { "\n" } else { "        " })),
+        blocks(heading, |d, f| {
+            format!("f{d}_{f}.py{}", if f % 5 == 4 { "\n" } else { "        " })
+        }),
         blocks(heading, |d, f| format!("-rw-r--r-- 1 a a 12 Jan  2  2024 f{d}_{f}.py\n")),
         blocks(|d| format!("├── m{d}\n"), |d, f| format!("│\u{a0}\u{a0} ├── f{d}_{f}.py\n")),
     ] {

@@ -20,13 +20,12 @@ pub(super) struct Priorities {
 
 impl Priorities {
     pub(super) fn new(nodes: &[Node<'_>], root: usize, keywords: &Keywords) -> Self {
-        let scores = scores(nodes, root, keywords);
-        let mut found = Self::closing(nodes, root, &scores, |id| {
+        let mut found = Self::closing(nodes, root, keywords, |id| {
             is_cache(&nodes[id].name) && keywords.set_in(nodes[id].name.as_bytes()).is_empty()
         });
         // With no file outside them, the caches are what the reader asked for.
         if found.order[..found.open].iter().all(|&id| nodes[id].is_folder) {
-            found = Self::closing(nodes, root, &scores, |_| false);
+            found = Self::closing(nodes, root, keywords, |_| false);
         }
         found
     }
@@ -34,9 +33,10 @@ impl Priorities {
     fn closing(
         nodes: &[Node<'_>],
         root: usize,
-        scores: &[f32],
+        keywords: &Keywords,
         is_closed: impl Fn(usize) -> bool,
     ) -> Self {
+        let scores = scores(nodes, root, keywords, &is_closed);
         // The worth of a name, and of the names in a folder. Within a closed folder both are 0.
         let (mut worth, mut contents) = (vec![0.0_f32; nodes.len()], vec![0.0_f32; nodes.len()]);
         let mut hinted = Vec::new();
@@ -76,8 +76,13 @@ impl Priorities {
     }
 }
 
-/// How well each node's name matches the hints. A name that is all keyword counts for most.
-fn scores(nodes: &[Node<'_>], root: usize, keywords: &Keywords) -> Vec<f32> {
+/// How well each open node's name matches the hints. A name that is all keyword counts for most.
+fn scores(
+    nodes: &[Node<'_>],
+    root: usize,
+    keywords: &Keywords,
+    is_closed: impl Fn(usize) -> bool,
+) -> Vec<f32> {
     let mut ranker = Ranker::new(keywords);
     // The ranker keeps the first of many alike, and those should be the nearest to the root.
     let mut queue = vec![root];
@@ -85,7 +90,7 @@ fn scores(nodes: &[Node<'_>], root: usize, keywords: &Keywords) -> Vec<f32> {
     while let Some(&folder) = queue.get(next) {
         for &id in &nodes[folder].children {
             ranker.add(nodes[id].name.as_bytes(), || id);
-            queue.push(id);
+            queue.extend((!is_closed(id)).then_some(id));
         }
         next += 1;
     }

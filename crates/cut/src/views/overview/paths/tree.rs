@@ -131,8 +131,11 @@ impl<'a> PathTree<'a> {
     /// Adds `name` to `folder`, which is empty or ends with a separator.
     pub(crate) fn add_in(&mut self, folder: &str, name: &str, entry: Entry<'a>) {
         let place = self.place(folder, false);
-        let is_wanted = self.nodes.len() >= FREE_NODES && !self.nodes[place.id].is_cache && self.has_rare_keyword(name);
-        let Place { id: parent, is_exact } = if is_wanted { self.place(folder, true) } else { place };
+        let is_wanted = self.nodes.len() >= FREE_NODES
+            && !self.nodes[place.id].is_cache
+            && self.has_rare_keyword(name);
+        let Place { id: parent, is_exact } =
+            if is_wanted { self.place(folder, true) } else { place };
         let id = is_exact.then(|| self.child(parent, name, entry.is_folder, is_wanted)).flatten();
         let lines = entry.line.number..=entry.last_line;
         let Some(node) = id.map(|id| &mut self.nodes[id]) else {

@@ -135,7 +135,9 @@ impl<'a> File<'a> {
         } else if let Some(paths) = after("Binary files ").and_then(|it| it.strip_suffix(" differ"))
         {
             let new = paths.rsplit_once(" and ").filter(|_| self.path.is_empty());
-            new.into_iter().for_each(|(_, path)| self.set_path(path));
+            if let Some((_, path)) = new {
+                self.set_path(path);
+            }
             (self.status, self.is_named) = (Some(self.binary_status()), true);
         } else if text == "GIT binary patch" {
             self.status = Some(self.binary_status());

@@ -134,7 +134,7 @@ impl<'a> Survey<'a> {
                 ranker.add(text.as_bytes(), || (heading, line));
             }
             Event::Context { heading, line, text } => {
-                ranker.add(text.as_bytes(), || (heading, line))
+                ranker.add(text.as_bytes(), || (heading, line));
             }
             Event::Remark(line) => {
                 remark_count += 1;
@@ -175,11 +175,9 @@ fn with_context<'a>(
 }
 
 fn caption(node: &Node<'_>) -> String {
-    match node.line.filter(|_| node.entries == 0) {
-        Some(line) => format!("{} @{}", node.amounts[0], line.number),
-        None => {
-            let files = counted(node.entries, "file", "files");
-            format!("{} in {files} @{}", node.amounts[0], node.lines())
-        }
+    let matches = node.amounts[0];
+    if let Some(line) = node.line.filter(|_| node.entries == 0) {
+        return format!("{matches} @{}", line.number);
     }
+    format!("{matches} in {} @{}", counted(node.entries, "file", "files"), node.lines())
 }
