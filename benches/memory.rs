@@ -2,6 +2,8 @@
 //!
 //! The measure is Linux's `RssAnon`. It leaves out mapped files, which the kernel can drop at will.
 
+#[path = "../crates/cut/tests/overview/samples.rs"]
+mod samples;
 mod support;
 
 use std::fs::{self, File};
@@ -100,8 +102,7 @@ impl Sample {
             if seen == count {
                 return Ok(());
             }
-            let token = &page[page.rfind("w1_").context("a page has no token")?..];
-            page = fetch(token.split([' ', '"', ']']).next())?;
+            page = fetch(Some(token_of(&page)?))?;
         }
     }
 }
@@ -127,6 +128,14 @@ fn main() -> Result<()> {
             }
             highest = highest.max(peak);
         }
+    }
+    for sample in samples::SAMPLES {
+        let [cut, outline, sql] = overview_peaks(&binaries[0], sample)?;
+        println!(
+            "overview  256 MiB {:<15} peak {cut:>6} KiB, outline {outline:>6}, sql {sql:>6}",
+            sample.name
+        );
+        highest = highest.max(cut).max(outline).max(sql);
     }
     ensure!(highest < LIMIT_KIB, "the peak of {highest} KiB is not under {LIMIT_KIB} KiB");
     Ok(())
@@ -167,16 +176,43 @@ fn through_cut(binary: &Path, home: &Path, sample: Sample, count: usize) -> Resu
             Some(token) => weir(&["read", token]),
             None => weir(&["cut", "--policy", "policy.yaml"]),
         };
-        let input = File::open(home.join("result"))?;
-        let mut child = command.stdin(input).stdout(Stdio::piped()).spawn()?;
-        let mut stdout = child.stdout.take().context("no pipe")?;
-        let mut page = String::new();
-        let peak = watch(child.id(), || Ok(stdout.read_to_string(&mut page).map(drop)?))?;
+        let (page, peak) = run(&mut command, home)?;
         highest = highest.max(peak);
-        ensure!(child.wait()?.success(), "{command:?} failed");
         Ok(page)
     })?;
     Ok(highest)
+}
+
+/// The peaks of making an overview, and of two queries that read all of its result.
+fn overview_peaks(binary: &Path, sample: &samples::Sample) -> Result<[u32; 3]> {
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let home = home.path();
+    let mut file = BufWriter::new(File::create(home.join("result"))?);
+    sample.write(RESULT_BYTES, &mut file)?;
+    file.flush()?;
+    let weir =
+        |arguments: &[&str]| run(&mut command(binary, home, &home.join("state"), arguments), home);
+    let (page, cut) = weir(&["cut", "--view", "overview", "--about", samples::ABOUT])?;
+    let token = token_of(&page)?;
+    let (_, outline) = weir(&["read", token, "--outline"])?;
+    let (_, sql) = weir(&["read", token, "--sql", "SELECT count(*) FROM lines"])?;
+    Ok([cut, outline, sql])
+}
+
+/// Runs `command` on the result in `home`, and returns its output and its peak.
+fn run(command: &mut Command, home: &Path) -> Result<(String, u32)> {
+    let input = File::open(home.join("result"))?;
+    let mut child = command.stdin(input).stdout(Stdio::piped()).spawn()?;
+    let mut stdout = child.stdout.take().context("no pipe")?;
+    let mut page = String::new();
+    let peak = watch(child.id(), || Ok(stdout.read_to_string(&mut page).map(drop)?))?;
+    ensure!(child.wait()?.success(), "{command:?} failed");
+    Ok((page, peak))
+}
+
+fn token_of(page: &str) -> Result<&str> {
+    let token = &page[page.rfind("w1_").context("a page has no token")?..];
+    Ok(token.split([' ', '"', ']']).next().unwrap_or(token))
 }
 
 fn command(binary: &Path, home: &Path, state_dir: &Path, arguments: &[&str]) -> Command {

@@ -5,11 +5,11 @@
 
 #![no_main]
 
-use weir_json::{Document, Span};
 use weir_fuzz::{json, settings, stretched};
+use weir_json::splice::{self, Edit, quoted};
+use weir_json::{Document, Span};
 use weir_wire::mcp::{self, Id, IdScanner, McpResult, Rewrite};
 use weir_wire::provider::{DIALECTS, Dialect, Meter, Request, Signal, ToolResult, TurnReport};
-use weir_json::splice::{self, Edit, quoted};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (page, body) = settings(input);
@@ -65,7 +65,10 @@ fn summary(request: Request<'_>) -> String {
     let results: Vec<_> =
         results.iter().map(|result| (call(result), result.failed, result.fingerprint())).collect();
     let flags = [request.streams(), request.has_tools(), request.keeps_state()];
-    format!("{:?}", (results, flags, request.model(), request.read_more_tool(), request.output_limit()))
+    format!(
+        "{:?}",
+        (results, flags, request.model(), request.read_more_tool(), request.output_limit())
+    )
 }
 
 /// Applies `edits`, which must leave valid JSON, and hands over the request that they make.

@@ -10,5 +10,7 @@ mod log;
 mod page;
 mod paths;
 mod table;
+mod properties;
+mod samples;
 mod text;
 mod web;
