@@ -10,7 +10,10 @@ static GAP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\[… lines? (\d+)(?:-(\d+))?(?:: .*)?\]$").unwrap());
 static CLIP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" ?\[…(?: bytes (\d+)-(\d+))?\] ?").unwrap());
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]").unwrap());
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\^\[\[[0-9][ -?]*[[:ascii:]]?|\x1b(?:\[[ -?]*[[:ascii:]]?|[\]_](?:[^\x07\x1b]*\x07)?)?")
+        .unwrap()
+});
 
 /// The overview of `source` in `bytes`, aimed at the words `about`.
 pub(crate) fn overview(source: &str, bytes: usize, about: &str) -> String {
