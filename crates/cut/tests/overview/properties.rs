@@ -7,7 +7,7 @@ use regex::Regex;
 use weir_cut::{ContinueVia, Cutter, Draft, Hints, Layout, LayoutOptions, NoticeOptions, Query};
 use weir_policy::Cap;
 
-use crate::page::hinted;
+use crate::page::{hinted, overview};
 use crate::samples::{ABOUT, SAMPLES};
 
 /// Ways in which real results differ from clean ones.
@@ -93,6 +93,16 @@ fn read_all(cutter: Cutter<'_>, first: Draft) -> String {
         .collect()
 }
 
+/// Otherwise the properties and the benchmarks would try one kind under many names.
+#[test]
+fn only_the_samples_of_plain_text_are_taken_for_it() {
+    let is_plain = |&index: &usize| {
+        overview(&sample(index, 20_000), 4096, ABOUT).contains("an overview of the text")
+    };
+    let plain: Vec<_> = (0..SAMPLES.len()).filter(is_plain).map(|at| SAMPLES[at].name).collect();
+    assert_eq!(plain, ["prose", "one line"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 400,
@@ -130,7 +140,7 @@ proptest! {
         }
     }
 
-    #[test]
+        #[test]
     fn the_item_cap_holds(source in result(), hints in hints(), items in 1..12_u64) {
         let layout = Layout::survey(source.as_bytes(), &LayoutOptions::default());
         let draft = Cutter::new(source.as_bytes(), &layout, Cap { bytes: 4096, items }).overview(&hints);

@@ -1,9 +1,12 @@
 //! Shortens a string: to a mark, to its start, or to an overview of what it holds.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use weir_json::escape::escaped_len;
 use weir_policy::ViewName;
 
-use super::standalone_sketch;
+use super::{SketchInput, standalone_sketch};
 use crate::hints::Keywords;
 use crate::text::{Text, Width, is_data_url, quoted};
 use crate::views::overview::clip::CLIP_MARK;
@@ -14,6 +17,11 @@ const MIN_OVERVIEW_BYTES: usize = 400;
 
 /// A shorter run of base64 may be a key or a hash.
 const MIN_BASE64_BYTES: usize = 256;
+
+/// The start of a gap's mark, to the end of its range.
+static GAP_RANGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[… (?:lines?|bytes) [0-9]+(?:-[0-9]+)?").expect("the pattern is valid")
+});
 
 /// The mark that stands for the string `escaped`, if it is base64 or a data URL.
 pub(super) fn binary_mark(escaped: &[u8]) -> Option<String> {
@@ -30,12 +38,17 @@ pub(super) fn binary_mark(escaped: &[u8]) -> Option<String> {
 }
 
 /// The string `escaped` as JSON of at most `room` bytes, which must hold a mark and two quotes.
-pub(super) fn shortened(escaped: &[u8], room: usize, keywords: &Keywords) -> Vec<u8> {
+pub(super) fn shortened(escaped: &[u8], room: usize, input: &SketchInput<'_>) -> Vec<u8> {
     let text = Text::Escaped(escaped);
     let inside = room.saturating_sub(2);
     let overview =
-        (inside >= MIN_OVERVIEW_BYTES).then(|| overview(text, inside, keywords)).flatten();
-    overview.map_or_else(|| clipped(text, inside), |overview| quoted(&overview).into_bytes())
+        (inside >= MIN_OVERVIEW_BYTES).then(|| overview(text, inside, input.keywords)).flatten();
+    match overview {
+        Some(overview) if input.has_notice => quoted(&overview).into_bytes(),
+        // No pointer selects this string, so a range within it would read the wrong lines.
+        Some(overview) => quoted(&GAP_RANGE.replace_all(&overview, "[…")).into_bytes(),
+        None => clipped(text, inside),
+    }
 }
 
 fn clipped(text: Text<'_>, room: usize) -> Vec<u8> {

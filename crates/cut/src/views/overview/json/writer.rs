@@ -271,7 +271,7 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// The string `escaped` at a cost of at most `room`.
     fn shortened(&self, escaped: &[u8], room: usize) -> Vec<u8> {
-        let shorten = |room| strings::shortened(escaped, room, self.weigher.input.keywords);
+        let shorten = |room| strings::shortened(escaped, room, &self.weigher.input);
         if self.weigher.input.width == Width::Decoded {
             return shorten(room);
         }
