@@ -1,8 +1,8 @@
 //! Weir's cutter: bytes, a cap and a query in; a page out.
 //!
 //! Nothing here touches a file or a socket, and only the deadline of an SQL statement reads a clock.
-//! No step needs memory in proportion to the result,
-//! so a caller can hand over a mapped file of any size.
+//! No step needs memory in proportion to the result, so a caller can hand over a mapped file of any
+//! size.
 //!
 //! 1. [`Content::sniff`] tells media from text, and names the encoding to convert from.
 //! 2. [`Layout::survey`] reads the UTF-8 text once, and finds its shape and its main part.
@@ -10,13 +10,12 @@
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 //!
-//! Each module uses only those before it: `content`, `text`, `hints`,  `layout`, `request`, `cursor`, `notice`, `page`,
-//! `log`,  `table`, `views`, `shorten`, `pager`, `query`, `cutter`.
+//! Each module uses only those before it: `content`, `text`, `hints`, `layout`, `request`,
+//! `cursor`, `notice`, `page`, `log`, `table`, `views`, `shorten`, `pager`, `query`, `cutter`.
 
 mod content;
 mod cursor;
 mod cutter;
-
 mod hints;
 mod layout;
 mod log;
