@@ -15,7 +15,7 @@ const STOP_WORDS: &str = "about above actually after again all also and any are 
     him his how http https into issue its just let like likely look looking make may more most much \
     need needed next not now null okay once one only other our out over perfect please related relevant \
     report run see sed seems she should show since some specifically start such sure tail take tell than \
-    that the their them then there these they this those through too true false try understand use used \
+    that the their them then there these they this those three through too two true false try understand use used \
     using very view want was way well were what when where whether which while who why will with would \
     www you your";
 
@@ -23,7 +23,7 @@ const STOP_WORDS: &str = "about above actually after again all also and any are 
 const WEAK_WORDS: &str = "around better bug change changes class classes code complete content \
     contents correct defined definition detail details entire fix full function functions handle \
     handled handles handling implement implementation implemented line lines logic main method \
-    methods modify module part problem read rest right section source structure whole work works";
+    methods modify module name part problem read rest right section source structure whole work works";
 
 const WEAK_WEIGHT: f32 = 0.35;
 
@@ -41,7 +41,7 @@ pub(super) fn weighted_words(hints: &Hints) -> Vec<(String, f32)> {
     let arguments = bounded(&hints.arguments);
     match serde_json::from_str(arguments) {
         Ok(json) => words.add_values(&json),
-        Err(_) => words.add_text(arguments, ARGUMENT_WEIGHT),
+        Err(_) => words.add_argument(arguments),
     }
     words.0
 }
@@ -75,11 +75,20 @@ struct Words(Vec<(String, f32)>);
 impl Words {
     fn add_values(&mut self, json: &Value) {
         match json {
-            Value::String(text) => self.add_text(text, ARGUMENT_WEIGHT),
+            Value::String(text) => self.add_argument(text),
             Value::Number(number) => self.add_text(&number.to_string(), ARGUMENT_WEIGHT),
             Value::Array(items) => items.iter().for_each(|item| self.add_values(item)),
             Value::Object(members) => members.values().for_each(|value| self.add_values(value)),
             Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    /// A command's flags, such as `-type`, say nothing about what is in its output.
+    fn add_argument(&mut self, text: &str) {
+        for word in text.split_whitespace() {
+            let is_flag = word.starts_with('-');
+            let value = if is_flag { word.split_once('=').map_or("", |it| it.1) } else { word };
+            self.add_text(value, ARGUMENT_WEIGHT);
         }
     }
 
@@ -160,4 +169,16 @@ fn stem(word: &str) -> &str {
         ["ies", "ing", "ed", "es", "s", "e"].iter().filter_map(|end| word.strip_suffix(end));
     let verb = word.strip_suffix("ion").filter(|verb| verb.len() >= 6);
     verb.into_iter().chain(stems).find(|stem| stem.len() >= 4).unwrap_or(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_is_no_keyword_but_its_value_is() {
+        let arguments = r#"{"command": "find -type f --label=ledger"}"#.to_owned();
+        let words = weighted_words(&Hints { arguments, ..Hints::default() });
+        assert_eq!(words, [("ledger".to_owned(), ARGUMENT_WEIGHT)]);
+    }
 }

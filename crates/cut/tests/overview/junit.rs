@@ -22,6 +22,7 @@ fn mixed(n: usize) -> Option<String> {
             "<error><![CDATA[IOException: disk <full>\n\tat shop.Disk.put(Disk.java:7)]]></error>"
         }
         500 => "<skipped/>",
+        501 => "<skipped message=\"needs a GPU\"/>",
         _ => return None,
     };
     Some(content.to_owned())
@@ -39,10 +40,11 @@ fn each_failure_has_its_message_and_place_however_the_report_is_laid_out() {
     ] {
         let page = overview(&source, 4096, "");
         for wanted in [
-            "[= 600 tests: 1 failed, 1 errors, 1 skipped, 597 passed]",
+            "[= 600 tests: 1 failed, 1 errors, 2 skipped, 596 passed]",
             "shop.Cart.sums300 at Cart.java:41: expected: <1> but was: <2>]",
             "shop.Cart.sums400 at Disk.java:7: IOException: disk <full>]",
             "[= skipped: shop.Cart.sums500]",
+            "[= skipped (needs a GPU): shop.Cart.sums501]",
             "\tat shop.Cart.sums(Cart.java:41)",
         ] {
             assert!(page.contains(wanted), "no {wanted:?} in:\n{page}");

@@ -128,3 +128,18 @@ fn other_output_that_has_paths_is_left_to_other_kinds() {
         assert!(!page.contains("file listing") && !page.contains("search's matches"), "{page}");
     }
 }
+
+#[test]
+fn a_generated_file_that_the_hints_name_comes_first() {
+    let source = patch("Cargo.lock", 5) + &join(40, |n| patch(&format!("src/file_{n}.rs"), 30));
+    let page = overview(&source, 4096, "what changed in Cargo.lock?");
+    assert_shows(&page, &["compute(4); // Cargo.lock"]);
+}
+
+#[test]
+fn a_common_folder_opens_under_the_one_that_the_hints_name() {
+    let files = |package: &str| join(20, |n| format!("doc/{package}/examples/{package}_{n}.c\n"));
+    let source =
+        join(300, |n| files(&format!("pkg{n}"))) + &files("zlib").replace("/zlib_", "/gun_");
+    assert_shows(&overview(&source, 4096, "examples of zlib"), &["gun_0.c", "gun_19.c"]);
+}

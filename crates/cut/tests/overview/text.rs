@@ -48,3 +48,13 @@ fn no_marker_stands_for_less_than_itself() {
         assert!(last.parse::<usize>().unwrap() - first.parse::<usize>().unwrap() >= 5, "{page}");
     }
 }
+
+#[test]
+fn an_indented_match_comes_with_the_start_of_its_header() {
+    let source = lines(300, |n| {
+        let subject = if n == 150 { "Mend the cursor".to_owned() } else { format!("Step {n}") };
+        format!("revision r{n}\nAuthor: a{n}\nDate: day {n}\nBranch: b{n}\n\n    {subject}\n")
+    });
+    let page = overview(&source, 1024, "cursor");
+    assert!(page.contains("revision r150\n") && page.contains("Mend the cursor"), "{page}");
+}

@@ -215,3 +215,19 @@ proptest! {
         overview(&snapshot, cap, "oil");
     }
 }
+
+#[test]
+fn a_definition_in_html_comes_with_its_term() {
+    let entry = |n| {
+        let meaning =
+            if n == 300 { "The image has leaked clusters" } else { "Nothing of note happened" };
+        format!("<dt>{n}</dt><dd><p>{meaning} in this run of the check.</p></dd>\n")
+    };
+    let list: String = (0..600).map(entry).collect();
+    let page = overview(
+        &format!("<!DOCTYPE html><html><body><dl>{list}</dl></body></html>"),
+        1024,
+        "leaked",
+    );
+    assert_shows(&page, &["[= 300]\n[= The image has leaked clusters"]);
+}

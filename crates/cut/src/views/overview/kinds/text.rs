@@ -5,7 +5,7 @@ use crate::views::overview::page::OverviewPage;
 use crate::views::overview::passages::{Anchor, Reach, grow};
 use crate::views::overview::relevance::relevant_lines;
 use crate::views::overview::repetition::Repetition;
-use crate::views::overview::source::Source;
+use crate::views::overview::source::{Line, Source};
 
 pub(super) struct PlainText;
 
@@ -39,6 +39,7 @@ impl ContentKind for PlainText {
         });
         for (line, score) in relevant {
             let score = if is_folded(line) && score < 0.5 { 0.0 } else { score };
+            anchors.extend(record_start(source, line).map(|start| Anchor::new(start, score * 0.8)));
             anchors.push(
                 Anchor::new(line, score).before(Reach::new(0.6, 1.0)).after(Reach::new(0.7, 3.0)),
             );
@@ -77,6 +78,17 @@ impl ContentKind for PlainText {
             starts_paragraph = text.is_empty();
         }
     }
+}
+
+/// The first line of the header above an indented `line`, such as a commit's above its message.
+fn record_start<'a>(source: &Source<'a>, line: Line<'a>) -> Option<Line<'a>> {
+    const MAX_BODY_LINES: usize = 40;
+    const MAX_HEADER_LINES: usize = 5;
+    let is_indented = |line: &Line<'_>| line.text.starts_with([' ', '\t']);
+    let is_body = |line: &Line<'_>| is_indented(line) || line.text.is_empty();
+    let above = std::iter::successors(Some(line).filter(is_indented), |it| source.before(*it));
+    let header = above.take(MAX_BODY_LINES).skip_while(is_body).take_while(|line| !is_body(line));
+    header.take(MAX_HEADER_LINES).last()
 }
 
 /// Whether `text`, at the start of a paragraph, is a numbered clause, a line in capitals or a label.

@@ -58,7 +58,10 @@ impl Priorities {
                 worth[child] = interest * (base / share + 2.0 * hint);
                 hinted.extend((hint > 0.0).then_some((child, hint * interest.min(1.0))));
                 if *is_folder && !is_closed(child) {
-                    let inherited = contents[id] * descent * folder_interest(name);
+                    // A folder that the hints name is worth as much as its parent, however common its name.
+                    let is_named = !keywords.set_in(name.as_bytes()).is_empty();
+                    let decay = if is_named { 1.0 } else { descent * folder_interest(name) };
+                    let inherited = contents[id] * decay;
                     // Naming a folder's only entry takes no more room than counting it.
                     let least = if nodes[child].entries == 1 { worth[child] } else { 1e-20 };
                     contents[child] = (inherited + 0.6 * hint).max(least);

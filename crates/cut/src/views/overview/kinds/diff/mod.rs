@@ -1,5 +1,5 @@
-//! A diff: every file with its counts, then the hunks that match the hints, then a fair share of
-//! each file's. Generated files come last.
+//! A diff: every file with its counts, then the files and hunks that match the hints, then a fair
+//! share of each file's hunks. Generated files come last.
 
 mod hunks;
 mod parse;
@@ -78,6 +78,14 @@ impl ContentKind for Diff {
         index.write(page, plan, Some(top));
 
         let style = &ClipAt((page.room() / 16).max(200));
+        page.within(page.left() / 2, |page| {
+            let named = sections.iter().flatten().filter(|section| is_named(section, keywords));
+            share(
+                page,
+                named.map(|it| Group { weight: 1.0, pieces: essentials(source, it) }),
+                style,
+            );
+        });
         page.within(page.left() * 3 / 5, |page| {
             for (hit, _) in hits.into_iter().filter(|&(_, score)| score >= MIN_HIT_SCORE) {
                 show_piece(page, &hit.piece(source), style);
@@ -184,6 +192,12 @@ impl LineStyle for ClipAt {
     fn limit(&self, _: Line<'_>) -> usize {
         self.0
     }
+}
+
+/// Whether the hints spell out the name of the file of `section`.
+fn is_named(section: &Section<'_>, keywords: &Keywords) -> bool {
+    let name = section.file.as_ref().and_then(|file| file.path.rsplit('/').next());
+    name.is_some_and(|name| keywords.find(name.as_bytes()).any(|(_, at)| at.len() == name.len()))
 }
 
 /// A message explains the files below it, and the text of a deleted file says little.

@@ -55,10 +55,11 @@ impl ContentKind for Junit {
             Entry::Failed { test, problem, content, content_at } if failures.len() < most => {
                 failures.push(Failure::new(&test, &problem, content, content_at));
             }
-            Entry::Other { test, is_skipped: true } if skipped.len() < most => {
-                skipped.push(scoped_name(&test));
+            Entry::Other { test, skip: Some(skip) } if skipped.len() < most => {
+                let reason = shortened(&attribute(&skip, "message"), MESSAGE_BYTES[2]);
+                skipped.push((reason, scoped_name(&test)));
             }
-            Entry::Other { test, is_skipped: false } => {
+            Entry::Other { test, skip: None } => {
                 passed.add(test.attributes_raw().as_bytes(), || scoped_name(&test));
             }
             _ => {}
@@ -72,12 +73,12 @@ impl ContentKind for Junit {
         source.lines().take_while(|line| line.number < top).for_each(|line| _ = page.show(line));
         let unread = totals.failed + totals.errors - failures.len();
         let groups = list_failures(page, top, &failures, unread);
+        page.within(page.room() / 10, |page| list_skipped(page, top, skipped));
         let matches = passed.finish().into_iter().filter(|(_, score)| *score >= 0.3);
         let matches: Vec<_> = matches.take(MAX_MATCHES).map(|(name, _)| name).collect();
-        for (title, names) in [("skipped", skipped), ("passed, and match the request", matches)] {
-            let names: Vec<_> = names.iter().map(|(scope, name)| (&**scope, &**name)).collect();
-            page.within(page.room() / 10, |page| summarize_names(page, top, title, &names));
-        }
+        let names: Vec<_> = matches.iter().map(|(scope, name)| (&**scope, &**name)).collect();
+        let title = "passed, and match the request";
+        page.within(page.room() / 10, |page| summarize_names(page, top, title, &names));
         show_details(page, &xml, &groups);
         Ok(())
     }
@@ -186,6 +187,23 @@ fn list_failures<'f>(
         }
     }
     groups
+}
+
+/// Names the skipped tests, each of which comes with its reason. The rarest reasons go first.
+fn list_skipped(
+    page: &mut OverviewPage<'_>,
+    top: usize,
+    mut skipped: Vec<(String, (String, String))>,
+) {
+    skipped.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut groups: Vec<_> = skipped.chunk_by(|a, b| a.0 == b.0).collect();
+    groups.sort_by_key(|group| group.len());
+    for group in groups {
+        let reason = &group[0].0;
+        let title = if reason.is_empty() { "skipped" } else { &format!("skipped ({reason})") };
+        let names: Vec<_> = group.iter().map(|(_, (scope, name))| (&**scope, &**name)).collect();
+        summarize_names(page, top, title, &names);
+    }
 }
 
 fn names<'f>(failures: impl Iterator<Item = &'f Failure>) -> Vec<Scoped<'f>> {

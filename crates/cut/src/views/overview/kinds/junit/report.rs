@@ -24,10 +24,10 @@ pub(super) struct Totals {
 
 pub(super) enum Entry<'a> {
     Suite(BytesStart<'a>),
-    /// A test that passed or was skipped.
+    /// A test that passed, or one with its `skipped` element.
     Other {
         test: BytesStart<'a>,
-        is_skipped: bool,
+        skip: Option<BytesStart<'a>>,
     },
     /// A test, its first `failure` or `error` element, and that element's content as it stands.
     Failed {
@@ -60,7 +60,7 @@ pub(super) fn read<'a>(
     reader.config_mut().allow_dangling_amp = true;
     let position = |reader: &Reader<_>| usize::try_from(reader.buffer_position()).unwrap_or(0);
     let (mut totals, mut depth) = (Totals::default(), 0);
-    let (mut test, mut problem, mut is_skipped) = (None, None, false);
+    let (mut test, mut problem, mut skip) = (None, None, None);
     loop {
         let at = position(&reader);
         let event = match reader.read_event() {
@@ -75,11 +75,11 @@ pub(super) fn read<'a>(
                 match name(&element) {
                     _ if depth > MAX_DEPTH => return Err(Malformed),
                     "testsuite" => each(at, Entry::Suite(element)),
-                    "testcase" => (test, is_skipped) = (Some((at, element)), false),
+                    "testcase" => (test, skip) = (Some((at, element)), None),
                     "failure" | "error" if test.is_some() => {
                         problem = Some((element, position(&reader), depth));
                     }
-                    "skipped" => is_skipped = true,
+                    "skipped" => skip = Some(element),
                     _ => {}
                 }
                 continue;
@@ -97,8 +97,8 @@ pub(super) fn read<'a>(
             each(start, Entry::Failed { test, problem, content, content_at: from });
         } else if let Some((start, test)) = test.take_if(|_| closed == "testcase") {
             totals.tests += 1;
-            totals.skipped += usize::from(is_skipped);
-            each(start, Entry::Other { test, is_skipped });
+            totals.skipped += usize::from(skip.is_some());
+            each(start, Entry::Other { test, skip: skip.take() });
         }
         if is_eof {
             return Ok(Totals { is_cut_short: depth > 0, ..totals });

@@ -112,6 +112,16 @@ impl Selection<'_> {
         }
         let Entry { block, parent, .. } = &self.document.entries[index];
         let fits = self.put(index, block.text.clone(), limit);
+        // A short text above a longer one is often its term or label, and costs less than a gap.
+        let is_label =
+            |text: &str| self.cost(text) <= self.gap_cost && text.len() < block.text.len();
+        let above = index.checked_sub(1).map(|above| (above, &self.document.entries[above].block));
+        if let Some((above, label)) =
+            above.filter(|(_, it)| fits && it.role == Role::Text && is_label(&it.text))
+            && !self.texts.contains_key(&above)
+        {
+            self.put(above, label.text.clone(), limit);
+        }
         if let Some(parent) = parent.filter(|_| fits) {
             self.pick(parent, limit);
         }

@@ -84,7 +84,7 @@ impl ContentKind for Html {
     }
 
     fn queries(&self) -> &'static [&'static str] {
-        &["about", "outline", "search"]
+        &["about", "outline", "search", "lines"]
     }
 }
 
