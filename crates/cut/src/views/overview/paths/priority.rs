@@ -59,7 +59,10 @@ impl Priorities {
                 hinted.extend((hint > 0.0).then_some((child, hint * interest.min(1.0))));
                 if *is_folder && !is_closed(child) {
                     // A folder that the hints name is worth as much as its parent, however common its name.
-                    let is_named = !keywords.set_in(name.as_bytes()).is_empty();
+                    let is_named = keywords
+                        .set_in(name.as_bytes())
+                        .iter()
+                        .any(|it| keywords.weight(it) >= 1.0);
                     let decay = if is_named { 1.0 } else { descent * folder_interest(name) };
                     let inherited = contents[id] * decay;
                     // Naming a folder's only entry takes no more room than counting it.
