@@ -99,7 +99,7 @@ async fn no_hint_is_recorded() {
 
     let metrics = weir.ops.call("/metrics").send().await;
     let log = weir.stop_for_log().await;
-    let cases = Value::from_iter(home.cases().into_iter().map(|(case, _)| case)).to_string();
+    let cases = home.cases().into_iter().map(|(case, _)| case).collect::<Value>().to_string();
     assert_eq!((home.cases().len(), home.receipts("result").len()), (2, 2));
     assert!(!home.stores("hidden"));
     for record in [metrics.text(), &log, &cases] {

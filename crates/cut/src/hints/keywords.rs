@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, FindOverlappingIter, Input};
 
 use super::Hints;
 use super::words::{file_words, weighted_words};
@@ -11,7 +11,7 @@ use super::words::{file_words, weighted_words};
 #[derive(Debug, Default)]
 pub(crate) struct Keywords {
     /// `None` if there are no words.
-    searcher: Option<AhoCorasick>,
+    searcher: Option<Searcher>,
     /// The keyword that each of the searcher's patterns spells.
     keyword_of: Vec<u8>,
     weights: Vec<f32>,
@@ -47,8 +47,7 @@ impl Keywords {
             .zip(&words)
             .flat_map(|(index, (word, _))| spellings(word).into_iter().map(move |it| (index, it)))
             .unzip();
-        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&patterns).ok();
-        let searcher = if patterns.is_empty() { None } else { build() };
+        let searcher = Searcher::new(&patterns);
         let file_words = file_words(hints);
         let in_paths = words.iter().enumerate().filter(|(_, (word, _))| file_words.contains(word));
         let in_paths = KeywordSet(in_paths.fold(0, |set, (keyword, _)| set | 1 << keyword));
@@ -70,14 +69,51 @@ impl Keywords {
         &'a self,
         text: &'a [u8],
     ) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let found = self.searcher.iter().flat_map(move |it| it.find_overlapping_iter(text));
+        let found = self.searcher.as_ref().and_then(|it| it.find(text));
         found
+            .into_iter()
+            .flatten()
             .filter(|found| is_word(text, found.range()))
             .map(|found| (self.keyword_of[found.pattern().as_usize()].into(), found.range()))
     }
 
     pub(crate) fn set_in(&self, text: &[u8]) -> KeywordSet {
         KeywordSet(self.find(text).fold(0, |set, (keyword, _)| set | 1 << keyword))
+    }
+}
+
+/// Most lines have no keyword, and a table of the patterns' first three bytes rules those out in half
+/// the time that the automaton takes.
+#[derive(Debug)]
+struct Searcher {
+    automaton: AhoCorasick,
+    starts: Box<[bool; 1 << Self::HASH_BITS]>,
+}
+
+impl Searcher {
+    const HASH_BITS: u32 = 13;
+
+    fn new(patterns: &[String]) -> Option<Self> {
+        patterns.first()?;
+        let mut starts = Box::new([false; 1 << Self::HASH_BITS]);
+        for start in patterns.iter().filter_map(|pattern| pattern.as_bytes().first_chunk()) {
+            starts[Self::hash(*start)] = true;
+        }
+        let mut builder = AhoCorasick::builder();
+        let automaton =
+            builder.ascii_case_insensitive(true).prefilter(false).build(patterns).ok()?;
+        Some(Self { automaton, starts })
+    }
+
+    fn find<'a>(&'a self, text: &'a [u8]) -> Option<FindOverlappingIter<'a, 'a>> {
+        let first = text.array_windows().position(|&bytes| self.starts[Self::hash(bytes)])?;
+        Some(self.automaton.find_overlapping_iter(Input::new(text).range(first..)))
+    }
+
+    /// The same for a letter in either case.
+    fn hash([a, b, c]: [u8; 3]) -> usize {
+        let folded = u32::from_le_bytes([a, b, c, 0]) | 0x0020_2020;
+        (folded.wrapping_mul(0x9e37_79b1) >> (u32::BITS - Self::HASH_BITS)) as usize
     }
 }
 

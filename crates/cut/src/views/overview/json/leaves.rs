@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use memchr::memchr2;
 use rustc_hash::FxBuildHasher;
+use weir_json::find_near;
 
 /// Deeper leaves share the paths of those at this depth.
 const MAX_DEPTH: usize = 8;
@@ -59,7 +59,7 @@ impl<'a> Leaves<'a> {
     fn take_string(&mut self) -> Option<&'a [u8]> {
         let (rest, mut end) = (self.rest, 1);
         loop {
-            end += memchr2(b'"', b'\\', rest.get(end..)?)?;
+            end += find_near::<2>(b'"', b'\\', rest.get(end..)?)?;
             if rest[end] == b'"' {
                 self.rest = rest[end + 1..].trim_ascii_start();
                 return Some(&rest[1..end]);
