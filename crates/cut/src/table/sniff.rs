@@ -11,6 +11,16 @@ const SAMPLE_ROWS: usize = 100;
 /// The most rows above the header, such as a title or a warning.
 const MAX_TITLE_ROWS: usize = 8;
 
+/// The first words of lines of C and of assembly, which are often aligned with tabs.
+const DIRECTIVES: &[&str] = &[
+    "#define", "#endif", "#if", "#ifdef", "#ifndef", "#include", "%define", "%ifdef", "%include",
+    ".align", ".byte", ".globl", ".long", ".p2align", ".quad", ".section", ".text", ".type",
+    ".word", "/*",
+];
+
+/// A text with this many directives among its first rows is source code.
+const MIN_DIRECTIVES: usize = 3;
+
 pub(super) struct Sniffed {
     pub(super) dialect: Dialect,
     /// Empty names stand for a header that is missing.
@@ -40,6 +50,10 @@ fn read_as(sample: &str, dialect: &Dialect) -> Option<Sniffed> {
         reader.read(&mut row).map(|()| row)
     };
     let rows: Vec<Row> = std::iter::from_fn(read).take(SAMPLE_ROWS).collect();
+    let raw = |row: &Row| &sample[row.span.clone()];
+    if rows.iter().filter(|row| is_directive(raw(row))).count() >= MIN_DIRECTIVES {
+        return None;
+    }
     let mut widths: Vec<_> = rows.iter().map(Row::width).collect();
     widths.sort_unstable();
     let width = *widths.get(widths.len() / 2).filter(|&&width| width >= 2)?;
@@ -71,6 +85,11 @@ fn read_as(sample: &str, dialect: &Dialect) -> Option<Sniffed> {
     if !(has_header || (has_numbers && width >= 3)) {
         return None;
     }
+    // A tab that starts most rows indents them, unless the header names a column before it.
+    let is_indented = rest.iter().filter(|row| raw(row).starts_with('\t')).count() * 2 > rest.len();
+    if is_indented && !(dialect.delimiter == b'\t' && has_header && first.cell(0) != Cell::Null) {
+        return None;
+    }
     let name = |column| match first.cell(column) {
         Cell::Text(name) if has_header => name.to_owned(),
         _ => String::new(),
@@ -84,6 +103,10 @@ fn read_as(sample: &str, dialect: &Dialect) -> Option<Sniffed> {
         start: if has_header { first.span.end } else { first.span.start },
         regular_rows: exact_rows,
     })
+}
+
+fn is_directive(line: &str) -> bool {
+    line.split_ascii_whitespace().next().is_some_and(|word| DIRECTIVES.contains(&word))
 }
 
 /// Whether `row` reads as names, and not as data, prose, code or a line of a log.

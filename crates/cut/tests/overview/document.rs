@@ -149,3 +149,24 @@ fn output_that_only_resembles_a_document_is_not_taken_for_one() {
         assert!(!kinds.iter().any(|kind| page.contains(kind)), "{page}");
     }
 }
+
+#[test]
+fn code_that_is_mostly_a_commented_list_is_still_code() {
+    let elements: [fn(usize) -> String; 2] = [
+        |n| format!("    '{n}'     # {}\n", word(n)),
+        |n| format!("    {n}: 7,\t#  {}\n", word(n)),
+    ];
+    for element in elements {
+        let functions = joined(3, |n| format!("### Part {n}\n\n{}", function(&word(n), 1)));
+        let source = format!("{functions}### Table\n\ntable = (\n{})\n", joined(400, element));
+        let page = overview(&source, 2048, "");
+        assert!(page.contains("of source code"), "{page}");
+    }
+}
+
+#[test]
+fn the_tables_of_a_toml_array_go_by_their_names() {
+    let package = |n| format!("[[package]]\nname = \"{}\"\nversion = \"1.{n}.0\"\n\n", word(n));
+    let page = overview(&joined(100, package), 4096, "");
+    assert!(page.contains(&word(70)) && !page.contains(" package;"), "{page}");
+}

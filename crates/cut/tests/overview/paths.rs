@@ -115,7 +115,9 @@ fn a_huge_listing_opens_where_the_hints_point_and_keeps_caches_closed() {
 
 #[test]
 fn other_output_that_has_paths_is_left_to_other_kinds() {
-    let lines: [fn(usize) -> String; 6] = [
+    let lines: [fn(usize) -> String; 8] = [
+        |n| format!("    'lib/internal/a{n}.js',\n"),
+        |n| format!("\tsrc/a{n}.c \\\n"),
         |n| format!("src/a{n}.c:{n}:5: error: no such name\n"),
         |n| format!("tests/test_a.py::test_{n} PASSED\n"),
         |n| format!("2024/01/02 10:11:{n} GET /a/b.html\n"),

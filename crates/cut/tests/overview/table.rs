@@ -56,3 +56,22 @@ fn other_texts_with_delimiters_are_no_tables() {
         assert!(!page.contains("of a table"), "{page}");
     }
 }
+
+#[test]
+fn code_that_is_aligned_with_tabs_is_no_table() {
+    type Line = fn(usize) -> String;
+    let lines: [(_, Line); 4] = [
+        ("", |n| format!("#define KEY_{n}\t{n}\t/* a key */\n")),
+        ("", |n| format!(".byte\t102,15,{n},0\n")),
+        ("", |n| format!("\tpush\t{n}\n")),
+        (".type\tencrypt,@function\n", |n| format!("\tmovq\t{n}(%rdx),%rax\n")),
+    ];
+    for (top, line) in lines {
+        let page =
+            overview(&(top.to_owned() + &(100..400).map(line).collect::<String>()), 2048, "");
+        assert!(!page.contains("of a table"), "{page}");
+    }
+    let sparse = rows(|id, status, _| format!("\t{id}\t{status}\n")).concat();
+    let page = overview(&format!("note\tid\tstatus\n{sparse}"), 2048, "");
+    assert!(page.contains("of a table"), "{page}");
+}

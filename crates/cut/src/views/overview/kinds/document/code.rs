@@ -11,6 +11,9 @@ use crate::views::overview::source::{Line, Source};
 /// A longer line is data or minified code, and defines nothing.
 const MAX_CODE_BYTES: usize = 400;
 
+/// The `name` of a TOML table is looked for in this many of its lines.
+const MAX_LINES_TO_NAME: usize = 16;
+
 pub(crate) struct Code;
 
 impl ContentKind for Code {
@@ -61,7 +64,16 @@ fn is_foreign(text: &str) -> bool {
 /// Whether `text` is an element of a list or closes one, which data has as much as code does.
 fn is_neutral(text: &str) -> bool {
     let (indent, code) = split_indent(text);
-    (indent > 0 && code.ends_with(',') && !is_code(code)) || matches!(code, "{" | "}" | "}," | "]")
+    let code = without_comment(code);
+    let is_string = ['"', '\''].iter().any(|&it| code.starts_with(it) && code.ends_with(it));
+    (indent > 0 && (is_string || code.ends_with(',')) && !is_code(code))
+        || matches!(code, "{" | "}" | "}," | "]")
+}
+
+/// `code` without a comment at its end.
+fn without_comment(code: &str) -> &str {
+    let starts = [" # ", "\t#", " // ", " /* "].iter().filter_map(|mark| code.find(mark));
+    starts.min().map_or(code, |at| code[..at].trim_ascii_end())
 }
 
 fn is_code(code: &str) -> bool {
@@ -127,7 +139,8 @@ impl<'a> Scanner<'a> {
             && self.source.after(line).is_some_and(|next| next.text.contains('='))
             && !name.contains([' ', ','])
         {
-            return Role::title(name.trim_matches(['[', ']']), 0);
+            let own_name = name.starts_with('[').then(|| self.name_key(line)).flatten();
+            return Role::title(own_name.unwrap_or(name.trim_matches(['[', ']'])), 0);
         }
         let is_plain = code.len() <= MAX_CODE_BYTES;
         match is_plain.then(|| defined_name(code, indent == 0)).flatten() {
@@ -136,6 +149,18 @@ impl<'a> Scanner<'a> {
             None if matches!(code, "end" | "where") || is_label(code) => Role::MAIN,
             None => Role::Outdent(indent + 1),
         }
+    }
+
+    /// The `name` in the table below `header`. The tables of a TOML array all have the same header.
+    fn name_key(&self, header: Line<'a>) -> Option<&'a str> {
+        let lines = self.source.lines_from(header).skip(1).take(MAX_LINES_TO_NAME);
+        let lines = lines.map(|line| line.text.trim_ascii_start());
+        lines.take_while(|text| !text.starts_with('[')).find_map(|text| {
+            let value = text.strip_prefix("name")?.trim_ascii_start().strip_prefix('=')?;
+            let (quote, rest) = value.trim_ascii_start().split_at_checked(1)?;
+            let (name, _) = rest.split_once(quote).filter(|_| matches!(quote, "\"" | "'"))?;
+            (!name.is_empty()).then_some(name)
+        })
     }
 
     /// What `line` is, if it starts a comment or a docstring.

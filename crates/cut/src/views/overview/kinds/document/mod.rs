@@ -25,8 +25,9 @@ mod tests {
 
     #[test]
     fn an_outline_gives_each_title_its_line_and_depth() {
-        let cases: [(&dyn ContentKind, _, _); 4] = [
+        let cases: [(&dyn ContentKind, _, _); 5] = [
             (&Code, "class A:\n  def b():\n    c()\nif d:\n  def e():", "1 A,2   b,5 e,"),
+            (&Code, "[[a]]\nv = 1\nname = 'b'\n[[a]]\nv = 2\n[c]\nname = 'd'", "1 b,4 a,6 c,"),
             (&Markdown, "A title\n=======\n```\n# no\n```\n## B\n", "1 A title,6   B,"),
             (&Yaml, "jobs:\n  a:\n    steps:\n    - name: b\non:\n", "1 jobs,2   a,4     b,5 on,"),
             (FALLBACK, "Terms\n\nSome words.\n\n1. Use\nmore\n", "1 Terms,5 1. Use,"),

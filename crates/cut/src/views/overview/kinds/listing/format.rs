@@ -186,7 +186,13 @@ pub(super) fn path_entry(line: &str) -> Option<Listed<'_>> {
 
 fn is_path(text: &str) -> bool {
     let is_odd = |byte| matches!(byte, b':' | b'"' | b'<' | b'>' | b'|' | b'*' | b';' | b'\t');
-    !text.is_empty() && !without_drive(text).bytes().fold(false, |any, byte| any | is_odd(byte))
+    // A list of paths in a program or a build file has commas, quotes or continued lines.
+    let is_in_code = text.ends_with(',')
+        || text.ends_with(" \\")
+        || (text.starts_with('\'') && !text.ends_with('\''));
+    !text.is_empty()
+        && !is_in_code
+        && !without_drive(text).bytes().fold(false, |any, byte| any | is_odd(byte))
 }
 
 /// The first word of `text` and what follows it, if anything does.
