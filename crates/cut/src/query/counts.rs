@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use weir_json::escape::unescape;
-use weir_json::{ValueKind, pointer};
+use weir_json::{Entry, Tree, ValueKind, pointer};
 use weir_policy::ViewName;
 
 use super::items::selected;
@@ -20,7 +20,10 @@ const ENTRY_COST: usize = 64;
 
 /// None if the values are too many. Each page counts again, which is cheaper than storing answers.
 pub(crate) fn counts_page(pager: Pager<'_>, cursor: &Cursor) -> Option<Draft> {
-    let (object, summary) = tally(pager, cursor)?;
+    let Paging::Counts { selection, from, field } = &cursor.paging else { return None };
+    let tree = pager.tree();
+    let (members, summary) = tally(tree, selected(selection, tree, &cursor.part, *from), field)?;
+    let object = format!("{{{}}}", members.join(",")).into_bytes();
     // The object is paged by its members, however large one of them is.
     let options = LayoutOptions { items_at: Some(""), ..LayoutOptions::default() };
     let layout =
@@ -33,13 +36,15 @@ pub(crate) fn counts_page(pager: Pager<'_>, cursor: &Cursor) -> Option<Draft> {
     Some(draft)
 }
 
-/// The counts as a JSON object, the most common first, and a sentence about them.
-fn tally(pager: Pager<'_>, cursor: &Cursor) -> Option<(Vec<u8>, String)> {
-    let Paging::Counts { selection, from, field } = &cursor.paging else { return None };
-    let tree = pager.tree();
+/// The counts as the members of a JSON object, the most common first, and a sentence about them.
+pub(super) fn tally<'a>(
+    tree: Tree<'a>,
+    items: impl Iterator<Item = Entry<'a>>,
+    field: &str,
+) -> Option<(Vec<String>, String)> {
     let mut counts: HashMap<Vec<u8>, usize> = HashMap::new();
     let (mut left, mut counted, mut lacking) = (LARGEST_TALLY, 0, 0);
-    for item in selected(selection, tree, &cursor.part, *from) {
+    for item in items {
         let Some(value) = pointer::field(tree, item.value, field) else {
             lacking += 1;
             continue;
@@ -62,12 +67,11 @@ fn tally(pager: Pager<'_>, cursor: &Cursor) -> Option<(Vec<u8>, String)> {
     let member = |(Reverse(count), name): &(Reverse<usize>, Vec<u8>)| {
         format!("{}:{count}", quoted(&String::from_utf8_lossy(name)))
     };
-    let object = format!("{{{}}}", counts.iter().map(member).collect::<Vec<_>>().join(","));
     let others =
         if lacking == 0 { String::new() } else { format!("; {lacking} more lack the field") };
     let different = counts.len();
     let summary = format!(
         "Counted {counted} items by value: {different} different, the most common first{others}."
     );
-    Some((object.into_bytes(), summary))
+    Some((counts.iter().map(member).collect(), summary))
 }

@@ -10,6 +10,7 @@ mod matches;
 mod not_json;
 mod outline;
 mod pattern;
+mod picked;
 mod plan;
 mod range;
 mod schema;

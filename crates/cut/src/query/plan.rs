@@ -6,19 +6,18 @@ use weir_policy::ViewName;
 use super::combine::{self, selecting};
 use super::counts::counts_page;
 use super::items::items_page;
-use super::line::clipped;
 use super::not_json::why_not_json;
+use super::picked::{Picked, pick, too_many_values};
 use super::range::{lines_example, range};
-use super::select::{key_names, select};
+use super::select::select;
 use super::{BadQuery, Query, pattern};
-use crate::cursor::{Cursor, Paging, Search, Selection};
+use crate::cursor::{Cursor, Paging, Search};
 use crate::hints::{Hints, Keywords};
 use crate::layout::{Part, Shape, main_part};
 use crate::page::Draft;
 use crate::pager::Pager;
 
-/// The most fields that one query may name, and the most lines around a match.
-const MOST_FIELDS: usize = 64;
+/// The most lines around a match.
 const MOST_CONTEXT: usize = 1000;
 
 /// The first page of an answer, or the cursor to cut that page from.
@@ -31,6 +30,13 @@ pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery
     combine::check(query)?;
     let context = query.context.as_deref().map(context).transpose()?;
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
+    // Text has nothing to select, unless it is JSON in a runtime's wrapping.
+    if query.select.is_some()
+        && pager.layout.main.shape == Shape::Text
+        && let Some(page) = super::derived::answer(pager, &pager.layout.main, query)?
+    {
+        return Ok(Answer::Page(page));
+    }
     let selected = query.select.as_deref().map(|path| select(pager, path)).transpose()?;
     let (part, node) = selected.unwrap_or_else(|| (pager.layout.main.clone(), None));
     if query.outline.is_some() {
@@ -155,70 +161,12 @@ fn items(
     query: &Query,
     search: Option<String>,
 ) -> Result<Answer, BadQuery> {
-    let tree = pager.tree();
-    let all = part.entries(tree, Position::default());
-    let bad = |problem: &str, example: &str| BadQuery::new(problem, selecting(query) + example);
-
-    let (mut at, mut until) = (Position::default(), part.total);
-    if let Some(written) = &query.items {
-        let last = part.total.checked_sub(1).map(|last| last.min(9));
-        let example = last.map_or("search=error".to_owned(), |last| format!("items=0-{last}"));
-        let (first, last) =
-            range(written, "items", 0, part.total).map_err(|problem| bad(&problem, &example))?;
-        at = all.clone().nth(first).map_or(at, |entry| entry.at);
-        until = last + 1;
-    }
-
-    // Refuses if no item has any of the fields. Otherwise it names those that no item has.
-    let unknown = |name: &'static str, wanted: &[String]| {
-        let mut absent: Vec<_> = wanted.iter().take(MOST_FIELDS).map(String::as_str).collect();
-        let mut items = all.clone();
-        while !absent.is_empty()
-            && let Some(item) = items.next()
-        {
-            absent.retain(|field| pointer::field(tree, item.value, field).is_none());
-        }
-        let listed = clipped(absent.join(", ").as_bytes(), 60);
-        if wanted.len() <= MOST_FIELDS && (part.total == 0 || absent.len() < wanted.len()) {
-            return Ok(Some(listed).filter(|listed| !listed.is_empty()));
-        }
-        let mut values = all.clone().map(|item| item.value);
-        let sample = values.find(|&item| tree.kind(item) == ValueKind::Object && item.children > 0);
-        let names = sample.map(|item| key_names(tree.children(item))).unwrap_or_default();
-        let first = names.first().ok_or_else(|| bad("These items have no fields", "items=0-9"))?;
-        let problem = if wanted.len() > MOST_FIELDS {
-            format!("{name} takes up to {MOST_FIELDS} names")
-        } else {
-            format!(
-                "No item has what {name} names ({listed}). Their fields include {}",
-                names.join(", ")
-            )
-        };
-        Err(bad(&problem, &format!("{name}={first}")))
-    };
-    let (mut fields, mut absent) = (Vec::<String>::new(), None);
-    if let Some(written) = &query.fields {
-        for field in written.split(',').map(str::trim).filter(|field| !field.is_empty()) {
-            if !fields.iter().any(|earlier| earlier == field) {
-                fields.push(field.to_owned());
-            }
-        }
-        absent = unknown("fields", &fields)?;
-    }
-
-    let selection = Selection { pattern: search, until, fields, total: None };
-    let Some(field) = query.count_by.as_deref().map(|field| field.trim().to_owned()) else {
+    let Picked { at, selection, count_by, warning } = pick(pager.tree(), &part, query, search)?;
+    let Some(field) = count_by else {
         let cursor = Cursor { part, paging: Paging::Items(selection.clone()), at, queried: true };
-        let warning = absent.map(|names| format!("No item has the field {names}. "));
-        let page = items_page(pager, &cursor, &selection);
-        return Ok(Answer::Page(page.introduced(&warning.unwrap_or_default())));
+        return Ok(Answer::Page(items_page(pager, &cursor, &selection).introduced(&warning)));
     };
-    unknown("count_by", std::slice::from_ref(&field))?;
-    if query.fields.is_some() {
-        return Err(bad("fields does not combine with count_by", &format!("count_by={field}")));
-    }
     let paging = Paging::Counts { selection, from: at, field };
     let page = counts_page(pager, &Cursor { part, paging, at: Position::default(), queried: true });
-    let too_many = || bad("That field has too many different values to count", "items=0-9");
-    page.map(Answer::Page).ok_or_else(too_many)
+    page.map(Answer::Page).ok_or_else(|| too_many_values(query))
 }

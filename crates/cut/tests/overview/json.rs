@@ -182,3 +182,10 @@ fn the_item_cap_holds_and_paging_starts_again_and_a_detached_page_has_no_marks()
         serde_json::from_str(&cutter.resume(draft.next()).finish(&options).body).unwrap();
     assert_eq!(next[0], item(0));
 }
+
+#[test]
+fn a_gap_in_json_within_text_gives_a_count_and_no_range() {
+    let items: Vec<_> = (0..600).map(|id| format!(r#"{{"id":{id},"status":"ok"}}"#)).collect();
+    let page = overview(&format!("<output>{{\"items\":[{}]}}</output>", items.join(",")), 2048, "");
+    assert!(page.contains(" items]\"") && !page.contains("[… items"), "{page}");
+}

@@ -19,3 +19,4 @@ mod stored;
 mod syntax;
 mod tables;
 mod text;
+mod wrapped;

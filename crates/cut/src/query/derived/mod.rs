@@ -1,4 +1,4 @@
-//! Answers that are computed from a part: the rows of a table as items, and SQL.
+//! Answers that are computed from a part: the items of a table or of wrapped JSON, and SQL.
 //!
 //! Nothing of an answer is stored. Each page computes it again, and keeps only its own rows. In the
 //! cursor, `at.index` counts the rows already shown and `at.offset` those of the whole answer.
@@ -6,12 +6,14 @@
 mod sql;
 mod table_items;
 mod window;
+mod wrapped_json;
 
 use weir_json::Position;
 
 use self::window::Window;
+use super::select::select;
 use crate::cursor::{Cursor, Paging};
-use crate::layout::Part;
+use crate::layout::{Part, Shape};
 use crate::page::Draft;
 use crate::pager::Pager;
 use crate::request::{BadQuery, Query};
@@ -49,17 +51,42 @@ fn compute(pager: Pager<'_>, cursor: &Cursor, query: &Query) -> Result<Option<Dr
     let part = &cursor.part;
     let text = part.is_text().then(|| part.as_text(pager.source).to_str()).flatten();
     let body = text.as_deref().map(|text| Source::new(text).body());
-    let table = match &body {
-        Some(body) => Table::in_text(body),
-        None => pager.layout.root.and_then(|root| Table::in_json(pager.tree(), root, part)),
-    };
+    let body = body.as_deref();
     let window = Window::new(pager, cursor);
-    match (&query.sql, table) {
-        (Some(_), table) => sql::answer(pager, part, table.as_ref(), query, window).map(Some),
-        (None, Some(table)) => {
-            let source = body.as_deref().map_or(pager.source, str::as_bytes);
+
+    // JSON that is stored as text with nothing around it is text by the policy's choice.
+    let is_bare =
+        |json: &str| text.as_deref().is_some_and(|it| it.trim().len() == json.trim().len());
+    let is_wrapped = |json: &&str| part.shape == Shape::String || !is_bare(json);
+    let json = body.map(|body| body.strip_prefix("Output: ").unwrap_or(body)).filter(is_wrapped);
+    let wrapped = json.and_then(|it| Some((it, wrapped_json::survey(it, pager.max_bytes())?)));
+    // In a result that is JSON, `select` has led to `part` already.
+    let path = query.select.as_deref().filter(|_| pager.layout.main.shape == Shape::Text);
+    let (holder, items) = match (&wrapped, path) {
+        (Some((json, layout)), _) => {
+            let inner = Pager { source: json.as_bytes(), layout, ..pager };
+            let selected = path.map(|path| select(inner, path)).transpose()?;
+            (inner, selected.map_or_else(|| layout.main.clone(), |(part, _)| part))
+        }
+        (None, Some(_)) => return Ok(None),
+        (None, None) => (pager, part.clone()),
+    };
+
+    let body = body.filter(|_| wrapped.is_none());
+    let table = match body {
+        Some(body) => Table::in_text(body),
+        None => holder.layout.root.and_then(|root| Table::in_json(holder.tree(), root, &items)),
+    };
+    if query.sql.is_some() {
+        let json = (!items.is_text()).then(|| (holder.tree(), &items));
+        return sql::answer(pager, part, (table.as_ref(), json), query, window).map(Some);
+    }
+    match table.filter(|_| table_items::may_answer(holder, &items, query)) {
+        Some(table) => {
+            let source = body.map_or(holder.source, str::as_bytes);
             table_items::answer(&table, source, query, window).map(Some)
         }
-        (None, None) => Ok(None),
+        None if wrapped.is_none() || (items.is_text() && part.shape == Shape::String) => Ok(None),
+        None => wrapped_json::answer(holder.tree(), &items, query, window).map(Some),
     }
 }

@@ -21,7 +21,7 @@ use crate::text::quoted;
 const MAX_TALLY_BYTES: usize = 8 << 20;
 const ENTRY_COST: usize = 64;
 
-/// Whether `query` is one for a table, and has no answer from `part` as text or as JSON.
+/// Whether `query` is one for a table or for wrapped JSON, and has no answer from `part` as text or as JSON.
 pub(super) fn may_answer(pager: Pager<'_>, part: &Part, query: &Query) -> bool {
     let known = ["items", "fields", "count_by", "search", "select"];
     if !query.parts().all(|(name, _)| known.contains(&name)) {
@@ -29,7 +29,8 @@ pub(super) fn may_answer(pager: Pager<'_>, part: &Part, query: &Query) -> bool {
     }
     let has_names = query.fields.is_some() || query.count_by.is_some();
     if part.is_text() {
-        return has_names || query.items.is_some();
+        let selects_in_text = query.select.is_some() && pager.layout.main.shape == Shape::Text;
+        return has_names || query.items.is_some() || selects_in_text;
     }
     let tree = pager.tree();
     let entries = || part.entries(tree, Position::default()).map(|entry| entry.value);

@@ -13,28 +13,32 @@ use std::fmt::Write;
 use std::ops::ControlFlow;
 
 use rusqlite::types::ValueRef;
+use weir_json::Tree;
 
 use self::budget::MAX_TIME;
 use self::relations::{JsonItems, Lines};
 use self::vtab::{Relation, identifier};
 use super::window::Window;
-use crate::layout::Part;
+use crate::layout::{Part, Shape};
 use crate::page::Draft;
 use crate::pager::Pager;
+use crate::query::not_json::why_not_json;
 use crate::request::{BadQuery, Query};
 use crate::table::{MAX_ROW_BYTES, Table, list_names};
 use crate::text::{Text, quoted};
 
+/// `lines` reads `part`, and `items` reads the table, or else the entries of the JSON.
 pub(super) fn answer(
     pager: Pager<'_>,
     part: &Part,
-    table: Option<&Table<'_>>,
+    (table, json): (Option<&Table<'_>>, Option<(Tree<'_>, &Part)>),
     query: &Query,
     mut window: Window<'_>,
 ) -> Result<Draft, BadQuery> {
-    let json = (table.is_none() && !part.is_text()).then(|| JsonItems::new(pager.tree(), part));
+    let json = json.filter(|_| table.is_none()).map(|(tree, part)| JsonItems::new(tree, part));
     let items = table.map(|it| it as &dyn Relation).or(json.as_ref().map(|it| it as _));
-    let bad = |cause: &str| explain(cause, items, query);
+    let is_text = pager.layout.main.shape == Shape::Text;
+    let bad = |cause: &str| explain(cause, items, is_text.then_some(pager.source), query);
     if let Some((name, _)) = query.parts().find(|(name, _)| !["sql", "select"].contains(name)) {
         return Err(bad(&format!("sql combines only with select, and not with {name}")));
     }
@@ -62,20 +66,24 @@ pub(super) fn answer(
     Ok(window.rows_page())
 }
 
-/// An error that tells of the tables, with a statement that works on them.
-fn explain(cause: &str, items: Option<&dyn Relation>, query: &Query) -> BadQuery {
-    let (tables, example) = match items.map(Relation::columns) {
-        Some(columns) => {
-            let names = list_names(columns.iter().map(|column| column.name.as_str()));
-            let first = columns.iter().map(|column| &column.name).find(|name| name.len() < 64);
-            let first = first.map_or("*".to_owned(), |name| identifier(name));
-            let tables = format!("The tables are items({names}) and lines(n, text)");
-            (tables, format!("SELECT {first} FROM items LIMIT 10"))
-        }
-        None => (
-            "This text has no rows, so the only table is lines(n, text)".to_owned(),
-            "SELECT n, text FROM lines WHERE text LIKE '%error%'".to_owned(),
-        ),
+/// An error that tells of the tables, with a statement that works on them. `text` is the result, if
+/// that is not JSON.
+fn explain(
+    cause: &str,
+    items: Option<&dyn Relation>,
+    text: Option<&[u8]>,
+    query: &Query,
+) -> BadQuery {
+    let (tables, example) = if let Some(columns) = items.map(Relation::columns) {
+        let names = list_names(columns.iter().map(|column| column.name.as_str()));
+        let first = columns.iter().map(|column| &column.name).find(|name| name.len() < 64);
+        let first = first.map_or("*".to_owned(), |name| identifier(name));
+        let tables = format!("The tables are items({names}) and lines(n, text)");
+        (tables, format!("SELECT {first} FROM items LIMIT 10"))
+    } else {
+        let why = text.and_then(why_not_json).map(|why| format!(". {why}")).unwrap_or_default();
+        let tables = format!("This text has no rows, so the only table is lines(n, text){why}");
+        (tables, "SELECT n, text FROM lines WHERE text LIKE '%error%'".to_owned())
     };
     let select = query.select.as_ref().map(|path| format!("select={path}&")).unwrap_or_default();
     let cause = cause[..cause.floor_char_boundary(140)].trim_end_matches(['.', '?']);

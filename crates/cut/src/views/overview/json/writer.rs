@@ -11,6 +11,7 @@ use super::value::{Children, Value, Weigher};
 use crate::notice::numbered;
 use crate::page::Cut;
 use crate::text::{Text, Width};
+use crate::views::overview::paths::counted;
 
 /// The bytes of a string that only just reaches the threshold, and of such a name or message.
 const STRING_BYTES: f32 = 72.0;
@@ -196,7 +197,13 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn mark(&mut self, gap: Range<usize>, before: &[u8], after: &[u8]) -> Option<()> {
         if !gap.is_empty() {
             let start = self.sketch.json.len();
-            let mark = format!("\"[… {}]\"", numbered("item", gap.start, gap.len()));
+            // JSON within text may be mended or fenced, and then no query reads a range of its items.
+            let items = if self.weigher.input.has_notice {
+                numbered("item", gap.start, gap.len())
+            } else {
+                counted(gap.len(), "item", "items")
+            };
+            let mark = format!("\"[… {items}]\"");
             self.push(&[before, mark.as_bytes(), after].concat())?;
             self.sketch.marks.push(start..self.sketch.json.len());
         }
