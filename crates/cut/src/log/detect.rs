@@ -23,6 +23,9 @@ const CLOSING: usize = 12;
 /// The most lines that a tool prints after its closing failure.
 const LINES_OF_ADVICE: usize = 4;
 
+/// The most lines that a build prints as it cleans up after several lines of failure.
+const LINES_OF_CLEANUP: usize = 40;
+
 /// Fewer lines of log than this may be a quotation.
 const MANY: usize = 8;
 
@@ -77,8 +80,10 @@ struct Sample {
     stages: BTreeSet<LineKind>,
     /// How many commas, tabs, semicolons and bars each line has.
     separators: Vec<[usize; 4]>,
-    /// The first line opens a JSON object or array.
+    /// The first line opens with a brace or a bracket.
     opens_with_data: bool,
+    /// The first line opens a JSON object or array, and not a section, a link or a template.
+    opens_with_json: bool,
     /// How many lines are dated entries of a listing.
     dated: usize,
     /// The signals of the lines since the last failure, without the frames of its stack trace.
@@ -128,6 +133,11 @@ impl Sample {
                 previous = current;
                 sample.opens_with_data |=
                     sample.signals.is_empty() && b"{[".contains(&line.text[0]);
+                sample.opens_with_json |= sample.signals.is_empty()
+                    && matches!(
+                        line.text,
+                        [b'{' | b'['] | [b'{' | b'[', b'"', ..] | [b'[', b'{', ..]
+                    );
                 sample.dated += usize::from(signals::is_dated_entry(&line));
                 sample.signals.push(signal);
                 sample.separators.push(if line.decorated { [0; 4] } else { separators(line.text) });
@@ -136,13 +146,20 @@ impl Sample {
         sample
     }
 
-    /// Whether the text ends with a failure, and at most a few lines such as a tool's advice.
+    /// Whether the text ends with a failure, and then only a tool's advice or its cleaning up.
     fn closes_with_failure(&self) -> bool {
         self.after_failure.as_ref().is_some_and(|after| {
             let count = |signal| after.iter().filter(|&&other| other == signal).count();
-            after.len() <= LINES_OF_ADVICE
+            let failures = self.signals.iter().filter(|&&it| it == Signal::Failure).count();
+            let (most_lines, most_written) = match failures {
+                // JSON cannot quote a failure on a line of its own, so a tool printed it.
+                _ if self.opens_with_json => (SAMPLE, (after.len() / 2).max(1)),
+                0 | 1 => (LINES_OF_ADVICE, 1),
+                _ => (LINES_OF_CLEANUP, usize::from(after.len() <= LINES_OF_ADVICE)),
+            };
+            after.len() <= most_lines
                 && count(Signal::Document) == 0
-                && count(Signal::Written) <= 1
+                && count(Signal::Written) <= most_written
         })
     }
 

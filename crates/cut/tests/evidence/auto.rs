@@ -116,3 +116,24 @@ fn the_rare_line_of_a_log_is_evidence_in_any_language() {
     let log = format!("{done}2026-03-01 10:00:01 нет связи с банком\n{done}");
     assert!(content(&log, 1024, ViewName::Auto).contains("нет связи с банком"));
 }
+
+#[test]
+fn a_build_may_clean_up_after_its_failure() {
+    let manifest = format!("{{\n{}}}\n", lines(300, |n| format!("  \"part-{n}\": \"^1.{n}\",")));
+    let name = |n: usize| "abcdefghijklmnopqrstuvwxyz"[n % 20..][..5].to_owned();
+    let sentences = lines(300, |n| format!("It is time to build the part {} of the app.", name(n)));
+    let failure = "src/a.c:12:5: error: no plugin\nmake: *** [Makefile:3: all] Error 1\n";
+    let cleanup = |count| "Removing temporary dir\n".repeat(count);
+    for (opening, count) in [(&manifest, 5), (&manifest, 90), (&sentences, 5), (&sentences, 30)] {
+        let page = content(&format!("{opening}{failure}{}", cleanup(count)), 1024, ViewName::Auto);
+        assert!(page.contains("no plugin"), "{page}");
+    }
+    for document in [
+        format!("# Builds\n\n{sentences}{failure}{}", cleanup(5)),
+        format!("{sentences}{failure}{}{sentences}", cleanup(5)),
+        format!("import os\n{manifest}LOG = \"\"\"\n{failure}{}\"\"\"\n", cleanup(5)),
+    ] {
+        let page = content(&document, 1024, ViewName::Auto);
+        assert!(document.starts_with(&page), "{page}");
+    }
+}
