@@ -4,7 +4,7 @@ use super::clean;
 use super::kind::LineKind;
 
 /// Lines that agree in this many leading bytes count as the same.
-const HASHED_BYTES: usize = 240;
+pub(crate) const HASHED_BYTES: usize = 240;
 
 const DIGIT: u8 = 1;
 const SLASH: u8 = 2;

@@ -14,6 +14,6 @@ pub(crate) mod syntax;
 pub(crate) mod test_name;
 
 pub(crate) use detect::is_log;
-pub(crate) use fingerprint::Fingerprint;
+pub(crate) use fingerprint::{Fingerprint, HASHED_BYTES};
 pub(crate) use kind::LineKind;
 pub(crate) use line::{Line, LineReader, LineRef, Log};

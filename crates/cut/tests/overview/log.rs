@@ -113,3 +113,61 @@ fn only_the_first_line_of_a_passage_keeps_a_ci_timestamp() {
     let page = overview(&stamped, 4096, "");
     assert_shows(&page, &["0Z error: linking failed\n[…]   no library z\n[…] ##[error]"]);
 }
+
+fn stamp(second: usize) -> String {
+    format!("2026-03-01T{:02}:{:02}:{:02}Z", second / 3600, second / 60 % 60, second % 60)
+}
+
+#[test]
+fn the_rare_line_is_shown_however_its_fields_are_joined() {
+    let long = format!("TIME запрос {}OUTCOME", "параметр ".repeat(20));
+    for (form, usual, rare) in [
+        ("第NUMBER个文件OUTCOME", "处理完成，耗时31毫秒", "校验失败，已损坏"),
+        ("TIME [worker] 第NUMBER个文件OUTCOME", "处理完成", "校验失败"),
+        ("TIME ジョブHASH、OUTCOME。", "完了しました", "こわれました"),
+        ("TIME|jobNUMBER|HASH|OUTCOME", "готово", "ОШИБКА"),
+        ("hostNUMBER:OUTCOME", "up", "DOWN"),
+        ("diskNUMBEROUTCOME", "fine", "lost"),
+        (&long, "готово", "ОТКАЗ"),
+    ] {
+        let log = lines(4000, |n| {
+            form.replace("TIME", &stamp(n))
+                .replace("NUMBER", &n.to_string())
+                .replace("HASH", &format!("{:08x}", (n as u64 + 9) * 2_654_435_761 % (1 << 32)))
+                .replace("OUTCOME", if n == 1777 { rare } else { usual })
+        });
+        let page = overview(&log, 8192, "");
+        assert_shows(&page, &[rare]);
+        assert!(page.len() < 3000, "{page}");
+    }
+}
+
+#[test]
+fn counts_that_are_not_the_usual_zero_fill_the_page() {
+    let counts = lines(999, |n| format!("src/{}.h:{}", name(n), if n % 9 == 4 { n } else { 0 }));
+    assert_shows(&overview(&counts, 8192, ""), &["src/aae.h:4\n", "src/eaa.h:400\n"]);
+}
+
+#[test]
+fn a_repeated_error_has_its_first_time_its_last_and_its_count() {
+    for (last, step) in [(1600, 300), (2990, 10), (2990, 2)] {
+        let fails = |n| (1000..=last).contains(&n) && (n - 1000) % step == 0;
+        let log = lines(4000, |n| match stamp(n) {
+            time if fails(n) => format!("{time} ERROR db refused"),
+            time => format!("{time} INFO request id={n}"),
+        });
+        let (page, count) = (overview(&log, 8192, ""), (last - 1000) / step + 1);
+        let end = format!("the last of {count} like it]\n{} ERROR db refused", stamp(last));
+        assert_shows(&page, &[&format!("{} ERROR db refused", stamp(1000)), &end]);
+        assert!(page.matches("INFO").count() < 10, "{page}");
+    }
+}
+
+#[test]
+fn a_rare_line_keeps_its_time_within_a_passage() {
+    let log = lines(4000, |n| match n {
+        1777 => format!("{} 事务已回滚", stamp(n)),
+        _ => format!("{} 用户 {} 请求处理完成", stamp(n), ["张三", "李四", "王五"][n % 3]),
+    });
+    assert_shows(&overview(&log, 8192, ""), &["2026-03-01T00:29:37Z 事务已回滚"]);
+}

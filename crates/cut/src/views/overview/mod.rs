@@ -45,6 +45,6 @@ impl View for Overview {
 
 /// The number and the score of each line that is unlike the others in `text`, in order.
 pub(super) fn rare_lines(text: &str) -> Vec<(usize, f32)> {
-    let lines = repetition::Repetition::of(&Source::new(text)).unlike_lines();
+    let lines = repetition::Repetition::of_spaced_words(&Source::new(text)).unlike_lines();
     lines.into_iter().map(|(line, score)| (line.number, score)).collect()
 }

@@ -1,7 +1,8 @@
 //! Tells the lines that repeat a pattern from the lines unlike the others, in any language.
 //!
 //! A sample of the text gives its frequent words. A line's *template* is its frequent words in order,
-//! with a blank for each run of other words.
+//! with a blank for each run of other words. A word with digits, such as `job17`, may be frequent by its
+//! *stem*, which is the word without them. The stems of hashes and IDs differ, so those stay blanks.
 
 use std::ops::RangeInclusive;
 
@@ -14,8 +15,11 @@ use super::source::{Line, Source};
 /// The lines that the frequent words are learned from.
 const SAMPLE_LINES: usize = 2000;
 
-/// Only this many bytes at the start of a line make its template.
+/// Only this many bytes of a line make its template.
 const TEMPLATE_BYTES: usize = 256;
+
+/// Of those, this many are at the end of a longer line, where a log tends to give the outcome.
+const END_BYTES: usize = 48;
 
 const MAX_TEMPLATES: usize = 1 << 15;
 
@@ -27,6 +31,7 @@ const MAX_RUNS: usize = 4096;
 const KEPT_LINES: usize = 4;
 
 pub(super) struct Repetition<'a> {
+    splitter: &'static Splitter,
     frequent_words: FxHashSet<u64>,
     templates: FxHashMap<u64, Template<'a>>,
     /// Runs of lines with one template, in order.
@@ -45,10 +50,26 @@ struct Template<'a> {
 
 impl<'a> Repetition<'a> {
     pub(super) fn of(source: &Source<'a>) -> Self {
-        let ((frequent_words, own_words), lines) = (frequent_words(source), source.body_lines());
-        let (templates, runs) = Default::default();
-        let mut found =
-            Self { frequent_words, templates, runs, lines, is_repetitive: false, own_words };
+        Self::split_by(source, &FIELDS)
+    }
+
+    /// The repetition as the evidence view reads it, whose pages a policy's digest pins.
+    pub(super) fn of_spaced_words(source: &Source<'a>) -> Self {
+        Self::split_by(source, &SPACED_WORDS)
+    }
+
+    fn split_by(source: &Source<'a>, splitter: &'static Splitter) -> Self {
+        let (frequent_words, own_words) = frequent_words(source, splitter);
+        let (lines, (templates, runs)) = (source.body_lines(), Default::default());
+        let mut found = Self {
+            splitter,
+            frequent_words,
+            templates,
+            runs,
+            lines,
+            is_repetitive: false,
+            own_words,
+        };
         let mut run = (0, 0..=0);
         for line in source.lines() {
             let key = found.template(line);
@@ -88,6 +109,11 @@ impl<'a> Repetition<'a> {
                 .templates
                 .get(&self.template(line))
                 .is_some_and(|it| self.is_common_template(it))
+    }
+
+    /// How many lines have the template of `line`.
+    pub(super) fn count_like(&self, line: Line<'_>) -> usize {
+        self.templates.get(&self.template(line)).map_or(0, |template| template.count)
     }
 
     /// Whether `line` is in a long run of lines like it.
@@ -153,53 +179,136 @@ impl<'a> Repetition<'a> {
 
     fn template(&self, line: Line<'_>) -> u64 {
         let (mut template, mut first, mut is_blank, mut has_frequent) = (1, None, false, false);
-        for_each_word(line.text, |word, has_digit| {
-            let is_frequent = self.frequent_words.contains(&word);
-            if is_frequent || !is_blank {
-                template = mix(template, if is_frequent { word } else { 0 });
+        self.splitter.for_each_word(line.text, |word| {
+            let is_frequent = self.frequent_words.contains(&word.whole());
+            let token = if is_frequent {
+                Some(word.whole())
+            } else {
+                self.splitter.stem(word).filter(|stem| self.frequent_words.contains(stem))
+            };
+            if token.is_some() || !is_blank {
+                template = mix(template, token.unwrap_or(0));
             }
-            first = first.or((!has_digit).then_some(word));
-            (is_blank, has_frequent) = (!is_frequent, has_frequent || is_frequent);
+            first = first.or((word.digits == 0).then_some(word.letters));
+            (is_blank, has_frequent) = (token.is_none(), has_frequent || is_frequent);
         });
         // Two lines with no frequent word have nothing in common unless they start alike.
         if has_frequent { template } else { mix(template, first.unwrap_or(0)) }
     }
 }
 
-/// The words in a fiftieth of the sampled lines. One with a digit must be in half of them, as a
-/// status code is and a counter is not. Also gives the [other words](Repetition::own_words).
-fn frequent_words(source: &Source<'_>) -> (FxHashSet<u64>, f32) {
-    let mut counts = FxHashMap::<u64, (usize, usize, bool)>::default();
+/// The words in a fiftieth of the sampled lines, and the stems in a tenth. A whole word with a digit
+/// must be in half of them, as a status code is and a counter is not. Also gives the
+/// [other words](Repetition::own_words).
+fn frequent_words(source: &Source<'_>, splitter: &Splitter) -> (FxHashSet<u64>, f32) {
+    // Each of these divides the sampled lines.
+    const PLAIN: usize = 50;
+    const STEM: usize = 10;
+    const NUMBERED: usize = 2;
+    let mut counts = FxHashMap::<u64, (usize, usize, usize)>::default();
     let mut sampled = 0;
     // An odd step does not fall in with lines that alternate.
     for line in source.lines().step_by((source.body_lines() / SAMPLE_LINES) | 1) {
         sampled += 1;
-        for_each_word(line.text, |word, has_digit| {
-            let (count, last_line, _) = counts.entry(word).or_insert((0, 0, has_digit));
+        let mut add = |hash, divisor| {
+            let (count, last_line, _) = counts.entry(hash).or_insert((0, 0, divisor));
             *count += usize::from(std::mem::replace(last_line, sampled) != sampled);
+        };
+        splitter.for_each_word(line.text, |word| {
+            add(word.whole(), if word.digits == 0 { PLAIN } else { NUMBERED });
+            if let Some(stem) = splitter.stem(word) {
+                add(stem, STEM);
+            }
         });
     }
-    let least = |has_digit| (sampled / if has_digit { 2 } else { 50 }).max(MIN_COMMON);
-    let rare = counts.values().filter(|&&(count, _, digit)| !digit && count < least(false));
+    let least = |divisor: usize| (sampled / divisor).max(MIN_COMMON);
+    let rare = counts.values().filter(|&&(count, _, of)| of == PLAIN && count < least(PLAIN));
     let own_words = float(rare.map(|(count, ..)| count).sum()) / float(sampled.max(1));
-    let frequent = counts.into_iter().filter(|&(_, (count, _, digit))| count >= least(digit));
+    let frequent = counts.into_iter().filter(|&(_, (count, _, of))| count >= least(of));
     (frequent.map(|(word, _)| word).collect(), own_words)
 }
 
-/// Gives `each` a hash of every word at the start of `text`, and whether the word has a digit.
-fn for_each_word(text: &str, mut each: impl FnMut(u64, bool)) {
-    let (mut word, mut has_digit) = (0_u64, false);
-    for &byte in &text.as_bytes()[..text.len().min(TEMPLATE_BYTES)] {
-        if !matches!(byte, b' ' | b'\t' | b',' | b'=' | b'"' | b'\'' | b'(' | b')' | b'[' | b']') {
-            word = word.rotate_left(7) ^ u64::from(byte);
-            has_digit |= byte.is_ascii_digit();
-        } else if word != 0 {
-            each(std::mem::take(&mut word), std::mem::take(&mut has_digit));
+/// A hash of a word's digits, and one of its other bytes. Each is zero if the word has no such byte.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Word {
+    letters: u64,
+    digits: u64,
+}
+
+impl Word {
+    fn whole(self) -> u64 {
+        self.letters ^ mix(0, self.digits)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum ByteClass {
+    Letter,
+    Digit,
+    Separator,
+}
+
+/// Splits a line into words, with one look-up for each byte.
+struct Splitter {
+    classes: [ByteClass; 256],
+    /// Stems and the end of a long line count too.
+    is_fine: bool,
+}
+
+static SPACED_WORDS: Splitter = Splitter::new(b" \t,=\"'()[]", false);
+
+/// The last two separators are the first bytes of CJK and of full-width punctuation.
+static FIELDS: Splitter = Splitter::new(b" \t,=\"'()[]:;|\xe3\xef", true);
+
+impl Splitter {
+    const fn new(mut separators: &[u8], is_fine: bool) -> Self {
+        let (mut classes, mut digit) = ([ByteClass::Letter; 256], b'0');
+        while digit <= b'9' {
+            classes[digit as usize] = ByteClass::Digit;
+            digit += 1;
+        }
+        while let [separator, rest @ ..] = separators {
+            classes[*separator as usize] = ByteClass::Separator;
+            separators = rest;
+        }
+        Self { classes, is_fine }
+    }
+
+    fn stem(&self, word: Word) -> Option<u64> {
+        (self.is_fine && word.digits != 0 && word.letters != 0).then_some(!word.letters)
+    }
+
+    fn for_each_word(&self, text: &str, mut each: impl FnMut(Word)) {
+        let text = text.as_bytes();
+        let (start, end) = if self.is_fine && text.len() > TEMPLATE_BYTES {
+            // A fixed number of words, so that the lengths of numbers do not change the template.
+            let end = &text[text.len() - END_BYTES..];
+            let space = memchr::memrchr_iter(b' ', end).take(2).last();
+            (&text[..TEMPLATE_BYTES - END_BYTES], &end[space.unwrap_or(0)..])
+        } else {
+            (&text[..text.len().min(TEMPLATE_BYTES)], &[][..])
+        };
+        for part in [start, end] {
+            let mut word = Word::default();
+            for (at, &byte) in part.iter().enumerate() {
+                let add = |hash: u64| hash.rotate_left(7) ^ u64::from(byte);
+                match self.classes[usize::from(byte)] {
+                    ByteClass::Letter => word.letters = add(word.letters),
+                    ByteClass::Digit => word.digits = add(word.digits),
+                    ByteClass::Separator if word == Word::default() || joins(part, at) => {}
+                    ByteClass::Separator => each(std::mem::take(&mut word)),
+                }
+            }
+            if word != Word::default() {
+                each(word);
+            }
         }
     }
-    if word != 0 {
-        each(word, has_digit);
-    }
+}
+
+/// Whether the separator at `at`, within a word, is the colon of a time or the start of a kana.
+fn joins(text: &[u8], at: usize) -> bool {
+    matches!(text[at - 1..], [b'0'..=b'9', b':', b'0'..=b'9', ..] | [_, 0xe3, 0x81..=0xff, ..])
 }
 
 fn mix(hash: u64, word: u64) -> u64 {

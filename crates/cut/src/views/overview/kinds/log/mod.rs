@@ -3,6 +3,7 @@
 
 mod cases;
 mod page;
+mod repeats;
 mod reports;
 mod roster;
 
@@ -59,7 +60,11 @@ impl ContentKind for TextLog {
         anchors.extend(cases.cores().map(|(place, score)| Anchor::lone(place, score)));
         page.keeping(repetition.label_bytes(room), |page| {
             let mut page = MarkedPage::new(page, &scan, &repetition, &cases, &roster);
-            anchors.extend(more_anchors(&page, &scan, &repetition, relevant));
+            let more = more_anchors(&page, &scan, &repetition, relevant);
+            page.single_out(&more);
+            anchors.extend(more);
+            let examples = repetition.examples();
+            anchors.extend(examples.map(|line| Anchor::lone(place_of(source, line), 10.0)));
             select::fill(&mut page, &scan, anchors);
         });
         repetition.label_gaps(page);
@@ -99,7 +104,7 @@ fn place_of(source: &Source<'_>, line: Line<'_>) -> LineRef {
     LineRef { number: line.number, start: line.start - source.body_start() }
 }
 
-/// The lines that match the hints, the rare lines, and one example of each common line.
+/// The lines that match the hints, and the rare lines.
 fn more_anchors(
     page: &MarkedPage<'_, '_>,
     scan: &LogScan<'_>,
@@ -133,6 +138,5 @@ fn more_anchors(
             anchors.push(passage(line, score * weight));
         }
     }
-    anchors.extend(repetition.examples().map(|line| Anchor::lone(place_of(source, line), 10.0)));
     anchors
 }

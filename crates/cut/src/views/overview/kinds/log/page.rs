@@ -1,12 +1,14 @@
 //! Writes the selected lines of a log by the overview's rules: a line is the source's own, or has a mark.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cases::Cases;
+use super::repeats::Repeats;
 use super::roster::{NAME_SCORE, Roster};
 use crate::hints::Keywords;
-use crate::log::{self, LineKind, LineReader, LineRef, clean};
+use crate::log::{self, HASHED_BYTES, LineKind, LineReader, LineRef, clean};
 use crate::page::PageBuilder;
+use crate::views::findings::plan::Anchor;
 use crate::views::findings::scan::LogScan;
 use crate::views::findings::select::{LineInfo, LogPage, Worth};
 use crate::views::overview::clip::{CLIP_MARK, clip};
@@ -26,6 +28,13 @@ pub(super) struct MarkedPage<'p, 'a> {
     repetition: &'p Repetition<'a>,
     cases: &'p Cases,
     roster: &'p Roster,
+    repeats: Repeats,
+    /// The count of the most frequent error, in a log that repeats one.
+    repeated_errors: Option<usize>,
+    /// The numbers of the lines, besides failures, whose time is evidence.
+    timed: FxHashSet<usize>,
+    /// The scores of the rare lines that may differ from the others only where a fingerprint does not look.
+    long_and_rare: FxHashMap<usize, f32>,
     is_job: bool,
     folds_routine: bool,
     folds_runs: bool,
@@ -42,7 +51,12 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         roster: &'p Roster,
     ) -> Self {
         let is_short = scan.log.text.raw().len() <= SHORT_LOG_PAGES * page.room();
+        let repeats = Repeats::of(scan, cases);
         Self {
+            repeated_errors: repeats.largest_count(),
+            repeats,
+            long_and_rare: FxHashMap::default(),
+            timed: FxHashSet::default(),
             reader: scan.log.reader(),
             repetition,
             cases,
@@ -64,6 +78,19 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
         self.page.keywords()
     }
 
+    /// Takes note of the lines that are rare or match the hints.
+    pub(super) fn single_out(&mut self, anchors: &[Anchor]) {
+        self.timed.extend(anchors.iter().map(|anchor| anchor.place.number));
+        let rare = self.repetition.unlike_lines();
+        for anchor in anchors {
+            let found = rare.binary_search_by_key(&anchor.place.number, |(line, _)| line.number);
+            if found.is_ok_and(|index| rare[index].0.text.len() > HASHED_BYTES) {
+                let score = self.long_and_rare.entry(anchor.place.number).or_default();
+                *score = score.max(anchor.score);
+            }
+        }
+    }
+
     /// Whether `line` is left out even if there is room for it.
     pub(super) fn is_routine(&self, line: Line<'_>, kind: LineKind) -> bool {
         match kind {
@@ -71,10 +98,21 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
             LineKind::Plain | LineKind::Warning => {
                 self.folds_runs
                     && self.repetition.is_common(line)
-                    && self.repetition.is_in_run(line)
+                    && (self.repetition.is_in_run(line) || self.is_between_errors(line))
             }
             _ => false,
         }
+    }
+
+    /// Whether the common `line` is routine output whose runs a repeated error breaks up. A line that
+    /// comes with the error, as in its stack trace, has no level and is no more frequent than the error.
+    fn is_between_errors(&self, line: Line<'_>) -> bool {
+        let is_level =
+            |word: &str| ["info", "debug"].iter().any(|level| word.eq_ignore_ascii_case(level));
+        self.repeated_errors.is_some_and(|errors| {
+            self.repetition.count_like(line) > 2 * errors
+                || line.text.split(|it: char| !it.is_alphanumeric()).take(16).any(is_level)
+        })
     }
 
     fn line(&self, place: LineRef) -> Line<'a> {
@@ -128,7 +166,12 @@ impl LogPage for MarkedPage<'_, '_> {
         if self.roster.to_show.contains(&place) {
             return Worth::Fixed(NAME_SCORE);
         }
-        self.cases.worth(place).unwrap_or_else(|| match clean::message(read.text) {
+        if let Some(score) = self.repeats.score(place) {
+            return Worth::Fixed(score);
+        }
+        let rare = self.long_and_rare.get(&place.number).filter(|_| read.kind == LineKind::Plain);
+        let fixed = self.cases.worth(place).or(rare.copied().map(Worth::Fixed));
+        fixed.unwrap_or_else(|| match clean::message(read.text) {
             _ if self.is_routine(self.line(place), read.kind) => Worth::Folded,
             message if self.roster.has_listed(place.number, message) => Worth::Times(0.1),
             _ => Worth::Times(1.0),
@@ -149,8 +192,16 @@ impl LogPage for MarkedPage<'_, '_> {
     }
 
     fn put(&mut self, info: &LineInfo, text: String) -> bool {
-        // The time of each failure is evidence in a service's log.
-        self.put_line(info.place, text, !self.is_job && info.kind.is_failure())
+        // The time of each failure and of each rare line is evidence in a service's log.
+        let is_timed = info.kind.is_failure() || self.timed.contains(&info.place.number);
+        let is_new = !self.page.is_shown(info.place.number);
+        let fits = self.put_line(info.place, text, !self.is_job && is_timed);
+        let count = self.repeats.count_ending_at(info.place);
+        if let Some(count) = count.filter(|&count| fits && is_new && count > 2) {
+            let summary = format!("the next line is the last of {count} like it");
+            self.page.summarize(info.place.number, &summary);
+        }
+        fits
     }
 
     fn put_whole(&mut self, info: &LineInfo, text: String, family: Option<usize>) -> bool {
