@@ -120,7 +120,7 @@ fn stamp(second: usize) -> String {
 
 #[test]
 fn the_rare_line_is_shown_however_its_fields_are_joined() {
-    let long = format!("TIME запрос {}OUTCOME", "параметр ".repeat(20));
+    let wordy = format!("TIME запрос {}OUTCOME", "параметр ".repeat(20));
     for (form, usual, rare) in [
         ("第NUMBER个文件OUTCOME", "处理完成，耗时31毫秒", "校验失败，已损坏"),
         ("TIME [worker] 第NUMBER个文件OUTCOME", "处理完成", "校验失败"),
@@ -128,7 +128,7 @@ fn the_rare_line_is_shown_however_its_fields_are_joined() {
         ("TIME|jobNUMBER|HASH|OUTCOME", "готово", "ОШИБКА"),
         ("hostNUMBER:OUTCOME", "up", "DOWN"),
         ("diskNUMBEROUTCOME", "fine", "lost"),
-        (&long, "готово", "ОТКАЗ"),
+        (&wordy, "готово", "ОТКАЗ"),
     ] {
         let log = lines(4000, |n| {
             form.replace("TIME", &stamp(n))
