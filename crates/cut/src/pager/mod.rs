@@ -58,11 +58,14 @@ impl<'a> Pager<'a> {
     fn text_queries(self, part: &Part) -> &'static [&'static str] {
         let (sample, _) = part.as_text(self.source).head(SAMPLE_BYTES, Width::Decoded);
         let queries = detect(&Source::new(&String::from_utf8_lossy(&sample))).queries();
-        let has_long_lines = part.total > part.lines * LONG_LINE_BYTES;
-        if has_long_lines && !queries.contains(&"sql") {
+        if has_long_lines(part) && !queries.contains(&"sql") {
             &["search", "about", "bytes"]
         } else {
             queries
         }
     }
+}
+
+fn has_long_lines(part: &Part) -> bool {
+    part.total > part.lines * LONG_LINE_BYTES
 }

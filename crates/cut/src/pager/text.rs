@@ -3,7 +3,7 @@
 use weir_json::Position;
 use weir_policy::ViewName;
 
-use super::Pager;
+use super::{Pager, has_long_lines};
 use crate::cursor::Cursor;
 use crate::layout::Part;
 use crate::notice::{NoticeParts, extent, located, numbered, suggestions};
@@ -36,11 +36,12 @@ impl Pager<'_> {
         };
         let shown = format!("Showing {}.", split.unwrap_or_else(|| view.describe(&excerpt, part)));
         let restarts = excerpt.prefix_end.is_none();
-        let mut notice = NoticeParts { restarts, ..self.notice(part, shown, true) };
-        if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
+        let notice = if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
             // The evidence view shows a log, with the ranges of lines that it leaves out.
-            notice.queries = suggestions(&["search", "lines"]);
-        }
+            NoticeParts { shown, more: true, restarts, queries: suggestions(&["search", "lines"]) }
+        } else {
+            NoticeParts { restarts, ..self.notice(part, shown, true) }
+        };
         let next = Cursor::new(part, excerpt.prefix_end.unwrap_or_default());
         Draft { frame, ..Draft::text(excerpt.content, notice, next) }
     }
@@ -60,7 +61,19 @@ impl Pager<'_> {
         let split = self.split_extent(part, *at, &content);
         let extent = split.unwrap_or_else(|| extent(part, at.index, &content));
         let shown = format!("Showing {extent}.{ending}");
-        Draft::text(content, self.notice(part, shown, more), cursor.moved_to(next))
+        // The first page has named the queries for this kind, and detecting it would double a page's cost.
+        let notice = if at.offset > 0 && part.path == self.layout.main.path {
+            let range = if has_long_lines(part) { "bytes" } else { "lines" };
+            NoticeParts {
+                shown,
+                more,
+                restarts: false,
+                queries: suggestions(&["search", "about", range]),
+            }
+        } else {
+            self.notice(part, shown, more)
+        };
+        Draft::text(content, notice, cursor.moved_to(next))
     }
 
     /// Says which bytes the exact `content` from `at` is, if it starts or ends inside a line.
