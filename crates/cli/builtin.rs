@@ -6,9 +6,13 @@ use weir_settings::printable;
 
 use crate::exit::Failure;
 
-const POLICIES: [(&str, &str); 2] = [
+const POLICIES: [(&str, &str); 6] = [
     ("agent", include_str!("../../config/agent.yaml")),
     ("coding-agent", include_str!("../../config/coding-agent.yaml")),
+    ("claude", include_str!("../../config/runtimes/claude.yaml")),
+    ("codex", include_str!("../../config/runtimes/codex.yaml")),
+    ("opencode", include_str!("../../config/runtimes/opencode.yaml")),
+    ("gemini", include_str!("../../config/runtimes/gemini.yaml")),
 ];
 
 pub(crate) fn policy(name: &str) -> Result<Policy, Failure> {

@@ -3,12 +3,13 @@
 mod allocator;
 mod builtin;
 mod commands;
+mod executor;
 mod exit;
 mod files;
+mod filter;
 mod logging;
 mod output;
 mod remote;
-mod runtime;
 mod sessions;
 mod settings;
 
@@ -29,6 +30,8 @@ enum Command {
     Mcp(commands::mcp::Args),
     /// Hold a file, or standard input, to the budget
     Cut(commands::cut::Args),
+    /// Filter a runtime's tool output; `weir init` wires this in
+    Hook(commands::hook::Args),
     /// Read on from a token, or query its result
     Read(commands::read::Args),
     /// Look at sessions, and pause and resume them
@@ -63,6 +66,9 @@ fn main() -> ExitCode {
             return commands::mcp::run(io, args).unwrap_or_else(exit::Failure::report);
         }
         Command::Cut(args) => commands::cut::run(io, args),
+        Command::Hook(args) => {
+            return commands::hook::run(io, args).unwrap_or_else(exit::Failure::report);
+        }
         Command::Read(args) => commands::read::run(io, args),
         Command::Session(args) => commands::session::run(io, &args),
         Command::Agents(args) => commands::agents::run(io, &args),

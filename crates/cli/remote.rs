@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use weir_settings::printable;
 
+use crate::executor;
 use crate::exit::Failure;
-use crate::runtime;
 
 /// A token or an id must not be able to change the path that it is put in.
 const SEGMENT_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
@@ -118,7 +118,7 @@ pub(crate) fn send(
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
     let request = request.with_context(|| hint.to_owned()).map_err(Failure::usage)?;
     let response =
-        runtime::current_thread()?.block_on(weir_transport::client::fetch(request, timeout));
+        executor::current_thread()?.block_on(weir_transport::client::fetch(request, timeout));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 

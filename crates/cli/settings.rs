@@ -44,9 +44,9 @@ pub(crate) struct CommonArgs {
     /// Where receipts go [default: receipts.jsonl in the state directory]
     #[arg(long, global = true, env = "WEIR_RECEIPTS", value_name = "FILE|-")]
     pub(crate) receipts: Option<PathBuf>,
-    /// With no policy named, use the one for coding agents.
+    /// The built-in policy that applies if none is named, in place of the embedded one.
     #[arg(skip)]
-    pub(crate) for_provider: bool,
+    pub(crate) default_policy: Option<&'static str>,
 }
 
 impl CommonArgs {
@@ -64,7 +64,7 @@ impl CommonArgs {
             receipts: merge(self.receipts.as_ref(), &mut config.receipts),
             store: merge(self.store.as_ref(), &mut config.store),
             secret_file: merge(self.secret_file.as_ref(), &mut config.secret_file),
-            for_provider: self.for_provider,
+            default_policy: self.default_policy,
         }
     }
 
@@ -76,10 +76,10 @@ impl CommonArgs {
     }
 
     pub(crate) fn unverified_policy(&self) -> Result<Policy, Failure> {
-        Ok(match &self.policy {
-            Some(path) => read_policy(path)?,
-            None if self.for_provider => builtin::policy("coding-agent")?,
-            None => Policy::embedded(),
+        Ok(match (&self.policy, self.default_policy) {
+            (Some(path), _) => read_policy(path)?,
+            (None, Some(name)) => builtin::policy(name)?,
+            (None, None) => Policy::embedded(),
         })
     }
 

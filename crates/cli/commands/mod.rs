@@ -5,6 +5,7 @@ pub(crate) mod completions;
 pub(crate) mod cut;
 pub(crate) mod demo;
 pub(crate) mod health;
+pub(crate) mod hook;
 pub(crate) mod mcp;
 pub(crate) mod mode;
 pub(crate) mod policy;

@@ -14,7 +14,7 @@ use weir_server::{Loader, Reloader, Server, Setup, StartError};
 use crate::exit::Failure;
 use crate::files::absolute_path;
 use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
-use crate::{allocator, runtime};
+use crate::{allocator, executor};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -67,15 +67,15 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
         }
         Ok(()) => {}
     }
-    runtime::raise_file_limit();
+    executor::raise_file_limit();
 
-    runtime::with_workers(workers)?.block_on(async {
-        let termination = runtime::termination()?;
+    executor::with_workers(workers)?.block_on(async {
+        let termination = executor::termination()?;
         let server = Server::bind(config, pipeline.clone()).await.map_err(|error| match error {
             StartError::Tls(_) => Failure::usage(error),
             StartError::Listen { .. } | StartError::Secret(_) => error.into(),
         })?;
-        let server = server.reloading(reloader, runtime::sighups()?);
+        let server = server.reloading(reloader, executor::sighups()?);
         let gate = pipeline.gate();
         tracing::info!(
             listen = %server.address(),
@@ -104,7 +104,8 @@ impl Args {
             self.config = variable("WEIR_CONFIG").map(PathBuf::from);
             self.upstream = variable("WEIR_UPSTREAM");
         }
-        self.common.for_provider = self.kind == Some(Kind::Provider) && self.config.is_none();
+        let is_for_agents = self.kind == Some(Kind::Provider) && self.config.is_none();
+        self.common.default_policy = is_for_agents.then_some("coding-agent");
     }
 
     /// Loads the config and the policy. Also returns the common flags, merged with the config.

@@ -18,6 +18,8 @@ pub struct ResultMeta {
     pub paginated: bool,
     /// Keep notices out of JSON bodies.
     pub detached: bool,
+    /// The bytes that the seam has shown already, which leave less of the cap for the first page.
+    pub shown: u64,
     /// A sentence for the first page's notice.
     pub remark: Option<&'static str>,
 }
@@ -32,6 +34,7 @@ impl ResultMeta {
             failed: false,
             paginated: false,
             detached: false,
+            shown: 0,
             remark: None,
         }
     }

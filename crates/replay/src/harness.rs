@@ -92,7 +92,7 @@ pub(crate) fn continue_via(seam: Seam) -> ContinueVia {
     match seam {
         Seam::Http => ContinueVia::Http(String::new()),
         Seam::Mcp => ContinueVia::Tool(weir_wire::mcp::READ_MORE.to_owned()),
-        Seam::Provider | Seam::Cli => ContinueVia::Command(String::new()),
+        Seam::Provider | Seam::Cli | Seam::Hook => ContinueVia::Command(String::new()),
     }
 }
 

@@ -12,10 +12,10 @@ use weir_pipeline::{Blocking, Pipeline};
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
 
+use crate::executor;
 use crate::exit::Failure;
 use crate::output::{outln, print};
 use crate::remote::TIMEOUT;
-use crate::runtime;
 use crate::settings::CommonArgs;
 
 const POLICY: &str = include_str!("policy.yaml");
@@ -39,8 +39,8 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
 
     let pipeline = Pipeline::new(common.settings("demo".to_owned())?, None, io);
 
-    runtime::current_thread()?.block_on(async {
-        let termination = runtime::termination()?;
+    executor::current_thread()?.block_on(async {
+        let termination = executor::termination()?;
         let tool = format!("http://{}", tool::start().await?);
         let mut config = Config::single(&tool, Kind::Http)?;
         config.listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));

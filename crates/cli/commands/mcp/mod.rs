@@ -17,8 +17,8 @@ use weir_server::{StdioRelay, StdioSettings};
 use weir_settings::ByteSize;
 
 use self::group::ProcessGroup;
+use crate::executor;
 use crate::exit::Failure;
-use crate::runtime;
 use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
 
 /// How long a server has to exit once its input is closed. Clients give Weir itself two seconds.
@@ -65,8 +65,8 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     let session = session.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok());
     let settings = StdioSettings { route: name, session, announce, message_bytes };
 
-    runtime::current_thread()?.block_on(async {
-        let termination = runtime::termination()?;
+    executor::current_thread()?.block_on(async {
+        let termination = executor::termination()?;
         let (mut server, input, output) = ProcessGroup::spawn(&command)?;
         pipeline.gate().events().record(Event::Start);
         let relay = Arc::new(StdioRelay::new(pipeline, settings, io::stdout(), input));

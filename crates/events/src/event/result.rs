@@ -19,6 +19,8 @@ pub enum Seam {
     Provider,
     /// `weir cut` or `weir read`.
     Cli,
+    /// `weir exec` or `weir hook`, which see a result before its runtime does.
+    Hook,
 }
 
 #[serde_with::skip_serializing_none]

@@ -8,7 +8,7 @@ mod tests;
 
 use weir_cut::{Content, Cutter, Draft, Hints, Layout, LayoutOptions};
 use weir_events::{Amount, Change, Decision, Reason};
-use weir_policy::{Terms, ViewName};
+use weir_policy::{Cap, Terms, ViewName};
 use weir_session::Level;
 
 pub use self::lower::lower;
@@ -162,7 +162,7 @@ fn decide_text(
         return plan(Reason::IssuedPage, Action::Pass);
     }
 
-    let cutter = Cutter::new(text, &layout, cap);
+    let cutter = Cutter::new(text, &layout, Cap { bytes: cap.bytes - meta.shown, ..cap });
     let draft = match (sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
         (None, ViewName::Auto) if meta.failed => cutter.first(ViewName::Evidence),

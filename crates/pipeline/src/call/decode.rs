@@ -33,7 +33,8 @@ impl Received {
         let bytes = original.as_deref().unwrap_or_default();
         let (content, streamed) = match meta.packaging {
             Packaging::Body => {
-                (Content::sniff(bytes, meta.media_type.as_deref().and_then(weir_wire::charset)), 0)
+                let charset = meta.media_type.as_deref().and_then(weir_wire::charset);
+                (Content::sniff(bytes, charset), meta.shown)
             }
             Packaging::Stream { sent, framing } => {
                 (Content::sniff(bytes, Some("utf-8")), (sent + framing) as u64)
@@ -113,9 +114,9 @@ impl CallGuard {
             text.and_then(|text| gate.results(io).issued_page_limit(self.call(), text));
     }
 
-    /// A runtime sends a page on to the model like any other result. No other seam sees one again.
+    /// A runtime treats a page like any other result, so its hooks and its provider see it again.
     fn may_be_own_page(&self) -> bool {
-        self.call().seam == Seam::Provider
+        matches!(self.call().seam, Seam::Provider | Seam::Hook)
     }
 }
 

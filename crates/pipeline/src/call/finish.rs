@@ -62,8 +62,19 @@ impl CallGuard {
     }
 
     pub fn blocking_finish(self, io: Blocking, buffer: ResultBuffer, meta: ResultMeta) -> Verdict {
-        self.decode_and_decide(io, Received::new(buffer, meta), Hints::default)
-            .commit_and_record(io)
+        self.blocking_finish_with(io, buffer, meta, Hints::default)
+    }
+
+    /// As [`Self::blocking_finish`]. `history` gives further hints, and is called only to aim an
+    /// overview.
+    pub fn blocking_finish_with(
+        self,
+        io: Blocking,
+        buffer: ResultBuffer,
+        meta: ResultMeta,
+        history: impl FnOnce() -> Hints,
+    ) -> Verdict {
+        self.decode_and_decide(io, Received::new(buffer, meta), history).commit_and_record(io)
     }
 
     /// Finishes a result in a conversation's history, and stores the outcome as its first form. If a

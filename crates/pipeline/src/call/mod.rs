@@ -80,9 +80,14 @@ impl CallGuard {
         self.terms().view.reads_as_text()
     }
 
+    /// The most bytes that the first page may have.
+    pub fn cap_bytes(&self) -> u64 {
+        self.terms().initial.bytes
+    }
+
     /// Whether a text of this size is sure to be cut.
     pub fn is_over_cap(&self, size: u64) -> bool {
-        size > self.terms().initial.bytes
+        size > self.cap_bytes()
     }
 
     /// The size of the largest result that could pass untouched.

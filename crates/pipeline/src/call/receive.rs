@@ -70,15 +70,21 @@ impl ResultBuffer {
         Box::pin(spill).await
     }
 
+    pub fn blocking_write(&mut self, io: Blocking, bytes: &[u8]) {
+        if self.push(bytes) {
+            self.spill(io);
+        }
+    }
+
     /// Appends all that `reader` has, or as much as the buffer takes.
     pub fn read_from(&mut self, io: Blocking, mut reader: impl Read) -> io::Result<()> {
         let mut chunk = vec![0; 64 * 1024];
         while !self.is_closed() {
             match reader.read(&mut chunk) {
                 Ok(0) => break,
-                Ok(read) if self.push(&chunk[..read]) => self.spill(io),
+                Ok(read) => self.blocking_write(io, &chunk[..read]),
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
-                Ok(_) | Err(_) => {}
+                Err(_) => {}
             }
         }
         Ok(())

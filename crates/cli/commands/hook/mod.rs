@@ -1,0 +1,52 @@
+//! `weir hook`: what a runtime calls, with one module for each runtime's protocol.
+
+mod claude;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use serde::de::DeserializeOwned;
+use weir_pipeline::Blocking;
+use weir_runtimes::Runtime;
+
+use crate::exit::Failure;
+use crate::filter::Filter;
+use crate::settings::CommonArgs;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    runtime: Hook,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Hook {
+    /// Claude Code's hooks and shell prefix
+    Claude,
+}
+
+pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
+    let Args { runtime, common } = args;
+    match runtime {
+        Hook::Claude => claude::run(io, &common),
+    }
+}
+
+/// The runtime's filter. A broken setting must not stop the agent or lift its cap, so the runtime's
+/// built-in policy then applies. `weir doctor` names the fault.
+fn open(io: Blocking, common: &CommonArgs, runtime: Runtime) -> Result<Filter, Failure> {
+    Filter::open(io, common, Some(runtime)).or_else(|_| {
+        let plain = CommonArgs { state_dir: common.state_dir.clone(), ..CommonArgs::default() };
+        Filter::open(io, &plain, Some(runtime))
+    })
+}
+
+/// The JSON that the runtime sends on standard input. Its error has exit code 1, since runtimes take
+/// 2 for an order to block the call.
+fn read_event<T: DeserializeOwned>() -> Result<T, Failure> {
+    let json = io::read_to_string(io::stdin()).context("cannot read standard input")?;
+    Ok(serde_json::from_str(&json).context("standard input is not a hook's event")?)
+}
