@@ -25,6 +25,8 @@ build_python() {
 build_node() {
   cp "$2" "$3" "$1"
   (cd "$1" && npm ci --no-audit --no-fund --loglevel=error)
+  # OpenCode is pinned by its package for this platform, which declares no command.
+  (cd "$1/node_modules/.bin" && ln -s ../opencode-linux-*/bin/opencode .)
 }
 
 install_python() {
