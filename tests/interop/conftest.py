@@ -4,7 +4,7 @@ import signal
 import pytest
 
 pytest.register_assert_rewrite(
-    "support", "deployment", "mcp_seam", "monitoring", "provider_seam", "replicas"
+    "support", "deployment", "mcp_seam", "monitoring", "provider_seam", "replicas", "runtimes"
 )
 
 from support.weir import Weir  # noqa: E402

@@ -29,7 +29,7 @@ env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 """
 
-_OFFLINE = """
+OFFLINE = """
 approval_policy = "never"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -44,7 +44,7 @@ features.remote_plugin = false
 """
 
 # A login shell would take its PATH from the machine's profile, and lose the binary under test.
-_SHELL = "allow_login_shell = false\n"
+SHELL = "allow_login_shell = false\n"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def run(model: Model, url: str, workspace: Path, weir: str) -> list[Mapping[str,
     with TemporaryDirectory(dir=CACHE) as directory:
         home = Path(directory)
         set_up = _SET_UP.format(url=url, output_tokens=OUTPUT_TOKENS)
-        (home / "config.toml").write_text(_OFFLINE + _SHELL + set_up)
+        (home / "config.toml").write_text(OFFLINE + SHELL + set_up)
         (home / "bin").mkdir()
         (home / "bin" / "weir").symlink_to(weir)
         env = {

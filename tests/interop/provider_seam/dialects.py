@@ -12,12 +12,13 @@ CACHED_TOKENS = 100
 
 @dataclass(frozen=True)
 class Turn:
-    """A call of `tool`, or with no tool a last answer. `tokens` is the size of the context."""
+    """A call of `tool`, or with no tool the answer `text`. `tokens` is the size of the context."""
 
     tool: str | None = None
     input: Json | str = ""
     tokens: int = 1000
     output: int = 10
+    text: str = "Done."
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ def _halves(text: str) -> list[str]:
 def _chat(turn: Turn, key: str) -> Json:
     function = {"name": turn.tool, "arguments": json.dumps(turn.input)}
     call = {"id": f"call_{key}", "type": "function", "function": function}
+    said = {"tool_calls": [call]} if turn.tool else {"content": turn.text}
     choice = {
         "index": 0,
-        "message": {"role": "assistant", "tool_calls": [call]},
-        "finish_reason": "tool_calls",
+        "message": {"role": "assistant", **said},
+        "finish_reason": "tool_calls" if turn.tool else "stop",
     }
     usage = {
         "prompt_tokens": turn.tokens - turn.output,
@@ -52,14 +54,17 @@ def _chat(turn: Turn, key: str) -> Json:
 def _chat_stream(turn: Turn, key: str, request: Json) -> Iterator[Json | str]:
     whole = _chat(turn, key)
     chunk = {"id": whole["id"], "object": "chat.completion.chunk"}
-    call = whole["choices"][0]["message"]["tool_calls"][0]
-    first, second = _halves(call["function"]["arguments"])
-    opening = {**call, "index": 0, "function": {"name": turn.tool, "arguments": first}}
-    for delta, reason in [
-        ({"role": "assistant", "tool_calls": [opening]}, None),
-        ({"tool_calls": [{"index": 0, "function": {"arguments": second}}]}, None),
-        ({}, "tool_calls"),
-    ]:
+    [choice] = whole["choices"]
+    deltas = [choice["message"]]
+    if turn.tool:
+        [call] = choice["message"]["tool_calls"]
+        first, second = _halves(call["function"]["arguments"])
+        opening = {**call, "index": 0, "function": {"name": turn.tool, "arguments": first}}
+        deltas = [
+            {"role": "assistant", "tool_calls": [opening]},
+            {"tool_calls": [{"index": 0, "function": {"arguments": second}}]},
+        ]
+    for delta, reason in [*((delta, None) for delta in deltas), ({}, choice["finish_reason"])]:
         yield {**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
     if request.get("stream_options", {}).get("include_usage"):
         yield {**chunk, "choices": [], "usage": whole["usage"]}
@@ -70,7 +75,7 @@ def _response(turn: Turn, key: str) -> Json:
     call = {"call_id": f"call_{key}", "name": turn.tool}
     item: Json
     if not turn.tool:
-        text = {"type": "output_text", "text": "Done.", "annotations": []}
+        text = {"type": "output_text", "text": turn.text, "annotations": []}
         item = {"type": "message", "role": "assistant", "content": [text]}
     elif isinstance(turn.input, str):
         item = {"type": "custom_tool_call", **call, "input": turn.input}
@@ -97,14 +102,13 @@ def _response_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
 
 
 def _message(turn: Turn, key: str) -> Json:
+    call = {"type": "tool_use", "id": f"toolu_{key}", "name": turn.tool, "input": turn.input}
     return {
         "id": f"msg_{key}",
         "type": "message",
         "role": "assistant",
-        "content": [
-            {"type": "tool_use", "id": f"toolu_{key}", "name": turn.tool, "input": turn.input}
-        ],
-        "stop_reason": "tool_use",
+        "content": [call if turn.tool else {"type": "text", "text": turn.text}],
+        "stop_reason": "tool_use" if turn.tool else "end_turn",
         "usage": {
             "input_tokens": turn.tokens - turn.output - CACHED_TOKENS,
             "cache_read_input_tokens": CACHED_TOKENS,
@@ -117,14 +121,19 @@ def _message_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
     whole = _message(turn, key)
     usage = {**whole["usage"], "output_tokens": 1}
     yield {"type": "message_start", "message": {**whole, "content": [], "usage": usage}}
-    block = {**whole["content"][0], "input": {}}
+    if turn.tool:
+        block = {**whole["content"][0], "input": {}}
+        halves = _halves(json.dumps(turn.input))
+        deltas = [{"type": "input_json_delta", "partial_json": half} for half in halves]
+    else:
+        block = {"type": "text", "text": ""}
+        deltas = [{"type": "text_delta", "text": turn.text}]
     yield {"type": "content_block_start", "index": 0, "content_block": block}
-    for half in _halves(json.dumps(turn.input)):
-        delta = {"type": "input_json_delta", "partial_json": half}
+    for delta in deltas:
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
     usage = {"output_tokens": turn.output}
-    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage}
+    yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": usage}
     yield {"type": "message_stop"}
 
 
@@ -143,12 +152,14 @@ def _candidate(part: Json, turn: Turn, output_tokens: int, **fields: str) -> Jso
 
 def _content(turn: Turn, _: str) -> Json:
     # The call has no id, so Weir must know its result by the history before it.
-    part = {"functionCall": {"name": turn.tool, "args": turn.input}, "thoughtSignature": "c2ln"}
+    call = {"functionCall": {"name": turn.tool, "args": turn.input}, "thoughtSignature": "c2ln"}
+    part = call if turn.tool else {"text": turn.text}
     return _candidate(part, turn, turn.output, finishReason="STOP")
 
 
 def _content_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
-    yield _candidate({"text": "Running it."}, turn, 1)
+    if turn.tool:
+        yield _candidate({"text": "Running it."}, turn, 1)
     yield _content(turn, key)
 
 
@@ -161,13 +172,15 @@ def _response_results(items: list[Json]) -> list[Any]:
 
 
 def _message_results(messages: list[Json]) -> list[Any]:
-    blocks = (block for message in messages for block in message["content"])
+    contents = (message["content"] for message in messages)
+    blocks = (block for content in contents if isinstance(content, list) for block in content)
     return [block["content"] for block in blocks if block["type"] == "tool_result"]
 
 
 def _content_results(contents: list[Json]) -> list[Any]:
     replies = (part.get("functionResponse") for turn in contents for part in turn["parts"])
-    return [reply["response"]["output"] for reply in replies if reply]
+    # A call that failed has `error` in place of `output`, and is given whole.
+    return [reply["response"].get("output", reply["response"]) for reply in replies if reply]
 
 
 _GEMINI = Dialect("contents", _content_results, _content, _content_stream)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +18,8 @@ from provider_seam.dialects import BY_PATH_END, Dialect, Json, Turn
 class Request:
     dialect: Dialect
     body: str
+    path: str
+    headers: Message
 
     @property
     def history(self) -> str:
@@ -54,10 +57,12 @@ def scripted(script: Script) -> Iterator[Provider]:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             path = urlsplit(self.path).path
-            [dialect] = (dialect for end, dialect in BY_PATH_END.items() if path.endswith(end))
-            request = Request(
-                dialect, self.rfile.read(int(self.headers["Content-Length"])).decode()
-            )
+            sent = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            dialect = next((one for end, one in BY_PATH_END.items() if path.endswith(end)), None)
+            if not dialect:
+                self.send_error(404)
+                return
+            request = Request(dialect, sent, self.path, self.headers)
             provider.requests.append(request)
             turn, key = script(request), str(len(provider.requests))
 

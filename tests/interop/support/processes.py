@@ -15,16 +15,15 @@ from support.paths import SUITE
 
 @contextmanager
 def spawn(
-    command: Sequence[str], env: Mapping[str, str] | None = None, **streams: Any
+    command: Sequence[str], env: Mapping[str, str] | None = None, **options: Any
 ) -> Iterator["subprocess.Popen[str]"]:
     with TemporaryDirectory() as home:
         process = subprocess.Popen(
             command,
-            cwd=SUITE,
             env={"HOME": home, "PATH": os.environ["PATH"], **(env or {})},
             encoding="utf-8",
             start_new_session=True,
-            **{"stdin": subprocess.DEVNULL, **streams},
+            **{"cwd": SUITE, "stdin": subprocess.DEVNULL, **options},
         )
         try:
             yield process
