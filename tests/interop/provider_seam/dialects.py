@@ -55,7 +55,7 @@ def _chat_stream(turn: Turn, key: str, request: Json) -> Iterator[Json | str]:
     whole = _chat(turn, key)
     chunk = {"id": whole["id"], "object": "chat.completion.chunk"}
     [choice] = whole["choices"]
-    deltas = [choice["message"]]
+    deltas: list[Json] = [choice["message"]]
     if turn.tool:
         [call] = choice["message"]["tool_calls"]
         first, second = _halves(call["function"]["arguments"])
