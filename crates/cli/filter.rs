@@ -78,6 +78,17 @@ pub(crate) struct OpenCall<'a> {
 }
 
 impl OpenCall<'_> {
+    /// The most bytes that the agent may be shown, or `None` if the mode cuts nothing.
+    pub(crate) fn cap(&self) -> Option<usize> {
+        let cap = usize::try_from(self.guard.cap_bytes()).unwrap_or(usize::MAX);
+        self.guard.behavior().alters_traffic.then_some(cap)
+    }
+
+    /// The size of the largest output that Weir stores.
+    pub(crate) fn largest_size(&self) -> usize {
+        usize::try_from(self.filter.pipeline.gate().config().result_bytes).unwrap_or(usize::MAX)
+    }
+
     pub(crate) fn write(&mut self, bytes: &[u8]) {
         self.buffer.blocking_write(self.filter.io, bytes);
     }

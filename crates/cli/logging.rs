@@ -7,12 +7,12 @@ use tracing_subscriber::prelude::*;
 
 /// `WEIR_LOG` sets the levels, as in `debug` or `warn,weir_server=debug`, and `WEIR_LOG_FORMAT=json`
 /// makes each line a JSON object.
-pub(crate) fn start() {
+pub(crate) fn start(default: LevelFilter) {
     let levels = std::env::var("WEIR_LOG")
         .ok()
         .filter(|levels| !levels.is_empty())
         .map(|levels| levels.parse());
-    let default_filter = || Targets::new().with_default(LevelFilter::INFO);
+    let default_filter = || Targets::new().with_default(default);
     let (filter, error) = match levels {
         Some(Ok(filter)) => (filter, None),
         Some(Err(error)) => (default_filter(), Some(error)),

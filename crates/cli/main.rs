@@ -12,10 +12,12 @@ mod output;
 mod remote;
 mod sessions;
 mod settings;
+mod subprocess;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use tracing::level_filters::LevelFilter;
 use weir_pipeline::Blocking;
 
 /// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
@@ -30,6 +32,10 @@ enum Command {
     Mcp(commands::mcp::Args),
     /// Hold a file, or standard input, to the budget
     Cut(commands::cut::Args),
+    /// Run a command, and hold its output to the budget
+    Exec(commands::exec::Args),
+    #[command(hide = true)]
+    Drain(subprocess::drain::Args),
     /// Filter a runtime's tool output; `weir init` wires this in
     Hook(commands::hook::Args),
     /// Read on from a token, or query its result
@@ -56,7 +62,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    logging::start();
+    // These commands share standard error with a tool, so a log line would become part of its result.
+    let is_quiet = matches!(command, Command::Exec(_) | Command::Hook(_));
+    logging::start(if is_quiet { LevelFilter::OFF } else { LevelFilter::INFO });
     #[expect(clippy::disallowed_methods, reason = "the main thread runs no async task yet")]
     let io = Blocking::assume();
     let done = match command {
@@ -66,6 +74,10 @@ fn main() -> ExitCode {
             return commands::mcp::run(io, args).unwrap_or_else(exit::Failure::report);
         }
         Command::Cut(args) => commands::cut::run(io, args),
+        Command::Exec(args) => {
+            return commands::exec::run(io, args).unwrap_or_else(exit::Failure::report);
+        }
+        Command::Drain(args) => subprocess::drain::run(&args),
         Command::Hook(args) => {
             return commands::hook::run(io, args).unwrap_or_else(exit::Failure::report);
         }

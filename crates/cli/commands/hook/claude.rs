@@ -1,5 +1,6 @@
 //! Claude Code's hooks.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use serde::Deserialize;
@@ -11,6 +12,7 @@ use crate::exit::Failure;
 use crate::filter::ToolCall;
 use crate::output::print;
 use crate::settings::CommonArgs;
+use crate::subprocess;
 
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
@@ -29,7 +31,23 @@ enum Event {
     Other,
 }
 
-pub(super) fn run(io: Blocking, common: &CommonArgs) -> Result<ExitCode, Failure> {
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Run a command of the Bash tool, and read no event
+    #[arg(long, requires = "command")]
+    shell: bool,
+    /// The shell and its arguments, the last of which is Claude Code's script
+    #[arg(last = true, requires = "shell")]
+    command: Vec<OsString>,
+}
+
+pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<ExitCode, Failure> {
+    if args.shell {
+        let script = args.command.last().map(|it| it.to_string_lossy()).unwrap_or_default();
+        let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
+        let call = ToolCall { tool: "Bash", arguments: &script, session: session.as_deref() };
+        return subprocess::run(super::open(io, common, Runtime::Claude)?, call, &args.command);
+    }
     let event = super::read_event()?;
     let filter = super::open(io, common, Runtime::Claude)?;
     match event {

@@ -25,13 +25,13 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Hook {
     /// Claude Code's hooks and shell prefix
-    Claude,
+    Claude(claude::Args),
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     let Args { runtime, common } = args;
     match runtime {
-        Hook::Claude => claude::run(io, &common),
+        Hook::Claude(args) => claude::run(io, &common, &args),
     }
 }
 

@@ -1,0 +1,193 @@
+//! A running command, as a series of events.
+
+use std::io::{self, PipeReader, Read};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{self, Command, ExitCode, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::low_level::emulate_default_handler;
+use signal_hook::low_level::siginfo::Cause;
+
+use super::stdio::{self, Stream};
+
+const SIGNALS: [i32; 7] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+
+/// How long output is still collected after the command has exited, if something keeps a pipe open.
+/// The `tee` in `make > >(tee log)` ends just after its shell.
+const LINGER: Duration = Duration::from_millis(100);
+
+#[derive(Debug)]
+pub(super) enum Event<'a> {
+    Output(Stream, &'a [u8]),
+    Deadline,
+    /// The command has been sent a signal, and Weir may soon be killed.
+    Signal,
+    Exit(ExitStatus),
+}
+
+/// A command in Weir's own process group, with Weir's standard input.
+#[derive(Debug)]
+pub(super) struct Child {
+    process: process::Child,
+    /// The pipes that have not reached their end.
+    pipes: Vec<(Stream, PipeReader)>,
+    signals: SignalDelivery<UnixStream, WithOrigin>,
+    /// How the command ended, and until when its pipes are read.
+    exit: Option<(ExitStatus, Instant)>,
+    chunk: Vec<u8>,
+}
+
+impl Child {
+    pub(super) fn spawn(mut command: Command) -> io::Result<Self> {
+        let (reader, stdout) = io::pipe()?;
+        let mut pipes = vec![(Stream::Stdout, reader)];
+        let stderr = if stdio::are_merged() {
+            stdout.try_clone()?
+        } else {
+            let (reader, stderr) = io::pipe()?;
+            pipes.push((Stream::Stderr, reader));
+            stderr
+        };
+        let (wake_reader, wake_writer) = UnixStream::pair()?;
+        #[cfg(target_os = "linux")]
+        die_with_parent(&mut command);
+        let process = command.stdout(stdout).stderr(stderr).spawn()?;
+        // The handlers come second, so that the command inherits what `nohup` has ignored.
+        let signals =
+            SignalDelivery::with_pipe(wake_reader, wake_writer, WithOrigin::default(), SIGNALS)?;
+        let mut child = Self { process, pipes, signals, exit: None, chunk: vec![0; 64 * 1024] };
+        child.reap()?;
+        Ok(child)
+    }
+
+    /// Waits for the next event, until `deadline` at most.
+    pub(super) fn next(&mut self, deadline: Option<Instant>) -> io::Result<Event<'_>> {
+        loop {
+            let now = Instant::now();
+            let deadline = match (self.exit, deadline) {
+                (Some((status, _)), _) if self.pipes.is_empty() => return Ok(Event::Exit(status)),
+                (Some((_, linger)), _) => Some(linger),
+                (None, Some(deadline)) if deadline <= now => return Ok(Event::Deadline),
+                (None, deadline) => deadline,
+            };
+            let ready = self.wait(deadline.map(|at| at.saturating_duration_since(now)))?;
+            if ready.signal && self.forward_signals()? {
+                return Ok(Event::Signal);
+            }
+            // The command then gets SIGPIPE, as it would from the reader itself.
+            if let Some(stream) = ready.hung_up {
+                self.pipes.retain(|(open, _)| *open != stream);
+                continue;
+            }
+            // What the command wrote itself is read however late Weir runs. It fits in the pipes,
+            // so only a process that is still writing keeps them from running dry.
+            if let Some((status, linger)) = self.exit
+                && linger + ready.pipe.map_or(Duration::ZERO, |_| 10 * LINGER) <= now
+            {
+                return Ok(Event::Exit(status));
+            }
+            let Some(index) = ready.pipe else { continue };
+            let (stream, mut pipe) = self.pipes.remove(index);
+            let read = pipe.read(&mut self.chunk)?;
+            if read > 0 {
+                // The pipe goes last, so that a busy one does not starve the other.
+                self.pipes.push((stream, pipe));
+                return Ok(Event::Output(stream, &self.chunk[..read]));
+            }
+        }
+    }
+
+    /// The pipes that processes in the background still hold.
+    pub(super) fn into_open_pipes(self) -> Vec<(Stream, PipeReader)> {
+        self.pipes
+    }
+
+    fn wait(&self, timeout: Option<Duration>) -> io::Result<Ready> {
+        let mut fds = vec![PollFd::new(self.signals.get_read(), PollFlags::IN)];
+        for (stream, pipe) in &self.pipes {
+            fds.push(PollFd::new(pipe, PollFlags::IN));
+            fds.push(PollFd::from_borrowed_fd(stream.fd(), PollFlags::empty()));
+        }
+        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+        match poll(&mut fds, timeout.as_ref()) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let has_hung_up =
+            |fd: &PollFd<'_>| fd.revents().intersects(PollFlags::ERR | PollFlags::HUP);
+        let pairs = || fds[1..].chunks(2);
+        Ok(Ready {
+            signal: !fds[0].revents().is_empty(),
+            pipe: pairs().position(|pair| !pair[0].revents().is_empty()),
+            hung_up: pairs().position(|pair| has_hung_up(&pair[1])).map(|at| self.pipes[at].0),
+        })
+    }
+
+    /// Passes on the signals that Weir has caught, and says whether there were any.
+    fn forward_signals(&mut self) -> io::Result<bool> {
+        let mut any = false;
+        for origin in self.signals.pending().filter(|origin| origin.signal != SIGCHLD) {
+            any = true;
+            // A terminal's signals come from the kernel, and go to the whole process group.
+            if origin.cause != Cause::Kernel
+                && self.exit.is_none()
+                && let Some(signal) = Signal::from_named_raw(origin.signal)
+            {
+                let _ = kill_process(Pid::from_child(&self.process), signal);
+            }
+        }
+        self.reap()?;
+        Ok(any)
+    }
+
+    fn reap(&mut self) -> io::Result<()> {
+        if self.exit.is_none() {
+            self.exit = self.process.try_wait()?.map(|status| (status, Instant::now() + LINGER));
+        }
+        Ok(())
+    }
+}
+
+/// What a `poll` found.
+struct Ready {
+    signal: bool,
+    /// The index of a pipe that can be read.
+    pipe: Option<usize>,
+    /// One of Weir's own streams whose reader has gone.
+    hung_up: Option<Stream>,
+}
+
+/// SIGKILL cannot be passed on, so the kernel is asked to do that.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "the setting has to be made between fork and exec")]
+fn die_with_parent(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    use rustix::process::set_parent_process_death_signal;
+
+    // SAFETY: The closure makes one system call, and neither allocates nor takes a lock.
+    unsafe {
+        command.pre_exec(|| {
+            let _ = set_parent_process_death_signal(Some(Signal::KILL));
+            Ok(())
+        });
+    }
+}
+
+/// The command's exit code. If a signal ended the command, the same signal ends Weir here.
+pub(super) fn exit_like(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal() {
+        // Weir's own core dump would overwrite the command's.
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        let _ = emulate_default_handler(signal);
+    }
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+}

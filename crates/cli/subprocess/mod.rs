@@ -1,0 +1,68 @@
+//! Runs a command as if Weir were not there, but for the size of its output.
+
+mod child;
+pub(crate) mod drain;
+mod overflow;
+mod preview;
+mod stdio;
+mod transcript;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
+
+use anyhow::Context;
+
+use self::child::{Child, Event};
+use self::preview::Preview;
+use crate::exit::Failure;
+use crate::files::display_path;
+use crate::filter::{Filter, OpenCall, ToolCall};
+
+/// Runs `command` once, prints its output within the cap, and ends as the command ended.
+pub(crate) fn run(
+    filter: Filter,
+    call: ToolCall<'_>,
+    command: &[OsString],
+) -> Result<ExitCode, Failure> {
+    let (program, arguments) = command.split_first().context("name the command after --")?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    let program = display_path(Path::new(program));
+    let child = match Child::spawn(command) {
+        Ok(child) => child,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: cannot run {program}: {error}");
+            // Shells use these two codes.
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
+    let status = relay(child, filter.admit(call));
+    // This writes the receipt, which a death by signal would lose.
+    drop(filter);
+    Ok(child::exit_like(status.with_context(|| format!("cannot wait for {program}"))?))
+}
+
+fn relay(mut child: Child, mut call: OpenCall<'_>) -> io::Result<ExitStatus> {
+    let mut preview = Preview::new(call.cap(), call.largest_size());
+    let status = loop {
+        match child.next(preview.deadline())? {
+            Event::Output(stream, bytes) => {
+                call.write(bytes);
+                preview.push(stream, bytes);
+            }
+            Event::Deadline => preview.update(),
+            Event::Signal => preview.flush(),
+            Event::Exit(status) => break status,
+        }
+    };
+    let leftovers = child.into_open_pipes();
+    let verdict = call.finish(!status.success(), preview.taken(leftovers.len()));
+    let room = match verdict.reply {
+        Some(reply) => preview.finish_with_page(&reply.page.body),
+        None => preview.finish_whole(verdict.original.as_deref().unwrap_or_default()),
+    };
+    drain::hand_over(leftovers, room);
+    Ok(status)
+}
