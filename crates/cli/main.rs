@@ -7,6 +7,7 @@ mod executor;
 mod exit;
 mod files;
 mod filter;
+mod installation;
 mod logging;
 mod output;
 mod remote;
@@ -26,6 +27,8 @@ use weir_pipeline::Blocking;
 enum Command {
     /// Watch the proxy cut a sample tool's result and serve the rest
     Demo(commands::demo::Args),
+    /// Wire Weir into Claude Code, Codex, OpenCode or Gemini CLI
+    Init(commands::init::Args),
     /// Run the proxy
     Serve(commands::serve::Args),
     /// Wrap a stdio MCP server
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
     let io = Blocking::assume();
     let done = match command {
         Command::Demo(args) => commands::demo::run(io, &args),
+        Command::Init(args) => commands::init::run(&args),
         Command::Serve(args) => commands::serve::run(io, args),
         Command::Mcp(args) => {
             return commands::mcp::run(io, args).unwrap_or_else(exit::Failure::report);

@@ -7,6 +7,7 @@ pub(crate) mod demo;
 pub(crate) mod exec;
 pub(crate) mod health;
 pub(crate) mod hook;
+pub(crate) mod init;
 pub(crate) mod mcp;
 pub(crate) mod mode;
 pub(crate) mod policy;

@@ -1,0 +1,49 @@
+//! Where this binary is, as a runtime and its agent will find it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use weir_runtimes::{Fault, Host};
+
+use crate::exit::Failure;
+use crate::files::display_path;
+
+/// The user's folders and environment.
+pub(crate) fn host() -> Result<Host, Failure> {
+    let home = etcetera::home_dir().context("there is no home directory")?;
+    let project = env::current_dir().context("cannot find the working directory")?;
+    Ok(Host::new(project.join(home), project, env::vars_os()))
+}
+
+/// This binary's path. Its link on the PATH is preferred, since that outlives an upgrade.
+pub(crate) fn binary(host: &Host) -> Result<PathBuf, Failure> {
+    let binary = env::current_exe().and_then(|path| path.canonicalize());
+    let binary = binary.context("cannot find Weir's own binary")?;
+    let is_this = |link: &PathBuf| link.canonicalize().is_ok_and(|target| target == binary);
+    Ok(host.which("weir").filter(is_this).unwrap_or(binary))
+}
+
+/// What would keep an agent from running `weir read`, as a notice tells it to.
+pub(crate) fn fault(host: &Host, binary: &Path) -> Option<Fault> {
+    let folder = display_path(binary.parent().unwrap_or(binary));
+    if is_cached(binary) {
+        return Some(Fault {
+            problem: format!("`weir` runs from {folder}, a cache that is not on the agent's PATH"),
+            remedy:
+                "install it with `uv tool install` or `pipx install`, and run `weir init` again"
+                    .into(),
+        });
+    }
+    host.which("weir").is_none().then(|| Fault {
+        problem: "`weir` is not on the PATH, so the agent cannot run `weir read`".into(),
+        remedy: format!("add {folder} to the PATH"),
+    })
+}
+
+/// Whether `uvx` or `pipx run` unpacked the binary. They tag their caches, and a virtual environment
+/// may tag itself, so the tag that counts is above the environment.
+fn is_cached(binary: &Path) -> bool {
+    let mut folders = binary.ancestors().skip_while(|folder| !folder.join("pyvenv.cfg").exists());
+    folders.next().is_some() && folders.any(|folder| folder.join("CACHEDIR.TAG").exists())
+}

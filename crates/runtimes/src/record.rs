@@ -1,0 +1,55 @@
+//! What `weir init` did to one runtime in one scope, kept for the next run and for undoing it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::edit::Edit;
+use crate::{Error, Invocation, disk};
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    pub(crate) invocation: Option<Invocation>,
+    pub(crate) settings: BTreeMap<PathBuf, FileRecord>,
+    /// The files that Weir owns.
+    pub(crate) owned: Vec<PathBuf>,
+    /// The folders that Weir made.
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FileRecord {
+    pub(crate) created: bool,
+    pub(crate) edits: Vec<Edit>,
+    pub(crate) original: Option<Original>,
+}
+
+/// A file's own text, kept only if taking the edits out would space it differently.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Original {
+    /// The digest of the text that taking the edits out gives, while nothing else has changed.
+    pub(crate) reverted: String,
+    pub(crate) text: String,
+}
+
+impl Record {
+    /// The record at `path`, or an empty one.
+    pub(crate) fn load(path: &Path) -> Result<Self, Error> {
+        let Some(text) = disk::read(path)? else { return Ok(Self::default()) };
+        serde_json::from_str(&text).map_err(|error| {
+            Error::unusable(path, format!("Weir's record is damaged ({error}); delete it"))
+        })
+    }
+
+    pub(crate) fn edits(&self, file: &Path) -> &[Edit] {
+        self.settings.get(file).map_or(&[], |file| &file.edits)
+    }
+}
+
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(&Sha256::digest(bytes)[..8])
+}

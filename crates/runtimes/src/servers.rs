@@ -1,0 +1,57 @@
+//! The command of a stdio MCP server in a runtime's settings.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+/// The server's program and arguments, from `command` and `args`, or from `command` as an array.
+/// A server that is reached by URL has none.
+pub(crate) fn command_line(server: &Value) -> Option<Vec<Value>> {
+    if server.get("type").is_some_and(|kind| kind != "stdio" && kind != "local") {
+        return None;
+    }
+    match (server.get("command")?, server.get("args")) {
+        (Value::Array(words), _) if !words.is_empty() => Some(words.clone()),
+        (program @ Value::String(_), None) => Some(vec![program.clone()]),
+        (program @ Value::String(_), Some(Value::Array(args))) => {
+            Some([program].into_iter().chain(args).cloned().collect())
+        }
+        _ => None,
+    }
+}
+
+/// Writes `words` in the shape that the server has. `keep_args` keeps an `args` that is empty.
+pub(crate) fn set_command_line(server: &mut Value, words: &[Value], keep_args: bool) {
+    let (Some(server), [program, args @ ..]) = (server.as_object_mut(), words) else { return };
+    if server.get("command").is_some_and(Value::is_array) {
+        server.insert("command".into(), words.into());
+        return;
+    }
+    server.insert("command".into(), program.clone());
+    if args.is_empty() && !keep_args {
+        server.remove("args");
+    } else {
+        server.insert("args".into(), args.into());
+    }
+}
+
+/// Whether the command runs `weir mcp`, directly or through a launcher or a shell.
+pub(crate) fn is_wrapped(words: &[Value], binary: &str) -> bool {
+    let is_weir = |word: &str| {
+        word == binary || Path::new(word).file_name().is_some_and(|name| name == "weir")
+    };
+    let runs_weir = |words: &[&str]| words.windows(2).any(|w| is_weir(w[0]) && w[1] == "mcp");
+    let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
+    runs_weir(&words)
+        || words.iter().any(|script| runs_weir(&script.split_whitespace().collect::<Vec<_>>()))
+}
+
+/// What goes before the command of the server `name`. `weir_mcp` is `weir mcp` with its flags.
+pub(crate) fn wrapper(weir_mcp: &[String], name: &str) -> Vec<Value> {
+    let flag = if name.starts_with('-') {
+        vec![format!("--name={name}")]
+    } else {
+        vec!["--name".into(), name.into()]
+    };
+    weir_mcp.iter().cloned().chain(flag).chain(["--".into()]).map(Value::String).collect()
+}

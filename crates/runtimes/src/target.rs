@@ -1,0 +1,87 @@
+//! One runtime's settings in one scope.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use crate::invocation::shell_line;
+use crate::plan::Planner;
+use crate::record::{Record, digest};
+use crate::wiring::{Context, Integration, Wiring, integration};
+use crate::{Error, Host, Invocation, OutputLimit, Plan, Runtime, Scope};
+
+/// A runtime in one scope, which can be wired, checked and unwired.
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    host: &'a Host,
+    runtime: Runtime,
+    scope: Scope,
+    integration: &'static dyn Integration,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(host: &'a Host, runtime: Runtime, scope: Scope) -> Result<Self, Error> {
+        Ok(Self { host, runtime, scope, integration: integration(runtime)? })
+    }
+
+    /// Whether the runtime's command is on the PATH, or its folder exists.
+    pub fn is_installed(&self) -> bool {
+        self.host.which(self.runtime.name()).is_some()
+            || self.integration.folder(self.host).exists()
+    }
+
+    pub fn output_limit(&self) -> OutputLimit {
+        self.integration.output_limit()
+    }
+
+    /// The plan that wires the runtime to call Weir as `invocation` says, or updates its wiring.
+    pub fn wire(&self, invocation: &Invocation) -> Result<Plan, Error> {
+        let home = self.host.home.canonicalize();
+        if self.scope == Scope::Project && home.is_ok_and(|home| home == self.host.project) {
+            let cause = "the home directory is not a project; leave out --project";
+            return Err(Error::unusable(&self.host.project, cause));
+        }
+        self.planner(invocation)?.wire(invocation)
+    }
+
+    /// The plan that takes Weir's entries out. `invocation` only helps to find those with no record.
+    pub fn unwire(&self, invocation: &Invocation) -> Result<Plan, Error> {
+        self.planner(invocation)?.unwire()
+    }
+
+    /// The `weir init` that writes this wiring.
+    pub fn init_command(&self, invocation: &Invocation) -> String {
+        let mut words = vec!["weir".to_owned(), "init".into(), self.runtime.name().into()];
+        words.extend((self.scope == Scope::Project).then(|| "--project".into()));
+        words.extend(invocation.flags());
+        shell_line(&words)
+    }
+
+    pub(crate) fn record(&self) -> Result<Record, Error> {
+        Record::load(&self.record_path())
+    }
+
+    fn planner(&self, invocation: &Invocation) -> Result<Planner, Error> {
+        let wiring = self.wiring(invocation)?;
+        Ok(Planner::new(self.runtime, wiring, self.record()?, self.record_path()))
+    }
+
+    fn wiring(&self, invocation: &Invocation) -> Result<Wiring, Error> {
+        let Self { host, runtime, scope, integration } = *self;
+        let records = Scope::ALL.map(|scope| Self { scope, ..*self }.record());
+        let records = &records.into_iter().collect::<Result<Vec<_>, _>>()?;
+        integration.wiring(&Context { host, runtime, scope, invocation, records })
+    }
+
+    /// A record says what to write where. It is kept out of the project and the state directory,
+    /// which a checkout or a sandboxed command can write to.
+    fn record_path(&self) -> PathBuf {
+        let mut key = self.integration.folder(self.host).into_os_string();
+        if self.scope == Scope::Project {
+            key.push("\0");
+            key.push(&self.host.project);
+        }
+        let name =
+            format!("{}-{}-{}.json", self.runtime.name(), self.scope, digest(key.as_bytes()));
+        self.host.folder("XDG_DATA_HOME", ".local/share").join("weir-init").join(name)
+    }
+}

@@ -1,0 +1,43 @@
+//! What each runtime needs in its settings, with one module for each runtime.
+
+mod claude;
+mod context;
+mod declaration;
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+
+pub(crate) use self::context::Context;
+pub use self::declaration::Fault;
+pub(crate) use self::declaration::{Change, Operation, Wiring};
+use crate::{Error, Host, Runtime};
+
+/// How Weir fits into one runtime.
+pub(crate) trait Integration: Debug + Sync {
+    /// The runtime's folder for the user's settings.
+    fn folder(&self, host: &Host) -> PathBuf;
+
+    fn output_limit(&self) -> OutputLimit;
+
+    /// The changes for `context.scope`. They are the same whether or not they were made before.
+    fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error>;
+}
+
+/// The most output of a command that a runtime passes to the model uncut.
+#[derive(Clone, Copy, Debug)]
+pub struct OutputLimit {
+    /// The runtime's shell tool.
+    pub tool: &'static str,
+    pub bytes: u64,
+}
+
+pub(crate) fn integration(runtime: Runtime) -> Result<&'static dyn Integration, Error> {
+    match runtime {
+        Runtime::Claude => Ok(&claude::Claude),
+
+        Runtime::Codex => Err(Error::Unsupported(Runtime::Codex)),
+
+        Runtime::OpenCode => Err(Error::Unsupported(Runtime::OpenCode)),
+        Runtime::Gemini => Err(Error::Unsupported(Runtime::Gemini)),
+    }
+}
