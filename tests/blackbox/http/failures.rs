@@ -6,9 +6,7 @@ use tokio::net::TcpSocket;
 
 use crate::support::pages::{joined, notice};
 use crate::support::samples::prose;
-use crate::support::{
-    Home, Reply, Script, Weir, assert_contains, assert_includes, next_bytes, within,
-};
+use crate::support::{Home, Reply, Script, Weir, assert_contains, assert_includes, within};
 
 async fn assert_failed(weir: Weir, reply: &Reply, status: u16) {
     reply.problem(status);
@@ -97,12 +95,7 @@ async fn a_streamed_body_that_breaks_off_breaks_the_connection() {
     for mode in ["off", "observe"] {
         let tool = Script::listen().await;
         let weir = Home::with_policy(json!({"mode": mode})).proxy(&tool.url).await;
-        let response = tokio::spawn(weir.call("/").open());
-        let mut peer = tool.accept().await;
-        peer.begin().await;
-        peer.chunk("half").await;
-        let mut response = response.await.unwrap().unwrap();
-        assert_eq!(next_bytes(&mut response, 4).await, b"half");
+        let (response, peer) = tool.stream(weir.call("/"), "half").await;
 
         drop(peer);
         assert!(within("the break", response.collect()).await.is_err(), "{mode}");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::samples::{array, prose};
-use crate::support::{CAP, Home, ITEMS, Reply, Script, Upstream, assert_includes, next_bytes};
+use crate::support::{CAP, Home, ITEMS, Reply, Script, Upstream, assert_includes};
 
 #[tokio::test]
 async fn only_enforce_changes_or_stores_a_result() {
@@ -57,13 +57,7 @@ async fn off_and_observe_pass_each_chunk_on_before_the_next_exists() {
     for mode in ["off", "observe"] {
         let tool = Script::listen().await;
         let weir = Home::with_policy(json!({"mode": mode})).proxy(&tool.url).await;
-        let response = tokio::spawn(weir.call("/").open());
-        let mut peer = tool.accept().await;
-
-        peer.begin().await;
-        peer.chunk("first").await;
-        let mut response = response.await.unwrap().unwrap();
-        assert_eq!(next_bytes(&mut response, 5).await, b"first", "{mode}");
+        let (response, mut peer) = tool.stream(weir.call("/"), "first").await;
 
         peer.chunk(prose(200)).await;
         peer.finish().await;

@@ -3,11 +3,13 @@
 use std::fmt::Display;
 use std::net::SocketAddr;
 
+use http::Response;
+use hyper::body::Incoming;
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{Call, Reply, within};
+use super::{Call, Reply, next_bytes, within};
 
 pub(crate) struct Script {
     pub(crate) url: String,
@@ -71,6 +73,21 @@ impl Script {
             request
         };
         tokio::join!(answer, call.send())
+    }
+
+    /// Sends `call` through Weir and answers with `chunk`, which must reach the client while the
+    /// body is still open.
+    pub(crate) async fn stream(&self, call: Call, chunk: &str) -> (Response<Incoming>, Peer) {
+        let answer = async {
+            let mut peer = self.accept().await;
+            peer.begin().await;
+            peer.chunk(chunk).await;
+            peer
+        };
+        let (response, peer) = tokio::join!(call.open(), answer);
+        let mut response = response.unwrap();
+        assert_eq!(next_bytes(&mut response, chunk.len()).await, chunk.as_bytes());
+        (response, peer)
     }
 
     async fn connection(&self) -> Peer {

@@ -1,6 +1,6 @@
 //! Logs and test output.
 
-use crate::page::overview;
+use crate::page::{assert_shows, overview};
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| line(index) + "\n").collect()
@@ -9,13 +9,6 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 /// A name with no digit in it, so that no two tests look alike.
 fn name(index: usize) -> String {
     format!("{index:03}").bytes().map(|digit| char::from(digit + 49)).collect()
-}
-
-#[track_caller]
-fn assert_shows(page: &str, wanted: &[&str]) {
-    for text in wanted {
-        assert!(page.contains(text), "no {text:?} in:\n{page}");
-    }
 }
 
 fn cargo_test(tests: usize, fails: impl Fn(usize) -> bool) -> String {

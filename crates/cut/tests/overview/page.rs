@@ -47,6 +47,13 @@ pub(crate) fn hinted(source: &str, bytes: usize, hints: &Hints) -> String {
     page.body
 }
 
+#[track_caller]
+pub(crate) fn assert_shows(page: &str, wanted: &[&str]) {
+    for text in wanted {
+        assert!(page.contains(text), "no {text:?} in:\n{page}");
+    }
+}
+
 /// Walks the page and the source together. Each source line must be shown, clipped or in a gap, and
 /// each gap must name exactly the lines that it hides.
 fn check_lines(source: &str, content: &str) {

@@ -1,15 +1,9 @@
 //! The kinds that are about files: diffs, matches from a search, and listings.
 
-use crate::page::overview;
+use crate::page::{assert_shows, overview};
 
 fn join(count: usize, part: impl Fn(usize) -> String) -> String {
     (0..count).map(part).collect()
-}
-
-fn assert_shows(page: &str, expected: &[&str]) {
-    for text in expected {
-        assert!(page.contains(text), "no {text:?} in:\n{page}");
-    }
 }
 
 /// A diff of one file in `5 + added` lines. Its removed line looks like a header.

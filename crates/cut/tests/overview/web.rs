@@ -5,7 +5,7 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use regex::Regex;
 
-use crate::page::overview;
+use crate::page::{assert_shows, overview};
 
 /// A manual with a script, a menu and 60 sections. Each of its lines ends with `line_end`.
 fn manual(line_end: &str) -> String {
@@ -41,13 +41,6 @@ fn gap_after(source: &str, page: &str, text: &str) -> String {
     match &found[1] {
         "byte" => source[first..=last].to_owned(),
         _ => source.split_inclusive('\n').take(last).skip(first - 1).collect(),
-    }
-}
-
-#[track_caller]
-fn assert_shows(page: &str, texts: &[&str]) {
-    for text in texts {
-        assert!(page.contains(text), "{text:?} is not in:\n{page}");
     }
 }
 
