@@ -11,6 +11,7 @@ mod installation;
 mod logging;
 mod output;
 mod remote;
+mod savings;
 mod sessions;
 mod settings;
 mod subprocess;
@@ -43,6 +44,8 @@ enum Command {
     Hook(commands::hook::Args),
     /// Read on from a token, or query its result
     Read(commands::read::Args),
+    /// Show what was cut, by tool
+    Stats(commands::stats::Args),
     /// Look at sessions, and pause and resume them
     Session(commands::session::Args),
     /// Show a session's sub-agents as a tree
@@ -86,6 +89,7 @@ fn main() -> ExitCode {
             return commands::hook::run(io, args).unwrap_or_else(exit::Failure::report);
         }
         Command::Read(args) => commands::read::run(io, args),
+        Command::Stats(args) => commands::stats::run(args),
         Command::Session(args) => commands::session::run(io, &args),
         Command::Agents(args) => commands::agents::run(io, &args),
         Command::Statusline(args) => commands::statusline::run(io, &args),

@@ -114,17 +114,13 @@ impl CommonArgs {
         dash: Destination,
     ) -> Result<Settings, Failure> {
         let state_dir = self.state_dir()?;
-        let receipts = match &self.receipts {
-            None => Destination::StateDir(state_dir.clone(), limits.receipts_bytes),
-            Some(path) if path.as_os_str() == "-" => dash,
-            Some(path) => {
-                let file = Destination::File(path.clone(), limits.receipts_bytes);
-                file.check()
-                    .with_context(|| format!("cannot write receipts to {}", display_path(path)))
-                    .map_err(Failure::usage)?;
-                file
-            }
-        };
+        let receipts = self.receipts_destination(limits, dash)?;
+        if let Destination::File(path, _) = &receipts {
+            receipts
+                .check()
+                .with_context(|| format!("cannot write receipts to {}", display_path(path)))
+                .map_err(Failure::usage)?;
+        }
         Ok(Settings {
             config,
             state_dir,
@@ -132,6 +128,18 @@ impl CommonArgs {
             storage: self.storage()?,
 
             receipts,
+        })
+    }
+
+    pub(crate) fn receipts_destination(
+        &self,
+        limits: &Limits,
+        dash: Destination,
+    ) -> Result<Destination, Failure> {
+        Ok(match &self.receipts {
+            None => Destination::StateDir(self.state_dir()?, limits.receipts_bytes),
+            Some(path) if path.as_os_str() == "-" => dash,
+            Some(path) => Destination::File(path.clone(), limits.receipts_bytes),
         })
     }
 

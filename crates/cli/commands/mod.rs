@@ -16,4 +16,5 @@ pub(crate) mod replay;
 pub(crate) mod selfcheck;
 pub(crate) mod serve;
 pub(crate) mod session;
+pub(crate) mod stats;
 pub(crate) mod statusline;

@@ -1,18 +1,21 @@
-//! `weir statusline`: a bar of how full the context is.
+//! `weir statusline`: a bar of how full the context is, and what the session has had cut.
 
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::Context as _;
 use serde::Deserialize;
+use weir_gate::Gate;
 use weir_pipeline::Blocking;
 use weir_policy::Context;
 use weir_session::{ContextUsage, Level};
+use weir_store::SessionKey;
 
 use crate::exit::Failure;
 use crate::output::print;
 use crate::remote::Remote;
+use crate::savings::{self, Size};
 use crate::sessions::SessionSource;
-use crate::settings::CommonArgs;
+use crate::settings::{CommonArgs, has_store};
 
 const CELLS: u32 = 10;
 
@@ -54,6 +57,10 @@ struct Usage {
     output: Option<u64>,
 }
 
+/// The usage that a runtime has reported, which is none while its context is empty.
+#[derive(Clone, Copy)]
+struct Report(Option<ContextUsage>);
+
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let status = match &args.session {
         Some(id) => Status { session_id: Some(id.clone()), context_window: None },
@@ -61,18 +68,48 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             .context("standard input is not a runtime's status JSON")
             .map_err(Failure::usage)?,
     };
+    let Status { session_id, context_window } = status;
     // A runtime that reports an empty window has just started or compacted, so Weir's count is stale.
-    let context_usage = match (status.context_window, status.session_id) {
+    let context_usage = match (&context_window, &session_id) {
         (Some(window), _) => {
             window.context_usage(&args.common.policy()?.context().unwrap_or_default())
         }
         (None, Some(id)) => SessionSource::open(io, &args.remote, &args.common)?
-            .summary(&id)?
+            .summary(id)?
             .map(|summary| summary.context_usage),
         (None, None) => None,
     };
+    let report = context_window.map(|_| Report(context_usage));
+    let saved = session_id.and_then(|id| {
+        let visited = visit_session(io, &args.common, id, report);
+        visited.inspect_err(|error| tracing::warn!("{}", error.message())).ok()
+    });
+
     let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    context_usage.and_then(|context_usage| bar(context_usage, coloured)).map_or(Ok(()), print)
+    let bar = context_usage.and_then(|context_usage| bar(context_usage, coloured));
+    let saving = saved.filter(|&bytes| bytes > 0).map(|bytes| format!("{} cut", Size(bytes)));
+    let parts: Vec<_> = bar.into_iter().chain(saving).collect();
+    if parts.is_empty() { Ok(()) } else { print(parts.join(" · ")) }
+}
+
+/// Records the runtime's `report` in the session, where hooks and `weir mcp` find their level, and
+/// returns the session's net saving in bytes.
+fn visit_session(
+    io: Blocking,
+    common: &CommonArgs,
+    id: String,
+    report: Option<Report>,
+) -> Result<i128, Failure> {
+    let settings = common.settings("statusline".to_owned())?;
+    if !has_store(&settings) && !matches!(report, Some(Report(Some(_)))) {
+        return Ok(0);
+    }
+    let receipts = settings.receipts.files();
+    let (gate, key) = (Gate::new(settings, io), SessionKey { caller: None, id });
+    if let Some(Report(usage)) = report {
+        gate.sessions(io).record_report(&key, usage).context("cannot record the level")?;
+    }
+    Ok(savings::net_saved_bytes(gate.notes(io), &receipts, &key.id)?)
 }
 
 fn read_status() -> anyhow::Result<Status> {

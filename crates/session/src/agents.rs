@@ -29,7 +29,7 @@ pub struct Agent {
     /// The latest turn called a tool, so the agent has more to do.
     pub open: bool,
     has_sent_tools: bool,
-    seen: Timestamp,
+    pub(crate) seen: Timestamp,
 }
 
 /// The agent that a request is from.
@@ -73,14 +73,6 @@ pub struct LevelChange {
 }
 
 impl Session {
-    /// How full an agent's context is. `None` is the main agent.
-    pub fn context_usage(&self, agent: Option<&str>) -> ContextUsage {
-        self.agents
-            .get(agent.unwrap_or(MAIN_AGENT))
-            .map(|agent| agent.context_usage)
-            .unwrap_or_default()
-    }
-
     /// Whether a request is a title, a summary or the like, whose size says nothing of any context.
     pub fn is_side_call(&self, agent_ref: &AgentRef) -> bool {
         agent_ref.auxiliary

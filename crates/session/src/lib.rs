@@ -7,6 +7,7 @@ mod events;
 mod ledger;
 mod loops;
 mod pressure;
+mod report;
 mod rules;
 mod summary;
 mod team;
@@ -42,6 +43,8 @@ pub struct Session {
     /// The agents by id, the main one included.
     pub agents: BTreeMap<String, Agent>,
     pub ledger: Ledger,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report: Option<report::Report>,
     team: team::Team,
     loops: loops::Loops,
     #[serde(skip)]

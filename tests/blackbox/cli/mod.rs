@@ -4,3 +4,4 @@ mod commands;
 mod filter;
 mod health;
 mod startup;
+mod stats;

@@ -1,8 +1,13 @@
 //! `weir statusline`.
 
+use std::fs;
+
 use serde_json::json;
 
-use crate::support::{Home, Provider, Run, assert_contains};
+use crate::support::pages::token;
+use crate::support::rpc::{page, said};
+use crate::support::samples::prose;
+use crate::support::{CAP, Home, Provider, Relay, Run, assert_contains};
 
 async fn line(home: &Home, flags: &str, status: &str, no_colour: &str) -> String {
     let mut command = home.command(&format!("statusline {flags}"));
@@ -52,5 +57,66 @@ async fn it_reads_weirs_own_meter() {
         (&Home::new(), &remote, ""),
     ] {
         assert_eq!(line(home, flags, status, "1").await, "████████░░ 80% high");
+    }
+}
+
+/// The line for the session `s`, whose runtime reports that its context is `used` percent full.
+async fn report(home: &Home, used: Option<u8>) -> String {
+    let status = json!({"session_id": "s", "context_window": {"used_percentage": used}});
+    line(home, "--policy builtin:claude", &status.to_string(), "1").await
+}
+
+#[tokio::test]
+async fn the_reported_level_scales_the_sessions_caps_until_a_compaction() {
+    let home = Home::with_policy(json!({"context": {}}));
+    let mut relay = Relay::with_flags(&home, "--session s").await;
+    for (used, cap) in [(Some(10), CAP), (Some(85), CAP / 4), (None, CAP), (Some(70), CAP / 2)] {
+        report(&home, used).await;
+        let result = relay.call("t", said(&prose(1000))).await;
+        for size in [home.grep("s").await.len(), page(&result).len()] {
+            assert!(size <= cap && size > cap / 2, "{size} bytes at {used:?}");
+        }
+    }
+    assert!(home.grep("another").await.len() > CAP / 2);
+}
+
+#[tokio::test]
+async fn a_provider_routes_meter_outranks_the_report() {
+    let (home, provider) = (Home::new(), Provider::start().await);
+    let weir = provider.behind(&home).await;
+    report(&home, Some(85)).await;
+    assert_eq!(weir.session("s").await["level"], "critical");
+    weir.fill("s", 450).await;
+    for used in [Some(85), None] {
+        report(&home, used).await;
+        assert_eq!(weir.session("s").await["level"], "warning");
+    }
+}
+
+#[tokio::test]
+async fn it_shows_the_sessions_saving_net_of_reads() {
+    let (home, bar) = (Home::new(), "░░░░░░░░░░ 0% ok");
+    let words = |delivered: usize| {
+        let saved = u32::try_from(prose(1000).len() - delivered).unwrap();
+        format!("{:.1} kB cut", f64::from(saved) / 1000.0)
+    };
+    home.grep("another").await;
+    assert_eq!(report(&home, Some(0)).await, bar);
+
+    let first = home.grep("s").await;
+    assert_eq!(report(&home, Some(0)).await, format!("{bar} · {}", words(first.len())));
+    fs::rename(home.path("state/receipts.jsonl"), home.path("state/receipts.jsonl.1")).unwrap();
+    let second = home.run(&format!("read {}", token(&first))).await.success();
+    assert_eq!(report(&home, None).await, words(first.len() + second.len()));
+}
+
+#[tokio::test]
+async fn a_broken_store_leaves_the_bar() {
+    let (damaged, blocked) = (Home::new(), Home::new());
+    fs::create_dir(damaged.path("state")).unwrap();
+    damaged.write("state/store.db", "not a database");
+    blocked.write("state", "not a directory");
+    for home in [damaged, blocked] {
+        assert_eq!(report(&home, Some(85)).await, "██████████ 100% critical");
     }
 }

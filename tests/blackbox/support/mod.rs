@@ -4,6 +4,7 @@ mod client;
 pub(crate) mod codings;
 mod dialects;
 mod events;
+mod grep;
 mod home;
 pub(crate) mod pages;
 mod provider;

@@ -21,6 +21,8 @@ const LINGER: Duration = Duration::from_millis(25);
 /// The most bytes that may wait. Past this, receipts are dropped and counted, and no request is held up.
 const BACKLOG: usize = 8 * 1024 * 1024;
 
+const FILE_NAME: &str = "receipts.jsonl";
+
 /// How many rotated files are kept. `.1` is the newest.
 const ROTATIONS: u32 = 4;
 
@@ -142,10 +144,20 @@ impl Destination {
         self.write(b"", Durability::Cached)
     }
 
+    /// The files that may hold receipts, the oldest first. A stream has none.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let path = match self {
+            Self::StateDir(dir, _) => dir.path().join(FILE_NAME),
+            Self::File(path, _) => path.clone(),
+            Self::Stdout | Self::Stderr => return Vec::new(),
+        };
+        (1..=ROTATIONS).rev().map(|number| rotated(&path, number)).chain([path.clone()]).collect()
+    }
+
     fn write(&self, lines: &[u8], durability: Durability) -> io::Result<()> {
         match self {
             Self::StateDir(dir, limit) => append(
-                &dir.prepare("receipts.jsonl").map_err(io::Error::other)?,
+                &dir.prepare(FILE_NAME).map_err(io::Error::other)?,
                 lines,
                 *limit,
                 durability,
@@ -201,11 +213,14 @@ fn is_at(file: &File, path: &Path) -> io::Result<bool> {
 }
 
 fn rotate(path: &Path) -> io::Result<()> {
-    let numbered = |number: u32| path.with_added_extension(number.to_string());
     for number in (1..ROTATIONS).rev() {
-        let _ = fs::rename(numbered(number), numbered(number + 1));
+        let _ = fs::rename(rotated(path, number), rotated(path, number + 1));
     }
-    fs::rename(path, numbered(1))
+    fs::rename(path, rotated(path, 1))
+}
+
+fn rotated(path: &Path, number: u32) -> PathBuf {
+    path.with_added_extension(number.to_string())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use weir_session::{Agent, Level, Session};
+use weir_session::{Level, MAIN_AGENT, Session};
 use weir_store::{SessionKey, Store};
 
 use crate::log_failure;
@@ -12,10 +12,9 @@ use crate::log_failure;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 pub(super) fn leave_if_critical(store: &Store, key: &SessionKey, session: &Session) {
-    let is_critical = |agent: &Agent| {
-        agent.context_usage.level == Level::Critical && (agent.open || agent.parent.is_none())
-    };
-    if !session.agents.values().any(is_critical) {
+    let open = session.agents.iter().filter(|(_, agent)| agent.open).map(|(id, _)| id.as_str());
+    let is_critical = |id| session.context_usage(Some(id)).level == Level::Critical;
+    if !open.chain([MAIN_AGENT]).any(is_critical) {
         return;
     }
     let mut summary = session.summary(&key.id);

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use weir_events::{AgentEvent, Event};
 use weir_policy::Mode;
 use weir_session::{
-    Action, Ledger, Level, Refusal, Session, SessionEvent, SessionRules, TeamStatus,
+    Action, ContextUsage, Ledger, Level, Refusal, Session, SessionEvent, SessionRules, TeamStatus,
 };
 use weir_store::{SessionKey, SessionWrite, Store, StoreError};
 
@@ -65,8 +65,17 @@ impl<'a> Sessions<'a> {
         self.get(key)
             .ok()
             .flatten()
-            .map(|session| session.context_usage(agent).level)
+            .map(|session| session.level(agent, Timestamp::now()))
             .unwrap_or_default()
+    }
+
+    /// Records what a runtime says of its main agent's context. `None` is an empty context.
+    pub fn record_report(
+        self,
+        key: &SessionKey,
+        usage: Option<ContextUsage>,
+    ) -> Result<(), StoreError> {
+        self.update(key, |session| session.record_report(usage, Timestamp::now()))
     }
 
     /// A session's sub-agents as they are now.
