@@ -1,13 +1,29 @@
-# For Codex. `weir init codex` uses this policy, and `--policy builtin:codex` names it.
+# For Codex. `weir init codex` and `weir run -- codex` use this policy, and `--policy builtin:codex`
+# names it.
+#
+# Codex cuts the middle out of a result of more than 40,000 bytes, and that applies to what `weir read`
+# prints too. A script may print a page as a JSON string, so each cap leaves room for the escapes.
 kind: fak/tool-result-budget
 version: 1.0.0
 name: codex
 mode: enforce
 
+# Commands that `weir init codex` captures have this budget, under the name `Bash`. Codex reads files
+# through its shell and its scripts parse output, so the cap is high, and only bytes can reach it.
 default:
   view: overview
-  initial: {bytes: 16KiB, items: 2000}
+  initial: {bytes: 24KiB, items: 15000}
   continuation: {bytes: 2MiB, items: 250000, pages: 200}
+
+# These are the names that a provider route sees.
+rules:
+  # A captured command's page must pass here, with Codex's header and a script's escapes.
+  - tool: "{exec,wait,exec_command,write_stdin,shell,shell_command,local_shell}"
+    initial: {bytes: 30KiB}
+  # An edit's result is read in order, and a sub-agent's report has been condensed once already.
+  - tool: "{apply_patch,wait_agent}"
+    view: head
+    initial: {bytes: 30KiB}
 
 context:
   reserve_percent: 16.5
