@@ -60,8 +60,14 @@ impl Child {
         die_with_parent(&mut command);
         let process = command.stdout(stdout).stderr(stderr).spawn()?;
         // The handlers come second, so that the command inherits what `nohup` has ignored.
+        let sender = wake_writer.try_clone()?;
         let signals =
-            SignalDelivery::with_pipe(wake_reader, wake_writer, WithOrigin::default(), SIGNALS)?;
+            SignalDelivery::with_pipe(wake_reader, sender, WithOrigin::default(), SIGNALS)?;
+        // Those handlers wake the reader with `send`, which Codex's sandbox forbids. These fall back
+        // on `write`.
+        for signal in SIGNALS {
+            signal_hook::low_level::pipe::register(signal, wake_writer.try_clone()?)?;
+        }
         let mut child = Self { process, pipes, signals, exit: None, chunk: vec![0; 64 * 1024] };
         child.reap()?;
         Ok(child)
