@@ -24,7 +24,8 @@ impl Target<'_> {
         let gone = (!is_executable(binary))
             .then(|| format!("the wiring runs {}, which is gone", display(binary)));
         let remedy = format!("run `{}`", self.init_command(&invocation));
-        let problems = gone.into_iter().chain(plan.files.iter().flat_map(problems));
+        let missing = plan.state_dir.as_deref().map(|path| format!("{} is missing", display(path)));
+        let problems = gone.into_iter().chain(missing).chain(plan.files.iter().flat_map(problems));
         let faults = problems.map(|problem| Fault { problem, remedy: remedy.clone() });
         let faults = faults.chain(plan.faults).collect();
         Ok(Some(Checkup { invocation, faults, notes: plan.notes }))

@@ -54,7 +54,7 @@ class Model:
     name: str
     scripts: bool
 
-    def shell(self, command: str, **options: int) -> Turn:
+    def shell(self, command: str, **options: Any) -> Turn:
         arguments = {"cmd": command, **options}
         if not self.scripts:
             return Turn("exec_command", arguments)

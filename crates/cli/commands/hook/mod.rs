@@ -1,6 +1,7 @@
 //! `weir hook`: what a runtime calls, with one module for each runtime's protocol.
 
 mod claude;
+mod codex;
 
 use std::io;
 use std::process::ExitCode;
@@ -26,12 +27,15 @@ pub(crate) struct Args {
 enum Hook {
     /// Claude Code's hooks and shell prefix
     Claude(claude::Args),
+    /// Codex's hook and shell start-up file
+    Codex(codex::Args),
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     let Args { runtime, common } = args;
     match runtime {
         Hook::Claude(args) => claude::run(io, &common, &args),
+        Hook::Codex(args) => codex::run(io, &common, &args),
     }
 }
 

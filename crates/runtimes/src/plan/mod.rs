@@ -3,6 +3,8 @@
 mod planner;
 mod settings;
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -19,6 +21,8 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// The user's settings that defeat the wiring.
     pub faults: Vec<Fault>,
+    /// The state directory, if the wiring needs it and it is missing.
+    pub(crate) state_dir: Option<PathBuf>,
     writes: Vec<Write>,
     /// The folders to remove afterwards, if they are empty.
     folders: Vec<PathBuf>,
@@ -51,6 +55,10 @@ pub struct Step {
 
 impl Plan {
     pub fn commit(&self) -> Result<(), Error> {
+        if let Some(path) = &self.state_dir {
+            let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+            created.map_err(Error::io("create", path))?;
+        }
         let committed = disk::commit(&self.writes);
         disk::remove_empty(&self.folders);
         committed

@@ -64,6 +64,7 @@ impl Planner {
                 .map_err(|error| Error::unusable(&self.record_path, error.to_string()))?;
             plan.writes.insert(0, self.record_write(Some(text))?);
         }
+        plan.state_dir = self.wiring.state_dir.filter(|path| !path.is_dir());
         Ok(Plan { notes: self.wiring.notes, faults: self.wiring.faults, ..plan })
     }
 

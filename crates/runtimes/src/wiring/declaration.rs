@@ -10,6 +10,8 @@ use serde_json::Value;
 pub(crate) struct Wiring {
     pub(crate) settings: BTreeMap<PathBuf, Vec<Change>>,
     pub(crate) owned: Vec<OwnedFile>,
+    /// The state directory, if it has to exist before the runtime starts. Undoing leaves it.
+    pub(crate) state_dir: Option<PathBuf>,
     /// What the wiring leaves uncovered, or what the user has yet to do.
     pub(crate) notes: Vec<String>,
     /// The user's settings that defeat the wiring.

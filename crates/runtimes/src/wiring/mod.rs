@@ -1,6 +1,7 @@
 //! What each runtime needs in its settings, with one module for each runtime.
 
 mod claude;
+mod codex;
 mod context;
 mod declaration;
 
@@ -35,7 +36,7 @@ pub(crate) fn integration(runtime: Runtime) -> Result<&'static dyn Integration, 
     match runtime {
         Runtime::Claude => Ok(&claude::Claude),
 
-        Runtime::Codex => Err(Error::Unsupported(Runtime::Codex)),
+        Runtime::Codex => Ok(&codex::Codex),
 
         Runtime::OpenCode => Err(Error::Unsupported(Runtime::OpenCode)),
         Runtime::Gemini => Err(Error::Unsupported(Runtime::Gemini)),

@@ -1,0 +1,106 @@
+//! Codex: a shell start-up file that runs each command under Weir.
+//!
+//! Its hooks are no way in. `PostToolUse` gets output that is cut already, and cannot replace it.
+//! `PreToolUse` can rewrite a command, but the user's rules are written for the original.
+
+mod config;
+mod shell;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use self::config::{Config, utf8};
+use super::{Context, Integration, OutputLimit, Wiring};
+use crate::error::display;
+use crate::invocation::shell_line;
+use crate::{Error, Host, Scope};
+
+#[derive(Debug)]
+pub(super) struct Codex;
+
+impl Integration for Codex {
+    fn folder(&self, host: &Host) -> PathBuf {
+        host.folder("CODEX_HOME", ".codex")
+    }
+
+    fn output_limit(&self) -> OutputLimit {
+        OutputLimit { tool: "Bash", bytes: 40_000 }
+    }
+
+    fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
+        let folder = self.folder(context.host);
+        let config = Config::read(context, &folder)?;
+        let mut wiring = Wiring::default();
+        shell::wire(&mut wiring, context, &config, &folder)?;
+        sandbox(&mut wiring, context, &config)?;
+        request_hook(&mut wiring, context, &config)?;
+
+        wiring.note(
+            "Codex's scripts get a page too when a command prints more than the cap. A command \
+             with a terminal (`tty: true`) is not captured.",
+        );
+        if config.find(&["mcp_servers"]).is_some() {
+            wiring.note(
+                "MCP servers are not wrapped, since Codex's scripts compute with their whole \
+                 results. `weir run -- codex` holds what the scripts print to the budget.",
+            );
+        }
+        if context.scope == Scope::Project {
+            wiring.note(format!(
+                "Codex reads {} only once you trust the project. It now names paths of this \
+                 machine, so do not commit it.",
+                display(&config.wired)
+            ));
+        }
+        Ok(wiring)
+    }
+}
+
+/// Opens the state directory to the sandbox. That is all that `weir read` needs, whereas a rule that
+/// allowed the command would run it outside the sandbox.
+fn sandbox(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> Result<(), Error> {
+    let path = context.state_dir();
+    let state_dir = utf8(&path)?;
+    let purpose = "lets sandboxed commands store their output, and run `weir read`";
+    let setting = |key| config.find(&[key]).and_then(Value::as_str);
+    match setting("default_permissions") {
+        None => {
+            let roots = ["sandbox_workspace_write", "writable_roots"];
+            config.append(wiring, &roots, state_dir, purpose);
+        }
+        Some(":workspace") => wiring.fault(
+            "the permission profile `:workspace` cannot write to the state directory, so pages \
+             have no token",
+            "name a profile of your own that has `extends = \":workspace\"` in \
+             `default_permissions`, and run `weir init codex` again",
+        ),
+        Some(built_in) if built_in.starts_with(':') => {}
+        Some(profile) => {
+            let keys = ["permissions", profile, "filesystem", state_dir];
+            wiring.file(&config.wired).set_if_absent(&keys, "write", purpose);
+        }
+    }
+    // The sandbox leaves out a writable root that does not exist.
+    wiring.state_dir = Some(path);
+    wiring.note("In a read-only sandbox, output is still capped, but a page has no token.");
+    Ok(())
+}
+
+fn request_hook(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> Result<(), Error> {
+    // Codex warns of a folder that has hooks in both of its files.
+    let hooks_json = config.wired.with_file_name("hooks.json");
+    let has_hooks = context.settings(&hooks_json)?.get("hooks").is_some();
+    // A Weir that is gone must not fail the user's prompt.
+    let command = format!("{} || true", shell_line(&context.hook()));
+    wiring.file(if has_hooks { &hooks_json } else { &config.wired }).append(
+        &["hooks", "UserPromptSubmit"],
+        json!({"hooks": [{"type": "command", "command": command}]}),
+        "aims overviews at your request",
+    );
+    wiring.note(
+        "Codex runs a hook only once you trust it, under /hooks. Until then, overviews are aimed \
+         by the command line alone.",
+    );
+    Ok(())
+}
