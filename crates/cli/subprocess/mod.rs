@@ -26,6 +26,16 @@ pub(crate) fn run(
     call: ToolCall<'_>,
     command: &[OsString],
 ) -> Result<ExitCode, Failure> {
+    run_with_heading(filter, call, command, "")
+}
+
+/// As [`run`], but `heading` comes before a page. Output that fits has none.
+pub(crate) fn run_with_heading(
+    filter: Filter,
+    call: ToolCall<'_>,
+    command: &[OsString],
+    heading: &str,
+) -> Result<ExitCode, Failure> {
     let (program, arguments) = command.split_first().context("name the command after --")?;
     let mut command = Command::new(program);
     command.args(arguments);
@@ -38,13 +48,13 @@ pub(crate) fn run(
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
-    let status = relay(child, filter.admit(call));
+    let status = relay(child, filter.admit(call), heading);
     // This writes the receipt, which a death by signal would lose.
     drop(filter);
     Ok(child::exit_like(status.with_context(|| format!("cannot wait for {program}"))?))
 }
 
-fn relay(mut child: Child, mut call: OpenCall<'_>) -> io::Result<ExitStatus> {
+fn relay(mut child: Child, mut call: OpenCall<'_>, heading: &str) -> io::Result<ExitStatus> {
     let mut preview = Preview::new(call.cap(), call.largest_size());
     let status = loop {
         match child.next(preview.deadline())? {
@@ -58,9 +68,9 @@ fn relay(mut child: Child, mut call: OpenCall<'_>) -> io::Result<ExitStatus> {
         }
     };
     let leftovers = child.into_open_pipes();
-    let verdict = call.finish(!status.success(), preview.taken(leftovers.len()));
+    let verdict = call.finish(!status.success(), preview.taken(heading, leftovers.len()));
     let room = match verdict.reply {
-        Some(reply) => preview.finish_with_page(&reply.page.body),
+        Some(reply) => preview.finish_with_page(&[heading, &reply.page.body].concat()),
         None => preview.finish_whole(verdict.original.as_deref().unwrap_or_default()),
     };
     drain::hand_over(leftovers, room);

@@ -94,12 +94,13 @@ impl Preview {
         self.show(Pace::Stalled);
     }
 
-    /// How much of the cap a page cannot have, if `leftovers` pipes may yet need a notice each.
-    pub(super) fn taken(&self, leftovers: usize) -> u64 {
+    /// How much of the cap a page under `heading` cannot have, if `leftovers` pipes may yet need a
+    /// notice each.
+    pub(super) fn taken(&self, heading: &str, leftovers: usize) -> u64 {
         let is_clear = self.screen.written == 0 || self.screen.is_rewritable();
         let shown = if is_clear { 0 } else { self.screen.written + BEFORE_PAGE.len() };
         let spare = self.cap.unwrap_or_default().saturating_sub(MIN_PAGE_BYTES);
-        (shown + leftovers * NOTICE_BYTES).min(spare) as u64
+        (shown + heading.len() + leftovers * NOTICE_BYTES).min(spare) as u64
     }
 
     /// Shows the page that replaces the output, and returns what is left of the cap.

@@ -18,6 +18,7 @@ from support import samples
 CAP = 24 * 1024
 HEADER = 200
 CUT_BY_CODEX = "Warning: truncated output"
+HEADING = "[weir: This is a page, not the command's whole output.]\n"
 DIRECT = Model("gpt-5.5", scripts=False)
 
 
@@ -95,16 +96,17 @@ def test_a_script_gets_pages_that_fit_once_escaped(agent: Agent, cases: Cases) -
         count("cat few.json"),
         count("cat many.json"),
     ]
-    results = agent.run(steps).results
-    *_, failure, _, dense, few, many = results
+    run = agent.run(steps)
+    *_, failure, _, dense, few, many = run.results
 
-    assert_overviews(results, CAP + HEADER)
+    assert_overviews([result.replace(HEADING, "") for result in run.results], CAP + HEADER)
     assert json.loads(output(failure))["exit_code"] == EXIT_CODE
     assert is_page(json.loads(output(failure))["output"])
     assert len(dense) > CAP * 1.3
     assert "w1_" in json.loads(output(dense))["output"]
     assert output(few) == "1000"
-    assert "Script failed" in many
+    assert "SyntaxError" in many, "a script must not take a page for the whole"
+    assert "A script gets that page too" in run.requests[0].body
 
 
 @pytest.mark.parametrize("sandbox", ["workspace-write", "danger-full-access"])
@@ -263,14 +265,15 @@ def test_a_project_is_wired_and_keeps_the_users_roots(codex: Codex, cases: Cases
 
 def test_the_request_aims_the_overview_once_the_hook_is_trusted(codex: Codex, cases: Cases) -> None:
     codex.init()
-    steps, prompt = [codex.shell(cases.failing)], "What happened to c0ffee?"
+    steps, prompt = [codex.shell(cases.failing)], "What happened to orders/4567?"
+    wanted = '"/orders/4567"'
     [untrusted] = codex.run(steps, prompt).results
     codex.flags.append("--dangerously-bypass-hook-trust")
     [trusted] = codex.run(steps, prompt).results
 
     assert is_page(untrusted)
-    assert samples.ASIDE not in untrusted
-    assert samples.ASIDE in trusted
+    assert wanted not in untrusted
+    assert wanted in trusted
 
 
 def test_a_script_gets_a_whole_mcp_result(agent: Agent, tmp_path: Path) -> None:
@@ -291,6 +294,17 @@ def test_a_script_gets_a_whole_mcp_result(agent: Agent, tmp_path: Path) -> None:
 
     assert output(count) == "500"
     assert "MCP servers are not wrapped" in said
+
+
+def test_init_names_the_settings_that_get_in_the_way(agent: Agent) -> None:
+    edit(agent, 'sandbox_mode = "workspace-write"', 'default_permissions = ":workspace"')
+    add_settings(agent, 'tool_output_token_limit = 2000\ndeveloper_instructions = "Be brief."')
+    said = agent.execute("weir", "init", "codex")
+
+    assert "`:workspace` cannot write to the state directory" in said.stderr
+    assert "cut a page of more than 8000 bytes" in said.stdout
+    assert "Your `developer_instructions` stay" in said.stdout
+    assert 'developer_instructions = "Be brief."' in agent.settings.read_text()
 
 
 def test_undo_gives_back_the_same_bytes(codex: Codex, cases: Cases) -> None:

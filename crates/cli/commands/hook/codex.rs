@@ -12,6 +12,9 @@ use crate::filter::ToolCall;
 use crate::settings::CommonArgs;
 use crate::subprocess;
 
+/// A page of JSON is valid JSON, which a script would take for the whole. This makes its parse fail.
+const SCRIPT_HEADING: &str = "[weir: This is a page, not the command's whole output.]\n";
+
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum Event {
@@ -42,12 +45,18 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<Exit
             arguments: command.as_deref().unwrap_or(&script),
             session: session.as_deref(),
         };
-        return subprocess::run(filter, call, &args.command);
+        let heading = if is_called_from_script() { SCRIPT_HEADING } else { "" };
+        return subprocess::run_with_heading(filter, call, &args.command, heading);
     }
     if let Event::UserPromptSubmit { session_id, prompt } = super::read_event()? {
         filter.note_request(&session_id, &prompt);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A direct call has the provider's id. Codex makes one up for a call from the model's JavaScript.
+fn is_called_from_script() -> bool {
+    std::env::var("CODEX_TOOL_CALL_ID").is_ok_and(|id| id.starts_with("exec-"))
 }
 
 /// The model's command, if `script` is the one with which Codex restores a snapshot of the login

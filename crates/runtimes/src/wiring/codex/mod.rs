@@ -16,6 +16,14 @@ use crate::error::display;
 use crate::invocation::shell_line;
 use crate::{Error, Host, Scope};
 
+/// Weir cannot tell a script that prints a command's output from one that computes with it.
+const INSTRUCTIONS: &str = "Weir replaces a command's long output with a page that says so and gives \
+    a `weir read` command for the rest. A script gets that page too, so count, filter or parse long \
+    output inside the command, not in JavaScript.";
+
+/// What Codex keeps of a result by default, at four bytes a token.
+const OUTPUT_TOKENS: u64 = 10_000;
+
 #[derive(Debug)]
 pub(super) struct Codex;
 
@@ -25,7 +33,7 @@ impl Integration for Codex {
     }
 
     fn output_limit(&self) -> OutputLimit {
-        OutputLimit { tool: "Bash", bytes: 40_000 }
+        OutputLimit { tool: "Bash", bytes: 4 * OUTPUT_TOKENS }
     }
 
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
@@ -35,11 +43,17 @@ impl Integration for Codex {
         shell::wire(&mut wiring, context, &config, &folder)?;
         sandbox(&mut wiring, context, &config)?;
         request_hook(&mut wiring, context, &config)?;
+        instructions(&mut wiring, &config);
 
-        wiring.note(
-            "Codex's scripts get a page too when a command prints more than the cap. A command \
-             with a terminal (`tty: true`) is not captured.",
-        );
+        wiring.note("A command with a terminal (`tty: true`) is not captured.");
+        let limit = config.find(&["tool_output_token_limit"]).and_then(Value::as_u64);
+        if let Some(tokens @ ..OUTPUT_TOKENS) = limit {
+            wiring.note(format!(
+                "`tool_output_token_limit` makes Codex cut a page of more than {} bytes. Remove \
+                 it, or give --policy a cap under that size.",
+                4 * tokens
+            ));
+        }
         if config.find(&["mcp_servers"]).is_some() {
             wiring.note(
                 "MCP servers are not wrapped, since Codex's scripts compute with their whole \
@@ -85,6 +99,20 @@ fn sandbox(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> Resul
     wiring.state_dir = Some(path);
     wiring.note("In a read-only sandbox, output is still capped, but a page has no token.");
     Ok(())
+}
+
+fn instructions(wiring: &mut Wiring, config: &Config) {
+    let keys = ["developer_instructions"];
+    match config.find(&keys).and_then(Value::as_str) {
+        None => {
+            let purpose = "tells the model that its scripts get pages too";
+            wiring.file(&config.wired).set_if_absent(&keys, INSTRUCTIONS, purpose);
+        }
+        Some(own) if own.contains("weir read") => {}
+        Some(_) => {
+            wiring.note(format!("Your `developer_instructions` stay. Add to them: {INSTRUCTIONS}"));
+        }
+    }
 }
 
 fn request_hook(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> Result<(), Error> {
