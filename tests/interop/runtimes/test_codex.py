@@ -123,6 +123,7 @@ def test_commands_behave_as_without_weir(codex: Codex, cases: Cases, sandbox: st
         codex.shell("wc -c"),
         codex.shell("kill -TERM $$"),
         codex.shell("no-such-command"),
+        codex.shell("sleep 2 & echo left running"),
         codex.shell('echo "${BASH_ENV-none} ${ZDOTDIR-none}"'),
         codex.shell(nested),
         # This shell reads no start-up file, so the one inside it is the first to read Weir's.
