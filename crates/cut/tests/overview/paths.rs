@@ -76,6 +76,12 @@ fn a_match_in_a_minified_line_is_found_without_hints() {
 }
 
 #[test]
+fn matches_with_as_many_commas_each_are_not_a_table() {
+    let calls = join(400, |n| format!("src/m{}.py:{}:    find(db, {n}, 1)\n", n / 50, n % 50 + 1));
+    assert_shows(&overview(&calls, 2048, ""), &["400 matches in 8 files", "m7.py"]);
+}
+
+#[test]
 fn a_listing_names_every_file_when_the_names_fit() {
     let blocks = |heading: fn(usize) -> String, entry: fn(usize, usize) -> String| {
         join(20, |d| heading(d) + &join(10, |f| entry(d, f)))

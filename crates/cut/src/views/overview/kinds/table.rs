@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::matches::SearchMatches;
 use super::{ContentKind, Malformed};
 use crate::table::{ColumnStats, Table};
 use crate::views::overview::page::OverviewPage;
@@ -33,7 +34,9 @@ impl ContentKind for Tabular {
             let room = Table::SAMPLE_BYTES.saturating_sub(sample.len());
             sample.extend([&line.text[..line.text.floor_char_boundary(room)], "\n"]);
         }
-        Table::in_text(&sample).is_some()
+        // The matches of a search for a function's calls have as many commas in each line.
+        Table::in_text(&sample)
+            .is_some_and(|table| table.header().is_some() || !SearchMatches.detects(source))
     }
 
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
