@@ -9,7 +9,9 @@ mod content_type;
 mod fields;
 pub mod mcp;
 pub mod provider;
+mod runtime_cut;
 pub mod sse;
 
 pub use arguments::Arguments;
 pub use content_type::charset;
+pub use runtime_cut::RuntimeCut;

@@ -1,5 +1,6 @@
 //! The `provider` seam.
 
+mod earlier_cuts;
 mod forms;
 mod notices;
 mod refusals;

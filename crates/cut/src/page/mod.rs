@@ -56,6 +56,8 @@ pub struct Draft {
     pub(crate) items: Option<usize>,
     /// For a JSON notice, the matches that the content lacks: objects, separated by commas.
     pub(crate) matches: String,
+    /// The bytes by which the draft is under its cap, for the sake of its notice.
+    pub(crate) extra_room: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +107,22 @@ struct JsonNotice<'a> {
 
 impl Draft {
     pub(crate) fn text(content: Vec<u8>, notice: NoticeParts, next: Cursor) -> Self {
-        Self { content, frame: Frame::Text, notice, next, items: None, matches: String::new() }
+        let (frame, matches) = (Frame::Text, String::new());
+        Self { content, frame, notice, next, items: None, matches, extra_room: 0 }
+    }
+
+    /// How far under its cap to cut a draft, so that its notice is sure to hold `remark`. A text's
+    /// notice outgrows [`TEXT_NOTICE_ROOM`] only if it has to.
+    pub fn extra_room_for(remark: &str) -> usize {
+        /// What is shown, one short remark, and the directions with one query.
+        const ESSENTIALS: usize = 220;
+        TEXT_NOTICE_ROOM.max(ESSENTIALS + escaped_len(remark)) - OVERVIEW_NOTICE_ROOM
+    }
+
+    /// Gives the notice the `bytes` by which the draft was cut under its cap.
+    #[must_use]
+    pub fn with_extra_room(self, bytes: usize) -> Self {
+        Self { extra_room: bytes, ..self }
     }
 
     /// Puts `sentence` at the start of the notice.
@@ -140,8 +157,8 @@ impl Draft {
         let Frame::Json(shape, counts) = &self.frame else {
             let is_overview = matches!(self.frame, Frame::Overview);
             let room = if is_overview { OVERVIEW_NOTICE_ROOM } else { TEXT_NOTICE_ROOM };
-            let notice =
-                options.compose(&self.notice, room - "\n[weir: ]".len(), TokenPlace::Inline);
+            let room = room.max(OVERVIEW_NOTICE_ROOM + self.extra_room) - "\n[weir: ]".len();
+            let notice = options.compose(&self.notice, room, TokenPlace::Inline);
             let newline = if matches!(self.frame, Frame::Notice) { "" } else { "\n" };
             let body = format!("{content}{newline}[weir: {notice}]");
             return Page { body, format: Format::Text, detached_notice: None };
@@ -153,7 +170,7 @@ impl Draft {
             more: self.notice.more,
             token: options.usable_token(),
             cut: &counts.cuts,
-            note: options.compose(&self.notice, NOTE_ROOM, TokenPlace::Beside),
+            note: options.compose(&self.notice, NOTE_ROOM + self.extra_room, TokenPlace::Beside),
         })
         .expect("a notice is strings and numbers");
         if !self.matches.is_empty() {

@@ -3,16 +3,17 @@
 mod hints;
 mod lower;
 mod plan;
+mod remarks;
 #[cfg(test)]
 mod tests;
 
 use weir_cut::{Content, Cutter, Draft, Hints, Layout, LayoutOptions};
-use weir_events::{Amount, Change, Decision, Reason};
-use weir_policy::{Cap, Terms, ViewName};
-use weir_session::Level;
+use weir_events::{Amount, Decision, Reason};
+use weir_policy::{Cap, MIN_CAP_BYTES, Terms, ViewName};
 
 pub use self::lower::lower;
 pub use self::plan::{Action, PagePlan, Plan};
+use self::remarks::{pointer, remarks};
 use crate::call::Admission;
 use crate::result::{Packaging, ResultMeta};
 
@@ -25,6 +26,8 @@ pub struct DecodedResult<'a> {
     pub truncation: Option<Truncation>,
     /// What the text lacks of the result, in sentences.
     pub losses: &'a [String],
+    /// The file in which a runtime saved the whole of a result that it cut.
+    pub saved_in: Option<&'a str>,
     /// The most bytes that the result may have, if it is a page that Weir issued earlier.
     pub issued_page_limit: Option<u64>,
     pub meta: &'a ResultMeta,
@@ -149,6 +152,9 @@ fn decide_text(
     };
 
     let keep_media = result.media_bytes() <= terms.media;
+    if keep_media && result.issued_page_limit.is_some_and(|limit| size <= limit) {
+        return plan(Reason::IssuedPage, Action::Pass);
+    }
     let reason = match result.truncation {
         Some(Truncation::Limit) => Reason::OverResultLimit,
         _ if items.is_some_and(|items| items > cap.items) => Reason::OverItems,
@@ -158,11 +164,13 @@ fn decide_text(
         None if call.clamp.is_some() && !is_protocol_error => Reason::Lowered,
         None => return plan(Reason::WithinBudget, Action::Pass),
     };
-    if keep_media && result.issued_page_limit.is_some_and(|limit| size <= limit) {
-        return plan(Reason::IssuedPage, Action::Pass);
-    }
 
-    let cutter = Cutter::new(text, &layout, Cap { bytes: cap.bytes - meta.shown, ..cap });
+    let room = cap.bytes - meta.shown;
+    let pointer = pointer(result, room);
+    // No page is cut to less than the smallest cap.
+    let spare = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
+    let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(spare);
+    let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
     let draft = match (sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
         (None, ViewName::Auto) if meta.failed => cutter.first(ViewName::Evidence),
@@ -176,25 +184,11 @@ fn decide_text(
     };
     // A lowered call's result may fit only until it needs room for a notice.
     let is_crowded_out = reason == Reason::Lowered && !draft.is_whole();
-    let (losses, remarks) = (result.losses.to_vec(), remarks(terms, call, result));
-    let allowance = terms.continuation;
+    let remarks = pointer.into_iter().chain(remarks(terms, call, result)).collect();
+    let (losses, allowance) = (result.losses.to_vec(), terms.continuation);
+    let draft = draft.with_extra_room(extra_room);
     let page = PagePlan { layout, draft, cap, allowance, losses, remarks, keep_media };
     plan(if is_crowded_out { Reason::OverBytes } else { reason }, Action::Page(Box::new(page)))
-}
-
-/// The sentences for the first page's notice.
-fn remarks(terms: &Terms<'_>, call: &Admission, result: &DecodedResult<'_>) -> Vec<String> {
-    let changes = call.clamp.iter().flat_map(|it| it.changes.iter().chain(&it.proposed_changes));
-    let lowered = changes.map(|Change { path, from, to, .. }| {
-        let name = path.trim_start_matches('/');
-        format!("Weir lowered {name} from {from} to {to}, so the tool may have more.")
-    });
-    let (media, limit) = (result.media_bytes(), terms.media);
-    let withheld = (media > limit)
-        .then(|| format!("Its media ({media} bytes) was withheld: the limit is {limit}."));
-    let advice = call.level.and_then(Level::advice).map(str::to_owned);
-    let from_seam = result.meta.remark.map(str::to_owned);
-    from_seam.into_iter().chain(lowered).chain(withheld).chain(advice).collect()
 }
 
 impl DecodedResult<'_> {

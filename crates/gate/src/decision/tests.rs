@@ -74,6 +74,7 @@ impl Case {
             size: self.text.len() as u64,
             truncation: self.truncation,
             losses: &[],
+            saved_in: None,
             issued_page_limit: self.issued_page_limit,
             meta: &self.meta,
         };
@@ -106,6 +107,7 @@ fn each_result_gets_its_reason_and_its_action() {
         (bytes(10).parts("[1,2,3,4]", 0, false), Reason::OverItems, "page"),
         (json("[1,2,3,4]").lowered().parts("", 0, true), Reason::WithinBudget, "pass"),
         (bytes(2001).parts("", 0, true), Reason::OverBytes, "page"),
+        (issued(3000, bytes(10)), Reason::IssuedPage, "pass"),
         (issued(3000, bytes(3000)), Reason::IssuedPage, "pass"),
         (issued(3000, bytes(3001)), Reason::OverBytes, "page"),
         (issued(3000, bytes(10).parts("", 4001, false)), Reason::OverMedia, "page without media"),

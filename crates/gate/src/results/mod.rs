@@ -5,6 +5,7 @@ mod form;
 mod forms;
 mod read;
 mod record;
+mod wrapping;
 
 use std::time::{Duration, SystemTime};
 
@@ -24,9 +25,6 @@ use crate::gate::{Gate, today};
 use crate::result::{Reply, ResultMeta};
 use crate::token::{Secret, Token};
 use crate::{log_failure, to_json};
-
-/// The bytes that a runtime may add around a page before it sends the page on as a result.
-const WRAPPING_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Results<'a> {
@@ -68,7 +66,8 @@ impl<'a> Results<'a> {
         let record = self.store().record(token.result(), SystemTime::now()).ok().flatten();
         let record = record.and_then(|json| serde_json::from_str::<Record>(&json).ok());
         let usual_cap = || self.gate.policy().terms(&call.route, call.tool()).initial;
-        Some(record.map_or_else(usual_cap, |record| record.cap).bytes + WRAPPING_BYTES)
+        let cap = record.map_or_else(usual_cap, |record| record.cap).bytes;
+        Some(cap + wrapping::allowance(text, cap))
     }
 
     /// Stores `text`, and only then gives its first page a token. If the store fails, the page has

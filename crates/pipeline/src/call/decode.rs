@@ -1,4 +1,5 @@
-//! The decode phase: tells media from text, converts text to UTF-8, and recognises Weir's own pages.
+//! The decode phase: tells media from text, converts text to UTF-8, and recognises what has been
+//! cut already, by Weir or by a runtime.
 
 use std::time::Instant;
 
@@ -7,6 +8,7 @@ use weir_events::Seam;
 use weir_gate::decision::{Body, DecodedResult, Truncation};
 use weir_gate::{Blocking, Packaging, ResultMeta};
 use weir_store::{Payload, Spool};
+use weir_wire::RuntimeCut;
 
 use super::CallGuard;
 use super::receive::ResultBuffer;
@@ -23,6 +25,7 @@ pub(super) struct Received {
     content: Content,
     converted: Option<Payload>,
     losses: Vec<String>,
+    saved_in: Option<String>,
     issued_page_limit: Option<u64>,
 }
 
@@ -42,7 +45,6 @@ impl Received {
             Packaging::Parts { .. } => (Content::Utf8, 0),
         };
         let losses = truncation.map(|why| incomplete(why, bytes.len())).into_iter().collect();
-        let (converted, issued_page_limit) = (None, None);
         Self {
             meta,
             size,
@@ -51,9 +53,10 @@ impl Received {
             streamed,
             at,
             content,
-            converted,
+            converted: None,
             losses,
-            issued_page_limit,
+            saved_in: None,
+            issued_page_limit: None,
         }
     }
 
@@ -68,7 +71,17 @@ impl Received {
             Content::Media(kind) => Body::Media(kind),
             Content::Utf8 | Content::Encoded(_) => Body::Text(self.text()?),
         };
-        Some(DecodedResult { body, size, truncation, losses, issued_page_limit, meta })
+        let saved_in = self.saved_in.as_deref();
+        Some(DecodedResult { body, size, truncation, losses, saved_in, issued_page_limit, meta })
+    }
+
+    fn note_runtime_cut(&mut self) {
+        let Some(RuntimeCut { runtime, file }) = self.text().and_then(|it| RuntimeCut::find(it))
+        else {
+            return;
+        };
+        self.saved_in = file.map(str::to_owned);
+        self.losses.push(format!("{runtime} had already cut this output."));
     }
 
     fn convert(&mut self, charset: Charset, mut spool: Spool) {
@@ -98,7 +111,7 @@ impl CallGuard {
     pub(super) fn needs_decoding(&self, result: &Received) -> bool {
         self.behavior().applies_policy
             && !self.admission.exempt
-            && (matches!(result.content, Content::Encoded(_)) || self.may_be_own_page())
+            && (matches!(result.content, Content::Encoded(_)) || self.comes_from_runtime())
     }
 
     pub(super) fn decode(&self, io: Blocking, result: &mut Received) {
@@ -109,13 +122,20 @@ impl CallGuard {
         if let Content::Encoded(charset) = result.content {
             result.convert(charset, gate.spool());
         }
-        let text = result.text().filter(|_| self.may_be_own_page());
+        if !self.comes_from_runtime() {
+            return;
+        }
         result.issued_page_limit =
-            text.and_then(|text| gate.results(io).issued_page_limit(self.call(), text));
+            result.text().and_then(|text| gate.results(io).issued_page_limit(self.call(), text));
+        // A result that fits keeps the runtime's own marks, and gets no notice.
+        if self.is_over_cap(result.size) {
+            result.note_runtime_cut();
+        }
     }
 
-    /// A runtime treats a page like any other result, so its hooks and its provider see it again.
-    fn may_be_own_page(&self) -> bool {
+    /// A runtime may have cut the result. It also treats a page like any other result, so its hooks
+    /// and its provider see the page again.
+    fn comes_from_runtime(&self) -> bool {
         matches!(self.call().seam, Seam::Provider | Seam::Hook)
     }
 }
