@@ -44,11 +44,18 @@ pub struct AgentRef {
     /// The runtime marks the request as its own work.
     pub auxiliary: bool,
     pub has_tools: bool,
+    /// The client is a runtime whose main agent offers tools in every turn.
+    pub expects_tools: bool,
 }
 
 impl AgentRef {
     pub fn id(&self) -> &str {
         self.agent.as_deref().unwrap_or(MAIN_AGENT)
+    }
+
+    /// Whether the request shows by itself that it is a side call. A sub-agent may be given no tools.
+    pub fn is_side_call(&self) -> bool {
+        self.auxiliary || (self.expects_tools && !self.has_tools && self.agent.is_none())
     }
 }
 
@@ -75,9 +82,8 @@ pub struct LevelChange {
 impl Session {
     /// Whether a request is a title, a summary or the like, whose size says nothing of any context.
     pub fn is_side_call(&self, agent_ref: &AgentRef) -> bool {
-        agent_ref.auxiliary
-            || (!agent_ref.has_tools
-                && self.agents.get(agent_ref.id()).is_some_and(|agent| agent.has_sent_tools))
+        let has_sent_tools = self.agents.get(agent_ref.id()).is_some_and(|it| it.has_sent_tools);
+        agent_ref.is_side_call() || (!agent_ref.has_tools && has_sent_tools)
     }
 
     /// Adds the cost of a turn or of a tool call, if the cost is known.
@@ -161,6 +167,19 @@ mod tests {
         assert_eq!(level_after(&mut session, &main, None), Level::Critical);
         assert_eq!(level_after(&mut session, &main, Some(0)), Level::Ok);
         assert_eq!((session.requests, session.input_tokens), (7, 88));
+    }
+
+    #[test]
+    fn a_first_request_without_tools_is_a_turn_unless_its_runtime_always_offers_some() {
+        let runtime = AgentRef { expects_tools: true, ..AgentRef::default() };
+        for (agent_ref, is_side_call) in [
+            (AgentRef::default(), false),
+            (AgentRef { has_tools: true, ..runtime.clone() }, false),
+            (AgentRef { agent: Some("scout".to_owned()), ..runtime.clone() }, false),
+            (runtime, true),
+        ] {
+            assert_eq!(Session::default().is_side_call(&agent_ref), is_side_call, "{agent_ref:?}");
+        }
     }
 
     #[test]

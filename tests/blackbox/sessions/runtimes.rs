@@ -115,3 +115,23 @@ async fn a_side_call_moves_no_level_and_a_compaction_lowers_it() {
 
     assert_eq!(weir.fill("s", 150).await.header("weir-level"), "ok");
 }
+
+#[tokio::test]
+async fn a_runtimes_opening_call_without_tools_moves_no_level_and_an_sdks_does() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+
+    for (session, (client, level)) in [
+        ("claude-cli/2.1.358 (external, cli)", "unknown"),
+        ("opencode/1.19.5 ai-sdk/provider-utils/4.0.46 runtime/bun/1.4.4", "unknown"),
+        ("GeminiCLI-tui/0.72.0/gemini-3.1-pro-preview (linux; x64; terminal)", "unknown"),
+        ("Anthropic/Python 2.25.0", "high"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let call = weir.turn(&session.to_string()).header("user-agent", client);
+        let reply = call.answered(usage(700)).post(json!({"model": "small"})).send().await;
+        assert_eq!(reply.header("weir-level"), level, "{client}");
+    }
+}

@@ -45,7 +45,7 @@ impl Sessions<'_> {
     /// for a sub-agent. The main agent's side calls keep their model, which is often a cheaper one.
     pub fn model_override(self, call: &ModelCall, for_child: Option<String>) -> Option<String> {
         let rules = self.rules();
-        let delegation = rules.delegation.filter(|_| !call.agent.auxiliary)?;
+        let delegation = rules.delegation.filter(|_| !call.agent.is_side_call())?;
         let for_main = || {
             let model = delegation.limits(call.agent.kind.as_deref()).main_model?;
             let session = call.session_key().and_then(|key| self.get(&key).ok()?);

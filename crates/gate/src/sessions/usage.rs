@@ -45,7 +45,7 @@ impl Sessions<'_> {
             log_failure("settle a session", updated)
         });
 
-        let side_call = in_session.map_or(call.agent.auxiliary, |(side_call, ..)| side_call);
+        let side_call = in_session.map_or(call.agent.is_side_call(), |(side_call, ..)| side_call);
         let (tokens, estimated) = tokens(call, report);
         let is_final_turn = report.is_finished && !turn.calls_tools && !side_call;
         let Turn { model, cost_usd, .. } = turn;

@@ -1,9 +1,17 @@
-//! How Claude Code, Codex and OpenCode say which session and agent a request belongs to.
+//! How Claude Code, Codex, OpenCode and Gemini CLI show which session and agent a request belongs to.
 
+use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 
 use super::request::Request;
+use super::tool_result::hash_value;
 use crate::fields;
+
+/// Words in the `User-Agent` of Gemini CLI, which has another one inside VS Code.
+const GEMINI_CLI: [&str; 2] = ["GeminiCLI", "proxy_client=geminicli"];
+
+/// Words in the `User-Agent` of the other runtimes that do not mark every side call.
+const UNMARKED_RUNTIMES: [&str; 2] = ["claude-cli/", "opencode/"];
 
 /// What a runtime says of a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,16 +26,26 @@ pub struct Origin {
     pub kind: Option<String>,
     /// The request is the runtime's own work, such as a title or a summary, and no agent's turn.
     pub auxiliary: bool,
+    /// The client is a runtime whose main agent offers tools in every turn, and whose side calls
+    /// offer none.
+    pub expects_tools: bool,
 }
 
 impl Origin {
     /// Reads the headers, through `header`, and what the body adds to them.
     pub fn of(header: impl Fn(&str) -> Option<String>, request: Option<Request<'_>>) -> Self {
         let body = request.map(|request| request.root);
-        claude_code(&header, body)
+        let client = header("user-agent").unwrap_or_default();
+        let is_client = |words: [&str; 2]| words.iter().any(|word| client.contains(word));
+        let origin = claude_code(&header, body)
             .or_else(|| open_code(&header))
             .or_else(|| codex(&header, body))
-            .unwrap_or_default()
+            .or_else(|| gemini_cli(request.filter(|_| is_client(GEMINI_CLI))?))
+            .unwrap_or_default();
+        // Claude Code's hint header says what a request is, even if the user has turned tools off.
+        let is_marked = header("x-claude-code-request-class").is_some();
+        let expects_tools = !is_marked && (is_client(GEMINI_CLI) || is_client(UNMARKED_RUNTIMES));
+        Self { expects_tools, ..origin }
     }
 }
 
@@ -50,6 +68,7 @@ fn claude_code(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>)
         parent: header("x-claude-code-parent-agent-id"),
         kind: header("x-claude-code-agent-type"),
         auxiliary: matches!(class.as_deref(), Some("auxiliary" | "compaction")),
+        ..Origin::default()
     })
 }
 
@@ -81,5 +100,15 @@ fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Op
         || embedded(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
     let agent = thread.filter(|thread| is_child && Some(thread) != session.as_ref());
     let is_codex = session.is_some() || agent.is_some() || auxiliary;
-    is_codex.then_some(Origin { session, agent, parent, kind: None, auxiliary })
+    is_codex.then_some(Origin { session, agent, parent, auxiliary, ..Origin::default() })
+}
+
+/// Gemini CLI names no agent. Only its sub-agents have the tool `complete_task`, and each is known
+/// by its opening message.
+fn gemini_cli(request: Request<'_>) -> Option<Origin> {
+    request.tool_names().iter().find(|&name| name == "complete_task")?;
+    let mut hash = Sha256::new();
+    hash_value(request.body.pointer("/contents/0")?, &mut hash);
+    let agent = format!("agent-{}", hex::encode(&hash.finalize()[..6]));
+    Some(Origin { agent: Some(agent), ..Origin::default() })
 }

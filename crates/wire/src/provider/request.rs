@@ -18,7 +18,7 @@ pub struct Request<'a> {
     dialect: &'static dyn Dialect,
     pub(super) root: Span<'a>,
     /// The object that holds the conversation, which is usually `root`.
-    body: Span<'a>,
+    pub(super) body: Span<'a>,
 }
 
 impl<'a> Request<'a> {
@@ -55,10 +55,15 @@ impl<'a> Request<'a> {
             || either(self.body, "cachedContent", "cached_content").is_some()
     }
 
-    /// The name under which the request offers `read_more`. A runtime may have given it a prefix.
-    pub fn read_more_tool(self) -> Option<String> {
+    pub(super) fn tool_names(self) -> Vec<Cow<'a, str>> {
         let mut names = Vec::new();
         self.dialect.tools(self.body).into_iter().for_each(|tool| collect_names(tool, &mut names));
+        names
+    }
+
+    /// The name under which the request offers `read_more`. A runtime may have given it a prefix.
+    pub fn read_more_tool(self) -> Option<String> {
+        let mut names = self.tool_names();
         let is_prefix = |prefix: &str| prefix.is_empty() || prefix.ends_with(['_', '.', '/', '-']);
         names.retain(|name| name.len() <= 128);
         let find = |end| names.iter().find(|name| name.strip_suffix(end).is_some_and(is_prefix));

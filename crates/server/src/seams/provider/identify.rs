@@ -32,7 +32,8 @@ impl RequestHead {
         let header = |name: &str| {
             Some(headers.get(name)?.to_str().ok()?.trim().to_owned()).filter(|it| !it.is_empty())
         };
-        let Origin { session, agent, parent, kind, auxiliary } = Origin::of(header, request);
+        let Origin { session, agent, parent, kind, auxiliary, expects_tools } =
+            Origin::of(header, request);
         let [session, agent, parent, kind] =
             [session, agent, parent, kind].map(|id| id.filter(|id| id.len() <= MAX_ID_BYTES));
 
@@ -51,6 +52,7 @@ impl RequestHead {
             auxiliary: auxiliary || endpoint.purpose == Purpose::Compaction,
             // A request that Weir could not read must not be taken for a side call.
             has_tools: request.is_none_or(Request::has_tools),
+            expects_tools,
         };
 
         // A sub-agent that names no session must still be held to a budget.
