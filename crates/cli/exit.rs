@@ -1,7 +1,10 @@
 //! A command's errors and exit codes.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::process::ExitCode;
+
+use weir_settings::printable;
 
 /// An error, and the exit code that it calls for.
 #[derive(Debug)]
@@ -19,6 +22,13 @@ impl Failure {
     /// A replay differs from its baseline.
     pub(crate) fn drift(error: anyhow::Error) -> Self {
         Self { error, code: 3 }
+    }
+
+    /// A program could not be started. The codes are those of a shell.
+    pub(crate) fn spawn(program: &OsStr, error: io::Error) -> Self {
+        let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+        let context = format!("cannot run {}", printable(&program.to_string_lossy()));
+        Self { error: anyhow::Error::new(error).context(context), code }
     }
 
     pub(crate) fn message(&self) -> String {

@@ -32,6 +32,8 @@ enum Command {
     Init(commands::init::Args),
     /// Run the proxy
     Serve(commands::serve::Args),
+    /// Start an agent behind a provider route of its own
+    Run(commands::run::Args),
     /// Wrap a stdio MCP server
     Mcp(commands::mcp::Args),
     /// Hold a file, or standard input, to the budget
@@ -70,13 +72,19 @@ fn main() -> ExitCode {
     let command = Command::parse();
     // These commands share standard error with a tool, so a log line would become part of its result.
     let is_quiet = matches!(command, Command::Exec(_) | Command::Hook(_));
-    logging::start(if is_quiet { LevelFilter::OFF } else { LevelFilter::INFO });
+    // `weir run` logs to a file in its state directory.
+    if !matches!(command, Command::Run(_)) {
+        logging::start(if is_quiet { LevelFilter::OFF } else { LevelFilter::INFO });
+    }
     #[expect(clippy::disallowed_methods, reason = "the main thread runs no async task yet")]
     let io = Blocking::assume();
     let done = match command {
         Command::Demo(args) => commands::demo::run(io, &args),
         Command::Init(args) => commands::init::run(&args),
         Command::Serve(args) => commands::serve::run(io, args),
+        Command::Run(args) => {
+            return commands::run::run(io, args).unwrap_or_else(exit::Failure::report);
+        }
         Command::Mcp(args) => {
             return commands::mcp::run(io, args).unwrap_or_else(exit::Failure::report);
         }

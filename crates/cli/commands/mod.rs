@@ -13,6 +13,7 @@ pub(crate) mod mode;
 pub(crate) mod policy;
 pub(crate) mod read;
 pub(crate) mod replay;
+pub(crate) mod run;
 pub(crate) mod selfcheck;
 pub(crate) mod serve;
 pub(crate) mod session;

@@ -4,6 +4,8 @@
 //! A runtime's module in `wiring` declares its changes. A [`Target`] is a runtime in one [`Scope`] on
 //! this [`Host`]. It turns those changes, or their undoing, into a [`Plan`], which writes nothing until
 //! it is committed, and it reports each [`Fault`] of wiring that is in place.
+//!
+//! A [`Launch`] changes no file: it points one run of an [`Agent`] at a proxy.
 
 mod check;
 mod disk;
@@ -12,6 +14,7 @@ mod edit;
 mod error;
 mod host;
 mod invocation;
+mod launch;
 mod plan;
 mod record;
 mod runtime;
@@ -23,6 +26,7 @@ pub use check::Checkup;
 pub use error::Error;
 pub use host::{Host, Scope};
 pub use invocation::Invocation;
+pub use launch::{Agent, Launch, Proxy, Route};
 pub use plan::{FileAction, FileChange, Plan, Step};
 pub use runtime::Runtime;
 pub use target::Target;

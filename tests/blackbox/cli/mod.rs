@@ -3,5 +3,6 @@
 mod commands;
 mod filter;
 mod health;
+mod run;
 mod startup;
 mod stats;

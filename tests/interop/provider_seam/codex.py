@@ -15,7 +15,7 @@ from support.processes import spawn
 
 OUTPUT_TOKENS = 200_000
 
-# As in docs/guide/runtimes.md, less the instructions that a scripted model has no use for.
+# As in docs/guide/provider-routes.md, less the instructions that a scripted model has no use for.
 _SET_UP = """
 model_provider = "weir"
 sandbox_mode = "workspace-write"

@@ -59,7 +59,7 @@ pub struct Config {
     pub allowed_hosts: Vec<String>,
     /// Further `Origin` values to accept, in lower case.
     pub allowed_origins: Vec<String>,
-    /// At least one route, longest prefix first.
+    /// Longest prefix first. A config file has at least one.
     pub routes: Vec<Route>,
     /// Where agents reach this Weir, with no final slash.
     pub public_url: Option<String>,
@@ -130,12 +130,20 @@ impl Config {
 
     /// The default settings, with one route named `default` at `/`.
     pub fn single(upstream: &str, kind: Kind) -> Result<Self, ConfigError> {
-        const ONE_ROUTE: &[u8] = b"routes: [{name: default, upstream: 'http://localhost'}]";
-        let mut config =
-            compile::config(&SettingsFile::parse(ONE_ROUTE, "defaults")?, Path::new(""))?;
+        let mut config = Self::defaults()?;
         (config.routes[0].kind, config.routes[0].upstream) =
             (kind, address::parse_upstream(upstream)?);
         Ok(config)
+    }
+
+    /// The default settings, with no route. Only Weir's own paths answer.
+    pub fn without_routes() -> Result<Self, ConfigError> {
+        Ok(Self { routes: Vec::new(), ..Self::defaults()? })
+    }
+
+    fn defaults() -> Result<Self, Diagnostic> {
+        const ONE_ROUTE: &[u8] = b"routes: [{name: default, upstream: 'http://localhost'}]";
+        compile::config(&SettingsFile::parse(ONE_ROUTE, "defaults")?, Path::new(""))
     }
 
     /// Restores from `startup` the values that a running process cannot change, and returns the
