@@ -66,9 +66,12 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("sql", "SELECT ... FROM items"),
 ];
 
-/// The queries of these `names`, for [`NoticeParts::queries`].
-pub(crate) fn suggestions(names: &[&str]) -> Vec<(&'static str, &'static str)> {
-    names.iter().filter_map(|name| EXAMPLES.iter().copied().find(|it| it.0 == *name)).collect()
+impl NoticeParts {
+    /// The notice of a page that reads on from its end, and suggests the queries of these `names`.
+    pub(crate) fn new(shown: String, more: bool, names: &[&str]) -> Self {
+        let example = |name: &&str| EXAMPLES.iter().copied().find(|it| it.0 == *name);
+        Self { shown, more, restarts: false, queries: names.iter().filter_map(example).collect() }
+    }
 }
 
 impl<'a> NoticeOptions<'a> {

@@ -9,7 +9,7 @@ use weir_policy::{Cap, MIN_CAP_BYTES};
 
 use crate::hints::Keywords;
 use crate::layout::{Layout, Part, Shape};
-use crate::notice::{NoticeParts, suggestions};
+use crate::notice::NoticeParts;
 use crate::page::TEXT_NOTICE_ROOM;
 use crate::text::Width;
 use crate::views::overview::{Source, detect};
@@ -51,7 +51,7 @@ impl<'a> Pager<'a> {
             Shape::Object => &["search", "select", "outline"],
             Shape::Array | Shape::JsonLines => &["sql", "search", "fields", "items"],
         };
-        NoticeParts { shown, more, restarts: false, queries: suggestions(names) }
+        NoticeParts::new(shown, more, names)
     }
 
     /// The queries for the kind of content that the start of `part` shows.

@@ -6,7 +6,7 @@ use weir_policy::ViewName;
 use super::{Pager, has_long_lines};
 use crate::cursor::Cursor;
 use crate::layout::Part;
-use crate::notice::{NoticeParts, extent, located, numbered, suggestions};
+use crate::notice::{NoticeParts, extent, located, numbered};
 use crate::page::{Draft, Frame, OVERVIEW_NOTICE_ROOM};
 use crate::text::{Text, Width};
 use crate::views::{self, ViewInput};
@@ -36,12 +36,13 @@ impl Pager<'_> {
         };
         let shown = format!("Showing {}.", split.unwrap_or_else(|| view.describe(&excerpt, part)));
         let restarts = excerpt.prefix_end.is_none();
-        let notice = if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
+        let mut notice = if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
             // The evidence view shows a log, with the ranges of lines that it leaves out.
-            NoticeParts { shown, more: true, restarts, queries: suggestions(&["search", "lines"]) }
+            NoticeParts::new(shown, true, &["search", "lines"])
         } else {
-            NoticeParts { restarts, ..self.notice(part, shown, true) }
+            self.notice(part, shown, true)
         };
+        notice.restarts = restarts;
         let next = Cursor::new(part, excerpt.prefix_end.unwrap_or_default());
         Draft { frame, ..Draft::text(excerpt.content, notice, next) }
     }
@@ -64,12 +65,7 @@ impl Pager<'_> {
         // The first page has named the queries for this kind, and detecting it would double a page's cost.
         let notice = if at.offset > 0 && part.path == self.layout.main.path {
             let range = if has_long_lines(part) { "bytes" } else { "lines" };
-            NoticeParts {
-                shown,
-                more,
-                restarts: false,
-                queries: suggestions(&["search", "about", range]),
-            }
+            NoticeParts::new(shown, more, &["search", "about", range])
         } else {
             self.notice(part, shown, more)
         };

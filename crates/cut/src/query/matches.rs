@@ -6,7 +6,7 @@ use super::match_list::{Haystack, MatchList};
 use super::pattern;
 use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Search};
-use crate::notice::{located, numbered, suggestions};
+use crate::notice::{NoticeParts, located, numbered};
 use crate::page::Draft;
 use crate::pager::Pager;
 use crate::text::Text;
@@ -56,10 +56,13 @@ pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -
             page.content = others.json;
         }
     }
-    let mut notice = pager.notice(&cursor.part, sentence, page.resume.is_some());
-    if page.shown > 0 && cursor.part.path == pager.layout.main.path {
-        notice.queries = suggestions(&[if page.has_windows { "bytes" } else { "lines" }, "search"]);
-    }
+    let more = page.resume.is_some();
+    let notice = if page.shown > 0 && cursor.part.path == pager.layout.main.path {
+        let range = if page.has_windows { "bytes" } else { "lines" };
+        NoticeParts::new(sentence, more, &[range, "search"])
+    } else {
+        pager.notice(&cursor.part, sentence, more)
+    };
     let next = Cursor { paging: Paging::Matches(next), ..cursor.moved_to(at) };
     Draft::text(page.content.into_bytes(), notice, next)
 }

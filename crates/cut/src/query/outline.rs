@@ -6,7 +6,7 @@ use super::line::{clipped, opening};
 use super::schema;
 use crate::cursor::Cursor;
 use crate::layout::Shape;
-use crate::notice::{located, numbered, suggestions};
+use crate::notice::{NoticeParts, located, numbered};
 use crate::page::Draft;
 use crate::pager::Pager;
 use crate::text::Text;
@@ -48,10 +48,12 @@ pub(crate) fn outline_page(pager: Pager<'_>, cursor: &Cursor) -> Draft {
 
     let (range, place) = (numbered("row", skipped + 1, shown), located(&part.path));
     let sentence = format!("Showing {range} of {total} of the outline{place}, {legend}.");
-    let mut notice = pager.notice(part, sentence, skipped + shown < total);
-    if part.path.is_empty() || part.path == main.path {
-        notice.queries = suggestions(queries);
-    }
+    let more = skipped + shown < total;
+    let notice = if part.path.is_empty() || part.path == main.path {
+        NoticeParts::new(sentence, more, queries)
+    } else {
+        pager.notice(part, sentence, more)
+    };
     let next = cursor.moved_to(Position { offset: 0, index: skipped + shown });
     Draft::text(content.into_bytes(), notice, next)
 }
