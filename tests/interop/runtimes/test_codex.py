@@ -27,6 +27,12 @@ def driver() -> type[Agent]:
     return Codex
 
 
+@pytest.fixture(autouse=True)
+def _closed_home(agent: Agent) -> None:
+    """The sandbox opens /tmp, where a checkout and so the home may be."""
+    add_settings(agent, "sandbox_workspace_write.exclude_slash_tmp = true")
+
+
 @pytest.fixture
 def codex(agent: Agent) -> Codex:
     """Codex with a model that calls tools directly, so that each result has an exit code."""
@@ -57,6 +63,11 @@ def is_page(result: str) -> bool:
     return samples.FAILURE in result and "weir read w1_" in result
 
 
+def print_result(command: str) -> Turn:
+    """A script that prints a whole result, in which the output is a JSON string."""
+    return Turn("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
+
+
 def write_stdin(result: int, chars: str = "") -> Step:
     def step(results: list[str]) -> Turn:
         session = re.search(r"session ID (\d+)", results[result])
@@ -77,9 +88,6 @@ def test_large_results_arrive_as_overviews(codex: Codex, cases: Cases) -> None:
 
 
 def test_a_script_gets_pages_that_fit_once_escaped(agent: Agent, cases: Cases) -> None:
-    def print_result(command: str) -> Turn:
-        return Turn("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
-
     def count(command: str) -> Turn:
         call = f"await tools.exec_command({json.dumps({'cmd': command})})"
         return Turn("exec", f"text(JSON.parse(({call}).output).length)")
@@ -228,7 +236,8 @@ def test_own_start_up_files_run_with_or_without_weir(
 @pytest.mark.parametrize(
     "settings",
     [
-        'default_permissions = "mine"\npermissions.mine.extends = ":workspace"',
+        'default_permissions = "mine"\npermissions.mine.extends = ":workspace"\n'
+        'permissions.mine.filesystem."~" = "read"',
         'sandbox_mode = "workspace-write"\n'
         'shell_environment_policy.include_only = ["PATH", "HOME"]',
         'sandbox_mode = "workspace-write"\n'
@@ -242,10 +251,11 @@ def test_other_ways_to_confine_commands(codex: Codex, cases: Cases, settings: st
     codex.env |= {"CODEX_HOME": str(codex_home), "XDG_STATE_HOME": str(codex.home / "state")}
     codex.init()
     steps = [codex.shell(cases.failing), read_on(codex, 0, "--search c0ffee")]
-    failure, found = codex.run(steps).results
+    failure, found, confined = codex.run([*steps, codex.shell("touch ~/outside")]).results
 
     assert is_page(failure)
     assert samples.ASIDE in found
+    assert "Read-only file system" in confined
 
 
 def test_a_project_is_wired_and_keeps_the_users_roots(codex: Codex, cases: Cases) -> None:
@@ -295,6 +305,21 @@ def test_a_script_gets_a_whole_mcp_result(agent: Agent, tmp_path: Path) -> None:
 
     assert output(count) == "500"
     assert "MCP servers are not wrapped" in said
+
+
+def test_weir_run_does_not_cut_a_page_again(agent: Agent, cases: Cases) -> None:
+    agent.init()
+    steps: list[Step] = [
+        agent.shell(cases.failing),
+        lambda seen: print_result(read_command(seen[0])),
+        Turn("exec", 'text("a row\\n".repeat(6000))'),
+    ]
+    failure, read, printed = agent.run(steps, prefix=["weir", "run", "--"]).results
+
+    assert is_page(failure)
+    assert len(read.encode()) > CAP
+    assert json.loads(output(read))["output"].count("[weir:") == 1
+    assert "weir read w1_" in printed
 
 
 def test_init_names_the_settings_that_get_in_the_way(agent: Agent) -> None:
