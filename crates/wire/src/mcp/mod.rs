@@ -1,6 +1,7 @@
 //! The Model Context Protocol, in every revision from 2024-11-05 to 2026-07-28.
 
 mod content;
+mod gemini;
 mod header_mirrors;
 mod id_scanner;
 mod message;
@@ -8,6 +9,7 @@ mod read_more;
 mod result;
 mod tools;
 
+pub use self::gemini::{for_gemini_cli, is_from_gemini_cli};
 pub use self::header_mirrors::{Mirrors, decode_header};
 pub use self::id_scanner::IdScanner;
 pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, messages};

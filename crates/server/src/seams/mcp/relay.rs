@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 use weir_pipeline::{Admission, Behavior, Blocking, Call, CallGuard, Pipeline, Reason, Seam};
-use weir_wire::mcp::{Id, IdScanner, RpcError, TOOLS_CHANGED};
+use weir_wire::mcp::{self, Id, IdScanner, Message, RpcError, TOOLS_CHANGED};
 
 use super::server_state::ServerState;
 use crate::problem::Problem;
@@ -33,6 +33,7 @@ struct State {
     /// The client's latest list of tools lacked Weir's changes. `None` until read from the store.
     has_stale_tools: Option<bool>,
     sent_list_changed: bool,
+    is_gemini_cli: bool,
 }
 
 /// A request that the server has yet to answer.
@@ -99,6 +100,7 @@ impl Relay {
             finished: LruCache::new(MAX_PENDING / 16),
             has_stale_tools: stale_tools_key.is_none().then_some(false),
             sent_list_changed: false,
+            is_gemini_cli: false,
         };
         Self { pipeline, server, opener, stale_tools_key, state: Mutex::new(state) }
     }
@@ -116,6 +118,16 @@ impl Relay {
     pub(super) fn offers_read_more(&self) -> bool {
         let Behavior { applies_policy, alters_traffic, .. } = self.behavior();
         alters_traffic || (applies_policy && self.server.announce)
+    }
+
+    pub(super) fn identify_client(&self, initialize: Message<'_>) {
+        self.state.lock().is_gemini_cli = mcp::is_from_gemini_cli(initialize);
+    }
+
+    /// A reply that holds a page, in a form that the client accepts.
+    pub(super) fn adapt(&self, reply: String) -> String {
+        let is_gemini_cli = self.state.lock().is_gemini_cli;
+        is_gemini_cli.then(|| mcp::for_gemini_cli(&reply)).flatten().unwrap_or(reply)
     }
 
     /// Stands in for a call that Weir did not see, or has forgotten.

@@ -186,12 +186,8 @@ impl Batch<'_> {
         let page = reply?.page;
         let media_type =
             if page.format == Format::Json { "application/json" } else { "text/plain" };
-        Some(result_parts.rewritten(&Rewrite {
-            page: &page.body,
-            media_type,
-            keep_media,
-            as_error,
-        }))
+        let rewrite = Rewrite { page: &page.body, media_type, keep_media, as_error };
+        Some(self.relay.adapt(result_parts.rewritten(&rewrite)))
     }
 
     fn tools(&self, message: Message<'_>, first_page: bool, stateless: bool) -> Option<String> {

@@ -117,6 +117,9 @@ impl Relay {
             return Action::Pass;
         };
 
+        if method == "initialize" {
+            self.identify_client(message);
+        }
         let tool = match &*method {
             "tools/call" => Some(message.text_param("name").unwrap_or_default()),
             "resources/read" | "prompts/get" => Some(method.clone()),
@@ -126,14 +129,14 @@ impl Relay {
             return match headers
                 .map_or(Ok(()), |headers| read_more::check_headers(&id, message, headers))
             {
-                Ok(()) => Action::Answer(read_more::answer(
+                Ok(()) => Action::Answer(self.adapt(read_more::answer(
                     &self.pipeline(),
                     io,
                     requester,
                     &id,
                     message,
                     name,
-                )),
+                ))),
                 Err(mismatch) => Action::Refuse(mismatch),
             };
         }
