@@ -13,6 +13,11 @@ from support import pages, samples
 EXIT_CODE = 3
 FILES = [f"src/module_{n:02}.py" for n in range(40)]
 SEARCHED = "lookup_order"
+REQUEST = "Why was order 23456 slow?"
+REQUESTED = 'served "/orders/23456"'
+"""A line of the failing command's log that an overview shows only if `REQUEST` aims it."""
+UNREMARKABLE = 'worker-1 served "/orders/12345"'
+"""A line of the failing command's log that no overview shows."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ def overview_steps(agent: Agent, cases: Cases) -> list[Step]:
     return [
         agent.shell(cases.failing),
         read_on(agent, 0),
-        read_on(agent, 0, "--search c0ffee"),
+        read_on(agent, 0, "--search 'orders/12345.'"),
         agent.shell(cases.diff),
         agent.shell(cases.search),
     ]
@@ -92,10 +97,10 @@ def assert_overviews(results: list[str], limit: int) -> None:
     for result in (failure, read, found, diff, search):
         assert len(result.encode()) <= limit, result[-500:]
     for page in (failure, read, diff, search):
-        assert page.count("[weir:") == 1, page[-500:]
+        assert page.count("weir read w1_") == 1, page[-500:]
     assert samples.FAILURE in failure
-    assert samples.ASIDE not in failure
-    assert samples.ASIDE in found
+    assert UNREMARKABLE not in failure
+    assert UNREMARKABLE in found
     assert pages.token(read) != pages.token(failure)
     assert_names_every_file(diff)
     assert_names_every_file(search)

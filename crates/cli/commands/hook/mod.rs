@@ -2,6 +2,8 @@
 
 mod claude;
 mod codex;
+mod gemini;
+mod opencode;
 
 use std::io;
 use std::process::ExitCode;
@@ -29,6 +31,11 @@ enum Hook {
     Claude(claude::Args),
     /// Codex's hook and shell start-up file
     Codex(codex::Args),
+    /// Gemini CLI's hooks
+    Gemini(gemini::Args),
+    /// Weir's plugin for OpenCode
+    #[command(name = "opencode")]
+    OpenCode(opencode::Args),
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
@@ -36,6 +43,8 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     match runtime {
         Hook::Claude(args) => claude::run(io, &common, &args),
         Hook::Codex(args) => codex::run(io, &common, &args),
+        Hook::Gemini(args) => gemini::run(io, &common, args),
+        Hook::OpenCode(args) => opencode::run(io, &common, &args),
     }
 }
 

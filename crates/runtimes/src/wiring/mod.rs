@@ -4,6 +4,8 @@ mod claude;
 mod codex;
 mod context;
 mod declaration;
+mod gemini;
+mod opencode;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -38,7 +40,7 @@ pub(crate) fn integration(runtime: Runtime) -> Result<&'static dyn Integration, 
 
         Runtime::Codex => Ok(&codex::Codex),
 
-        Runtime::OpenCode => Err(Error::Unsupported(Runtime::OpenCode)),
-        Runtime::Gemini => Err(Error::Unsupported(Runtime::Gemini)),
+        Runtime::OpenCode => Ok(&opencode::OpenCode),
+        Runtime::Gemini => Ok(&gemini::Gemini),
     }
 }
