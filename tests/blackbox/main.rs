@@ -7,6 +7,7 @@ mod callers;
 mod cli;
 mod contracts;
 mod delegation;
+mod exec;
 mod http;
 mod limits;
 mod manual;

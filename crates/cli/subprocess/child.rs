@@ -38,6 +38,8 @@ pub(super) struct Child {
     process: process::Child,
     /// The pipes that have not reached their end.
     pipes: Vec<(Stream, PipeReader)>,
+    /// Those of Weir's own streams that another process still reads.
+    read_streams: Vec<Stream>,
     signals: SignalDelivery<UnixStream, WithOrigin>,
     /// How the command ended, and until when its pipes are read.
     exit: Option<(ExitStatus, Instant)>,
@@ -68,7 +70,10 @@ impl Child {
         for signal in SIGNALS {
             signal_hook::low_level::pipe::register(signal, wake_writer.try_clone()?)?;
         }
-        let mut child = Self { process, pipes, signals, exit: None, chunk: vec![0; 64 * 1024] };
+        let read_streams =
+            pipes.iter().map(|&(stream, _)| stream).filter(|it| it.has_reader()).collect();
+        let mut child =
+            Self { process, pipes, read_streams, signals, exit: None, chunk: vec![0; 64 * 1024] };
         child.reap()?;
         Ok(child)
     }
@@ -90,6 +95,7 @@ impl Child {
             // The command then gets SIGPIPE, as it would from the reader itself.
             if let Some(stream) = ready.hung_up {
                 self.pipes.retain(|(open, _)| *open != stream);
+                self.read_streams.retain(|open| *open != stream);
                 continue;
             }
             // What the command wrote itself is read however late Weir runs. It fits in the pipes,
@@ -117,22 +123,24 @@ impl Child {
 
     fn wait(&self, timeout: Option<Duration>) -> io::Result<Ready> {
         let mut fds = vec![PollFd::new(self.signals.get_read(), PollFlags::IN)];
-        for (stream, pipe) in &self.pipes {
-            fds.push(PollFd::new(pipe, PollFlags::IN));
-            fds.push(PollFd::from_borrowed_fd(stream.fd(), PollFlags::empty()));
-        }
+        fds.extend(self.pipes.iter().map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN)));
+        // `poll` reports a hang-up whichever events it is asked for.
+        fds.extend(
+            self.read_streams
+                .iter()
+                .map(|it| PollFd::from_borrowed_fd(it.fd(), PollFlags::empty())),
+        );
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
         match poll(&mut fds, timeout.as_ref()) {
             Ok(_) | Err(Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
-        let has_hung_up =
-            |fd: &PollFd<'_>| fd.revents().intersects(PollFlags::ERR | PollFlags::HUP);
-        let pairs = || fds[1..].chunks(2);
+        let is_ready = |fd: &PollFd<'_>| !fd.revents().is_empty();
+        let (pipes, streams) = fds[1..].split_at(self.pipes.len());
         Ok(Ready {
-            signal: !fds[0].revents().is_empty(),
-            pipe: pairs().position(|pair| !pair[0].revents().is_empty()),
-            hung_up: pairs().position(|pair| has_hung_up(&pair[1])).map(|at| self.pipes[at].0),
+            signal: is_ready(&fds[0]),
+            pipe: pipes.iter().position(is_ready),
+            hung_up: streams.iter().position(is_ready).map(|at| self.read_streams[at]),
         })
     }
 

@@ -16,6 +16,7 @@ use anyhow::Context;
 
 use self::child::{Child, Event};
 use self::preview::Preview;
+pub(crate) use self::stdio::stdout_is_socket;
 use crate::exit::Failure;
 use crate::files::display_path;
 use crate::filter::{Filter, OpenCall, ToolCall};

@@ -6,7 +6,7 @@ use tempfile::NamedTempFile;
 
 use crate::files::display_path;
 
-/// The most bytes that [`Overflow::notice`] has.
+/// The most bytes that [`Overflow::notice`] has, with the line ends and the gap's mark around it.
 pub(super) const NOTICE_BYTES: usize = 320;
 
 /// A result gets its token when it is complete, so until then a file is the only way to the rest.
@@ -40,7 +40,7 @@ impl Overflow {
         let path = self.file.as_ref().map(|file| display_path(file.path()));
         let with_path = path.map(|path| format!("[weir: {what} {lead} {path}]\n"));
         with_path
-            .filter(|notice| notice.len() < NOTICE_BYTES)
+            .filter(|notice| notice.len() + 16 <= NOTICE_BYTES)
             .unwrap_or_else(|| format!("[weir: {what}]\n"))
     }
 }

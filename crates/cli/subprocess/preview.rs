@@ -20,6 +20,7 @@ const STALL: Duration = Duration::from_secs(2);
 
 #[expect(clippy::cast_possible_truncation, reason = "the smallest cap is a kibibyte")]
 const MIN_PAGE_BYTES: usize = weir_policy::MIN_CAP_BYTES as usize;
+const GAP: &[u8] = "[…]\n".as_bytes();
 const BEFORE_PAGE: &str = "\n[weir: The command has ended. A page of its whole output follows.]\n";
 
 #[derive(Debug)]
@@ -142,14 +143,13 @@ impl Preview {
         let Some(room) = limit.checked_sub(NOTICE_BYTES) else { return };
         screen.release(transcript, transcript.first_lines(head.min(room)));
         let tail = transcript.last_lines(tail.min(room.saturating_sub(screen.written)));
-        let ends_line = transcript.start()[..screen.released].last().is_none_or(|&it| it == b'\n');
-        let what = format!(
-            "The command is still running, and has printed {} bytes. Lines are left out here.",
-            transcript.size()
-        );
-        let notice = overflow.notice(&what, "Until it ends, all of its output is in");
-        let separator: &[u8] = if ends_line { b"" } else { b"\n" };
-        screen.write(Stream::Stdout, &[separator, notice.as_bytes(), tail].concat());
+        let head = &transcript.start()[..screen.released];
+        let what =
+            format!("The command is still running, and has printed {} bytes.", transcript.size());
+        // The notice comes last, since a runtime may show only the end of a running command's output.
+        let notice = overflow.notice(&what, "Until it ends, all of them are in");
+        let rest = [line_end(head), GAP, tail, line_end(tail), notice.as_bytes()];
+        screen.write(Stream::Stdout, &rest.concat());
     }
 }
 
@@ -175,6 +175,11 @@ impl Pace {
 /// The most that may go down a pipe ahead of a page, which always has a quarter of the cap.
 fn before_page(cap: usize) -> usize {
     cap.saturating_sub(MIN_PAGE_BYTES.max(cap / 4) + BEFORE_PAGE.len())
+}
+
+/// What `text` needs before another line can follow it.
+fn line_end(text: &[u8]) -> &'static [u8] {
+    if text.is_empty() || text.ends_with(b"\n") { b"" } else { b"\n" }
 }
 
 impl Screen {

@@ -20,6 +20,15 @@ impl Stream {
             Self::Stderr => stderr(),
         }
     }
+
+    /// Whether another process reads the stream, and so may close it.
+    pub(super) fn has_reader(self) -> bool {
+        matches!(self.file_type(), FileType::Fifo | FileType::Socket)
+    }
+
+    fn file_type(self) -> FileType {
+        fstat(self.fd()).map_or(FileType::Unknown, |stat| FileType::from_raw_mode(stat.st_mode))
+    }
 }
 
 /// Writes are unbuffered. They wait for a slow reader even if that reader made the pipe non-blocking.
@@ -50,10 +59,12 @@ pub(super) fn are_merged() -> bool {
 /// many, it is the file's only writer and may start the file again.
 pub(super) fn is_file_of(size: usize) -> bool {
     are_merged()
-        && fstat(stdout()).is_ok_and(|stat| {
-            FileType::from_raw_mode(stat.st_mode).is_file()
-                && usize::try_from(stat.st_size) == Ok(size)
-        })
+        && Stream::Stdout.file_type().is_file()
+        && fstat(stdout()).is_ok_and(|stat| usize::try_from(stat.st_size) == Ok(size))
+}
+
+pub(crate) fn stdout_is_socket() -> bool {
+    Stream::Stdout.file_type().is_socket()
 }
 
 /// Empties the file that the streams lead to.

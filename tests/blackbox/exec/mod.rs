@@ -1,0 +1,33 @@
+//! `weir exec`: a command that behaves as before, with its output within the cap.
+
+mod finished;
+mod running;
+
+use std::process::Stdio;
+
+use tokio::process::Command;
+
+use crate::support::Home;
+use crate::support::samples::log;
+
+const ERROR: &str = "error[E0308]: mismatched types";
+
+/// A home with `big.log`, which has [`ERROR`] in its middle.
+fn home_with_log() -> Home {
+    let home = Home::with_policy(serde_json::json!({"default": {"view": "overview"}}));
+    home.write("big.log", format!("{}{ERROR}\n{}last line\n", log(2000), log(2000)));
+    home
+}
+
+/// `weir exec` of a shell script, under the home's policy.
+fn exec(home: &Home, script: &str) -> Command {
+    let mut command = home.command("exec --policy policy.json -- sh -c");
+    command.arg(script).env("TMPDIR", home.path(""));
+    command
+}
+
+/// Sends both streams of `command` to the home's file `out`, as Claude Code does.
+fn into_file<'a>(home: &Home, command: &'a mut Command) -> &'a mut Command {
+    let file = std::fs::File::create(home.path("out")).unwrap();
+    command.stderr(Stdio::from(file.try_clone().unwrap())).stdout(file)
+}
