@@ -1,10 +1,11 @@
-//! Where this binary is, as a runtime and its agent will find it.
+//! What `weir init` and `weir doctor` both need to know of this machine and this binary.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use weir_runtimes::{Fault, Host};
+use weir_policy::Policy;
+use weir_runtimes::{Fault, Host, OutputLimit, Target};
 
 use crate::exit::Failure;
 use crate::files::display_path;
@@ -46,4 +47,19 @@ pub(crate) fn fault(host: &Host, binary: &Path) -> Option<Fault> {
 fn is_cached(binary: &Path) -> bool {
     let mut folders = binary.ancestors().skip_while(|folder| !folder.join("pyvenv.cfg").exists());
     folders.next().is_some() && folders.any(|folder| folder.join("CACHEDIR.TAG").exists())
+}
+
+/// A policy whose pages the runtime would cut again, which loses their middle or their notice.
+pub(crate) fn policy_fault(target: Target<'_>, policy: &Policy) -> Option<Fault> {
+    let (runtime, OutputLimit { tool, bytes }) = (target.runtime(), target.output_limit());
+    let cap = policy.terms(runtime.name(), tool).initial.bytes;
+    (cap > bytes).then(|| Fault {
+        problem: format!(
+            "the policy allows {tool} pages of {cap} bytes, but {runtime} cuts output beyond {bytes}"
+        ),
+        remedy: format!(
+            "lower `initial.bytes`, as in `weir policy init --from {}`",
+            runtime.name()
+        ),
+    })
 }

@@ -30,6 +30,8 @@ enum Command {
     Demo(commands::demo::Args),
     /// Wire Weir into Claude Code, Codex, OpenCode or Gemini CLI
     Init(commands::init::Args),
+    /// Check the runtimes' wiring, the store and the policy
+    Doctor(commands::doctor::Args),
     /// Run the proxy
     Serve(commands::serve::Args),
     /// Start an agent behind a provider route of its own
@@ -81,6 +83,7 @@ fn main() -> ExitCode {
     let done = match command {
         Command::Demo(args) => commands::demo::run(io, &args),
         Command::Init(args) => commands::init::run(&args),
+        Command::Doctor(args) => commands::doctor::run(io, &args),
         Command::Serve(args) => commands::serve::run(io, args),
         Command::Run(args) => {
             return commands::run::run(io, args).unwrap_or_else(exit::Failure::report);

@@ -45,6 +45,8 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let host = installation::host()?;
     let scope = if args.project { Scope::Project } else { Scope::User };
     let target = Target::new(&host, runtime, scope).map_err(Failure::usage)?;
+    // Undoing needs no policy, so a broken one does not stop it.
+    let policy = args.policy.as_deref().filter(|_| !undo).map(read_policy).transpose()?;
     let invocation = invocation(args, &host)?;
     let plan = if undo { target.unwire(&invocation) } else { target.wire(&invocation) };
     let plan = plan.map_err(|error| Failure::usage(anyhow!("{error}\nNothing was changed.")))?;
@@ -69,17 +71,17 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     }
     if !undo {
         let on_path = installation::fault(&host, Path::new(&invocation.binary));
-        for fault in plan.faults.iter().chain(&on_path) {
+        let too_large = policy.and_then(|policy| installation::policy_fault(target, &policy));
+        for fault in plan.faults.iter().chain(&on_path).chain(&too_large) {
             eprintln!("warning: {}; {}", printable(&fault.problem), printable(&fault.remedy));
         }
     }
     Ok(())
 }
 
-/// How the runtime is to call Weir. Undoing needs no policy, so a broken one does not stop it.
+/// How the runtime is to call Weir.
 fn invocation(args: &Args, host: &Host) -> Result<Invocation, Failure> {
-    let policy = args.policy.as_deref().filter(|_| !args.undo).map(|path| {
-        read_policy(path)?;
+    let policy = args.policy.as_deref().map(|path| {
         if Policy::builtin_name(path).is_some() { Ok(display_path(path)) } else { absolute(path) }
     });
     Ok(Invocation {

@@ -29,6 +29,10 @@ impl<'a> Target<'a> {
             || self.integration.folder(self.host).exists()
     }
 
+    pub fn runtime(&self) -> Runtime {
+        self.runtime
+    }
+
     pub fn output_limit(&self) -> OutputLimit {
         self.integration.output_limit()
     }

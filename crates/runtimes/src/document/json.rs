@@ -72,6 +72,7 @@ fn update_object(
 
 fn update_array(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
     let element = |index| array.elements().into_iter().nth(index);
+    let is_inline = !array.children().iter().any(CstNode::is_newline);
     for edit in array_edits(old, new) {
         match edit {
             ArrayEdit::Insert(index, value) => drop(array.insert(index, input(value))),
@@ -79,7 +80,19 @@ fn update_array(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
             ArrayEdit::Update(index, old, new) => update(element(index)?, old, new)?,
         }
     }
+    if is_inline && !array.children().iter().any(CstNode::is_newline) {
+        collapse_spaces(array);
+    }
     Some(())
+}
+
+/// Inserting before an element on the same line leaves a run of spaces.
+fn collapse_spaces(array: &CstArray) {
+    for pair in array.children().windows(2) {
+        if let (Some(first), true) = (pair[0].as_whitespace(), pair[1].is_whitespace()) {
+            first.set_value(String::new());
+        }
+    }
 }
 
 fn replace(node: CstNode, value: CstInputValue) -> Option<CstNode> {

@@ -1,6 +1,8 @@
 //! A settings file, read as plain data and rewritten with as few edits as possible.
 
 mod json;
+#[cfg(test)]
+mod tests;
 mod toml;
 
 use std::ops::Range;
