@@ -17,7 +17,7 @@ mod overview;
 mod pages;
 mod provider;
 mod rollout;
-mod setup;
 mod saved;
 mod sessions;
+mod setup;
 mod store;

@@ -59,7 +59,9 @@ fn toml_keeps_its_comments_dates_and_line_ends() {
 
 #[test]
 fn a_syntax_error_is_located_in_characters() {
-    assert!(error("a.json", "\u{feff}{\r\n \"é\": 1,\r\n \"é\" 2\r\n}").starts_with("a.json:3:6: "));
+    assert!(
+        error("a.json", "\u{feff}{\r\n \"é\": 1,\r\n \"é\" 2\r\n}").starts_with("a.json:3:6: ")
+    );
     assert!(error("a.json", "{'a': 1}").starts_with("a.json:1:2: "));
     assert!(error("a.toml", "a = 1\nb = = 2\n").starts_with("a.toml:2:5: "));
     assert_eq!(error("a.json", "[]"), "a.json:1:1: the settings must be an object");
