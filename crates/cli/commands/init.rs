@@ -44,7 +44,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let Args { runtime, dry_run, undo, .. } = *args;
     let host = installation::host()?;
     let scope = if args.project { Scope::Project } else { Scope::User };
-    let target = Target::new(&host, runtime, scope).map_err(Failure::usage)?;
+    let target = Target::new(&host, runtime, scope);
     // Undoing needs no policy, so a broken one does not stop it.
     let policy = args.policy.as_deref().filter(|_| !undo).map(read_policy).transpose()?;
     let invocation = invocation(args, &host)?;

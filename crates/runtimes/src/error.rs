@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 
 use weir_settings::printable;
 
-use crate::Runtime;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {verb} {}: {cause}", display(path))]
@@ -16,8 +14,6 @@ pub enum Error {
     /// The file parses, but Weir cannot put its entries there.
     #[error("{}: {}", display(path), printable(cause))]
     Unusable { path: PathBuf, cause: String },
-    #[error("Weir has no wiring for {0}")]
-    Unsupported(Runtime),
 }
 
 impl Error {

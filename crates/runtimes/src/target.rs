@@ -19,8 +19,8 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(host: &'a Host, runtime: Runtime, scope: Scope) -> Result<Self, Error> {
-        Ok(Self { host, runtime, scope, integration: integration(runtime)? })
+    pub fn new(host: &'a Host, runtime: Runtime, scope: Scope) -> Self {
+        Self { host, runtime, scope, integration: integration(runtime) }
     }
 
     /// Whether the runtime's command is on the PATH, or its folder exists.

@@ -69,23 +69,23 @@ impl Doctor<'_> {
     }
 
     fn check_runtime(&mut self, runtime: Runtime) {
-        let (name, mut is_installed, mut is_wired) = (runtime.name(), false, false);
+        let (name, mut is_wired) = (runtime.name(), false);
         for scope in Scope::ALL {
-            let checked = Target::new(self.host, runtime, scope).and_then(|target| {
-                is_installed |= target.is_installed();
-                Ok(target.check()?.map(|checkup| (target, checkup)))
-            });
-            match checked {
+            let target = Target::new(self.host, runtime, scope);
+            match target.check() {
                 Ok(None) => continue,
-                Ok(Some((target, checkup))) => self.check_wiring(target, scope, checkup),
+                Ok(Some(checkup)) => self.check_wiring(target, scope, checkup),
                 Err(error) => self.report.fault(name, error.to_string(), "mend that file"),
             }
             is_wired = true;
         }
-        if is_installed && !is_wired {
+        if is_wired {
+            return;
+        }
+        if Target::new(self.host, runtime, Scope::User).is_installed() {
             let remedy = format!("run `weir init {name}`");
             self.report.fault(name, format!("{runtime} is installed, but not wired"), remedy);
-        } else if !is_wired {
+        } else {
             self.report.ok(name, "not installed");
         }
     }

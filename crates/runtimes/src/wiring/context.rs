@@ -15,7 +15,7 @@ pub(crate) struct Context<'a> {
     pub(crate) runtime: Runtime,
     pub(crate) scope: Scope,
     pub(crate) invocation: &'a Invocation,
-    /// The record of each scope, in the order of [`Scope::ALL`].
+    /// The records of both scopes.
     pub(crate) records: &'a [Record],
 }
 

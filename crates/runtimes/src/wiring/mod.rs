@@ -34,13 +34,11 @@ pub struct OutputLimit {
     pub bytes: u64,
 }
 
-pub(crate) fn integration(runtime: Runtime) -> Result<&'static dyn Integration, Error> {
+pub(crate) fn integration(runtime: Runtime) -> &'static dyn Integration {
     match runtime {
-        Runtime::Claude => Ok(&claude::Claude),
-
-        Runtime::Codex => Ok(&codex::Codex),
-
-        Runtime::OpenCode => Ok(&opencode::OpenCode),
-        Runtime::Gemini => Ok(&gemini::Gemini),
+        Runtime::Claude => &claude::Claude,
+        Runtime::Codex => &codex::Codex,
+        Runtime::OpenCode => &opencode::OpenCode,
+        Runtime::Gemini => &gemini::Gemini,
     }
 }

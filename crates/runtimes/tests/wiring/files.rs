@@ -9,7 +9,7 @@ use crate::home::{Home, SETTINGS};
 
 #[test]
 fn every_wiring_is_stable_and_leaves_no_trace_when_undone() {
-    for runtime in [Runtime::Claude] {
+    for runtime in Runtime::ALL {
         for scope in Scope::ALL {
             let mut home = Home::new();
             (home.runtime, home.scope) = (runtime, scope);

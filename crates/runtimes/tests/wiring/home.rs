@@ -78,7 +78,7 @@ impl Home {
     pub(crate) fn with<T>(&self, action: impl FnOnce(Target<'_>) -> T) -> T {
         let variables = self.variables.iter().map(|(name, value)| (name.into(), value.into()));
         let host = Host::new(self.root.path().to_owned(), self.path("project"), variables);
-        action(Target::new(&host, self.runtime, self.scope).unwrap())
+        action(Target::new(&host, self.runtime, self.scope))
     }
 
     pub(crate) fn plan(&self) -> Result<Plan, Error> {

@@ -24,6 +24,15 @@ impl Layers {
         files.collect::<Result<_, _>>().map(Self)
     }
 
+    /// The project's files as they are, if they override the wired one. A broken one is passed
+    /// over, since it is no reason to refuse the user's wiring.
+    fn overriding(context: &Context<'_>) -> Self {
+        let as_written = Context { records: &[], ..*context };
+        let paths = project_files(context.host).into_iter();
+        let files = paths.filter_map(|path| as_written.settings(&path).ok().map(|all| (path, all)));
+        Self(if context.scope == Scope::User { files.collect() } else { Vec::new() })
+    }
+
     /// The file that Weir's entries go in. A project's is the local one, since they name paths of
     /// this machine.
     pub(super) fn wired(&self) -> &Path {
@@ -50,23 +59,15 @@ impl Layers {
             );
         }
 
-        // A project's broken file is no reason to refuse the user's wiring.
-        let project = project_files(context.host).into_iter().filter(|path| path != self.wired());
-        let overriding = project.filter(|_| context.scope == Scope::User);
-        let overriding = overriding.filter_map(|path| Some((context.settings(&path).ok()?, path)));
-        let overriding = Self(overriding.map(|(own, path)| (path, own)).collect());
+        let overriding = Self::overriding(context);
         let disabled = overriding.find("/disableAllHooks").or(self.find("/disableAllHooks"));
         if let Some((path, Value::Bool(true))) = disabled {
             let path = display(path);
             let problem = format!("`disableAllHooks` in {path} turns off Weir's hooks");
             wiring.fault(problem, "remove that setting");
         }
-        let is_project_wired = Scope::ALL
-            .iter()
-            .zip(context.records)
-            .any(|(&scope, record)| scope == Scope::Project && record.invocation.is_some());
-        if let Some((path, _)) = overriding.find(&format!("/env/{}", prefix::VARIABLE))
-            && !is_project_wired
+        if let Some((path, Value::String(own))) = overriding.find(prefix::POINTER)
+            && !prefix::is_weirs(own)
         {
             let problem = format!("the shell prefix in {} overrides Weir's", display(path));
             wiring.fault(problem, "run `weir init claude --project`, which chains the two");

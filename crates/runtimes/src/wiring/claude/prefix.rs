@@ -12,7 +12,8 @@ use crate::record::digest;
 use crate::wiring::{Context, Wiring};
 use crate::{Error, Scope, disk};
 
-pub(super) const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
+const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
+pub(super) const POINTER: &str = "/env/CLAUDE_CODE_SHELL_PREFIX";
 const SCRIPT: &str = "weir-shell";
 /// Starts the line on which a script names the prefix that it chains, as a JSON string.
 const CHAINS: &str = "# It chains the prefix ";
@@ -47,15 +48,18 @@ pub(super) fn wire(
 /// The prefix that the user had, in the settings or the environment. Where that is one of Weir's
 /// scripts, as it is inside a wired session, the user's is the one that the script chains.
 fn own_prefix(context: &Context<'_>, layers: &Layers) -> Result<Option<String>, Error> {
-    let configured = layers.find(&format!("/env/{VARIABLE}")).and_then(|(_, own)| own.as_str());
+    let configured = layers.find(POINTER).and_then(|(_, own)| own.as_str());
     let prefix = configured.or_else(|| context.host.variable(VARIABLE)?.to_str());
     let Some(prefix) = prefix.filter(|prefix| !prefix.is_empty()) else { return Ok(None) };
-    let name = Path::new(prefix).file_name().unwrap_or_default();
-    if !name.as_bytes().starts_with(SCRIPT.as_bytes()) {
+    if !is_weirs(prefix) {
         return Ok(Some(prefix.to_owned()));
     }
     let script = disk::read(Path::new(prefix))?.unwrap_or_default();
     Ok(script.lines().find_map(|line| serde_json::from_str(line.strip_prefix(CHAINS)?).ok()))
+}
+
+pub(super) fn is_weirs(prefix: &str) -> bool {
+    Path::new(prefix).file_name().is_some_and(|name| name.as_bytes().starts_with(SCRIPT.as_bytes()))
 }
 
 fn script(context: &Context<'_>, own_prefix: Option<&str>) -> String {
