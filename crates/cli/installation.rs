@@ -63,3 +63,25 @@ pub(crate) fn policy_fault(target: Target<'_>, policy: &Policy) -> Option<Fault>
         ),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::is_cached;
+
+    #[test]
+    fn only_an_environment_inside_a_cache_is_temporary() {
+        let root = tempfile::tempdir().unwrap();
+        let tag = |name| fs::write(root.path().join(name), "").unwrap();
+        fs::create_dir_all(root.path().join("archive/env/bin")).unwrap();
+        let binary = root.path().join("archive/env/bin/weir");
+
+        tag("archive/env/pyvenv.cfg");
+        tag("archive/env/CACHEDIR.TAG");
+        assert!(!is_cached(&binary));
+        tag("CACHEDIR.TAG");
+        assert!(is_cached(&binary));
+        assert!(!is_cached(&root.path().join("debug/weir")));
+    }
+}

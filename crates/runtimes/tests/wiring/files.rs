@@ -13,6 +13,8 @@ fn every_wiring_is_stable_and_leaves_no_trace_when_undone() {
         for scope in Scope::ALL {
             let mut home = Home::new();
             (home.runtime, home.scope) = (runtime, scope);
+            // Codex's wiring makes the state directory, which undoing keeps.
+            fs::create_dir_all(home.path(".local/state/weir")).unwrap();
             let before = home.tree();
             assert!(!home.init().files.is_empty(), "{runtime} {scope}");
             let wired = home.tree();
