@@ -2,7 +2,8 @@
 
 use weir_cut::Hints;
 use weir_pipeline::{
-    Blocking, Call, CallGuard, ContinueVia, Pipeline, ResultBuffer, ResultMeta, Seam, Verdict,
+    Blocking, Call, CallGuard, ContinueVia, Pipeline, ResultBuffer, ResultMeta, SESSION_OF_AGENT,
+    Seam, Verdict,
 };
 use weir_runtimes::Runtime;
 
@@ -53,11 +54,22 @@ impl Filter {
 
     pub(crate) fn admit(&self, call: ToolCall<'_>) -> OpenCall<'_> {
         let session = call.session.map(str::to_owned);
-        let admitted =
-            Call { session: session.clone(), ..Call::new(Seam::Hook, self.route, call.tool) };
+        let admitted = self.identify(call);
         let mut guard = self.pipeline.blocking_admit(self.io, admitted);
         guard.hint_arguments(call.arguments);
         OpenCall { filter: self, buffer: guard.buffer(), guard, session }
+    }
+
+    /// The call, under the session and the agent that a provider route would give it.
+    fn identify(&self, ToolCall { tool, session, .. }: ToolCall<'_>) -> Call {
+        let runtime = Runtime::from_name(self.route);
+        let named = runtime.and(std::env::var("WEIR_SESSION").ok()).filter(|id| !id.is_empty());
+        let root = session
+            .filter(|_| runtime == Some(Runtime::OpenCode))
+            .and_then(|id| self.pipeline.gate().notes(self.io).get(None, SESSION_OF_AGENT, id));
+        let own = session.map(str::to_owned);
+        let agent = own.clone().filter(|_| root.is_some());
+        Call { session: named.or(root).or(own), agent, ..Call::new(Seam::Hook, self.route, tool) }
     }
 
     /// The page that replaces `output`, or `None` if the output may go on as it is.

@@ -43,6 +43,10 @@ pub use weir_gate::{
     Reply, ResultMeta, SessionError, TaskCommand,
 };
 
+/// The topic of the notes that say which session a sub-agent belongs to, for a runtime that gives
+/// each sub-agent a session of its own.
+pub const SESSION_OF_AGENT: &str = "session";
+
 /// The topic of the notes that say which tool a call id stands for. A provider that keeps the
 /// conversation itself is sent a result without its call.
 const TOOL_OF_CALL: &str = "tool";

@@ -57,6 +57,23 @@ def test_a_run_is_metered_and_its_notice_admits_the_runtimes_cut(
     assert bool(run.side_calls) == (agent.name in ("opencode", "gemini"))
 
 
+def test_a_result_that_a_hook_has_cut_is_neither_cut_nor_counted_again(
+    agent: Agent, cases: Cases
+) -> None:
+    agent.init()
+    steps = [agent.shell(cases.failing), read_on(agent, 0), agent.shell("echo hello")]
+    page, read, _ = agent.run(steps, prefix=through_weir(agent)).results
+
+    assert samples.FAILURE in page
+    assert (page.count("[weir:"), read.count("[weir:")) == (1, 1)
+    results = receipts(agent, "result")
+    assert {it["session"] for it in results} == {only_session(agent)["id"]}
+    at_the_route = [it["reason"] for it in results if it["seam"] == "provider"]
+    assert at_the_route == ["issued_page", "issued_page", "within_budget"]
+    stats = json.loads(agent.weir("stats", "--json"))
+    assert (stats["results"], stats["cut"], stats["continuation_calls"]) == (2, 1, 1)
+
+
 @pytest.mark.parametrize("driver", [Codex, OpenCode])
 def test_a_provider_in_the_runtimes_config_stays_the_upstream(agent: Agent) -> None:
     run = agent.run([], prefix=["weir", "run", "--"])
@@ -99,17 +116,49 @@ def test_claude_codes_sub_agent_is_shown_with_its_type(agent: Agent) -> None:
 
 
 @only_gemini
-def test_gemini_clis_sub_agent_has_a_context_of_its_own(agent: Agent) -> None:
-    task = {"agent_name": "generalist", "prompt": "Look around."}
-    steps = [
-        Turn("invoke_agent", task),
-        Turn("list_directory", {"dir_path": "."}, tokens=800_000),
-        Turn("complete_task", {"result": {"response": "Nothing."}}, tokens=900_000),
-    ]
+def test_each_of_gemini_clis_sub_agents_has_a_context_of_its_own(agent: Agent) -> None:
+    def delegate(prompt: str, tokens: int) -> list[Turn]:
+        return [
+            Turn("invoke_agent", {"agent_name": "generalist", "prompt": prompt}),
+            Turn("list_directory", {"dir_path": "."}),
+            Turn("complete_task", {"result": {"response": "Nothing."}}, tokens=tokens),
+        ]
+
+    steps = delegate("Look around.", 800_000) + delegate("Look again.", 900_000)
     agent.run(steps, prefix=through_weir(agent))
 
-    [child] = only_session(agent)["agents"]
-    assert (child["turns"], child["tokens"]) == (2, 900_000)
-    assert {it["to"] for it in receipts(agent, "level") if it["agent"] == "main"} == {"ok"}
+    children = {(child["turns"], child["tokens"]) for child in only_session(agent)["agents"]}
+    assert children == {(2, 800_000), (2, 900_000)}
+    assert {it["to"] for it in receipts(agent, "level") if it["agent"] == "main"} <= {"ok"}
 
 
+@pytest.mark.parametrize("driver", [OpenCode])
+def test_a_hook_and_the_route_name_opencodes_sub_agent_alike(agent: Agent) -> None:
+    agent.init()
+    task = {"description": "Look", "prompt": "Look around.", "subagent_type": "general"}
+    agent.run([Turn("task", task), agent.shell("echo hello")], prefix=through_weir(agent))
+
+    session = only_session(agent)
+    [child] = session["agents"]
+    results = [it for it in receipts(agent, "result") if it["tool"] == "bash"]
+    assert [(it["seam"], it["session"], it["agent"]) for it in results] == [
+        (seam, session["id"], child["id"]) for seam in ("hook", "provider")
+    ]
+
+
+@pytest.mark.parametrize("driver", [Codex])
+def test_codex_reads_on_under_a_permission_profile(agent: Agent, cases: Cases) -> None:
+    own = agent.home / "my notes"
+    own.mkdir()
+    profile = f"""default_permissions = "mine"
+permissions.mine.extends = ":workspace"
+permissions.mine.filesystem."{own}" = "write"
+"""
+    settings = agent.settings.read_text().replace('sandbox_mode = "workspace-write"', profile)
+    agent.settings.write_text(settings)
+
+    steps = [agent.shell(cases.failing), read_on(agent, 0), agent.shell(f"touch '{own}/note'")]
+    run = agent.run(steps, prefix=through_weir(agent))
+
+    assert "[weir: Showing lines 1-" in run.results[1]
+    assert (own / "note").exists()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use toml_edit::{Array, Value as Toml};
+use toml_edit::{Array, InlineTable, Value as Toml};
 
 use super::route::{Api, Route, Routes};
 use super::settings::{parse_settings, read_settings};
@@ -19,15 +19,50 @@ const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
 pub(super) struct Codex {
     /// The key that holds the base URL, and its route.
     base_url: Option<(String, Route)>,
-    writable_roots: Array,
+    sandbox: Sandbox,
+}
+
+/// Where the config says what a command may write to.
+#[derive(Debug)]
+enum Sandbox {
+    /// In a list, which an override replaces.
+    WritableRoots(Array),
+    /// In the user's permission profile of this name, which an override adds to.
+    Profile(String),
+}
+
+impl Sandbox {
+    fn of(config: &Config) -> Self {
+        if let Some(name) = config.text("default_permissions").filter(|it| !it.starts_with(':')) {
+            return Self::Profile(name.to_owned());
+        }
+        let roots = config.get(WRITABLE_ROOTS).and_then(Value::as_array).into_iter().flatten();
+        Self::WritableRoots(roots.filter_map(Value::as_str).collect())
+    }
+
+    /// The override that lets commands write to `dir`.
+    fn allowing(&self, dir: &str) -> String {
+        match self {
+            Self::WritableRoots(roots) => {
+                let mut roots = roots.clone();
+                roots.push(dir);
+                format!("{WRITABLE_ROOTS}={roots}")
+            }
+            Self::Profile(name) => {
+                format!(
+                    "permissions.{name}.filesystem={}",
+                    InlineTable::from_iter([(dir, "write")])
+                )
+            }
+        }
+    }
 }
 
 impl Codex {
     pub(super) fn new(agent: &Agent, routes: &mut Routes) -> Result<Self, Error> {
         let home = agent.host.folder("CODEX_HOME", ".codex");
         let config = Config::read(agent, &home)?;
-        let roots = config.get(WRITABLE_ROOTS).and_then(Value::as_array).into_iter().flatten();
-        let writable_roots = roots.filter_map(Value::as_str).collect();
+        let sandbox = Sandbox::of(&config);
 
         let provider = config.text("model_provider").unwrap_or("openai");
         let is_built_in = provider == "openai";
@@ -40,14 +75,14 @@ impl Codex {
         if agent.has_flag(&["--oss"]) || (!is_built_in && own.is_none()) {
             let remedy = "define it under [model_providers] with a base_url";
             routes.skip("Codex's config gives its provider no base URL", remedy);
-            return Ok(Self { base_url: None, writable_roots });
+            return Ok(Self { base_url: None, sandbox });
         }
         let route = if own.is_none() && !routes.is_forced() && uses_chatgpt(agent, &home)? {
             routes.add(CHATGPT, &key, None)
         } else {
             routes.add(Api::OPENAI, &key, own.or(agent.var("OPENAI_BASE_URL")))
         };
-        Ok(Self { base_url: Some((key, route)), writable_roots })
+        Ok(Self { base_url: Some((key, route)), sandbox })
     }
 }
 
@@ -63,10 +98,9 @@ impl Redirect for Codex {
         let (before, after) = agent.args.split_at(after_overrides);
         command.args(before);
         if let Some((key, route)) = &self.base_url {
-            // A read is charged to its result's allowance, so `weir read` has to write.
-            self.writable_roots.push(&*proxy.state_dir.to_string_lossy());
             command.args(["-c", &format!("{key}={}", Toml::from(route.url(proxy)))]);
-            command.args(["-c", &format!("{WRITABLE_ROOTS}={}", self.writable_roots)]);
+            // A read is charged to its result's allowance, so `weir read` has to write.
+            command.args(["-c", &self.sandbox.allowing(&proxy.state_dir.to_string_lossy())]);
         }
         command.args(after);
         Ok(())

@@ -1,7 +1,7 @@
 //! Works out which session and agent a request to a model is from.
 
 use http::{HeaderMap, HeaderName};
-use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline};
+use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline, SESSION_OF_AGENT};
 use weir_session::{AgentRef, MAIN_AGENT};
 use weir_wire::provider::{Endpoint, Origin, Purpose, Request};
 
@@ -41,8 +41,9 @@ impl RequestHead {
         let (notes, caller) = (gate.notes(io), requester.caller.as_deref());
         let session = session.or_else(|| {
             let (agent, parent) = agent.as_ref().zip(parent.as_ref())?;
-            let root = notes.get(caller, "session", parent).unwrap_or_else(|| parent.clone());
-            notes.put(caller, "session", agent, &root);
+            let root =
+                notes.get(caller, SESSION_OF_AGENT, parent).unwrap_or_else(|| parent.clone());
+            notes.put(caller, SESSION_OF_AGENT, agent, &root);
             Some(root)
         });
         let agent = AgentRef {
