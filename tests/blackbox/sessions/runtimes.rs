@@ -135,3 +135,14 @@ async fn a_runtimes_opening_call_without_tools_moves_no_level_and_an_sdks_does()
         assert_eq!(reply.header("weir-level"), level, "{client}");
     }
 }
+
+#[tokio::test]
+async fn the_thread_that_makes_codexs_title_moves_no_level() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    for (source, level) in [("thread_title", "unknown"), ("user", "high")] {
+        let metadata = json!({"request_kind": "turn", "thread_source": source}).to_string();
+        let fields = [("thread-id", source), ("x-codex-turn-metadata", &metadata)];
+        assert_eq!(turn(&weir, &fields, 700).await, level);
+    }
+}

@@ -12,7 +12,12 @@ from runtimes.cases import Cases, read_on
 from runtimes.drivers import Claude, Codex, Gemini, OpenCode
 from support import samples
 
-PRODUCTS = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "gemini": "Gemini CLI"}
+PRODUCTS = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "opencode": "OpenCode",
+    "gemini": "Gemini CLI",
+}
 
 only_claude = pytest.mark.parametrize("driver", [Claude])
 only_gemini = pytest.mark.parametrize("driver", [Gemini])
@@ -65,7 +70,7 @@ def test_a_result_that_a_hook_has_cut_is_neither_cut_nor_counted_again(
     page, read, _ = agent.run(steps, prefix=through_weir(agent)).results
 
     assert samples.FAILURE in page
-    assert (page.count("[weir:"), read.count("[weir:")) == (1, 1)
+    assert (page.count("weir read w1_"), read.count("weir read w1_")) == (1, 1)
     results = receipts(agent, "result")
     assert {it["session"] for it in results} == {only_session(agent)["id"]}
     at_the_route = [it["reason"] for it in results if it["seam"] == "provider"]

@@ -7,7 +7,7 @@ use weir_settings::printable;
 
 #[derive(Debug, Default)]
 pub(super) struct Traffic {
-    /// The session of the first request that was metered in one.
+    /// The session of the first turn.
     session: OnceLock<String>,
 }
 
@@ -23,6 +23,7 @@ impl Traffic {
 impl Sink for Traffic {
     fn record(&self, receipt: &Receipt<'_>) {
         if let Event::Usage(usage) = &receipt.event
+            && !usage.side_call
             && let Some(session) = &usage.origin.session
         {
             self.session.get_or_init(|| session.clone());

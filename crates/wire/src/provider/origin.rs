@@ -97,7 +97,8 @@ fn codex(header: &impl Fn(&str) -> Option<String>, body: Option<Span<'_>>) -> Op
     let session = text(metadata, "session_id")
         .or_else(|| if is_child { in_header() } else { thread.clone().or_else(in_header) });
     let auxiliary = subagent.is_some_and(|kind| kind != "collab_spawn")
-        || embedded(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn");
+        || embedded(turn.as_deref(), "request_kind").is_some_and(|kind| kind != "turn")
+        || embedded(turn.as_deref(), "thread_source").is_some_and(|it| it == "thread_title");
     let agent = thread.filter(|thread| is_child && Some(thread) != session.as_ref());
     let is_codex = session.is_some() || agent.is_some() || auxiliary;
     is_codex.then_some(Origin { session, agent, parent, auxiliary, ..Origin::default() })
