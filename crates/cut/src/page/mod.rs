@@ -55,7 +55,7 @@ pub struct Draft {
     pub(crate) next: Cursor,
     pub(crate) items: Option<usize>,
     /// For a JSON notice, the matches that the content lacks: objects, separated by commas.
-    pub(crate) matches: String,
+    pub(crate) matches: Box<str>,
     /// The bytes by which the draft is under its cap, for the sake of its notice.
     pub(crate) extra_room: usize,
 }
@@ -107,7 +107,7 @@ struct JsonNotice<'a> {
 
 impl Draft {
     pub(crate) fn text(content: Vec<u8>, notice: NoticeParts, next: Cursor) -> Self {
-        let (frame, matches) = (Frame::Text, String::new());
+        let (frame, matches) = (Frame::Text, Box::default());
         Self { content, frame, notice, next, items: None, matches, extra_room: 0 }
     }
 

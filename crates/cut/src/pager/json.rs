@@ -90,7 +90,7 @@ impl<'a> Pager<'a> {
         limits.room -= if matches.is_empty() { 0 } else { matches.len() + MATCHES_FRAME };
         let (run, progress) = shortener.run(entries, &part.path, limits);
         let draft = self.draft(cursor, shape, run, progress, total);
-        (Draft { matches: matches.to_owned(), ..draft }, progress)
+        (Draft { matches: matches.into(), ..draft }, progress)
     }
 
     fn limits(self, part: &Part, separator: u8) -> RunLimits {
