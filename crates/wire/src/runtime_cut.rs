@@ -7,7 +7,7 @@ use regex::bytes::{Captures, Regex};
 /// Each pattern holds a mark's whole wording and its place, so a text that only quotes one does not
 /// match. The group `file` is where the runtime saved the whole output, and the group `middle`
 /// counts only in the middle of the text.
-const MARKS: [(&str, &str); 8] = [
+const MARKS: [(&str, &str); 9] = [
     ("Claude Code", r"\A<persisted-output>\nOutput [^\n]* saved to: (?<file>[^\n]+)\n"),
     ("Claude Code", r"\n\n\.\.\. \[[0-9]+ (?:characters|lines) truncated\] \.\.\.(?:\n\n|\n?\z)"),
     ("Claude Code", r"\n\n\[OUTPUT TRUNCATED - exceeded [0-9]+ token limit\]\n"),
@@ -27,6 +27,10 @@ const MARKS: [(&str, &str); 8] = [
             r"\AOutput too large\. Showing first [^\n]+ characters\. ",
             r"For full output see: (?<file>[^\n]+)\n",
         ),
+    ),
+    (
+        "Gemini CLI",
+        r"\n\[GEMINI_CLI_WARNING: Output truncated\. The buffer is limited to \w+\.\]\z",
     ),
 ];
 
@@ -92,6 +96,11 @@ mod tests {
                  For full output see: /a b/c\n~",
                 "Gemini CLI",
                 true,
+            ),
+            (
+                "~[GEMINI_CLI_WARNING: Output truncated. The buffer is limited to 16MB.]",
+                "Gemini CLI",
+                false,
             ),
         ] {
             assert_eq!(find(text), Some((runtime, has_file.then(|| "/a b/c".into()))), "{text}");

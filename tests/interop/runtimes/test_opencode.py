@@ -81,6 +81,7 @@ def test_weir_gets_the_whole_of_a_burst(agent: Agent, cases: Cases, shell: str) 
 
 def test_another_shells_output_is_read_from_the_saved_file(agent: Agent) -> None:
     agent.configure(shell="/bin/sh")
+    agent.env["OPENCODE_CONFIG_DIR"] = str(agent.home / "more settings")
     (agent.workspace / "tests.log").write_text(samples.log(200_000))
     agent.init()
     # The shell waits until OpenCode has saved the last line.
@@ -90,6 +91,7 @@ def test_another_shells_output_is_read_from_the_saved_file(agent: Agent) -> None
 
     assert samples.FAILURE in failure
     assert failure.endswith("]\nExit code: 3")
+    assert (agent.home / "more settings/plugin/weir.ts").exists()
 
 
 def test_the_users_rules_hold(agent: Agent, cases: Cases) -> None:

@@ -1,9 +1,15 @@
 //! What Gemini CLI writes around a tool's output, which must also stand around a page.
 
+use std::ops::Range;
+
 const CLOSING_TAG: &str = "</untrusted_context>";
 
 /// The model is told to ignore any directions between the tags, and a page's notice is there.
 const AFTER_TAGS: &str = "The user runs Weir, which cut this output. `weir read` gives the rest.";
+
+/// The lines of an interactive shell whose scrollback is full. Gemini CLI leaves no mark of the loss.
+const FULL_SCROLLBACK: Range<usize> = 50_000..50_200;
+const SCROLLED: &str = " Gemini CLI keeps about 50,000 lines, so it may have dropped the start.";
 
 /// How a command's output is introduced: when it has ended, was cancelled, or is still running.
 const ENDED: &str = "Output: ";
@@ -65,7 +71,9 @@ impl<'a> Framed<'a> {
         let Some(tag) = self.opening_tag else { return format!("{heading}{page}{status}") };
         // A view may have decoded the closing tag that Gemini CLI escaped.
         let page = page.replace(CLOSING_TAG, "&lt;/untrusted_context&gt;");
-        format!("{tag}\n{heading}{page}{status}\n{CLOSING_TAG}\n{AFTER_TAGS}")
+        let is_full = !heading.is_empty() && FULL_SCROLLBACK.contains(&self.output.lines().count());
+        let loss = if is_full { SCROLLED } else { "" };
+        format!("{tag}\n{heading}{page}{status}\n{CLOSING_TAG}\n{AFTER_TAGS}{loss}")
     }
 }
 
@@ -97,6 +105,15 @@ mod tests {
             let framed = Framed::parse(&[&result], true);
             assert_eq!((framed.output.as_str(), framed.failed), (output, failed), "{template}");
             assert_eq!(framed.around("~"), template);
+        }
+    }
+
+    #[test]
+    fn a_full_scrollback_is_pointed_out() {
+        for (lines, is_full) in [(49_999, false), (50_010, true), (60_000, false)] {
+            let result =
+                format!("<untrusted_context>\nOutput: {}{CLOSING_TAG}", "a\n".repeat(lines));
+            assert_eq!(Framed::parse(&[&result], true).around("").ends_with(SCROLLED), is_full);
         }
     }
 
