@@ -1,5 +1,7 @@
 //! The seam of `weir exec` and `weir hook`, which get a tool's output before its runtime cuts it.
 
+use std::io::{self, Read};
+
 use weir_cut::Hints;
 use weir_pipeline::{
     Blocking, Call, CallGuard, ContinueVia, Pipeline, ResultBuffer, ResultMeta, SESSION_OF_AGENT,
@@ -103,6 +105,10 @@ impl OpenCall<'_> {
 
     pub(crate) fn write(&mut self, bytes: &[u8]) {
         self.buffer.blocking_write(self.filter.io, bytes);
+    }
+
+    pub(crate) fn read_from(&mut self, reader: impl Read) -> io::Result<()> {
+        self.buffer.read_from(self.filter.io, reader)
     }
 
     /// Decides on the output, of which the agent has been `shown` some bytes already.

@@ -102,7 +102,7 @@ async fn a_terminated_command_leaves_a_page_and_its_signal() {
 
 #[tokio::test]
 async fn a_command_may_trap_a_signal() {
-    let script = "trap 'echo caught; exit 9' TERM; exec 3<&0; cat <&3 >&- 2>&- & echo ready; wait";
+    let script = "trap 'echo caught; exit 9' TERM; exec 3<&0; cat <&3 >out 2>&1 & echo ready; wait";
     let home = Home::new();
     let mut running = Running::start(&mut exec(&home, script));
     running.shows("ready").await;

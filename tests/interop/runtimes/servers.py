@@ -32,7 +32,7 @@ def steps(name: Callable[[str, str], str]) -> list[Step]:
 def assert_paged_once(agent: Agent, results: list[str], limit: int) -> None:
     rows, more, status, log, remote_rows = results
     for page in (rows, more, remote_rows):
-        [line] = (line for line in page.splitlines() if line.startswith("["))
+        [line] = (line for line in page.splitlines() if line.startswith(("[", "{")))
         shown, notice = pages.items(line)
         assert shown[0]["id"] < 5000 == notice["total"]
     assert "All is well." in status

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 SUITE = Path(__file__).resolve().parents[1]
-CACHE = SUITE.parents[1] / "target" / "interop"
+ROOT = SUITE.parents[1]
+CACHE = ROOT / "target" / "interop"
 PACKAGES = CACHE / "node" / "node_modules"
 
 NODE = str(PACKAGES / ".bin" / "node")

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod gemini;
+mod mcp_server;
 mod opencode;
 
 use std::io;

@@ -3,8 +3,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -15,7 +14,7 @@ use weir_runtimes::Runtime;
 
 use crate::exit::Failure;
 use crate::files::display_path;
-use crate::filter::{Filter, OpenCall, ToolCall};
+use crate::filter::{Filter, ToolCall};
 use crate::output::emit;
 use crate::settings::CommonArgs;
 use crate::subprocess;
@@ -80,7 +79,8 @@ impl ToolResult {
         let stopped_at = self.output.rfind(STOPPED).filter(|_| is_shell && self.exit.is_none());
         let (output, why_stopped) = self.output.split_at(stopped_at.unwrap_or(self.output.len()));
         match &self.saved {
-            Some(path) => copy(path, &mut call)
+            Some(path) => File::open(path)
+                .and_then(|file| call.read_from(file))
                 .with_context(|| format!("cannot read {}", display_path(path)))?,
             None => call.write(output.as_bytes()),
         }
@@ -88,14 +88,4 @@ impl ToolResult {
         let failed = is_shell && self.exit != Some(0);
         Ok(call.finish(failed, 0).reply.map(|reply| reply.page.body + why_stopped))
     }
-}
-
-fn copy(path: &Path, call: &mut OpenCall<'_>) -> std::io::Result<()> {
-    let mut file = BufReader::with_capacity(64 * 1024, File::open(path)?);
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        call.write(chunk);
-        let length = chunk.len();
-        file.consume(length);
-    }
-    Ok(())
 }

@@ -17,6 +17,7 @@ use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
 use self::frame::Framed;
+use super::mcp_server::McpServer;
 use crate::exit::Failure;
 use crate::filter::{Filter, ToolCall};
 use crate::output::print;
@@ -67,13 +68,6 @@ struct Response {
     error: Option<Value>,
 }
 
-#[derive(Default, Deserialize)]
-struct McpServer {
-    command: Option<String>,
-    #[serde(default)]
-    args: Vec<String>,
-}
-
 pub(super) fn run(io: Blocking, common: &CommonArgs, args: Args) -> Result<ExitCode, Failure> {
     let event = super::read_event()?;
     let filter = super::open(io, common, Runtime::Gemini)?;
@@ -119,14 +113,6 @@ impl AfterTool {
             tempfile::Builder::new().prefix("weir-").suffix(suffix(result)).tempfile_in(folder)?;
         file.write_all(result.as_bytes())?;
         Ok(file.keep()?.1.to_string_lossy().into_owned())
-    }
-}
-
-impl McpServer {
-    /// Whether `weir mcp` has held the server's results to the budget, and counted them, already.
-    fn is_wrapped(&self) -> bool {
-        let words: Vec<_> = self.command.iter().chain(&self.args).collect();
-        words.windows(2).any(|pair| Path::new(pair[0]).ends_with("weir") && pair[1] == "mcp")
     }
 }
 
