@@ -73,6 +73,7 @@ fn update_object(
 fn update_array(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
     let element = |index| array.elements().into_iter().nth(index);
     let is_inline = !array.children().iter().any(CstNode::is_newline);
+    let is_padded = array.child_at_index(1).is_some_and(|node| node.is_whitespace());
     for edit in array_edits(old, new) {
         match edit {
             ArrayEdit::Insert(index, value) => drop(array.insert(index, input(value))),
@@ -81,16 +82,22 @@ fn update_array(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
         }
     }
     if is_inline && !array.children().iter().any(CstNode::is_newline) {
-        collapse_spaces(array);
+        tidy_spaces(array, is_padded);
     }
     Some(())
 }
 
-/// Inserting before an element on the same line leaves a run of spaces.
-fn collapse_spaces(array: &CstArray) {
+/// Edits of an array on one line leave runs of spaces, and a space after a bracket that had none.
+fn tidy_spaces(array: &CstArray, is_padded: bool) {
     for pair in array.children().windows(2) {
-        if let (Some(first), true) = (pair[0].as_whitespace(), pair[1].is_whitespace()) {
-            first.set_value(String::new());
+        let follows_bracket = pair[0].token_char() == Some('[');
+        if let Some(space) = pair[1].as_whitespace() {
+            let is_surplus = pair[0].is_whitespace() || (follows_bracket && !is_padded);
+            if is_surplus {
+                space.set_value(String::new());
+            } else if pair[0].is_comma() {
+                space.set_value(" ".into());
+            }
         }
     }
 }

@@ -30,8 +30,8 @@ fn words_go_before_the_arguments_in_an_arrays_own_layout() {
         ("a.json", r#"{"v": ["x", "y"]}"#, r#"{"v": ["a", "b", "x", "y"]}"#),
         (
             "a.json",
-            "{\"v\": [\n  \"x\", // why\n  \"y\"\n]}",
-            "{\"v\": [\n  \"a\",\n  \"b\",\n  \"x\", // why\n  \"y\"\n]}",
+            "{\n  \"v\": [\n    \"x\", // why\n    \"y\"\n  ]\n}",
+            "{\n  \"v\": [\n    \"a\",\n    \"b\",\n    \"x\", // why\n    \"y\"\n  ]\n}",
         ),
         ("a.toml", "v = ['x', 'y'] # why\n", "v = [\"a\", \"b\", 'x', 'y'] # why\n"),
     ] {
