@@ -31,12 +31,14 @@ def steps(name: Callable[[str, str], str]) -> list[Step]:
 
 def assert_paged_once(agent: Agent, results: list[str], limit: int) -> None:
     rows, more, status, log, remote_rows = results
-    for page in (rows, more, remote_rows):
-        [line] = (line for line in page.splitlines() if line.startswith(("[", "{")))
-        shown, notice = pages.items(line)
+    for result in (rows, more, remote_rows):
+        [line] = (line for line in result.splitlines() if line.startswith(("[", "{")))
+        # Claude Code shows a server's structured copy, which is an object around the rows.
+        page = json.loads(line)
+        shown, notice = (page["result"], page["_weir"]) if line[0] == "{" else pages.items(line)
         assert shown[0]["id"] < 5000 == notice["total"]
     assert "All is well." in status
     assert samples.FAILURE in log
-    assert max(len(result.encode()) for result in results) <= limit
+    assert max(len(it.encode()) for it in results) <= limit
     stats = json.loads(agent.weir("stats", "--json"))
     assert (stats["results"], stats["cut"], stats["continuation_calls"]) == (4, 3, 1)
