@@ -119,6 +119,9 @@ impl Editor {
             (Operation::Replace(_) | Operation::SetIfAbsent(_), Some(found)) if is_weirs(found) => {
                 self.remove(&change.keys);
             }
+            (Operation::WrapServers(_), Some(Value::Object(table))) => {
+                table.values_mut().for_each(servers::unwrap);
+            }
             _ => {}
         }
     }
@@ -158,7 +161,7 @@ impl Editor {
         let wrap = |(name, server): (&String, &mut Value)| {
             let words = servers::command_line(server)
                 .filter(|words| !servers::is_wrapped(words, &weir_mcp[0]))?;
-            let wrapper = servers::wrapper(weir_mcp, name);
+            let wrapper = servers::wrapper(weir_mcp, name, server);
             let had_args = server.get("args").is_some();
             servers::set_command_line(server, &[wrapper.clone(), words].concat(), true);
             let keys = [change.keys.clone(), vec![name.clone()]].concat();

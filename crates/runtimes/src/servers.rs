@@ -4,6 +4,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
+/// A shell that runs the words after it, or only those after `--` if Weir is gone. These words also
+/// tell a wrapper that `weir init` wrote from one that the user did.
+const LAUNCHER: [&str; 4] = [
+    "/bin/sh",
+    "-c",
+    r#"test -x "$1" || for weir_arg do shift; test "$weir_arg" = -- && break; done; exec "$@""#,
+    "weir-init",
+];
+
 /// The server's program and arguments, from `command` and `args`, or from `command` as an array.
 /// A server that is reached by URL has none.
 pub(crate) fn command_line(server: &Value) -> Option<Vec<Value>> {
@@ -46,12 +55,30 @@ pub(crate) fn is_wrapped(words: &[Value], binary: &str) -> bool {
         || words.iter().any(|script| runs_weir(&script.split_whitespace().collect::<Vec<_>>()))
 }
 
-/// What goes before the command of the server `name`. `weir_mcp` is `weir mcp` with its flags.
-pub(crate) fn wrapper(weir_mcp: &[String], name: &str) -> Vec<Value> {
+/// Takes out a wrapper that starts with [`LAUNCHER`], whichever server it was written for.
+pub(crate) fn unwrap(server: &mut Value) {
+    let words = command_line(server).unwrap_or_default();
+    if words.starts_with(&LAUNCHER.map(Value::from))
+        && let Some(end) = words.iter().position(|word| word == "--")
+    {
+        set_command_line(server, &words[end + 1..], false);
+    }
+}
+
+/// What goes before the command of `server`. `weir_mcp` is `weir mcp` with its flags.
+pub(crate) fn wrapper(weir_mcp: &[String], name: &str, server: &Value) -> Vec<Value> {
     let flag = if name.starts_with('-') {
         vec![format!("--name={name}")]
     } else {
         vec!["--name".into(), name.into()]
     };
-    weir_mcp.iter().cloned().chain(flag).chain(["--".into()]).map(Value::String).collect()
+    let launcher = survives_a_shell(server).then_some(LAUNCHER.map(String::from));
+    let words = launcher.into_iter().flatten().chain(weir_mcp.iter().cloned());
+    words.chain(flag).chain(["--".into()]).map(Value::String).collect()
+}
+
+/// Some shells drop the variables that they cannot name, such as `log.level`.
+fn survives_a_shell(server: &Value) -> bool {
+    let tables = ["env", "environment"].into_iter().filter_map(|key| server[key].as_object());
+    tables.flatten().all(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::settings::SettingsFile;
 use super::{Plan, Step};
 use crate::disk::{self, Write};
+use crate::error::display;
 use crate::record::Record;
 use crate::wiring::Wiring;
 use crate::{Error, Invocation, Runtime};
@@ -72,6 +73,17 @@ impl Planner {
         let mut plan = Plan::default();
         for path in self.settings_paths() {
             let (write, steps) = self.open(path)?.unwire()?;
+            let names_weir = |text: &String| text.to_lowercase().contains("weir");
+            if self.record.invocation.is_none()
+                && write.is_needed()
+                && write.after.as_ref().is_some_and(names_weir)
+            {
+                plan.notes.push(format!(
+                    "{} still names Weir. No record says which of those entries are yours, as \
+                     happens when a project has moved, so take Weir's out by hand.",
+                    display(path)
+                ));
+            }
             plan.push(write, steps);
         }
         self.remove_owned(&mut plan, &[])?;
