@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::change::{Change, Operation};
 use crate::servers;
-use crate::wiring::{Change, Operation};
 
 /// An entry that Weir made, with what is needed to take it out again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

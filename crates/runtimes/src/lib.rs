@@ -7,6 +7,7 @@
 //!
 //! A [`Launch`] changes no file: it points one run of an [`Agent`] at a proxy.
 
+mod change;
 mod check;
 mod disk;
 mod document;

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::Step;
 use crate::Error;
+use crate::change::Change;
 use crate::disk::{self, Write};
 use crate::document::Document;
 use crate::edit::{Edit, Editor};
 use crate::record::{FileRecord, Original, digest};
-use crate::wiring::Change;
 
 #[derive(Debug)]
 pub(super) struct SettingsFile<'a> {

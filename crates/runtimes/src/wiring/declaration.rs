@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::change::{Change, Operation};
+
 /// All that Weir needs of one runtime in one scope.
 #[derive(Debug, Default)]
 pub(crate) struct Wiring {
@@ -31,25 +33,6 @@ pub(crate) struct OwnedFile {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
     pub(crate) purpose: String,
-}
-
-#[derive(Debug)]
-pub(crate) struct Change {
-    pub(crate) keys: Vec<String>,
-    pub(crate) operation: Operation,
-    /// What the entry does, as in "allows `weir read`".
-    pub(crate) purpose: String,
-}
-
-#[derive(Debug)]
-pub(crate) enum Operation {
-    SetIfAbsent(Value),
-    /// Sets the value. Undoing puts back the old one.
-    Replace(Value),
-    /// Adds an entry to an array that lacks it.
-    Append(Value),
-    /// Puts these words, `weir mcp` and its flags, before each stdio server of a table.
-    WrapServers(Vec<String>),
 }
 
 impl Wiring {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub(crate) use self::context::Context;
 pub use self::declaration::Fault;
-pub(crate) use self::declaration::{Change, Operation, Wiring};
+pub(crate) use self::declaration::Wiring;
 use crate::{Error, Host, Runtime};
 
 /// How Weir fits into one runtime.
