@@ -94,7 +94,7 @@ pub(crate) struct OpenCall<'a> {
 impl OpenCall<'_> {
     /// The most bytes that the agent may be shown, or `None` if the mode cuts nothing.
     pub(crate) fn cap(&self) -> Option<usize> {
-        let cap = usize::try_from(self.guard.cap_bytes()).unwrap_or(usize::MAX);
+        let cap = usize::try_from(self.guard.largest_text()).unwrap_or(usize::MAX);
         self.guard.behavior().alters_traffic.then_some(cap)
     }
 

@@ -18,7 +18,7 @@ mod subprocess;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tracing::level_filters::LevelFilter;
 use weir_pipeline::Blocking;
 
@@ -70,8 +70,17 @@ enum Command {
     Completions(commands::completions::Args),
 }
 
+/// Exits on a bad argument or variable, except that no variable stops a runtime's hook.
+fn parse() -> Command {
+    Command::try_parse().unwrap_or_else(|error| {
+        let lenient = Command::command().mut_subcommand("hook", commands::hook::without_variables);
+        let matches = lenient.try_get_matches();
+        matches.and_then(|it| Command::from_arg_matches(&it)).unwrap_or_else(|_| error.exit())
+    })
+}
+
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let command = parse();
     // These commands share standard error with a tool, so a log line would become part of its result.
     let is_quiet = matches!(command, Command::Exec(_) | Command::Hook(_));
     // `weir run` logs to a file in its state directory.

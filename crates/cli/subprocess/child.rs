@@ -1,23 +1,14 @@
 //! A running command, as a series of events.
 
 use std::io::{self, PipeReader, Read};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{self, Command, ExitCode, ExitStatus};
+use std::process::{self, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::WithOrigin;
-use signal_hook::low_level::emulate_default_handler;
-use signal_hook::low_level::siginfo::Cause;
 
+use super::signals::Signals;
 use super::stdio::{self, Stream};
-
-const SIGNALS: [i32; 7] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
 
 /// How long output is still collected after the command has exited, if something keeps a pipe open.
 /// The `tee` in `make > >(tee log)` ends just after its shell.
@@ -40,7 +31,7 @@ pub(super) struct Child {
     pipes: Vec<(Stream, PipeReader)>,
     /// Those of Weir's own streams that another process still reads.
     read_streams: Vec<Stream>,
-    signals: SignalDelivery<UnixStream, WithOrigin>,
+    signals: Signals,
     /// How the command ended, and until when its pipes are read.
     exit: Option<(ExitStatus, Instant)>,
     chunk: Vec<u8>,
@@ -57,25 +48,14 @@ impl Child {
             pipes.push((Stream::Stderr, reader));
             stderr
         };
-        let (wake_reader, wake_writer) = UnixStream::pair()?;
+        // The handlers come first, since the command may signal its own group at once.
+        let signals = Signals::catch()?;
         #[cfg(target_os = "linux")]
         die_with_parent(&mut command);
         let process = command.stdout(stdout).stderr(stderr).spawn()?;
-        // The handlers come second, so that the command inherits what `nohup` has ignored.
-        let sender = wake_writer.try_clone()?;
-        let signals =
-            SignalDelivery::with_pipe(wake_reader, sender, WithOrigin::default(), SIGNALS)?;
-        // Those handlers wake the reader with `send`, which Codex's sandbox forbids. These fall back
-        // on `write`.
-        for signal in SIGNALS {
-            signal_hook::low_level::pipe::register(signal, wake_writer.try_clone()?)?;
-        }
         let read_streams =
             pipes.iter().map(|&(stream, _)| stream).filter(|it| it.has_reader()).collect();
-        let mut child =
-            Self { process, pipes, read_streams, signals, exit: None, chunk: vec![0; 64 * 1024] };
-        child.reap()?;
-        Ok(child)
+        Ok(Self { process, pipes, read_streams, signals, exit: None, chunk: vec![0; 64 * 1024] })
     }
 
     /// Waits for the next event, until `deadline` at most.
@@ -122,7 +102,7 @@ impl Child {
     }
 
     fn wait(&self, timeout: Option<Duration>) -> io::Result<Ready> {
-        let mut fds = vec![PollFd::new(self.signals.get_read(), PollFlags::IN)];
+        let mut fds = vec![PollFd::new(self.signals.waker(), PollFlags::IN)];
         fds.extend(self.pipes.iter().map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN)));
         // `poll` reports a hang-up whichever events it is asked for.
         fds.extend(
@@ -146,17 +126,7 @@ impl Child {
 
     /// Passes on the signals that Weir has caught, and says whether there were any.
     fn forward_signals(&mut self) -> io::Result<bool> {
-        let mut any = false;
-        for origin in self.signals.pending().filter(|origin| origin.signal != SIGCHLD) {
-            any = true;
-            // A terminal's signals come from the kernel, and go to the whole process group.
-            if origin.cause != Cause::Kernel
-                && self.exit.is_none()
-                && let Some(signal) = Signal::from_named_raw(origin.signal)
-            {
-                let _ = kill_process(Pid::from_child(&self.process), signal);
-            }
-        }
+        let any = self.signals.forward(self.exit.is_none().then_some(&self.process));
         self.reap()?;
         Ok(any)
     }
@@ -184,7 +154,7 @@ struct Ready {
 fn die_with_parent(command: &mut Command) {
     use std::os::unix::process::CommandExt;
 
-    use rustix::process::set_parent_process_death_signal;
+    use rustix::process::{Signal, set_parent_process_death_signal};
 
     // SAFETY: The closure makes one system call, and neither allocates nor takes a lock.
     unsafe {
@@ -193,15 +163,4 @@ fn die_with_parent(command: &mut Command) {
             Ok(())
         });
     }
-}
-
-/// The command's exit code. If a signal ended the command, the same signal ends Weir here.
-pub(super) fn exit_like(status: ExitStatus) -> ExitCode {
-    if let Some(signal) = status.signal() {
-        // Weir's own core dump would overwrite the command's.
-        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-        let _ = emulate_default_handler(signal);
-    }
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
 }

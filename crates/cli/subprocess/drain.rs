@@ -44,6 +44,7 @@ fn spawn(stream: Stream, pipe: PipeReader, room: Option<usize>) -> io::Result<()
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
+    super::signals::survive_file_size_limit()?;
     let (mut input, mut output) = (io::stdin().lock(), Stream::Stdout);
     let room = args.room.unwrap_or(usize::MAX);
     io::copy(&mut input.by_ref().take(room.saturating_sub(NOTICE_BYTES) as u64), &mut output)?;

@@ -4,6 +4,8 @@ mod child;
 pub(crate) mod drain;
 mod overflow;
 mod preview;
+mod screen;
+mod signals;
 mod stdio;
 mod transcript;
 
@@ -41,6 +43,7 @@ pub(crate) fn run_with_heading(
     let mut command = Command::new(program);
     command.args(arguments);
     let program = display_path(Path::new(program));
+    signals::survive_file_size_limit()?;
     let child = match Child::spawn(command) {
         Ok(child) => child,
         Err(error) => {
@@ -49,13 +52,23 @@ pub(crate) fn run_with_heading(
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
-    let status = relay(child, filter.admit(call), heading);
+    let relayed = relay(child, filter.admit(call), heading);
     // This writes the receipt, which a death by signal would lose.
     drop(filter);
-    Ok(child::exit_like(status.with_context(|| format!("cannot wait for {program}"))?))
+    let (status, written) = relayed.with_context(|| format!("cannot wait for {program}"))?;
+    // A command that has failed keeps its own code.
+    if status.success() {
+        written.with_context(|| format!("cannot write the output of {program}"))?;
+    }
+    Ok(signals::exit_like(status))
 }
 
-fn relay(mut child: Child, mut call: OpenCall<'_>, heading: &str) -> io::Result<ExitStatus> {
+/// Returns how the command ended, and whether its output could be written.
+fn relay(
+    mut child: Child,
+    mut call: OpenCall<'_>,
+    heading: &str,
+) -> io::Result<(ExitStatus, io::Result<()>)> {
     let mut preview = Preview::new(call.cap(), call.largest_size());
     let status = loop {
         match child.next(preview.deadline())? {
@@ -70,10 +83,10 @@ fn relay(mut child: Child, mut call: OpenCall<'_>, heading: &str) -> io::Result<
     };
     let leftovers = child.into_open_pipes();
     let verdict = call.finish(!status.success(), preview.taken(heading, leftovers.len()));
-    let room = match verdict.reply {
+    match verdict.reply {
         Some(reply) => preview.finish_with_page(&[heading, &reply.page.body].concat()),
         None => preview.finish_whole(verdict.original.as_deref().unwrap_or_default()),
-    };
-    drain::hand_over(leftovers, room);
-    Ok(status)
+    }
+    drain::hand_over(leftovers, preview.room());
+    Ok((status, preview.close()))
 }

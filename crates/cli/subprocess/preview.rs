@@ -4,11 +4,12 @@
 //! for the end. What has gone down a pipe cannot be taken back, so it is rationed. A file that only
 //! Weir writes is rewritten instead: it shows the latest lines, and then the page has the whole cap.
 
-use std::io::Write;
+use std::io;
 use std::time::{Duration, Instant};
 
 use super::overflow::{NOTICE_BYTES, Overflow};
-use super::stdio::{self, Stream};
+use super::screen::Screen;
+use super::stdio::Stream;
 use super::transcript::Transcript;
 
 /// How long new output waits to be shown.
@@ -34,14 +35,6 @@ pub(super) struct Preview {
     started: Instant,
     last_output: Instant,
     deadline: Option<Instant>,
-}
-
-/// What Weir's own streams hold.
-#[derive(Debug, Default)]
-struct Screen {
-    written: usize,
-    /// How many of those bytes are the start of the output.
-    released: usize,
 }
 
 impl Preview {
@@ -104,25 +97,29 @@ impl Preview {
         (shown + heading.len() + leftovers * NOTICE_BYTES).min(spare) as u64
     }
 
-    /// Shows the page that replaces the output, and returns what is left of the cap.
-    pub(super) fn finish_with_page(mut self, page: &str) -> Option<usize> {
+    /// Shows the page that replaces the output.
+    pub(super) fn finish_with_page(&mut self, page: &str) {
         if self.screen.written > 0 && !self.screen.clear() {
             self.screen.write(Stream::Stdout, BEFORE_PAGE.as_bytes());
         }
         self.screen.write(Stream::Stdout, page.as_bytes());
-        self.room()
     }
 
-    /// Shows the rest of an `output` that passes, and returns what is left of the cap.
-    pub(super) fn finish_whole(mut self, output: &[u8]) -> Option<usize> {
+    /// Shows the rest of an `output` that passes.
+    pub(super) fn finish_whole(&mut self, output: &[u8]) {
         if self.overflow.is_some() {
             self.screen.clear();
         }
         self.screen.release(&self.transcript, output);
-        self.room()
     }
 
-    fn room(&self) -> Option<usize> {
+    /// Deletes the temporary file, and says whether all that was shown could be written.
+    pub(super) fn close(self) -> io::Result<()> {
+        self.screen.error.map_or(Ok(()), Err)
+    }
+
+    /// What is left of the cap.
+    pub(super) fn room(&self) -> Option<usize> {
         self.cap.map(|cap| cap.saturating_sub(self.screen.written))
     }
 
@@ -180,37 +177,4 @@ fn before_page(cap: usize) -> usize {
 /// What `text` needs before another line can follow it.
 fn line_end(text: &[u8]) -> &'static [u8] {
     if text.is_empty() || text.ends_with(b"\n") { b"" } else { b"\n" }
-}
-
-impl Screen {
-    /// An error means that the reader has gone, which the command learns from its own pipe.
-    fn write(&mut self, mut stream: Stream, bytes: &[u8]) {
-        let _ = stream.write_all(bytes);
-        self.written += bytes.len();
-    }
-
-    /// Writes what is new in `start`, a prefix of the output, to the streams that it came from.
-    fn release(&mut self, transcript: &Transcript, start: &[u8]) {
-        for (stream, run) in transcript.runs(self.released..start.len()) {
-            self.released = run.end;
-            self.write(stream, &start[run]);
-        }
-    }
-
-    fn has_notice(&self) -> bool {
-        self.written > self.released
-    }
-
-    fn is_rewritable(&self) -> bool {
-        stdio::is_file_of(self.written)
-    }
-
-    /// Takes back all that was written, and says whether it could.
-    fn clear(&mut self) -> bool {
-        let is_cleared = self.is_rewritable() && stdio::truncate().is_ok();
-        if is_cleared {
-            *self = Self::default();
-        }
-        is_cleared
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{ERROR, exec, home_with_log, into_file};
+use super::{ERROR, exec, home_with_log, into_file, shell};
 use crate::support::pages::{notice, token};
 use crate::support::samples::prose;
 use crate::support::{CAP, Home, Run, assert_contains, assert_includes, within};
@@ -90,4 +90,32 @@ async fn a_bad_policy_stops_exec_but_not_a_runtimes_shell() {
     let page = home.run("hook claude --policy policy.json --shell -- cat big.log").await.success();
     assert!(page.len() < 10_000);
     assert_contains(&page, ERROR);
+}
+
+#[tokio::test]
+async fn binary_output_is_held_to_the_cap_too() {
+    let home = home_with_log();
+    for script in ["head -c 90000 /dev/zero", "echo %PDF-1.4; cat big.log", "gzip < big.log"] {
+        let page = Run::of(&mut exec(&home, script), "").await.success();
+        assert!(page.len() <= CAP, "{script}");
+        assert_contains(&page, "weir read w1_");
+    }
+    let output = within("the command", exec(&home, r"printf '\0\0\0\377'").output()).await;
+    assert_eq!(output.unwrap().stdout, b"\0\0\0\xff");
+}
+
+#[tokio::test]
+async fn a_limit_on_file_size_does_not_kill_the_command() {
+    let home = home_with_log();
+    let script = "ulimit -f 16; exec \"$WEIR\" exec --policy policy.json -- cat big.log";
+    let page = Run::of(&mut shell(&home, script), "").await.success();
+    assert_contains(&page, ERROR);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn output_that_cannot_be_written_is_an_error() {
+    let home = Home::new();
+    let run = Run::of(&mut shell(&home, "\"$WEIR\" exec -- echo lost > /dev/full"), "").await;
+    assert_contains(&run.failure(1), "No space left");
 }

@@ -1,7 +1,9 @@
 //! `weir exec`: a command that behaves as before, with its output within the cap.
 
 mod finished;
+mod hooks;
 mod running;
+mod signals;
 
 use std::process::Stdio;
 
@@ -23,6 +25,18 @@ fn home_with_log() -> Home {
 fn exec(home: &Home, script: &str) -> Command {
     let mut command = home.command("exec --policy policy.json -- sh -c");
     command.arg(script).env("TMPDIR", home.path(""));
+    command
+}
+
+/// A shell script in the home, which finds the binary in `$WEIR`.
+fn shell(home: &Home, script: &str) -> Command {
+    let weir = home.command("exec");
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).current_dir(home.path("")).env_clear().kill_on_drop(true);
+    command.envs(weir.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.env("WEIR", weir.as_std().get_program()).env("TMPDIR", home.path(""));
+    command.env("PATH", std::env::var_os("PATH").unwrap());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 

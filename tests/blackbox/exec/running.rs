@@ -3,11 +3,13 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdin, Command};
 
 use super::{ERROR, exec, home_with_log, into_file};
 use crate::support::pages::token;
+use crate::support::samples::prose;
 use crate::support::{CAP, Home, assert_contains, terminate, within};
 
 struct Running {
@@ -73,6 +75,18 @@ async fn a_large_output_shows_its_ends_and_then_its_page_within_one_cap() {
     assert!(output.len() <= CAP && !home.path(file).exists());
     assert_contains(&output, ERROR);
     assert_eq!(home.receipts("result")[0]["delivered"]["bytes"], output.len());
+}
+
+#[tokio::test]
+async fn an_exempt_command_shows_its_output_and_no_notice() {
+    let exemption =
+        json!({"tool": "exec", "reason": "audit", "owner": "ops", "expires": "2999-01-01"});
+    let home = Home::with_policy(json!({"exemptions": [exemption]}));
+    home.write("notes", format!("{}last line\n", prose(900)));
+    let mut running = Running::start(&mut exec(&home, "cat notes; cat"));
+    running.shows("last line").await;
+    running.input = None;
+    assert_eq!(running.output().await, home.read("notes"));
 }
 
 #[tokio::test]

@@ -2,18 +2,17 @@
 
 mod claude;
 mod codex;
+mod event;
 mod gemini;
 mod mcp_server;
 mod opencode;
 
-use std::io;
 use std::process::ExitCode;
 
-use anyhow::Context;
-use serde::de::DeserializeOwned;
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
+use self::event::read_event;
 use crate::exit::Failure;
 use crate::filter::Filter;
 use crate::settings::CommonArgs;
@@ -58,9 +57,11 @@ fn open(io: Blocking, common: &CommonArgs, runtime: Runtime) -> Result<Filter, F
     })
 }
 
-/// The JSON that the runtime sends on standard input. Its error has exit code 1, since runtimes take
-/// 2 for an order to block the call.
-fn read_event<T: DeserializeOwned>() -> Result<T, Failure> {
-    let json = io::read_to_string(io::stdin()).context("cannot read standard input")?;
-    Ok(serde_json::from_str(&json).context("standard input is not a hook's event")?)
+/// The `hook` subcommand, deaf to the environment but for a state directory. It serves where a
+/// variable has a bad value, for the reason that [`open`] gives.
+pub(crate) fn without_variables(hook: clap::Command) -> clap::Command {
+    hook.mut_args(|arg| {
+        let is_set = arg.get_env().and_then(std::env::var_os).is_some_and(|it| !it.is_empty());
+        if arg.get_id() == "state_dir" && is_set { arg } else { arg.env(None) }
+    })
 }

@@ -13,7 +13,6 @@ use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::filter::{Filter, ToolCall};
 use crate::output::emit;
 use crate::settings::CommonArgs;
@@ -78,10 +77,9 @@ impl ToolResult {
 
         let stopped_at = self.output.rfind(STOPPED).filter(|_| is_shell && self.exit.is_none());
         let (output, why_stopped) = self.output.split_at(stopped_at.unwrap_or(self.output.len()));
-        match &self.saved {
-            Some(path) => File::open(path)
-                .and_then(|file| call.read_from(file))
-                .with_context(|| format!("cannot read {}", display_path(path)))?,
+        // If the file is gone, what OpenCode kept is still held to the cap.
+        match self.saved.as_ref().and_then(|path| File::open(path).ok()) {
+            Some(file) => call.read_from(file).context("cannot read OpenCode's saved output")?,
             None => call.write(output.as_bytes()),
         }
 

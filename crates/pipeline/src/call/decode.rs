@@ -119,6 +119,12 @@ impl CallGuard {
             return;
         }
         let gate = self.pipeline.gate();
+        // A runtime gives the model whatever a command prints as text, so the cap holds for all of it.
+        if self.call().seam == Seam::Hook
+            && let (Content::Media(_), Some(utf8)) = (result.content, Charset::for_label("utf-8"))
+        {
+            result.content = Content::Encoded(utf8);
+        }
         if let Content::Encoded(charset) = result.content {
             result.convert(charset, gate.spool());
         }

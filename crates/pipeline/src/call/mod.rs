@@ -90,6 +90,11 @@ impl CallGuard {
         size > self.cap_bytes()
     }
 
+    /// The size of the largest text that could pass untouched.
+    pub fn largest_text(&self) -> u64 {
+        if self.admission.exempt { self.terms().ceiling } else { self.cap_bytes() }
+    }
+
     /// The size of the largest result that could pass untouched.
     pub fn largest_pass(&self) -> u64 {
         let terms = self.terms();
