@@ -16,6 +16,7 @@ mod error;
 mod host;
 mod invocation;
 mod launch;
+mod moved;
 mod plan;
 mod record;
 mod runtime;

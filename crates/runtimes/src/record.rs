@@ -13,11 +13,16 @@ use crate::{Error, Invocation, disk};
 #[serde(default)]
 pub(crate) struct Record {
     pub(crate) invocation: Option<Invocation>,
+    /// The project that was wired. The user's scope has none.
+    pub(crate) project: Option<PathBuf>,
     pub(crate) settings: BTreeMap<PathBuf, FileRecord>,
     /// The files that Weir owns.
     pub(crate) owned: Vec<PathBuf>,
     /// The folders that Weir made.
     pub(crate) folders: Vec<PathBuf>,
+    /// Where this record was found, if the project has moved since it was wired.
+    #[serde(skip)]
+    pub(crate) former_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use crate::invocation::shell_line;
 use crate::plan::Planner;
 use crate::record::{Record, digest};
 use crate::wiring::{Context, Integration, Wiring, integration};
-use crate::{Error, Host, Invocation, OutputLimit, Plan, Runtime, Scope};
+use crate::{Error, Host, Invocation, OutputLimit, Plan, Runtime, Scope, moved};
 
 /// A runtime in one scope, which can be wired, checked and unwired.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +61,18 @@ impl<'a> Target<'a> {
     }
 
     pub(crate) fn record(&self) -> Result<Record, Error> {
-        Record::load(&self.record_path())
+        let record = Record::load(&self.record_path())?;
+        if self.scope == Scope::User {
+            return Ok(record);
+        }
+        let project = &self.host.project;
+        if record.invocation.is_none()
+            && let Some(moved) =
+                moved::find_record(&self.record_folder(), &self.record_prefix(), project)
+        {
+            return Ok(moved);
+        }
+        Ok(Record { project: Some(project.clone()), ..record })
     }
 
     fn planner(&self, invocation: &Invocation) -> Result<Planner, Error> {
@@ -76,16 +87,24 @@ impl<'a> Target<'a> {
         integration.wiring(&Context { host, runtime, scope, invocation, records })
     }
 
+    fn record_path(&self) -> PathBuf {
+        let mut name = self.record_prefix();
+        if self.scope == Scope::Project {
+            name.push('-');
+            name.push_str(&digest(self.host.project.as_os_str().as_bytes()));
+        }
+        self.record_folder().join(name + ".json")
+    }
+
+    /// What the names of the records of this runtime's folder and this scope start with.
+    fn record_prefix(&self) -> String {
+        let folder = digest(self.integration.folder(self.host).as_os_str().as_bytes());
+        format!("{}-{}-{folder}", self.runtime.name(), self.scope)
+    }
+
     /// A record says what to write where. It is kept out of the project and the state directory,
     /// which a checkout or a sandboxed command can write to.
-    fn record_path(&self) -> PathBuf {
-        let mut key = self.integration.folder(self.host).into_os_string();
-        if self.scope == Scope::Project {
-            key.push("\0");
-            key.push(&self.host.project);
-        }
-        let name =
-            format!("{}-{}-{}.json", self.runtime.name(), self.scope, digest(key.as_bytes()));
-        self.host.folder("XDG_DATA_HOME", ".local/share").join("weir-init").join(name)
+    fn record_folder(&self) -> PathBuf {
+        self.host.folder("XDG_DATA_HOME", ".local/share").join("weir-init")
     }
 }

@@ -34,7 +34,11 @@ impl Planner {
     /// that is interrupted breaks nothing.
     pub(crate) fn wire(self, invocation: &Invocation) -> Result<Plan, Error> {
         let mut plan = Plan::default();
-        let mut record = Record { invocation: Some(invocation.clone()), ..Record::default() };
+        let mut record = Record {
+            invocation: Some(invocation.clone()),
+            project: self.record.project.clone(),
+            ..Record::default()
+        };
         for file in &self.wiring.owned {
             let mode = file.text.starts_with("#!").then_some(SCRIPT_MODE);
             let (path, after) = (file.path.clone(), Some(file.text.clone()));
@@ -65,6 +69,7 @@ impl Planner {
                 .map_err(|error| Error::unusable(&self.record_path, error.to_string()))?;
             plan.writes.insert(0, self.record_write(Some(text))?);
         }
+        plan.writes.extend(self.former_record_removal()?);
         plan.state_dir = self.wiring.state_dir.filter(|path| !path.is_dir());
         Ok(Plan { notes: self.wiring.notes, faults: self.wiring.faults, ..plan })
     }
@@ -79,8 +84,8 @@ impl Planner {
                 && write.after.as_ref().is_some_and(names_weir)
             {
                 plan.notes.push(format!(
-                    "{} still names Weir. No record says which of those entries are yours, as \
-                     happens when a project has moved, so take Weir's out by hand.",
+                    "{} still names Weir. No record says which of those entries are yours, so \
+                     take Weir's out by hand.",
                     display(path)
                 ));
             }
@@ -88,6 +93,7 @@ impl Planner {
         }
         self.remove_owned(&mut plan, &[])?;
         plan.writes.extend(Some(self.record_write(None)?).filter(Write::is_needed));
+        plan.writes.extend(self.former_record_removal()?);
         plan.folders = self.record.folders;
         plan.folders.extend(self.record_path.parent().map(Path::to_owned));
         Ok(plan)
@@ -136,6 +142,11 @@ impl Planner {
             }
         }
         Ok(())
+    }
+
+    fn former_record_removal(&self) -> Result<Option<Write>, Error> {
+        let Some(path) = self.record.former_file.clone() else { return Ok(None) };
+        Ok(Some(Write { before: disk::read(&path)?, path, after: None, mode: None }))
     }
 
     fn record_write(&self, after: Option<String>) -> Result<Write, Error> {

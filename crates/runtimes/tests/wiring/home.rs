@@ -16,6 +16,7 @@ pub(crate) struct Home {
     root: TempDir,
     pub(crate) runtime: Runtime,
     pub(crate) scope: Scope,
+    pub(crate) project: &'static str,
     pub(crate) invocation: Invocation,
     pub(crate) variables: Vec<(&'static str, PathBuf)>,
 }
@@ -27,7 +28,8 @@ impl Home {
         let binary = root.path().join("bin/weir").to_str().unwrap().to_owned();
         let invocation = Invocation { binary, policy: None, state_dir: None };
         let (runtime, scope) = (Runtime::Claude, Scope::User);
-        let home = Self { root, runtime, scope, invocation, variables: Vec::new() };
+        let home =
+            Self { root, runtime, scope, project: "project", invocation, variables: Vec::new() };
         fs::create_dir(home.path("project")).unwrap();
         home.write_script("bin/weir", r#"printf '%s|' weir "$@""#);
         home
@@ -77,7 +79,7 @@ impl Home {
 
     pub(crate) fn with<T>(&self, action: impl FnOnce(Target<'_>) -> T) -> T {
         let variables = self.variables.iter().map(|(name, value)| (name.into(), value.into()));
-        let host = Host::new(self.root.path().to_owned(), self.path("project"), variables);
+        let host = Host::new(self.root.path().to_owned(), self.path(self.project), variables);
         action(Target::new(&host, self.runtime, self.scope))
     }
 

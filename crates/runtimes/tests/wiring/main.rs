@@ -4,6 +4,7 @@
 mod checks;
 mod files;
 mod home;
+mod moved;
 mod prefix;
 mod reruns;
 mod servers;
