@@ -11,3 +11,6 @@ default:
   initial: {bytes: 16KiB, items: 2000}
   # Paging may use four fifths of this. The rest is kept for queries: 40 answers, or 25 full pages.
   continuation: {bytes: 2MiB, items: 250000, pages: 200}
+
+# At a provider route, parallel calls share this: eight full pages, or smaller pages for more calls.
+turn: {bytes: 128KiB}

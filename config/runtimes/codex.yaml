@@ -25,6 +25,9 @@ rules:
     view: head
     initial: {bytes: 30KiB}
 
+# At a provider route, parallel calls share this.
+turn: {bytes: 256KiB}
+
 context:
   reserve_percent: 16.5
   warning: {at: 40, scale: 0.75}

@@ -24,6 +24,9 @@ rules:
     view: head
     initial: {bytes: 36KiB}
 
+# At a provider route, parallel calls share this. It has room for two of the largest file reads.
+turn: {bytes: 256KiB}
+
 context:
   reserve_percent: 16.5
   warning: {at: 40, scale: 0.75}

@@ -5,7 +5,8 @@ use weir_policy::{Cap, ViewName};
 use crate::cursor::{Cursor, Paging};
 use crate::hints::{Hints, Keywords};
 use crate::layout::{Layout, Shape};
-use crate::page::Draft;
+use crate::notice::NoticeParts;
+use crate::page::{Draft, Frame};
 use crate::pager::Pager;
 use crate::query::{self, Answer};
 use crate::request::{BadQuery, Query};
@@ -41,6 +42,16 @@ impl<'a> Cutter<'a> {
     /// A notice alone, for a text whose first `sent` bytes have gone out already.
     pub fn after(&self, sent: usize) -> Draft {
         self.0.notice_after(sent)
+    }
+
+    /// A notice of at most `room` bytes, for a result that a turn has no room to show any of.
+    pub fn placeholder(&self, room: usize) -> Draft {
+        let size = self.0.source.len();
+        let shown =
+            format!("Not shown ({size} bytes): this turn's results are too large together.");
+        let next = Cursor::at_start(&self.0.layout.main);
+        let draft = Draft::text(Vec::new(), NoticeParts::new(shown, true, &[]), next);
+        Draft { frame: Frame::Placeholder(room), ..draft }
     }
 
     /// The page that starts at `cursor`.

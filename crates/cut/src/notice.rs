@@ -112,6 +112,17 @@ impl<'a> NoticeOptions<'a> {
         sentences.join(" ").replace(char::is_control, " ")
     }
 
+    /// The fullest notice within `room` that stands for a whole result. The shortest is the bare
+    /// token, whatever the room.
+    pub(crate) fn placeholder(&self, parts: &NoticeParts, room: usize) -> String {
+        let notice = |text: &str| format!("[weir: {}]", text.replace(char::is_control, " "));
+        let Some(token) = self.usable_token() else { return notice("Not shown, and not stored.") };
+        let (directions, _) = self.directions(parts, &[], token, TokenPlace::Inline);
+        let fuller = [format!("{} {directions}", parts.shown), format!("Not shown. {directions}")];
+        let fitting = fuller.iter().map(|text| notice(text)).find(|notice| notice.len() <= room);
+        fitting.unwrap_or_else(|| notice(token))
+    }
+
     /// Directions with as many queries as leave room for the remarks. Two queries outrank the `assurance`.
     fn fitting_directions(
         &self,

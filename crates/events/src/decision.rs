@@ -52,6 +52,8 @@ pub enum Reason {
     Lowered,
     OverBytes,
     OverItems,
+    /// The result is within its cap, but over its share of `turn.bytes`.
+    OverTurn,
     /// Weir stopped reading the result.
     OverResultLimit,
     Exemption,
@@ -97,7 +99,9 @@ impl Reason {
             | Self::ModeOff
             | Self::NoBody
             | Self::Media => Decision::Pass,
-            Self::OverBytes | Self::OverItems | Self::OverResultLimit => Decision::Cut,
+            Self::OverBytes | Self::OverItems | Self::OverTurn | Self::OverResultLimit => {
+                Decision::Cut
+            }
             Self::Lowered => Decision::Clamp,
             Self::Exemption => Decision::Exempt,
             Self::Refused | Self::OverCeiling | Self::OverMedia => Decision::Deny,

@@ -61,6 +61,12 @@ impl Recorder {
         Ok(receipt.id)
     }
 
+    /// Has the receipts so far written at once, and waits a moment at most for that. A receipt that is
+    /// written survives the death of the process.
+    pub fn wait_for_writer(&self) {
+        self.sinks.read().iter().for_each(|sink| sink.wait_for_writer());
+    }
+
     pub fn flush(&self) {
         self.sinks.read().iter().for_each(|sink| sink.flush());
     }

@@ -32,7 +32,7 @@ pub use mode::ModeStatus;
 pub use notes::Notes;
 pub use result::{Packaging, Reply, ResultMeta};
 pub use results::{
-    CommittedResult, Form, FormKey, FormWrite, ReadError, ReadRequest, Reader, Reservation, Results,
+    CommittedResult, Form, FormKey, NewForm, ReadError, ReadRequest, Reader, Reservation, Results,
 };
 pub use sessions::{Orchestrator, SessionError, Sessions, TaskCommand, Tasks, TurnOutcome};
 pub use token::{Secret, WeakSecret};

@@ -20,6 +20,8 @@ pub struct ResultMeta {
     pub detached: bool,
     /// The bytes that the seam has shown already, which leave less of the cap for the first page.
     pub shown: u64,
+    /// The result's share of `turn.bytes`, if its turn is over that.
+    pub share: Option<u64>,
     /// A sentence for the first page's notice.
     pub remark: Option<&'static str>,
 }
@@ -35,6 +37,7 @@ impl ResultMeta {
             paginated: false,
             detached: false,
             shown: 0,
+            share: None,
             remark: None,
         }
     }

@@ -25,6 +25,7 @@ mod capture;
 mod history;
 mod pipeline;
 mod read;
+mod recent_forms;
 mod tasks;
 pub mod threads;
 mod turn;

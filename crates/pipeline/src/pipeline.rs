@@ -11,6 +11,7 @@ use weir_store::SessionKey;
 use crate::barrier::UsageBarrier;
 use crate::behavior::Behavior;
 use crate::capture::Capture;
+use crate::recent_forms::RecentForms;
 use crate::threads;
 
 /// The pipeline under one policy and one mode. Clones are cheap.
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     tasks: TaskTracker,
     pub(crate) capture: Option<Capture>,
     pub(crate) barrier: Arc<UsageBarrier>,
+    pub(crate) recent_forms: RecentForms,
     /// Wakes the sub-agents that wait for a slot.
     pub(crate) queue_moved: Notify,
 }
@@ -34,8 +36,19 @@ pub(crate) struct Shared {
 impl Pipeline {
     pub fn new(settings: Settings, capture: Option<Capture>, io: Blocking) -> Self {
         let control = Control::new(Gate::new(settings, io));
-        let (gate, (tasks, barrier, queue_moved)) = (control.current(), Default::default());
-        Self { gate, shared: Arc::new(Shared { control, tasks, capture, barrier, queue_moved }) }
+        let (gate, (tasks, barrier, recent_forms, queue_moved)) =
+            (control.current(), Default::default());
+        Self {
+            gate,
+            shared: Arc::new(Shared {
+                control,
+                tasks,
+                capture,
+                barrier,
+                recent_forms,
+                queue_moved,
+            }),
+        }
     }
 
     /// The pipeline under the policy and the mode that are in force now.

@@ -23,6 +23,7 @@ pub struct Policy {
     pub(crate) rules: Vec<Rule>,
     pub(crate) exemptions: Vec<Exemption>,
     pub(crate) contracts: Vec<Contract>,
+    pub(crate) turn_bytes: Option<u64>,
     pub(crate) context: Option<Context>,
     pub(crate) delegation: Option<Delegation>,
     pub(crate) calls: Option<Calls>,
@@ -94,6 +95,11 @@ impl Policy {
 
     pub fn breaker(&self) -> Option<&Breaker> {
         self.breaker.as_ref()
+    }
+
+    /// The cap on all new results of one provider request together.
+    pub fn turn_bytes(&self) -> Option<u64> {
+        self.turn_bytes
     }
 
     pub fn context(&self) -> Option<Context> {

@@ -37,6 +37,8 @@ pub(crate) struct Policy {
     pub(crate) ceiling: Option<Limit>,
     /// The most images, audio and other binary content in one result.
     pub(crate) media: Option<Limit>,
+    /// A cap on all new results of one provider request together, shared fairly.
+    pub(crate) turn: Option<Limit>,
     /// Shrinks caps as a session's context fills. Even an empty section turns that on.
     #[serde(default, deserialize_with = "present")]
     pub(crate) context: Option<context::RawContext>,

@@ -67,6 +67,8 @@ pub(crate) enum Frame {
     Overview,
     /// The notice of a text, on its own.
     Notice,
+    /// No content, and the fullest notice that fits in this many bytes.
+    Placeholder(usize),
     /// The content is a run of entries, still without the brackets of this shape.
     Json(Shape, NoticeCounts),
 }
@@ -153,6 +155,10 @@ impl Draft {
 
     /// Adds the notice. The page is within the draft's cap whatever the wording.
     pub fn finish(&self, options: &NoticeOptions<'_>) -> Page {
+        if let Frame::Placeholder(room) = self.frame {
+            let body = options.placeholder(&self.notice, room);
+            return Page { body, format: Format::Text, detached_notice: None };
+        }
         let mut content = as_utf8(&self.content);
         let Frame::Json(shape, counts) = &self.frame else {
             let is_overview = matches!(self.frame, Frame::Overview);

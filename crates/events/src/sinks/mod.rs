@@ -1,5 +1,6 @@
 //! The places that receipts go to. [`Recorder::new`](crate::Recorder::new) lists them.
 
+mod destination;
 mod metrics;
 mod receipt_log;
 mod trace_log;
@@ -7,9 +8,9 @@ mod trace_log;
 use std::fmt::Debug;
 use std::io;
 
+pub use self::destination::Destination;
 pub use self::metrics::Gauges;
 pub(crate) use self::metrics::Metrics;
-pub use self::receipt_log::Destination;
 pub(crate) use self::receipt_log::ReceiptLog;
 pub(crate) use self::trace_log::TraceLog;
 use crate::receipt::Receipt;
@@ -23,6 +24,9 @@ pub trait Sink: Debug + Send + Sync {
         self.record(receipt);
         Ok(())
     }
+
+    /// As [`Self::flush`], but on the request path, so it must give up soon.
+    fn wait_for_writer(&self) {}
 
     /// Blocks until buffered receipts are written.
     fn flush(&self) {}

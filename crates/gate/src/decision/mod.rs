@@ -6,6 +6,7 @@ mod plan;
 mod remarks;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 use weir_cut::{Content, Cutter, Draft, Hints, Layout, LayoutOptions};
 use weir_events::{Amount, Decision, Reason};
@@ -14,6 +15,7 @@ use weir_policy::{Cap, MIN_CAP_BYTES, Terms, ViewName};
 pub use self::lower::lower;
 pub use self::plan::{Action, PagePlan, Plan};
 use self::remarks::{pointer, remarks};
+pub use self::turn::fair_share;
 use crate::call::Admission;
 use crate::result::{Packaging, ResultMeta};
 
@@ -144,15 +146,16 @@ fn decide_text(
     let layout = Layout::survey(text, &options);
     let items = layout.items().max(copy.and_then(|copy| Layout::survey(copy, &options).items()));
     let items = items.filter(|_| !is_protocol_error).map(|items| items as u64);
+    let share = meta.share.unwrap_or(u64::MAX);
     let plan = |reason, action| Plan {
         reason,
         requested: Amount::new(size, items),
-        cap: Amount::new(cap.bytes, Some(cap.items)),
+        cap: Amount::new(cap.bytes.min(share), Some(cap.items)),
         action,
     };
 
     let keep_media = result.media_bytes() <= terms.media;
-    if keep_media && result.issued_page_limit.is_some_and(|limit| size <= limit) {
+    if keep_media && result.issued_page_limit.is_some_and(|limit| size <= limit.min(share)) {
         return plan(Reason::IssuedPage, Action::Pass);
     }
     let reason = match result.truncation {
@@ -160,12 +163,13 @@ fn decide_text(
         _ if items.is_some_and(|items| items > cap.items) => Reason::OverItems,
         Some(_) => Reason::OverBytes,
         None if size > cap.bytes => Reason::OverBytes,
+        None if size > share => Reason::OverTurn,
         None if !keep_media => Reason::OverMedia,
         None if call.clamp.is_some() && !is_protocol_error => Reason::Lowered,
         None => return plan(Reason::WithinBudget, Action::Pass),
     };
 
-    let room = cap.bytes - meta.shown;
+    let room = (cap.bytes - meta.shown).min(share);
     let pointer = pointer(result, room);
     // No page is cut to less than the smallest cap.
     let spare = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
@@ -173,6 +177,7 @@ fn decide_text(
     let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
     let draft = match (sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
+        _ if room < MIN_CAP_BYTES => cutter.placeholder(usize::try_from(room).unwrap_or_default()),
         (None, ViewName::Auto) if meta.failed => cutter.first(ViewName::Evidence),
         (None, ViewName::Overview) => {
             // A text that is paged only to carry a remark is shown whole, if it fits.

@@ -7,29 +7,70 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 use weir_store::StoreError;
+use weir_wire::provider::Position;
 
 use super::record::CommittedResult;
 
-/// Tells one result from all others, in every request that repeats it.
+/// A result in one conversation, and the keys under which its form may be stored.
 #[derive(Clone, Copy, Debug)]
-pub struct FormKey(pub(super) [u8; 32]);
+pub struct FormKey {
+    /// Covers the caller, the call and the content. The first conversation to have the result puts its
+    /// form here, as format 1 did for all.
+    pub(super) shared: [u8; 32],
+    /// Covers the conversation too. Any later conversation puts its form here.
+    pub(super) own: [u8; 32],
+    pub(super) position: Position,
+}
 
 impl FormKey {
     /// `fingerprint` covers the result's call and its content.
-    pub fn new(caller: Option<&str>, fingerprint: [u8; 32]) -> Self {
-        let hash = Sha256::new().chain_update(fingerprint).chain_update(caller.unwrap_or_default());
-        Self(hash.finalize().into())
+    pub fn new(caller: Option<&str>, fingerprint: [u8; 32], position: Position) -> Self {
+        let shared = hash(&fingerprint, caller.unwrap_or_default().as_bytes());
+        Self { shared, own: hash(&shared, &position.conversation), position }
+    }
+
+    /// Tells this result in this conversation from all others.
+    pub fn id(&self) -> [u8; 32] {
+        self.own
+    }
+
+    /// Names the conversation in a stored form.
+    pub(super) fn owner(&self) -> String {
+        hex::encode(&self.own[..12])
+    }
+
+    /// The key of the entry that gives an owner to a form that was stored without one.
+    pub(super) fn claim(&self) -> [u8; 32] {
+        hash(&self.shared, b"claim")
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct NewForm<'a> {
+fn hash(key: &[u8; 32], more: &[u8]) -> [u8; 32] {
+    Sha256::new().chain_update(key).chain_update(more).finalize().into()
+}
+
+/// A form that is about to be stored.
+#[derive(Debug, Default, Serialize)]
+pub struct NewForm {
+    pub(super) owner: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) page: Option<&'a str>,
+    pub(super) page: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) drops_media: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) stored: Option<CommittedResult>,
+}
+
+impl NewForm {
+    /// `page` is `None` for a result that goes unchanged.
+    pub fn new(
+        key: &FormKey,
+        page: Option<String>,
+        keep_media: bool,
+        stored: Option<CommittedResult>,
+    ) -> Self {
+        Self { owner: key.owner(), drops_media: page.is_some() && !keep_media, page, stored }
+    }
 }
 
 /// How a result was first sent. Every request repeats the page, so the page is found in the
@@ -38,6 +79,8 @@ pub(super) struct NewForm<'a> {
 pub struct Form {
     /// The result's media was left out.
     pub drops_media: bool,
+    /// The conversation that the form belongs to. A form from before this field has none.
+    pub(super) owner: Option<String>,
     json: String,
     page: Option<Range<usize>>,
     /// The result behind the page, if it is no longer stored.
@@ -46,7 +89,7 @@ pub struct Form {
 
 impl Form {
     /// Parses a stored [`NewForm`].
-    pub(super) fn parse(json: String, has_expired: bool) -> Result<Self, StoreError> {
+    pub fn parse(json: String, has_expired: bool) -> Result<Self, StoreError> {
         let document = Document::parse(json.as_bytes())
             .filter(|document| document.root().is_object())
             .ok_or_else(|| damaged("a stored form is not a JSON object"))?;
@@ -57,6 +100,7 @@ impl Form {
         }
         Ok(Self {
             drops_media: member(root, "drops_media")?.unwrap_or(false),
+            owner: member(root, "owner")?,
             page: page.map(Span::range),
             expired: member(root, "stored")?.filter(|_| has_expired),
             json,
@@ -84,7 +128,11 @@ mod tests {
 
     #[test]
     fn a_page_comes_back_as_the_string_that_was_stored() {
-        let new = NewForm { page: Some("é \"a\"\n\u{1b}"), drops_media: true, stored: None };
+        let new = NewForm {
+            page: Some("é \"a\"\n\u{1b}".into()),
+            drops_media: true,
+            ..NewForm::default()
+        };
         let form = Form::parse(to_json(&new), false).unwrap();
         assert_eq!((form.page(), form.drops_media), (Some(r#""é \"a\"\n\u001b""#), true));
 

@@ -2,7 +2,7 @@
 //!
 //! A provider's prompt cache and its signed reasoning both break if one byte of history changes.
 
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use weir_store::{StoreError, StoredForm};
 
@@ -11,40 +11,85 @@ use super::form::{Form, FormKey, NewForm};
 use super::record::CommittedResult;
 use crate::{log_failure, to_json};
 
-/// The form that is in the store after [`Results::put_form`].
-#[derive(Debug)]
-pub enum FormWrite {
-    Written(Form),
-    /// A parallel request stored this form first.
-    Exists(Form),
-}
+/// How long a request may take to write its receipts and forms before another takes over.
+const LEASE: Duration = Duration::from_secs(2);
+const LEASE_POLL: Duration = Duration::from_millis(10);
 
 impl Results<'_> {
-    /// The form of each result that has been sent before.
+    /// The form of each result that its conversation has sent before.
     pub fn forms(self, keys: &[FormKey]) -> Result<Vec<Option<Form>>, StoreError> {
+        let shared = self.load(keys.iter().map(|key| key.shared))?;
+        let is_foreign = |key: &FormKey, form: &Form| form.owner != Some(key.owner());
+        let foreign = keys
+            .iter()
+            .zip(&shared)
+            .filter(|(key, form)| form.as_ref().is_some_and(|form| is_foreign(key, form)));
+        let mut further =
+            self.load(foreign.flat_map(|(key, _)| [key.own, key.claim()]))?.into_iter();
+        let choose = |(key, shared): (&FormKey, Option<Form>)| {
+            Ok(match shared {
+                Some(shared) if is_foreign(key, &shared) => {
+                    match (further.next().flatten(), further.next().flatten()) {
+                        (Some(own), _) => Some(own),
+                        (None, claim) => self.inherits(key, &shared, claim)?.then_some(shared),
+                    }
+                }
+                form => form,
+            })
+        };
+        keys.iter().zip(shared).map(choose).collect()
+    }
+
+    /// Waits until no other request is storing the forms that end with `last`, for a short while at
+    /// most. Receipts are written before their forms, so without this a race would repeat them.
+    pub fn lease_forms(self, last: &FormKey) -> Result<(), StoreError> {
+        let (name, deadline) = (to_json(&("forms", last.owner())), Instant::now() + LEASE);
+        while !self.store().try_increment(&name, 1, LEASE, SystemTime::now())?
+            && self.forms(&[*last])?[0].is_none()
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(LEASE_POLL);
+        }
+        Ok(())
+    }
+
+    /// Stores a result's first form, and returns it. If a parallel request was quicker, its form stands.
+    pub fn put_form(self, key: &FormKey, new: &NewForm) -> Result<Form, StoreError> {
+        let form = self.put_first(&key.shared, new)?;
+        if form.owner == Some(key.owner()) { Ok(form) } else { self.put_first(&key.own, new) }
+    }
+
+    /// Whether a form that does not name the conversation of `key` is still that conversation's.
+    fn inherits(self, key: &FormKey, form: &Form, claim: Option<Form>) -> Result<bool, StoreError> {
+        if form.owner.is_some() {
+            // A client that trims or compacts its history changes the conversation's hash.
+            return Ok(key.position.is_answered && key.position.is_unique);
+        }
+        // A form without an owner went to every conversation that had the result. As a new result, it
+        // goes only to the first that asks, which may be retrying across the upgrade.
+        let mine = NewForm::new(key, None, true, None);
+        let claim = claim.map_or_else(|| self.put_first(&key.claim(), &mine), Ok);
+        if key.position.is_answered {
+            return Ok(true);
+        }
+        Ok(claim?.owner == Some(mine.owner))
+    }
+
+    fn load(self, keys: impl Iterator<Item = [u8; 32]>) -> Result<Vec<Option<Form>>, StoreError> {
+        let keys: Vec<_> = keys.collect();
         if keys.is_empty() {
             return Ok(Vec::new());
         }
-        let keys: Vec<_> = keys.iter().map(|key| key.0).collect();
         let parse = |stored: StoredForm| Form::parse(stored.form, stored.is_orphan);
         let forms = self.store().forms(&keys, SystemTime::now())?;
         forms.into_iter().map(|stored| stored.map(parse).transpose()).collect()
     }
 
-    /// Stores a result's first form: its `page`, or no page if it went unchanged.
-    pub fn put_form(
-        self,
-        key: &FormKey,
-        page: Option<&str>,
-        keep_media: bool,
-        stored: Option<CommittedResult>,
-    ) -> Result<FormWrite, StoreError> {
-        let result = stored.as_ref().map(CommittedResult::id);
-        let form = to_json(&NewForm { page, drops_media: page.is_some() && !keep_media, stored });
-        match self.store().put_form(&key.0, &form, result, SystemTime::now())? {
-            None => Form::parse(form, false).map(FormWrite::Written),
-            Some(earlier) => Form::parse(earlier, false).map(FormWrite::Exists),
-        }
+    /// The form under `key`, which is `new` unless there was one.
+    fn put_first(self, key: &[u8; 32], new: &NewForm) -> Result<Form, StoreError> {
+        let (json, result) = (to_json(new), new.stored.as_ref().map(CommittedResult::id));
+        let earlier = self.store().put_form(key, &json, result, SystemTime::now())?;
+        Form::parse(earlier.unwrap_or(json), false)
     }
 
     /// Stores the result behind `form` again if it has expired, so that the page's token reads on.

@@ -13,8 +13,7 @@ use weir_policy::Exemption;
 use weir_store::{CursorEntry, Payload, ResultId, Store, StoreError};
 
 pub use self::error::ReadError;
-pub use self::form::{Form, FormKey};
-pub use self::forms::FormWrite;
+pub use self::form::{Form, FormKey, NewForm};
 pub use self::read::{ReadRequest, Reader, Reservation};
 pub use self::record::CommittedResult;
 use self::record::{Directions, Record};
@@ -79,7 +78,7 @@ impl<'a> Results<'a> {
         text: &Payload,
         meta: &ResultMeta,
         form: Option<&FormKey>,
-    ) -> (Reply, Option<CommittedResult>) {
+    ) -> (Reply, Result<CommittedResult, StoreError>) {
         let PagePlan { layout, draft, cap, allowance, losses, remarks, .. } = page;
         let record = Record {
             digest: *self.gate.policy().digest(),
@@ -97,16 +96,17 @@ impl<'a> Results<'a> {
         };
         let cursor = to_json(draft.next());
         let issued = self.secret().and_then(|secret| {
-            let id = form.map_or_else(|| ResultId(rand::random()), |key| secret.derive(&key.0));
+            let id = form.map_or_else(|| ResultId(rand::random()), |key| secret.derive(&key.own));
             let token = secret.issue(id, &record.digest, &cursor);
             self.gate.record_issuer(self.io)?;
             self.put(token, text, &record, &cursor).map(|()| token)
         });
-        let token = log_failure("store a result", issued);
+        let issued = issued.inspect_err(|error| tracing::error!(%error, "cannot store a result"));
+        let token = issued.as_ref().ok().copied();
         let reply = Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
         let as_text = self.gate.policy().terms(&call.route, call.tool()).view.reads_as_text();
         let size = text.len();
-        (reply, token.map(|token| CommittedResult { token, cursor, record, size, as_text }))
+        (reply, issued.map(|token| CommittedResult { token, cursor, record, size, as_text }))
     }
 
     fn put(

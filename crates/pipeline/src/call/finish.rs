@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Blocking, CommittedResult, Form, FormKey, FormWrite, Reply, ResultMeta};
+use weir_gate::{Admission, Blocking, CommittedResult, FormKey, NewForm, Reply, ResultMeta};
 use weir_store::{Payload, StoreError};
 
 use super::CallGuard;
@@ -37,6 +37,30 @@ struct Decided {
     /// A page that becomes the reply once its result is stored.
     uncommitted: Option<Box<PagePlan>>,
     keep_media: bool,
+}
+
+/// A first form that has neither its receipt nor its place in the store yet.
+pub(crate) struct DraftForm {
+    form: NewForm,
+    decided: Decided,
+}
+
+impl DraftForm {
+    /// Writes the receipt. The admission is for a second one, should the form not be stored.
+    pub(crate) fn record(self, io: Blocking) -> (NewForm, Admission) {
+        let admission = self.decided.guard.admission();
+        self.decided.conclude(io);
+        (self.form, admission)
+    }
+
+    /// Drops a form that a parallel request has stored, with a receipt of its own.
+    pub(crate) fn discard(mut self) {
+        self.decided.guard.recorded = true;
+    }
+
+    pub(crate) fn fail(self, io: Blocking) {
+        self.decided.guard.blocking_close(io, Reason::StoreUnavailable);
+    }
 }
 
 impl CallGuard {
@@ -77,35 +101,28 @@ impl CallGuard {
         self.decode_and_decide(io, Received::new(buffer, meta), history).commit_and_record(io)
     }
 
-    /// Finishes a result in a conversation's history, and stores the outcome as its first form. If a
-    /// parallel request was quicker, that request's form and receipt stand.
-    pub(crate) fn finish_as_form(
+    /// Takes a result in a conversation's history as far as the record phase. Its page would last as
+    /// long as the conversation, so a failure to store the result is an error, unless it must recur.
+    pub(crate) fn draft_form(
         self,
         io: Blocking,
         key: &FormKey,
         buffer: ResultBuffer,
         meta: ResultMeta,
         history: impl FnOnce() -> Hints,
-    ) -> Result<Form, StoreError> {
+    ) -> Result<DraftForm, StoreError> {
         let mut decided = self.decode_and_decide(io, Received::new(buffer, meta), history);
-        let stored = decided.commit(io, Some(key));
-        let Decided { guard, reply, keep_media, .. } = &decided;
-        let sent = reply.as_ref().filter(|_| guard.behavior().alters_traffic);
-        let page = sent.map(|reply| reply.page.body.as_str());
-        match guard.pipeline.gate().results(io).put_form(key, page, *keep_media, stored) {
-            Ok(FormWrite::Written(form)) => {
-                decided.commit_and_record(io);
-                Ok(form)
-            }
-            Ok(FormWrite::Exists(form)) => {
-                decided.guard.recorded = true;
-                Ok(form)
-            }
-            Err(error) => {
+        let stored = match decided.commit(io, Some(key)) {
+            Some(Ok(stored)) => Some(stored),
+            None | Some(Err(StoreError::TooLarge(_))) => None,
+            Some(Err(error)) => {
                 decided.guard.blocking_close(io, Reason::StoreUnavailable);
-                Err(error)
+                return Err(error);
             }
-        }
+        };
+        let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
+        let page = sent.map(|reply| reply.page.body.clone());
+        Ok(DraftForm { form: NewForm::new(key, page, decided.keep_media, stored), decided })
     }
 
     fn decode_and_decide(
@@ -161,7 +178,16 @@ impl Decided {
     }
 
     fn commit_and_record(mut self, io: Blocking) -> Verdict {
-        self.commit(io, None);
+        let (is_cut, pipeline) = (self.commit(io, None).is_some(), self.guard.pipeline.clone());
+        let verdict = self.conclude(io);
+        if is_cut {
+            // A page must not get out ahead of its receipt.
+            pipeline.gate().events().wait_for_writer();
+        }
+        verdict
+    }
+
+    fn conclude(self, io: Blocking) -> Verdict {
         if let Some((capture, sample)) = self.sample() {
             capture.keep(io, &sample);
         }
@@ -169,15 +195,20 @@ impl Decided {
         self.record()
     }
 
-    fn commit(&mut self, io: Blocking, form: Option<&FormKey>) -> Option<CommittedResult> {
+    /// Stores the result, if it is cut.
+    fn commit(
+        &mut self,
+        io: Blocking,
+        form: Option<&FormKey>,
+    ) -> Option<Result<CommittedResult, StoreError>> {
         let (page, text) = self.uncommitted.take().zip(self.result.text())?;
         let results = self.guard.pipeline.gate().results(io);
         let (reply, stored) =
             results.commit(self.guard.call(), *page, text, &self.result.meta, form);
         self.outcome.continuation =
-            Some(Continuation::to(stored.as_ref().map(CommittedResult::id)));
+            Some(Continuation::to(stored.as_ref().ok().map(CommittedResult::id)));
         self.reply = Some(reply);
-        stored
+        Some(stored)
     }
 
     fn record(self) -> Verdict {

@@ -15,6 +15,7 @@ use weir_events::{Decision, ReceiptId};
 use weir_gate::{Admission, Call, decision};
 use weir_policy::{Terms, ViewName};
 
+pub(crate) use self::finish::DraftForm;
 pub use self::finish::Verdict;
 pub use self::receive::ResultBuffer;
 use crate::behavior::Behavior;
@@ -114,6 +115,10 @@ impl CallGuard {
             return Some(Decision::Pass);
         }
         decision::forecast(&self.terms(), &self.admission, start, seen, size)
+    }
+
+    pub(crate) fn is_exempt(&self) -> bool {
+        self.admission.exempt
     }
 
     fn call(&self) -> &Call {

@@ -8,6 +8,7 @@ use weir_json::splice::Edit;
 use super::conversation::Conversation;
 use super::dialects::Dialect;
 use super::overrides::{OutputLimit, Overrides};
+use super::position::{self, Position};
 use super::tool_result::ToolResult;
 use super::transcript::Transcript;
 use crate::fields::{either, is_true, text};
@@ -47,6 +48,15 @@ impl<'a> Request<'a> {
         let mut transcript = Transcript::new(results);
         self.dialect.read_transcript(self.body, &mut transcript);
         transcript
+    }
+
+    /// Where each of `results` stands in the request's `transcript`.
+    pub fn positions(
+        self,
+        transcript: &Transcript<'_>,
+        results: &[ToolResult<'_>],
+    ) -> Vec<Position> {
+        position::of(self.body, transcript, results)
     }
 
     /// Whether the request offers any tool that the agent runs. Cached content may hold some.

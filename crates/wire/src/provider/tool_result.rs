@@ -130,7 +130,7 @@ pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
     hash_text(value.as_str().as_deref().unwrap_or(scalar).as_bytes(), hash);
 }
 
-fn hash_text(text: &[u8], hash: &mut Sha256) {
+pub(super) fn hash_text(text: &[u8], hash: &mut Sha256) {
     hash.update((text.len() as u64).to_le_bytes());
     hash.update(text);
 }

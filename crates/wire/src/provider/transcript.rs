@@ -8,13 +8,15 @@ use weir_json::Span;
 use super::tool_result::ToolResult;
 use crate::fields::each;
 
-/// The elements in which runtimes put text of their own into a user's message.
-const RUNTIME_TAGS: [&str; 5] = [
+/// The elements in which runtimes put text of their own into a user's message. A change here
+/// changes the [position](super::Position) of results in running conversations.
+const RUNTIME_TAGS: [&str; 6] = [
     "system-reminder",
     "environment_context",
     "environment_details",
     "user_instructions",
     "turn_aborted",
+    "session_context",
 ];
 
 /// A result's call is looked for among this many before it, so a long history costs linear time.
@@ -38,7 +40,9 @@ struct Message {
 #[derive(Debug)]
 struct ToolCall<'a> {
     id: Option<Cow<'a, str>>,
+    /// The call itself, if it has no arguments.
     arguments: Span<'a>,
+    has_arguments: bool,
 }
 
 impl<'a> Transcript<'a> {
@@ -91,8 +95,23 @@ impl<'a> Transcript<'a> {
     /// Adds a call, whose arguments are its first member with one of these `names`. A call that has
     /// none stands for its own arguments, and so keeps its place among parallel calls.
     pub(super) fn add_call(&mut self, id: Option<Cow<'a, str>>, call: Span<'a>, names: &[&str]) {
-        let arguments = names.iter().find_map(|name| call.get(name)).unwrap_or(call);
-        self.calls.push(ToolCall { id, arguments });
+        let arguments = names.iter().find_map(|name| call.get(name));
+        let has_arguments = arguments.is_some();
+        self.calls.push(ToolCall { id, arguments: arguments.unwrap_or(call), has_arguments });
+    }
+
+    /// Each of the user's messages, after its offset.
+    pub(super) fn requests(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.requests.iter().map(|request| (request.offset, request.text.as_str()))
+    }
+
+    pub(super) fn arguments(&self) -> impl Iterator<Item = Span<'a>> {
+        self.calls.iter().filter(|call| call.has_arguments).map(|call| call.arguments)
+    }
+
+    /// The offset of the model's last words or call.
+    pub(super) fn last_turn(&self) -> Option<usize> {
+        self.thoughts.last().map(|it| it.offset).max(self.calls.last().map(ToolCall::offset))
     }
 
     fn call_of(&self, result: &ToolResult<'_>) -> Option<&ToolCall<'a>> {
@@ -133,7 +152,7 @@ pub(super) fn texts(content: Option<Span<'_>>) -> impl Iterator<Item = Span<'_>>
     content.into_iter().chain(blocks).filter(|text| text.is_string())
 }
 
-fn offset(value: Span<'_>) -> usize {
+pub(super) fn offset(value: Span<'_>) -> usize {
     value.range().start
 }
 

@@ -78,15 +78,15 @@ fn inspect(
         (call, continue_via.clone())
     };
     let results = request.results();
-    let forms = pipeline.blocking_forms(io, call.caller.as_deref(), request, &results, new_call);
+    let forms = pipeline.blocking_forms(io, &call, request, &results, new_call);
     let forms = forms.map_err(|error| {
         tracing::error!(%error, "cannot keep the forms of results");
         ProviderError::StoreUnavailable
     })?;
-    let pages = results
-        .iter()
-        .zip(&forms)
-        .filter_map(|(result, form)| Some(result.edits(form.page()?, !form.drops_media)));
+    let pages = results.iter().zip(&forms).filter_map(|(result, form)| {
+        let form = form.as_ref()?;
+        Some(result.edits(form.page()?, !form.drops_media))
+    });
     let mut edits: Vec<_> = pages.flatten().collect();
 
     let usage_edit = request.ask_for_usage().filter(|_| pipeline.behavior().alters_traffic);
