@@ -1,5 +1,6 @@
 //! The `provider` seam.
 
+mod conversations;
 mod earlier_cuts;
 mod forms;
 mod notices;
@@ -8,4 +9,5 @@ mod relaying;
 mod rules;
 mod shapes;
 mod streams;
+mod turns;
 mod usage;
