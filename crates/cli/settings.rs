@@ -22,7 +22,8 @@ use crate::files::{absolute_path, display_path, read_file, read_policy};
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policy and state")]
 pub(crate) struct CommonArgs {
-    /// The policy: a YAML or JSON file, or builtin:agent [default: 16 KiB and 100 items a page]
+    /// The policy: a YAML or JSON file, or builtin:NAME [default: for a runtime, its own; for exec
+    /// and run, builtin:agent; otherwise 16 KiB and 100 items a page]
     #[arg(long, global = true, env = "WEIR_POLICY", value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
     /// Stop unless the policy has this digest

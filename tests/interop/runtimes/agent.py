@@ -112,6 +112,15 @@ class Agent(ABC):
     def init(self, *flags: str) -> str:
         return self.weir("init", self.name, *flags)
 
+    def assert_undone(self) -> None:
+        """Wires Weir in and takes it out, which must leave only the settings file."""
+        before = self.settings.read_text()
+        self.init()
+        assert self.settings.read_text() != before
+        self.init("--undo")
+        assert self.settings.read_text() == before
+        assert list(self.settings.parent.iterdir()) == [self.settings]
+
     def uninstall_weir(self) -> None:
         (self.bin / "weir").unlink()
 

@@ -148,12 +148,7 @@ def test_mcp_results_are_paged_once(agent: Agent) -> None:
 
 def test_undo_and_an_uninstalled_weir_do_no_harm(agent: Agent, cases: Cases) -> None:
     agent.configure(env={"MINE": "1"})
-    before = agent.settings.read_text()
-    agent.init()
-    assert agent.settings.read_text() != before
-    agent.init("--undo")
-    assert agent.settings.read_text() == before
-    assert list(agent.settings.parent.iterdir()) == [agent.settings]
+    agent.assert_undone()
 
     agent.init()
     agent.uninstall_weir()

@@ -132,12 +132,8 @@ def test_a_projects_wiring_overrides_the_users(agent: Agent, cases: Cases) -> No
 
 
 def test_undo_and_an_uninstalled_weir_do_no_harm(agent: Agent, cases: Cases) -> None:
-    before = f"// Mine.\n{agent.settings.read_text()}"
-    agent.settings.write_text(before)
-    agent.init()
-    agent.init("--undo")
-    assert agent.settings.read_text() == before
-    assert list(agent.settings.parent.iterdir()) == [agent.settings]
+    agent.settings.write_text(f"// Mine.\n{agent.settings.read_text()}")
+    agent.assert_undone()
 
     agent.init()
     agent.uninstall_weir()

@@ -134,12 +134,7 @@ def test_a_projects_wiring_overrides_the_users(agent: Agent, cases: Cases) -> No
 
 def test_undo_and_an_uninstalled_weir_do_no_harm(agent: Agent, cases: Cases) -> None:
     agent.configure(mcp={"off": {"type": "local", "command": ["true"], "enabled": False}})
-    before = agent.settings.read_text()
-    agent.init()
-    assert agent.settings.read_text() != before
-    agent.init("--undo")
-    assert agent.settings.read_text() == before
-    assert list(agent.settings.parent.iterdir()) == [agent.settings]
+    agent.assert_undone()
 
     agent.init()
     agent.uninstall_weir()

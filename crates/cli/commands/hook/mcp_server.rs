@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct McpServer {
     command: Option<String>,
     #[serde(default)]

@@ -73,8 +73,12 @@ impl Codex {
         };
         let own = config.text(&key);
         if agent.has_flag(&["--oss"]) || (!is_built_in && own.is_none()) {
-            let remedy = "define it under [model_providers] with a base_url";
-            routes.skip("Codex's config gives its provider no base URL", remedy);
+            // An override's key is split at every dot, so it cannot name a provider whose id has one.
+            let remedy = "define it under [model_providers], with a base_url and no dot in its id";
+            routes.skip(
+                "Codex's config gives its provider no base URL that Weir can replace",
+                remedy,
+            );
             return Ok(Self { base_url: None, sandbox });
         }
         let route = if own.is_none() && !routes.is_forced() && uses_chatgpt(agent, &home)? {

@@ -55,8 +55,7 @@ struct AfterTool {
     tool_name: String,
     tool_input: Value,
     tool_response: Response,
-    #[serde(default)]
-    mcp_context: McpServer,
+    mcp_context: Option<McpServer>,
 }
 
 #[derive(Deserialize)]
@@ -87,7 +86,9 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: Args) -> Result<ExitC
 impl AfterTool {
     /// The text that takes the result's place, or `None` if the result may go on as it is.
     fn replacement(&self, filter: &Filter) -> Option<String> {
-        if self.tool_response.error.is_some() || self.mcp_context.is_wrapped() {
+        if self.tool_response.error.is_some()
+            || self.mcp_context.as_ref().is_some_and(McpServer::is_wrapped)
+        {
             return None;
         }
         let is_shell = self.tool_name == SHELL;
