@@ -14,7 +14,7 @@ pub(crate) struct Block<'a> {
     pub(crate) text: Cow<'a, str>,
     /// The value that `text` was read from.
     pub(crate) source: Span<'a>,
-    /// A resource's URI, or a prompt's role.
+    /// A resource's URI, a prompt's role, or the pointer of an extra.
     pub(crate) label: Option<Cow<'a, str>>,
 }
 
@@ -26,15 +26,6 @@ impl<'a> Block<'a> {
 
 pub(crate) fn readable_bytes(blocks: &[Block<'_>]) -> usize {
     blocks.iter().map(|block| block.text.len() + block.label.as_deref().map_or(0, str::len)).sum()
-}
-
-/// The decoded size of a media `entry` whose base64 is at one of `paths`, and of whatever else it holds
-/// beyond the usual fields.
-pub(crate) fn media_bytes(entry: Span<'_>, paths: &[&str]) -> usize {
-    const USUAL_FIELDS: usize = 256;
-    let data = paths.iter().find_map(|path| entry.pointer(path)).map_or("", Span::raw);
-    data.trim_matches(['"', '=']).len() * 3 / 4
-        + (entry.raw().len() - data.len()).saturating_sub(USUAL_FIELDS)
 }
 
 /// One block as it is, a list as an array, and JSON among a few texts as an object of them all.

@@ -8,6 +8,7 @@ mod blocks;
 mod content_type;
 mod fields;
 pub mod mcp;
+mod parts;
 pub mod provider;
 mod runtime_cut;
 pub mod sse;

@@ -2,6 +2,7 @@
 
 mod batches;
 mod carriers;
+mod extras;
 mod faults;
 mod http;
 mod listing;

@@ -2,6 +2,7 @@
 
 mod conversations;
 mod earlier_cuts;
+mod extras;
 mod forms;
 mod notices;
 mod refusals;

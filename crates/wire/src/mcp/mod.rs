@@ -7,6 +7,7 @@ mod id_scanner;
 mod message;
 mod read_more;
 mod result;
+mod rewrite;
 mod tools;
 
 pub use self::gemini::{for_gemini_cli, is_from_gemini_cli};
@@ -14,5 +15,6 @@ pub use self::header_mirrors::{Mirrors, decode_header};
 pub use self::id_scanner::IdScanner;
 pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, messages};
 pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, text_result};
-pub use self::result::{McpResult, Rewrite};
+pub use self::result::McpResult;
+pub use self::rewrite::Rewrite;
 pub use self::tools::{listed_tools, only_read_more, with_read_more, with_tools_capability};

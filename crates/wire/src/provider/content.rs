@@ -2,14 +2,15 @@
 //!
 //! Gateways pass one provider's blocks in another's dialect, so every dialect reads every type.
 
+use std::borrow::Cow;
+
 use weir_json::Span;
 use weir_json::splice::array;
 
 use super::tool_result::ToolResult;
-use crate::blocks::Block;
 use crate::fields::{elements, has_type, text};
 
-/// A `document` is media, title and all, unless its source is text.
+/// A `document` is media unless its source is text.
 const MEDIA_TYPES: [&str; 7] =
     ["document", "image", "image_url", "input_image", "file", "input_file", "input_audio"];
 
@@ -19,28 +20,43 @@ const MAX_REFERENCES: usize = 64;
 /// Clients move these from block to block between turns, so they are no part of a result's identity.
 const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
 
+const MAX_MARK_BYTES: usize = 256;
+
 pub(super) fn read(payload: Span<'_>) -> ToolResult<'_> {
-    let mut result =
-        ToolResult::new(payload, |result, page, keep| write_page("text", result, page, keep));
+    let mut result = ToolResult::new(payload, write_text_page);
     if payload.is_array() {
+        result.parts.enter(payload);
         payload.elements().for_each(|block| read_block(block, &mut result));
     } else {
-        result.blocks.push(Block::of(payload));
+        result.parts.read(payload);
     }
     result
 }
 
+/// Reads the member `name` of `holder`, which need not have it.
+pub(super) fn read_member<'a>(holder: Span<'a>, name: &'static str) -> ToolResult<'a> {
+    holder
+        .get(name)
+        .map_or_else(|| ToolResult::without_payload(holder, name, write_text_page), read)
+}
+
 fn read_block<'a>(block: Span<'a>, result: &mut ToolResult<'a>) {
-    let captions = || ["title", "context"].into_iter().filter_map(|name| block.get(name));
+    let read_captions = |result: &mut ToolResult<'a>| {
+        let captions = ["title", "context"].into_iter().filter_map(|name| block.get(name));
+        captions.for_each(|caption| result.parts.read(caption));
+    };
     let has_room = block.raw().len() <= 512 && result.references.len() < MAX_REFERENCES;
     let readable = match (&*text(block, "type").unwrap_or_default(), block.get("source")) {
-        ("tool_reference", _) if has_room => return result.references.push(block),
+        ("tool_reference", _) if has_room => {
+            result.parts.enter(block);
+            return result.references.push(block);
+        }
         ("document", Some(source)) if has_type(source, "text") => {
-            result.blocks.extend(captions().map(Block::of));
+            read_captions(result);
             source.get("data")
         }
         ("document", Some(source)) if has_type(source, "content") => {
-            result.blocks.extend(captions().map(Block::of));
+            read_captions(result);
             let content = source.get("content");
             if content.is_some_and(Span::is_array) {
                 return elements(content).for_each(|block| read_block(block, result));
@@ -48,15 +64,20 @@ fn read_block<'a>(block: Span<'a>, result: &mut ToolResult<'a>) {
             content
         }
         ("search_result", source) => {
-            let label = source.and_then(Span::as_str);
-            let texts = elements(block.get("content")).map(|text| text.get("text").unwrap_or(text));
-            let texts = texts.map(|text| Block { label: label.clone(), ..Block::of(text) });
-            return result.blocks.extend(captions().map(Block::of).chain(texts));
+            read_captions(result);
+            for text in elements(block.get("content")) {
+                result.parts.read_labelled(text.get("text").unwrap_or(text), source);
+            }
+            return;
         }
-        (kind, _) if MEDIA_TYPES.contains(&kind) => return result.media.push(block),
+        (kind, _) if MEDIA_TYPES.contains(&kind) => return result.read_media(block),
         _ => block.get("text"),
     };
-    result.blocks.push(Block::of(readable.unwrap_or(block)));
+    result.parts.read(readable.unwrap_or(block));
+}
+
+fn write_text_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
+    write_page("text", result, page, keep_media)
 }
 
 /// Puts the page in a block of `text_type`, with the cache marks of the blocks that it replaces.
@@ -78,9 +99,11 @@ pub(super) fn write_page(
         let replaced =
             blocks.filter(|block| kept.binary_search_by_key(&start(block), start).is_err());
         let last = replaced.filter_map(|block| block.get(name)).last()?;
-        Some(format!(r#","{name}":{}"#, last.raw()))
+        // The mark of a block that was read whole has not been measured.
+        let last = result.parts.keep(last).filter(|mark| mark.len() <= MAX_MARK_BYTES)?;
+        Some(format!(r#","{name}":{last}"#))
     };
     let marks: String = CACHE_MARKS.into_iter().filter_map(mark).collect();
     let block = format!(r#"{{"type":"{text_type}","text":{page}{marks}}}"#);
-    array([block.as_str()].into_iter().chain(kept.iter().map(|block| block.raw())))
+    array([Cow::from(block)].into_iter().chain(kept.iter().map(|&block| result.parts.kept(block))))
 }

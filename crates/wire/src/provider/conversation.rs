@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use sha2::{Digest, Sha256};
 use weir_json::Span;
 
-use super::tool_result::{ToolResult, hash_value};
+use super::fingerprint::hash_value;
+use super::tool_result::ToolResult;
 use crate::fields::text;
 
 type ReadPart<'a> = fn(Span<'a>, &mut Conversation<'a>);
@@ -44,12 +45,13 @@ impl<'a> Conversation<'a> {
     ) {
         let called = id.as_ref().and_then(|id| self.tools_by_call.get(id).cloned());
         result.tool = called.or_else(|| qualified_name(holder)).or(result.tool);
-        if id.is_none() {
+        result.call_id = id;
+        let Some(mut result) = result.finish(holder) else { return };
+        if result.call_id.is_none() {
             // What follows a result changes from turn to turn, and what precedes it does not.
             self.unhashed.drain(..).for_each(|part| hash_value(part, &mut self.history));
             result.history = Some(self.history.clone().finalize().into());
         }
-        result.call_id = id;
         self.results.push(result);
     }
 }

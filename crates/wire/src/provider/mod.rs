@@ -6,6 +6,8 @@
 mod content;
 mod conversation;
 mod dialects;
+mod fingerprint;
+mod members;
 mod meter;
 mod origin;
 mod overrides;

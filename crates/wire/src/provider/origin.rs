@@ -3,8 +3,8 @@
 use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 
+use super::fingerprint::hash_value;
 use super::request::Request;
-use super::tool_result::hash_value;
 use crate::fields;
 
 /// Words in the `User-Agent` of Gemini CLI, which has another one inside VS Code.

@@ -7,7 +7,8 @@
 use sha2::{Digest, Sha256};
 use weir_json::Span;
 
-use super::tool_result::{ToolResult, hash_text, hash_value};
+use super::fingerprint::{hash_text, hash_value};
+use super::tool_result::ToolResult;
 use super::transcript::{Transcript, offset};
 
 /// The members that name a conversation whose history the provider keeps.

@@ -2,23 +2,12 @@
 
 use std::borrow::Cow;
 
-use sha2::{Digest, Sha256};
 use weir_json::Span;
-use weir_json::splice::Edit;
+use weir_json::splice::{Edit, replaced};
 
-use crate::blocks::{self, Block};
-
-/// Where each kind of media block has its bytes.
-const MEDIA_DATA: [&str; 8] = [
-    "/source/data",
-    "/image_url/url",
-    "/image_url",
-    "/file_data",
-    "/file/file_data",
-    "/input_audio/data",
-    "/inlineData/data",
-    "/inline_data/data",
-];
+use super::members::{CALL_IDS, MEDIA_DATA, Media, PROTOCOL};
+use crate::blocks;
+use crate::parts::Parts;
 
 /// Makes the JSON that replaces a result's payload. The arguments are those of [`ToolResult::edits`].
 type WritePage = fn(&ToolResult<'_>, &str, bool) -> String;
@@ -33,14 +22,18 @@ pub struct ToolResult<'a> {
     pub(super) history: Option<[u8; 32]>,
     /// The value that a page replaces.
     pub(super) payload: Span<'a>,
+    /// The object that has the payload and the call's id.
+    holder: Span<'a>,
+    /// The member that a page adds to a holder without a payload. `payload` is then the holder.
+    missing_payload: Option<&'static str>,
     pub(super) write_page: WritePage,
-    pub(super) blocks: Vec<Block<'a>>,
+    pub(super) parts: Parts<'a>,
     /// The blocks are always joined as text, and never arranged as JSON.
     pub(super) is_plain_text: bool,
     pub(super) media: Vec<Span<'a>>,
     /// Blocks that tell the provider to load a tool, and so stay beside a page.
     pub(super) references: Vec<Span<'a>>,
-    /// A list of media beside the payload.
+    /// The holder's `parts`, a list of media beside the payload.
     pub(super) attachments: Option<Span<'a>>,
 }
 
@@ -53,8 +46,10 @@ impl<'a> ToolResult<'a> {
             failed: false,
             history: None,
             payload,
+            holder: payload,
+            missing_payload: None,
             write_page,
-            blocks: Vec::new(),
+            parts: Parts::default(),
             is_plain_text: false,
             media: Vec::new(),
             references: Vec::new(),
@@ -62,75 +57,72 @@ impl<'a> ToolResult<'a> {
         }
     }
 
-    /// A hash of the call and the content, which is the same in every request that repeats it.
-    /// Stored forms are keyed by this hash, so its bytes must never change.
-    pub fn fingerprint(&self) -> [u8; 32] {
-        let history = self.history.as_ref().map(|hash| &hash[..]);
-        let call = self.call_id.as_deref().map(str::as_bytes).or(history);
-        let data = |entry: &Span<'a>| MEDIA_DATA.iter().find_map(|path| entry.pointer(path));
-        let mut hash = Sha256::new();
-        hash_text(call.unwrap_or_default(), &mut hash);
-        for block in &self.blocks {
-            if block.source.is_string() {
-                hash_text(block.text.as_bytes(), &mut hash);
-            } else {
-                hash_value(block.source, &mut hash);
-            }
+    /// The result of a `holder` that lacks the member `name`, but may have text elsewhere.
+    pub(super) fn without_payload(holder: Span<'a>, name: &'static str, write: WritePage) -> Self {
+        Self { missing_payload: Some(name), ..Self::new(holder, write) }
+    }
+
+    /// Reads a `block` that claims to be media.
+    pub(super) fn read_media(&mut self, block: Span<'a>) {
+        let media = Media(block);
+        let data = media.data().filter(|data| data.is_string()).or_else(|| media.link());
+        if self.parts.read_media(block, data, media.media_type(), None) {
+            media.sources().for_each(|source| self.parts.enter(source));
+            self.media.push(block);
         }
-        for data in self.media.iter().filter_map(data) {
-            if data.is_object() || data.is_array() {
-                hash_value(data, &mut hash);
-            } else {
-                hash_text(data.raw().as_bytes(), &mut hash);
-            }
-        }
-        hash.finalize().into()
+    }
+
+    /// Reads all that the dialect has left in `holder`. A holder with nothing to hold is no result.
+    pub(super) fn finish(mut self, holder: Span<'a>) -> Option<Self> {
+        let ids = CALL_IDS.into_iter().filter_map(|name| holder.get(name));
+        let is_call_id = |id: &Span<'_>| self.call_id.as_deref().is_some_and(|own| id.is(own));
+        // Any other id is a short one of the item itself.
+        let ids: Vec<_> = ids.filter(|id| is_call_id(id) || id.raw().len() <= 128).collect();
+        ids.into_iter().for_each(|id| self.parts.claim(id));
+        self.parts.finish(holder, &PROTOCOL);
+        let is_empty = self.parts.blocks.is_empty() && self.media.is_empty();
+        (self.missing_payload.is_none() || !is_empty).then_some(Self { holder, ..self })
     }
 
     /// The bytes that a model may read, apart from media.
     pub fn readable_bytes(&self) -> usize {
-        blocks::readable_bytes(&self.blocks)
+        self.parts.readable_bytes()
     }
 
     /// The decoded size of the media.
     pub fn media_bytes(&self) -> usize {
-        self.media.iter().map(|&entry| blocks::media_bytes(entry, &MEDIA_DATA)).sum()
+        self.media.iter().map(|&entry| self.parts.media_bytes(entry, &MEDIA_DATA)).sum()
     }
 
     /// Everything readable, as one text. With `as_text` no part is wrapped in JSON.
     pub fn document(&self, as_text: bool) -> String {
         if as_text || self.is_plain_text {
-            blocks::joined(&self.blocks)
+            blocks::joined(&self.parts.blocks)
         } else {
-            blocks::arranged(&self.blocks, false)
+            blocks::arranged(&self.parts.blocks, false)
         }
     }
 
     /// The edits that put `page`, a JSON string, in the place of all that was readable.
     pub fn edits(&self, page: &str, keep_media: bool) -> impl Iterator<Item = Edit> + use<> {
         let payload = (self.write_page)(self, page, keep_media);
-        let dropped =
-            self.attachments.filter(|_| !keep_media).map(|parts| (parts.range(), "[]".to_owned()));
-        [(self.payload.range(), payload)].into_iter().chain(dropped)
+        let drops_attachments = self.attachments.filter(|_| !keep_media);
+        if self.missing_payload.is_none() && !self.parts.strips(self.holder) {
+            let dropped = drops_attachments.map(|parts| (parts.range(), "[]".to_owned()));
+            return [(self.payload.range(), payload)].into_iter().chain(dropped);
+        }
+        let mut holds_payload = self
+            .holder
+            .members()
+            .filter(|member| member.value.range().contains(&self.payload.range().start));
+        let (name, payload) = match holds_payload.next() {
+            Some(member) => (member.name, replaced(member.value, self.payload, &payload)),
+            None => (self.missing_payload.unwrap_or_default().into(), payload),
+        };
+        let mut changes = vec![(&*name, Some(&*payload))];
+        changes.extend(drops_attachments.map(|_| ("parts", Some("[]"))));
+        [(self.holder.range(), self.parts.with_members(self.holder, &changes))]
+            .into_iter()
+            .chain(None)
     }
-}
-
-/// Hashes what `value` means, and not how a client happened to spell it.
-pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
-    let mut members: Vec<_> =
-        value.members().filter(|member| member.value.raw() != "null").collect();
-    members.sort_by(|a, b| a.name.cmp(&b.name));
-    hash.update(&value.raw()[..1]);
-    for member in members {
-        hash_text(member.name.as_bytes(), hash);
-        hash_value(member.value, hash);
-    }
-    value.elements().for_each(|element| hash_value(element, hash));
-    let scalar = if value.is_object() || value.is_array() { "" } else { value.raw() };
-    hash_text(value.as_str().as_deref().unwrap_or(scalar).as_bytes(), hash);
-}
-
-pub(super) fn hash_text(text: &[u8], hash: &mut Sha256) {
-    hash.update((text.len() as u64).to_le_bytes());
-    hash.update(text);
 }

@@ -123,8 +123,10 @@ impl Batch<'_> {
         }
 
         let is_interim = handle.is_some()
-            || text_at("/result/resultType").is_some_and(|kind| kind != "complete");
-        if let Some(result_parts) = McpResult::shapeless(message.0).filter(|_| !is_interim) {
+            || text_at("/result/resultType")
+                .is_some_and(|kind| kind == "input_required" || kind == "task");
+        let other = if is_interim { McpResult::interim } else { McpResult::shapeless };
+        if let Some(result_parts) = other(message.0) {
             return self.finish(result_parts, guard);
         }
         let receipt = guard.receipt();

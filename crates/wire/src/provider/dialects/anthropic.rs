@@ -88,10 +88,10 @@ impl Dialect for Messages {
 }
 
 fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
-    match (text(block, "type").as_deref(), block.get("content")) {
-        (Some("tool_use"), _) => conversation.add_call(text(block, "id"), Some(block)),
-        (Some("tool_result"), Some(payload)) => {
-            let mut result = content::read(payload);
+    match text(block, "type").as_deref() {
+        Some("tool_use") => conversation.add_call(text(block, "id"), Some(block)),
+        Some("tool_result") => {
+            let mut result = content::read_member(block, "content");
             result.failed = is_true(block.get("is_error"));
             conversation.add_result(text(block, "tool_use_id"), block, result);
         }

@@ -7,8 +7,9 @@ use super::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
     texts,
 };
-use crate::blocks::{Block, is_json_object};
+use crate::blocks::is_json_object;
 use crate::fields::{each, either, elements, only_member, text};
+use crate::parts::MAX_NAME_BYTES;
 use crate::provider::content;
 use crate::provider::tool_result::ToolResult;
 use crate::provider::usage::{Counts, Usage};
@@ -20,6 +21,8 @@ const COUNTS: [&str; 5] = [
     "/candidatesTokenCount",
     "/thoughtsTokenCount",
 ];
+
+const MEDIA_PARTS: [&str; 4] = ["inlineData", "inline_data", "fileData", "file_data"];
 
 #[derive(Debug)]
 pub(super) struct Gemini;
@@ -96,19 +99,29 @@ impl Dialect for Gemini {
 
 fn read_part<'a>(part: Span<'a>, conversation: &mut Conversation<'a>) {
     let Some(reply) = either(part, "functionResponse", "function_response") else { return };
-    let Some(response) = reply.get("response") else { return };
-    // By convention the one member `output` or `error` holds the text.
-    let mut result = match only_member(response).filter(|value| value.is_string()) {
-        Some(text) => content::read(text),
-        None => ToolResult {
-            blocks: vec![Block::of(response)],
-            ..ToolResult::new(response, write_page)
-        },
-    };
-    result.failed = response.get("error").is_some();
-    result.attachments = reply.get("parts");
-    result.media.extend(elements(result.attachments));
+    let response = reply.get("response");
+    let mut result = response
+        .map_or_else(|| ToolResult::without_payload(reply, "response", write_page), read_payload);
+    result.failed = response.is_some_and(|response| response.get("error").is_some());
+    result.attachments = reply.get("parts").filter(|parts| parts.is_array());
+    result.attachments.into_iter().for_each(|parts| result.parts.enter(parts));
+    for part in elements(result.attachments) {
+        if MEDIA_PARTS.iter().any(|name| part.get(name).is_some_and(Span::is_object)) {
+            result.read_media(part);
+        }
+    }
     conversation.add_result(text(reply, "id"), reply, result);
+}
+
+/// By convention a response has one member, `output` or `error`, which holds the text.
+fn read_payload(response: Span<'_>) -> ToolResult<'_> {
+    let has_short_names = response.members().all(|member| member.name.len() <= MAX_NAME_BYTES);
+    if let Some(text) = only_member(response).filter(|value| value.is_string() && has_short_names) {
+        return content::read(text);
+    }
+    let mut result = ToolResult::new(response, write_page);
+    result.parts.read(response);
+    result
 }
 
 /// A response has to stay an object, so any other page is wrapped in one.

@@ -91,10 +91,8 @@ fn read_message<'a>(message: Span<'a>, conversation: &mut Conversation<'a>) {
         let function = call.get("function").or_else(|| call.get("custom"));
         conversation.add_call(text(call, "id"), function);
     }
-    if message.get("role").is_some_and(|role| role.is("tool") || role.is("function"))
-        && let Some(payload) = message.get("content")
-    {
-        let result = content::read(payload);
+    if message.get("role").is_some_and(|role| role.is("tool") || role.is("function")) {
+        let result = content::read_member(message, "content");
         conversation.add_result(text(message, "tool_call_id"), message, result);
     }
 }

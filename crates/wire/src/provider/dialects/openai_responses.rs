@@ -7,7 +7,6 @@ use super::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
     texts,
 };
-use crate::blocks::Block;
 use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
 use crate::provider::tool_result::ToolResult;
@@ -113,14 +112,18 @@ fn read_item<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
         // `mcp_call` and `program_output` ran at the provider, so the model has read them whole.
         _ => return,
     };
-    let Some(payload) = item.get("output") else { return };
-    let mut result = match built_in {
-        Some("shell") if payload.is_array() => read_shell(payload),
-        _ => ToolResult { write_page, ..content::read(payload) },
-    };
+    let commands =
+        item.get("output").filter(|output| built_in == Some("shell") && output.is_array());
+    let mut result = commands.map_or_else(|| read_output(item), read_shell);
     result.tool = built_in.map(str::to_owned);
     result.failed |= item.get("status").is_some_and(|status| status.is("failed"));
     conversation.add_result(id.or_else(|| text(item, "id")), item, result);
+}
+
+fn read_output(item: Span<'_>) -> ToolResult<'_> {
+    let mut result = content::read_member(item, "output");
+    result.write_page = write_page;
+    result
 }
 
 fn write_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
@@ -131,9 +134,13 @@ fn write_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
 fn read_shell(commands: Span<'_>) -> ToolResult<'_> {
     let mut result = ToolResult::new(commands, write_shell_page);
     result.is_plain_text = true;
+    result.parts.enter(commands);
     for command in commands.elements() {
-        let streams = ["stdout", "stderr"].into_iter().filter_map(|name| command.get(name));
-        result.blocks.extend(streams.map(Block::of).filter(|block| !block.text.is_empty()));
+        result.parts.enter(command);
+        for stream in ["stdout", "stderr"].into_iter().filter_map(|name| command.get(name)) {
+            if stream.is("") { result.parts.claim(stream) } else { result.parts.read(stream) }
+        }
+        command.get("outcome").into_iter().for_each(|outcome| result.parts.enter(outcome));
         result.failed |=
             command.pointer("/outcome/exit_code").is_some_and(|code| code.raw() != "0");
     }
@@ -142,6 +149,7 @@ fn read_shell(commands: Span<'_>) -> ToolResult<'_> {
 
 fn write_shell_page(result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String {
     let outcome = result.payload.elements().filter_map(|command| command.get("outcome")).last();
-    let outcome = outcome.map(|outcome| format!(r#","outcome":{}"#, outcome.raw()));
+    let outcome = outcome.and_then(|outcome| result.parts.keep(outcome));
+    let outcome = outcome.map(|outcome| format!(r#","outcome":{outcome}"#));
     format!(r#"[{{"stdout":{page},"stderr":""{}}}]"#, outcome.unwrap_or_default())
 }

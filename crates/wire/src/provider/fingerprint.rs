@@ -1,0 +1,79 @@
+//! The hash by which a tool result is known in every request that repeats it.
+
+use sha2::{Digest, Sha256};
+use weir_json::Span;
+
+use super::members::Media;
+use super::tool_result::ToolResult;
+use crate::parts::{MAX_LABEL_BYTES, MAX_LINK_BYTES, Parts};
+
+impl ToolResult<'_> {
+    /// A hash of the call and the content, which is the same in every request that repeats it.
+    /// Stored forms are keyed by this hash, so its bytes must never change.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        let history = self.history.as_ref().map(|hash| &hash[..]);
+        let call = self.call_id.as_deref().map(str::as_bytes).or(history);
+        let mut hash = Sha256::new();
+        hash_text(call.unwrap_or_default(), &mut hash);
+        for block in &self.parts.blocks {
+            if block.source.is_string() {
+                hash_text(block.text.as_bytes(), &mut hash);
+            } else {
+                hash_value(block.source, &mut hash);
+            }
+        }
+        for data in self.media.iter().filter_map(|&block| Media(block).data()) {
+            if data.is_object() || data.is_array() {
+                hash_value(data, &mut hash);
+            } else {
+                hash_text(data.raw().as_bytes(), &mut hash);
+            }
+        }
+        self.hash_surroundings(&mut hash);
+        hash.finalize().into()
+    }
+
+    /// Hashes what surrounds the text, where there is enough of it to change a decision. For an
+    /// ordinary result this adds nothing.
+    fn hash_surroundings(&self, hash: &mut Sha256) {
+        let Parts { blocks, extras, padding, .. } = &self.parts;
+        let labels = || blocks.iter().filter_map(|block| block.label.as_deref());
+        let text_bytes: usize = blocks.iter().map(|block| block.text.len()).sum();
+        if labels().map(str::len).sum::<usize>() > text_bytes + MAX_LABEL_BYTES {
+            labels().for_each(|label| hash_text(label.as_bytes(), hash));
+        }
+        for pointer in extras {
+            hash_text(pointer.as_bytes(), hash);
+        }
+        let links = self.media.iter().map(|&block| Media(block));
+        let links =
+            links.filter(|it| !it.data().is_some_and(Span::is_string)).filter_map(Media::link);
+        for link in links.filter(|link| link.raw().len() > MAX_LINK_BYTES) {
+            hash_value(link, hash);
+        }
+        // The exact size varies with the cache marks.
+        if let Some(magnitude) = padding.checked_ilog2() {
+            hash.update(magnitude.to_le_bytes());
+        }
+    }
+}
+
+/// Hashes what `value` means, and not how a client happened to spell it.
+pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
+    let mut members: Vec<_> =
+        value.members().filter(|member| member.value.raw() != "null").collect();
+    members.sort_by(|a, b| a.name.cmp(&b.name));
+    hash.update(&value.raw()[..1]);
+    for member in members {
+        hash_text(member.name.as_bytes(), hash);
+        hash_value(member.value, hash);
+    }
+    value.elements().for_each(|element| hash_value(element, hash));
+    let scalar = if value.is_object() || value.is_array() { "" } else { value.raw() };
+    hash_text(value.as_str().as_deref().unwrap_or(scalar).as_bytes(), hash);
+}
+
+pub(super) fn hash_text(text: &[u8], hash: &mut Sha256) {
+    hash.update((text.len() as u64).to_le_bytes());
+    hash.update(text);
+}

@@ -1,0 +1,85 @@
+//! The members of a tool result that providers define. Every dialect knows them all, since gateways
+//! pass one provider's blocks in another's dialect.
+
+use weir_json::Span;
+
+/// Where each kind of media block has its bytes.
+pub(super) const MEDIA_DATA: [&str; 8] = [
+    "/source/data",
+    "/image_url/url",
+    "/image_url",
+    "/file_data",
+    "/file/file_data",
+    "/input_audio/data",
+    "/inlineData/data",
+    "/inline_data/data",
+];
+
+/// The members of a media block that may hold its data, and what describes the data.
+const MEDIA_SOURCES: [&str; 8] = [
+    "source",
+    "image_url",
+    "file",
+    "input_audio",
+    "inlineData",
+    "inline_data",
+    "fileData",
+    "file_data",
+];
+
+/// The members that link to media which is not in the block.
+const MEDIA_LINKS: [&str; 4] = ["url", "file_url", "fileUri", "file_uri"];
+
+/// The members that pair a result with its call. Gateways put whole signatures in them.
+pub(super) const CALL_IDS: [&str; 4] = ["tool_use_id", "tool_call_id", "call_id", "id"];
+
+/// The members of a result and of its blocks that providers define, and that carry no text.
+pub(super) const PROTOCOL: [&str; 20] = [
+    "cache_control",
+    "caller",
+    "citations",
+    "detail",
+    "exit_code",
+    "file_id",
+    "filename",
+    "format",
+    "is_error",
+    "max_output_length",
+    "media_type",
+    "mimeType",
+    "mime_type",
+    "name",
+    "namespace",
+    "prompt_cache_breakpoint",
+    "role",
+    "status",
+    "tool_name",
+    "type",
+];
+
+/// A block that claims to be media.
+#[derive(Clone, Copy)]
+pub(super) struct Media<'a>(pub(super) Span<'a>);
+
+impl<'a> Media<'a> {
+    pub(super) fn data(self) -> Option<Span<'a>> {
+        MEDIA_DATA.iter().find_map(|path| self.0.pointer(path))
+    }
+
+    pub(super) fn link(self) -> Option<Span<'a>> {
+        self.member(&MEDIA_LINKS)
+    }
+
+    pub(super) fn media_type(self) -> Option<Span<'a>> {
+        self.member(&["media_type", "mimeType", "mime_type"])
+    }
+
+    pub(super) fn sources(self) -> impl Iterator<Item = Span<'a>> {
+        MEDIA_SOURCES.into_iter().filter_map(move |name| self.0.get(name))
+    }
+
+    fn member(self, names: &[&str]) -> Option<Span<'a>> {
+        let mut objects = self.sources().chain([self.0]);
+        objects.find_map(|object| names.iter().find_map(|name| object.get(name)))
+    }
+}
