@@ -198,7 +198,7 @@ fn check_id_scanner(body: &[u8], root: Option<Span<'_>>) {
 fn check_mcp_result(holder: Span<'_>, page: &str) {
     /// A resource's URI or a prompt's role stays beside the page.
     const LABEL: usize = 2048;
-    let find = || McpResult::find(holder).or_else(|| McpResult::shapeless(holder));
+    let find = || McpResult::outcome(holder);
     let Some(result) = find() else { return };
     for keep_media in [true, false] {
         let rewrite = Rewrite { page, media_type: "text/plain", keep_media, as_error: !keep_media };

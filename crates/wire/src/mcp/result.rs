@@ -102,6 +102,11 @@ impl<'a> McpResult<'a> {
         Some(found.finish())
     }
 
+    /// The outcome of a call or a task in `holder`, whatever its shape.
+    pub fn outcome(holder: Span<'a>) -> Option<Self> {
+        Self::find(holder).or_else(|| Self::shapeless(holder))
+    }
+
     /// The text beside a task or a request for input, if there is any. A task's own outcome is
     /// found with the task as its holder.
     pub fn interim(holder: Span<'a>) -> Option<Self> {

@@ -89,8 +89,11 @@ fn is_text(media_type: &str) -> bool {
 
 /// Whether `text` has only the characters of base64, in either alphabet and perhaps in lines.
 fn is_base64(text: &str) -> bool {
-    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_=\r\n".contains(&byte);
-    // A fold without an early exit is vectorised.
+    let is_digit = |byte: u8| {
+        byte.is_ascii_alphanumeric()
+            | matches!(byte, b'+' | b'/' | b'-' | b'_' | b'=' | b'\r' | b'\n')
+    };
+    // Without an early exit, the compiler may take a vector of bytes at a time.
     text.bytes().fold(true, |all, byte| all & is_digit(byte))
 }
 

@@ -69,7 +69,7 @@ impl Format {
 pub(crate) fn hold_reply(reply: &str) -> Option<Held> {
     let document = Document::parse(reply.as_bytes())?;
     let root = document.root();
-    let mut result = McpResult::find(root).or_else(|| McpResult::shapeless(root))?;
+    let mut result = McpResult::outcome(root)?;
     let readable = result.readable_bytes().max(result.structured().map_or(0, |it| it.raw().len()));
     let (media, stored) = (result.media_bytes(), result.take_document(false));
     let rewrite =

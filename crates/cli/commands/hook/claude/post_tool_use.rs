@@ -1,5 +1,6 @@
 //! Puts a page in place of the result of one of Claude Code's tools other than Bash.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -88,12 +89,17 @@ fn output_of<'a>(tool: &str, response: &'a mut Value) -> Option<&'a mut Value> {
 
 /// The text of a string, of a list of file names, or of MCP's content blocks.
 fn text_of(output: &Value) -> String {
-    let parts = output.as_array().map_or(std::slice::from_ref(output), Vec::as_slice);
+    let Value::Array(parts) = output else {
+        return output.get("text").unwrap_or(output).as_str().unwrap_or_default().to_owned();
+    };
     parts.iter().filter_map(part_text).collect::<Vec<_>>().join("\n")
 }
 
-fn part_text(part: &Value) -> Option<&str> {
-    part.get("text").unwrap_or(part).as_str()
+/// A part that is neither text nor media is read as its JSON.
+fn part_text(part: &Value) -> Option<Cow<'_, str>> {
+    let is_media = matches!(part["type"].as_str(), Some("image" | "audio" | "document"));
+    let text = part.get("text").unwrap_or(part).as_str().map(Cow::Borrowed);
+    text.or_else(|| (!is_media).then(|| part.to_string().into()))
 }
 
 /// Puts `page` in place of all that [`text_of`] reads. Images stay.
@@ -119,6 +125,14 @@ mod tests {
         assert_eq!(saved(own), Some(own.into()));
         assert_eq!(saved("/elsewhere/../x.txt"), Some(own.into()));
         assert_eq!(saved("/elsewhere/.."), None);
+    }
+
+    #[test]
+    fn a_block_of_an_unknown_type_is_text() {
+        let mut output = json!([{"type": "novel"}]);
+        assert_eq!(text_of(&output), r#"{"type":"novel"}"#);
+        replace_text(&mut output, "page".to_owned());
+        assert_eq!(output, json!([{"type": "text", "text": "page"}]));
     }
 
     #[test]

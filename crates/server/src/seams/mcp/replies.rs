@@ -78,7 +78,7 @@ impl Batch<'_> {
             RequestKind::Call(admission) => self
                 .call(message, guard.unwrap_or_else(|| self.relay.pipeline().readmit(*admission))),
             RequestKind::TaskResult(task) => {
-                self.finish(McpResult::find(message.0)?, self.task_guard(&task))
+                self.finish(McpResult::outcome(message.0)?, self.task_guard(&task))
             }
             RequestKind::Task => self.task(message, result?),
             RequestKind::Tools { first_page, stateless } => {
@@ -139,7 +139,8 @@ impl Batch<'_> {
 
     /// Holds the outcome in `task` to the budget of the call that started it.
     fn task(&mut self, message: Message<'_>, task: Span<'_>) -> Option<String> {
-        let result_parts = McpResult::find(task)?;
+        let find = if task.get("taskId").is_some() { McpResult::outcome } else { McpResult::find };
+        let result_parts = find(task)?;
         let id = task.get("taskId").and_then(Span::as_str).unwrap_or_default();
         Some(splice::replaced(message.0, task, &self.finish(result_parts, self.task_guard(&id))?))
     }
