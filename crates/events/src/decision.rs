@@ -44,7 +44,7 @@ pub enum Reason {
     NoBody,
     /// The result is media, within the cap for media.
     Media,
-    /// The result is a page that Weir issued, within the cap that it was issued under.
+    /// The result is a page that Weir issued, with no more than a runtime's wrapping.
     IssuedPage,
     /// The result comes later: this is a task's handle or a request for input.
     Interim,

@@ -1,7 +1,7 @@
 //! What a seam says about a result, and the reply that may replace it.
 
 use weir_cut::{ContinueVia, Draft, NoticeOptions, Page};
-use weir_events::Amount;
+use weir_events::{Amount, ReceiptId};
 
 use crate::token::Token;
 
@@ -22,6 +22,9 @@ pub struct ResultMeta {
     pub shown: u64,
     /// The result's share of `turn.bytes`, if its turn is over that.
     pub share: Option<u64>,
+    /// The call that a result belongs to, if a client may fetch the result many times. All copies
+    /// then share one stored result and one allowance.
+    pub origin: Option<ReceiptId>,
     /// A sentence for the first page's notice.
     pub remark: Option<&'static str>,
 }
@@ -38,6 +41,7 @@ impl ResultMeta {
             detached: false,
             shown: 0,
             share: None,
+            origin: None,
             remark: None,
         }
     }

@@ -16,6 +16,9 @@ pub trait Metadata {
         now: SystemTime,
     ) -> Result<bool>;
 
+    /// Takes back one increment of the counter `key`, if it has any.
+    fn decrement(&self, key: &str) -> Result<()>;
+
     /// Whether the counter `key` is above zero.
     fn has_count(&self, key: &str, now: SystemTime) -> Result<bool>;
 

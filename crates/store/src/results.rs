@@ -11,6 +11,9 @@ use crate::payload::Payload;
 /// How often a request may be repeated at no cost, as after a lost response.
 pub(crate) const FREE_REPEATS: u64 = 2;
 
+/// How many fingerprints of pages are kept for one cursor. Many queries may end at the same place.
+pub(crate) const PAGES_PER_CURSOR: usize = 64;
+
 /// The identity of one result of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ResultId(pub [u8; 12]);
@@ -27,6 +30,8 @@ pub struct CursorEntry<'a> {
     pub key: &'a [u8],
     /// The serialised cursor, which the store does not interpret.
     pub cursor: &'a str,
+    /// A fingerprint of the page that bears the token, on one line. The store does not interpret it.
+    pub page: Option<&'a str>,
 }
 
 /// A stored result, as one request finds it.
@@ -89,8 +94,8 @@ pub trait Results {
         now: SystemTime,
     ) -> Result<Option<StoredResult>>;
 
-    /// The record of the result `id`, without its payload.
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>>;
+    /// The fingerprints of the latest pages that were stored under `cursor_key`, the newest first.
+    fn pages(&self, id: ResultId, cursor_key: &[u8], now: SystemTime) -> Result<Vec<String>>;
 
     /// Charges for a page and stores its cursor, atomically across threads, processes and replicas.
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome>;

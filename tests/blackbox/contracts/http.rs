@@ -1,11 +1,15 @@
 //! Contracts on a JSON body or a query parameter.
 
+use axum::Router;
+use axum::body::Body;
+use bytes::Bytes;
 use serde_json::json;
 
 use super::{NOT_LOWERED, assert_says_lowered, changes, contract, limiting};
+use crate::support::codings::encode;
 use crate::support::pages::{content, items, notice};
 use crate::support::samples::{array, rows};
-use crate::support::{Home, Script, assert_includes};
+use crate::support::{Home, Script, Upstream, assert_includes};
 
 #[tokio::test]
 async fn a_json_body_is_lowered_in_place() {
@@ -88,4 +92,43 @@ async fn an_exemption_lifts_both() {
     let weir = Home::with_policy(policy).proxy(&tool.url).await;
     let (seen, reply) = tool.exchange(weir.call("/?limit=500"), array(500)).await;
     assert_eq!((seen.target(), reply.text()), ("/?limit=500", &*array(500)));
+}
+
+#[tokio::test]
+async fn only_enforce_refuses_a_body_that_is_too_large_for_a_contract_to_read() {
+    let large = json!({"limit": 500, "padding": "x".repeat(70_000)}).to_string();
+    for mode in ["enforce", "observe"] {
+        let tool = Upstream::start(Router::new().fallback(async |_: Bytes| "[]")).await;
+        let config = json!({
+            "mode": mode,
+            "routes": [{"name": "default", "upstream": tool.url}],
+            "limits": {"message_bytes": "64KiB"},
+            "tool_costs": [{"tool": "default", "usd": 0.5}],
+        });
+        let weir = limiting("default").serve_config(config).await;
+        let post = || weir.call("/default").post(&large);
+        let chunked = Body::from_stream(Body::from(large.clone()).into_data_stream());
+        let compressed = encode("gzip", large.as_bytes()).await;
+        for call in [
+            post(),
+            post().body(chunked),
+            post().header("content-encoding", "gzip").body(compressed),
+        ] {
+            let reply = call.send().await;
+            if mode == "enforce" {
+                assert_eq!(reply.problem(413), "message_too_large");
+            } else {
+                assert_eq!(reply.text(), "[]");
+            }
+        }
+        let (calls, expected) = match mode {
+            "enforce" => (0, json!({"reason": "over_message_limit", "cost_usd": null})),
+            _ => (3, json!({"uninspected": true, "cost_usd": 0.5})),
+        };
+        assert_eq!(tool.seen().len(), calls);
+        let receipts: [_; 3] = weir.stop().await.try_into().unwrap();
+        for receipt in &receipts {
+            assert_includes(receipt, &expected);
+        }
+    }
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::pages::content;
-use crate::support::rpc::{call, modern, notification, page, request, said, with};
+use crate::support::pages::{content, token};
+use crate::support::rpc::{call, modern, notification, page, request, response, said, with};
 use crate::support::samples::prose;
-use crate::support::{Home, Relay, assert_contains, assert_includes};
+use crate::support::{Home, Relay, Script, assert_contains, assert_includes};
 
 async fn relay() -> Relay {
     Relay::start(&Home::with_policy(json!({"rules": [{"tool": "build", "view": "tail"}]}))).await
@@ -83,4 +83,48 @@ async fn a_request_for_input_passes_whole_and_the_last_round_is_cut() {
     assert_eq!(seen, retry);
     assert_eq!(cut["resultType"], "complete");
     assert_tail(&cut);
+}
+
+#[tokio::test]
+async fn a_finished_task_has_one_charge_and_one_allowance_however_often_it_is_fetched() {
+    let done = json!({"taskId": "t-1", "status": "completed", "result": said(&prose(200))});
+    for (method, answer, at, is_known) in [
+        ("tasks/get", done.clone(), "/result/result", true),
+        ("tasks/get", done, "/result/result", false),
+        ("tasks/result", said(&prose(200)), "/result", true),
+    ] {
+        let (home, server) = (Home::with_allowance(json!({"pages": 1})), Script::listen().await);
+        let routes = json!([{"name": "m", "kind": "mcp", "upstream": server.url}]);
+        let costs = json!([{"tool": "*", "usd": 0.5}]);
+        let weir = home.serve_config(json!({"routes": routes, "tool_costs": costs})).await;
+        let ask = async |request: Value, result: &Value| {
+            let post = weir.call("/m").post(request);
+            server.exchange(post, response(1, result.clone())).await.1.json()
+        };
+        let begin = async || {
+            let task = json!({"task": {"taskId": "t-1", "status": "working"}});
+            ask(call(1, "build", json!({})), &task).await;
+        };
+        let fetch = async || {
+            let reply = ask(request(1, method, json!({"taskId": "t-1"})), &answer).await;
+            token(page(reply.pointer(at).unwrap())).to_owned()
+        };
+        if is_known {
+            begin().await;
+        }
+        for (line, status) in [(1, 200), (2, 403), (3, 403)] {
+            let read = format!("/_weir/continue/{}?lines={line}", fetch().await);
+            assert_eq!(weir.get(&read).await.status, status, "{method}");
+        }
+        assert_eq!(weir.metric("weir_store_bytes", &[]).await, prose(200).len() as u64);
+
+        // A new call is a new task, even under the same id.
+        begin().await;
+        let read = format!("/_weir/continue/{}?lines=4", fetch().await);
+        assert_eq!(weir.get(&read).await.status, 200);
+        let receipts = weir.stop().await;
+        let cuts = receipts.iter().filter(|receipt| receipt["decision"] == "cut");
+        let costs: Vec<_> = cuts.map(|receipt| receipt["cost_usd"].as_f64()).collect();
+        assert_eq!(costs, [Some(0.5), None, None, Some(0.5)], "{method}");
+    }
 }

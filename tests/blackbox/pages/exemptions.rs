@@ -93,3 +93,36 @@ async fn an_exempt_mcp_result_over_the_ceiling_is_withheld() {
     assert!(page(&denied).starts_with("[weir:"), "{denied}");
     assert_eq!(relay.stop().await[1]["reason"], "over_ceiling");
 }
+
+#[tokio::test]
+async fn a_call_without_a_result_spends_none() {
+    let (home, tool) = (narrowed("calls", 1), Script::listen().await);
+    let weir = home.proxy(&tool.url).await;
+    for status in ["204 No Content", "304 Not Modified"] {
+        assert_eq!(tool.exchange_as(weir.call("/"), status, "").await.1.decision(), "pass");
+    }
+
+    // The exemption is free even while a HEAD is in flight.
+    let head = tokio::spawn(weir.call("/").method("HEAD").send());
+    let mut waiting = tool.accept().await;
+    let get = async || tool.exchange_as(weir.call("/"), "200 OK", prose(200)).await.1;
+    assert_eq!(get().await.decision(), "exempt");
+    waiting.send("HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n").await;
+    assert_eq!(head.await.unwrap().decision(), "pass");
+    assert_eq!(get().await.decision(), "cut");
+}
+
+#[tokio::test]
+async fn a_call_that_a_session_refuses_spends_none() {
+    let exemption = json!({
+        "tool": "default", "reason": "an audit", "owner": "ann", "expires": "2999-01-01", "calls": 3,
+    });
+    let home = Home::with_policy(json!({"exemptions": [exemption], "breaker": {"repeats": 2}}));
+    let weir = home.proxy(&Upstream::answering(prose(200)).await.url).await;
+    for decision in ["exempt", "exempt", "deny", "deny"] {
+        assert_eq!(weir.get("/_weir/s/looping/").await.decision(), decision);
+    }
+    for decision in ["exempt", "cut"] {
+        assert_eq!(weir.get("/").await.decision(), decision);
+    }
+}

@@ -31,8 +31,8 @@ async fn a_page_is_neither_cut_nor_counted_again_however_a_runtime_wraps_it() {
     let results = [
         format!("Exit code 1\n{page}"),
         format!("<untrusted_context>\nOutput: {page}\nExit Code: 1\n</untrusted_context>"),
-        format!("{page}\n\n<system-reminder>\n{}</system-reminder>", prose(100)),
-        json!({"exit_code": 1, "output": "\n".repeat(1200) + &page[1200..]}).to_string(),
+        format!("{page}\n\n<system-reminder>\n{}</system-reminder>", prose(60)),
+        json!({"exit_code": 1, "output": "\n".repeat(1200) + &page}).to_string(),
         short,
     ];
     for result in &results {

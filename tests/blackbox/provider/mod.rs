@@ -4,6 +4,7 @@ mod conversations;
 mod earlier_cuts;
 mod extras;
 mod forms;
+mod issued_pages;
 mod notices;
 mod refusals;
 mod relaying;

@@ -104,7 +104,7 @@ impl Results<'_> {
         if text.len() >= *size {
             text.truncate(*size);
             let (payload, _) = self.gate.spool().with_buffer(text).finish();
-            log_failure("restore a result", self.put(*token, &payload, record, cursor));
+            log_failure("restore a result", self.put(*token, &payload, record, cursor, None));
         }
     }
 }

@@ -3,12 +3,13 @@
 mod error;
 mod form;
 mod forms;
+mod issued;
 mod read;
 mod record;
-mod wrapping;
 
 use std::time::{Duration, SystemTime};
 
+use sha2::{Digest as _, Sha256};
 use weir_policy::Exemption;
 use weir_store::{CursorEntry, Payload, ResultId, Store, StoreError};
 
@@ -46,31 +47,28 @@ impl<'a> Results<'a> {
     /// Uses up one of the exemption's calls, if it counts them. If the store fails, the cap holds.
     pub fn use_exemption(self, exemption: &Exemption) -> bool {
         let Some(calls) = exemption.calls else { return true };
-        // With this key, an edit elsewhere in the policy does not refill the count, and `observe`
-        // does not drain the count of `enforce`.
-        let (policy, mode) = (self.gate.policy().name(), self.gate.mode());
-        let key = to_json(&("exemption", policy, mode, exemption.scope(), exemption));
+        let key = self.exemption_key(exemption);
         let days_left = today().duration_until(exemption.expires).unsigned_abs();
         let lifetime = days_left + Duration::from_hours(48);
         let counted = self.store().try_increment(&key, calls, lifetime, SystemTime::now());
         log_failure("count an exemption's calls", counted).unwrap_or(false)
     }
 
-    /// The most bytes that `text` may have, if it is a page that Weir issued. A page whose result
-    /// has expired is taken to have had the usual cap of `call`.
-    pub fn issued_page_limit(self, call: &Call, text: &[u8]) -> Option<u64> {
-        const MAX_TOKENS_TRIED: usize = 8;
-        let mut tokens = Token::find_from_end(text).take(MAX_TOKENS_TRIED);
-        let token = tokens.find(|token| self.secret().is_ok_and(|secret| secret.signed(token)))?;
-        let record = self.store().record(token.result(), SystemTime::now()).ok().flatten();
-        let record = record.and_then(|json| serde_json::from_str::<Record>(&json).ok());
-        let usual_cap = || self.gate.policy().terms(&call.route, call.tool()).initial;
-        let cap = record.map_or_else(usual_cap, |record| record.cap).bytes;
-        Some(cap + wrapping::allowance(text, cap))
+    /// Gives back a call that [`Self::use_exemption`] took.
+    pub fn refund_exemption(self, exemption: &Exemption) {
+        log_failure("refund an exemption", self.store().decrement(&self.exemption_key(exemption)));
+    }
+
+    /// With this key, an edit elsewhere in the policy does not refill the count, and `observe` does
+    /// not drain the count of `enforce`.
+    fn exemption_key(self, exemption: &Exemption) -> String {
+        let (policy, mode) = (self.gate.policy().name(), self.gate.mode());
+        to_json(&("exemption", policy, mode, exemption.scope(), exemption))
     }
 
     /// Stores `text`, and only then gives its first page a token. If the store fails, the page has
-    /// none. The result's id is derived from `form`, so that every replica words the page alike.
+    /// none. The result's id is derived from `form`, so that every replica words the page alike,
+    /// or else from [`ResultMeta::origin`].
     pub fn commit(
         self,
         call: &Call,
@@ -95,15 +93,28 @@ impl<'a> Results<'a> {
             directions: Directions::of(call.seam, &meta.continue_via),
         };
         let cursor = to_json(draft.next());
-        let issued = self.secret().and_then(|secret| {
-            let id = form.map_or_else(|| ResultId(rand::random()), |key| secret.derive(&key.own));
-            let token = secret.issue(id, &record.digest, &cursor);
-            self.gate.record_issuer(self.io)?;
-            self.put(token, text, &record, &cursor).map(|()| token)
+        let render =
+            |token| Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
+        let seed = form.map(|key| key.own).or_else(|| {
+            let origin = to_json(&(meta.origin?.to_string(), record.digest));
+            Some(Sha256::new().chain_update(origin).chain_update(&**text).finalize().into())
         });
-        let issued = issued.inspect_err(|error| tracing::error!(%error, "cannot store a result"));
-        let token = issued.as_ref().ok().copied();
-        let reply = Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
+        let issued = self.secret().and_then(|secret| {
+            let id = seed.map_or_else(|| ResultId(rand::random()), |seed| secret.derive(&seed));
+            let token = secret.issue(id, &record.digest, &cursor);
+            let reply = render(Some(token));
+            let page = issued::fingerprint(&reply, meta.shown);
+            self.gate.record_issuer(self.io)?;
+            self.put(token, text, &record, &cursor, page.as_deref())?;
+            Ok((reply, token))
+        });
+        let (reply, issued) = match issued {
+            Ok((reply, token)) => (reply, Ok(token)),
+            Err(error) => {
+                tracing::error!(%error, "cannot store a result");
+                (render(None), Err(error))
+            }
+        };
         let as_text = self.gate.policy().terms(&call.route, call.tool()).view.reads_as_text();
         let size = text.len();
         (reply, issued.map(|token| CommittedResult { token, cursor, record, size, as_text }))
@@ -115,8 +126,9 @@ impl<'a> Results<'a> {
         text: &Payload,
         record: &Record,
         cursor: &str,
+        page: Option<&str>,
     ) -> Result<(), StoreError> {
-        let bookmark = CursorEntry { key: token.cursor_key(), cursor };
+        let bookmark = CursorEntry { key: token.cursor_key(), cursor, page };
         self.store().put(token.result(), text, &to_json(record), bookmark, SystemTime::now())
     }
 

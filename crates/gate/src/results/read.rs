@@ -116,13 +116,18 @@ impl Results<'_> {
             self.secret().map_err(ReadError::store_failed)?.issue(result, &record.digest, &next);
         let reply = Reply::render(draft, Some(token), &record.notice(continue_via, &[]));
         let amount = reply.amount();
+        let page = super::issued::fingerprint(&reply, 0);
         let charge = Charge {
             result,
             request: &reservation.request_key,
             cap,
             cost: Allowance { bytes: amount.bytes, items: amount.items.unwrap_or(0), pages: 1 },
             limit,
-            next_cursor: CursorEntry { key: token.cursor_key(), cursor: &next },
+            next_cursor: CursorEntry {
+                key: token.cursor_key(),
+                cursor: &next,
+                page: page.as_deref(),
+            },
         };
         match self.store().charge(&charge, SystemTime::now()).map_err(ReadError::store_failed)? {
             ChargeOutcome::Accepted { free, spent } => {

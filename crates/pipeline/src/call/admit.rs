@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use weir_events::ReceiptId;
 use weir_gate::{Admission, Blocking, Call};
+use weir_policy::Exemption;
 use weir_store::SessionKey;
 
 use super::CallGuard;
@@ -19,13 +20,33 @@ impl Pipeline {
         self.readmit(Admission { call, exempt, level: None, clamp: None })
     }
 
+    /// As [`Self::admit`], for a call that can have no result, and so uses up no exemption.
+    pub async fn admit_without_result(&self, call: Call) -> CallGuard {
+        let admit = |pipeline: &Self, io| pipeline.admit_with(io, call, |it| it.calls.is_none());
+        Box::pin(self.run(admit)).await
+    }
+
     pub fn blocking_admit(&self, io: Blocking, call: Call) -> CallGuard {
+        self.admit_with(io, call, |exemption| self.gate().results(io).use_exemption(exemption))
+    }
+
+    /// Admits `call` under the first of its exemptions that `applies`.
+    fn admit_with(
+        &self,
+        io: Blocking,
+        call: Call,
+        applies: impl Fn(&Exemption) -> bool,
+    ) -> CallGuard {
         let gate = self.gate();
-        let exempt = self.behavior().applies_policy
-            && gate.exemptions(&call).any(|exemption| gate.results(io).use_exemption(exemption));
+        let exemption =
+            gate.exemptions(&call).find(|it| self.behavior().applies_policy && applies(it));
+        let exempt = exemption.is_some();
+        let counted = exemption.filter(|it| it.calls.is_some()).cloned().map(Box::new);
         let session = self.pressured_session(&call);
         let level = session.map(|key| gate.sessions(io).level(&key, call.agent.as_deref()));
-        self.readmit(Admission { call, exempt, level, clamp: None })
+        let mut guard = self.readmit(Admission { call, exempt, level, clamp: None });
+        guard.counted_exemption = counted;
+        guard
     }
 
     /// Opens a guard for a further round, or the task's result, of a call that was admitted before.
@@ -34,6 +55,7 @@ impl Pipeline {
             price: self.gate().config().price(&admission.call),
             pipeline: self.clone(),
             admission: Box::new(admission),
+            counted_exemption: None,
             fingerprint: None,
             receipt: ReceiptId::random(),
             admitted_at: Instant::now(),

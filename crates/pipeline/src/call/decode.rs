@@ -131,8 +131,9 @@ impl CallGuard {
         if !self.comes_from_runtime() {
             return;
         }
-        result.issued_page_limit =
-            result.text().and_then(|text| gate.results(io).issued_page_limit(self.call(), text));
+        result.issued_page_limit = result
+            .text()
+            .and_then(|text| gate.results(io).issued_page_limit(text, self.cap_bytes()));
         // A result that fits keeps the runtime's own marks, and gets no notice.
         if self.is_over_cap(result.size) {
             result.note_runtime_cut();

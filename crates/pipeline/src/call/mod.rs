@@ -13,7 +13,7 @@ use std::time::Instant;
 use weir_cut::{Hints, TEXT_NOTICE_ROOM};
 use weir_events::{Decision, ReceiptId};
 use weir_gate::{Admission, Call, decision};
-use weir_policy::{Terms, ViewName};
+use weir_policy::{Exemption, Terms, ViewName};
 
 pub(crate) use self::finish::DraftForm;
 pub use self::finish::Verdict;
@@ -27,6 +27,8 @@ pub struct CallGuard {
     pipeline: Pipeline,
     /// Boxed, since the guard is moved through every phase.
     admission: Box<Admission>,
+    /// The exemption of which the call has used up one of its `calls`.
+    counted_exemption: Option<Box<Exemption>>,
     /// Tells the call from others, if the breaker watches it.
     fingerprint: Option<String>,
     price: Option<f64>,
@@ -74,6 +76,11 @@ impl CallGuard {
     /// Notes that the client will get, or be sent to, something that Weir cannot measure.
     pub fn mark_uninspected(&mut self) {
         self.uninspected = true;
+    }
+
+    /// Charges nothing for the tool, which did not run or has been paid for.
+    pub fn waive_price(&mut self) {
+        self.price = None;
     }
 
     /// Whether the policy asks for the result as text, even if it is JSON.

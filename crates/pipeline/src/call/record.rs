@@ -12,7 +12,7 @@ use crate::threads;
 impl CallGuard {
     /// Ends a call that gave no result to decide on.
     pub async fn close(mut self, reason: Reason) -> Decision {
-        if self.updates_session() {
+        if self.updates_session() || self.counted_exemption.is_some() {
             return Box::pin(threads::run(move |io| self.blocking_close(io, reason))).await;
         }
         self.write_receipt(reason.into(), Duration::ZERO)
@@ -28,6 +28,12 @@ impl CallGuard {
     }
 
     pub fn blocking_close(mut self, io: Blocking, reason: Reason) -> Decision {
+        // A call that a client abandons, or that breaks off, may have shown part of a result.
+        if let Some(exemption) = &self.counted_exemption
+            && matches!(reason, Reason::NoBody | Reason::Refused | Reason::UpstreamUnreachable)
+        {
+            self.pipeline.gate().results(io).refund_exemption(exemption);
+        }
         let outcome = reason.into();
         self.update_session(io, &outcome, false);
         self.write_receipt(outcome, Duration::ZERO)

@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use rusqlite::{OptionalExtension, Transaction, params};
 use weir_policy::{Allowance, Cap};
 
-use super::database::{count, execute, to_sql};
+use super::database::{count, execute, query_value, to_sql};
 use crate::error::Result;
-use crate::results::FREE_REPEATS;
+use crate::results::{FREE_REPEATS, PAGES_PER_CURSOR};
 use crate::{Charge, ChargeOutcome, CursorEntry, ResultId, millis};
 
 pub(super) fn apply(
@@ -42,7 +42,22 @@ pub(super) fn apply(
 
 pub(super) fn add_cursor(db: &Transaction<'_>, id: ResultId, entry: CursorEntry<'_>) -> Result<()> {
     let sql = "INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)";
-    execute(db, sql, params![id.0, entry.key, entry.cursor]).map(drop)
+    execute(db, sql, params![id.0, entry.key, entry.cursor])?;
+    entry.page.map_or(Ok(()), |page| add_page(db, id, &pages_key(entry.key), page))
+}
+
+/// A cursor's pages are the lines of a second bookmark, so that the format stays as it is.
+pub(super) fn pages_key(cursor_key: &[u8]) -> Vec<u8> {
+    [b"pages:", cursor_key].concat()
+}
+
+fn add_page(db: &Transaction<'_>, id: ResultId, key: &[u8], page: &str) -> Result<()> {
+    let sql = "SELECT cursor FROM bookmarks WHERE result = ? AND key = ?";
+    let earlier: String = query_value(db, sql, params![id.0, key])?.unwrap_or_default();
+    let others = earlier.lines().filter(|&other| other != page);
+    let lines: Vec<_> = [page].into_iter().chain(others).take(PAGES_PER_CURSOR).collect();
+    let sql = "INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?)";
+    execute(db, sql, params![id.0, key, lines.join("\n")]).map(drop)
 }
 
 pub(crate) fn spent(db: &Transaction<'_>, id: ResultId) -> rusqlite::Result<Option<Allowance>> {

@@ -27,6 +27,13 @@ impl Metadata for Embedded {
         })
     }
 
+    fn decrement(&self, key: &str) -> Result<()> {
+        self.database.write(|db| {
+            execute(db, "DELETE FROM tallies WHERE key = ? AND count = 1", [key])?;
+            execute(db, "UPDATE tallies SET count = count - 1 WHERE key = ?", [key]).map(drop)
+        })
+    }
+
     fn has_count(&self, key: &str, now: SystemTime) -> Result<bool> {
         let sql = "SELECT 1 FROM tallies WHERE key = ? AND expires_at > ?";
         Ok(self.database.value(sql, params![key, millis(now)])?.unwrap_or(false))

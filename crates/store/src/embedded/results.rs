@@ -72,9 +72,12 @@ impl Results for Embedded {
         })
     }
 
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
-        let sql = "SELECT record FROM results WHERE id = ? AND expires_at > ?";
-        self.database.value(sql, params![id.0, millis(now)])
+    fn pages(&self, id: ResultId, cursor_key: &[u8], now: SystemTime) -> Result<Vec<String>> {
+        let sql = "SELECT cursor FROM results JOIN bookmarks ON result = id
+                   WHERE id = ? AND key = ? AND expires_at > ?";
+        let key = charge::pages_key(cursor_key);
+        let lines: Option<String> = self.database.value(sql, params![id.0, key, millis(now)])?;
+        Ok(lines.unwrap_or_default().lines().map(str::to_owned).collect())
     }
 
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {

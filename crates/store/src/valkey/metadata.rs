@@ -23,6 +23,10 @@ impl Metadata for Valkey {
         self.pool.run(script!("increment").arg(args))
     }
 
+    fn decrement(&self, key: &str) -> Result<()> {
+        self.pool.run(script!("decrement").arg(counter_key(key)))
+    }
+
     fn has_count(&self, key: &str, now: SystemTime) -> Result<bool> {
         Ok(self.live_value(&counter_key(key), now)?.is_some())
     }

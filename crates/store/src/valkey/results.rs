@@ -7,7 +7,7 @@ use weir_policy::{Allowance, Cap};
 
 use super::{Valkey, milliseconds, script};
 use crate::error::Result;
-use crate::results::FREE_REPEATS;
+use crate::results::{FREE_REPEATS, PAGES_PER_CURSOR};
 use crate::{
     Charge, ChargeOutcome, CursorEntry, Payload, ResultId, Results, StoreError, StoredResult,
     millis,
@@ -44,7 +44,8 @@ impl Results for Valkey {
             script!("put")
                 .arg((id.to_string(), &upload, count, size, record))
                 .arg((next_cursor.key, next_cursor.cursor))
-                .arg((max_bytes, millis(now), milliseconds(self.retention.ttl))),
+                .arg((max_bytes, millis(now), milliseconds(self.retention.ttl)))
+                .arg((next_cursor.page.unwrap_or_default(), PAGES_PER_CURSOR)),
         )
     }
 
@@ -69,8 +70,10 @@ impl Results for Valkey {
         }))
     }
 
-    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
-        self.pool.run(script!("record").arg((id.to_string(), millis(now))))
+    fn pages(&self, id: ResultId, cursor_key: &[u8], now: SystemTime) -> Result<Vec<String>> {
+        let args = (id.to_string(), cursor_key, millis(now));
+        let lines: Option<String> = self.pool.run(script!("pages").arg(args))?;
+        Ok(lines.unwrap_or_default().lines().map(str::to_owned).collect())
     }
 
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {
@@ -79,7 +82,8 @@ impl Results for Valkey {
             script!("charge")
                 .arg((result.to_string(), request, next_cursor.key, next_cursor.cursor))
                 .arg((cap.bytes, cap.items, FREE_REPEATS, millis(now)))
-                .arg(&[cost.bytes, cost.items, cost.pages, limit.bytes, limit.items, limit.pages]),
+                .arg(&[cost.bytes, cost.items, cost.pages, limit.bytes, limit.items, limit.pages])
+                .arg((next_cursor.page.unwrap_or_default(), PAGES_PER_CURSOR)),
         )?;
         Ok(match &*outcome {
             "paid" | "free" => {
@@ -106,6 +110,10 @@ impl Results for Valkey {
 }
 
 impl Valkey {
+    fn record(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
+        self.pool.run(script!("record").arg((id.to_string(), millis(now))))
+    }
+
     fn evict_to(&self, max_bytes: u64, now: SystemTime) -> Result<()> {
         self.pool.run(script!("evict").arg((max_bytes, millis(now))))
     }

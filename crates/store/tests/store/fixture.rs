@@ -10,7 +10,7 @@ use weir_store::{CursorEntry, ResultId, Retention, StateDir, Store, StoreError, 
 
 pub(crate) const HOUR: Duration = Duration::from_hours(1);
 pub(crate) const FIRST_CURSOR: CursorEntry<'static> =
-    CursorEntry { key: b"\xffkey", cursor: "cursor" };
+    CursorEntry { key: b"\xffkey", cursor: "cursor", page: Some("first") };
 
 pub(crate) struct Fixture {
     pub(crate) dir: TempDir,

@@ -10,6 +10,7 @@ crate::contract!(
     the_first_form_wins,
     a_form_outlives_its_result_and_says_so,
     a_count_stops_at_its_limit_until_it_lapses,
+    a_count_can_be_taken_back_as_far_as_zero,
     a_value_lasts_as_long_as_a_session,
     settings_are_kept_by_name,
 );
@@ -49,6 +50,16 @@ fn a_count_stops_at_its_limit_until_it_lapses(fixture: &Fixture) {
     assert!(store.try_increment("calls", 3, HOUR, now + HOUR).unwrap());
     store.reset_count("calls").unwrap();
     assert!(!store.has_count("calls", now).unwrap());
+}
+
+fn a_count_can_be_taken_back_as_far_as_zero(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
+    let room = || (0..5).filter(|_| store.try_increment("calls", 2, HOUR, now).unwrap()).count();
+    assert_eq!(room(), 2);
+    for (decrements, expected) in [(1, 1), (3, 2)] {
+        (0..decrements).for_each(|_| store.decrement("calls").unwrap());
+        assert_eq!(room(), expected);
+    }
 }
 
 fn a_value_lasts_as_long_as_a_session(fixture: &Fixture) {

@@ -13,6 +13,7 @@ crate::contract!(
     a_full_store_drops_the_longest_unread,
     a_request_is_free_for_two_repeats_and_then_costs_again,
     a_page_stores_its_cursor_and_its_cap,
+    a_cursor_keeps_its_latest_pages_while_its_result_lasts,
     parallel_readers_share_one_allowance,
     storing_a_result_again_does_not_refill_it,
 );
@@ -49,10 +50,6 @@ fn a_result_of_any_size_reads_back_in_another_store(fixture: &Fixture) {
         }
     }
     let store = fixture.open();
-    assert_eq!(
-        [1, 9].map(|n| store.record(id(n), now).unwrap()),
-        [Some("record".to_owned()), None]
-    );
     assert!(store.find(id(1), b"another", b"", now).unwrap().is_none());
 }
 
@@ -101,13 +98,31 @@ fn a_request_is_free_for_two_repeats_and_then_costs_again(fixture: &Fixture) {
 fn a_page_stores_its_cursor_and_its_cap(fixture: &Fixture) {
     let (store, now) = (fixture.open(), SystemTime::now());
     put(&store, 1, b"x", now).unwrap();
-    let next_cursor = CursorEntry { key: b"next", cursor: "further" };
+    let next_cursor = CursorEntry { key: b"next", cursor: "further", page: None };
     store.charge(&Charge { next_cursor, ..page(1, b"\0a") }, now).unwrap();
 
     let found = store.find(id(1), b"next", b"\0a", now).unwrap().unwrap();
     assert_eq!((&*found.cursor, found.spent, found.cap), ("further", pages(1), Some(CAP)));
     let with_other_cap = Charge { cap: Cap { bytes: 9, items: 1 }, ..page(1, b"\0a") };
     assert_eq!(store.charge(&with_other_cap, now).unwrap(), ChargeOutcome::Stale);
+}
+
+fn a_cursor_keeps_its_latest_pages_while_its_result_lasts(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
+    let add = |fingerprint: &str| {
+        let next_cursor = CursorEntry { page: Some(fingerprint), ..FIRST_CURSOR };
+        store.charge(&Charge { next_cursor, cost: pages(0), ..page(1, b"a") }, now).unwrap();
+    };
+    let kept = |key, time| store.pages(id(1), key, time).unwrap();
+    put(&store, 1, b"x", now).unwrap();
+    add("second");
+    add("second");
+    assert_eq!(kept(FIRST_CURSOR.key, now), ["second", "first"]);
+    assert_eq!((kept(b"another", now).len(), kept(FIRST_CURSOR.key, now + HOUR).len()), (0, 0));
+
+    (0..70).for_each(|number| add(&number.to_string()));
+    let latest: Vec<_> = (6..70).rev().map(|number| number.to_string()).collect();
+    assert_eq!(kept(FIRST_CURSOR.key, now), latest);
 }
 
 fn parallel_readers_share_one_allowance(fixture: &Fixture) {

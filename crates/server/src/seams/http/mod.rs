@@ -43,7 +43,12 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     }
     let links = LinkRewriter::new(&routed, &request);
     let request = outbound(request, route, rest)?;
-    let mut guard = app.pipeline.admit(requester.call(Seam::Http, &route.name, tool)).await;
+    let call = requester.call(Seam::Http, &route.name, tool);
+    let mut guard = if request.method() == Method::HEAD {
+        app.pipeline.admit_without_result(call).await
+    } else {
+        app.pipeline.admit(call).await
+    };
     if guard.uses_hints() {
         let target = [rest, request.uri().query().unwrap_or_default()].join("?");
         guard.hint_arguments(&percent_decode_str(&target).decode_utf8_lossy());

@@ -23,10 +23,21 @@ pub(super) async fn prepare(
         Ok(Held::Overflowed(body, error)) => (body, Err(error)),
         Err(error) => return Err(fail_unsent(guard, error).await),
     };
+    let decoded = match &whole {
+        _ if !guard.has_contracts() => Ok(Bytes::new()),
+        Ok(bytes) => body::decode(app, &head.headers, bytes).await,
+        Err(error) => Err(*error),
+    };
+    if let Err(error @ (TransportError::TooLarge | TransportError::NoRoom)) = decoded {
+        if guard.behavior().fails_closed {
+            return Err(fail_unsent(guard, error).await);
+        }
+        guard.mark_uninspected();
+    }
     if guard.is_counted() {
         let line = Bytes::from(format!("{} {}", head.method, head.uri));
         // A body that cannot be compared is taken to differ from all others.
-        let content = whole.clone().unwrap_or_else(|_| guard.receipt().to_string().into());
+        let content = whole.unwrap_or_else(|_| guard.receipt().to_string().into());
         guard = guard.count(vec![line, content]).await.map_err(|refusal| {
             Box::new((Problem::from(SessionError::from(refusal)).into(), Some(Decision::Deny)))
         })?;
@@ -35,14 +46,7 @@ pub(super) async fn prepare(
         return Ok((Request::from_parts(head, body), guard));
     }
 
-    let json = match whole {
-        Ok(bytes) => body::decode(app, &head.headers, &bytes).await.ok(),
-        Err(error @ TransportError::NoRoom) if guard.behavior().fails_closed => {
-            return Err(fail_unsent(guard, error).await);
-        }
-        Err(_) => None,
-    };
-    let json = json.and_then(|json| String::from_utf8(json.into()).ok());
+    let json = decoded.ok().and_then(|json| String::from_utf8(json.into()).ok());
     let original = Arguments {
         json: json.filter(|json| !json.is_empty()),
         query: head.uri.query().map(str::to_owned),
@@ -64,9 +68,12 @@ pub(super) async fn prepare(
 }
 
 /// Ends a call that did not run, because its request could not be held.
-async fn fail_unsent(guard: CallGuard, error: TransportError) -> Box<Decided> {
-    let is_full = error == TransportError::NoRoom;
-    let decision =
-        guard.close(if is_full { Reason::StoreUnavailable } else { Reason::Abandoned }).await;
-    Box::new((Problem::request_body(error).into(), Some(decision)))
+async fn fail_unsent(mut guard: CallGuard, error: TransportError) -> Box<Decided> {
+    let (reason, problem) = match error {
+        TransportError::TooLarge => (Reason::OverMessageLimit, Problem::MESSAGE_TOO_LARGE),
+        TransportError::NoRoom => (Reason::StoreUnavailable, Problem::request_body(error)),
+        _ => (Reason::Abandoned, Problem::request_body(error)),
+    };
+    guard.waive_price();
+    Box::new((problem.into(), Some(guard.close(reason).await)))
 }

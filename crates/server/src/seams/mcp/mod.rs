@@ -11,6 +11,7 @@ mod replies;
 mod requests;
 mod server_state;
 mod stdio;
+mod task;
 
 pub(super) use self::http::{Conversations, serve};
 pub use self::stdio::{StdioRelay, StdioSettings};

@@ -8,7 +8,7 @@ use weir_pipeline::{
 use weir_wire::mcp::{self, McpResult, Message, Mirrors, Rewrite, RpcError, messages};
 
 use super::relay::{PendingRequest, Relay, RequestKind};
-use super::server_state::CallHandle;
+use super::task::Task;
 
 const STALE_CLIENT: &str =
     "The call succeeded, though marked as an error; list the tools again to read on.";
@@ -77,9 +77,7 @@ impl Batch<'_> {
         match kind {
             RequestKind::Call(admission) => self
                 .call(message, guard.unwrap_or_else(|| self.relay.pipeline().readmit(*admission))),
-            RequestKind::TaskResult(task) => {
-                self.finish(McpResult::outcome(message.0)?, self.task_guard(&task))
-            }
+            RequestKind::TaskResult(id) => self.finish_task(McpResult::outcome(message.0)?, &id),
             RequestKind::Task => self.task(message, result?),
             RequestKind::Tools { first_page, stateless } => {
                 self.tools(message, first_page, stateless)
@@ -104,30 +102,29 @@ impl Batch<'_> {
         };
         let fits_any_cap = result_parts.is_rpc_error()
             && result_parts.readable_bytes() as u64 <= weir_policy::MIN_CAP_BYTES;
-        (!fits_any_cap).then(|| self.finish(result_parts, self.admit_unknown()))?
+        (!fits_any_cap).then(|| self.finish(result_parts, self.admit_unknown(), None))?
     }
 
     fn call(&mut self, message: Message<'_>, guard: CallGuard) -> Option<String> {
         let text_at = |pointer| message.0.pointer(pointer).and_then(Span::as_str);
         let task = text_at("/result/taskId").or_else(|| text_at("/result/task/taskId"));
         let state = text_at("/result/requestState");
-        let handle = task
-            .as_deref()
-            .map(CallHandle::Task)
-            .or(state.as_deref().map(CallHandle::RequestState));
-        if let Some(handle) = handle {
-            self.relay.server.keep(self.relay.opener.caller.as_deref(), handle, guard.admission());
+        let (server, caller) = (&self.relay.server, self.relay.opener.caller.as_deref());
+        let task = task.map(|id| server.keep_task(caller, &id, Task::begun_by(&guard)));
+        if let (None, Some(state)) = (&task, &state) {
+            server.keep_round(caller, state, guard.admission());
         }
         if let Some(result_parts) = McpResult::find(message.0) {
-            return self.finish(result_parts, guard);
+            return self.finish(result_parts, guard, task.as_deref());
         }
 
-        let is_interim = handle.is_some()
+        let is_interim = task.is_some()
+            || state.is_some()
             || text_at("/result/resultType")
                 .is_some_and(|kind| kind == "input_required" || kind == "task");
         let other = if is_interim { McpResult::interim } else { McpResult::shapeless };
         if let Some(result_parts) = other(message.0) {
-            return self.finish(result_parts, guard);
+            return self.finish(result_parts, guard, task.as_deref());
         }
         let receipt = guard.receipt();
         let decision = guard
@@ -142,24 +139,35 @@ impl Batch<'_> {
         let find = if task.get("taskId").is_some() { McpResult::outcome } else { McpResult::find };
         let result_parts = find(task)?;
         let id = task.get("taskId").and_then(Span::as_str).unwrap_or_default();
-        Some(splice::replaced(message.0, task, &self.finish(result_parts, self.task_guard(&id))?))
+        Some(splice::replaced(message.0, task, &self.finish_task(result_parts, &id)?))
     }
 
     fn admit_unknown(&self) -> CallGuard {
         self.relay.pipeline().blocking_admit(self.io, self.relay.unknown_call())
     }
 
-    fn task_guard(&self, task: &str) -> CallGuard {
-        let admission =
-            self.relay.server.recall(self.relay.opener.caller.as_deref(), CallHandle::Task(task));
-        admission.map_or_else(
-            || self.admit_unknown(),
-            |admission| self.relay.pipeline().readmit(admission),
-        )
+    fn finish_task(&mut self, result_parts: McpResult<'_>, id: &str) -> Option<String> {
+        let (server, caller) = (&self.relay.server, self.relay.opener.caller.as_deref());
+        if let Some(task) = server.task(caller, id) {
+            let guard = self.relay.pipeline().readmit(task.admission.clone());
+            return self.finish(result_parts, guard, Some(&task));
+        }
+        let guard = self.admit_unknown();
+        // Results that name no task are not copies of one another.
+        let task = (!id.is_empty()).then(|| server.keep_task(caller, id, Task::begun_by(&guard)));
+        self.finish(result_parts, guard, task.as_deref())
     }
 
     /// Takes a result through the pipeline.
-    fn finish(&mut self, mut result_parts: McpResult<'_>, guard: CallGuard) -> Option<String> {
+    fn finish(
+        &mut self,
+        mut result_parts: McpResult<'_>,
+        mut guard: CallGuard,
+        task: Option<&Task>,
+    ) -> Option<String> {
+        if let Some(task) = task {
+            task.charge_once(&mut guard);
+        }
         let as_error = guard.behavior().alters_traffic
             && result_parts.is_tool_result()
             && !result_parts.failed()
@@ -177,6 +185,7 @@ impl Batch<'_> {
                 is_protocol_error: result_parts.is_rpc_error(),
             },
             failed: result_parts.failed(),
+            origin: task.map(|task| task.origin),
             remark: as_error.then_some(STALE_CLIENT),
             ..ResultMeta::new(ContinueVia::Tool(self.relay.server.read_more_name().to_owned()))
         };

@@ -11,7 +11,6 @@ use weir_wire::mcp::{
 
 use super::read_more;
 use super::relay::{Relay, RequestKind};
-use super::server_state::CallHandle;
 use crate::requester::Requester;
 
 /// What goes to the server, and what Weir answers itself.
@@ -206,9 +205,8 @@ impl Relay {
         let mut call = requester.call(Seam::Mcp, &self.server.route, tool);
         call.exhaustive |= message.is_exhaustive();
         let state = message.text_param("requestState");
-        let earlier = state.and_then(|state| {
-            self.server.take(requester.caller.as_deref(), CallHandle::RequestState(&state))
-        });
+        let earlier =
+            state.and_then(|state| self.server.take_round(requester.caller.as_deref(), &state));
         if let Some(admission) = earlier.filter(|earlier| earlier.call.is_continued_by(&call)) {
             return Ok(self.pipeline().readmit(admission));
         }

@@ -1,5 +1,6 @@
 //! What Weir has learned about a server, which outlasts any one conversation with it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashlink::LruCache;
@@ -9,7 +10,9 @@ use weir_json::Span;
 use weir_pipeline::Admission;
 use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
 
-/// The most tools, and the most unfinished calls, that are remembered. Forgetting one loosens no cap.
+use super::task::Task;
+
+/// The most tools, tasks and unfinished calls, of each, that are remembered. Forgetting one loosens no cap.
 const MAX_ENTRIES: usize = 4096;
 
 #[derive(Debug)]
@@ -21,14 +24,9 @@ pub(super) struct ServerState {
     defines_read_more: AtomicBool,
     gives_empty_cursors: AtomicBool,
     mirrors: Mutex<LruCache<String, Mirrors>>,
+    /// The calls that wait for a further round, by their `requestState`.
     unfinished: Mutex<LruCache<[u8; 32], Admission>>,
-}
-
-/// The value by which a client comes back to an unfinished call.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum CallHandle<'a> {
-    Task(&'a str),
-    RequestState(&'a str),
+    tasks: Mutex<LruCache<[u8; 32], Arc<Task>>>,
 }
 
 impl ServerState {
@@ -41,6 +39,7 @@ impl ServerState {
             gives_empty_cursors: AtomicBool::new(false),
             mirrors: Mutex::new(LruCache::new(MAX_ENTRIES)),
             unfinished: Mutex::new(LruCache::new(MAX_ENTRIES)),
+            tasks: Mutex::new(LruCache::new(MAX_ENTRIES)),
         }
     }
 
@@ -78,25 +77,27 @@ impl ServerState {
         self.mirrors.lock().get(tool).cloned()
     }
 
-    pub(super) fn keep(&self, caller: Option<&str>, handle: CallHandle<'_>, admission: Admission) {
-        self.unfinished.lock().insert(key(caller, handle), admission);
+    pub(super) fn keep_round(&self, caller: Option<&str>, state: &str, admission: Admission) {
+        self.unfinished.lock().insert(key(caller, state), admission);
     }
 
-    pub(super) fn recall(&self, caller: Option<&str>, handle: CallHandle<'_>) -> Option<Admission> {
-        self.unfinished.lock().get(&key(caller, handle)).cloned()
+    /// A state serves only once, so that one exempt call cannot be made into many.
+    pub(super) fn take_round(&self, caller: Option<&str>, state: &str) -> Option<Admission> {
+        self.unfinished.lock().remove(&key(caller, state))
     }
 
-    /// As [`Self::recall`], but only once, so that one exempt call cannot be made into many.
-    pub(super) fn take(&self, caller: Option<&str>, handle: CallHandle<'_>) -> Option<Admission> {
-        self.unfinished.lock().remove(&key(caller, handle))
+    pub(super) fn keep_task(&self, caller: Option<&str>, id: &str, task: Task) -> Arc<Task> {
+        let task = Arc::new(task);
+        self.tasks.lock().insert(key(caller, id), Arc::clone(&task));
+        task
+    }
+
+    pub(super) fn task(&self, caller: Option<&str>, id: &str) -> Option<Arc<Task>> {
+        self.tasks.lock().get(&key(caller, id)).cloned()
     }
 }
 
-/// Hashes the handle, which may be of any size.
-fn key(caller: Option<&str>, handle: CallHandle<'_>) -> [u8; 32] {
-    let (kind, handle) = match handle {
-        CallHandle::Task(id) => ("task", id),
-        CallHandle::RequestState(state) => ("state", state),
-    };
-    Sha256::digest(format!("{caller:?} {kind} {handle}")).into()
+/// Hashes a task's id or a request's state, which may be of any size.
+fn key(caller: Option<&str>, handle: &str) -> [u8; 32] {
+    Sha256::digest(format!("{caller:?} {handle}")).into()
 }

@@ -7,7 +7,8 @@ local BY_EXPIRY = 'weir:results:expiry'
 local SESSIONS = 'weir:sessions:expiry'
 local DUE = 'weir:sessions:due'
 
--- Fields: record, ttl, expires_at; bytes, items and pages spent; `at:KEY` cursors; `ask:REQUEST` caps
+-- Fields: record, ttl, expires_at; bytes, items and pages spent; `at:KEY` cursors; `ask:REQUEST` caps;
+-- `pages:KEY` fingerprints, one on each line
 local function result_key(id) return 'weir:result:' .. id end
 -- Chunks by number, from 0. An upload becomes a payload when it is whole.
 local function payload_key(id) return 'weir:payload:' .. id end
@@ -54,6 +55,15 @@ end
 -- The cap, in bytes and items, under which a request was first answered, and its repeats since.
 local function earlier_request(id, request)
   return string.match(redis.call('HGET', result_key(id), 'ask:' .. request) or '', '(%d+) (%d+) (%d+)')
+end
+
+local function add_page(id, cursor_key, page, max_pages)
+  if page == '' then return end
+  local field, lines = 'pages:' .. cursor_key, { page }
+  for other in string.gmatch(redis.call('HGET', result_key(id), field) or '', '[^\n]+') do
+    if other ~= page and #lines < tonumber(max_pages) then lines[#lines + 1] = other end
+  end
+  redis.call('HSET', result_key(id), field, table.concat(lines, '\n'))
 end
 
 local function total() return tonumber(redis.call('HGET', META, 'bytes') or 0) end

@@ -1,4 +1,4 @@
-local id, upload, chunks, size, record, cursor_key, cursor, max_bytes, now, ttl = unpack(ARGV)
+local id, upload, chunks, size, record, cursor_key, cursor, max_bytes, now, ttl, page, max_pages = unpack(ARGV)
 if redis.call('HLEN', upload_key(upload)) ~= tonumber(chunks) then
   return redis.error_reply('ERR an upload was lost')
 end
@@ -14,3 +14,4 @@ else
   mark_read(id, now, ttl)
 end
 redis.call('HSETNX', result_key(id), 'at:' .. cursor_key, cursor)
+add_page(id, cursor_key, page, max_pages)

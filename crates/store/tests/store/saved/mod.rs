@@ -51,7 +51,7 @@ fn saved_results_keep_their_bytes_allowances_and_lifetimes() {
     assert!(found.payload.ends_with("café on day 60, and then it fell.\n".as_bytes()));
     assert_eq!((found.payload.len(), found.spent, found.cap), (3531, spent, Some(cap)));
     assert!(found.record.contains(DIGEST) && found.cursor.contains(r#""offset":581"#));
-    let next_cursor = CursorEntry { key: &key, cursor: &found.cursor };
+    let next_cursor = CursorEntry { key: &key, cursor: &found.cursor, page: None };
     let repeat = Charge { result, request: &request, cap, cost: spent, limit: spent, next_cursor };
     assert_eq!(
         store.charge(&repeat, now + HOUR).unwrap(),
