@@ -1,4 +1,5 @@
 //! The store of results, when it works and when it does not.
 
 mod backends;
+mod busy;
 mod results;
