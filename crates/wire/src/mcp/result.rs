@@ -81,7 +81,7 @@ impl<'a> McpResult<'a> {
             kinds.filter_map(|kind| Some((kind, result.get(kind.list())?))).collect();
         let kind = lists.first().map(|&(kind, _)| kind).or(structured.map(|_| Kind::Tool))?;
         let mut found = Self { structured, ..Self::new(holder, result, kind) };
-        structured.into_iter().for_each(|structured| found.parts.claim(structured));
+        found.parts.claim(structured);
         for (kind, list) in lists {
             found.parts.enter(list);
             for entry in list.elements().chain((!list.is_array()).then_some(list)) {
@@ -125,13 +125,13 @@ impl<'a> McpResult<'a> {
     fn claim_handles(&mut self) {
         let paths = ["/requestState", "/inputRequests", "/taskId", "/task/taskId"];
         let handles = paths.into_iter().filter_map(|path| self.value.pointer(path));
-        handles.for_each(|handle| self.parts.claim(handle));
+        self.parts.claim(handles);
     }
 
     fn finish(mut self) -> Self {
         // A message has an `id`, and a task a `taskId`.
         let id = self.holder.get("id").or_else(|| self.holder.get("taskId"));
-        id.into_iter().for_each(|id| self.parts.claim(id));
+        self.parts.claim(id);
         self.parts.finish(self.holder, &PROTOCOL);
         self
     }

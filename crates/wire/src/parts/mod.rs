@@ -50,9 +50,9 @@ pub(crate) struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    /// Marks `value` as known, with all that it holds.
-    pub(crate) fn claim(&mut self, value: Span<'_>) {
-        self.claimed.insert(value.range().start);
+    /// Marks `values` as known, with all that they hold.
+    pub(crate) fn claim<'s>(&mut self, values: impl IntoIterator<Item = Span<'s>>) {
+        self.claimed.extend(values.into_iter().map(|value| value.range().start));
     }
 
     /// Marks `container` as known, but none of its members.
@@ -73,7 +73,7 @@ impl<'a> Parts<'a> {
 
     fn push(&mut self, block: Block<'a>, label: Option<Span<'a>>) {
         let label = label.filter(|it| it.is_string() && it.raw().len() <= MAX_LABEL_BYTES);
-        label.into_iter().chain([block.source]).for_each(|value| self.claim(value));
+        self.claim(label.into_iter().chain([block.source]));
         self.blocks.push(Block { label: label.and_then(Span::as_str), ..block });
     }
 
@@ -106,7 +106,7 @@ impl<'a> Parts<'a> {
         });
         if is_media {
             self.enter(entry);
-            data.into_iter().for_each(|data| self.claim(data));
+            self.claim(data);
         } else {
             self.read(entry);
             self.removed.insert(entry.range().start, None);

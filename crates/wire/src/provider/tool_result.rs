@@ -77,8 +77,7 @@ impl<'a> ToolResult<'a> {
         let ids = CALL_IDS.into_iter().filter_map(|name| holder.get(name));
         let is_call_id = |id: &Span<'_>| self.call_id.as_deref().is_some_and(|own| id.is(own));
         // Any other id is a short one of the item itself.
-        let ids: Vec<_> = ids.filter(|id| is_call_id(id) || id.raw().len() <= 128).collect();
-        ids.into_iter().for_each(|id| self.parts.claim(id));
+        self.parts.claim(ids.filter(|id| is_call_id(id) || id.raw().len() <= 128));
         self.parts.finish(holder, &PROTOCOL);
         let is_empty = self.parts.blocks.is_empty() && self.media.is_empty();
         (self.missing_payload.is_none() || !is_empty).then_some(Self { holder, ..self })

@@ -75,7 +75,7 @@ fn check(format: Format, mut holder: Value, pointer: &str, change: &Change, valu
     let (before, is_root) = (holder.to_string().len(), pointer.is_empty());
     match (change, holder.pointer_mut(pointer).expect("the pointer is the sample's")) {
         (Change::Add(name), Value::Object(members)) => {
-            drop(members.insert((*name).to_owned(), value))
+            members.insert((*name).to_owned(), value);
         }
         (Change::Name { renames }, Value::Object(members)) => {
             let first = members.keys().next().filter(|_| *renames && !is_root).cloned();

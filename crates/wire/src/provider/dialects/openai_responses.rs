@@ -138,7 +138,7 @@ fn read_shell(commands: Span<'_>) -> ToolResult<'_> {
     for command in commands.elements() {
         result.parts.enter(command);
         for stream in ["stdout", "stderr"].into_iter().filter_map(|name| command.get(name)) {
-            if stream.is("") { result.parts.claim(stream) } else { result.parts.read(stream) }
+            if stream.is("") { result.parts.claim([stream]) } else { result.parts.read(stream) }
         }
         command.get("outcome").into_iter().for_each(|outcome| result.parts.enter(outcome));
         result.failed |=
