@@ -22,6 +22,9 @@ impl Pipeline {
 
     /// As [`Self::admit`], for a call that can have no result, and so uses up no exemption.
     pub async fn admit_without_result(&self, call: Call) -> CallGuard {
+        if !self.gate().policy().counts_calls() {
+            return self.admit(call).await;
+        }
         let admit = |pipeline: &Self, io| pipeline.admit_with(io, call, |it| it.calls.is_none());
         Box::pin(self.run(admit)).await
     }

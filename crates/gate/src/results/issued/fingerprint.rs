@@ -71,11 +71,11 @@ pub(super) fn limit(
         if text.len() > room + allowance {
             return None;
         }
-        let taken = page.find_text(text, &skeleton, token).or_else(|| {
+        let found = page.find_text(text, &skeleton, token).or_else(|| {
             let own = page.value.as_ref()?;
             values.iter().find(|(digest, _)| digest == own).map(|&(_, size)| size)
         })?;
-        Some(taken.min(room) + allowance).filter(|&limit| text.len() <= limit)
+        Some(found.min(room) + allowance).filter(|&limit| text.len() <= limit)
     })
 }
 
