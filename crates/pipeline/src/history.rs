@@ -48,8 +48,9 @@ impl Pipeline {
         }
         let (caller, transcript) = (call.caller.as_deref(), request.transcript(results));
         let positions = request.positions(&transcript, results);
-        let key =
-            |(result, &at): (&ToolResult<'_>, _)| FormKey::new(caller, result.fingerprint(), at);
+        let key = |(result, &at): (&ToolResult<'_>, _)| {
+            FormKey::new(caller, result.fingerprint(), result.earlier_fingerprint(), at)
+        };
         let keys: Vec<_> = results.iter().zip(&positions).map(key).collect();
         let forms = vec![None; results.len()];
         let mut history =
@@ -94,8 +95,8 @@ impl History<'_> {
         let notes = self.pipeline.gate().notes(self.io);
         let admit = |index: usize| {
             let result = &self.results[index];
-            let noted = || notes.get(caller, TOOL_OF_CALL, result.call_id.as_deref()?);
-            let tool = result.tool.clone().or_else(noted);
+            let remembered = || notes.get(caller, TOOL_OF_CALL, result.call_id.as_deref()?);
+            let tool = result.tool.clone().or_else(remembered);
             let (call, continue_via) = new_call(tool.as_deref().unwrap_or("unknown"));
             NewResult { index, guard: self.pipeline.blocking_admit(self.io, call), continue_via }
         };
@@ -188,6 +189,8 @@ impl History<'_> {
     }
 
     fn fail(&self, drafts: Vec<(usize, DraftForm)>) {
-        drafts.into_iter().for_each(|(_, draft)| draft.fail(self.io));
+        for (_, draft) in drafts {
+            draft.fail(self.io);
+        }
     }
 }

@@ -65,7 +65,7 @@ mod tests {
     #[test]
     fn the_page_unused_for_longest_makes_room() {
         let position = Position { conversation: [0; 32], is_answered: false, is_unique: false };
-        let key = |number| FormKey::new(None, [number; 32], position);
+        let key = |number| FormKey::new(None, [number; 32], None, position);
         let json = format!(r#"{{"page":"{}"}}"#, "x".repeat(CAPACITY * 2 / 5));
         let recent = RecentForms::default();
         for number in [1, 2, 1, 3] {

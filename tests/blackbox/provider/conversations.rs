@@ -130,6 +130,27 @@ async fn a_form_without_an_owner_stays_with_the_histories_that_hold_it() {
 }
 
 #[tokio::test]
+async fn a_form_from_before_extras_counted_holds_once_the_model_has_answered() {
+    let (home, provider) = (Home::new(), Provider::start().await);
+    let weir = provider.behind(&home).await;
+    let cited = |task, citation: String| {
+        let mut talk = conversation(task, "call_0");
+        let block = json!({"type": "text", "text": "hi", "citations": [citation]});
+        talk["messages"][2]["content"][0]["content"] = json!([block]);
+        talk
+    };
+    let is_whole = async |talk: Value| {
+        provider.receives(weir.call(MESSAGES).post(&talk)).await.parse::<Value>().unwrap() == talk
+    };
+    // Whatever its citations, this result had one key and went unchanged.
+    assert!(is_whole(cited("One", String::new())).await);
+    assert!(!is_whole(answered(cited("Two", prose(201)))).await);
+    sql(&home, "UPDATE forms SET form = json_remove(form, '$.owner')");
+    assert!(is_whole(answered(cited("One", prose(200)))).await);
+    assert!(!is_whole(cited("Three", prose(200))).await);
+}
+
+#[tokio::test]
 async fn a_result_that_cannot_be_stored_is_refused_until_it_can() {
     let (home, provider) = (Home::new(), Provider::start().await);
     let weir = provider.behind(&home).await;

@@ -172,8 +172,8 @@ fn decide_text(
     let room = (cap.bytes - meta.shown).min(share);
     let pointer = pointer(result, room);
     // No page is cut to less than the smallest cap.
-    let spare = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
-    let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(spare);
+    let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
+    let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
     let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
     let draft = match (sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),

@@ -19,14 +19,24 @@ pub struct FormKey {
     pub(super) shared: [u8; 32],
     /// Covers the conversation too. Any later conversation puts its form here.
     pub(super) own: [u8; 32],
+    /// As `shared`, from the result's earlier fingerprint.
+    pub(super) earlier: Option<[u8; 32]>,
     pub(super) position: Position,
 }
 
 impl FormKey {
-    /// `fingerprint` covers the result's call and its content.
-    pub fn new(caller: Option<&str>, fingerprint: [u8; 32], position: Position) -> Self {
-        let shared = hash(&fingerprint, caller.unwrap_or_default().as_bytes());
-        Self { shared, own: hash(&shared, &position.conversation), position }
+    /// `fingerprint` covers the result's call and its content. An `earlier` one covers less of the
+    /// content, so it holds only for a result that the model has answered.
+    pub fn new(
+        caller: Option<&str>,
+        fingerprint: [u8; 32],
+        earlier: Option<[u8; 32]>,
+        position: Position,
+    ) -> Self {
+        let of_caller = |fingerprint| hash(&fingerprint, caller.unwrap_or_default().as_bytes());
+        let (shared, earlier) = (of_caller(fingerprint), earlier.map(of_caller));
+        let own = hash(&shared, &position.conversation);
+        Self { shared, own, earlier: earlier.filter(|_| position.is_answered), position }
     }
 
     /// Tells this result in this conversation from all others.
@@ -105,6 +115,10 @@ impl Form {
             expired: member(root, "stored")?.filter(|_| has_expired),
             json,
         })
+    }
+
+    pub(super) fn without_result(self) -> Self {
+        Self { expired: None, ..self }
     }
 
     /// The page as the JSON string that goes into each request. `None` if the result went unchanged.

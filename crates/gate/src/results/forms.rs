@@ -34,7 +34,8 @@ impl Results<'_> {
                         (None, claim) => self.inherits(key, &shared, claim)?.then_some(shared),
                     }
                 }
-                form => form,
+                Some(form) => Some(form),
+                None => self.earlier_form(key)?,
             })
         };
         keys.iter().zip(shared).map(choose).collect()
@@ -73,6 +74,13 @@ impl Results<'_> {
             return Ok(true);
         }
         Ok(claim?.owner == Some(mine.owner))
+    }
+
+    /// A form that was stored under the result's earlier fingerprint. None of those has an owner.
+    fn earlier_form(self, key: &FormKey) -> Result<Option<Form>, StoreError> {
+        let form = self.load(key.earlier.into_iter())?.pop().flatten();
+        // The result's text has changed with its fingerprint, so an expired one cannot be restored.
+        Ok(form.filter(|form| form.owner.is_none()).map(Form::without_result))
     }
 
     fn load(self, keys: impl Iterator<Item = [u8; 32]>) -> Result<Vec<Option<Form>>, StoreError> {

@@ -5,32 +5,59 @@ use weir_json::Span;
 
 use super::members::Media;
 use super::tool_result::ToolResult;
+use crate::blocks::Block;
 use crate::parts::{MAX_LABEL_BYTES, MAX_LINK_BYTES, Parts};
 
 impl ToolResult<'_> {
     /// A hash of the call and the content, which is the same in every request that repeats it.
     /// Stored forms are keyed by this hash, so its bytes must never change.
     pub fn fingerprint(&self) -> [u8; 32] {
+        let mut hash = self.hash_content(self.parts.blocks.iter(), &self.media);
+        self.hash_surroundings(&mut hash);
+        hash.finalize().into()
+    }
+
+    /// The fingerprint from when extras did not count and all declared media was media, if the result
+    /// has either. Forms that were stored then are keyed by it.
+    pub fn earlier_fingerprint(&self) -> Option<[u8; 32]> {
+        let Parts { blocks, extras, .. } = &self.parts;
+        let declared = &self.declared_media;
+        if extras.is_empty() && declared.len() == self.media.len() {
+            return None;
+        }
+        let is_text = |block: &&Block<'_>| {
+            let at = block.source.range().start;
+            let next = declared.partition_point(|media| media.range().end <= at);
+            !declared.get(next).is_some_and(|media| media.range().contains(&at))
+        };
+        let texts = blocks[..blocks.len() - extras.len()].iter().filter(is_text);
+        Some(self.hash_content(texts, declared).finalize().into())
+    }
+
+    fn hash_content<'a>(
+        &self,
+        blocks: impl Iterator<Item = &'a Block<'a>>,
+        media: &[Span<'_>],
+    ) -> Sha256 {
         let history = self.history.as_ref().map(|hash| &hash[..]);
         let call = self.call_id.as_deref().map(str::as_bytes).or(history);
         let mut hash = Sha256::new();
         hash_text(call.unwrap_or_default(), &mut hash);
-        for block in &self.parts.blocks {
+        for block in blocks {
             if block.source.is_string() {
                 hash_text(block.text.as_bytes(), &mut hash);
             } else {
                 hash_value(block.source, &mut hash);
             }
         }
-        for data in self.media.iter().filter_map(|&block| Media(block).data()) {
+        for data in media.iter().filter_map(|&block| Media(block).data()) {
             if data.is_object() || data.is_array() {
                 hash_value(data, &mut hash);
             } else {
                 hash_text(data.raw().as_bytes(), &mut hash);
             }
         }
-        self.hash_surroundings(&mut hash);
-        hash.finalize().into()
+        hash
     }
 
     /// Hashes what surrounds the text, where there is enough of it to change a decision. For an

@@ -31,6 +31,8 @@ pub struct ToolResult<'a> {
     /// The blocks are always joined as text, and never arranged as JSON.
     pub(super) is_plain_text: bool,
     pub(super) media: Vec<Span<'a>>,
+    /// The blocks that claim to be media, of which `media` has those that are.
+    pub(super) declared_media: Vec<Span<'a>>,
     /// Blocks that tell the provider to load a tool, and so stay beside a page.
     pub(super) references: Vec<Span<'a>>,
     /// The holder's `parts`, a list of media beside the payload.
@@ -52,6 +54,7 @@ impl<'a> ToolResult<'a> {
             parts: Parts::default(),
             is_plain_text: false,
             media: Vec::new(),
+            declared_media: Vec::new(),
             references: Vec::new(),
             attachments: None,
         }
@@ -64,6 +67,7 @@ impl<'a> ToolResult<'a> {
 
     /// Reads a `block` that claims to be media.
     pub(super) fn read_media(&mut self, block: Span<'a>) {
+        self.declared_media.push(block);
         let media = Media(block);
         let data = media.data().filter(|data| data.is_string()).or_else(|| media.link());
         if self.parts.read_media(block, data, media.media_type(), None) {
