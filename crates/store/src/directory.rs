@@ -101,8 +101,10 @@ impl StateDir {
     pub(crate) fn scratch_file(&self) -> Result<NamedTempFile> {
         let folder = self.scratch();
         create_private(&folder)?;
-        let file = NamedTempFile::new_in(&folder).map_err(file_error(&folder))?;
-        file.as_file().lock().map_err(file_error(file.path()))?;
+        // If something truncates the file, appending leaves it short, where writing would leave a hole.
+        let file = tempfile::Builder::new().append(true).tempfile_in(&folder);
+        let file = file.map_err(file_error(&folder))?;
+        file.as_file().try_lock().map_err(|error| file_error(file.path())(error.into()))?;
         Ok(file)
     }
 

@@ -12,6 +12,17 @@ pub enum StoreError {
     File { path: PathBuf, cause: io::Error },
     #[error("the store's database failed: {0}")]
     Database(rusqlite::Error),
+    #[error(
+        "another process has kept the store's database locked for too long; resume or end any Weir process that is stopped"
+    )]
+    Locked,
+    #[error(
+        "{} is damaged ({cause}); move it away with its -wal and -shm files, and Weir starts an empty one",
+        path.display()
+    )]
+    Corrupt { path: PathBuf, cause: String },
+    #[error("a result's file was truncated, or cannot be read")]
+    PayloadLost,
     /// The server could not be reached, or refused.
     #[error("the store's server failed: {0}")]
     Server(String),

@@ -15,7 +15,7 @@ pub(crate) const TOUCH_INTERVAL: Duration = Duration::from_hours(24);
 pub struct StoredForm {
     /// The form, which the store does not interpret.
     pub form: String,
-    /// The form refers to a result that is no longer stored.
+    /// The form refers to a result that is no longer stored, or has lost its payload.
     pub is_orphan: bool,
 }
 

@@ -3,12 +3,14 @@
 //! Four traits define a backend, and one test suite covers both backends: `embedded` is a state
 //! directory, and `valkey` a server that replicas share. Each backend connects on first use and
 //! reconnects after a failure, so a store recovers when its disk or server does. Time is an
-//! argument.
+//! argument, and callers take it from [`Metadata::now`].
 
+mod clock;
 mod directory;
 mod embedded;
 mod error;
 mod forms;
+mod mapping;
 mod metadata;
 mod payload;
 mod quota;

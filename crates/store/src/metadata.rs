@@ -4,8 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use crate::error::Result;
 
-/// The part of a store that keeps counters, expiring values, issuers and modes.
+/// The part of a store that keeps the time, counters, expiring values, issuers and modes.
 pub trait Metadata {
+    /// The time to give to the store's other methods. It does not jump with this machine's clock.
+    fn now(&self) -> SystemTime;
+
     /// Increments the counter `key` and returns true, unless that would pass `limit`. A new counter
     /// expires after `lifetime`.
     fn try_increment(

@@ -3,13 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::ops::Deref;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use memmap2::Mmap;
 use tempfile::NamedTempFile;
 
 use crate::directory::StateDir;
-use crate::error::{Result, file_error};
+use crate::error::{Result, StoreError, file_error};
+use crate::mapping::Mapping;
 use crate::quota::Reservation;
 
 /// The bytes of a result. A large one is a mapped file, which the kernel may page out at will.
@@ -22,17 +23,47 @@ pub struct Payload(
 #[derive(Debug)]
 enum Backing {
     Memory(Vec<u8>),
-    Spooled(Mmap, NamedTempFile),
-    Stored(Mmap),
+    Spooled(Mapping, NamedTempFile),
+    Stored(Mapping, File),
+}
+
+impl Default for Payload {
+    fn default() -> Self {
+        Self::in_memory(Vec::new())
+    }
 }
 
 impl Payload {
+    /// Whether the payload's file has been truncated, or could not be read. Such a payload reads as
+    /// zeros, so whatever was computed from it must be thrown away.
+    pub fn is_damaged(&self) -> bool {
+        let (bytes, file) = match &self.0 {
+            Backing::Memory(_) => return false,
+            Backing::Spooled(bytes, file) => (bytes, file.as_file()),
+            Backing::Stored(bytes, file) => (bytes, file),
+        };
+        // The last page of a truncated file gives zeros without a fault.
+        bytes.has_faulted() || !file.metadata().is_ok_and(|file| file.len() == bytes.len() as u64)
+    }
+
+    /// Runs `work`, which reads this payload. Returns `None` if the payload is damaged, even if bytes
+    /// that changed under `work` made it panic.
+    pub fn unless_damaged<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+        (!self.is_damaged()).then(|| outcome.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+    }
+
     pub(crate) fn in_memory(bytes: Vec<u8>) -> Self {
         Self(Backing::Memory(bytes), None)
     }
 
-    pub(crate) fn spooled(file: NamedTempFile) -> io::Result<Self> {
-        Ok(Self(Backing::Spooled(map(file.as_file())?, file), None))
+    /// The scratch file to which `size` bytes were written.
+    pub(crate) fn spooled(file: NamedTempFile, size: usize) -> io::Result<Self> {
+        let bytes = Mapping::new(file.as_file())?;
+        if bytes.len() != size {
+            return Err(io::Error::other(StoreError::PayloadLost));
+        }
+        Ok(Self(Backing::Spooled(bytes, file), None))
     }
 
     /// The file at `path`, unless it is gone or a power cut left it short of `size`.
@@ -41,8 +72,8 @@ impl Payload {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             opened => opened.map_err(file_error(path))?,
         };
-        let bytes = map(&file).map_err(file_error(path))?;
-        Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes), None)))
+        let bytes = Mapping::new(&file).map_err(file_error(path))?;
+        Ok((bytes.len() as u64 == size).then_some(Self(Backing::Stored(bytes, file), None)))
     }
 
     pub(crate) fn with_reservation(self, reservation: Reservation) -> Self {
@@ -51,6 +82,9 @@ impl Payload {
 
     /// Writes the bytes to a scratch file, unless they are in one, so that only a rename is left.
     pub(crate) fn stage(&self, dir: &StateDir) -> Result<Staged<'_>> {
+        if self.is_damaged() {
+            return Err(StoreError::PayloadLost);
+        }
         if let Backing::Spooled(_, file) = &self.0 {
             return Ok(Staged::Spooled(file.path()));
         }
@@ -82,7 +116,7 @@ impl Deref for Payload {
     fn deref(&self) -> &[u8] {
         match &self.0 {
             Backing::Memory(bytes) => bytes,
-            Backing::Spooled(bytes, _) | Backing::Stored(bytes) => bytes,
+            Backing::Spooled(bytes, _) | Backing::Stored(bytes, _) => bytes,
         }
     }
 }
@@ -113,11 +147,4 @@ fn write_uncached(file: &File, bytes: &[u8]) -> usize {
 #[cfg(not(target_os = "linux"))]
 fn write_uncached(_: &File, _: &[u8]) -> usize {
     0
-}
-
-#[expect(unsafe_code, reason = "mapping is how a result of any size is read as one slice")]
-fn map(file: &File) -> io::Result<Mmap> {
-    // SAFETY: a mapping is sound while nobody writes to the file. These files are private to Weir's
-    // user, are complete before they are mapped, and afterwards are only renamed or unlinked.
-    unsafe { Mmap::map(file) }
 }

@@ -75,7 +75,8 @@ pub enum ChargeOutcome {
 /// The part of a store that keeps results.
 pub trait Results {
     /// Stores a result with its first cursor, evicting the least recently read results to make
-    /// room. A result that is already stored only gains the cursor, and keeps what it has spent.
+    /// room. A result that is already stored keeps what it has spent, and only gains the cursor and
+    /// any payload that it has lost.
     fn put(
         &self,
         id: ResultId,
@@ -103,6 +104,7 @@ pub trait Results {
     /// The size of all stored payloads.
     fn bytes(&self) -> Result<u64>;
 
-    /// Drops what has expired. Success shows that a result could be stored.
+    /// Drops what has expired. Success shows that a result could be stored, and that no damage is
+    /// known.
     fn maintain(&self, now: SystemTime) -> Result<()>;
 }

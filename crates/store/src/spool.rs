@@ -182,7 +182,7 @@ impl Spool {
             Ok((written, buffered)) => (written.unwrap_or(buffered), complete),
             Err(error) => {
                 tracing::warn!(%error, "cannot map a spooled result");
-                (Payload::in_memory(Vec::new()), false)
+                (Payload::default(), false)
             }
         }
     }
@@ -190,8 +190,8 @@ impl Spool {
     /// What is on the disk, and what follows it in memory.
     pub fn into_pieces(self) -> io::Result<(Option<Payload>, Payload)> {
         let written = match self.disk {
-            Disk::Spilled(file, 1..) => {
-                Some(Payload::spooled(file)?.with_reservation(self.disk_space))
+            Disk::Spilled(file, size @ 1..) => {
+                Some(Payload::spooled(file, size)?.with_reservation(self.disk_space))
             }
             _ => None,
         };
@@ -209,7 +209,7 @@ impl Spool {
         let moved = self.disk_space.try_grow_to(size).then(|| {
             let mut file = self.dir.scratch_file().ok()?;
             file.write_all(&kept).ok()?;
-            Payload::spooled(file).ok()
+            Payload::spooled(file, size).ok()
         });
         moved.flatten().map_or(kept, |moved| moved.with_reservation(self.disk_space))
     }

@@ -1,31 +1,51 @@
-//! The SQLite connection, its schema and its transactions.
+//! The SQLite database's transactions.
 
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rusqlite::types::FromSql;
-use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior,
+};
 
-use crate::directory::{StateDir, create_private};
-use crate::error::{Result, StoreError, file_error};
-
-/// Step `n` takes a store from format `n` to the next. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
-
-/// How long to wait for another process's transaction.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+use super::connection::{self, OpenFile};
+use super::integrity;
+use super::stall::{LOCK_TIMEOUT, Stall};
+use crate::directory::StateDir;
+use crate::error::{Result, StoreError};
 
 #[derive(Debug)]
 pub(crate) struct Database {
     dir: StateDir,
-    connection: Mutex<Option<Connection>>,
+    state: Mutex<State>,
+    /// A call has met damage, and no check has passed since.
+    is_suspect: AtomicBool,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    open: Option<OpenFile>,
+    stall: Stall,
 }
 
 impl Database {
     pub(crate) fn new(dir: StateDir) -> Self {
-        Self { dir, connection: Mutex::new(None) }
+        Self { dir, state: Mutex::default(), is_suspect: AtomicBool::new(false) }
+    }
+
+    /// Fails if the database is damaged. A large one is read through only if a call has met damage.
+    pub(crate) fn check(&self) -> Result<()> {
+        let path = connection::path(&self.dir);
+        let size = path.metadata().map_or(0, |file| file.len());
+        if size > integrity::ROUTINE_CHECK_BYTES && !self.is_suspect.load(Relaxed) {
+            return Ok(());
+        }
+        // This creates a missing database, and waits for one that is locked.
+        self.read(|_| Ok(()))?;
+        integrity::check(&path).map_err(|error| self.explain(error.into()))?;
+        self.is_suspect.store(false, Relaxed);
+        Ok(())
     }
 
     /// Runs `work` while it excludes every other writer, in any process.
@@ -65,58 +85,56 @@ impl Database {
         behavior: TransactionBehavior,
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        let mut slot = self.connection.lock();
-        // The connection goes back into its slot only if it worked.
-        let mut connection = slot.take().map_or_else(|| open(&self.dir), Ok)?;
+        // The thread ahead may itself wait for another process.
+        let mut state = self.state.try_lock_for(2 * LOCK_TIMEOUT).ok_or(StoreError::Locked)?;
+        let timeout = state.stall.timeout(Instant::now()).ok_or(StoreError::Locked)?;
+        let is_write = matches!(behavior, TransactionBehavior::Immediate);
+        let outcome = self.attempt(&mut state.open, timeout, behavior, work);
+        match &outcome {
+            // A read succeeds beside a writer that is stuck, so it proves nothing.
+            Ok(_) if is_write => state.stall = Stall::None,
+            Ok(_) => {}
+            Err(error) => match Stall::after(error, Instant::now()) {
+                Some(stall) => state.stall = stall,
+                None => state.open = None,
+            },
+        }
+        outcome.map_err(|error| self.explain(error))
+    }
+
+    fn attempt<T>(
+        &self,
+        slot: &mut Option<OpenFile>,
+        timeout: Duration,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if slot.take_if(|open| open.has_moved()).is_some() {
+            tracing::warn!("the store's database was deleted or replaced, so Weir opens it again");
+        }
+        let open = slot.take().map_or_else(|| OpenFile::open(&self.dir, timeout), Ok)?;
+        let connection = &mut slot.insert(open).connection;
+        connection.busy_timeout(timeout)?;
         let transaction = connection.transaction_with_behavior(behavior)?;
         let value = work(&transaction)?;
         transaction.commit()?;
-        *slot = Some(connection);
         Ok(value)
     }
-}
 
-fn open(dir: &StateDir) -> Result<Connection> {
-    let path = dir.prepare("store.db")?;
-    create_private(&dir.payloads())?;
-
-    // SQLite does not wait for another process that is switching the same new file to WAL.
-    let lock_path = dir.prepare("store.lock")?;
-    let mut private = OpenOptions::new();
-    private.create(true).append(true).mode(0o600);
-    let lock = private.open(&lock_path).map_err(file_error(&lock_path))?;
-    lock.lock().map_err(file_error(&lock_path))?;
-    // Closing a second descriptor would drop the locks of a live connection, so only a new file
-    // is opened here, to give it its mode.
-    if !path.exists() {
-        private.open(&path).map_err(file_error(&path))?;
-    }
-
-    let mut connection = Connection::open(&path)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
-    connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;",
-    )?;
-    migrate(&mut connection)?;
-    Ok(connection)
-}
-
-fn migrate(connection: &mut Connection) -> Result<()> {
-    let supported = u32::try_from(MIGRATIONS.len()).expect("there are few migrations");
-    let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    if found > supported {
-        return Err(StoreError::NewerFormat { found, supported });
-    }
-    if found < supported {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for step in &MIGRATIONS[found as usize..] {
-            transaction.execute_batch(step)?;
+    /// Gives a lock's timeout and damage the errors that name their remedies.
+    fn explain(&self, error: StoreError) -> StoreError {
+        let StoreError::Database(cause) = &error else { return error };
+        match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
+                StoreError::Locked
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                self.is_suspect.store(true, Relaxed);
+                StoreError::Corrupt { path: connection::path(&self.dir), cause: cause.to_string() }
+            }
+            _ => error,
         }
-        transaction.pragma_update(None, "user_version", supported)?;
-        transaction.commit()?;
     }
-    Ok(())
 }
 
 pub(crate) fn execute(db: &Connection, sql: &str, params: impl Params) -> Result<usize> {

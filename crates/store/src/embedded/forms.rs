@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::Embedded;
 use super::database::{execute, query_value};
+use super::{Embedded, integrity};
 use crate::error::Result;
 use crate::forms::TOUCH_INTERVAL;
 use crate::{Forms, ResultId, StoredForm, millis};
@@ -13,18 +13,17 @@ use crate::{Forms, ResultId, StoredForm, millis};
 impl Forms for Embedded {
     fn forms(&self, keys: &[[u8; 32]], now: SystemTime) -> Result<Vec<Option<StoredForm>>> {
         let mut to_touch = Vec::new();
-        let forms = self.database.read(|db| {
+        let rows: Vec<_> = self.database.read(|db| {
             let mut find = db.prepare_cached(
-                "SELECT form, result IS NOT NULL
-                     AND NOT EXISTS (SELECT 1 FROM results WHERE id = result AND expires_at > ?2),
-                 used_at FROM forms WHERE key = ?1",
+                "SELECT form, result, size, used_at
+                 FROM forms LEFT JOIN results ON id = result AND expires_at > ?2 WHERE key = ?1",
             )?;
             let find = |key| {
                 find.query_row(params![key, millis(now)], |row| {
-                    if row.get::<_, i64>(2)? < millis(now - TOUCH_INTERVAL) {
+                    if row.get::<_, i64>(3)? < millis(now - TOUCH_INTERVAL) {
                         to_touch.push(key);
                     }
-                    Ok(StoredForm { form: row.get(0)?, is_orphan: row.get(1)? })
+                    Ok((integrity::json(row, 0)?, row.get(1)?, row.get(2)?))
                 })
                 .optional()
             };
@@ -40,7 +39,12 @@ impl Forms for Embedded {
                 tracing::warn!(%error, "cannot renew stored forms");
             }
         }
-        Ok(forms)
+        let stored = |(form, result, size): (String, Option<[u8; 12]>, Option<i64>)| {
+            let is_whole =
+                |id| size.is_some_and(|size| self.has_payload(ResultId(id), size.unsigned_abs()));
+            StoredForm { form, is_orphan: result.is_some_and(|id| !is_whole(id)) }
+        };
+        Ok(rows.into_iter().map(|row| row.map(stored)).collect())
     }
 
     fn put_form(

@@ -11,6 +11,10 @@ use crate::error::Result;
 use crate::{Metadata, millis};
 
 impl Metadata for Embedded {
+    fn now(&self) -> SystemTime {
+        self.clock.now()
+    }
+
     fn try_increment(
         &self,
         key: &str,

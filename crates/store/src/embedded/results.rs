@@ -4,8 +4,9 @@ use std::time::SystemTime;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::database::{count, execute, to_sql};
+use super::database::{count, execute, query_value, to_sql};
 use super::{Embedded, charge, maintenance};
+use crate::directory::create_private;
 use crate::error::Result;
 use crate::{
     Charge, ChargeOutcome, CursorEntry, Payload, ResultId, Results, StoreError, StoredResult,
@@ -23,10 +24,14 @@ impl Results for Embedded {
     ) -> Result<()> {
         let size = payload.len() as u64;
         let max_bytes = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
+        create_private(&self.dir.payloads())?;
         let staged = payload.stage(&self.dir)?;
         let evicted = self.database.write(|db| {
-            let sql = "SELECT 1 FROM results WHERE id = ? AND expires_at > ?";
-            if db.prepare_cached(sql)?.exists(params![id.0, millis(now)])? {
+            let sql = "SELECT size FROM results WHERE id = ? AND expires_at > ?";
+            if let Some(stored) = query_value::<i64>(db, sql, params![id.0, millis(now)])? {
+                if stored == to_sql(size) && !self.has_payload(id, size) {
+                    staged.persist(&self.payload_path(id))?;
+                }
                 charge::add_cursor(db, id, next_cursor)?;
                 return Ok(Vec::new());
             }
@@ -90,6 +95,7 @@ impl Results for Embedded {
 
     fn maintain(&self, now: SystemTime) -> Result<()> {
         self.dir.probe()?;
+        self.database.check()?;
         let evicted =
             self.database.write(|db| Ok(maintenance::evict_to(db, self.retention.bytes, now)?))?;
         self.unlink(&evicted);

@@ -12,6 +12,10 @@ const ISSUERS: &str = "weir:issuers";
 const MODES: &str = "weir:modes";
 
 impl Metadata for Valkey {
+    fn now(&self) -> SystemTime {
+        self.clock.now(&self.pool)
+    }
+
     fn try_increment(
         &self,
         key: &str,

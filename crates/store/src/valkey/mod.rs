@@ -4,6 +4,7 @@
 //! time that the caller gives; the server's own expiry is only a backstop.
 
 mod cache;
+mod clock;
 mod forms;
 mod metadata;
 mod pool;
@@ -14,6 +15,7 @@ mod url;
 use parking_lot::Mutex;
 
 use self::cache::Cache;
+use self::clock::ServerClock;
 use self::pool::Pool;
 pub use self::url::{InvalidStoreUrl, StoreUrl};
 use crate::Retention;
@@ -39,6 +41,7 @@ pub(crate) struct Valkey {
     retention: Retention,
     spooler: Spooler,
     cache: Cache,
+    clock: ServerClock,
     /// Serialises this process's changes to each session, so that only replicas can collide.
     locks: [Mutex<()>; 32],
 }
@@ -53,6 +56,7 @@ impl Valkey {
         Self {
             pool: Pool::new(url, signer),
             cache: Cache::new(spooler.dir().clone(), retention.spool_bytes.min(retention.bytes)),
+            clock: ServerClock::default(),
             retention,
             spooler,
             locks: Default::default(),

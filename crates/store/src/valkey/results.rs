@@ -13,6 +13,7 @@ use crate::{
     millis,
 };
 
+/// As in `keys.lua`.
 const CHUNK: usize = 512 * 1024;
 
 /// The size, the record, the cursor, what was spent, and the request's earlier cap.
@@ -39,6 +40,9 @@ impl Results for Valkey {
         for chunk in chunks {
             self.pool.run::<()>(script!("upload").arg(&upload).arg(count).arg(chunk))?;
             count += 1;
+        }
+        if payload.is_damaged() {
+            return Err(StoreError::PayloadLost);
         }
         self.pool.run(
             script!("put")
@@ -118,12 +122,12 @@ impl Valkey {
         self.pool.run(script!("evict").arg((max_bytes, millis(now))))
     }
 
-    /// Returns `None` if the result was dropped during the download.
+    /// Returns `None` if the result was dropped during the download, or has lost a chunk.
     fn download(&self, id: ResultId, size: u64) -> Result<Option<Payload>> {
         let mut spool = self.spooler.spool();
         for index in 0..size.div_ceil(CHUNK as u64) {
             let chunk: Option<Vec<u8>> =
-                self.pool.run(script!("download").arg((id.to_string(), index)))?;
+                self.pool.run(script!("download").arg((id.to_string(), index, size)))?;
             let Some(chunk) = chunk else { return Ok(None) };
             spool.write_all(&chunk).map_err(|_| StoreError::SpoolFull)?;
         }

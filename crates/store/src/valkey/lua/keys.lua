@@ -37,9 +37,15 @@ local function set_expiry(key, now, lifetime)
   redis.call('PEXPIRE', key, integer(lifetime + GRACE))
 end
 
-local function has_result(id, now)
-  return is_live(result_key(id), now) and redis.call('EXISTS', payload_key(id)) == 1
+-- The size of every chunk but a payload's last. An empty payload has one empty chunk.
+local CHUNK = 512 * 1024
+
+local function has_payload(id)
+  local size = redis.call('HGET', SIZES, id)
+  return size and redis.call('HLEN', payload_key(id)) == math.max(1, math.ceil(size / CHUNK))
 end
+
+local function has_result(id, now) return is_live(result_key(id), now) and has_payload(id) end
 
 local function mark_read(id, now, lifetime)
   set_expiry(result_key(id), now, lifetime)

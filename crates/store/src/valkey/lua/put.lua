@@ -4,6 +4,10 @@ if redis.call('HLEN', upload_key(upload)) ~= tonumber(chunks) then
 end
 if has_result(id, now) then
   redis.call('UNLINK', upload_key(upload))
+elseif is_live(result_key(id), now) and redis.call('HGET', SIZES, id) == size then
+  -- Only the payload was lost, so the result keeps its cursors and what it has spent.
+  redis.call('RENAME', upload_key(upload), payload_key(id))
+  mark_read(id, now, redis.call('HGET', result_key(id), 'ttl'))
 else
   drop_result(id)
   evict_to(max_bytes, now)

@@ -1,0 +1,124 @@
+//! Opens the SQLite database, and creates or migrates it if need be.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+
+use crate::directory::{StateDir, create_private};
+use crate::error::{Result, StoreError, file_error};
+
+/// Step `n` takes a store from format `n` to the next. A released step never changes.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+
+const LOCK_POLL: Duration = Duration::from_millis(2);
+
+/// A connection, and the file that it is to.
+#[derive(Debug)]
+pub(super) struct OpenFile {
+    pub(super) connection: Connection,
+    path: PathBuf,
+    inode: Option<(u64, u64)>,
+}
+
+pub(super) fn path(dir: &StateDir) -> PathBuf {
+    dir.path().join("store.db")
+}
+
+impl OpenFile {
+    /// Waits at most `timeout` for a lock. A database that is ready for use needs no `store.lock`.
+    pub(super) fn open(dir: &StateDir, timeout: Duration) -> Result<Self> {
+        create_private(&dir.payloads())?;
+        let path = path(dir);
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            let open = Self::connect(path.clone(), timeout)?;
+            if open.is_ready()? {
+                return Ok(open);
+            }
+        }
+
+        // SQLite does not wait for another process that is switching the same new file to WAL.
+        let _lock = lock(&dir.path().join("store.lock"), timeout)?;
+        // Closing a second descriptor would drop the locks of a live connection, so only a new file
+        // is opened here, to give it its mode.
+        if !path.exists() {
+            // Other processes may still have these files of a deleted database open.
+            for extension in ["db-wal", "db-shm"] {
+                let _ = fs::remove_file(path.with_extension(extension));
+            }
+            open_private(&path)?;
+        }
+        let mut open = Self::connect(path, timeout)?;
+        open.connection.execute_batch("PRAGMA journal_mode = WAL")?;
+        migrate(&mut open.connection)?;
+        Ok(open)
+    }
+
+    /// Whether the file has been deleted or replaced, so that no other process would see a write.
+    pub(super) fn has_moved(&self) -> bool {
+        inode(&self.path) != self.inode
+    }
+
+    fn connect(path: PathBuf, timeout: Duration) -> Result<Self> {
+        let inode = inode(&path);
+        let connection = connect(&path)?;
+        connection.busy_timeout(timeout)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;")?;
+        Ok(Self { connection, path, inode })
+    }
+
+    fn is_ready(&self) -> Result<bool> {
+        let db = &self.connection;
+        let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let journal: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+        Ok(format as usize == MIGRATIONS.len() && journal == "wal")
+    }
+}
+
+/// Connects to a database that exists.
+pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(path, OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE))
+}
+
+fn inode(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+fn open_private(path: &Path) -> Result<File> {
+    OpenOptions::new().create(true).append(true).mode(0o600).open(path).map_err(file_error(path))
+}
+
+/// The file at `path`, which stays locked until it is closed.
+fn lock(path: &Path, timeout: Duration) -> Result<File> {
+    let (file, deadline) = (open_private(path)?, Instant::now() + timeout);
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(cause)) => return Err(file_error(path)(cause)),
+            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
+                return Err(StoreError::Locked);
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
+        }
+    }
+}
+
+fn migrate(connection: &mut Connection) -> Result<()> {
+    let supported = u32::try_from(MIGRATIONS.len()).expect("there are few migrations");
+    let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if found > supported {
+        return Err(StoreError::NewerFormat { found, supported });
+    }
+    if found < supported {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for step in &MIGRATIONS[found as usize..] {
+            transaction.execute_batch(step)?;
+        }
+        transaction.pragma_update(None, "user_version", supported)?;
+        transaction.commit()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,3 @@
+-- An ACL may forbid the command.
+local time = redis.pcall('TIME')
+return not time.err and time
