@@ -1,12 +1,10 @@
 //! The operator's service: the mode, reloads, upkeep of the store, and metrics.
 
-use std::io;
-use std::sync::Arc;
-use std::time::SystemTime;
-
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use std::io;
+use std::sync::Arc;
 use weir_events::{Event, Gauges, ModeEvent, PolicyEvent, ReceiptId, ReloadError};
 use weir_policy::{Digest, Mode};
 use weir_store::StoreError;
@@ -138,13 +136,14 @@ impl Control {
         let gate = self.current();
         gate.signer(io).key()?;
         gate.record_issuer(io)?;
-        gate.store(io).maintain(SystemTime::now())
+        gate.store(io).maintain(gate.store(io).now())
     }
 
     /// The metrics, in Prometheus's text format.
     pub fn metrics(&self, io: Blocking) -> String {
-        let (gate, now) = (self.current(), SystemTime::now());
+        let gate = self.current();
         let store = gate.store(io);
+        let now = store.now();
         gate.events().render_metrics(&Gauges {
             active_exemptions: gate.policy().active_exemptions(today()).count() as u64,
             store_bytes: self.maintain(io).and_then(|()| store.bytes()).ok(),

@@ -1,6 +1,6 @@
 //! Small facts about a conversation that a seam needs to outlive this process.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use weir_store::Store;
 
@@ -24,16 +24,16 @@ impl Notes<'_> {
     /// Keeps a short value for a caller, such as the tool that a call id stands for.
     pub fn put(self, caller: Option<&str>, topic: &str, subject: &str, value: &str) {
         let key = to_json(&(caller, topic, subject));
-        log_failure("write to the store", self.0.set_value(&key, value, SystemTime::now()));
+        log_failure("write to the store", self.0.set_value(&key, value, self.0.now()));
     }
 
     pub fn get(self, caller: Option<&str>, topic: &str, subject: &str) -> Option<String> {
-        self.0.value(&to_json(&(caller, topic, subject)), SystemTime::now()).ok()?
+        self.0.value(&to_json(&(caller, topic, subject)), self.0.now()).ok()?
     }
 
     pub fn set_flag(self, key: &str, set: bool) {
         let written = if set {
-            self.0.try_increment(key, 1, FLAG_LIFETIME, SystemTime::now()).map(drop)
+            self.0.try_increment(key, 1, FLAG_LIFETIME, self.0.now()).map(drop)
         } else {
             self.0.reset_count(key)
         };
@@ -41,6 +41,6 @@ impl Notes<'_> {
     }
 
     pub fn flag(self, key: &str) -> bool {
-        self.0.has_count(key, SystemTime::now()).unwrap_or(false)
+        self.0.has_count(key, self.0.now()).unwrap_or(false)
     }
 }

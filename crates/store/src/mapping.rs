@@ -99,7 +99,8 @@ fn replace_with_zeros(address: usize) -> bool {
         return false;
     };
     region.has_faulted = true;
-    let (start, size) = (ptr::without_provenance_mut(region.addresses.start), region.addresses.len());
+    let (start, size) =
+        (ptr::without_provenance_mut(region.addresses.start), region.addresses.len());
     let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
     // SAFETY: this replaces exactly one `Mapping`, which cannot be unmapped while the lock is held.
     unsafe { libc::mmap(start, size, libc::PROT_READ, flags, -1, 0) != libc::MAP_FAILED }

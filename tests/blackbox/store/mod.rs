@@ -2,4 +2,5 @@
 
 mod backends;
 mod busy;
+mod damage;
 mod results;

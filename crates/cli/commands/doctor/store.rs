@@ -1,7 +1,6 @@
 //! Checks a state directory by using it.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use anyhow::{Context, anyhow};
 use weir_cut::{Hints, Query};
@@ -24,7 +23,8 @@ pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<PathBuf,
     let settings = common.settings("doctor".into())?;
     let path = settings.state_dir.path().to_owned();
     // The pipeline outlasts a broken store, so only the store itself can name the cause.
-    Store::embedded(settings.state_dir.clone(), settings.retention).maintain(SystemTime::now())?;
+    let store = Store::embedded(settings.state_dir.clone(), settings.retention);
+    store.maintain(store.now())?;
 
     let pipeline = Pipeline::new(settings, None, io);
     let guard = pipeline.blocking_admit(io, Call::new(Seam::Cli, "doctor", "doctor"));

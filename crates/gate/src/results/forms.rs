@@ -2,7 +2,7 @@
 //!
 //! A provider's prompt cache and its signed reasoning both break if one byte of history changes.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use weir_store::{StoreError, StoredForm};
 
@@ -45,7 +45,7 @@ impl Results<'_> {
     /// most. Receipts are written before their forms, so without this a race would repeat them.
     pub fn lease_forms(self, last: &FormKey) -> Result<(), StoreError> {
         let (name, deadline) = (to_json(&("forms", last.owner())), Instant::now() + LEASE);
-        while !self.store().try_increment(&name, 1, LEASE, SystemTime::now())?
+        while !self.store().try_increment(&name, 1, LEASE, self.store().now())?
             && self.forms(&[*last])?[0].is_none()
             && Instant::now() < deadline
         {
@@ -89,14 +89,14 @@ impl Results<'_> {
             return Ok(Vec::new());
         }
         let parse = |stored: StoredForm| Form::parse(stored.form, stored.is_orphan);
-        let forms = self.store().forms(&keys, SystemTime::now())?;
+        let forms = self.store().forms(&keys, self.store().now())?;
         forms.into_iter().map(|stored| stored.map(parse).transpose()).collect()
     }
 
     /// The form under `key`, which is `new` unless there was one.
     fn put_first(self, key: &[u8; 32], new: &NewForm) -> Result<Form, StoreError> {
         let (json, result) = (to_json(new), new.stored.as_ref().map(CommittedResult::id));
-        let earlier = self.store().put_form(key, &json, result, SystemTime::now())?;
+        let earlier = self.store().put_form(key, &json, result, self.store().now())?;
         Form::parse(earlier.unwrap_or(json), false)
     }
 

@@ -7,7 +7,7 @@ mod issued;
 mod read;
 mod record;
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use sha2::{Digest as _, Sha256};
 use weir_policy::Exemption;
@@ -50,7 +50,7 @@ impl<'a> Results<'a> {
         let key = self.exemption_key(exemption);
         let days_left = today().duration_until(exemption.expires).unsigned_abs();
         let lifetime = days_left + Duration::from_hours(48);
-        let counted = self.store().try_increment(&key, calls, lifetime, SystemTime::now());
+        let counted = self.store().try_increment(&key, calls, lifetime, self.store().now());
         log_failure("count an exemption's calls", counted).unwrap_or(false)
     }
 
@@ -129,7 +129,7 @@ impl<'a> Results<'a> {
         page: Option<&str>,
     ) -> Result<(), StoreError> {
         let bookmark = CursorEntry { key: token.cursor_key(), cursor, page };
-        self.store().put(token.result(), text, &to_json(record), bookmark, SystemTime::now())
+        self.store().put(token.result(), text, &to_json(record), bookmark, self.store().now())
     }
 
     fn store(self) -> &'a Store {

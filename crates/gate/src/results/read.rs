@@ -4,8 +4,6 @@
 //! parallel reads do not refuse each other. The commit is atomic, and reports a reservation that
 //! another reader has overtaken.
 
-use std::time::SystemTime;
-
 use sha2::{Digest as _, Sha256};
 use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Query};
 use weir_events::{Continuation, ContinuationEvent, Seam};
@@ -129,7 +127,7 @@ impl Results<'_> {
                 page: page.as_deref(),
             },
         };
-        match self.store().charge(&charge, SystemTime::now()).map_err(ReadError::store_failed)? {
+        match self.store().charge(&charge, self.store().now()).map_err(ReadError::store_failed)? {
             ChargeOutcome::Accepted { free, spent } => {
                 event.delivered = Some(amount.with_token_estimate());
                 event.charged = !free;
@@ -155,7 +153,7 @@ impl Results<'_> {
         if is_client && !signed {
             return Err(ReadError::InvalidToken);
         }
-        let found = store.find(token.result(), token.cursor_key(), request_key, SystemTime::now());
+        let found = store.find(token.result(), token.cursor_key(), request_key, self.store().now());
         let found = found.map_err(ReadError::store_failed)?.ok_or(match signed {
             false => ReadError::InvalidToken,
             true if is_client && !token.names_policy(digest) => ReadError::PolicyChanged,
@@ -198,7 +196,11 @@ fn spent_error(
 
 impl Reservation<'_> {
     /// Cuts the page. This makes no call to the store.
-    pub fn compute(&self) -> Result<Draft, BadQuery> {
+    pub fn compute(&self) -> Result<Draft, ReadError> {
+        Ok(self.found.payload.unless_damaged(|| self.cut()).ok_or(ReadError::Expired)??)
+    }
+
+    fn cut(&self) -> Result<Draft, BadQuery> {
         let cutter = Cutter::new(&self.found.payload, &self.record.layout, self.cap);
         if self.query.is_empty() {
             Ok(cutter.resume(&self.cursor))

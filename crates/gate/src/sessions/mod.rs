@@ -6,7 +6,7 @@ mod slots;
 mod tasks;
 mod usage;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use weir_events::{AgentEvent, Event};
@@ -46,18 +46,18 @@ impl Gate {
 impl<'a> Sessions<'a> {
     /// A session, unless it is unknown or has expired.
     pub fn get(self, key: &SessionKey) -> Result<Option<Session>, StoreError> {
-        self.store().session(key, SystemTime::now())?.as_deref().map(parse).transpose()
+        self.store().session(key, self.store().now())?.as_deref().map(parse).transpose()
     }
 
     /// Every live session, the most recently active first.
     pub fn list(self) -> Result<Vec<(SessionKey, Session)>, StoreError> {
-        let all = self.store().sessions(SystemTime::now())?.into_iter();
+        let all = self.store().sessions(self.store().now())?.into_iter();
         all.map(|(key, document)| Ok((key, parse(&document)?))).collect()
     }
 
     /// The keys of every caller's live session with this `id`.
     pub fn keys(self, id: &str) -> Result<Vec<SessionKey>, StoreError> {
-        self.store().session_keys(id, SystemTime::now())
+        self.store().session_keys(id, self.store().now())
     }
 
     /// An agent's level, which is unknown if the store fails.
@@ -102,7 +102,8 @@ impl<'a> Sessions<'a> {
         change: impl Fn(&mut Session) -> T,
     ) -> Result<T, StoreError> {
         let mut last = None;
-        self.store().change_session(key, SystemTime::now(), &mut |document| {
+        let now = self.store().now();
+        self.store().change_session(key, now, &mut |document| {
             let changed = document.map(parse).transpose().map(|session| {
                 let mut session = session.unwrap_or_default();
                 let outcome = change(&mut session);
@@ -110,7 +111,7 @@ impl<'a> Sessions<'a> {
             });
             let (session, _) = last.insert(changed).as_ref().ok()?;
             // A change that was refused must not create a session.
-            (session.updated != Timestamp::default()).then(|| to_store(session))
+            (session.updated != Timestamp::default()).then(|| to_store(session, now))
         })?;
         let (mut session, outcome) = last.expect("a store runs the change at least once")?;
         for event in session.take_events() {
@@ -170,13 +171,14 @@ impl<'a> Sessions<'a> {
     }
 }
 
-fn to_store(session: &Session) -> SessionWrite {
-    let since_epoch = |due: Timestamp| due.duration_since(Timestamp::UNIX_EPOCH).unsigned_abs();
+/// `now` is the store's time, which need not be the wall clock's that a session keeps.
+fn to_store(session: &Session, now: SystemTime) -> SessionWrite {
+    let left = |due: Timestamp| Timestamp::now().duration_until(due).try_into();
     SessionWrite {
         document: to_json(session),
         level: session.context_usage(None).level.as_str(),
         agents: to_json(&session.states()),
-        due: session.next_timeout().map(|due| SystemTime::UNIX_EPOCH + since_epoch(due)),
+        due: session.next_timeout().map(|due| now + left(due).unwrap_or(Duration::ZERO)),
     }
 }
 

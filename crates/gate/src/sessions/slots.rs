@@ -1,7 +1,5 @@
 //! Sub-agents' slots at the provider, and the models that the policy gives to agents.
 
-use std::time::SystemTime;
-
 use weir_session::{Action, SessionEvent, SlotDecision, SlotRequest, TokenUse};
 use weir_store::SessionKey;
 
@@ -36,7 +34,7 @@ impl Sessions<'_> {
 
     /// Ends the sub-agents whose time has run out.
     pub fn time_out_agents(self) {
-        for key in self.store().sessions_due(SystemTime::now()).unwrap_or_default() {
+        for key in self.store().sessions_due(self.store().now()).unwrap_or_default() {
             log_failure("change a session", self.update_team(&key, |_, _| ()));
         }
     }

@@ -1,6 +1,6 @@
 //! Accounts for the tokens and the cost of each of a model's turns.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use weir_events::{BYTES_PER_TOKEN, Event, LevelEvent, TurnOrigin, UsageEvent};
@@ -31,7 +31,7 @@ impl Sessions<'_> {
             report.usage?;
             let key = to_json(&("response", &call.route, id));
             let is_first =
-                self.store().try_increment(&key, 1, BACKGROUND_LIFETIME, SystemTime::now());
+                self.store().try_increment(&key, 1, BACKGROUND_LIFETIME, self.store().now());
             is_first.unwrap_or(true).then_some(())?;
         }
         let turn = priced_turn(&self.gate.config.models, call, report);

@@ -75,6 +75,22 @@ impl Received {
         Some(DecodedResult { body, size, truncation, losses, saved_in, issued_page_limit, meta })
     }
 
+    /// Whether a spool's file has been truncated, so that nothing read from it can be trusted.
+    pub(super) fn is_damaged(&self) -> bool {
+        self.original.iter().chain(&self.converted).any(Payload::is_damaged)
+    }
+
+    /// The result as it would be had the disk failed at its first byte.
+    pub(super) fn without_bytes(self) -> Self {
+        Self {
+            original: Some(Payload::default()),
+            converted: None,
+            truncation: Some(Truncation::Disk),
+            losses: vec![incomplete(Truncation::Disk, 0)],
+            ..self
+        }
+    }
+
     fn note_runtime_cut(&mut self) {
         let Some(RuntimeCut { runtime, file }) = self.text().and_then(|it| RuntimeCut::find(it))
         else {

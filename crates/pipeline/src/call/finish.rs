@@ -140,6 +140,9 @@ impl CallGuard {
         let input = result.decoded().filter(|_| behavior.applies_policy);
         let plan =
             input.map(|input| decision::decide(&self.terms(), &self.admission, &input, history));
+        if result.is_damaged() {
+            return self.decide(result.without_bytes(), Hints::default);
+        }
         let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
             let hash = result.original.as_ref().map(|bytes| hex::encode(Sha256::digest(bytes)));
             let (requested, cap) = (Some(requested), Some(cap));

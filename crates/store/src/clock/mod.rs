@@ -31,7 +31,9 @@ impl Clock {
         let reading = Reading { wall: millis(SystemTime::now()), uptime };
         let anchor = slot.get_or_insert_with(|| self.load(reading));
         if anchor.note_jump(reading) {
-            tracing::warn!("the system's clock has jumped; the store expires entries by elapsed time");
+            tracing::warn!(
+                "the system's clock has jumped; the store expires entries by elapsed time"
+            );
             self.save(anchor);
         }
         SystemTime::UNIX_EPOCH + Duration::from_millis(anchor.time(reading).try_into().unwrap_or(0))

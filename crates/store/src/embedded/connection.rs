@@ -80,7 +80,10 @@ impl OpenFile {
 
 /// Connects to a database that exists.
 pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    Connection::open_with_flags(path, OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE))
+    Connection::open_with_flags(
+        path,
+        OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE),
+    )
 }
 
 fn inode(path: &Path) -> Option<(u64, u64)> {

@@ -28,7 +28,9 @@ impl ServerClock {
             && let Ok(time) = pool.run::<Option<(u64, u64)>>(&script!("time"))
         {
             let time = time.map_or_else(SystemTime::now, |(seconds, micros)| {
-                SystemTime::UNIX_EPOCH + Duration::from_secs(seconds) + Duration::from_micros(micros)
+                SystemTime::UNIX_EPOCH
+                    + Duration::from_secs(seconds)
+                    + Duration::from_micros(micros)
             });
             sample = Some(Sample { time, uptime: uptime() });
             *self.0.lock() = sample;

@@ -7,8 +7,6 @@ mod fingerprint;
 mod skeleton;
 mod wrapping;
 
-use std::time::SystemTime;
-
 use self::fingerprint::Fingerprint;
 use super::Results;
 use crate::result::Reply;
@@ -33,7 +31,7 @@ impl Results<'_> {
         tokens.retain(|token| self.secret().is_ok_and(|secret| secret.signed(token)));
         let cap = usize::try_from(cap).unwrap_or(usize::MAX);
         let limit = tokens.into_iter().find_map(|token| {
-            let stored = self.store().pages(token.result(), token.cursor_key(), SystemTime::now());
+            let stored = self.store().pages(token.result(), token.cursor_key(), self.store().now());
             let stored = log_failure("look up a token's pages", stored)?;
             let pages = stored.iter().filter_map(|json| serde_json::from_str(json).ok());
             fingerprint::limit(str::from_utf8(text).ok()?, &token.to_string(), pages, cap)
