@@ -1,19 +1,29 @@
-"""After 50 SIGKILLs under load, every token still reads and no allowance is overspent."""
+"""SIGKILLs under load lose no token, change no history and leave no cut without its receipt."""
 
+import base64
+import json
+import os
 import random
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
+from pathlib import Path
 
 from resilience.claims import KIB, MIB, claim, run
+from resilience.conversations import Conversations
 from support import pages, samples, seams, web
 from support.valkey import valkey
-from support.waiting import until
 from support.weir import Json, Server, Weir, policy
 
-KILLS = 50
+KILLS = int(os.environ.get("KILLS", "1000"))
+SEED = int(os.environ.get("SEED", "1"))
+LONGEST_LIFE = 0.04
+"""The most seconds from a process's first answer to its kill."""
 CAP = 4 * KIB
 ALLOWANCE = {"pages": 10, "bytes": 30_000, "items": 200}
 POLICY = policy(
@@ -63,10 +73,11 @@ class Drained:
 
 class Load:
     def __init__(self) -> None:
+        self.random = random.Random(SEED)
         self.server: Server | None = None
         self.up = threading.Event()
         self.over = False
-        self.answered: list[None] = []
+        self.answered = threading.Event()
         self.broken_by: list[int] = []
         self.tokens: list[tuple[str, int]] = []
         """Each page that has allowance left, and the position in `SOURCE` that its token names."""
@@ -78,15 +89,15 @@ class Load:
             assert server
             try:
                 step(server)
-                self.answered.append(None)
+                self.answered.set()
             except ConnectionRefusedError:
                 pass
             except web.BROKEN:
                 self.broken_by.append(server.process.pid)
 
     def page(self, server: Server) -> None:
-        seam = random.choice([seams.http, seams.mcp, seams.provider])
-        large = seam is not seams.provider and random.random() < 0.05
+        seam = self.random.choice([seams.http, seams.mcp])
+        large = self.random.random() < 0.03
         page, offset = seam(server, 2 * MIB if large else SIZE), 0
         for _ in range(2):
             offset += len(pages.content(page))
@@ -96,29 +107,29 @@ class Load:
 
     def drain(self, server: Server) -> None:
         if unspent := [result for result in self.drained[-8:] if not result.spent]:
-            random.choice(unspent).draw(server)
+            self.random.choice(unspent).draw(server)
         else:
-            path, query, span = random.choice(DRAINS)
+            path, query, span = self.random.choice(DRAINS)
             self.drained.append(
                 Drained(seams.accepted(web.fetch(server.url, path)).text, query, span)
             )
 
-    def await_answers(self, wanted: int) -> None:
-        total = len(self.answered) + wanted
-        until(lambda: len(self.answered) >= total, "answers under load")
 
-
-def batter(weir: Weir, config: Json) -> Load:
-    load = Load()
-    with ThreadPoolExecutor(8) as pool:
-        clients = [pool.submit(load.repeat, step) for step in [load.page, load.drain] * 4]
+def batter(weir: Weir, config: Json, talks: Conversations) -> Load:
+    load, lives = Load(), random.Random(SEED)
+    steps: list[Callable[[Server], None]] = [load.page, load.drain, talks.talk] * 2
+    steps += [load.page, partial(talks.talk, delay=0)]
+    with ThreadPoolExecutor(len(steps)) as pool:
+        clients = [pool.submit(load.repeat, step) for step in steps]
         try:
             for _ in range(KILLS):
                 with weir.serve(config=config, policy=POLICY) as load.server:
+                    load.answered.clear()
                     load.up.set()
-                    load.await_answers(random.randint(10, 60))
-                    load.server.process.kill()
+                    assert load.answered.wait(60), "no answer under load"
+                    time.sleep(lives.uniform(0, LONGEST_LIFE))
                     load.up.clear()
+                    load.server.process.kill()
         finally:
             load.over = True
             load.up.set()
@@ -133,32 +144,24 @@ def goes_on(server: Server, page: str, offset: int) -> bool:
     return bool(text) and SOURCE.startswith(text, offset)
 
 
-def audit(name: str, weir: Weir, config: Json) -> None:
-    weir = replace(weir, state=weir.root / name)
-    load = batter(weir, config)
-    hits = len(set(load.broken_by))
-    claim(
-        hits > KILLS / 2,
-        f"{name}: {hits} of {KILLS} kills broke requests, {len(load.broken_by)} in all",
-    )
-    with weir.serve(config=config, policy=POLICY) as server:
-        good = sum(goes_on(server, *token) for token in load.tokens)
-        claim(
-            0 < good == len(load.tokens),
-            f"{name}: {good} of {len(load.tokens)} tokens give the source's next bytes",
-        )
-        known = 0
-        for result in load.drained:
-            held = [result.first, *(reply.text for reply in result.received)]
-            # Whatever a kill gave back to the allowance is drawn now.
-            result.spent = False
-            while not result.spent and len(result.received) <= ALLOWANCE["pages"]:
-                result.draw(server)
-            for token in set(map(pages.token, held)):
-                result.record(seams.read_on(server, token, f"?{result.query}=500-501"))
-                known += 1
+def check_tokens(name: str, server: Server, tokens: list[tuple[str, int]]) -> None:
+    good = sum(goes_on(server, *token) for token in tokens)
+    claim(0 < good == len(tokens), f"{name}: {good} of {len(tokens)} tokens give the next bytes")
+
+
+def check_allowances(name: str, server: Server, drained: list[Drained]) -> None:
+    known = 0
+    for result in drained:
+        held = [result.first, *(reply.text for reply in result.received)]
+        # Whatever a kill gave back to the allowance is drawn now.
+        result.spent = False
+        while not result.spent and len(result.received) <= ALLOWANCE["pages"]:
+            result.draw(server)
+        for token in set(map(pages.token, held)):
+            result.record(seams.read_on(server, token, f"?{result.query}=500-501"))
+            known += 1
     print(f"     {name}: {known} tokens of exhausted results give a page or budget_spent")
-    totals = [result.total() for result in load.drained]
+    totals = [result.total() for result in drained]
     for part, allowed in ALLOWANCE.items():
         most = max(total[part] for total in totals)
         claim(
@@ -167,12 +170,65 @@ def audit(name: str, weir: Weir, config: Json) -> None:
         )
 
 
-def main(weir: Weir) -> None:
-    with seams.routes() as routes, valkey(weir.root) as store:
+def check_histories(name: str, observer: Server, talks: Conversations) -> None:
+    """`enforce` would make a lost form again alike, but `observe` lets its result through."""
+    compared = len(talks.seen)
+    for conversation in talks.all:
+        talks.send(observer, conversation)
+    changed = talks.changed()
+    claim(
+        compared and not changed,
+        f"{name}: {len(changed)} of {compared} histories changed, after {talks.retries} retries",
+    )
+
+
+def check_receipts(name: str, receipts: Path, cuts: list[str]) -> None:
+    recorded = set()
+    for line in receipts.read_bytes().splitlines():
+        # A kill may tear the line that is being written.
+        with suppress(ValueError):
+            receipt = json.loads(line)
+            if receipt["event"] == "result" and receipt["decision"] == "cut":
+                recorded.add(receipt["continuation"].get("result"))
+    ids = {base64.urlsafe_b64decode(pages.token(page)[3:])[:12].hex() for page in cuts}
+    claim(
+        ids and ids <= recorded, f"{name}: {len(ids & recorded)} of {len(ids)} cuts have a receipt"
+    )
+
+
+def audit(name: str, weir: Weir, settings: Json) -> None:
+    weir, receipts = replace(weir, state=weir.root / name), weir.root / f"{name}.jsonl"
+    talks, start = Conversations(SOURCE[: 3 * CAP]), time.monotonic()
+    with seams.routes(talks.model) as routes:
         text = {"tools": [{"name": "text", "path": "/log/*"}]}
-        routes = [{**route, **text} if route["kind"] == "http" else route for route in routes]
-        audit("embedded", weir, {"routes": routes})
-        audit("valkey", weir, {"routes": routes, **store.settings()})
+        config = {
+            "routes": [{**route, **text} if route["kind"] == "http" else route for route in routes],
+            "receipts": str(receipts),
+            "limits": {"receipts_bytes": "4GiB"},
+            **settings,
+        }
+        load = batter(weir, config, talks)
+        hits, seconds = len(set(load.broken_by)), time.monotonic() - start
+        claim(hits > KILLS / 2, f"{name}: {hits} of {KILLS} kills broke requests ({seconds:.0f} s)")
+
+        # Resending a history would restore a lost result, so the tokens come first.
+        with weir.serve(config=config, policy=POLICY) as server:
+            forms = [(page, len(pages.content(page))) for page in talks.pages()]
+            check_tokens(f"{name}, tools", server, load.tokens)
+            check_tokens(f"{name}, provider", server, forms)
+            check_allowances(name, server, load.drained)
+        with weir.serve("--mode", "observe", config=config, policy=POLICY) as server:
+            check_histories(name, server, talks)
+
+    # The provider has now also seen each form that was stored just before a kill.
+    cuts = [*talks.pages(), *(page for page, _ in load.tokens), *(it.first for it in load.drained)]
+    check_receipts(name, receipts, cuts)
+
+
+def main(weir: Weir) -> None:
+    audit("embedded", weir, {})
+    with valkey(weir.root) as store:
+        audit("valkey", weir, store.settings())
 
 
 if __name__ == "__main__":

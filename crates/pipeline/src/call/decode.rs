@@ -115,7 +115,7 @@ impl Received {
         }
         if let Packaging::Stream { sent, .. } = &mut self.meta.packaging {
             let mut start = Vec::new();
-            let _ = charset.convert(&original[..*sent], &mut start);
+            let _ = charset.convert(original.get(..*sent).unwrap_or(original), &mut start);
             *sent = start.len();
         }
         self.converted = Some(text);
