@@ -22,8 +22,8 @@ from support.weir import Json, Server, Weir, policy
 
 KILLS = int(os.environ.get("KILLS", "1000"))
 SEED = int(os.environ.get("SEED", "1"))
-LONGEST_LIFE = 0.04
-"""The most seconds from a process's first answer to its kill."""
+MOST_STEPS = 16
+"""A process is killed after up to this many of the clients' steps, and a few milliseconds more."""
 CAP = 4 * KIB
 ALLOWANCE = {"pages": 10, "bytes": 30_000, "items": 200}
 POLICY = policy(
@@ -77,7 +77,7 @@ class Load:
         self.server: Server | None = None
         self.up = threading.Event()
         self.over = False
-        self.answered = threading.Event()
+        self.answered = threading.Semaphore(0)
         self.broken_by: list[int] = []
         self.tokens: list[tuple[str, int]] = []
         """Each page that has allowance left, and the position in `SOURCE` that its token names."""
@@ -89,7 +89,7 @@ class Load:
             assert server
             try:
                 step(server)
-                self.answered.set()
+                self.answered.release()
             except ConnectionRefusedError:
                 pass
             except web.BROKEN:
@@ -124,10 +124,11 @@ def batter(weir: Weir, config: Json, talks: Conversations) -> Load:
         try:
             for _ in range(KILLS):
                 with weir.serve(config=config, policy=POLICY) as load.server:
-                    load.answered.clear()
+                    load.answered = threading.Semaphore(0)
                     load.up.set()
-                    assert load.answered.wait(60), "no answer under load"
-                    time.sleep(lives.uniform(0, LONGEST_LIFE))
+                    for _ in range(lives.randint(1, MOST_STEPS)):
+                        assert load.answered.acquire(timeout=60), "no answer under load"
+                    time.sleep(lives.uniform(0, 0.01))
                     load.up.clear()
                     load.server.process.kill()
         finally:

@@ -15,7 +15,7 @@ async fn a_lock_that_is_never_released_still_gives_a_page() {
     let lock = File::create(home.path("state/store.lock")).unwrap();
     lock.lock().unwrap();
 
-    let page = home.pipe(&prose(2000), "cut").await.success();
+    let page = home.pipe(&prose(2000), "cut --policy policy.json").await.success();
     assert!(page.len() <= CAP);
     assert_contains(notice(&page), "unavailable");
 }
