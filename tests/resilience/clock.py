@@ -52,10 +52,11 @@ def audit(name: str, weir: Weir, config: Json) -> None:
     set_clock(0)
     with weir.serve(config=config) as server:
         page, form = seams.http(server, SIZE), seams.provider(server, SIZE, SESSION, "first")
+    # `observe` would let the result through whole if its form were lost.
+    with weir.serve("--mode", "observe", config=config) as server:
         for days in (3, 3650):
             set_clock(days)
             check(server, days, f"{days} days ahead")
-    # `observe` would let the result through whole if its form were lost.
     with weir.serve("--mode", "observe", config=config) as server:
         check(server, 3650, "started 3650 days ahead")
         set_clock(0)
