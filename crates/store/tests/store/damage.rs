@@ -143,7 +143,9 @@ fn a_large_database_fails_the_check_once_a_call_has_met_its_damage() {
 fn processes_meet_again_in_a_database_that_was_deleted() {
     let (fixture, now) = (Fixture::embedded(), SystemTime::now());
     let stores = [fixture.open(), fixture.open()];
-    stores.iter().for_each(|store| put(store, 1, b"lost", now).unwrap());
+    for store in &stores {
+        put(store, 1, b"lost", now).unwrap();
+    }
     fs::remove_file(fixture.dir.path().join("store.db")).unwrap();
 
     put(&stores[0], 2, b"kept", now).unwrap();
