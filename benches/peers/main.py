@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import latency
 import proxying
+import sessions
 import stdio
 from measure import Figure
 
@@ -26,6 +27,9 @@ CASES: dict[str, Callable[[list[Weir]], Iterator[Figure]]] = {
     "p99": latency.under_large_cuts,
     "start": stdio.start,
     "mcp": stdio.calls,
+    "queue": sessions.queue,
+    "listing": sessions.listing,
+    "streams": sessions.streams,
 }
 
 

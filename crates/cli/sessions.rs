@@ -44,12 +44,9 @@ impl<'a> SessionSource<'a> {
     pub(crate) fn list(&self) -> Result<Vec<SessionSummary>, Failure> {
         match self {
             Self::Local { exists: false, .. } => Ok(Vec::new()),
-            Self::Local { gate, io, .. } => Ok(gate
-                .sessions(*io)
-                .list()?
-                .iter()
-                .map(|(key, session)| session.summary(&key.id))
-                .collect()),
+            Self::Local { gate, io, .. } => {
+                Ok(gate.sessions(*io).list(|_| true)?.collect::<Result<_, _>>()?)
+            }
             Self::Remote(remote) => Ok(get(remote, "sessions")?.unwrap_or_default()),
         }
     }

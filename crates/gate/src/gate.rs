@@ -14,6 +14,7 @@ use crate::blocking::Blocking;
 use crate::call::Admission;
 use crate::config::{GateConfig, Issuer, Settings, Storage};
 use crate::mode::{ModeOverride, ModeStatus};
+use crate::sessions::SessionCache;
 use crate::token::Signer;
 
 /// One policy in one mode. Neither ever changes, so a result is decided under the terms that its
@@ -32,6 +33,7 @@ pub struct Gate {
 struct Shared {
     store: Store,
     signer: Signer,
+    session_cache: SessionCache,
     /// The issuer that the store has yet to be told of. Sharing it keeps a call from before a reload
     /// from putting the earlier policy back.
     pending_issuer: Mutex<Option<Issuer>>,
@@ -56,6 +58,7 @@ impl Gate {
         let shared = Arc::new(Shared {
             store,
             signer: Signer::new(secret, state_dir),
+            session_cache: SessionCache::default(),
             pending_issuer: Mutex::new(Some(config.issuer.clone())),
         });
         let events = Recorder::new(receipts, &config.policy, mode);
@@ -111,6 +114,10 @@ impl Gate {
 
     pub(crate) fn store(&self, _: Blocking) -> &Store {
         &self.shared.store
+    }
+
+    pub(crate) fn session_cache(&self) -> &SessionCache {
+        &self.shared.session_cache
     }
 
     pub(crate) fn signer(&self, _: Blocking) -> &Signer {

@@ -34,7 +34,7 @@ pub use result::{Packaging, Reply, ResultMeta};
 pub use results::{
     CommittedResult, Form, FormKey, NewForm, ReadError, ReadRequest, Reader, Reservation, Results,
 };
-pub use sessions::{Orchestrator, SessionError, Sessions, TaskCommand, Tasks, TurnOutcome};
+pub use sessions::{Orchestrator, SessionError, Sessions, Slot, TaskCommand, Tasks, TurnOutcome};
 pub use token::{Secret, WeakSecret};
 
 fn to_json(value: &impl serde::Serialize) -> String {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 use weir_gate::{Blocking, Control, Gate, Settings};
 use weir_store::SessionKey;
@@ -13,6 +12,7 @@ use crate::behavior::Behavior;
 use crate::capture::Capture;
 use crate::recent_forms::RecentForms;
 use crate::threads;
+use crate::turn::Queues;
 
 /// The pipeline under one policy and one mode. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -29,14 +29,14 @@ pub(crate) struct Shared {
     pub(crate) capture: Option<Capture>,
     pub(crate) barrier: Arc<UsageBarrier>,
     pub(crate) recent_forms: RecentForms,
-    /// Wakes the sub-agents that wait for a slot.
-    pub(crate) queue_moved: Notify,
+    pub(crate) queues: Queues,
+    turns: TaskTracker,
 }
 
 impl Pipeline {
     pub fn new(settings: Settings, capture: Option<Capture>, io: Blocking) -> Self {
         let control = Control::new(Gate::new(settings, io));
-        let (gate, (tasks, barrier, recent_forms, queue_moved)) =
+        let (gate, (tasks, barrier, recent_forms, queues, turns)) =
             (control.current(), Default::default());
         Self {
             gate,
@@ -46,7 +46,8 @@ impl Pipeline {
                 capture,
                 barrier,
                 recent_forms,
-                queue_moved,
+                queues,
+                turns,
             }),
         }
     }
@@ -72,6 +73,11 @@ impl Pipeline {
     /// The work that a shutdown has to wait for.
     pub fn tasks(&self) -> &TaskTracker {
         &self.shared.tasks
+    }
+
+    /// The turns whose usage or slot has yet to be settled with the store.
+    pub fn turns(&self) -> &TaskTracker {
+        &self.shared.turns
     }
 
     /// Runs `work` on the blocking pool.

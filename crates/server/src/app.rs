@@ -18,6 +18,8 @@ pub(crate) struct App {
     pub(crate) changes: watch::Sender<()>,
     /// Cancelled when the server starts to shut down.
     pub(crate) draining: CancellationToken,
+    /// Cancelled when the drain has run out of time, which ends the turns that are still open.
+    pub(crate) drain_expired: CancellationToken,
 }
 
 impl App {

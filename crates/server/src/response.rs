@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use axum::body::Body;
 use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::response::Parts;
 use http::{HeaderValue, StatusCode};
@@ -61,7 +62,7 @@ pub(crate) fn accepted() -> Response {
     response
 }
 
-pub(crate) fn json(status: StatusCode, json: String) -> Response {
+pub(crate) fn json(status: StatusCode, json: impl Into<Body>) -> Response {
     let mut response = Response::new(json.into());
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -57,6 +57,7 @@ impl Router {
                 shares_store: config.store.is_some(),
                 changes,
                 draining,
+                drain_expired: earlier.map(|it| it.app.drain_expired.clone()).unwrap_or_default(),
             },
             admin_token: config.admin_token,
             digest: headers::value(pipeline.gate().policy().digest()),

@@ -26,6 +26,9 @@ const TIMEOUT_INTERVAL: Duration = Duration::from_millis(250);
 /// How often Weir looks at its files, and at the mode that other processes may set.
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
+/// How long the turns that a shutdown cuts short have to record their usage and free their slots.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
+
 /// A proxy whose ports are open.
 #[derive(Debug)]
 pub struct Server {
@@ -95,6 +98,15 @@ impl Server {
         let drain_timeout = live.current().app.limits.drain_timeout;
         if tokio::time::timeout(drain_timeout, tasks.wait()).await.is_err() {
             tracing::warn!(left = tasks.len(), "limits.drain_timeout passed with work in flight");
+            app.drain_expired.cancel();
+            let turns = app.pipeline.turns();
+            turns.close();
+            if tokio::time::timeout(SETTLE_TIMEOUT, turns.wait()).await.is_err() {
+                tracing::error!(
+                    left = turns.len(),
+                    "the store is too slow to settle the last turns"
+                );
+            }
         }
         stopped.cancel();
         app.pipeline.gate().events().flush();

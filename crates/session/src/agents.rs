@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weir_policy::Context;
 
+use crate::stored::is_default;
 use crate::{ContextUsage, Level, Session};
 
 /// The id of the agent that a session starts with.
@@ -19,6 +20,7 @@ pub struct Agent {
     /// The agent that started this one. The main agent has no parent.
     pub parent: Option<String>,
     /// The agent's type, as its runtime names it.
+    #[serde(skip_serializing_if = "is_default")]
     pub kind: Option<String>,
     /// The model of the latest turn.
     pub model: Option<String>,
@@ -27,7 +29,9 @@ pub struct Agent {
     pub context_usage: ContextUsage,
     pub turns: u64,
     /// The latest turn called a tool, so the agent has more to do.
+    #[serde(skip_serializing_if = "is_default")]
     pub open: bool,
+    #[serde(skip_serializing_if = "is_default")]
     has_sent_tools: bool,
     pub(crate) seen: Timestamp,
 }
@@ -84,6 +88,11 @@ impl Session {
     pub fn is_side_call(&self, agent_ref: &AgentRef) -> bool {
         let has_sent_tools = self.agents.get(agent_ref.id()).is_some_and(|it| it.has_sent_tools);
         agent_ref.is_side_call() || (!agent_ref.has_tools && has_sent_tools)
+    }
+
+    /// The ids of the agents that have more to do.
+    pub fn open_agents(&self) -> impl Iterator<Item = &str> {
+        self.agents.iter().filter(|(_, agent)| agent.open).map(|(id, _)| id.as_str())
     }
 
     /// Adds the cost of a turn or of a tool call, if the cost is known.

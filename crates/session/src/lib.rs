@@ -9,6 +9,7 @@ mod loops;
 mod pressure;
 mod report;
 mod rules;
+mod stored;
 mod summary;
 mod team;
 
@@ -24,7 +25,8 @@ pub use rules::{Refusal, SessionRules};
 use serde::{Deserialize, Serialize};
 pub use summary::{AgentSummary, SessionSummary};
 pub use team::{
-    ChildStatus, LEASE, Phase, Sizing, SlotDecision, SlotRequest, Task, TeamStatus, TokenUse,
+    ChildStatus, Decided, LEASE, Phase, Sizing, SlotDecision, SlotRequest, Task, TeamStatus,
+    TokenUse,
 };
 
 /// Everything that is known of one session. Each module adds the methods for its own fields.
@@ -41,7 +43,7 @@ pub struct Session {
     /// The total cost, if any request or tool call had a price.
     pub cost_usd: Option<f64>,
     /// The agents by id, the main one included.
-    pub agents: BTreeMap<String, Agent>,
+    agents: BTreeMap<String, stored::Memoized<Agent>>,
     pub ledger: Ledger,
     #[serde(skip_serializing_if = "Option::is_none")]
     report: Option<report::Report>,

@@ -51,8 +51,8 @@ pub trait Sessions {
         change: &mut dyn FnMut(Option<&str>) -> Option<SessionWrite>,
     ) -> Result<()>;
 
-    /// Every live session with its document, the most recently active first.
-    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>>;
+    /// Every live session, the most recently active first.
+    fn sessions(&self, now: SystemTime) -> Result<Vec<SessionKey>>;
 
     /// The live sessions that have this `id`, of any caller.
     fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>>;

@@ -133,3 +133,63 @@ async fn a_timeout_spares_the_request_in_flight_and_the_queue() {
     assert_eq!(weir.spend("slow", 1).await.refusal(), "timed_out");
     assert_includes(&weir.agent("slow").await, &json!({"tokens": 5, "seconds": 0.2}));
 }
+
+#[tokio::test]
+async fn a_long_queue_drains_in_order_around_its_hang_ups() {
+    let (home, provider) = (delegating(json!({"max_concurrent": 1})), Script::listen().await);
+    let mut weir = watched(&home, &provider.url).await;
+    let mut replies = Vec::new();
+    for number in 1..=40 {
+        let agent = number.to_string();
+        replies.push(tokio::spawn(weir.child(&agent).post(asking(number)).send()));
+        weir.sees(&agent, if number == 1 { "started" } else { "queued" }).await;
+    }
+    for number in (2..=40).step_by(2) {
+        replies[number - 1].abort();
+        weir.idle(&number.to_string()).await;
+    }
+
+    for (reply, number) in replies.into_iter().zip(1..).step_by(2) {
+        let (request, peer) = provider.receive().await;
+        assert_eq!(request.json()["max_tokens"], number);
+        answer(peer, 1).await;
+        assert_eq!(reply.await.unwrap().status, 200);
+    }
+    assert_eq!(weir.team().await["tokens"], 20);
+}
+
+#[tokio::test]
+async fn a_shutdown_settles_the_turns_that_outlast_the_drain() {
+    let home = delegating(json!({"max_concurrent": 9, "total_delegation_budget": 1000}));
+    let provider = Script::listen().await;
+    let config = json!({
+        "limits": {"drain_timeout": "50ms"},
+        "routes": [{"name": "model", "prefix": "/", "kind": "provider", "upstream": provider.url}],
+    });
+    let weir = home.serve_config(config.clone()).await;
+    let delta = json!({"type": "content_block_delta", "delta": {"type": "text_delta", "text": "x".repeat(40)}});
+    let mut streams = Vec::new();
+    for number in 0..8 {
+        let call = weir.child(&number.to_string()).post(asking(50));
+        let (mut events, mut peer) = Events::open(&provider, call).await;
+        peer.chunk(event(&delta)).await;
+        assert_eq!(events.message().await, delta);
+        streams.push((events, peer));
+    }
+    let headless = tokio::spawn(weir.child("headless").post(asking(50)).open());
+    let _peer = provider.receive().await;
+    weir.stop().await;
+    assert!(headless.await.unwrap().is_err());
+
+    let receipts = home.receipts("usage");
+    assert_eq!(receipts.len(), 9);
+    for receipt in receipts {
+        let output = if receipt["agent"] == "headless" { 0 } else { 10 };
+        assert_includes(&receipt, &json!({"estimated": true, "tokens": {"output": output}}));
+    }
+    let weir = home.serve_config(config).await;
+    let team = weir.team().await;
+    assert_includes(&team, &json!({"reserved": 0, "tokens": 80}));
+    assert!(team["agents"].as_array().unwrap().iter().all(|agent| agent["live"] == false));
+    assert_eq!(weir.session("s").await["requests"], 9);
+}

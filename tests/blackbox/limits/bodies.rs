@@ -203,3 +203,29 @@ async fn a_long_event_that_fills_the_spool_passes_in_observe_and_fails_in_enforc
         }
     }
 }
+
+#[tokio::test]
+async fn what_the_meter_cannot_read_yet_is_held_within_the_shared_bounds() {
+    let chunk = json!({
+        "candidates": [{"content": {"parts": [{"text": prose(4 * LINES)}]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 7, "candidatesTokenCount": 9},
+    });
+    let streams = [
+        ("200 OK\r\ncontent-type: application/json", json!([chunk]).to_string()),
+        ("200 OK\r\ncontent-type: text/event-stream", event(&chunk)),
+    ];
+    for (limits, is_read) in [(no_memory(), true), (no_room(), false)] {
+        let (home, provider) = (Home::new(), Script::listen().await);
+        let route =
+            json!({"name": "model", "prefix": "/", "kind": "provider", "upstream": provider.url});
+        let weir = home.serve_config(json!({"limits": limits, "routes": [route]})).await;
+        for (head, stream) in &streams {
+            let call = weir.call("/v1beta/models/gemini:streamGenerateContent").post("{}");
+            assert!(provider.exchange_as(call, head, stream).await.1.text() == stream);
+        }
+        weir.stop().await;
+        let receipts = home.receipts("usage");
+        let reported: Vec<_> = receipts.iter().map(|it| it["tokens"]["output"] == 9).collect();
+        assert_eq!(reported, [is_read; 2]);
+    }
+}

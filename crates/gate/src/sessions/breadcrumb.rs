@@ -12,9 +12,8 @@ use crate::log_failure;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 pub(super) fn leave_if_critical(store: &Store, key: &SessionKey, session: &Session) {
-    let open = session.agents.iter().filter(|(_, agent)| agent.open).map(|(id, _)| id.as_str());
     let is_critical = |id| session.context_usage(Some(id)).level == Level::Critical;
-    if !open.chain([MAIN_AGENT]).any(is_critical) {
+    if !session.open_agents().chain([MAIN_AGENT]).any(is_critical) {
         return;
     }
     let mut summary = session.summary(&key.id);

@@ -1,11 +1,35 @@
 //! Sub-agents' slots at the provider, and the models that the policy gives to agents.
 
-use weir_session::{Action, SessionEvent, SlotDecision, SlotRequest, TokenUse};
-use weir_store::SessionKey;
+use weir_session::{
+    Action, Decided, Session, SessionEvent, SessionRules, SlotDecision, SlotRequest, TokenUse,
+};
+use weir_store::{SessionKey, StoreError};
 
 use super::{SessionError, Sessions};
 use crate::call::ModelCall;
 use crate::log_failure;
+
+/// A slot or a place in the queue that is to be freed, and the requests that may get it.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot<'a> {
+    pub id: u64,
+    /// The session's requests that wait in this process.
+    pub waiting: &'a [&'a SlotRequest],
+}
+
+impl Slot<'_> {
+    /// If the slot's use is unknown, all that it reserved is charged.
+    pub(super) fn hand_on(
+        self,
+        session: &mut Session,
+        used: Option<TokenUse>,
+        rules: &SessionRules<'_>,
+    ) -> Vec<Decided> {
+        let reserved = TokenUse { output: session.reserved(self.id), ..TokenUse::default() };
+        session.release(self.id, used.unwrap_or(reserved), rules);
+        session.advance(self.waiting, rules)
+    }
+}
 
 impl Sessions<'_> {
     /// Admits a sub-agent's request, queues it or refuses it.
@@ -23,13 +47,37 @@ impl Sessions<'_> {
         log_failure("change a session", renewed);
     }
 
-    /// Frees a slot or a place in the queue. If its use is unknown, all that it reserved is charged.
-    pub fn release_slot(self, key: &SessionKey, id: u64, used: Option<TokenUse>) {
-        let released = self.update_team(key, |session, rules| {
-            let reserved = TokenUse { output: session.reserved(id), ..TokenUse::default() };
-            session.release(id, used.unwrap_or(reserved), rules);
-        });
-        log_failure("change a session", released);
+    /// Frees a slot or a place in the queue, and decides the requests whose turn it then is.
+    pub fn release_slot(
+        self,
+        key: &SessionKey,
+        slot: Slot<'_>,
+        used: Option<TokenUse>,
+    ) -> Vec<Decided> {
+        let released = self.update_team(key, |session, rules| slot.hand_on(session, used, rules));
+        log_failure("change a session", released).unwrap_or_default()
+    }
+
+    /// Decides those of `waiting` for which another process has made way. Writes only if one has.
+    pub fn poll_queue(
+        self,
+        key: &SessionKey,
+        waiting: &[&SlotRequest],
+    ) -> Result<Vec<Decided>, StoreError> {
+        match self.cached(key)?.map(|session| session.can_advance(waiting, &self.rules())) {
+            Some(false) => Ok(Vec::new()),
+            Some(true) => self.update_team(key, |session, rules| session.advance(waiting, rules)),
+            None => self.renew_queue(key, waiting),
+        }
+    }
+
+    /// Keeps the places of all of `waiting`, in one write.
+    pub fn renew_queue(
+        self,
+        key: &SessionKey,
+        waiting: &[&SlotRequest],
+    ) -> Result<Vec<Decided>, StoreError> {
+        self.update_team(key, |session, rules| session.renew_waiting(waiting, rules))
     }
 
     /// Ends the sub-agents whose time has run out.
@@ -46,7 +94,7 @@ impl Sessions<'_> {
         let delegation = rules.delegation.filter(|_| !call.agent.is_side_call())?;
         let for_main = || {
             let model = delegation.limits(call.agent.kind.as_deref()).main_model?;
-            let session = call.session_key().and_then(|key| self.get(&key).ok()?);
+            let session = call.session_key().and_then(|key| self.cached(&key).ok()?);
             let is_side_call = session.is_some_and(|session| session.is_side_call(&call.agent));
             (!is_side_call).then(|| model.to_owned())
         };
@@ -54,7 +102,7 @@ impl Sessions<'_> {
         let model = model.filter(|model| Some(model) != call.model.as_ref())?;
         let action = Action::ModelSet { model: model.clone() };
         let event = SessionEvent { agent: call.agent.id().to_owned(), action };
-        self.record(call.caller.clone(), call.session.clone(), event, None);
+        self.record_all([self.agent_event(call.caller.clone(), call.session.clone(), event)]);
         rules.enforce.then_some(model)
     }
 }

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use weir_events::{BYTES_PER_TOKEN, Event, LevelEvent, TurnOrigin, UsageEvent};
-use weir_session::{Level, LevelChange, TokenUse, Turn};
+use weir_session::{Decided, Level, LevelChange, TokenUse, Turn};
 use weir_wire::provider::{TurnReport, Usage};
 
-use super::Sessions;
+use super::{Sessions, Slot};
 use crate::call::ModelCall;
 use crate::config::Models;
 use crate::{log_failure, to_json};
@@ -15,39 +14,50 @@ use crate::{log_failure, to_json};
 /// Providers keep a background response for thirty days.
 const BACKGROUND_LIFETIME: Duration = Duration::from_hours(31 * 24);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug, Default)]
 pub struct TurnOutcome {
     /// The agent's level after the turn, if the turn was in a session.
     pub level: Option<Level>,
-    /// What the turn used, by report or by estimate.
-    pub used: TokenUse,
+    /// The waiting requests that were decided when the turn freed its slot.
+    pub decided: Vec<Decided>,
 }
 
 impl Sessions<'_> {
-    /// Accounts for a model's answer. A background response can be fetched any number of times, and
-    /// is accounted for once, when it is first seen to be done.
-    pub fn record_turn(self, call: &ModelCall, report: &TurnReport) -> Option<TurnOutcome> {
-        if let Some(id) = &report.background {
-            report.usage?;
-            let key = to_json(&("response", &call.route, id));
-            let is_first =
-                self.store().try_increment(&key, 1, BACKGROUND_LIFETIME, self.store().now());
-            is_first.unwrap_or(true).then_some(())?;
+    /// Accounts for a model's answer, and hands the turn's `slot` on in the same write.
+    pub fn record_turn(
+        self,
+        call: &ModelCall,
+        report: &TurnReport,
+        slot: Option<Slot<'_>>,
+    ) -> TurnOutcome {
+        if !self.is_billed_now(call, report) {
+            let released =
+                call.session_key().zip(slot).map(|(key, slot)| self.release_slot(&key, slot, None));
+            return TurnOutcome { level: None, decided: released.unwrap_or_default() };
         }
         let turn = priced_turn(&self.gate.config.models, call, report);
+        let (tokens, estimated) = tokens(call, report);
         let context = self.gate.policy().context().unwrap_or_default();
-        let in_session = call.session_key().and_then(|key| {
-            let updated = self.update(&key, |session| {
-                let side_call = session.is_side_call(&call.agent);
-                let change = session.record_turn(&call.agent, &turn, &context, Timestamp::now());
-                (side_call, change, session.context_usage(call.agent.agent.as_deref()).level)
+        let settled = call.session_key().and_then(|key| {
+            let committed = self.commit(&key, |session| {
+                let (rules, side_call) = (self.rules(), session.is_side_call(&call.agent));
+                let change = session.record_turn(&call.agent, &turn, &context, rules.now);
+                let is_final_turn = report.is_finished && !turn.calls_tools && !side_call;
+                let used =
+                    TokenUse { input: tokens.all_input(), output: tokens.output, is_final_turn };
+                let decided = slot.map_or_else(Vec::new, |slot| {
+                    session.tick(rules.now);
+                    slot.hand_on(session, Some(used), &rules)
+                });
+                let level = Some(session.context_usage(call.agent.agent.as_deref()).level);
+                (side_call, change, TurnOutcome { level, decided })
             });
-            log_failure("settle a session", updated)
+            log_failure("settle a session", committed)
+        });
+        let ((side_call, change, outcome), agent_events) = settled.unwrap_or_else(|| {
+            ((call.agent.is_side_call(), None, TurnOutcome::default()), Vec::new())
         });
 
-        let side_call = in_session.map_or(call.agent.is_side_call(), |(side_call, ..)| side_call);
-        let (tokens, estimated) = tokens(call, report);
-        let is_final_turn = report.is_finished && !turn.calls_tools && !side_call;
         let Turn { model, cost_usd, .. } = turn;
         let (events, reported) = (self.gate.events(), report.usage);
         let usage = UsageEvent {
@@ -60,7 +70,7 @@ impl Sessions<'_> {
             reported,
         };
         events.record(Event::Usage(usage));
-        if let Some((_, Some(LevelChange { from, to: context_usage }), _)) = in_session {
+        if let Some(LevelChange { from, to: context_usage }) = change {
             events.record(Event::Level(LevelEvent {
                 origin: origin(call),
                 from,
@@ -68,8 +78,20 @@ impl Sessions<'_> {
                 context_usage,
             }));
         }
-        let used = TokenUse { input: tokens.all_input(), output: tokens.output, is_final_turn };
-        Some(TurnOutcome { level: in_session.map(|(.., level)| level), used })
+        self.record_all(agent_events);
+        outcome
+    }
+
+    /// A background response can be fetched any number of times, and is accounted for once, when it
+    /// is first seen to be done.
+    fn is_billed_now(self, call: &ModelCall, report: &TurnReport) -> bool {
+        let Some(id) = &report.background else { return true };
+        let key = to_json(&("response", &call.route, id));
+        report.usage.is_some()
+            && self
+                .store()
+                .try_increment(&key, 1, BACKGROUND_LIFETIME, self.store().now())
+                .unwrap_or(true)
     }
 }
 

@@ -1,17 +1,16 @@
 //! A sub-agent's slot at the provider, from the queue to its release.
 
-use std::time::Duration;
+use std::sync::Arc;
 
+use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
-use weir_gate::{Blocking, ModelCall, SessionError};
-use weir_session::{LEASE, SlotDecision, SlotRequest, TokenUse};
-use weir_store::SessionKey;
+use weir_gate::{ModelCall, SessionError, Slot};
+use weir_session::{Decided, SlotDecision, SlotRequest, TokenUse};
 use weir_wire::provider::OutputLimit;
 
+use super::queue::{Queue, RENEW_INTERVAL};
 use crate::pipeline::Pipeline;
-
-/// How often a waiting request looks for a slot that another process has freed.
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
+use crate::threads;
 
 /// Permission for a turn to go ahead, with the output limit and the model that it must be given.
 #[derive(Debug, Default)]
@@ -30,8 +29,7 @@ pub struct SlotGuard {
 
 #[derive(Clone, Debug)]
 struct Lease {
-    pipeline: Pipeline,
-    session: SessionKey,
+    queue: Arc<Queue>,
     id: u64,
 }
 
@@ -50,21 +48,22 @@ impl Pipeline {
         };
         let (id, input) = (rand::random(), call.estimated_input_tokens());
         let request = SlotRequest { id, agent_ref: call.agent.clone(), output, input };
-        let lease = Lease { pipeline: self.clone(), session, id };
+        let lease = Lease { queue: Queue::of(self, session), id };
         let mut guard = SlotGuard { lease: Some(lease.clone()), heartbeat: None };
         loop {
-            let moved = self.shared.queue_moved.notified();
-            let (session, request) = (lease.session.clone(), request.clone());
+            let (queue, request) = (Arc::clone(&lease.queue), request.clone());
+            let (sender, decided) = oneshot::channel();
             // The guard goes along, so that a hang-up cannot release the slot before it is taken.
-            let asking = self.run(move |pipeline, io| {
-                (pipeline.gate().sessions(io).request_slot(&session, &request), guard)
-            });
-            let decision;
-            (decision, guard) = asking.await;
+            let mut decision;
+            (decision, guard) =
+                threads::run(move |io| (queue.request(io, request, sender), guard)).await;
+            if matches!(decision, Ok(SlotDecision::Wait)) {
+                lease.queue.watch();
+                decision = decided.await.unwrap_or(Ok(SlotDecision::Wait)).map_err(Into::into);
+            }
             match decision {
-                Ok(SlotDecision::Wait) => drop(tokio::time::timeout(POLL_INTERVAL, moved).await),
+                Ok(SlotDecision::Wait) => {}
                 Ok(SlotDecision::Granted { limit, model }) => {
-                    self.shared.queue_moved.notify_waiters();
                     guard.heartbeat =
                         Some(AbortOnDropHandle::new(tokio::spawn(lease.keep_alive())));
                     return Ok(SlotGrant { slot: Some(guard), limit, model });
@@ -83,32 +82,30 @@ impl Pipeline {
 
 impl Lease {
     async fn keep_alive(self) {
+        let (pipeline, id) = (&self.queue.pipeline, self.id);
         loop {
-            tokio::time::sleep(LEASE / 4).await;
-            let (session, id) = (self.session.clone(), self.id);
-            self.pipeline.run(move |it, io| it.gate().sessions(io).renew_slot(&session, id)).await;
+            tokio::time::sleep(RENEW_INTERVAL).await;
+            let session = self.queue.session.clone();
+            pipeline.run(move |it, io| it.gate().sessions(io).renew_slot(&session, id)).await;
         }
-    }
-
-    fn release(self, io: Blocking, used: Option<TokenUse>) {
-        self.pipeline.gate().sessions(io).release_slot(&self.session, self.id, used);
-        self.pipeline.shared.queue_moved.notify_waiters();
     }
 }
 
 impl SlotGuard {
-    /// Charges what was `used`. A turn that goes on in the background is charged all that it reserved.
-    pub(super) fn release(mut self, io: Blocking, used: Option<TokenUse>) {
-        if let Some(lease) = self.lease.take() {
-            lease.release(io, used);
+    /// Has `release` free the slot, and wakes the requests that it decided.
+    pub(super) fn hand_on(mut self, release: impl FnOnce(Slot<'_>) -> Vec<Decided>) {
+        if let Some(Lease { queue, id }) = self.lease.take() {
+            queue.hand_on(id, release);
         }
     }
 }
 
 impl Drop for SlotGuard {
     fn drop(&mut self) {
-        if let Some(lease) = self.lease.take() {
-            lease.pipeline.clone().defer(|_, io| lease.release(io, Some(TokenUse::default())));
-        }
+        let Some(Lease { queue, id }) = self.lease.take() else { return };
+        queue.pipeline.clone().defer(move |pipeline, io| {
+            let (sessions, unused) = (pipeline.gate().sessions(io), Some(TokenUse::default()));
+            queue.hand_on(id, |slot| sessions.release_slot(&queue.session, slot, unused));
+        });
     }
 }

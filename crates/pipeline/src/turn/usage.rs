@@ -1,5 +1,6 @@
 //! Reads a model's answer as it passes, and records the turn's usage exactly once.
 
+use tokio_util::task::task_tracker::TaskTrackerToken;
 use weir_gate::{Blocking, ModelCall};
 use weir_session::Level;
 use weir_wire::provider::{Endpoint, Meter, Purpose, Signal};
@@ -26,6 +27,7 @@ struct OpenTurn {
     is_retrieval: bool,
     pending: Option<PendingUsage>,
     slot: Option<SlotGuard>,
+    _unsettled: TaskTrackerToken,
 }
 
 impl Pipeline {
@@ -38,7 +40,15 @@ impl Pipeline {
     ) -> TurnGuard {
         let (meter, is_retrieval) =
             (Meter::new(endpoint.dialect), endpoint.purpose == Purpose::Retrieval);
-        let turn = OpenTurn { call, meter, keeps_state, is_retrieval, pending: None, slot };
+        let turn = OpenTurn {
+            call,
+            meter,
+            keeps_state,
+            is_retrieval,
+            pending: None,
+            slot,
+            _unsettled: self.turns().token(),
+        };
         TurnGuard { pipeline: self.clone(), turn: Some(turn) }
     }
 }
@@ -58,17 +68,20 @@ impl TurnGuard {
     /// Reads an unstreamed `body`, which may be empty, and records the turn unless that is done.
     /// Returns the agent's new level.
     pub async fn finish(&mut self, body: impl AsRef<[u8]> + Send + 'static) -> Option<Level> {
-        let mut turn = self.turn.take()?;
-        let recording = self.pipeline.run(move |pipeline, io| {
-            turn.meter.body(body.as_ref());
-            turn.record(pipeline, io)
-        });
-        recording.await
+        // A guard goes along, so that the turn is recorded even if this work is dropped unrun.
+        let mut owed = Self { pipeline: self.pipeline.clone(), turn: Some(self.turn.take()?) };
+        self.pipeline.run(move |pipeline, io| owed.record(pipeline, io, body.as_ref())).await
     }
 
     /// Ends a turn that the provider never ran.
     pub fn cancel(mut self) {
         self.turn = None;
+    }
+
+    fn record(&mut self, pipeline: &Pipeline, io: Blocking, body: &[u8]) -> Option<Level> {
+        let mut turn = self.turn.take()?;
+        turn.meter.body(body);
+        turn.record(pipeline, io)
     }
 }
 
@@ -82,18 +95,25 @@ impl Drop for TurnGuard {
 
 impl OpenTurn {
     fn record(self, pipeline: &Pipeline, io: Blocking) -> Option<Level> {
-        let Self { call, meter, keeps_state, is_retrieval, pending: _pending, slot } = self;
+        let Self { call, meter, keeps_state, is_retrieval, slot, .. } = self;
         let (gate, report) = (pipeline.gate(), meter.finish());
         for (id, tool) in &report.calls {
             if keeps_state && id.len() + tool.len() <= 1024 {
                 gate.notes(io).put(call.caller.as_deref(), TOOL_OF_CALL, id, tool);
             }
         }
-        let is_billed = !is_retrieval || report.background.is_some();
-        let outcome = is_billed.then(|| gate.sessions(io).record_turn(&call, &report)).flatten();
-        if let Some(slot) = slot {
-            slot.release(io, outcome.map(|outcome| outcome.used));
+        if is_retrieval && report.background.is_none() {
+            return None;
         }
-        outcome?.level
+        let Some(guard) = slot else {
+            return gate.sessions(io).record_turn(&call, &report, None).level;
+        };
+        let mut level = None;
+        guard.hand_on(|slot| {
+            let outcome = gate.sessions(io).record_turn(&call, &report, Some(slot));
+            level = outcome.level;
+            outcome.decided
+        });
+        level
     }
 }

@@ -1,9 +1,10 @@
 //! `/_weir/sessions`: how full a session is, and its ledger.
 
+use bytes::Bytes;
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
-use weir_pipeline::SessionError;
+use weir_pipeline::{Blocking, Pipeline, SessionError};
 use weir_session::Ledger;
 use weir_store::{SessionKey, StoreError};
 
@@ -28,14 +29,8 @@ pub(super) async fn serve(
         if request.method() != Method::GET {
             return Err(GET_ONLY);
         }
-        let all = pipeline
-            .run(|pipeline, io| pipeline.gate().sessions(io).list())
-            .await
-            .map_err(unavailable)?;
-        let visible = all.iter().filter(|(key, _)| key.caller == caller);
-        return Ok(json(
-            &visible.map(|(key, session)| session.summary(&key.id)).collect::<Vec<_>>(),
-        ));
+        let listing = pipeline.run(move |pipeline, io| list(pipeline, io, caller.as_deref()));
+        return Ok(response::json(StatusCode::OK, listing.await.map_err(unavailable)?));
     };
     let key = SessionKey { caller, id: percent_decode_str(id).decode_utf8_lossy().into() };
     if key.id.len() > MAX_ID_BYTES {
@@ -78,6 +73,26 @@ pub(super) async fn serve(
         .await
 }
 
+/// The caller's sessions as a JSON array. Only one session is loaded at a time, and the array counts
+/// against the memory that all bodies share.
+fn list(pipeline: &Pipeline, io: Blocking, caller: Option<&str>) -> Result<Bytes, StoreError> {
+    let mut array = pipeline.gate().spool();
+    let summaries = pipeline.gate().sessions(io).list(|key| key.caller.as_deref() == caller)?;
+    array.push(b"[");
+    for (index, summary) in summaries.enumerate() {
+        if index > 0 {
+            array.push(b",");
+        }
+        array.push(to_json(&summary?).as_bytes());
+        if array.is_full() {
+            array.spill();
+        }
+    }
+    array.push(b"]");
+    let (payload, is_complete) = array.finish();
+    is_complete.then(|| Bytes::from_owner(payload)).ok_or(StoreError::SpoolFull)
+}
+
 async fn read_ledger(app: &App, request: Request) -> Result<Ledger, Problem> {
     let bytes = body::read_request(app, request, Ledger::MAX_BYTES as u64).await?;
     let bytes = bytes.ok_or_else(|| Problem::bad_ledger("it is over 64 KiB"))?;
@@ -90,10 +105,11 @@ async fn read_ledger(app: &App, request: Request) -> Result<Ledger, Problem> {
 }
 
 fn json(value: &impl Serialize) -> Response {
-    response::json(
-        StatusCode::OK,
-        serde_json::to_string(value).expect("a session has only string keys"),
-    )
+    response::json(StatusCode::OK, to_json(value))
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a session has only string keys")
 }
 
 fn unavailable(error: StoreError) -> Problem {

@@ -1,23 +1,29 @@
 //! A session's sub-agents: their states, clocks and budgets.
 //!
-//! `slots` admits their requests to a provider, `plan` admits tasks, and `tasks` takes a task from its
-//! start to its verification.
+//! `slots` admits their requests to a provider, `queue` keeps those that wait in order, `plan` admits
+//! tasks, and `tasks` takes a task from its start to its verification.
 
 mod plan;
+mod queue;
 mod slots;
 mod status;
 mod tasks;
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Deref;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::plan::{Phase, Sizing, Task};
+pub use self::queue::Decided;
+use self::queue::Waiter;
+use self::slots::Lease;
 pub use self::slots::{LEASE, SlotDecision, SlotRequest, TokenUse};
-use self::slots::{Lease, Waiter};
 pub use self::status::{ChildStatus, TeamStatus};
+use crate::stored::{Memoized, as_optional_pair, as_pair, is_default};
 use crate::{Action, AgentState, Refusal, Session, SessionRules};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,7 +34,7 @@ pub(crate) struct Team {
     spent: u64,
     budget: Option<u64>,
     leases: Vec<Lease>,
-    queue: Vec<Waiter>,
+    queue: Vec<Memoized<Waiter>>,
     /// How many plans have been admitted.
     plans: u64,
     /// The clocks have been advanced to this time.
@@ -38,18 +44,28 @@ pub(crate) struct Team {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Child {
+    #[serde(skip_serializing_if = "is_default")]
     state: AgentState,
+    #[serde(skip_serializing_if = "is_default")]
     parent: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
     kind: Option<String>,
     /// The time since the child started, not counting its time in the queue.
+    #[serde(skip_serializing_if = "is_default", serialize_with = "as_pair")]
     clock: Duration,
     /// The value of `clock` when the child last stopped running.
+    #[serde(skip_serializing_if = "is_default", serialize_with = "as_pair")]
     worked: Duration,
+    #[serde(skip_serializing_if = "is_default", serialize_with = "as_optional_pair")]
     timeout: Option<Duration>,
+    #[serde(skip_serializing_if = "is_default")]
     spent: u64,
+    #[serde(skip_serializing_if = "is_default")]
     budget: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
     announced_end: bool,
-    planned: Option<PlannedTask>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    planned: Option<Box<Memoized<PlannedTask>>>,
 }
 
 /// The part of a child that only a task of a plan has.
@@ -90,25 +106,25 @@ impl Team {
     }
 
     fn planned(&self, id: &str) -> Option<&PlannedTask> {
-        self.children.get(id)?.planned.as_ref()
+        Some(self.children.get(id)?.planned.as_ref()?)
     }
 
     fn all_planned(&self) -> impl Iterator<Item = &PlannedTask> {
-        self.children.values().filter_map(|child| child.planned.as_ref())
-    }
-
-    /// The children that are not waiting in the queue, which stops a clock.
-    fn unqueued(&self) -> impl Iterator<Item = (&String, &Child)> {
-        self.children.iter().filter(|(id, _)| !self.is_queued(id))
+        self.children.values().filter_map(|child| child.planned.as_deref().map(Deref::deref))
     }
 
     fn is_live(&self, id: &str) -> bool {
         self.leases.iter().any(|lease| lease.agent == id)
     }
+}
 
-    fn is_queued(&self, id: &str) -> bool {
-        !self.is_live(id) && self.queue.iter().any(|waiter| waiter.agent == id)
+/// The children whose clocks are stopped, because they wait in the queue and have nothing in flight.
+fn queued<'a>(queue: &'a [Memoized<Waiter>], leases: &[Lease]) -> HashSet<&'a str> {
+    let mut agents: HashSet<_> = queue.iter().map(|waiter| waiter.agent.as_str()).collect();
+    for lease in leases {
+        agents.remove(lease.agent.as_str());
     }
+    agents
 }
 
 impl Session {
@@ -116,22 +132,31 @@ impl Session {
     pub fn tick(&mut self, now: Timestamp) {
         let passed = Duration::try_from(now.duration_since(self.team.ticked)).unwrap_or_default();
         self.team.ticked = self.team.ticked.max(now);
-        let started = self.team.unqueued().filter(|(_, child)| child.state != AgentState::Planned);
-        for id in started.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            let Some(child) = self.team.children.get_mut(&id) else { continue };
+        let (queued, mut late) = (queued(&self.team.queue, &self.team.leases), Vec::new());
+        for (id, child) in &mut self.team.children {
+            if child.state == AgentState::Planned || queued.contains(id.as_str()) {
+                continue;
+            }
             child.clock += passed;
             if child.can_time_out() && child.time_left() == Some(Duration::ZERO) {
                 child.clock = child.timeout.unwrap_or_default();
-                self.set_state(&id, AgentState::TimedOut);
+                late.push(id.clone());
             }
+        }
+        for id in late {
+            self.set_state(&id, AgentState::TimedOut);
         }
         self.expire_leases(now);
     }
 
     /// When a clock will next run out, if nothing else happens.
     pub fn next_timeout(&self) -> Option<Timestamp> {
-        let running = self.team.unqueued().filter(|(_, child)| child.can_time_out());
-        self.team.ticked.checked_add(running.filter_map(|(_, child)| child.time_left()).min()?).ok()
+        let queued = LazyCell::new(|| queued(&self.team.queue, &self.team.leases));
+        let running = self.team.children.iter().filter(|(_, child)| child.can_time_out());
+        let ticking =
+            running.filter(|(id, _)| self.team.is_live(id) || !queued.contains(id.as_str()));
+        let left = ticking.filter_map(|(_, child)| child.time_left());
+        self.team.ticked.checked_add(left.min()?).ok()
     }
 
     /// How many children are in each state.

@@ -170,7 +170,7 @@ impl Session {
                 kind,
                 timeout: limits.timeout,
                 budget: limits.max_tokens,
-                planned: Some(planned),
+                planned: Some(Box::new(planned.into())),
                 ..Child::default()
             };
             self.emit(&id, Action::Planned);

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Delegation, Strategy};
 use weir_wire::provider::OutputLimit;
 
+use super::queue::Waiter;
+use super::queued;
 use crate::{Action, AgentRef, AgentState, Refusal, Session, SessionRules};
 
 /// A slot or a place in the queue lasts this long unless it is renewed, so that a process which is
@@ -44,7 +46,8 @@ pub enum SlotDecision {
         /// The model to set in the request.
         model: Option<String>,
     },
-    /// The request is in the queue, and must be made again within the [`LEASE`].
+    /// The request is in the queue, until [`Session::advance`] decides it. Its place has to be
+    /// [renewed](Session::renew_waiting) within the [`LEASE`].
     Wait,
 }
 
@@ -62,19 +65,12 @@ pub(super) struct Lease {
     id: u64,
     pub(super) agent: String,
     pub(super) reserved: u64,
-    renewed: Timestamp,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Waiter {
-    id: u64,
-    pub(super) agent: String,
-    renewed: Timestamp,
+    pub(super) renewed: Timestamp,
 }
 
 /// A request's lowered limit on output, if any, and the tokens reserved for the request.
 #[derive(Default)]
-struct Reservation {
+pub(super) struct Reservation {
     limit: Option<u64>,
     reserved: u64,
 }
@@ -101,6 +97,10 @@ impl SlotRequest {
     }
 }
 
+pub(super) fn has_lapsed(renewed: Timestamp, now: Timestamp) -> bool {
+    Duration::try_from(now.duration_since(renewed)).is_ok_and(|age| age > LEASE)
+}
+
 impl Session {
     /// Admits, queues or refuses a request. A queued request keeps its place by calling this again.
     pub fn request(
@@ -117,9 +117,7 @@ impl Session {
         self.check(agent, violation, rules.enforce)
             .inspect_err(|_| self.team.queue.retain(|waiter| waiter.id != request.id))?;
 
-        // Tokens that are only reserved may yet come back, so a request waits for them too.
-        let reservation = request
-            .reserve(self.tokens_left(agent, rules, true).into_iter().flatten().min(), rules);
+        let reservation = self.reservation(request, rules);
         let must_wait = !has_violation && (reservation.is_none() || !self.is_next(request, rules));
         if must_wait {
             if let Some(waiter) = self.team.queue.iter_mut().find(|waiter| waiter.id == request.id)
@@ -130,7 +128,7 @@ impl Session {
             self.emit(agent, Action::Queued);
             if rules.enforce {
                 let agent = agent.to_owned();
-                self.team.queue.push(Waiter { id: request.id, agent, renewed: rules.now });
+                self.team.queue.push(Waiter { id: request.id, agent, renewed: rules.now }.into());
                 return Ok(SlotDecision::Wait);
             }
         }
@@ -164,12 +162,12 @@ impl Session {
     /// Drops the leases and waiters that were not renewed. What a killed process used is unknown,
     /// so its lease is charged the whole reservation.
     pub(super) fn expire_leases(&mut self, now: Timestamp) {
-        let is_stale = |renewed: Timestamp| {
-            Duration::try_from(now.duration_since(renewed)).is_ok_and(|age| age > LEASE)
-        };
-        self.team.queue.retain(|waiter| !is_stale(waiter.renewed));
-        for lease in
-            self.team.leases.extract_if(.., |lease| is_stale(lease.renewed)).collect::<Vec<_>>()
+        self.team.queue.retain(|waiter| !has_lapsed(waiter.renewed, now));
+        for lease in self
+            .team
+            .leases
+            .extract_if(.., |lease| has_lapsed(lease.renewed, now))
+            .collect::<Vec<_>>()
         {
             self.charge(&lease.agent, lease.reserved);
         }
@@ -185,8 +183,9 @@ impl Session {
     fn register_child(&mut self, agent_ref: &AgentRef) {
         let team = &mut self.team;
         if team.children.len() >= MAX_CHILDREN && !team.children.contains_key(agent_ref.id()) {
+            let queued = queued(&team.queue, &team.leases);
             let idle = team.children.iter().filter(|(id, child)| {
-                child.planned.is_none() && !team.is_live(id) && !team.is_queued(id)
+                child.planned.is_none() && !team.is_live(id) && !queued.contains(id.as_str())
             });
             let oldest =
                 idle.max_by_key(|(_, child)| (child.state != AgentState::Running, child.clock));
@@ -265,19 +264,14 @@ impl Session {
         ]
     }
 
-    /// Whether a slot is free, and no request that could take it came earlier.
-    fn is_next(&self, request: &SlotRequest, rules: &SessionRules<'_>) -> bool {
-        let Some(delegation) = rules.delegation else { return true };
-        let team = &self.team;
-        let has_slot = |agent: &str| {
-            let kind = team.kind(agent);
-            let same_kind = team.leases.iter().filter(|lease| team.kind(&lease.agent) == kind);
-            let limit = delegation.limits(kind).max_concurrent;
-            (team.leases.len() as u64) < delegation.slots()
-                && limit.is_none_or(|limit| (same_kind.count() as u64) < limit)
-        };
-        let mut ahead = self.team.queue.iter().take_while(|waiter| waiter.id != request.id);
-        has_slot(request.agent_ref.id()) && !ahead.any(|waiter| has_slot(&waiter.agent))
+    /// Tokens that are only reserved may yet come back, so a request that gets `None` waits for them.
+    pub(super) fn reservation(
+        &self,
+        request: &SlotRequest,
+        rules: &SessionRules<'_>,
+    ) -> Option<Reservation> {
+        let left = self.tokens_left(request.agent_ref.id(), rules, true);
+        request.reserve(left.into_iter().flatten().min(), rules)
     }
 
     fn admit(

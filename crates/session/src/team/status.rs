@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Task;
+use super::{Child, Task, queued};
 use crate::{AgentState, MAIN_AGENT, Session};
 
 /// All the sub-agents of a session.
@@ -46,13 +46,35 @@ impl Session {
     /// The sub-agents, as of the last [tick](Self::tick).
     pub fn team(&self) -> TeamStatus {
         let team = &self.team;
-        let agents = team.children.iter().map(|(id, child)| ChildStatus {
-            id: id.clone(),
+        let queued = queued(&team.queue, &team.leases);
+        let agents = team
+            .children
+            .iter()
+            .map(|(id, child)| self.status(id, child, queued.contains(id.as_str())));
+        TeamStatus {
+            tokens: team.spent,
+            reserved: team.leases.iter().map(|lease| lease.reserved).fold(0, u64::saturating_add),
+            budget: team.budget,
+            calls: self.loops.calls,
+            agents: agents.collect(),
+        }
+    }
+
+    /// One sub-agent, as of the last [tick](Self::tick).
+    pub fn child(&self, id: &str) -> Option<ChildStatus> {
+        let team = &self.team;
+        let is_queued = !team.is_live(id) && team.queue.iter().any(|waiter| waiter.agent == id);
+        Some(self.status(id, team.children.get(id)?, is_queued))
+    }
+
+    fn status(&self, id: &str, child: &Child, queued: bool) -> ChildStatus {
+        ChildStatus {
+            id: id.to_owned(),
             parent: child.parent.as_deref().unwrap_or(MAIN_AGENT).to_owned(),
             kind: child.kind.clone(),
             state: child.state,
-            live: team.is_live(id),
-            queued: team.is_queued(id),
+            live: self.team.is_live(id),
+            queued,
             seconds: if child.state == AgentState::Running { child.clock } else { child.worked }
                 .as_secs_f64(),
             timeout: child.timeout.map(|timeout| timeout.as_secs_f64()),
@@ -60,13 +82,6 @@ impl Session {
             budget: child.budget,
             embargo: child.is_embargoed(),
             task: child.planned.as_ref().map(|planned| planned.task.clone()),
-        });
-        TeamStatus {
-            tokens: team.spent,
-            reserved: team.leases.iter().map(|lease| lease.reserved).fold(0, u64::saturating_add),
-            budget: team.budget,
-            calls: self.loops.calls,
-            agents: agents.collect(),
         }
     }
 }

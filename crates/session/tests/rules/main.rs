@@ -5,6 +5,7 @@
 mod admission;
 mod harness;
 mod loops;
+mod queue;
 mod random_requests;
 mod random_tasks;
 mod requests;

@@ -45,10 +45,10 @@ impl Sessions for Embedded {
         })
     }
 
-    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>> {
-        let sql = "SELECT nullif(caller, ''), id, document FROM sessions WHERE expires_at > ?
+    fn sessions(&self, now: SystemTime) -> Result<Vec<SessionKey>> {
+        let sql = "SELECT nullif(caller, ''), id FROM sessions WHERE expires_at > ?
                    ORDER BY expires_at DESC";
-        self.database.rows(sql, [millis(now)], |row| Ok((session_key(row)?, row.get(2)?)))
+        self.database.rows(sql, [millis(now)], session_key)
     }
 
     fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>> {

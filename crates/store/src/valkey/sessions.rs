@@ -47,26 +47,23 @@ impl Sessions for Valkey {
         Err(StoreError::Server("a session keeps changing".to_owned()))
     }
 
-    fn sessions(&self, now: SystemTime) -> Result<Vec<(SessionKey, String)>> {
-        let all = self.field_of_all("document", now)?.into_iter();
-        all.map(|(name, document)| Ok((key(&name)?, document))).collect()
+    fn sessions(&self, now: SystemTime) -> Result<Vec<SessionKey>> {
+        self.names(now)?.iter().map(|name| key(name)).collect()
     }
 
     fn session_keys(&self, id: &str, now: SystemTime) -> Result<Vec<SessionKey>> {
-        let mut keys =
-            self.names(now)?.iter().map(|name| key(name)).collect::<Result<Vec<_>, _>>()?;
+        let mut keys = self.sessions(now)?;
         keys.retain(|key| key.id == id);
         Ok(keys)
     }
 
     fn count_sessions(&self, now: SystemTime) -> Result<Vec<(String, u64)>> {
-        Ok(sum_by_name(self.field_of_all("level", now)?.into_iter().map(|(_, level)| (level, 1))))
+        Ok(sum_by_name(self.field_of_all("level", now)?.into_iter().map(|level| (level, 1))))
     }
 
     fn count_agents(&self, now: SystemTime) -> Result<Vec<(String, u64)>> {
-        let states = |(_, json): (_, String)| {
-            serde_json::from_str::<BTreeMap<String, u64>>(&json).unwrap_or_default()
-        };
+        let states =
+            |json: String| serde_json::from_str::<BTreeMap<String, u64>>(&json).unwrap_or_default();
         Ok(sum_by_name(self.field_of_all("agents", now)?.into_iter().flat_map(states)))
     }
 
@@ -99,12 +96,11 @@ impl Valkey {
         self.pool.run(script!("session_field").arg(field).arg(names))
     }
 
-    /// One field of every live session, with its name.
-    fn field_of_all(&self, field: &str, now: SystemTime) -> Result<Vec<(String, String)>> {
+    /// One field of every live session.
+    fn field_of_all(&self, field: &str, now: SystemTime) -> Result<Vec<String>> {
         let mut all = Vec::new();
         for names in self.names(now)?.chunks(BATCH) {
-            let values = names.iter().zip(self.field(field, names)?);
-            all.extend(values.filter_map(|(name, value)| Some((name.clone(), value?))));
+            all.extend(self.field(field, names)?.into_iter().flatten());
         }
         Ok(all)
     }

@@ -55,10 +55,9 @@ fn callers_have_sessions_of_their_own(fixture: &Fixture) {
     );
     store.change_session(&key(None, "refused"), now, &mut |_| None).unwrap();
 
-    assert_eq!(
-        store.sessions(now).unwrap(),
-        [(theirs, "theirs".to_owned()), (ours, "ours".to_owned())]
-    );
+    assert_eq!(store.session(&ours, now).unwrap().unwrap(), "ours");
+    assert_eq!(store.session(&theirs, now).unwrap().unwrap(), "theirs");
+    assert_eq!(store.sessions(now).unwrap(), [theirs, ours]);
     assert_eq!(store.session_keys("s\"é", now).unwrap().len(), 2);
     assert_eq!(store.count_sessions(now).unwrap(), [("high".to_owned(), 1), ("ok".to_owned(), 1)]);
     assert_eq!(store.count_agents(now).unwrap(), [("running".to_owned(), 4)]);

@@ -5,6 +5,7 @@ mod error;
 mod identify;
 mod overrides;
 mod prepare;
+mod unread;
 
 use axum::body::Body;
 use http::header::ACCEPT_ENCODING;
@@ -34,7 +35,11 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     let endpoint =
         Endpoint::of(request.method().as_str(), &path::without_parameters(request.uri().path()));
     let mut response = if let Some(endpoint) = endpoint {
-        let answered = exchange(routed, request, &endpoint, continue_via).await;
+        let exchanging = exchange(routed, request, &endpoint, continue_via);
+        let Some(answered) = app.drain_expired.run_until_cancelled(exchanging).await else {
+            // The dropped exchange settles its turn. The connection ends with the process.
+            return std::future::pending().await;
+        };
         answered.unwrap_or_else(|error| error.respond(app, endpoint.dialect))
     } else {
         app.pipeline.gate().events().count_uninspected(&upstream.route.name);

@@ -72,7 +72,8 @@ fn the_saved_form_session_and_metadata_are_all_there() {
     let form = store.forms(&[bytes(FORM)], now).unwrap().remove(0).unwrap();
     assert!(form.form.contains("[weir: Showing lines 1-10 of 60") && !form.is_orphan);
 
-    let [(key, document)] = store.sessions(now).unwrap().try_into().unwrap();
+    let [key] = store.sessions(now).unwrap().try_into().unwrap();
+    let document = store.session(&key, now).unwrap().unwrap();
     assert_eq!(key, SessionKey { caller: None, id: "s".to_owned() });
     assert_eq!(document.parse::<Value>().unwrap()["ledger"]["state"], "Half way");
     let report: Value = store.report(&key, "scout").unwrap().unwrap().parse().unwrap();
