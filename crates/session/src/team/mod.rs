@@ -26,10 +26,13 @@ pub use self::status::{ChildStatus, TeamStatus};
 use crate::stored::{Memoized, as_optional_pair, as_pair, is_default};
 use crate::{Action, AgentState, Refusal, Session, SessionRules};
 
+/// Advancing the clocks changes every child, so the changes of a burst share one step.
+const CLOCK_RESOLUTION: Duration = Duration::from_millis(50);
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Team {
-    children: BTreeMap<String, Child>,
+    children: BTreeMap<String, Memoized<Child>>,
     /// The tokens of all children, forgotten ones included.
     spent: u64,
     budget: Option<u64>,
@@ -131,7 +134,14 @@ impl Session {
     /// Advances the clocks to `now`. Every change to a session starts with this.
     pub fn tick(&mut self, now: Timestamp) {
         let passed = Duration::try_from(now.duration_since(self.team.ticked)).unwrap_or_default();
-        self.team.ticked = self.team.ticked.max(now);
+        if passed >= CLOCK_RESOLUTION {
+            self.team.ticked = now;
+            self.advance_clocks(passed);
+        }
+        self.expire_leases(now);
+    }
+
+    fn advance_clocks(&mut self, passed: Duration) {
         let (queued, mut late) = (queued(&self.team.queue, &self.team.leases), Vec::new());
         for (id, child) in &mut self.team.children {
             if child.state == AgentState::Planned || queued.contains(id.as_str()) {
@@ -146,7 +156,6 @@ impl Session {
         for id in late {
             self.set_state(&id, AgentState::TimedOut);
         }
-        self.expire_leases(now);
     }
 
     /// When a clock will next run out, if nothing else happens.

@@ -174,7 +174,7 @@ impl Session {
                 ..Child::default()
             };
             self.emit(&id, Action::Planned);
-            self.team.children.insert(id, child);
+            self.team.children.insert(id, child.into());
         }
     }
 
