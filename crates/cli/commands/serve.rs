@@ -124,6 +124,7 @@ impl Args {
         let common = self.common.merged_with(&mut config);
         let mut gate = GateConfig {
             mode: config.mode,
+            query_timeout: config.limits.query_timeout,
             models: config.models.clone(),
             tool_costs: config.tool_costs.clone(),
             ..GateConfig::new(common.unverified_policy()?, issuer, config.limits.result_bytes)

@@ -4,6 +4,7 @@ use weir_policy::{Cap, ViewName};
 
 use crate::cursor::{Cursor, Paging};
 use crate::hints::{Hints, Keywords};
+use crate::interrupt::Interrupt;
 use crate::layout::{Layout, Shape};
 use crate::notice::NoticeParts;
 use crate::page::{Draft, Frame};
@@ -18,7 +19,13 @@ pub struct Cutter<'a>(Pager<'a>);
 impl<'a> Cutter<'a> {
     /// `layout` must be the survey of this very `source`.
     pub fn new(source: &'a [u8], layout: &'a Layout, cap: Cap) -> Self {
-        Self(Pager { source, layout, cap, keywords: Keywords::none() })
+        Self(Pager {
+            source,
+            layout,
+            cap,
+            keywords: Keywords::none(),
+            interrupt: Interrupt::never(),
+        })
     }
 
     /// The page that stands in for the result.
@@ -67,6 +74,24 @@ impl<'a> Cutter<'a> {
             Paging::Counts { .. } => query::counts_page(self.0, cursor)
                 .unwrap_or_else(|| self.resume(&Cursor::new(&cursor.part, cursor.part.end()))),
         }
+    }
+
+    /// The first page of the answer to `query`, or if that is empty the page at `cursor`. `None` means
+    /// that `interrupt` was set.
+    pub fn read(
+        &self,
+        cursor: &Cursor,
+        query: &Query,
+        interrupt: &Interrupt,
+    ) -> Option<Result<Draft, BadQuery>> {
+        let cutter = Cutter(Pager { interrupt, ..self.0 });
+        let draft = if query.is_empty() { Ok(cutter.resume(cursor)) } else { cutter.answer(query) };
+        (!interrupt.is_set()).then_some(draft)
+    }
+
+    /// Whether [`Self::read`] would give a list of items. Finding that out searches nothing.
+    pub fn lists_items(&self, cursor: &Cursor, query: &Query) -> bool {
+        query::lists_items(self.0, cursor, query)
     }
 
     /// The first page of the answer to `query`.

@@ -1,6 +1,6 @@
 //! Weir's cutter: bytes, a cap and a query in; a page out.
 //!
-//! Nothing here touches a file or a socket, and only the deadline of an SQL statement reads a clock.
+//! Nothing here touches a file, a socket or a clock. A caller stops a query with an [`Interrupt`].
 //! No step needs memory in proportion to the result, so a caller can hand over a mapped file of any
 //! size.
 //!
@@ -10,13 +10,14 @@
 //!    [`Query`]. A draft leaves a fixed room for its notice, so the wording never moves the cut.
 //! 4. [`Draft::finish`] adds the notice, and gives the [`Page`].
 //!
-//! Each module uses only those before it: `content`, `text`, `hints`, `layout`, `request`,
-//! `cursor`, `notice`, `page`, `log`, `table`, `views`, `shorten`, `pager`, `query`, `cutter`.
+//! Each module uses only those before it: `interrupt`, `content`, `text`, `hints`, `layout`,
+//! `request`, `cursor`, `notice`, `page`, `log`, `table`, `views`, `shorten`, `pager`, `query`, `cutter`.
 
 mod content;
 mod cursor;
 mod cutter;
 mod hints;
+mod interrupt;
 mod layout;
 mod log;
 mod notice;
@@ -33,6 +34,7 @@ pub use content::{Charset, Content};
 pub use cursor::Cursor;
 pub use cutter::Cutter;
 pub use hints::Hints;
+pub use interrupt::Interrupt;
 pub use layout::{Layout, LayoutOptions};
 pub use notice::{ContinueVia, NoticeOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};

@@ -24,6 +24,7 @@ mod call;
 mod capture;
 mod history;
 mod pipeline;
+mod query_pool;
 mod read;
 mod recent_forms;
 mod tasks;
@@ -34,7 +35,7 @@ pub use behavior::Behavior;
 pub use call::{CallGuard, ResultBuffer, Verdict};
 pub use capture::Capture;
 pub use pipeline::Pipeline;
-pub use read::ReadOutcome;
+pub use read::{PendingQuery, ReadOutcome, ReadProgress};
 pub use turn::{SlotGrant, SlotGuard, TurnGuard};
 // A seam needs only this crate, so the types in its signatures are here too.
 pub use weir_cut::{ContinueVia, Hints};

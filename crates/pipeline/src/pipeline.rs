@@ -10,6 +10,7 @@ use weir_store::SessionKey;
 use crate::barrier::UsageBarrier;
 use crate::behavior::Behavior;
 use crate::capture::Capture;
+use crate::query_pool::QueryPool;
 use crate::recent_forms::RecentForms;
 use crate::threads;
 use crate::turn::Queues;
@@ -28,6 +29,7 @@ pub(crate) struct Shared {
     tasks: TaskTracker,
     pub(crate) capture: Option<Capture>,
     pub(crate) barrier: Arc<UsageBarrier>,
+    pub(crate) queries: QueryPool,
     pub(crate) recent_forms: RecentForms,
     pub(crate) queues: Queues,
     turns: TaskTracker,
@@ -44,6 +46,7 @@ impl Pipeline {
                 control,
                 tasks,
                 capture,
+                queries: QueryPool::default(),
                 barrier,
                 recent_forms,
                 queues,

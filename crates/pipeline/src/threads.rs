@@ -6,6 +6,7 @@ use std::thread;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinError, spawn_blocking};
 use tracing::Span;
+use weir_cut::Interrupt;
 use weir_gate::Blocking;
 
 /// Work on up to this many bytes never waits for other work, and may stay on an async thread if it
@@ -73,12 +74,31 @@ async fn with_permits<T: Send + 'static>(
     .await
 }
 
+/// Starts `work` on a new thread of low priority, and gives its outcome to `done`. Dropping the guard
+/// interrupts the work.
+pub(crate) fn spawn_query<T>(
+    work: impl FnOnce(&Interrupt) -> T + Send + 'static,
+    done: impl FnOnce(T) + Send + 'static,
+) -> impl Send {
+    let interrupt = Interrupt::default();
+    let guard = scopeguard::guard(interrupt.clone(), |interrupt| interrupt.set());
+    thread::spawn(move || {
+        lower_priority();
+        done(work(&interrupt));
+    });
+    guard
+}
+
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}
+
 /// A thread's priority cannot be raised again, so the work gets a thread of its own.
 fn at_low_priority<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
     let span = Span::current();
     let worker = thread::spawn(move || {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::nice(10);
+        lower_priority();
         span.in_scope(|| work(token()))
     });
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -186,7 +186,7 @@ pub(crate) fn reason(error: TransportError) -> Reason {
 impl From<ReadError> for Problem {
     fn from(error: ReadError) -> Self {
         let status = match error {
-            ReadError::BadQuery(_) => StatusCode::BAD_REQUEST,
+            ReadError::BadQuery(_) | ReadError::QueryTimeout(_) => StatusCode::BAD_REQUEST,
             ReadError::PagingSpent | ReadError::BudgetSpent => StatusCode::FORBIDDEN,
             ReadError::InvalidToken => StatusCode::NOT_FOUND,
             ReadError::PolicyChanged => StatusCode::CONFLICT,

@@ -15,7 +15,7 @@ pub(crate) const FREE_REPEATS: u64 = 2;
 pub(crate) const PAGES_PER_CURSOR: usize = 64;
 
 /// The identity of one result of one call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ResultId(pub [u8; 12]);
 
 impl fmt::Display for ResultId {

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod load;
+mod queries;
 mod slow_peers;
 
 use serde_json::{Value, json};

@@ -109,7 +109,7 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
 /// Runs `work` on a thread that nothing waits for at exit, since a read cannot be interrupted.
 fn on_thread(
     relay: &Arc<Relay>,
-    work: impl FnOnce(&Relay, Blocking) -> io::Result<()> + Send + 'static,
+    work: impl FnOnce(&Arc<Relay>, Blocking) -> io::Result<()> + Send + 'static,
 ) -> oneshot::Receiver<()> {
     let (relay, (done, ended)) = (Arc::clone(relay), oneshot::channel());
     std::thread::spawn(move || {
@@ -128,7 +128,7 @@ async fn close(relay: &Arc<Relay>) {
     threads::run(move |io| relay.close(io)).await;
 }
 
-fn follow_mode(relay: &Relay, io: Blocking) -> io::Result<()> {
+fn follow_mode(relay: &Arc<Relay>, io: Blocking) -> io::Result<()> {
     loop {
         std::thread::sleep(MODE_INTERVAL);
         relay.follow_mode(io)?;

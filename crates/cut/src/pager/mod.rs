@@ -8,6 +8,7 @@ use weir_json::Tree;
 use weir_policy::{Cap, MIN_CAP_BYTES};
 
 use crate::hints::Keywords;
+use crate::interrupt::Interrupt;
 use crate::layout::{Layout, Part, Shape};
 use crate::notice::NoticeParts;
 use crate::page::TEXT_NOTICE_ROOM;
@@ -27,6 +28,8 @@ pub(crate) struct Pager<'a> {
     pub(crate) layout: &'a Layout,
     pub(crate) cap: Cap,
     pub(crate) keywords: &'a Keywords,
+    /// Once this is set, loops end early, and the draft that results is thrown away.
+    pub(crate) interrupt: &'a Interrupt,
 }
 
 impl<'a> Pager<'a> {

@@ -7,7 +7,7 @@ use weir_json::escape::unescape;
 use weir_json::{Entry, Tree, ValueKind, pointer};
 use weir_policy::ViewName;
 
-use super::items::selected;
+use super::items::Selector;
 use crate::cursor::{Cursor, Paging};
 use crate::layout::{Layout, LayoutOptions, Shape};
 use crate::page::Draft;
@@ -22,7 +22,8 @@ const ENTRY_COST: usize = 64;
 pub(crate) fn counts_page(pager: Pager<'_>, cursor: &Cursor) -> Option<Draft> {
     let Paging::Counts { selection, from, field } = &cursor.paging else { return None };
     let tree = pager.tree();
-    let (members, summary) = tally(tree, selected(selection, tree, &cursor.part, *from), field)?;
+    let selector = Selector::new(selection, pager.interrupt);
+    let (members, summary) = tally(tree, selector.entries(tree, &cursor.part, *from), field)?;
     let object = format!("{{{}}}", members.join(",")).into_bytes();
     // The object is paged by its members, however large one of them is.
     let options = LayoutOptions { items_at: Some(""), ..LayoutOptions::default() };

@@ -1,12 +1,12 @@
 //! Items that are picked by range or pattern, and perhaps reduced to some of their fields.
 
-use regex::bytes::Regex;
 use weir_json::escape::unescape;
 use weir_json::{Entry, Index, Node, Position, Tree, ValueKind, pointer};
 
-use super::pattern;
+use super::pattern::Pattern;
 use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Selection};
+use crate::interrupt::Interrupt;
 use crate::layout::Part;
 use crate::notice::{located, numbered};
 use crate::page::{Draft, MATCHES_FRAME};
@@ -19,22 +19,37 @@ const LARGEST_TO_COPY: usize = 1024 * 1024;
 /// A longer key would make a pointer that no page has room for.
 const LONGEST_KEY: usize = 256;
 
-/// The entries of `part` that `selection` picks, from `at` on.
-pub(super) fn selected<'a>(
-    selection: &Selection,
-    tree: Tree<'a>,
-    part: &Part,
-    at: Position,
-) -> impl Iterator<Item = Entry<'a>> + use<'a> {
-    let regex = selection.pattern.as_deref().map(pattern::compile);
-    part.entries(tree, at)
-        .take(selection.until.saturating_sub(at.index))
-        .filter(move |entry| regex.as_ref().is_none_or(|regex| matches(tree, entry, regex)))
+/// Picks the entries of a selection.
+pub(super) struct Selector<'a> {
+    pattern: Option<Pattern>,
+    until: usize,
+    interrupt: &'a Interrupt,
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn new(selection: &Selection, interrupt: &'a Interrupt) -> Self {
+        let pattern = selection.pattern.as_deref().map(|it| Pattern::new(it, interrupt));
+        Self { pattern, until: selection.until, interrupt }
+    }
+
+    /// The selected entries of `part`, from `at` on.
+    pub(super) fn entries(
+        &'a self,
+        tree: Tree<'a>,
+        part: &Part,
+        at: Position,
+    ) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        part.entries(tree, at)
+            .take(self.until.saturating_sub(at.index))
+            .take_while(|_| !self.interrupt.is_set())
+            .filter(move |entry| self.pattern.as_ref().is_none_or(|it| matches(tree, entry, it)))
+    }
 }
 
 pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selection) -> Draft {
     let Cursor { part, at, .. } = cursor;
-    let entries = || selected(selection, pager.tree(), part, *at);
+    let selector = Selector::new(selection, pager.interrupt);
+    let entries = || selector.entries(pager.tree(), part, *at);
     let total = selection.total.unwrap_or_else(|| match selection.pattern {
         Some(_) => entries().count(),
         None => selection.until - at.index,
@@ -46,7 +61,7 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
     };
     let (draft, Progress { shown, truncated, .. }) = cut("");
     let (noun, place) = (part.noun(), located(&part.path));
-    let Some(regex) = &selection.pattern.as_deref().map(pattern::compile) else {
+    let Some(pattern) = &selector.pattern else {
         let range = numbered(noun, at.index, shown);
         return draft.introduced(&format!("Showing {range} of {}{place}.", part.total));
     };
@@ -59,7 +74,7 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
         // The item is alone on its page and shortened, so the page may lack what matched.
         let (index, path) =
             (Index::of(pager.source, item.value), pointer::child(&part.path, &item));
-        let search = (Tree::new(pager.source, &index), regex);
+        let search = (Tree::new(pager.source, &index), pattern);
         let inside =
             MatchingValues::find(search, (item.value, &path), None, pager.run_room(part) / 2);
         if !inside.json.is_empty() {
@@ -76,7 +91,7 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
     };
     let index = Index::of(pager.source, root);
     let space = pager.run_room(part) / if total == 0 { 1 } else { 3 };
-    let search = (Tree::new(pager.source, &index), regex);
+    let search = (Tree::new(pager.source, &index), pattern);
     let outside =
         MatchingValues::find(search, (root, ""), Some(part), space.saturating_sub(MATCHES_FRAME));
     if outside.total == 0 {
@@ -92,21 +107,22 @@ pub(crate) fn items_page(pager: Pager<'_>, cursor: &Cursor, selection: &Selectio
 }
 
 /// A model searches for what it has read: the compact form of an item, or the text of a string.
-fn matches(tree: Tree<'_>, entry: &Entry<'_>, regex: &Regex) -> bool {
-    if regex.is_match(tree.raw(entry.value)) {
+fn matches(tree: Tree<'_>, entry: &Entry<'_>, pattern: &Pattern) -> bool {
+    if pattern.is_match(tree.raw(entry.value)) {
         return true;
     }
     let mut compact = Vec::new();
     entry.push_key(&mut compact);
     entry.key.len() + entry.value.len() <= LARGEST_TO_COPY
-        && ((!entry.key.is_empty() && regex.is_match(&entry.name()))
-            || (tree.copy(entry.value, LARGEST_TO_COPY, &mut compact) && regex.is_match(&compact))
-            || any_string_matches(tree, entry.value, regex))
+        && ((!entry.key.is_empty() && pattern.is_match(&entry.name()))
+            || (tree.copy(entry.value, LARGEST_TO_COPY, &mut compact)
+                && pattern.is_match(&compact))
+            || any_string_matches(tree, entry.value, pattern))
 }
 
-fn any_string_matches(tree: Tree<'_>, node: Node, regex: &Regex) -> bool {
+fn any_string_matches(tree: Tree<'_>, node: Node, pattern: &Pattern) -> bool {
     match tree.kind(node) {
-        ValueKind::String => regex.is_match(&unescape(tree.escaped(node))),
-        _ => tree.children(node).any(|child| any_string_matches(tree, child.value, regex)),
+        ValueKind::String => pattern.is_match(&unescape(tree.escaped(node))),
+        _ => tree.children(node).any(|child| any_string_matches(tree, child.value, pattern)),
     }
 }

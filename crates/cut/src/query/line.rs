@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use regex::bytes::Regex;
+use regex_automata::Match;
 use weir_json::escape::unescape;
 
+use super::pattern::Pattern;
 use crate::text::{Text, ceil_char, colourless, floor_char};
 
 /// A longer line is searched as the source spells it, since decoding takes a copy.
@@ -31,38 +32,38 @@ pub(super) struct Window {
 }
 
 impl<'t> Searched<'t> {
-    pub(super) fn line(line: Text<'t>, regex: &Regex) -> Option<Self> {
-        Self::new(line, without_ending(decoded(line)), regex)
+    pub(super) fn line(line: Text<'t>, pattern: &Pattern) -> Option<Self> {
+        Self::new(line, without_ending(decoded(line)), pattern)
     }
 
     /// The whole inside of a JSON string.
-    pub(super) fn string(escaped: &'t [u8], regex: &Regex) -> Option<Self> {
-        Self::new(Text::Escaped(escaped), decoded(Text::Escaped(escaped)), regex)
+    pub(super) fn string(escaped: &'t [u8], pattern: &Pattern) -> Option<Self> {
+        Self::new(Text::Escaped(escaped), decoded(Text::Escaped(escaped)), pattern)
     }
 
-    fn new(text: Text<'t>, bytes: Cow<'t, [u8]>, regex: &Regex) -> Option<Self> {
+    fn new(text: Text<'t>, bytes: Cow<'t, [u8]>, pattern: &Pattern) -> Option<Self> {
         if bytes.len() <= LONGEST_TO_DECODE
             && let Cow::Owned(plain) = colourless(&bytes)
-            && regex.is_match(&plain)
+            && pattern.is_match(&plain)
         {
             return Some(Self { bytes: Cow::Owned(plain), is_exact: false });
         }
         let has_escapes = |it: &[u8]| it.len() > LONGEST_TO_DECODE && it.contains(&b'\\');
         let is_exact = || !matches!(text, Text::Escaped(escaped) if has_escapes(escaped));
-        regex.is_match(&bytes).then(|| Self { is_exact: is_exact(), bytes })
+        pattern.is_match(&bytes).then(|| Self { is_exact: is_exact(), bytes })
     }
 
     /// Windows on every match from the offset `from` on. A few matches share `widest` bytes.
     pub(super) fn windows(
         &self,
-        regex: &Regex,
+        pattern: &Pattern,
         from: usize,
         widest: usize,
     ) -> impl Iterator<Item = Window> {
         let line = &*self.bytes;
-        let sharing = regex.find_iter(line).take(widest / NARROWEST_WINDOW).count().max(1);
-        let find = move |at| (at < line.len()).then(|| regex.find_at(line, at)).flatten();
-        let (mut next, mut shown_to) = (regex.find_at(line, from.min(line.len())), 0);
+        let sharing = pattern.find_iter(line).take(widest / NARROWEST_WINDOW).count().max(1);
+        let find = move |at| (at < line.len()).then(|| pattern.find_at(line, at)).flatten();
+        let (mut next, mut shown_to) = (pattern.find_at(line, from.min(line.len())), 0);
         std::iter::from_fn(move || {
             let found = next?;
             let width = (widest / sharing).max(found.len()).min(widest);
@@ -71,7 +72,7 @@ impl<'t> Searched<'t> {
             let start = ceil_char(line, start);
             shown_to = floor_char(line, start + width).max(start);
             // A match that the window's end would split starts the next window.
-            let after = |it: &regex::bytes::Match<'_>| find(it.end().max(it.start() + 1));
+            let after = |it: &Match| find(it.end().max(it.start() + 1));
             next = std::iter::successors(after(&found), after).find(|it| it.end() > shown_to);
 
             let mark = |is_cut| if is_cut { "…" } else { "" };

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use regex::bytes::Regex;
 use weir_json::Position;
 
 use super::line::{Searched, opening, readable};
+use super::pattern::Pattern;
 use crate::text::{Text, floor_char};
 
 /// The most that is shown at once of a matching line, and of one beside it.
@@ -19,8 +19,8 @@ const MAX_REPEATS: usize = 100_000;
 const MIN_REPEATS_IN_LINE: usize = 1000;
 const MAX_REREAD_BYTES: usize = 1 << 30;
 
-pub(super) struct MatchList {
-    regex: Regex,
+pub(super) struct MatchList<'a> {
+    pattern: &'a Pattern,
     room: usize,
     context: usize,
     /// Go on past a full page, to count the matches.
@@ -51,10 +51,10 @@ pub(super) struct Haystack<'a> {
     pub(super) within: usize,
 }
 
-impl MatchList {
-    pub(super) fn new(regex: Regex, room: usize, context: usize, counting: bool) -> Self {
+impl<'a> MatchList<'a> {
+    pub(super) fn new(pattern: &'a Pattern, room: usize, context: usize, counting: bool) -> Self {
         Self {
-            regex,
+            pattern,
             room,
             context,
             counting,
@@ -74,13 +74,16 @@ impl MatchList {
         let mut before: VecDeque<(Position, Text<'_>)> = VecDeque::new();
         let (mut offset, mut after, mut last_shown) = (range.start, 0, None);
         let mut decoded = DecodedOffset::default();
-        while offset < range.end && (self.counting || self.resume.is_none()) {
+        while offset < range.end
+            && (self.counting || self.resume.is_none())
+            && !self.pattern.is_interrupted()
+        {
             let end = text.skip_lines(offset, 1);
             let (at, line) = (Position { offset: start + offset, index }, text.slice(offset..end));
             let from = std::mem::take(&mut within);
             (offset, index) = (end, index + 1);
 
-            let Some(matching) = Searched::line(line, &self.regex) else {
+            let Some(matching) = Searched::line(line, self.pattern) else {
                 if after > 0 && self.push(&self.context_row(at, line)) {
                     (after, last_shown) = (after - 1, Some(at.index));
                 } else {
@@ -120,7 +123,7 @@ impl MatchList {
         if self.counting && !self.uncounted {
             let in_line = (MAX_REREAD_BYTES / line.len().max(1)).max(MIN_REPEATS_IN_LINE);
             let limit = in_line.min(MAX_REPEATS - self.repeats);
-            let repeats = self.regex.find_iter(line).skip(1).take(limit + 1).count();
+            let repeats = self.pattern.find_iter(line).skip(1).take(limit + 1).count();
             self.repeats += repeats.min(limit);
             self.uncounted = repeats > limit;
         }
@@ -141,9 +144,9 @@ impl MatchList {
             let row = format!("{number}:{}\n", readable(&line.bytes));
             return self.open(lead, &row).then_some(()).ok_or(0);
         }
-        let (regex, base, mut lead) = (self.regex.clone(), base(), Some(lead));
+        let (base, mut lead) = (base(), Some(lead));
         self.has_windows = true;
-        for window in line.windows(&regex, from, widest) {
+        for window in line.windows(self.pattern, from, widest) {
             let bytes = window.bytes(base).map(|range| format!(" [bytes {range}]"));
             let row = format!("{number}:{}{}\n", window.text, bytes.unwrap_or_default());
             match lead.take() {

@@ -3,9 +3,10 @@
 use weir_json::{Index, Node, Position, Tree, ValueKind, pointer};
 
 use super::match_list::{Haystack, MatchList};
-use super::pattern;
+use super::pattern::Pattern;
 use super::values::MatchingValues;
 use crate::cursor::{Cursor, Paging, Search};
+use crate::interrupt::Interrupt;
 use crate::notice::{NoticeParts, located, numbered};
 use crate::page::Draft;
 use crate::pager::Pager;
@@ -14,9 +15,9 @@ use crate::text::Text;
 const DEFAULT_CONTEXT: usize = 2;
 
 pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -> Draft {
-    let (regex, space) = (pattern::compile(&search.pattern), pager.text_room());
+    let (pattern, space) = (Pattern::new(&search.pattern, pager.interrupt), pager.text_room());
     let context = search.context.unwrap_or(DEFAULT_CONTEXT);
-    let mut page = MatchList::new(regex.clone(), space, context, search.total.is_none());
+    let mut page = MatchList::new(&pattern, space, context, search.total.is_none());
     let mut scan = |label: Option<&str>, start: usize, text: Text<'_>| {
         let from = search.rest.start.saturating_sub(start).min(text.raw().len());
         let to = search.rest.end.saturating_sub(start).clamp(from, text.raw().len());
@@ -28,7 +29,7 @@ pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -
     let index = root.map(|root| Index::of(pager.source, root)).unwrap_or_default();
     let tree = Tree::new(pager.source, &index);
     match root {
-        Some(root) => for_each_string(tree, root, "", &mut scan),
+        Some(root) => for_each_string(tree, root, "", pager.interrupt, &mut scan),
         None => scan(None, cursor.part.start, cursor.part.as_text(pager.source)),
     }
 
@@ -50,7 +51,7 @@ pub(crate) fn matches_page(pager: Pager<'_>, cursor: &Cursor, search: &Search) -
     let mut sentence = describe(&next, search.seen, page.shown, place);
 
     if let Some(root) = root.filter(|_| next.total == Some(0)) {
-        let others = MatchingValues::find((tree, &regex), (root, ""), Some(&cursor.part), space);
+        let others = MatchingValues::find((tree, &pattern), (root, ""), Some(&cursor.part), space);
         if others.total > 0 {
             sentence = format!("No match{place}. Showing {} by key or number.", others.count());
             page.content = others.json;
@@ -89,13 +90,20 @@ fn describe(next: &Search, seen: usize, shown: usize, place: &str) -> String {
 /// Takes the pointer, the offset and the inside of a string value.
 type Visitor<'a> = dyn FnMut(Option<&str>, usize, Text<'_>) + 'a;
 
-fn for_each_string(tree: Tree<'_>, node: Node, path: &str, visit: &mut Visitor<'_>) {
+fn for_each_string(
+    tree: Tree<'_>,
+    node: Node,
+    path: &str,
+    interrupt: &Interrupt,
+    visit: &mut Visitor<'_>,
+) {
     if tree.kind(node) == ValueKind::String {
         return visit(Some(path), node.start + 1, Text::Escaped(tree.escaped(node)));
     }
-    for child in tree.children(node).filter(|child| tree.kind(child.value) != ValueKind::Scalar) {
+    let children = tree.children(node).take_while(|_| !interrupt.is_set());
+    for child in children.filter(|child| tree.kind(child.value) != ValueKind::Scalar) {
         let exact = (child.key.len() < 256).then(|| pointer::child(path, &child));
         let path = exact.unwrap_or_else(|| format!("{path}/…"));
-        for_each_string(tree, child.value, &path, visit);
+        for_each_string(tree, child.value, &path, interrupt, visit);
     }
 }

@@ -1,6 +1,7 @@
 //! Questions about a stored result. Each reads the original, and its answer is paged like any other.
 
 mod combine;
+mod cost;
 mod counts;
 mod derived;
 mod items;
@@ -17,6 +18,7 @@ mod schema;
 mod select;
 mod values;
 
+pub(crate) use self::cost::lists_items;
 pub(crate) use self::counts::counts_page;
 pub(crate) use self::derived::derived_page;
 pub(crate) use self::items::items_page;

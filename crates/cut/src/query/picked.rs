@@ -1,6 +1,6 @@
 //! Checks `items`, `fields` and `count_by` against the items of a part.
 
-use weir_json::{Position, Tree, ValueKind, pointer};
+use weir_json::{Position, ValueKind, pointer};
 
 use super::combine::selecting;
 use super::line::clipped;
@@ -9,6 +9,7 @@ use super::select::key_names;
 use super::{BadQuery, Query};
 use crate::cursor::Selection;
 use crate::layout::Part;
+use crate::pager::Pager;
 
 /// The most fields that one query may name.
 const MOST_FIELDS: usize = 64;
@@ -23,12 +24,13 @@ pub(super) struct Picked {
 }
 
 pub(super) fn pick(
-    tree: Tree<'_>,
+    pager: Pager<'_>,
     part: &Part,
     query: &Query,
     search: Option<String>,
 ) -> Result<Picked, BadQuery> {
-    let all = part.entries(tree, Position::default());
+    let tree = pager.tree();
+    let all = part.entries(tree, Position::default()).take_while(|_| !pager.interrupt.is_set());
     let bad = |problem: &str, example: &str| BadQuery::new(problem, selecting(query) + example);
 
     let (mut at, mut until) = (Position::default(), part.total);

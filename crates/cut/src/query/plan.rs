@@ -161,7 +161,7 @@ fn items(
     query: &Query,
     search: Option<String>,
 ) -> Result<Answer, BadQuery> {
-    let Picked { at, selection, count_by, warning } = pick(pager.tree(), &part, query, search)?;
+    let Picked { at, selection, count_by, warning } = pick(pager, &part, query, search)?;
     let Some(field) = count_by else {
         let cursor = Cursor { part, paging: Paging::Items(selection.clone()), at, queried: true };
         return Ok(Answer::Page(items_page(pager, &cursor, &selection).introduced(&warning)));

@@ -1,10 +1,10 @@
 //! The values in a JSON document that a search matches, each with its pointer. They stand in for what a
 //! page of items cannot show: a match outside the items, or deep in an item that is too large.
 
-use regex::bytes::Regex;
 use weir_json::{Entry, Node, Tree, ValueKind, pointer};
 
 use super::line::Searched;
+use super::pattern::Pattern;
 use crate::layout::Part;
 use crate::text::{Text, quoted};
 
@@ -15,7 +15,7 @@ const MAX_KEY_BYTES: usize = 256;
 
 pub(super) struct MatchingValues<'a> {
     tree: Tree<'a>,
-    regex: &'a Regex,
+    pattern: &'a Pattern,
     room: usize,
     /// Objects such as `{"path":"/a","value":1}`, separated by commas and within the room.
     pub(super) json: String,
@@ -26,12 +26,12 @@ pub(super) struct MatchingValues<'a> {
 impl<'a> MatchingValues<'a> {
     /// Searches `node`, which is at `path`, but for the part `except`.
     pub(super) fn find(
-        (tree, regex): (Tree<'a>, &'a Regex),
+        (tree, pattern): (Tree<'a>, &'a Pattern),
         (node, path): (Node, &str),
         except: Option<&Part>,
         room: usize,
     ) -> Self {
-        let mut values = Self { tree, regex, room, json: String::new(), shown: 0, total: 0 };
+        let mut values = Self { tree, pattern, room, json: String::new(), shown: 0, total: 0 };
         values.visit(node, path, false, except);
         values
     }
@@ -50,15 +50,16 @@ impl<'a> MatchingValues<'a> {
             return;
         }
         let found = match self.tree.kind(node) {
-            ValueKind::String => Searched::string(self.tree.escaped(node), self.regex),
-            ValueKind::Scalar => Searched::line(Text::Plain(self.tree.raw(node)), self.regex),
+            ValueKind::String => Searched::string(self.tree.escaped(node), self.pattern),
+            ValueKind::Scalar => Searched::line(Text::Plain(self.tree.raw(node)), self.pattern),
             ValueKind::Array | ValueKind::Object => None,
         };
         if is_named || found.is_some() {
             self.total += 1;
             self.shown += usize::from(self.shown + 1 == self.total && self.list(node, path, found));
         }
-        for child in self.tree.children(node) {
+        let pattern = self.pattern;
+        for child in self.tree.children(node).take_while(|_| !pattern.is_interrupted()) {
             if child.key.len() < MAX_KEY_BYTES {
                 self.visit(child.value, &pointer::child(path, &child), self.names(&child), except);
             } else {
@@ -73,9 +74,9 @@ impl<'a> MatchingValues<'a> {
         let with_value = |colon: &[u8]| [key, colon, self.tree.raw(value)].concat();
         let is_simple = value.children == 0 && value.len() <= MAX_VALUE_BYTES;
         !key.is_empty()
-            && (self.regex.is_match(&member.name())
+            && (self.pattern.is_match(&member.name())
                 || (is_simple
-                    && [&b":"[..], b": "].iter().any(|it| self.regex.is_match(&with_value(it)))))
+                    && [&b":"[..], b": "].iter().any(|it| self.pattern.is_match(&with_value(it)))))
     }
 
     fn list(&mut self, node: Node, path: &str, found: Option<Searched<'_>>) -> bool {
@@ -84,8 +85,8 @@ impl<'a> MatchingValues<'a> {
             return self.push(path, &format!(r#","value":{}"#, String::from_utf8_lossy(&whole)));
         }
         let Some(found) = found else { return self.push(path, "") };
-        let regex = self.regex;
-        let windows = found.windows(regex, 0, widest).take(MAX_WINDOWS);
+        let pattern = self.pattern;
+        let windows = found.windows(pattern, 0, widest).take(MAX_WINDOWS);
         let listed = windows.take_while(|window| {
             let bytes = window.bytes(0).map(|range| format!(r#","bytes":"{range}""#));
             self.push(

@@ -3,6 +3,8 @@
 mod models;
 mod tool_costs;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use weir_events::Destination;
 use weir_policy::{Digest, Mode, Policy};
@@ -40,11 +42,15 @@ pub struct GateConfig {
     pub issuer: Issuer,
     /// The most bytes to read of one result.
     pub result_bytes: u64,
+    /// How long one query may take, its waits included.
+    pub query_timeout: Duration,
     pub models: Models,
     pub tool_costs: Vec<ToolCost>,
 }
 
 impl GateConfig {
+    pub const DEFAULT_QUERY_TIMEOUT: Duration = Duration::from_secs(10);
+
     /// A config with the policy's own mode and no prices.
     pub fn new(policy: Policy, issuer: String, result_bytes: u64) -> Self {
         Self {
@@ -52,6 +58,7 @@ impl GateConfig {
             policy,
             mode: None,
             result_bytes,
+            query_timeout: Self::DEFAULT_QUERY_TIMEOUT,
             models: Models::default(),
             tool_costs: Vec::new(),
         }

@@ -1,5 +1,7 @@
 //! Why a token got no page, in words that tell a model what to do next.
 
+use std::time::Duration;
+
 use weir_cut::BadQuery;
 
 /// A read that fails costs nothing of the allowance.
@@ -7,6 +9,12 @@ use weir_cut::BadQuery;
 pub enum ReadError {
     #[error("{0}")]
     BadQuery(String),
+    #[error(
+        "This query did not finish within {0:?}. It cost nothing. Ask for less: narrow it with \
+         lines, bytes, items or select, use a plainer pattern or a statement that joins fewer \
+         rows, and send one query at a time."
+    )]
+    QueryTimeout(Duration),
     #[error(
         "The allowance for paging through this result is spent. Do not retry. What is left is kept \
          for queries: use the same token with a search or a range."
@@ -45,6 +53,7 @@ impl ReadError {
     pub fn code(&self) -> &'static str {
         match self {
             Self::BadQuery(_) => "bad_query",
+            Self::QueryTimeout(_) => "query_timeout",
             Self::PagingSpent | Self::BudgetSpent => "budget_spent",
             Self::InvalidToken => "invalid_token",
             Self::PolicyChanged => "policy_changed",

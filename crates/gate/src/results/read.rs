@@ -5,7 +5,7 @@
 //! another reader has overtaken.
 
 use sha2::{Digest as _, Sha256};
-use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Query};
+use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Interrupt, Query};
 use weir_events::{Continuation, ContinuationEvent, Seam};
 use weir_policy::{Allowance, Cap, MIN_CAP_BYTES};
 use weir_store::{Charge, ChargeOutcome, CursorEntry, ResultId, StoredResult};
@@ -39,14 +39,14 @@ pub struct ReadRequest {
 
 /// A stored result, and the size of page that its allowance has room for.
 #[derive(Debug)]
-pub struct Reservation<'a> {
+pub struct Reservation {
     result: ResultId,
     /// Identifies the request, so that the store knows a repeat.
     request_key: [u8; 32],
     found: StoredResult,
     record: Record,
     cursor: Cursor,
-    query: &'a Query,
+    query: Query,
     continue_via: ContinueVia,
     cap: Cap,
     limit: Allowance,
@@ -55,11 +55,11 @@ pub struct Reservation<'a> {
 impl Results<'_> {
     /// Checks the token, finds its result and sizes the page, or refuses before any work.
     /// `event` learns whose result it is.
-    pub fn reserve<'a>(
+    pub fn reserve(
         self,
-        request: &'a ReadRequest,
+        request: &ReadRequest,
         event: &mut ContinuationEvent,
-    ) -> Result<Reservation<'a>, ReadError> {
+    ) -> Result<Reservation, ReadError> {
         let token = Token::parse(request.token.trim()).ok_or(ReadError::InvalidToken)?;
         let query = request.query.as_ref();
         let hash =
@@ -76,14 +76,20 @@ impl Results<'_> {
 
         let cursor: Cursor =
             serde_json::from_str(&found.cursor).map_err(ReadError::store_failed)?;
-        let limit = record.limit(cursor.is_query() || !query.is_empty());
+        let is_query = cursor.is_query() || !query.is_empty();
+        let limit = record.limit(is_query);
         // A page shrinks to what is left, and a repeated request gets the size that it had before.
         let left = limit.saturating_sub(found.spent);
         let cap = found.cap.unwrap_or(Cap {
             bytes: record.cap.bytes.min(left.bytes),
             items: record.cap.items.min(left.items),
         });
-        if found.cap.is_none() && left.pages == 0 {
+        // A query may be costly, so it does not run on the chance that its page fits in a remnant.
+        let cutter = Cutter::new(&found.payload, &record.layout, cap);
+        let lists_items =
+            || found.payload.unless_damaged(|| cutter.lists_items(&cursor, query)) == Some(true);
+        let lacks_room = || left.bytes < MIN_CAP_BYTES || (left.items == 0 && lists_items());
+        if found.cap.is_none() && (left.pages == 0 || (is_query && lacks_room())) {
             return Err(spent_error(&record, limit, found.spent, event));
         }
         let (result, continue_via) = (token.result(), record.continue_via(&request.continue_via));
@@ -93,7 +99,7 @@ impl Results<'_> {
             found,
             record,
             cursor,
-            query,
+            query: query.clone(),
             continue_via,
             cap,
             limit,
@@ -104,7 +110,7 @@ impl Results<'_> {
     /// in between, and the read must start again.
     pub fn commit_read(
         self,
-        reservation: &Reservation<'_>,
+        reservation: &Reservation,
         draft: &Draft,
         event: &mut ContinuationEvent,
     ) -> Result<Option<Reply>, ReadError> {
@@ -194,18 +200,23 @@ fn spent_error(
     if can_query { ReadError::PagingSpent } else { ReadError::BudgetSpent }
 }
 
-impl Reservation<'_> {
-    /// Cuts the page. This makes no call to the store.
-    pub fn compute(&self) -> Result<Draft, ReadError> {
-        Ok(self.found.payload.unless_damaged(|| self.cut()).ok_or(ReadError::Expired)??)
+impl Reservation {
+    pub fn result(&self) -> ResultId {
+        self.result
     }
 
-    fn cut(&self) -> Result<Draft, BadQuery> {
+    /// Whether the page belongs to the answer of a query, which may be costly to compute.
+    pub fn is_query(&self) -> bool {
+        self.cursor.is_query() || !self.query.is_empty()
+    }
+
+    /// Cuts the page, unless `interrupt` is set meanwhile. This makes no call to the store.
+    pub fn compute(&self, interrupt: &Interrupt) -> Option<Result<Draft, ReadError>> {
         let cutter = Cutter::new(&self.found.payload, &self.record.layout, self.cap);
-        if self.query.is_empty() {
-            Ok(cutter.resume(&self.cursor))
-        } else {
-            cutter.answer(self.query)
-        }
+        let cut = || cutter.read(&self.cursor, &self.query, interrupt);
+        let Some(draft) = self.found.payload.unless_damaged(cut) else {
+            return Some(Err(ReadError::Expired));
+        };
+        Some(draft?.map_err(ReadError::from))
     }
 }

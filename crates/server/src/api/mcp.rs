@@ -1,5 +1,6 @@
 //! `/_weir/mcp`: a stateless server for results that were cut at any seam, and for plans.
 
+use futures_util::future::join_all;
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::json;
 use weir_json::{Document, splice};
@@ -10,7 +11,7 @@ use super::task_tools;
 use crate::app::App;
 use crate::problem::Problem;
 use crate::requester::Requester;
-use crate::seams::mcp::read_more;
+use crate::seams::mcp::read_more::{self, Answer};
 use crate::{Request, Response, body, response};
 
 pub(super) async fn serve(
@@ -24,28 +25,23 @@ pub(super) async fn serve(
     let headers = request.headers().clone();
     let bytes = body::read_request(app, request, app.limits.message_bytes).await?;
     let bytes = bytes.ok_or(Problem::MESSAGE_TOO_LARGE)?;
-    Ok(app
-        .pipeline
-        .run(move |pipeline, io| {
-            let Some(document) = Document::parse(&bytes) else {
-                return response::json(
-                    StatusCode::BAD_REQUEST,
-                    Id::null().error(RpcError::Parse, "The body is not JSON"),
-                );
-            };
-            let answer = |request| answer(pipeline, io, &requester, request, &headers);
-            let mut replies: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
-            if document.root().is_array() && !replies.is_empty() {
-                return response::json(
-                    StatusCode::OK,
-                    splice::array(replies.into_iter().map(|(_, reply)| reply)),
-                );
-            }
-            replies
-                .pop()
-                .map_or_else(response::accepted, |(status, reply)| response::json(status, reply))
-        })
-        .await)
+    let begun = app.pipeline.run(move |pipeline, io| {
+        let document = Document::parse(&bytes)?;
+        let answer = |request| answer(pipeline, io, &requester, request, &headers);
+        let answers: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
+        Some((answers, document.root().is_array()))
+    });
+    let Some((answers, is_batch)) = begun.await else {
+        let error = Id::null().error(RpcError::Parse, "The body is not JSON");
+        return Ok(response::json(StatusCode::BAD_REQUEST, error));
+    };
+    let (statuses, answers): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
+    let mut replies = join_all(answers.into_iter().map(Answer::reply)).await;
+    if is_batch && !replies.is_empty() {
+        return Ok(response::json(StatusCode::OK, splice::array(replies)));
+    }
+    let only = statuses.last().zip(replies.pop());
+    Ok(only.map_or_else(response::accepted, |(&status, reply)| response::json(status, reply)))
 }
 
 /// Returns `None` for a notification.
@@ -55,13 +51,14 @@ fn answer(
     requester: &Requester,
     request: Message<'_>,
     headers: &HeaderMap,
-) -> Option<(StatusCode, String)> {
+) -> Option<(StatusCode, Answer)> {
+    let ready = |status, reply| Some((status, Answer::Ready(reply)));
     let (id, method, revision) = (request.id()?, request.method()?, request.revision());
     if let Err(mismatch) = read_more::check_headers(&id, request, headers) {
-        return Some((StatusCode::BAD_REQUEST, mismatch));
+        return ready(StatusCode::BAD_REQUEST, mismatch);
     }
     if let Some(asked) = revision.as_deref().filter(|&asked| asked != REVISIONS[0]) {
-        return Some((StatusCode::BAD_REQUEST, id.unsupported_revision(asked)));
+        return ready(StatusCode::BAD_REQUEST, id.unsupported_revision(asked));
     }
 
     let (stateless, plans) = (revision.is_some(), pipeline.gate().policy().delegation().is_some());
@@ -102,17 +99,17 @@ fn answer(
             }) {
                 Some((text, is_error)) => mcp::text_result(&text, is_error, stateless),
                 None => {
-                    return Some((
+                    return ready(
                         StatusCode::OK,
                         id.error(RpcError::InvalidParams, "There is no such tool here"),
-                    ));
+                    );
                 }
             }
         }
         _ => {
             let status = if stateless { StatusCode::NOT_FOUND } else { StatusCode::OK };
-            return Some((status, id.error(RpcError::MethodNotFound, "Method not found")));
+            return ready(status, id.error(RpcError::MethodNotFound, "Method not found"));
         }
     };
-    Some((StatusCode::OK, id.result(&result)))
+    ready(StatusCode::OK, id.result(&result))
 }

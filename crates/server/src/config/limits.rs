@@ -8,6 +8,7 @@ use jiff::SpanRelativeTo;
 use jiff::fmt::friendly::SpanParser;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
+use weir_gate::GateConfig;
 use weir_settings::ByteSize;
 use weir_store::Retention;
 
@@ -54,6 +55,8 @@ pub struct Limits {
     pub header_timeout: Duration,
     /// How long an event stream is still read after it has passed its cap.
     pub stream_timeout: Duration,
+    /// How long one query may take, its waits included.
+    pub query_timeout: Duration,
     /// How long an idle session lasts.
     pub session_ttl: Duration,
     /// The most sessions in the store.
@@ -83,6 +86,7 @@ impl Default for Limits {
             idle_timeout: Duration::from_mins(5),
             header_timeout: Duration::from_secs(30),
             stream_timeout: Duration::from_secs(10),
+            query_timeout: GateConfig::DEFAULT_QUERY_TIMEOUT,
             session_ttl: retention.session_ttl,
             sessions: NonZeroU64::new(retention.sessions).unwrap_or(NonZeroU64::MIN),
             drain_timeout: Duration::from_secs(25),

@@ -38,7 +38,7 @@ pub(crate) fn derived_page(pager: Pager<'_>, cursor: &Cursor, query: &Query) -> 
     if cursor.at.index >= cursor.at.offset {
         return Window::new(pager, cursor).rows_page();
     }
-    // A statement that ran for the first page may yet run out of time for a later one.
+    // A statement that ran for the first page may yet run out of memory for a later one.
     let cause = match compute(pager, cursor, query) {
         Ok(Some(page)) => return page,
         Ok(None) => "the result is no table".to_owned(),
@@ -84,9 +84,9 @@ fn compute(pager: Pager<'_>, cursor: &Cursor, query: &Query) -> Result<Option<Dr
     match table.filter(|_| table_items::may_answer(holder, &items, query)) {
         Some(table) => {
             let source = body.map_or(holder.source, str::as_bytes);
-            table_items::answer(&table, source, query, window).map(Some)
+            table_items::answer(&table, source, query, pager.interrupt, window).map(Some)
         }
         None if wrapped.is_none() || (items.is_text() && part.shape == Shape::String) => Ok(None),
-        None => wrapped_json::answer(holder.tree(), &items, query, window).map(Some),
+        None => wrapped_json::answer(holder, &items, query, window).map(Some),
     }
 }

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 
-use regex::bytes::Regex;
 use weir_json::{Position, ValueKind, pointer};
 
 use super::window::Window;
+use crate::interrupt::Interrupt;
 use crate::layout::{Part, Shape};
 use crate::page::Draft;
 use crate::pager::Pager;
-use crate::query::pattern;
+use crate::query::pattern::{self, Pattern};
 use crate::query::range::range;
 use crate::request::{BadQuery, Query};
 use crate::table::{Cell, Row, Table, list_names};
@@ -47,9 +47,10 @@ pub(super) fn answer(
     table: &Table<'_>,
     source: &[u8],
     query: &Query,
+    interrupt: &Interrupt,
     mut window: Window<'_>,
 ) -> Result<Draft, BadQuery> {
-    let selection = RowSelection::new(table, source, query)?;
+    let selection = RowSelection::new(table, source, query, interrupt)?;
     if let Some(name) = query.count_by.as_deref().map(str::trim) {
         let column = selection.column("count_by", name)?;
         if query.fields.is_some() {
@@ -114,20 +115,32 @@ struct RowSelection<'a> {
     source: &'a [u8],
     query: &'a Query,
     indices: Range<usize>,
-    regex: Option<Regex>,
+    pattern: Option<Pattern>,
+    /// The pattern has a colon, so it may be meant for the row as an object.
+    has_colon: bool,
+    interrupt: &'a Interrupt,
 }
 
 impl<'a> RowSelection<'a> {
-    fn new(table: &'a Table<'a>, source: &'a [u8], query: &'a Query) -> Result<Self, BadQuery> {
+    fn new(
+        table: &'a Table<'a>,
+        source: &'a [u8],
+        query: &'a Query,
+        interrupt: &'a Interrupt,
+    ) -> Result<Self, BadQuery> {
         let pattern = query.search.as_deref().map(pattern::accept).transpose()?;
-        let regex = pattern.as_deref().map(pattern::compile);
-        let mut selection = Self { table, source, query, indices: 0..usize::MAX, regex };
+        let has_colon = pattern.as_ref().is_some_and(|it| it.contains(':'));
+        let pattern = pattern.map(|it| Pattern::new(&it, interrupt));
+        let mut selection =
+            Self { table, source, query, indices: 0..usize::MAX, pattern, has_colon, interrupt };
         if let Some(written) = &query.items {
             let bad = |problem: String| selection.error(&problem, "items=0-9");
             // The rows are counted only as far as the first that is asked for.
             let (first, last) = range(written, "items", 0, usize::MAX).unwrap_or((usize::MAX, 0));
             let mut rows = table.rows();
-            let count = (0..=first).take_while(|_| rows.next_row().is_some()).count();
+            let count = (0..=first)
+                .take_while(|_| !interrupt.is_set() && rows.next_row().is_some())
+                .count();
             range(written, "items", 0, count).map_err(bad)?;
             selection.indices = first..last + 1;
         }
@@ -147,7 +160,7 @@ impl<'a> RowSelection<'a> {
 
     fn for_each(&self, mut visit: impl FnMut(&Row) -> ControlFlow<()>) -> Result<(), BadQuery> {
         let mut rows = self.table.rows();
-        for index in 0..self.indices.end {
+        for index in (0..self.indices.end).take_while(|_| !self.interrupt.is_set()) {
             let Some(row) = rows.next_row() else { break };
             if index < self.indices.start {
                 continue;
@@ -162,11 +175,10 @@ impl<'a> RowSelection<'a> {
 
     /// A model searches for what it has read: the row in the source, a cell, or the row as an object.
     fn matches(&self, row: &Row) -> bool {
-        let Some(regex) = &self.regex else { return true };
-        regex.is_match(&self.source[row.span.clone()])
-            || row.cells().filter_map(Cell::filled).any(|it| regex.is_match(it.as_bytes()))
-            || (regex.as_str().contains(':')
-                && regex.is_match(self.table.object(row, &[]).as_bytes()))
+        let Some(pattern) = &self.pattern else { return true };
+        pattern.is_match(&self.source[row.span.clone()])
+            || row.cells().filter_map(Cell::filled).any(|it| pattern.is_match(it.as_bytes()))
+            || (self.has_colon && pattern.is_match(self.table.object(row, &[]).as_bytes()))
     }
 
     fn error(&self, problem: &str, example: &str) -> BadQuery {

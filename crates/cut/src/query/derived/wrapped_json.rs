@@ -5,9 +5,10 @@ use weir_json::{Entry, Tree, pointer};
 use super::window::Window;
 use crate::layout::{Layout, LayoutOptions, Part, Shape};
 use crate::page::Draft;
+use crate::pager::Pager;
 use crate::query::combine::selecting;
 use crate::query::counts::tally;
-use crate::query::items::selected;
+use crate::query::items::Selector;
 use crate::query::pattern;
 use crate::query::picked::{Picked, pick, too_many_values};
 use crate::request::{BadQuery, Query};
@@ -23,7 +24,7 @@ pub(super) fn survey(body: &str, page_bytes: usize) -> Option<Layout> {
 
 /// Answers `items`, `fields`, `count_by` and `search` over the entries of `part`.
 pub(super) fn answer(
-    tree: Tree<'_>,
+    pager: Pager<'_>,
     part: &Part,
     query: &Query,
     mut window: Window<'_>,
@@ -33,8 +34,9 @@ pub(super) fn answer(
         return Err(BadQuery::new(problem, "select=&sql=SELECT * FROM items LIMIT 10"));
     }
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
-    let Picked { at, selection, count_by, warning } = pick(tree, part, query, search)?;
-    let items = selected(&selection, tree, part, at);
+    let Picked { at, selection, count_by, warning } = pick(pager, part, query, search)?;
+    let (tree, selector) = (pager.tree(), Selector::new(&selection, pager.interrupt));
+    let items = selector.entries(tree, part, at);
     if let Some(field) = count_by {
         let (members, summary) =
             tally(tree, items, &field).ok_or_else(|| too_many_values(query))?;

@@ -5,6 +5,7 @@
 
 mod http;
 mod lines;
+mod queries;
 pub(crate) mod read_more;
 mod relay;
 mod replies;

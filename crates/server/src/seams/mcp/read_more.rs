@@ -1,12 +1,45 @@
 //! Answers a call of Weir's `read_more` tool.
 
 use http::HeaderMap;
-use weir_pipeline::{Blocking, ContinueVia, Pipeline, ReadRequest, Reader, Seam};
+use weir_pipeline::{
+    Blocking, ContinueVia, PendingQuery, Pipeline, ReadOutcome, ReadProgress, ReadRequest, Reader,
+    Seam,
+};
 use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
 
 use crate::requester::Requester;
 
-/// The reply to `call`, which used the tool's `name`.
+/// A reply of Weir's own, or the query that it has to wait for.
+#[derive(Debug)]
+pub(crate) enum Answer {
+    Ready(String),
+    Query(Query),
+}
+
+/// A call whose query has yet to run. Dropping it cancels the query.
+#[derive(Debug)]
+pub(crate) struct Query {
+    pending: Box<PendingQuery>,
+    id: Id,
+    is_stateless: bool,
+}
+
+impl Answer {
+    pub(crate) async fn reply(self) -> String {
+        match self {
+            Self::Ready(reply) => reply,
+            Self::Query(query) => query.reply().await,
+        }
+    }
+}
+
+impl Query {
+    pub(super) async fn reply(self) -> String {
+        reply(&self.id, Box::pin(self.pending.finish()).await, self.is_stateless)
+    }
+}
+
+/// The answer to `call`, which used the tool's `name`.
 pub(crate) fn answer(
     pipeline: &Pipeline,
     io: Blocking,
@@ -14,16 +47,26 @@ pub(crate) fn answer(
     id: &Id,
     call: Message<'_>,
     name: &str,
-) -> String {
+) -> Answer {
     let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
     let continue_via = ContinueVia::Tool(name.to_owned());
     let reader = Reader::Client { caller: requester.caller.clone() };
     let request = ReadRequest { seam: Seam::Mcp, reader, token, query, continue_via };
-    let (text, is_error) = match pipeline.blocking_read(io, &request).reply {
+    let is_stateless = call.revision().is_some();
+    match pipeline.begin_read(io, request) {
+        ReadProgress::Done(outcome) => Answer::Ready(reply(id, *outcome, is_stateless)),
+        ReadProgress::Query(pending) => {
+            Answer::Query(Query { pending, id: id.clone(), is_stateless })
+        }
+    }
+}
+
+fn reply(id: &Id, outcome: ReadOutcome, is_stateless: bool) -> String {
+    let (text, is_error) = match outcome.reply {
         Ok(reply) => (reply.page.body, false),
         Err(error) => (format!("{}: {error}", error.code()), true),
     };
-    id.result(&text_result(&text, is_error, call.revision().is_some()))
+    id.result(&text_result(&text, is_error, is_stateless))
 }
 
 /// Fails for a stateless request whose headers do not match its body. Weir must check this before it

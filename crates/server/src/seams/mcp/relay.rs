@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use weir_pipeline::{Admission, Behavior, Blocking, Call, CallGuard, Pipeline, Reason, Seam};
 use weir_wire::mcp::{self, Id, IdScanner, Message, RpcError, TOOLS_CHANGED};
 
+use super::queries::Queries;
 use super::server_state::ServerState;
 use crate::problem::Problem;
 use crate::requester::Requester;
@@ -22,6 +23,7 @@ pub(super) struct Relay {
     pub(super) opener: Requester,
     /// The store's key for `has_stale_tools`, if the conversation can outlive this process.
     stale_tools_key: Option<String>,
+    pub(super) queries: Queries,
     state: Mutex<State>,
 }
 
@@ -102,7 +104,14 @@ impl Relay {
             sent_list_changed: false,
             is_gemini_cli: false,
         };
-        Self { pipeline, server, opener, stale_tools_key, state: Mutex::new(state) }
+        Self {
+            pipeline,
+            server,
+            opener,
+            stale_tools_key,
+            queries: Queries::default(),
+            state: Mutex::new(state),
+        }
     }
 
     /// A conversation outlasts changes of policy and mode, so each message gets the latest pipeline.

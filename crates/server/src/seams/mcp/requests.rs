@@ -1,5 +1,6 @@
 //! What a relay does with a message from the client.
 
+use futures_util::future::join_all;
 use http::HeaderMap;
 use weir_json::{Span, splice};
 use weir_pipeline::{Blocking, CallGuard, Seam};
@@ -9,7 +10,8 @@ use weir_wire::mcp::{
     FALLBACK_NAME, Id, IdScanner, Message, Mirrors, ReadMore, RpcError, messages, text_result,
 };
 
-use super::read_more;
+use super::queries::LocalReply;
+use super::read_more::{self, Answer};
 use super::relay::{Relay, RequestKind};
 use crate::requester::Requester;
 
@@ -23,6 +25,9 @@ pub(super) struct ForServer {
     pub(super) refused: bool,
     /// The requests that now wait for the server.
     pub(super) awaited: Vec<Id>,
+    /// Weir's replies, if a query is among them. Then [`Relay::run_queries`] has to come first.
+    pub(super) unfinished: Vec<LocalReply>,
+    is_batch: bool,
 }
 
 #[derive(Debug)]
@@ -36,6 +41,7 @@ enum Action {
     Pass,
     Change(String),
     Answer(String),
+    Query(LocalReply),
     Refuse(String),
     /// The message passes, and this reply goes to the client.
     Release(String),
@@ -63,25 +69,55 @@ impl Relay {
                     released = Some(reply);
                 }
                 Action::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
-                Action::Answer(reply) | Action::Refuse(reply) => replies.push(reply),
+                Action::Answer(reply) | Action::Refuse(reply) => {
+                    replies.push(LocalReply::Ready(reply))
+                }
+                Action::Query(query) => replies.push(query),
             }
         }
 
-        if let Some(first) = awaited.first() {
-            self.attach(first, &mut replies);
-        }
         let forward = match &kept[..] {
             _ if !changed => Forward::Unchanged,
             [] => Forward::Nothing,
             [only] if root.is_object() => Forward::Changed(only.to_string()),
             _ => Forward::Changed(splice::array(kept)),
         };
-        let reply = if root.is_array() && !replies.is_empty() {
-            Some(splice::array(replies))
-        } else {
-            replies.pop()
+        let mut for_server = ForServer {
+            forward,
+            reply: released,
+            refused,
+            awaited,
+            unfinished: Vec::new(),
+            is_batch: root.is_array(),
         };
-        ForServer { forward, reply: reply.or(released), refused, awaited }
+        if replies.iter().any(LocalReply::is_query) {
+            for_server.unfinished = replies;
+        } else {
+            self.place(
+                replies.into_iter().filter_map(LocalReply::ready).collect(),
+                &mut for_server,
+            );
+        }
+        for_server
+    }
+
+    /// Waits for the queries that a message asked, if any. Dropping the future cancels them.
+    pub(super) async fn run_queries(&self, mut for_server: ForServer) -> ForServer {
+        let unfinished = std::mem::take(&mut for_server.unfinished).into_iter();
+        let replies = join_all(unfinished.map(|it| it.wait(|reply| self.adapt(reply)))).await;
+        self.place(replies.into_iter().flatten().collect(), &mut for_server);
+        for_server
+    }
+
+    /// Has Weir's own `replies` travel with the server's, or else on their own.
+    fn place(&self, mut replies: Vec<String>, for_server: &mut ForServer) {
+        if let Some(first) = for_server.awaited.first() {
+            self.attach(first, &mut replies);
+        }
+        if !replies.is_empty() {
+            for_server.reply =
+                if for_server.is_batch { Some(splice::array(replies)) } else { replies.pop() };
+        }
     }
 
     /// Handles a message that Weir cannot parse. The server may still parse it, and the reply is then
@@ -91,7 +127,14 @@ impl Relay {
         for id in &awaited {
             self.track(id.clone(), RequestKind::Unreadable, None);
         }
-        ForServer { forward: Forward::Unchanged, reply: None, refused: false, awaited }
+        ForServer {
+            forward: Forward::Unchanged,
+            reply: None,
+            refused: false,
+            awaited,
+            unfinished: Vec::new(),
+            is_batch: false,
+        }
     }
 
     fn request(
@@ -107,6 +150,7 @@ impl Relay {
             if method == "notifications/cancelled"
                 && let Some(cancelled) = message.param("requestId")
             {
+                self.queries.cancel(&Id::of(cancelled));
                 // Weir's own replies to the same batch were waiting for the server's reply to this request.
                 let stranded = self.take(&Id::of(cancelled)).map(|request| request.local_replies);
                 return stranded
@@ -125,18 +169,16 @@ impl Relay {
             _ => None,
         };
         if let Some(name) = tool.as_deref().filter(|name| self.is_read_more(name, message)) {
-            return match headers
-                .map_or(Ok(()), |headers| read_more::check_headers(&id, message, headers))
+            if let Some(Err(mismatch)) =
+                headers.map(|it| read_more::check_headers(&id, message, it))
             {
-                Ok(()) => Action::Answer(self.adapt(read_more::answer(
-                    &self.pipeline(),
-                    io,
-                    requester,
-                    &id,
-                    message,
-                    name,
-                ))),
-                Err(mismatch) => Action::Refuse(mismatch),
+                return Action::Refuse(mismatch);
+            }
+            return match read_more::answer(&self.pipeline(), io, requester, &id, message, name) {
+                Answer::Ready(reply) => Action::Answer(self.adapt(reply)),
+                Answer::Query(query) => {
+                    Action::Query(LocalReply::Query(query, self.queries.register(id)))
+                }
             };
         }
 

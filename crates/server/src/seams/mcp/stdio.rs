@@ -1,15 +1,17 @@
 //! The stdio transport: one message a line, in each direction.
 //!
 //! Each direction is a blocking loop for a thread of its own, which costs less for each message than
-//! any runtime would.
+//! any runtime would. Only a message that asks a query goes to the runtime, so that the loop can go on.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio_util::task::TaskTracker;
 use weir_json::Document;
-use weir_pipeline::{Blocking, Pipeline, Reason};
+use weir_pipeline::{Blocking, Pipeline, Reason, threads};
 use weir_wire::mcp::{Id, IdScanner, RpcError};
 
 use super::lines::{Line, Lines};
@@ -45,9 +47,13 @@ pub struct StdioRelay<C, S> {
     /// Incremented before and after each of the server's lines is handled, so odd while one is in progress.
     progress: AtomicU64,
     limit: usize,
+    runtime: Handle,
+    /// The messages that wait for their queries.
+    waiting: TaskTracker,
 }
 
-impl<C: Write, S: Write> StdioRelay<C, S> {
+impl<C: Write + Send + 'static, S: Write + Send + 'static> StdioRelay<C, S> {
+    /// Must be called within a runtime, which then drives the queries.
     pub fn new(pipeline: Pipeline, settings: StdioSettings, client: C, server: S) -> Self {
         let state = Arc::new(ServerState::new(settings.route, settings.announce));
         let requester = Requester { session: settings.session, ..Requester::default() };
@@ -57,38 +63,60 @@ impl<C: Write, S: Write> StdioRelay<C, S> {
             server: Mutex::new(Some(server)),
             progress: AtomicU64::new(0),
             limit: usize::try_from(settings.message_bytes).unwrap_or(usize::MAX),
+            runtime: Handle::current(),
+            waiting: TaskTracker::new(),
         }
     }
 
     /// Carries the client's messages until the client is gone, and then closes the server's input.
-    pub fn relay_requests(&self, io: Blocking, client: impl Read) -> io::Result<()> {
+    pub fn relay_requests(self: &Arc<Self>, io: Blocking, client: impl Read) -> io::Result<()> {
         let relayed = self.requests(io, Lines::new(client));
+        // A client may close its end and still read, and a server that has no input exits.
+        self.waiting.close();
+        self.runtime.block_on(self.waiting.wait());
         self.server.lock().take();
         relayed
     }
 
-    fn requests(&self, io: Blocking, mut client: Lines<impl Read>) -> io::Result<()> {
+    fn requests(self: &Arc<Self>, io: Blocking, mut client: Lines<impl Read>) -> io::Result<()> {
         while let Some(Line { bytes: line, is_complete }) = client.next(self.limit)? {
             if !is_complete {
                 let start = line.to_vec();
                 self.oversized_request(&mut client, &start)?;
                 continue;
             }
-            let ForServer { forward, reply, awaited, .. } = match Document::parse(line) {
+            let for_server = match Document::parse(line) {
                 Some(document) => {
                     self.relay.on_client_message(io, document.root(), &self.relay.opener, None)
                 }
                 None => self.relay.on_unreadable(line),
             };
-            self.send_to_client(reply)?;
-            let forwarded = match forward {
-                Forward::Unchanged => self.forward(line),
-                Forward::Changed(json) => self.forward((json + "\n").as_bytes()),
-                Forward::Nothing => true,
-            };
-            if !forwarded {
-                self.end(io, self.relay.fail(Some(&awaited), Reason::UpstreamUnreachable))?;
+            if for_server.unfinished.is_empty() {
+                self.deliver(io, for_server, line)?;
+                continue;
             }
+            let (this, line) = (Arc::clone(self), line.to_vec());
+            let answer = async move {
+                let for_server = this.relay.run_queries(for_server).await;
+                // The loops notice a closed pipe for themselves.
+                let _ = threads::run(move |io| this.deliver(io, for_server, &line)).await;
+            };
+            self.waiting.spawn_on(answer, &self.runtime);
+        }
+        Ok(())
+    }
+
+    /// Sends each side what the client's `line` has led to.
+    fn deliver(&self, io: Blocking, for_server: ForServer, line: &[u8]) -> io::Result<()> {
+        let ForServer { forward, reply, awaited, .. } = for_server;
+        self.send_to_client(reply)?;
+        let forwarded = match forward {
+            Forward::Unchanged => self.forward(line),
+            Forward::Changed(json) => self.forward((json + "\n").as_bytes()),
+            Forward::Nothing => true,
+        };
+        if !forwarded {
+            self.end(io, self.relay.fail(Some(&awaited), Reason::UpstreamUnreachable))?;
         }
         Ok(())
     }

@@ -5,12 +5,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Error, Result};
 
-use crate::query::pattern;
+use super::budget::Budget;
+use crate::query::pattern::{self, Pattern};
 use crate::table::MAX_ROW_BYTES;
 
 /// These reach outside the database, would differ from page to page, or take quadratic time.
@@ -29,12 +31,18 @@ pub(super) fn is_allowed(name: &str) -> bool {
     !REFUSED.iter().any(|refused| name.eq_ignore_ascii_case(refused))
 }
 
-pub(super) fn register(db: &Connection) -> Result<()> {
+pub(super) fn register(db: &Connection, budget: Arc<Budget>) -> Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
-    db.create_scalar_function("regexp", 2, flags, |call| {
+    db.create_scalar_function("regexp", 2, flags, move |call| {
         let Some([written, text]) = texts(call) else { return Ok(None) };
-        let compile = |_: ValueRef<'_>| pattern::accept(&written).map(|it| pattern::compile(&it));
-        Ok(Some(call.get_or_create_aux(0, compile)?.is_match(text.as_bytes())))
+        let compile = |_: ValueRef<'_>| {
+            budget.between_turns(|| {
+                pattern::accept(&written).map(|it| Pattern::new(&it, &budget.interrupt))
+            })
+        };
+        let (pattern, text) = (call.get_or_create_aux(0, compile)?, text.as_bytes());
+        let search = || pattern.is_match(text);
+        Ok(Some(if pattern.is_quick_on(text) { search() } else { budget.between_turns(search) }))
     })?;
     db.create_scalar_function("instr", 2, flags, |call| {
         let position = |[text, part]: [Cow<'_, str>; 2]| {

@@ -15,7 +15,6 @@ use std::ops::ControlFlow;
 use rusqlite::types::ValueRef;
 use weir_json::Tree;
 
-use self::budget::MAX_TIME;
 use self::relations::{JsonItems, Lines};
 use self::vtab::{Relation, identifier};
 use super::window::Window;
@@ -54,7 +53,7 @@ pub(super) fn answer(
 
     let mut is_oversized = false;
     let statement = query.sql.as_deref().unwrap_or_default();
-    sandbox::run(statement, &relations, MAX_TIME, |names, values| {
+    sandbox::run(statement, &relations, pager.interrupt, |names, values| {
         let size = |value: &ValueRef<'_>| value.as_bytes().map_or(0, <[u8]>::len);
         is_oversized = values.iter().map(size).sum::<usize>() > MAX_ROW_BYTES;
         if is_oversized { ControlFlow::Break(()) } else { window.push(|| object(names, values)) }

@@ -1,7 +1,7 @@
 //! Runs one statement on an empty database in memory, where it can do nothing but read.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::sync::Arc;
 
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
@@ -12,6 +12,7 @@ use rusqlite::{Connection, ErrorCode, ffi};
 use super::budget::{Budget, MAX_HEAP_BYTES};
 use super::functions;
 use super::vtab::{Relation, with_relations};
+use crate::interrupt::Interrupt;
 use crate::table::unique_names;
 
 /// The instructions between two looks at the budget.
@@ -27,8 +28,6 @@ const MAX_PATTERNS: usize = 8;
 pub(super) enum SqlError {
     #[error("sql takes one SELECT statement, which can only read")]
     NotSelect,
-    #[error("The statement took too long. Scan less, and join on fewer rows")]
-    OutOfTime,
     #[error("The statement needs too much memory. Group or sort fewer rows, or add LIMIT")]
     OutOfMemory,
     #[error("A statement may use REGEXP up to {MAX_PATTERNS} times")]
@@ -51,23 +50,21 @@ impl From<rusqlite::Error> for SqlError {
     }
 }
 
-/// Gives `visit` the names and the values of each row of the answer, until it breaks.
+/// Gives `visit` the names and the values of each row of the answer, until it breaks. After an
+/// interrupt, the outcome has no meaning.
 pub(super) fn run(
     statement: &str,
     relations: &[(&str, &dyn Relation)],
-    time: Duration,
+    interrupt: &Interrupt,
     visit: impl FnMut(&[String], &[ValueRef<'_>]) -> ControlFlow<()>,
 ) -> Result<(), SqlError> {
-    let (budget, _turn) = Budget::start(time);
-    let outcome =
-        with_relations(open(budget)?, relations, budget, |db| select(db, statement, visit));
-    match outcome? {
-        Err(SqlError::OutOfMemory) if budget.is_late() => Err(SqlError::OutOfTime),
-        outcome => outcome,
-    }
+    let budget = Arc::new(Budget::start(interrupt));
+    with_relations(open(Arc::clone(&budget))?, relations, &budget, |db| {
+        select(db, statement, visit)
+    })?
 }
 
-fn open(budget: Budget) -> rusqlite::Result<Connection> {
+fn open(budget: Arc<Budget>) -> rusqlite::Result<Connection> {
     let mut db = Connection::open_in_memory()?;
     db.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA query_only = ON")?;
     // Otherwise a misspelled "column" is silently a string.
@@ -85,7 +82,7 @@ fn open(budget: Budget) -> rusqlite::Result<Connection> {
         db.set_limit(limit, most)?;
     }
     disable_substitution(&db);
-    functions::register(&db)?;
+    functions::register(&db, Arc::clone(&budget))?;
     db.progress_handler(CHECK_INTERVAL, Some(move || budget.is_spent()))?;
     db.authorizer(Some(authorize))?;
     Ok(db)
@@ -162,11 +159,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_endless_statement_stops_at_its_deadline() {
+    fn an_endless_statement_lets_another_run_and_stops_at_its_interrupt() {
         let endless =
             "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT n FROM c";
-        let outcome =
-            run(endless, &[], Duration::from_millis(20), |_, _| ControlFlow::Continue(()));
-        assert!(matches!(outcome, Err(SqlError::OutOfTime)), "{outcome:?}");
+        let (interrupt, (started, running)) = (Interrupt::default(), std::sync::mpsc::channel());
+        std::thread::scope(|scope| {
+            let first = scope.spawn(|| {
+                let mut started = Some(started);
+                run(endless, &[], &interrupt, |_, _| {
+                    started.take();
+                    ControlFlow::Continue(())
+                })
+            });
+            let _: Result<(), _> = running.recv();
+            run("SELECT 1", &[], Interrupt::never(), |_, _| ControlFlow::Continue(())).unwrap();
+            interrupt.set();
+            assert!(first.join().unwrap().is_err());
+        });
     }
 }

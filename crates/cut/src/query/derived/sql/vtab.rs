@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_int};
 use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
 use rusqlite::types::ValueRef;
 use rusqlite::vtab::{Context, Filters, IndexInfo, Module, VTab, VTabConnection, VTabCursor};
@@ -52,7 +53,7 @@ pub(super) fn identifier(name: &str) -> String {
 pub(super) fn with_relations<T>(
     db: Connection,
     relations: &[(&str, &dyn Relation)],
-    budget: Budget,
+    budget: &Arc<Budget>,
     work: impl FnOnce(&Connection) -> T,
 ) -> Result<T> {
     const MODULE: Module<VirtualTable> = Module::eponymous_only_module();
@@ -61,7 +62,7 @@ pub(super) fn with_relations<T>(
         // so nothing can use the reference after `relations` ends.
         let relation =
             unsafe { std::mem::transmute::<&dyn Relation, &'static dyn Relation>(relation) };
-        db.create_module(name, &MODULE, Some((relation, budget)))?;
+        db.create_module(name, &MODULE, Some((relation, Arc::clone(budget))))?;
     }
     let outcome = work(&db);
     drop(db);
@@ -72,7 +73,7 @@ pub(super) fn with_relations<T>(
 struct VirtualTable {
     base: ffi::sqlite3_vtab,
     relation: &'static dyn Relation,
-    budget: Budget,
+    budget: Arc<Budget>,
 }
 
 // SAFETY: The pointers in `base` are SQLite's, which uses them only under the connection's lock.
@@ -80,7 +81,7 @@ unsafe impl Send for VirtualTable {}
 
 // SAFETY: The struct has C's layout, and starts with a `sqlite3_vtab`.
 unsafe impl VTab for VirtualTable {
-    type Aux = (&'static dyn Relation, Budget);
+    type Aux = (&'static dyn Relation, Arc<Budget>);
     type Cursor<'a> = VirtualCursor<'a>;
 
     fn connect(
@@ -91,7 +92,7 @@ unsafe impl VTab for VirtualTable {
         _table: &str,
         _arguments: &[&str],
     ) -> Result<(Cow<'static, CStr>, Self)> {
-        let &(relation, budget) = aux.ok_or(Error::InvalidQuery)?;
+        let (relation, budget) = aux.cloned().ok_or(Error::InvalidQuery)?;
         let declare = |it: &Column| format!("{} {}", identifier(&it.name), it.declared);
         let columns: Vec<_> = relation.columns().iter().map(declare).collect();
         let schema = CString::new(format!("CREATE TABLE x({})", columns.join(",")))?;

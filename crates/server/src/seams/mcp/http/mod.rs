@@ -113,9 +113,16 @@ async fn post(
             }
         })
         .await;
-    let Some((ForServer { forward, mut reply, refused, awaited }, batch)) = for_server else {
+    let Some((for_server, batch)) = for_server else {
         return seams::http::serve(routed, Request::from_parts(head, bytes.into())).await;
     };
+    // If the client hangs up during a query, the rest of its batch never reaches the server.
+    let unsent = scopeguard::guard(for_server.awaited.clone(), |ids| {
+        drop(relay.fail(Some(&ids), Reason::NoReply))
+    });
+    let ForServer { forward, mut reply, refused, awaited, .. } =
+        relay.run_queries(for_server).await;
+    scopeguard::ScopeGuard::into_inner(unsent);
 
     if let Some(Endpoint { stream, .. }) = &endpoint
         && let Some(reply) = reply.take()
