@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import latency
 import proxying
+import queries
 import sessions
 import stdio
 from measure import Figure
@@ -25,6 +26,7 @@ CASES: dict[str, Callable[[list[Weir]], Iterator[Figure]]] = {
     "log": proxying.log,
     "pages": proxying.pages,
     "p99": latency.under_large_cuts,
+    "queries": queries.beside_abandoned_searches,
     "start": stdio.start,
     "mcp": stdio.calls,
     "queue": sessions.queue,

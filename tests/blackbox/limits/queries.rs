@@ -79,7 +79,7 @@ async fn a_later_page_of_a_query_has_the_deadline_too() {
     let weir = patient(&home, &tool.url).await;
     let join = "SELECT a.n FROM lines a, lines b ORDER BY 1 DESC LIMIT 500";
     let answer = weir.get(&weir.get("/").await.query(&encoded("sql", join))).await;
-    weir.stop().await;
+    weir.kill().await;
 
     let weir = limited(&home, "http", &tool.url, json!({"query_timeout": "5ms"})).await;
     assert_eq!(weir.get(answer.header("weir-next")).await.problem(400), "query_timeout");
