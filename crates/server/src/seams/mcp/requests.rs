@@ -70,7 +70,7 @@ impl Relay {
                 }
                 Action::Change(json) => kept.push(std::borrow::Cow::Owned(json)),
                 Action::Answer(reply) | Action::Refuse(reply) => {
-                    replies.push(LocalReply::Ready(reply))
+                    replies.push(LocalReply::Ready(reply));
                 }
                 Action::Query(query) => replies.push(query),
             }

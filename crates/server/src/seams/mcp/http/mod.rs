@@ -118,7 +118,7 @@ async fn post(
     };
     // If the client hangs up during a query, the rest of its batch never reaches the server.
     let unsent = scopeguard::guard(for_server.awaited.clone(), |ids| {
-        drop(relay.fail(Some(&ids), Reason::NoReply))
+        drop(relay.fail(Some(&ids), Reason::NoReply));
     });
     let ForServer { forward, mut reply, refused, awaited, .. } =
         relay.run_queries(for_server).await;
