@@ -9,7 +9,7 @@ use weir_store::StoreError;
 use weir_wire::provider::{Position, Request, ToolResult, Transcript};
 
 use crate::TOOL_OF_CALL;
-use crate::call::{CallGuard, DraftForm};
+use crate::call::{DraftForm, NewResult};
 use crate::pipeline::Pipeline;
 
 /// The results of one request. The lists are parallel.
@@ -21,13 +21,6 @@ struct History<'a> {
     positions: Vec<Position>,
     keys: Vec<FormKey>,
     forms: Vec<Option<Arc<Form>>>,
-}
-
-/// A result that has no form yet.
-struct NewResult {
-    index: usize,
-    guard: CallGuard,
-    continue_via: ContinueVia,
 }
 
 impl Pipeline {
@@ -48,9 +41,7 @@ impl Pipeline {
         }
         let (caller, transcript) = (call.caller.as_deref(), request.transcript(results));
         let positions = request.positions(&transcript, results);
-        let key = |(result, &at): (&ToolResult<'_>, _)| {
-            FormKey::new(caller, result.fingerprint(), result.earlier_fingerprint(), at)
-        };
+        let key = |(result, &position)| FormKey::new(caller, result, position);
         let keys: Vec<_> = results.iter().zip(&positions).map(key).collect();
         let forms = vec![None; results.len()];
         let mut history =
@@ -69,7 +60,7 @@ impl Pipeline {
                 self.gate().events().count_uninspected(&call.route);
                 let known = history.forms.into_iter().zip(&history.keys);
                 Ok(known
-                    .map(|(form, key)| form.or_else(|| self.shared.recent_forms.get(key)))
+                    .map(|(form, key)| form.or_else(|| self.shared.recent_forms.get(key.id())))
                     .collect())
             }
         }
@@ -91,38 +82,14 @@ impl History<'_> {
         &self,
         caller: Option<&str>,
         mut new_call: impl FnMut(&str) -> (Call, ContinueVia),
-    ) -> Vec<NewResult> {
+    ) -> Vec<(usize, NewResult)> {
         let notes = self.pipeline.gate().notes(self.io);
         let admit = |index: usize| {
             let result = &self.results[index];
             let remembered = || notes.get(caller, TOOL_OF_CALL, result.call_id.as_deref()?);
             let tool = result.tool.clone().or_else(remembered);
             let (call, continue_via) = new_call(tool.as_deref().unwrap_or("unknown"));
-            NewResult { index, guard: self.pipeline.blocking_admit(self.io, call), continue_via }
-        };
-        (0..self.forms.len()).filter(|&index| self.forms[index].is_none()).map(admit).collect()
-    }
-
-    /// The most bytes that each new result may have. A result of the same turn that an earlier attempt
-    /// gave a form still takes its part, so that a retry does not start the budget again.
-    fn share(&self, new: &[NewResult]) -> Option<u64> {
-        let budget = self.pipeline.gate().policy().turn_bytes()?;
-        let size = |index: usize| self.results[index].readable_bytes() as u64;
-        let capped = new.iter().filter(|new| !new.guard.is_exempt());
-        let wanted = capped.map(|new| size(new.index).min(new.guard.cap_bytes()));
-        let taken = self.forms.iter().enumerate().filter_map(|(index, form)| {
-            let form = form.as_ref().filter(|_| !self.positions[index].is_answered)?;
-            Some(form.page().map_or_else(|| size(index), |page| page.len() as u64))
-        });
-        decision::fair_share(wanted.chain(taken).collect(), budget)
-    }
-
-    /// Decides on each new result, and stores those that are cut.
-    fn draft(&self, new: Vec<NewResult>) -> Result<Vec<(usize, DraftForm)>, StoreError> {
-        let (share, mut drafts) = (self.share(&new), Vec::new());
-        let mut new = new.into_iter();
-        while let Some(NewResult { index, guard, continue_via }) = new.next() {
-            let result = &self.results[index];
+            let guard = self.pipeline.blocking_admit(self.io, call);
             let packaging = Packaging::Parts {
                 readable: result.readable_bytes(),
                 structured: 0,
@@ -131,16 +98,37 @@ impl History<'_> {
                 is_protocol_error: false,
             };
             let failed = result.failed;
-            let meta = ResultMeta { packaging, failed, share, ..ResultMeta::new(continue_via) };
-            let buffer = guard.buffer_with(result.document(guard.reads_as_text()));
-            let hints = || self.transcript.hints(result);
-            match guard.draft_form(self.io, &self.keys[index], buffer, meta, hints) {
+            let meta = ResultMeta { packaging, failed, ..ResultMeta::new(continue_via) };
+            let text = result.document(guard.reads_as_text());
+            (index, NewResult::decode(self.io, guard, text, meta))
+        };
+        (0..self.forms.len()).filter(|&index| self.forms[index].is_none()).map(admit).collect()
+    }
+
+    /// The most bytes that each new result may have. A result of the same turn that an earlier attempt
+    /// gave a form still takes its part, so that a retry does not start the budget again.
+    fn share(&self, new: &[(usize, NewResult)]) -> Option<u64> {
+        let budget = self.pipeline.gate().policy().turn_bytes()?;
+        let size = |index: usize| self.results[index].readable_bytes() as u64;
+        let wanted = new.iter().map(|(_, new)| new.demand());
+        let taken = self.forms.iter().enumerate().filter_map(|(index, form)| {
+            let form = form.as_ref().filter(|_| !self.positions[index].is_answered)?;
+            Some(form.page().map_or_else(|| size(index), |page| page.len() as u64))
+        });
+        decision::fair_share(wanted.chain(taken).collect(), budget)
+    }
+
+    /// Decides on each new result, and stores those that are cut.
+    fn draft(&self, new: Vec<(usize, NewResult)>) -> Result<Vec<(usize, DraftForm)>, StoreError> {
+        let (share, mut drafts) = (self.share(&new), Vec::new());
+        let mut new = new.into_iter();
+        while let Some((index, result)) = new.next() {
+            let hints = || self.transcript.hints(&self.results[index]);
+            match result.draft(self.io, &self.keys[index], share, hints) {
                 Ok(draft) => drafts.push((index, draft)),
                 Err(error) => {
                     self.fail(drafts);
-                    for NewResult { guard, .. } in new {
-                        guard.blocking_close(self.io, Reason::StoreUnavailable);
-                    }
+                    new.for_each(|(_, result)| result.fail(self.io));
                     return Err(error);
                 }
             }
@@ -185,7 +173,7 @@ impl History<'_> {
 
     fn set(&mut self, index: usize, form: Form) {
         let recent = &self.pipeline.shared.recent_forms;
-        self.forms[index] = Some(recent.remember(&self.keys[index], form));
+        self.forms[index] = Some(recent.remember(self.keys[index].id(), form));
     }
 
     fn fail(&self, drafts: Vec<(usize, DraftForm)>) {

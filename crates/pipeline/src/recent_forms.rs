@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 
-use weir_gate::{Form, FormKey};
+use weir_gate::Form;
 
 /// The most bytes of pages that are kept.
 const CAPACITY: usize = 16 * 1024 * 1024;
@@ -30,18 +30,18 @@ impl Default for RecentForms {
 }
 
 impl RecentForms {
-    pub(crate) fn get(&self, key: &FormKey) -> Option<Arc<Form>> {
-        self.0.lock().forms.get(&key.id()).cloned()
+    /// `id` is that of the form's [key](weir_gate::FormKey::id).
+    pub(crate) fn get(&self, id: [u8; 32]) -> Option<Arc<Form>> {
+        self.0.lock().forms.get(&id).cloned()
     }
 
     /// Keeps `form` in place of those unused for longest, and hands it back.
-    pub(crate) fn remember(&self, key: &FormKey, form: Form) -> Arc<Form> {
+    pub(crate) fn remember(&self, id: [u8; 32], form: Form) -> Arc<Form> {
         let form = Arc::new(form);
         if form.page().is_some() {
             let mut entries = self.0.lock();
             entries.bytes += size(&form);
-            entries.bytes -=
-                entries.forms.insert(key.id(), Arc::clone(&form)).map_or(0, |it| size(&it));
+            entries.bytes -= entries.forms.insert(id, Arc::clone(&form)).map_or(0, |it| size(&it));
             while entries.bytes > CAPACITY
                 && let Some((_, oldest)) = entries.forms.remove_lru()
             {
@@ -58,19 +58,15 @@ fn size(form: &Form) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use weir_wire::provider::Position;
-
     use super::*;
 
     #[test]
     fn the_page_unused_for_longest_makes_room() {
-        let position = Position { conversation: [0; 32], is_answered: false, is_unique: false };
-        let key = |number| FormKey::new(None, [number; 32], None, position);
         let json = format!(r#"{{"page":"{}"}}"#, "x".repeat(CAPACITY * 2 / 5));
         let recent = RecentForms::default();
         for number in [1, 2, 1, 3] {
-            recent.remember(&key(number), Form::parse(json.clone(), false).unwrap());
+            recent.remember([number; 32], Form::parse(json.clone(), false).unwrap());
         }
-        assert_eq!([1, 2, 3].map(|number| recent.get(&key(number)).is_some()), [true, false, true]);
+        assert_eq!([1, 2, 3].map(|number| recent.get([number; 32]).is_some()), [true, false, true]);
     }
 }

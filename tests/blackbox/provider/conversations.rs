@@ -53,17 +53,19 @@ async fn another_conversation_with_the_same_call_gets_a_decision_of_its_own() {
         let [first, second, third] = ["One", "Two", "Three"].map(|task| conversation(task, id));
         let mut other_call = first.clone();
         other_call["messages"][1]["content"][1]["input"]["path"] = "diary".into();
+        let mut other_tool = first.clone();
+        other_tool["messages"][1]["content"][1]["name"] = "u".into();
 
         assert_eq!(form(&provider, &observer, &first).await, prose(200));
         let page = form(&provider, &weir, &second).await;
         assert!(page.len() <= CAP);
-        for other in [third, other_call] {
+        for other in [third, other_call, other_tool] {
             assert_ne!(token(&form(&provider, &weir, &other).await), token(&page));
         }
         assert_eq!(form(&provider, &weir, &answered(first)).await, prose(200));
         assert_eq!(form(&provider, &observer, &answered(second)).await, page);
         observer.stop().await;
-        assert_eq!(weir.stop().await.len(), 4);
+        assert_eq!(weir.stop().await.len(), 5);
     }
 }
 
@@ -100,6 +102,43 @@ async fn what_clients_change_between_turns_keeps_the_form() {
         assert_eq!(form(&provider, &weir, &talk).await, page, "{pointer}");
     }
     assert_eq!(weir.stop().await.len(), 1);
+}
+
+#[tokio::test]
+async fn results_without_ids_keep_their_forms_when_a_client_edits_what_came_before() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let pages = async |task: &str, thought: &str, old: &str| {
+        let call = json!({"functionCall": {"name": "t"}});
+        let reply = |text| json!({"functionResponse": {"name": "t", "response": {"output": text}}});
+        let request = json!({"contents": [
+            {"role": "user", "parts": [{"text": task}]},
+            {"role": "model", "parts": [{"text": thought, "thought": true}, call, call, call]},
+            {"role": "user", "parts": [reply(old), reply(&prose(200)), reply(&prose(200))]},
+        ]});
+        let call = weir.call("/v1beta/models/m:generateContent").post(request);
+        let sent: Value = provider.receives(call).await.parse().unwrap();
+        [1, 2].map(|index| token(&sent["contents"][2]["parts"][index].to_string()).to_owned())
+    };
+    let first = pages("One", "Look.", "old").await;
+    assert_ne!(first[0], first[1]);
+    assert_eq!(pages("One", "", "[cleared]").await, first);
+    assert_ne!(pages("Two", "Look.", "old").await[0], first[0]);
+}
+
+#[tokio::test]
+async fn a_cache_mark_may_leave_a_block_of_an_unknown_type() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let mut tokens = Vec::new();
+    for mark in [json!({"type": "ephemeral"}), Value::Null, json!({"type": prose(200)})] {
+        let mut talk = conversation("One", "call_0");
+        let block = json!({"type": "tabs", "titles": prose(200), "cache_control": mark});
+        talk["messages"][2]["content"][0]["content"] = json!([block]);
+        let sent = provider.receives(weir.call(MESSAGES).post(talk)).await;
+        tokens.push(token(&sent.parse::<Value>().unwrap().to_string()).to_owned());
+    }
+    assert!(tokens[0] == tokens[1] && tokens[0] != tokens[2]);
 }
 
 #[tokio::test]

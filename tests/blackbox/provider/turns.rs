@@ -63,6 +63,28 @@ async fn hundreds_of_results_each_keep_a_token_that_reads_the_whole() {
 }
 
 #[tokio::test]
+async fn the_notices_of_results_with_too_many_items_count() {
+    let provider = Provider::start().await;
+    let weir = serve(&provider, "enforce").await;
+    let lists = vec![json!(vec![0; 201]).to_string(); 80];
+    assert!(lists.concat().len() <= TURN);
+    let seen = send(&provider, &weir, "t", &[&lists]).await;
+    assert!(seen.concat().len() <= TURN && seen.iter().all(|page| page.contains("w1_")));
+}
+
+#[tokio::test]
+async fn pages_that_were_issued_under_a_larger_cap_count_at_their_size() {
+    let rule = json!({"tool": "wide", "initial": {"bytes": TURN / 2, "items": 200}});
+    let home = Home::with_policy(json!({"turn": {"bytes": TURN}, "rules": [rule]}));
+    let page = home.pipe(&prose(1000), "cut --policy policy.json --tool wide").await.success();
+    let provider = Provider::start().await;
+    let weir = provider.behind(&home).await;
+    let pages = vec![page; 4];
+    assert!(send(&provider, &weir, "t", &[&pages]).await.concat().len() <= TURN);
+    assert_eq!(send(&provider, &weir, "u", &[&pages[..2]]).await, pages[..2]);
+}
+
+#[tokio::test]
 async fn observe_and_an_exemption_leave_a_turn_whole() {
     let (provider, texts) = (Provider::start().await, vec![prose(66); 16]);
     for (mode, tool, decision) in [("observe", "t", "cut"), ("enforce", "patch", "exempt")] {

@@ -4,18 +4,20 @@ mod hints;
 mod lower;
 mod plan;
 mod remarks;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod turn;
 
-use weir_cut::{Content, Cutter, Draft, Hints, Layout, LayoutOptions};
+use weir_cut::{Content, Cutter, Draft, Hints};
 use weir_events::{Amount, Decision, Reason};
 use weir_policy::{Cap, MIN_CAP_BYTES, Terms, ViewName};
 
 pub use self::lower::lower;
 pub use self::plan::{Action, PagePlan, Plan};
 use self::remarks::{pointer, remarks};
-pub use self::turn::fair_share;
+use self::survey::Survey;
+pub use self::turn::{demand, fair_share};
 use crate::call::Admission;
 use crate::result::{Packaging, ResultMeta};
 
@@ -130,23 +132,9 @@ fn decide_text(
     history: impl FnOnce() -> Hints,
 ) -> Plan {
     let (cap, meta, size) = (terms.initial, result.meta, result.readable_bytes());
-    let (sent, copy, is_protocol_error) = match &meta.packaging {
-        Packaging::Body => (None, None, false),
-        Packaging::Stream { sent, .. } => (Some(*sent), None, false),
-        Packaging::Parts { small_copy, is_protocol_error, .. } => {
-            (None, small_copy.as_deref(), *is_protocol_error)
-        }
-    };
-    let options = LayoutOptions {
-        as_text: terms.view.reads_as_text() || sent.is_some(),
-        items_at: terms.items_at,
-        page_bytes: usize::try_from(cap.bytes).unwrap_or(usize::MAX),
-        paginated: meta.paginated,
-    };
-    let layout = Layout::survey(text, &options);
-    let items = layout.items().max(copy.and_then(|copy| Layout::survey(copy, &options).items()));
-    let items = items.filter(|_| !is_protocol_error).map(|items| items as u64);
+    let survey = Survey::of(terms, result, text);
     let share = meta.share.unwrap_or(u64::MAX);
+    let items = survey.items;
     let plan = |reason, action| Plan {
         reason,
         requested: Amount::new(size, items),
@@ -154,28 +142,21 @@ fn decide_text(
         action,
     };
 
-    let keep_media = result.media_bytes() <= terms.media;
-    if keep_media && result.issued_page_limit.is_some_and(|limit| size <= limit.min(share)) {
+    if result.is_issued_page(terms) && size <= share {
         return plan(Reason::IssuedPage, Action::Pass);
     }
-    let reason = match result.truncation {
-        Some(Truncation::Limit) => Reason::OverResultLimit,
-        _ if items.is_some_and(|items| items > cap.items) => Reason::OverItems,
-        Some(_) => Reason::OverBytes,
-        None if size > cap.bytes => Reason::OverBytes,
-        None if size > share => Reason::OverTurn,
-        None if !keep_media => Reason::OverMedia,
-        None if call.clamp.is_some() && !is_protocol_error => Reason::Lowered,
-        None => return plan(Reason::WithinBudget, Action::Pass),
+    let Some(reason) = survey.reason_to_cut(terms, call, result, share) else {
+        return plan(Reason::WithinBudget, Action::Pass);
     };
 
+    let (layout, keep_media) = (survey.layout, result.keeps_media(terms));
     let room = (cap.bytes - meta.shown).min(share);
     let pointer = pointer(result, room);
     // No page is cut to less than the smallest cap.
     let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
     let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
     let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
-    let draft = match (sent, terms.view) {
+    let draft = match (survey.sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
         _ if room < MIN_CAP_BYTES => cutter.placeholder(usize::try_from(room).unwrap_or_default()),
         (None, ViewName::Auto) if meta.failed => cutter.first(ViewName::Evidence),
@@ -203,6 +184,15 @@ impl DecodedResult<'_> {
             Packaging::Parts { readable, structured, .. } => structured.max(readable) as u64,
             _ => self.size,
         }
+    }
+
+    fn is_issued_page(&self, terms: &Terms<'_>) -> bool {
+        let fits = |limit| self.readable_bytes() <= limit;
+        self.keeps_media(terms) && self.issued_page_limit.is_some_and(fits)
+    }
+
+    fn keeps_media(&self, terms: &Terms<'_>) -> bool {
+        self.media_bytes() <= terms.media
     }
 
     fn media_bytes(&self) -> u64 {

@@ -1,7 +1,27 @@
 //! Shares `turn.bytes` among the new results of one request.
 
+use weir_policy::Terms;
+
+use super::{Body, DecodedResult, Survey};
+use crate::call::Admission;
+
 /// The bytes of the shortest notice that has a token. No result is held to less.
 const SMALLEST_SHARE: u64 = 59;
+
+/// The most that a result takes of its turn's budget. That may be more than its cap, for a page that
+/// Weir issued, or more than its size, since a page has a notice.
+pub fn demand(terms: &Terms<'_>, call: &Admission, result: &DecodedResult<'_>) -> u64 {
+    let (size, cap) = (result.readable_bytes(), terms.initial.bytes);
+    let is_cut =
+        |text| Survey::of(terms, result, text).reason_to_cut(terms, call, result, cap).is_some();
+    match result.body {
+        _ if call.exempt => 0,
+        Body::Media(_) => 0,
+        Body::Text(_) if result.is_issued_page(terms) => size,
+        Body::Text(text) if size > cap || is_cut(text) => cap,
+        Body::Text(_) => size,
+    }
+}
 
 /// The most bytes that each result may have, or `None` if their `sizes` fit in `budget` together. A
 /// result that needs less than an equal share leaves the rest to the others.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 use weir_store::StoreError;
-use weir_wire::provider::Position;
+use weir_wire::provider::{Position, ToolResult};
 
 use super::record::CommittedResult;
 
@@ -17,26 +17,29 @@ pub struct FormKey {
     /// Covers the caller, the call and the content. The first conversation to have the result puts its
     /// form here, as format 1 did for all.
     pub(super) shared: [u8; 32],
-    /// Covers the conversation too. Any later conversation puts its form here.
+    /// Covers the conversation and the tool too. Any later conversation puts its form here.
     pub(super) own: [u8; 32],
     /// As `shared`, from the result's earlier fingerprint.
     pub(super) earlier: Option<[u8; 32]>,
+    /// A client's edits may change `shared`, so the form always goes under `own` as well.
+    pub(super) needs_own: bool,
+    /// As `own`, without the tool, which a request need not name.
+    conversation: [u8; 32],
+    names_tool: bool,
     pub(super) position: Position,
 }
 
 impl FormKey {
-    /// `fingerprint` covers the result's call and its content. An `earlier` one covers less of the
-    /// content, so it holds only for a result that the model has answered.
-    pub fn new(
-        caller: Option<&str>,
-        fingerprint: [u8; 32],
-        earlier: Option<[u8; 32]>,
-        position: Position,
-    ) -> Self {
+    pub fn new(caller: Option<&str>, result: &ToolResult<'_>, position: Position) -> Self {
         let of_caller = |fingerprint| hash(&fingerprint, caller.unwrap_or_default().as_bytes());
-        let (shared, earlier) = (of_caller(fingerprint), earlier.map(of_caller));
-        let own = hash(&shared, &position.conversation);
-        Self { shared, own, earlier: earlier.filter(|_| position.is_answered), position }
+        let shared = of_caller(result.fingerprint());
+        let stable = result.stable_fingerprint().map(of_caller);
+        let conversation = hash(&stable.unwrap_or(shared), &position.conversation);
+        let own = hash(&conversation, result.tool.as_deref().unwrap_or_default().as_bytes());
+        // An earlier fingerprint covers less of the content, so it holds only for an answered result.
+        let earlier = result.earlier_fingerprint().filter(|_| position.is_answered).map(of_caller);
+        let (needs_own, names_tool) = (stable.is_some(), result.tool.is_some());
+        Self { shared, own, earlier, needs_own, conversation, names_tool, position }
     }
 
     /// Tells this result in this conversation from all others.
@@ -44,9 +47,16 @@ impl FormKey {
         self.own
     }
 
-    /// Names the conversation in a stored form.
+    /// Names the conversation in a stored form, and then the tool if the request gives it.
     pub(super) fn owner(&self) -> String {
-        hex::encode(&self.own[..12])
+        let tool = if self.names_tool { &self.own[..4] } else { &[] };
+        hex::encode([&self.conversation[..12], tool].concat())
+    }
+
+    /// Whether `form` is of this conversation, and of no other tool.
+    pub(super) fn owns(&self, form: &Form) -> bool {
+        let mine = self.owner();
+        form.owner.as_ref().is_some_and(|its| its.starts_with(&mine) || mine.starts_with(its))
     }
 
     /// The key of the entry that gives an owner to a form that was stored without one.

@@ -19,23 +19,22 @@ impl Results<'_> {
     /// The form of each result that its conversation has sent before.
     pub fn forms(self, keys: &[FormKey]) -> Result<Vec<Option<Form>>, StoreError> {
         let shared = self.load(keys.iter().map(|key| key.shared))?;
-        let is_foreign = |key: &FormKey, form: &Form| form.owner != Some(key.owner());
-        let foreign = keys
-            .iter()
-            .zip(&shared)
-            .filter(|(key, form)| form.as_ref().is_some_and(|form| is_foreign(key, form)));
-        let mut further =
-            self.load(foreign.flat_map(|(key, _)| [key.own, key.claim()]))?.into_iter();
+        let may_have_own = |key: &FormKey, shared: Option<&Form>| {
+            key.needs_own || shared.is_some_and(|form| !key.owns(form))
+        };
+        let open = keys.iter().zip(&shared).filter(|(key, form)| may_have_own(key, form.as_ref()));
+        let mut further = self.load(open.flat_map(|(key, _)| [key.own, key.claim()]))?.into_iter();
         let choose = |(key, shared): (&FormKey, Option<Form>)| {
-            Ok(match shared {
-                Some(shared) if is_foreign(key, &shared) => {
-                    match (further.next().flatten(), further.next().flatten()) {
-                        (Some(own), _) => Some(own),
-                        (None, claim) => self.inherits(key, &shared, claim)?.then_some(shared),
-                    }
-                }
-                Some(form) => Some(form),
-                None => self.earlier_form(key)?,
+            let (own, claim) = if may_have_own(key, shared.as_ref()) {
+                (further.next().flatten(), further.next().flatten())
+            } else {
+                (None, None)
+            };
+            Ok(match (own, shared) {
+                (Some(own), _) => Some(own),
+                (None, Some(shared)) if key.owns(&shared) => Some(shared),
+                (None, Some(shared)) => self.inherits(key, &shared, claim)?.then_some(shared),
+                (None, None) => self.earlier_form(key)?,
             })
         };
         keys.iter().zip(shared).map(choose).collect()
@@ -57,7 +56,7 @@ impl Results<'_> {
     /// Stores a result's first form, and returns it. If a parallel request was quicker, its form stands.
     pub fn put_form(self, key: &FormKey, new: &NewForm) -> Result<Form, StoreError> {
         let form = self.put_first(&key.shared, new)?;
-        if form.owner == Some(key.owner()) { Ok(form) } else { self.put_first(&key.own, new) }
+        if !key.needs_own && key.owns(&form) { Ok(form) } else { self.put_first(&key.own, new) }
     }
 
     /// Whether a form that does not name the conversation of `key` is still that conversation's.
@@ -73,7 +72,7 @@ impl Results<'_> {
         if key.position.is_answered {
             return Ok(true);
         }
-        Ok(claim?.owner == Some(mine.owner))
+        Ok(key.owns(&claim?))
     }
 
     /// A form that was stored under the result's earlier fingerprint. None of those has an owner.

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Admission, Blocking, CommittedResult, FormKey, NewForm, Reply, ResultMeta};
+use weir_gate::{Blocking, CommittedResult, FormKey, Reply, ResultMeta};
 use weir_store::{Payload, StoreError};
 
 use super::CallGuard;
@@ -28,39 +28,15 @@ pub struct Verdict {
 }
 
 /// A result between the decide phase and the record phase.
-struct Decided {
-    guard: CallGuard,
+pub(super) struct Decided {
+    pub(super) guard: CallGuard,
     result: Received,
     outcome: Outcome,
     /// What `enforce` sends, or would send.
-    reply: Option<Reply>,
+    pub(super) reply: Option<Reply>,
     /// A page that becomes the reply once its result is stored.
     uncommitted: Option<Box<PagePlan>>,
-    keep_media: bool,
-}
-
-/// A first form that has neither its receipt nor its place in the store yet.
-pub(crate) struct DraftForm {
-    form: NewForm,
-    decided: Decided,
-}
-
-impl DraftForm {
-    /// Writes the receipt. The admission is for a second one, should the form not be stored.
-    pub(crate) fn record(self, io: Blocking) -> (NewForm, Admission) {
-        let admission = self.decided.guard.admission();
-        self.decided.conclude(io);
-        (self.form, admission)
-    }
-
-    /// Drops a form that a parallel request has stored, with a receipt of its own.
-    pub(crate) fn discard(mut self) {
-        self.decided.guard.recorded = true;
-    }
-
-    pub(crate) fn fail(self, io: Blocking) {
-        self.decided.guard.blocking_close(io, Reason::StoreUnavailable);
-    }
+    pub(super) keep_media: bool,
 }
 
 impl CallGuard {
@@ -101,30 +77,6 @@ impl CallGuard {
         self.decode_and_decide(io, Received::new(buffer, meta), history).commit_and_record(io)
     }
 
-    /// Takes a result in a conversation's history as far as the record phase. Its page would last as
-    /// long as the conversation, so a failure to store the result is an error, unless it must recur.
-    pub(crate) fn draft_form(
-        self,
-        io: Blocking,
-        key: &FormKey,
-        buffer: ResultBuffer,
-        meta: ResultMeta,
-        history: impl FnOnce() -> Hints,
-    ) -> Result<DraftForm, StoreError> {
-        let mut decided = self.decode_and_decide(io, Received::new(buffer, meta), history);
-        let stored = match decided.commit(io, Some(key)) {
-            Some(Ok(stored)) => Some(stored),
-            None | Some(Err(StoreError::TooLarge(_))) => None,
-            Some(Err(error)) => {
-                decided.guard.blocking_close(io, Reason::StoreUnavailable);
-                return Err(error);
-            }
-        };
-        let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
-        let page = sent.map(|reply| reply.page.body.clone());
-        Ok(DraftForm { form: NewForm::new(key, page, decided.keep_media, stored), decided })
-    }
-
     fn decode_and_decide(
         self,
         io: Blocking,
@@ -135,7 +87,7 @@ impl CallGuard {
         self.decide(result, history)
     }
 
-    fn decide(self, result: Received, history: impl FnOnce() -> Hints) -> Decided {
+    pub(super) fn decide(self, result: Received, history: impl FnOnce() -> Hints) -> Decided {
         let behavior = self.behavior();
         let input = result.decoded().filter(|_| behavior.applies_policy);
         let plan =
@@ -190,7 +142,7 @@ impl Decided {
         verdict
     }
 
-    fn conclude(self, io: Blocking) -> Verdict {
+    pub(super) fn conclude(self, io: Blocking) -> Verdict {
         if let Some((capture, sample)) = self.sample() {
             capture.keep(io, &sample);
         }
@@ -199,7 +151,7 @@ impl Decided {
     }
 
     /// Stores the result, if it is cut.
-    fn commit(
+    pub(super) fn commit(
         &mut self,
         io: Blocking,
         form: Option<&FormKey>,

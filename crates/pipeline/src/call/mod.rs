@@ -1,8 +1,10 @@
 //! The phases of a tool call, one module for each, in the order `admit`, `prepare`, `receive`,
-//! `decode`, `finish` (which decides and commits) and `record`.
+//! `decode`, `finish` (which decides and commits) and `record`. `draft` takes a result in a
+//! conversation through the same phases, with pauses for the other results of its request.
 
 mod admit;
 mod decode;
+mod draft;
 mod finish;
 mod prepare;
 mod receive;
@@ -15,7 +17,7 @@ use weir_events::{Decision, ReceiptId};
 use weir_gate::{Admission, Call, decision};
 use weir_policy::{Exemption, Terms, ViewName};
 
-pub(crate) use self::finish::DraftForm;
+pub(crate) use self::draft::{DraftForm, NewResult};
 pub use self::finish::Verdict;
 pub use self::receive::ResultBuffer;
 use crate::behavior::Behavior;
@@ -122,10 +124,6 @@ impl CallGuard {
             return Some(Decision::Pass);
         }
         decision::forecast(&self.terms(), &self.admission, start, seen, size)
-    }
-
-    pub(crate) fn is_exempt(&self) -> bool {
-        self.admission.exempt
     }
 
     fn call(&self) -> &Call {

@@ -18,9 +18,9 @@ const MEDIA_TYPES: [&str; 7] =
 const MAX_REFERENCES: usize = 64;
 
 /// Clients move these from block to block between turns, so they are no part of a result's identity.
-const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
+pub(super) const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
 
-const MAX_MARK_BYTES: usize = 256;
+pub(super) const MAX_MARK_BYTES: usize = 256;
 
 pub(super) fn read(payload: Span<'_>) -> ToolResult<'_> {
     let mut result = ToolResult::new(payload, write_text_page);

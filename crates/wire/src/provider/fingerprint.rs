@@ -1,20 +1,29 @@
 //! The hash by which a tool result is known in every request that repeats it.
 
 use sha2::{Digest, Sha256};
-use weir_json::Span;
+use weir_json::{Member, Span};
 
+use super::content::{CACHE_MARKS, MAX_MARK_BYTES};
 use super::members::Media;
 use super::tool_result::ToolResult;
 use crate::blocks::Block;
 use crate::parts::{MAX_LABEL_BYTES, MAX_LINK_BYTES, Parts};
 
 impl ToolResult<'_> {
-    /// A hash of the call and the content, which is the same in every request that repeats it.
-    /// Stored forms are keyed by this hash, so its bytes must never change.
+    /// A hash of the call and the content. Stored forms are keyed by this hash, so its bytes must
+    /// never change.
     pub fn fingerprint(&self) -> [u8; 32] {
-        let mut hash = self.hash_content(self.parts.blocks.iter(), &self.media);
-        self.hash_surroundings(&mut hash);
-        hash.finalize().into()
+        self.fingerprint_with(self.call(), &[])
+    }
+
+    /// A hash without the things that a client may edit, if the [fingerprint](Self::fingerprint) can
+    /// cover any: the history that stands in for an id, and the cache marks of blocks that are read whole.
+    pub fn stable_fingerprint(&self) -> Option<[u8; 32]> {
+        let has_whole_block =
+            self.payload.is_array() && self.parts.blocks.iter().any(|it| it.source.is_object());
+        let id = self.call_id.as_deref().map(str::as_bytes);
+        (id.is_none() || has_whole_block)
+            .then(|| self.fingerprint_with(id.unwrap_or_default(), &CACHE_MARKS))
     }
 
     /// The fingerprint from when extras did not count and all declared media was media, if the result
@@ -31,33 +40,18 @@ impl ToolResult<'_> {
             !declared.get(next).is_some_and(|media| media.range().contains(&at))
         };
         let texts = blocks[..blocks.len() - extras.len()].iter().filter(is_text);
-        Some(self.hash_content(texts, declared).finalize().into())
+        Some(hash_content(self.call(), texts, declared, &[]).finalize().into())
     }
 
-    fn hash_content<'a>(
-        &self,
-        blocks: impl Iterator<Item = &'a Block<'a>>,
-        media: &[Span<'_>],
-    ) -> Sha256 {
+    fn call(&self) -> &[u8] {
         let history = self.history.as_ref().map(|hash| &hash[..]);
-        let call = self.call_id.as_deref().map(str::as_bytes).or(history);
-        let mut hash = Sha256::new();
-        hash_text(call.unwrap_or_default(), &mut hash);
-        for block in blocks {
-            if block.source.is_string() {
-                hash_text(block.text.as_bytes(), &mut hash);
-            } else {
-                hash_value(block.source, &mut hash);
-            }
-        }
-        for data in media.iter().filter_map(|&block| Media(block).data()) {
-            if data.is_object() || data.is_array() {
-                hash_value(data, &mut hash);
-            } else {
-                hash_text(data.raw().as_bytes(), &mut hash);
-            }
-        }
-        hash
+        self.call_id.as_deref().map(str::as_bytes).or(history).unwrap_or_default()
+    }
+
+    fn fingerprint_with(&self, call: &[u8], marks: &[&str]) -> [u8; 32] {
+        let mut hash = hash_content(call, self.parts.blocks.iter(), &self.media, marks);
+        self.hash_surroundings(&mut hash);
+        hash.finalize().into()
     }
 
     /// Hashes what surrounds the text, where there is enough of it to change a decision. For an
@@ -85,10 +79,42 @@ impl ToolResult<'_> {
     }
 }
 
+/// A block's short members with the names in `marks` are left out.
+fn hash_content<'a>(
+    call: &[u8],
+    blocks: impl Iterator<Item = &'a Block<'a>>,
+    media: &[Span<'_>],
+    marks: &[&str],
+) -> Sha256 {
+    let mut hash = Sha256::new();
+    hash_text(call, &mut hash);
+    for block in blocks {
+        if block.source.is_string() {
+            hash_text(block.text.as_bytes(), &mut hash);
+        } else {
+            hash_without(block.source, marks, &mut hash);
+        }
+    }
+    for data in media.iter().filter_map(|&block| Media(block).data()) {
+        if data.is_object() || data.is_array() {
+            hash_value(data, &mut hash);
+        } else {
+            hash_text(data.raw().as_bytes(), &mut hash);
+        }
+    }
+    hash
+}
+
 /// Hashes what `value` means, and not how a client happened to spell it.
 pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
+    hash_without(value, &[], hash);
+}
+
+fn hash_without(value: Span<'_>, marks: &[&str], hash: &mut Sha256) {
+    let is_mark =
+        |it: &Member<'_>| marks.contains(&&*it.name) && it.value.raw().len() <= MAX_MARK_BYTES;
     let mut members: Vec<_> =
-        value.members().filter(|member| member.value.raw() != "null").collect();
+        value.members().filter(|member| member.value.raw() != "null" && !is_mark(member)).collect();
     members.sort_by(|a, b| a.name.cmp(&b.name));
     hash.update(&value.raw()[..1]);
     for member in members {

@@ -48,20 +48,27 @@ pub(super) fn of(
         while let Some(call) = arguments.next_if(|&call| offset(call) < at) {
             hash_value(call, &mut hash);
         }
+        if result.call_id.is_none() {
+            // Only their order tells equal results without ids apart.
+            hash.update("result");
+        }
+        let tool = result.tool.as_deref().unwrap_or_default();
         Position {
             conversation: hash.clone().finalize().into(),
             is_answered: last_turn > Some(at),
             // Without an id, the fingerprint covers the history.
-            is_unique: result.call_id.as_deref().is_none_or(is_random),
+            is_unique: result.call_id.as_deref().is_none_or(|id| is_random(id, tool)),
         }
     };
     results.iter().map(position).collect()
 }
 
 /// Whether a call's id has a random part, so that no other conversation is likely to have it. Small
-/// servers number their calls instead, as in `call_0` and `functions.read_file:0`.
-fn is_random(id: &str) -> bool {
-    id.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| {
+/// servers number their calls instead, as in `call_0`, or add the `tool`, as in `functions.grep:0`.
+fn is_random(id: &str, tool: &str) -> bool {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric();
+    let is_name = |word: &str| tool.split(is_separator).any(|name| name == word);
+    id.split(is_separator).filter(|word| !is_name(word)).any(|word| {
         let digits = word.bytes().filter(u8::is_ascii_digit).count();
         let is_padded = word.contains("0000");
         word.len() >= 20 || (word.len() >= 8 && digits > 0 && !is_padded)
@@ -77,10 +84,10 @@ mod tests {
         for id in
             ["toolu_01Vq7rKd3mXb", "call_x8k2m4p9", "call_QwErTyUiOpAsDfGhJkLzXcVb", "D6b1PevKs"]
         {
-            assert!(is_random(id), "{id}");
+            assert!(is_random(id, "t"), "{id}");
         }
-        for id in ["", "call_0", "call_00000017", "functions.readTextFile:12", "toolu_3"] {
-            assert!(!is_random(id), "{id}");
+        for id in ["", "call_0", "call_00000017", "functions.s3__getObjectV2:12", "toolu_3"] {
+            assert!(!is_random(id, "s3__getObjectV2"), "{id}");
         }
     }
 }

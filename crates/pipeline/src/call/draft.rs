@@ -1,0 +1,83 @@
+//! Takes a result in a conversation through the last four phases, one step at a time. The results of
+//! a request share a budget, and all their receipts come before any of their forms.
+
+use weir_cut::Hints;
+use weir_events::Reason;
+use weir_gate::{Admission, Blocking, FormKey, NewForm, ResultMeta, decision};
+use weir_store::StoreError;
+
+use super::CallGuard;
+use super::decode::Received;
+use super::finish::Decided;
+
+/// A decoded result that has no form yet.
+pub(crate) struct NewResult {
+    guard: CallGuard,
+    result: Received,
+}
+
+/// A first form that has neither its receipt nor its place in the store yet.
+pub(crate) struct DraftForm {
+    form: NewForm,
+    decided: Decided,
+}
+
+impl NewResult {
+    pub(crate) fn decode(io: Blocking, guard: CallGuard, text: String, meta: ResultMeta) -> Self {
+        let mut result = Received::new(guard.buffer_with(text), meta);
+        guard.decode(io, &mut result);
+        Self { guard, result }
+    }
+
+    /// See [`decision::demand`].
+    pub(crate) fn demand(&self) -> u64 {
+        let Self { guard, result } = self;
+        result.decoded().map_or(0, |it| decision::demand(&guard.terms(), &guard.admission, &it))
+    }
+
+    /// Decides on the result, and stores it if it is cut. Its page would last as long as the
+    /// conversation, so a failure to store the result is an error, unless it must recur.
+    pub(crate) fn draft(
+        mut self,
+        io: Blocking,
+        key: &FormKey,
+        share: Option<u64>,
+        history: impl FnOnce() -> Hints,
+    ) -> Result<DraftForm, StoreError> {
+        self.result.meta.share = share;
+        let mut decided = self.guard.decide(self.result, history);
+        let stored = match decided.commit(io, Some(key)) {
+            Some(Ok(stored)) => Some(stored),
+            None | Some(Err(StoreError::TooLarge(_))) => None,
+            Some(Err(error)) => {
+                decided.guard.blocking_close(io, Reason::StoreUnavailable);
+                return Err(error);
+            }
+        };
+        let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
+        let page = sent.map(|reply| reply.page.body.clone());
+        Ok(DraftForm { form: NewForm::new(key, page, decided.keep_media, stored), decided })
+    }
+
+    pub(crate) fn fail(self, io: Blocking) {
+        self.guard.blocking_close(io, Reason::StoreUnavailable);
+    }
+}
+
+impl DraftForm {
+    /// Writes the receipt. The admission is for a second one, should the form not be stored.
+    pub(crate) fn record(self, io: Blocking) -> (NewForm, Admission) {
+        let admission = self.decided.guard.admission();
+        self.decided.conclude(io);
+        (self.form, admission)
+    }
+
+    /// Drops a form that a parallel request has stored, with a receipt of its own.
+    pub(crate) fn discard(mut self) {
+        self.decided.guard.recorded = true;
+    }
+
+    pub(crate) fn fail(self, io: Blocking) {
+        self.decided.guard.blocking_close(io, Reason::StoreUnavailable);
+    }
+}
