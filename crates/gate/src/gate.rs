@@ -14,7 +14,7 @@ use crate::blocking::Blocking;
 use crate::call::Admission;
 use crate::config::{GateConfig, Issuer, Settings, Storage};
 use crate::mode::{ModeOverride, ModeStatus};
-use crate::sessions::SessionCache;
+use crate::session_cache::SessionCache;
 use crate::token::Signer;
 
 /// One policy in one mode. Neither ever changes, so a result is decided under the terms that its

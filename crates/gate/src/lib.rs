@@ -20,6 +20,7 @@ mod mode;
 mod notes;
 mod result;
 mod results;
+mod session_cache;
 mod sessions;
 mod token;
 

@@ -27,6 +27,7 @@ mod pipeline;
 mod query_pool;
 mod read;
 mod recent_forms;
+mod slot_queue;
 mod tasks;
 pub mod threads;
 mod turn;

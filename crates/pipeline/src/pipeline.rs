@@ -12,8 +12,8 @@ use crate::behavior::Behavior;
 use crate::capture::Capture;
 use crate::query_pool::QueryPool;
 use crate::recent_forms::RecentForms;
+use crate::slot_queue::{Queue, Queues};
 use crate::threads;
-use crate::turn::Queues;
 
 /// The pipeline under one policy and one mode. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ pub(crate) struct Shared {
     pub(crate) barrier: Arc<UsageBarrier>,
     pub(crate) queries: QueryPool,
     pub(crate) recent_forms: RecentForms,
-    pub(crate) queues: Queues,
+    queues: Arc<Queues>,
     turns: TaskTracker,
 }
 
@@ -99,6 +99,11 @@ impl Pipeline {
     ) -> T {
         let pipeline = self.clone();
         threads::run_sized(bytes, move |io| work(&pipeline, io)).await
+    }
+
+    /// The queue of the session's sub-agents under this gate.
+    pub(crate) fn queue(&self, session: SessionKey) -> Arc<Queue> {
+        self.shared.queues.of(&self.gate, session, self.turns())
     }
 
     /// Blocks until the session's finished turns have been accounted for.

@@ -1,7 +1,6 @@
 //! The service that meters sessions, and holds their sub-agents and calls to the policy's rules.
 
 mod breadcrumb;
-mod cache;
 mod calls;
 mod slots;
 mod tasks;
@@ -17,12 +16,12 @@ use weir_session::{
 };
 use weir_store::{SessionKey, Store, StoreError};
 
-pub(crate) use self::cache::SessionCache;
 pub use self::slots::Slot;
 pub use self::tasks::{Orchestrator, TaskCommand, Tasks};
 pub use self::usage::TurnOutcome;
 use crate::blocking::Blocking;
 use crate::gate::Gate;
+use crate::session_cache;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sessions<'a> {
@@ -48,7 +47,11 @@ impl Gate {
 impl<'a> Sessions<'a> {
     /// A session, unless it is unknown or has expired.
     pub fn get(self, key: &SessionKey) -> Result<Option<Session>, StoreError> {
-        self.store().session(key, self.store().now())?.as_deref().map(cache::parse).transpose()
+        self.store()
+            .session(key, self.store().now())?
+            .as_deref()
+            .map(session_cache::parse)
+            .transpose()
     }
 
     /// The live sessions that are `wanted`, the most recently active first. Each is loaded only

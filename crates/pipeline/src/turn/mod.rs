@@ -1,9 +1,7 @@
 //! A model's turn: a sub-agent first waits for a slot, and every turn ends by recording its usage.
 
-mod queue;
 mod slot;
 mod usage;
 
-pub(crate) use self::queue::Queues;
 pub use self::slot::{SlotGrant, SlotGuard};
 pub use self::usage::TurnGuard;

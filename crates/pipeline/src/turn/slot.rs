@@ -8,8 +8,8 @@ use weir_gate::{ModelCall, SessionError, Slot};
 use weir_session::{Decided, SlotDecision, SlotRequest, TokenUse};
 use weir_wire::provider::OutputLimit;
 
-use super::queue::{Queue, RENEW_INTERVAL};
 use crate::pipeline::Pipeline;
+use crate::slot_queue::{Queue, RENEW_INTERVAL};
 use crate::threads;
 
 /// Permission for a turn to go ahead, with the output limit and the model that it must be given.
@@ -29,6 +29,7 @@ pub struct SlotGuard {
 
 #[derive(Clone, Debug)]
 struct Lease {
+    pipeline: Pipeline,
     queue: Arc<Queue>,
     id: u64,
 }
@@ -48,7 +49,7 @@ impl Pipeline {
         };
         let (id, input) = (rand::random(), call.estimated_input_tokens());
         let request = SlotRequest { id, agent_ref: call.agent.clone(), output, input };
-        let lease = Lease { queue: Queue::of(self, session), id };
+        let lease = Lease { pipeline: self.clone(), queue: self.queue(session), id };
         let mut guard = SlotGuard { lease: Some(lease.clone()), heartbeat: None };
         loop {
             let (queue, request) = (Arc::clone(&lease.queue), request.clone());
@@ -82,7 +83,7 @@ impl Pipeline {
 
 impl Lease {
     async fn keep_alive(self) {
-        let (pipeline, id) = (&self.queue.pipeline, self.id);
+        let (pipeline, id) = (&self.pipeline, self.id);
         loop {
             tokio::time::sleep(RENEW_INTERVAL).await;
             let session = self.queue.session.clone();
@@ -94,7 +95,7 @@ impl Lease {
 impl SlotGuard {
     /// Has `release` free the slot, and wakes the requests that it decided.
     pub(super) fn hand_on(mut self, release: impl FnOnce(Slot<'_>) -> Vec<Decided>) {
-        if let Some(Lease { queue, id }) = self.lease.take() {
+        if let Some(Lease { queue, id, .. }) = self.lease.take() {
             queue.hand_on(id, release);
         }
     }
@@ -102,8 +103,8 @@ impl SlotGuard {
 
 impl Drop for SlotGuard {
     fn drop(&mut self) {
-        let Some(Lease { queue, id }) = self.lease.take() else { return };
-        queue.pipeline.clone().defer(move |pipeline, io| {
+        let Some(Lease { pipeline, queue, id }) = self.lease.take() else { return };
+        pipeline.defer(move |pipeline, io| {
             let (sessions, unused) = (pipeline.gate().sessions(io), Some(TokenUse::default()));
             queue.hand_on(id, |slot| sessions.release_slot(&queue.session, slot, unused));
         });

@@ -19,9 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::plan::{Phase, Sizing, Task};
 pub use self::queue::Decided;
-use self::queue::Waiter;
-use self::slots::Lease;
 pub use self::slots::{LEASE, SlotDecision, SlotRequest, TokenUse};
+use self::slots::{Lease, Waiter};
 pub use self::status::{ChildStatus, TeamStatus};
 use crate::stored::{Memoized, as_optional_pair, as_pair, is_default};
 use crate::{Action, AgentState, Refusal, Session, SessionRules};

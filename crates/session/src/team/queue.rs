@@ -3,18 +3,8 @@
 //! The session lists the waiters of every process. Each process decides only its own, which it
 //! passes as `waiting`, in the order of their arrival.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::slots::has_lapsed;
 use crate::{Refusal, Session, SessionRules, SlotDecision, SlotRequest};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Waiter {
-    pub(super) id: u64,
-    pub(super) agent: String,
-    pub(super) renewed: Timestamp,
-}
 
 /// A request that has left the queue, with a slot or with a refusal.
 #[derive(Clone, Debug, PartialEq, Eq)]

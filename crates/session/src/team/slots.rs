@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use weir_policy::{Delegation, Strategy};
 use weir_wire::provider::OutputLimit;
 
-use super::queue::Waiter;
 use super::queued;
 use crate::{Action, AgentRef, AgentState, Refusal, Session, SessionRules};
 
@@ -73,6 +72,13 @@ pub(super) struct Lease {
 pub(super) struct Reservation {
     limit: Option<u64>,
     reserved: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Waiter {
+    pub(super) id: u64,
+    pub(super) agent: String,
+    pub(super) renewed: Timestamp,
 }
 
 impl SlotRequest {

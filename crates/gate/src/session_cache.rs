@@ -28,7 +28,7 @@ struct Entries {
 
 impl SessionCache {
     /// The session in `document`, to be read.
-    pub(super) fn get(&self, key: &SessionKey, document: &str) -> Result<Arc<Session>, StoreError> {
+    pub(crate) fn get(&self, key: &SessionKey, document: &str) -> Result<Arc<Session>, StoreError> {
         let cached_update = match self.0.lock().by_key.get(key) {
             Some((text, session)) if text == document => return Ok(Arc::clone(session)),
             entry => entry.map(|(_, session)| session.updated),
@@ -42,12 +42,12 @@ impl SessionCache {
     }
 
     /// The session in `document`, to be changed and then [put](Self::put) back.
-    pub(super) fn take(&self, key: &SessionKey, document: &str) -> Result<Session, StoreError> {
+    pub(crate) fn take(&self, key: &SessionKey, document: &str) -> Result<Session, StoreError> {
         let entry = self.0.lock().remove(key).filter(|(text, _)| text == document);
         entry.map_or_else(|| parse(document), |(_, session)| Ok(Arc::unwrap_or_clone(session)))
     }
 
-    pub(super) fn put(&self, key: &SessionKey, document: &str, session: &Arc<Session>) {
+    pub(crate) fn put(&self, key: &SessionKey, document: &str, session: &Arc<Session>) {
         if !(MIN_BYTES..=CAPACITY).contains(&document.len()) {
             return;
         }
@@ -69,7 +69,7 @@ impl Entries {
     }
 }
 
-pub(super) fn parse(document: &str) -> Result<Session, StoreError> {
+pub(crate) fn parse(document: &str) -> Result<Session, StoreError> {
     serde_json::from_str(document).map_err(|error| StoreError::Damaged(error.to_string()))
 }
 

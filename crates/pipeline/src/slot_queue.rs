@@ -9,20 +9,19 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
-use tokio_util::task::AbortOnDropHandle;
 use tokio_util::task::task_tracker::TaskTrackerToken;
-use weir_gate::{Blocking, SessionError, Slot};
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use weir_gate::{Blocking, Gate, SessionError, Slot};
 use weir_session::{Decided, LEASE, Refusal, SlotDecision, SlotRequest};
 use weir_store::SessionKey;
 
-use crate::pipeline::Pipeline;
 use crate::threads;
 
 /// How often a queue looks for a slot that another process has freed.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// How often a slot or a place in the queue is renewed.
-pub(super) const RENEW_INTERVAL: Duration = LEASE.checked_div(4).unwrap();
+pub(crate) const RENEW_INTERVAL: Duration = LEASE.checked_div(4).unwrap();
 
 type Decision = Result<SlotDecision, Refusal>;
 
@@ -35,9 +34,10 @@ type QueueKey = (usize, SessionKey);
 pub(crate) struct Queues(Mutex<HashMap<QueueKey, Weak<Queue>>>);
 
 #[derive(Debug)]
-pub(super) struct Queue {
-    pub(super) pipeline: Pipeline,
-    pub(super) session: SessionKey,
+pub(crate) struct Queue {
+    gate: Arc<Gate>,
+    queues: Arc<Queues>,
+    pub(crate) session: SessionKey,
     /// In the order of arrival. The lock is held across a call to the store, so a burst in one
     /// session waits here, and not in front of other sessions.
     waiters: Mutex<Vec<Waiter>>,
@@ -51,33 +51,42 @@ struct Waiter {
     decision: oneshot::Sender<Decision>,
 }
 
-impl Queue {
-    pub(super) fn of(pipeline: &Pipeline, session: SessionKey) -> Arc<Self> {
-        let mut queues = pipeline.shared.queues.0.lock();
-        let entry = queues.entry(key(pipeline, &session)).or_default();
+impl Queues {
+    /// A queue counts among the unsettled `turns` for as long as it lasts.
+    pub(crate) fn of(
+        self: &Arc<Self>,
+        gate: &Arc<Gate>,
+        session: SessionKey,
+        turns: &TaskTracker,
+    ) -> Arc<Queue> {
+        let mut queues = self.0.lock();
+        let entry = queues.entry(key(gate, &session)).or_default();
         entry.upgrade().unwrap_or_else(|| {
-            let queue = Arc::new(Self {
-                pipeline: pipeline.clone(),
+            let queue = Arc::new(Queue {
+                gate: Arc::clone(gate),
+                queues: Arc::clone(self),
                 session,
                 waiters: Mutex::default(),
                 watcher: OnceLock::new(),
-                _unsettled: pipeline.turns().token(),
+                _unsettled: turns.token(),
             });
             *entry = Arc::downgrade(&queue);
             queue
         })
     }
+}
 
+impl Queue {
     /// Asks for a slot. If the answer is to wait, the decision goes to `decision` later. The sender
     /// is dropped instead if the store fails.
-    pub(super) fn request(
+    pub(crate) fn request(
         &self,
         io: Blocking,
         request: SlotRequest,
         decision: oneshot::Sender<Decision>,
     ) -> Result<SlotDecision, SessionError> {
         let mut waiters = self.waiters.lock();
-        let answer = self.pipeline.gate().sessions(io).request_slot(&self.session, &request)?;
+        let answer = self.gate.sessions(io).request_slot(&self.session, &request)?;
         if answer == SlotDecision::Wait {
             waiters.push(Waiter { request, decision });
         }
@@ -85,20 +94,20 @@ impl Queue {
     }
 
     /// Has `release` free the slot or the place `id`, and wakes the requests that it decided.
-    pub(super) fn hand_on(&self, id: u64, release: impl FnOnce(Slot<'_>) -> Vec<Decided>) {
+    pub(crate) fn hand_on(&self, id: u64, release: impl FnOnce(Slot<'_>) -> Vec<Decided>) {
         let mut waiters = self.waiters.lock();
         let decided = release(Slot { id, waiting: &still_waiting(&mut waiters) });
         wake(&mut waiters, decided);
     }
 
     /// Starts the task that looks after the waiters, unless it runs already.
-    pub(super) fn watch(self: &Arc<Self>) {
+    pub(crate) fn watch(self: &Arc<Self>) {
         self.watcher
             .get_or_init(|| AbortOnDropHandle::new(tokio::spawn(watch(Arc::downgrade(self)))));
     }
 
     fn poll(&self, io: Blocking, renews: bool) {
-        let (sessions, mut waiters) = (self.pipeline.gate().sessions(io), self.waiters.lock());
+        let (sessions, mut waiters) = (self.gate.sessions(io), self.waiters.lock());
         let polled = match &still_waiting(&mut waiters)[..] {
             [] => return,
             waiting if renews => sessions.renew_queue(&self.session, waiting),
@@ -114,8 +123,7 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        let (key, mut queues) =
-            (key(&self.pipeline, &self.session), self.pipeline.shared.queues.0.lock());
+        let (key, mut queues) = (key(&self.gate, &self.session), self.queues.0.lock());
         // A new queue may have taken the key already.
         if queues.get(&key).is_some_and(|queue| queue.strong_count() == 0) {
             queues.remove(&key);
@@ -136,8 +144,8 @@ async fn watch(queue: Weak<Queue>) {
     }
 }
 
-fn key(pipeline: &Pipeline, session: &SessionKey) -> QueueKey {
-    (std::ptr::from_ref(pipeline.gate()).addr(), session.clone())
+fn key(gate: &Gate, session: &SessionKey) -> QueueKey {
+    (std::ptr::from_ref(gate).addr(), session.clone())
 }
 
 /// Forgets the requests whose clients have hung up. Each of those frees its own place.
