@@ -54,7 +54,7 @@ fn policy(settings: &SettingsFile) -> Result<Policy, Diagnostic> {
             .map(|(raw, place)| exemption(raw, place))
             .collect::<Result<_, _>>()?,
         contracts: contracts.map(|(raw, place)| contract(raw, place)).collect::<Result<_, _>>()?,
-        turn_bytes: raw.turn.and_then(|limit| limit.bytes).map(|cap| cap.0),
+        turn_bytes: raw.turn.map(|turn| turn.bytes.0),
         context: raw.context.map(|raw| raw.compile(root.key("context"))).transpose()?,
         delegation: raw.delegation,
         calls: raw.calls,

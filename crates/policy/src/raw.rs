@@ -38,7 +38,7 @@ pub(crate) struct Policy {
     /// The most images, audio and other binary content in one result.
     pub(crate) media: Option<Limit>,
     /// A cap on all new results of one provider request together, shared fairly.
-    pub(crate) turn: Option<Limit>,
+    pub(crate) turn: Option<Turn>,
     /// Shrinks caps as a session's context fills. Even an empty section turns that on.
     #[serde(default, deserialize_with = "present")]
     pub(crate) context: Option<context::RawContext>,
@@ -150,4 +150,10 @@ pub(crate) struct Exemption {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Limit {
     pub(crate) bytes: Option<ByteCap>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Turn {
+    pub(crate) bytes: ByteCap,
 }

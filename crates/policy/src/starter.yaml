@@ -38,3 +38,6 @@ ceiling: {bytes: 4MiB}
 
 # Images, audio and other binaries pass whole up to this size, per result.
 media: {bytes: 5MiB}
+
+# At a provider route, all new results of one request can share a cap.
+# turn: {bytes: 128KiB}

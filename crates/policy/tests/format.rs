@@ -84,6 +84,7 @@ fn faults_in_the_optional_keys_are_placed() {
     let cases = [
         ("default_budget: {items: 5}", "6:17", "another spelling"),
         ("ceiling: {bytes: 0}", "6:18", "too small"),
+        ("turn: {bytes: 0}", "6:15", "too small"),
         ("rules: [{tool: \"a[\"}]", "6:16", "not a glob"),
         ("rules: [{tool: a, items_at: results}]", "6:29", "not a JSON pointer"),
         ("rules: [{tool: a, items_at: /a~b}]", "6:29", "`~0`"),
