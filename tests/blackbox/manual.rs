@@ -165,6 +165,20 @@ async fn the_shipped_files_load_and_have_no_part_without_effect() {
     assert_eq!(weir.ops.call("/readyz").send().await.status, 200);
 }
 
+#[test]
+fn the_image_and_the_package_have_every_built_in_policy() {
+    let read = |name| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+    let (source, ignored) = (read("crates/cli/builtin.rs"), read(".dockerignore"));
+    let manifest = read("Cargo.toml");
+    let embedded = Regex::new(r#"include_str!\("\.\./\.\./(config/[^/"]+)"#).unwrap();
+    let paths: Vec<_> = embedded.captures_iter(&source).map(|it| it.extract::<1>().1[0]).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        assert!(ignored.contains(&format!("!{path}\n")), "{path}");
+        assert!(manifest.contains(&format!("\"/{path}\"")), "{path}");
+    }
+}
+
 #[tokio::test]
 async fn the_readmes_before_and_after_is_what_weir_prints() {
     let (home, readme) = (Home::new(), Page::readme());

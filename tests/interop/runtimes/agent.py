@@ -90,6 +90,10 @@ class Agent(ABC):
     def shell(self, command: str, **options: Any) -> Turn:
         """A call of the shell tool, whose other arguments are `options`."""
 
+    def unhurried(self, command: str) -> Turn:
+        """As `shell`, for a large output that the runtime must read to its end without Weir."""
+        return self.shell(command)
+
     def configure(self, **sections: Any) -> None:
         """Sets top-level keys of a settings file that is plain JSON."""
         before = json.loads(self.settings.read_text()) if self.settings.exists() else {}

@@ -78,6 +78,12 @@ class OpenCode(Agent):
     def shell(self, command: str, **options: Any) -> Turn:
         return Turn("bash", {"command": command, "description": "A step", **options})
 
+    def unhurried(self, command: str) -> Turn:
+        # OpenCode drops what it has not read when a command ends, so the shell waits for it.
+        saved = "grep -qsr the-end ~/.local/share/opencode/tool-output"
+        wait = f"echo the-end; until {saved}; do sleep 0.1; done"
+        return self.shell(f"{command}; code=$?; {wait}; exit $code")
+
 
 class Gemini(Agent):
     name = "gemini"

@@ -84,10 +84,7 @@ def test_another_shells_output_is_read_from_the_saved_file(agent: Agent) -> None
     agent.env["OPENCODE_CONFIG_DIR"] = str(agent.home / "more settings")
     (agent.workspace / "tests.log").write_text(samples.log(200_000))
     agent.init()
-    # The shell waits until OpenCode has saved the last line.
-    saved = "grep -qsr the-end ~/.local/share/opencode/tool-output"
-    command = f"cat tests.log; echo the-end; until {saved}; do sleep 0.1; done; exit 3"
-    [failure] = agent.run([agent.shell(command)]).results
+    [failure] = agent.run([agent.unhurried("cat tests.log; (exit 3)")]).results
 
     assert samples.FAILURE in failure
     assert failure.endswith("]\nExit code: 3")

@@ -6,7 +6,7 @@ from support import samples
 
 
 def test_the_error_in_the_middle_is_lost(agent: Agent, cases: Cases) -> None:
-    small, failure = agent.run([agent.shell("pwd"), agent.shell(cases.failing)]).results
+    small, failure = agent.run([agent.shell("pwd"), agent.unhurried(cases.failing)]).results
 
     assert str(agent.workspace) in small
     assert "INFO worker-1 served" in failure

@@ -40,7 +40,7 @@ def only_session(agent: Agent) -> Any:
 def test_a_run_is_metered_and_its_notice_admits_the_runtimes_cut(
     agent: Agent, cases: Cases
 ) -> None:
-    steps = [agent.shell(cases.failing), read_on(agent, 0, "--search worker-1")]
+    steps = [agent.unhurried(cases.failing), read_on(agent, 0, "--search worker-1")]
     run = agent.run(steps, prefix=through_weir(agent))
     page, found = run.results
 
