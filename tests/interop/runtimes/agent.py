@@ -91,7 +91,7 @@ class Agent(ABC):
         """A call of the shell tool, whose other arguments are `options`."""
 
     def unhurried(self, command: str) -> Turn:
-        """As `shell`, for a large output that the runtime must read to its end without Weir."""
+        """As `shell`, for a command that prints `tests.log`, all of which the runtime must read."""
         return self.shell(command)
 
     def configure(self, **sections: Any) -> None:

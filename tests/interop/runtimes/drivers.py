@@ -79,10 +79,12 @@ class OpenCode(Agent):
         return Turn("bash", {"command": command, "description": "A step", **options})
 
     def unhurried(self, command: str) -> Turn:
-        # OpenCode drops what it has not read when a command ends, so the shell waits for it.
-        saved = "grep -qsr the-end ~/.local/share/opencode/tool-output"
-        wait = f"echo the-end; until {saved}; do sleep 0.1; done"
-        return self.shell(f"{command}; code=$?; {wait}; exit $code")
+        # OpenCode drops what it has not read when a command ends, so the shell waits for it. Of a
+        # burst it may show only the last read, so the log's end is printed again on its own.
+        saved = "grep -qsr $1 ~/.local/share/opencode/tool-output"
+        wait = f"read_up() {{ echo $1; until {saved}; do sleep 0.1; done; }}"
+        end = "read_up the-burst; tail -n 400 tests.log; read_up the-end"
+        return self.shell(f"{wait}; {command}; code=$?; {end}; exit $code")
 
 
 class Gemini(Agent):
