@@ -2,9 +2,16 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
-use std::process::ExitCode;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitCode, ExitStatus};
 
 use weir_settings::printable;
+
+/// A child's exit code as a shell reports it: death by a signal is 128 more than its number.
+pub(crate) fn code_of(status: ExitStatus) -> ExitCode {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+}
 
 /// An error, and the exit code that it calls for.
 #[derive(Debug)]

@@ -10,7 +10,7 @@ mod stdio;
 mod transcript;
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
@@ -42,16 +42,9 @@ pub(crate) fn run_with_heading(
     let (program, arguments) = command.split_first().context("name the command after --")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    let program = display_path(Path::new(program));
     signals::survive_file_size_limit()?;
-    let child = match Child::spawn(command) {
-        Ok(child) => child,
-        Err(error) => {
-            let _ = writeln!(io::stderr(), "error: cannot run {program}: {error}");
-            // Shells use these two codes.
-            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
-        }
-    };
+    let child = Child::spawn(command).map_err(|error| Failure::spawn(program, error))?;
+    let program = display_path(Path::new(program));
     let relayed = relay(child, filter.admit(call), heading);
     // This writes the receipt, which a death by signal would lose.
     drop(filter);

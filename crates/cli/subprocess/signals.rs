@@ -15,6 +15,8 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
 use signal_hook::low_level::{emulate_default_handler, pipe};
 
+use crate::exit;
+
 const FORWARDED: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
 
 #[derive(Debug)]
@@ -94,6 +96,5 @@ pub(super) fn exit_like(status: ExitStatus) -> ExitCode {
         let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
         let _ = emulate_default_handler(signal);
     }
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+    exit::code_of(status)
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, PipeWriter, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
@@ -12,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use crate::exit::Failure;
+use crate::exit::{self, Failure};
 use crate::files::display_path;
 
 /// How long a server has between SIGTERM and SIGKILL.
@@ -85,10 +84,7 @@ impl ProcessGroup {
             let _ = watchdog.kill().await;
         }
 
-        // A shell reports death by a signal as 128 more than its number.
-        let code = exit_status
-            .and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-        ExitCode::from(code.map_or(0, |code| u8::try_from(code).unwrap_or(1)))
+        exit_status.map_or(ExitCode::SUCCESS, exit::code_of)
     }
 
     fn signal(&self, signal: Signal) {

@@ -1,13 +1,12 @@
 //! The agent's process, which shares Weir's terminal and process group.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::exit::Failure;
+use crate::exit::{self, Failure};
 
 /// Runs the agent to its end, and returns its exit code.
 pub(super) fn run(command: &mut Command) -> Result<ExitCode, Failure> {
@@ -19,11 +18,7 @@ pub(super) fn run(command: &mut Command) -> Result<ExitCode, Failure> {
     signals.add_signal(SIGHUP)?;
     loop {
         if let Some(status) = agent.try_wait()? {
-            // A shell reports death by a signal as 128 more than its number.
-            let code = status.code().or(status.signal().map(|signal| 128 + signal));
-            return Ok(code
-                .and_then(|it| u8::try_from(it).ok())
-                .map_or(ExitCode::FAILURE, Into::into));
+            return Ok(exit::code_of(status));
         }
         let passed_on = signals.wait().filter(|signal| [SIGHUP, SIGTERM].contains(signal));
         for signal in passed_on.filter_map(Signal::from_named_raw) {
