@@ -4,7 +4,6 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
@@ -24,10 +23,12 @@ pub(crate) fn with_workers(workers: Option<NonZeroUsize>) -> io::Result<Runtime>
     }
 }
 
-/// Raises the limit on descriptors to the hard limit. The usual 1,024 is below `limits.connections`.
+/// Raises the limit on descriptors as far as the system allows, which on macOS is less than the hard
+/// limit. The usual 256 or 1,024 is below `limits.connections`.
 pub(crate) fn raise_file_limit() {
-    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit on open files; raise it with `ulimit -n`");
+    }
 }
 
 pub(crate) fn current_thread() -> io::Result<Runtime> {

@@ -10,6 +10,7 @@ mod filter;
 mod installation;
 mod logging;
 mod output;
+mod proxy;
 mod remote;
 mod savings;
 mod sessions;

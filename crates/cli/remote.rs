@@ -8,6 +8,7 @@ use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use weir_settings::printable;
+use weir_transport::client::{Proxy, fetch};
 
 use crate::executor;
 use crate::exit::Failure;
@@ -117,8 +118,7 @@ pub(crate) fn send(
 ) -> Result<http::Response<Bytes>, Failure> {
     let request = request.ok().filter(|request| request.uri().scheme().is_some());
     let request = request.with_context(|| hint.to_owned()).map_err(Failure::usage)?;
-    let response =
-        executor::current_thread()?.block_on(weir_transport::client::fetch(request, timeout));
+    let response = executor::current_thread()?.block_on(fetch(request, &Proxy::default(), timeout));
     Ok(response.with_context(|| format!("no answer from {}", printable(url)))?)
 }
 

@@ -13,6 +13,7 @@ use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::exit::Failure;
 use crate::files::absolute_path;
+use crate::proxy::ProxyArgs;
 use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
 use crate::{allocator, executor};
 
@@ -41,6 +42,8 @@ pub(crate) struct Args {
     /// Threads that serve requests [default: one for each core]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
+    #[command(flatten)]
+    proxy: ProxyArgs,
     #[command(flatten)]
     view: ViewArgs,
     #[command(flatten)]
@@ -119,6 +122,7 @@ impl Args {
             }
             config.routes[0].announce = true;
         }
+        self.proxy.apply(&mut config)?;
         config.listen = self.listen.unwrap_or(config.listen);
         config.ops_listen = self.ops_listen.unwrap_or(config.ops_listen);
         let common = self.common.merged_with(&mut config);

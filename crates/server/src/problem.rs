@@ -9,6 +9,7 @@ use serde_json::json;
 use weir_pipeline::{ReadError, Reason, SessionError};
 use weir_session::Refusal;
 use weir_transport::TransportError;
+use weir_transport::client::Proxy;
 
 use crate::Response;
 
@@ -147,11 +148,9 @@ impl Problem {
             ),
         };
         let is_late = reason == Reason::UpstreamTimeout;
-        Self::new(
-            if is_late { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY },
-            code,
-            detail,
-        )
+        let status = if is_late { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
+        let detail = with_proxy_hint(detail, reason);
+        Self { status, code, detail, allow: None }
     }
 
     pub(crate) fn status(&self) -> StatusCode {
@@ -167,6 +166,14 @@ impl Problem {
 impl Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code, self.detail)
+    }
+}
+
+/// `detail`, and a pointer to the `proxy` setting where that may be why no connection was made.
+pub(crate) fn with_proxy_hint(detail: &'static str, reason: Reason) -> Cow<'static, str> {
+    match (reason, Proxy::hint()) {
+        (Reason::UpstreamUnreachable, Some(hint)) => format!("{detail} {hint}").into(),
+        _ => detail.into(),
     }
 }
 

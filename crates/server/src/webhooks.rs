@@ -19,10 +19,10 @@ use weir_events::{AgentEvent, Event, Receipt, Sink};
 use weir_gate::Control;
 use weir_pipeline::{Blocking, ReceiptId};
 use weir_session::{Action, AgentState, ChildStatus};
-use weir_transport::client;
+use weir_transport::client::{self, Proxy};
 
 use crate::app::App;
-use crate::config::Webhooks;
+use crate::config::{Config, Webhooks};
 use crate::error::StartError;
 
 /// The deliveries that may be under way. Past this they are dropped, and their receipts remain.
@@ -60,9 +60,16 @@ struct Payload<'a> {
 }
 
 #[derive(Debug)]
+struct Target {
+    webhooks: Webhooks,
+    signer: Hmac<Sha256>,
+    proxy: Proxy,
+}
+
+#[derive(Debug)]
 pub(crate) struct WebhookSender {
     /// `None` while the config has no webhooks.
-    target: RwLock<Option<(Webhooks, Hmac<Sha256>)>>,
+    target: RwLock<Option<Target>>,
     backlog: Arc<Semaphore>,
     runtime: Handle,
     tasks: TaskTracker,
@@ -76,8 +83,8 @@ impl Sink for WebhookSender {
         else {
             return;
         };
-        let Some((webhooks, signer)) = &*self.target.read() else { return };
-        let (event, state, url) = match (&event.action, webhooks) {
+        let Some(target) = &*self.target.read() else { return };
+        let (event, state, url) = match (&event.action, &target.webhooks) {
             (Action::Started, Webhooks { started: Some(url), .. }) => {
                 ("subagent_started", AgentState::Running, url)
             }
@@ -101,7 +108,7 @@ impl Sink for WebhookSender {
             tokens,
             seconds,
         };
-        self.send(url.clone(), signer, &payload);
+        self.send(url.clone(), target, &payload);
     }
 }
 
@@ -120,22 +127,23 @@ impl WebhookSender {
         &self,
         io: Blocking,
         control: &Control,
-        webhooks: Option<&Webhooks>,
+        config: &Config,
     ) -> Result<(), StartError> {
-        let with_signer = |webhooks: &Webhooks| {
+        let target = |webhooks: &Webhooks| {
             let key = match &webhooks.secret {
                 Some(key) => key.as_bytes().to_vec(),
                 None => control.generated_secret(io, SECRET_FILE)?,
             };
             let signer =
                 Hmac::new_from_slice(key.trim_ascii()).expect("HMAC takes a key of any length");
-            Ok((webhooks.clone(), signer))
+            Ok(Target { webhooks: webhooks.clone(), signer, proxy: config.proxy.clone() })
         };
-        *self.target.write() = webhooks.map(with_signer).transpose().map_err(StartError::Secret)?;
+        *self.target.write() =
+            config.webhooks.as_ref().map(target).transpose().map_err(StartError::Secret)?;
         Ok(())
     }
 
-    fn send(&self, url: Uri, signer: &Hmac<Sha256>, payload: &Payload<'_>) {
+    fn send(&self, url: Uri, target: &Target, payload: &Payload<'_>) {
         let (draining, event) = (self.draining.clone(), payload.event);
         let Ok(permit) = Arc::clone(&self.backlog).try_acquire_owned() else {
             return tracing::warn!(event, "dropped a webhook: too many are waiting");
@@ -143,12 +151,13 @@ impl WebhookSender {
         let body = Bytes::from(serde_json::to_vec(payload).expect("it has only string keys"));
         let signature = format!(
             "sha256={}",
-            hex::encode(signer.clone().chain_update(&body).finalize().into_bytes())
+            hex::encode(target.signer.clone().chain_update(&body).finalize().into_bytes())
         );
 
+        let proxy = target.proxy.clone();
         let delivery = async move {
-            if !deliver(&url, &body, &signature, &draining).await {
-                tracing::warn!(event, "gave up on a webhook");
+            if let Err(error) = retry(|| post(&url, &body, &signature, &proxy), &draining).await {
+                tracing::warn!(event, error, "gave up on a webhook");
             }
             drop(permit);
         };
@@ -156,20 +165,30 @@ impl WebhookSender {
     }
 }
 
-async fn deliver(url: &Uri, body: &Bytes, signature: &str, draining: &CancellationToken) -> bool {
-    let mut pauses = BACK_OFF.into_iter();
-    loop {
-        let request = http::Request::post(url)
-            .header(CONTENT_TYPE, "application/json")
-            .header("weir-signature", signature);
-        let Ok(request) = request.body(body.clone()) else { return false };
-        let answer = client::fetch(request, ATTEMPT_TIMEOUT).await;
-        if answer.is_ok_and(|response| response.status().is_success()) {
-            return true;
-        }
-        let Some(pause) = pauses.next() else { return false };
-        if draining.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
-            return false;
-        }
+async fn post(url: &Uri, body: &Bytes, signature: &str, proxy: &Proxy) -> Result<(), String> {
+    let request = http::Request::post(url)
+        .header(CONTENT_TYPE, "application/json")
+        .header("weir-signature", signature)
+        .body(body.clone())
+        .map_err(|error| error.to_string())?;
+    match client::fetch(request, proxy, ATTEMPT_TIMEOUT).await {
+        Ok(response) if response.status().is_success() => Ok(()),
+        Ok(response) => Err(format!("the answer was {}", response.status())),
+        Err(error) => match Proxy::hint().filter(|_| proxy.is_direct()) {
+            Some(hint) => Err(format!("{error}. {hint}")),
+            None => Err(error.to_string()),
+        },
     }
+}
+
+/// Returns the last attempt's error, once the pauses are used up or the server is draining.
+async fn retry<F: Future<Output = Result<(), String>>>(
+    attempt: impl Fn() -> F,
+    draining: &CancellationToken,
+) -> Result<(), String> {
+    for pause in BACK_OFF {
+        let Err(error) = attempt().await else { return Ok(()) };
+        draining.run_until_cancelled(tokio::time::sleep(pause)).await.ok_or(error)?;
+    }
+    attempt().await
 }

@@ -1,7 +1,7 @@
-//! Resolves the URLs in redirects and links.
+//! Reads URLs, and resolves those in redirects and links.
 
 use http::Uri;
-use http::uri::Scheme;
+use http::uri::{Authority, Scheme};
 use oxiri::IriRef;
 
 /// The URL that `reference` names on a page from `base`, without its fragment. Nothing is
@@ -10,6 +10,14 @@ pub fn resolve(reference: &str, base: &Uri) -> Option<Uri> {
     let reference = IriRef::parse_unchecked(reference.split('#').next()?);
     let url = IriRef::parse_unchecked(base.to_string()).resolve_unchecked(&reference);
     url.parse().ok().filter(|uri: &Uri| uri.scheme().is_some())
+}
+
+/// Whether `text` is `host` or `host:port`. `Authority` also takes a user, a `*` and a bad port.
+pub fn is_host(text: &str) -> bool {
+    text.parse::<Authority>().is_ok_and(|authority| {
+        let has_valid_port = authority.host() == text || authority.port().is_some();
+        !authority.host().is_empty() && has_valid_port && !text.contains(['@', '*', ','])
+    })
 }
 
 pub fn is_https(url: &Uri) -> bool {

@@ -66,3 +66,18 @@ async fn a_silent_child_is_announced_as_timed_out_under_a_generated_key() {
     let end = take(&receiver, home.read("state/webhook.secret").trim(), 200).await;
     assert_includes(&end, &json!({"agent": "a", "state": "timed_out", "seconds": 0.05}));
 }
+
+#[tokio::test]
+async fn deliveries_go_through_the_configs_proxy() {
+    let (home, provider) = (delegating(json!({})), Provider::start().await);
+    let (proxy, receiver) = (Script::listen().await, Script::listen().await);
+    let url = format!("{}/hook", receiver.url);
+    let route = json!({"name": "model", "kind": "provider", "upstream": provider.upstream.url, "proxy": "none"});
+    let config =
+        json!({"routes": [route], "proxy": proxy.url, "webhooks": {"subagent_started": url}});
+    let weir = home.serve_config(config).await;
+
+    weir.child("a").post(asking(50)).send().await;
+    let (request, _peer) = proxy.receive().await;
+    assert_eq!((request.target(), &request.json()["agent"]), (&*url, &json!("a")));
+}

@@ -3,6 +3,7 @@
 mod encodings;
 mod event_streams;
 mod failures;
+mod forward_proxy;
 mod hosts;
 mod modes;
 mod notices;

@@ -107,7 +107,8 @@ impl Home {
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_weir"));
         for (name, _) in env::vars_os() {
-            if name.to_string_lossy().starts_with("WEIR_") || name == "RUST_LOG" {
+            let upper = name.to_string_lossy().to_uppercase();
+            if upper.starts_with("WEIR_") || upper.ends_with("_PROXY") || upper == "RUST_LOG" {
                 command.env_remove(name);
             }
         }

@@ -130,6 +130,12 @@ impl Peer {
         String::from_utf8(bytes).unwrap()
     }
 
+    /// Carries bytes to and from `address`, as a proxy's tunnel does.
+    pub(crate) async fn join(mut self, address: SocketAddr) {
+        let mut far = TcpStream::connect(address).await.unwrap();
+        tokio::io::copy_bidirectional(&mut self.0, &mut far).await.ok();
+    }
+
     pub(crate) async fn send(&mut self, bytes: impl AsRef<[u8]>) {
         within("Weir to read", self.0.write_all(bytes.as_ref())).await.unwrap();
     }

@@ -1,6 +1,5 @@
 """The secret that replicas share, and the password and certificate of their store."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import seams, web
+from support.tls import certify
 from support.valkey import Valkey, free_port, valkey
 from support.waiting import until
 from support.weir import CAP, Json, Server, Weir
@@ -47,16 +47,6 @@ def test_replicas_need_the_same_secret(weir: Weir, routes: list[Json]) -> None:
     assert code == 2
     assert "secret" in log
     assert other not in log
-
-
-def certify(directory: Path, name: str) -> tuple[str, str]:
-    """A self-signed certificate for the loopback address, and its key."""
-    certificate, key = (str(directory / f"{name}.{suffix}") for suffix in ("pem", "key"))
-    command = ["openssl", "req", "-x509", "-nodes", "-days", "1", "-subj", f"/CN={name}"]
-    command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
-    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True)
-    return certificate, key
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ use weir_gate::Gate;
 use weir_pipeline::{Blocking, Pipeline};
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
+use weir_transport::client::{Proxy, fetch};
 
 use crate::executor;
 use crate::exit::Failure;
@@ -125,11 +126,8 @@ fn step(title: &str, response: &http::Response<String>) -> Result<(), Failure> {
 }
 
 async fn get(base: &str, path: &str) -> anyhow::Result<http::Response<String>> {
-    let response = weir_transport::client::fetch(
-        http::Request::get(format!("{base}{path}")).body(Bytes::new())?,
-        TIMEOUT,
-    )
-    .await?;
+    let request = http::Request::get(format!("{base}{path}")).body(Bytes::new())?;
+    let response = fetch(request, &Proxy::default(), TIMEOUT).await?;
     anyhow::ensure!(response.status().is_success(), "GET {path} answered {}", response.status());
     Ok(response.map(|body| String::from_utf8_lossy(&body).into_owned()))
 }

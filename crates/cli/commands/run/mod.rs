@@ -23,6 +23,7 @@ use weir_settings::printable;
 use self::traffic::Traffic;
 use crate::exit::Failure;
 use crate::files::display_path;
+use crate::proxy::ProxyArgs;
 use crate::remote::segment;
 use crate::settings::CommonArgs;
 use crate::{allocator, executor, installation, logging};
@@ -48,17 +49,20 @@ pub(crate) struct Args {
     #[arg(required = true, trailing_var_arg = true, value_name = "AGENT")]
     command: Vec<OsString>,
     #[command(flatten)]
+    proxy: ProxyArgs,
+    #[command(flatten)]
     common: CommonArgs,
 }
 
 pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
-    let Args { upstream, session, mut command, common } = args;
+    let Args { upstream, session, mut command, proxy, common } = args;
     allocator::tune();
     let agent = Agent { program: command.remove(0), args: command, host: installation::host()? };
     let runtime = agent.runtime();
     let route = runtime.map_or("run", Runtime::name);
     let mut launch = Launch::new(agent, upstream.as_deref()).map_err(Failure::usage)?;
     let mut config = config(route, launch.routes())?;
+    proxy.or_env().apply(&mut config)?;
 
     let default_policy = Some(runtime.map_or("agent", Runtime::name));
     let common = CommonArgs { default_policy, ..common }.merged_with(&mut config);

@@ -3,9 +3,9 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use http::Uri;
-use http::uri::Authority;
 use serde::Deserialize;
 use weir_settings::printable;
+use weir_transport::url::is_host;
 
 /// Text that is not an address to listen on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,14 +59,6 @@ pub(super) fn parse_upstream(text: &str) -> Result<Uri, InvalidUpstream> {
         Some(authority) if is_host(authority.as_str()) => Ok(uri),
         _ => Err(InvalidUpstream::Malformed),
     }
-}
-
-/// Whether `text` is `host` or `host:port`. `Authority` also takes a user, a `*` and a bad port.
-fn is_host(text: &str) -> bool {
-    text.parse::<Authority>().is_ok_and(|authority| {
-        let has_valid_port = authority.host() == text || authority.port().is_some();
-        !authority.host().is_empty() && has_valid_port && !text.contains(['@', '*', ','])
-    })
 }
 
 #[derive(Deserialize)]

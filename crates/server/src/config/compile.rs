@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::Path;
+use std::str::FromStr;
 
 use http::header::{CONTENT_LENGTH, TRAILER};
 use http::uri::Scheme;
 use http::{HeaderMap, HeaderName};
 use weir_settings::{Diagnostic, Place, SettingsFile};
-use weir_store::StoreUrl;
+use weir_transport::client::Proxy;
 
 use super::address::parse_upstream;
 use super::path::FilePath;
@@ -31,7 +33,7 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
         receipts: raw
             .receipts
             .map(|path| if path.is_dash() { "-".into() } else { path.resolve(dir) }),
-        store: raw.store.map(|url| store(&url, dir, root.key("store"))).transpose()?,
+        store: raw.store.map(|url| parse(&url, dir, root.key("store"))).transpose()?,
         secret_file: raw.secret_file.map(|path| path.resolve(dir)),
         callers: callers(raw.callers, dir, root.key("callers"))?,
         allow_anonymous: raw.allow_anonymous,
@@ -42,6 +44,7 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
             .public_url
             .map(|url| public_url(&url, root.key("public_url")))
             .transpose()?,
+        proxy: raw.proxy.map_or(Ok(Proxy::default()), |url| parse(&url, dir, root.key("proxy")))?,
         models: raw.models,
         tool_costs: raw.tool_costs,
         admin_token_file: raw.admin_token_file.as_ref().map(|path| path.resolve(dir)),
@@ -54,7 +57,12 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
     })
 }
 
-fn store(raw: &Secret, dir: &Path, place: Place<'_>) -> Result<StoreUrl, Diagnostic> {
+/// Parses a URL that may hold a password.
+fn parse<T: FromStr<Err: Display>>(
+    raw: &Secret,
+    dir: &Path,
+    place: Place<'_>,
+) -> Result<T, Diagnostic> {
     let url = raw.read(dir, place)?;
     url.to_str().unwrap_or_default().parse().map_err(|error| place.secret_error(error))
 }
@@ -164,6 +172,7 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         follow_hosts: raw.follow_hosts.into_iter().map(|host| host.0).collect(),
         notice: raw.notice,
         ca_file: raw.ca_file.map(|path| path.resolve(dir)),
+        proxy: raw.proxy.map(|url| parse(&url, dir, place.key("proxy"))).transpose()?,
         http2: raw.http2,
         announce: raw.announce,
         continue_with: raw.continue_with.unwrap_or_default(),

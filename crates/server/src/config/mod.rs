@@ -21,6 +21,7 @@ use weir_gate::{Models, ToolCost};
 use weir_policy::{Digest, Mode};
 use weir_settings::{Diagnostic, SettingsFile, printable};
 use weir_store::StoreUrl;
+use weir_transport::client::Proxy;
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
 pub use self::key::Key;
@@ -63,6 +64,8 @@ pub struct Config {
     pub routes: Vec<Route>,
     /// Where agents reach this Weir, with no final slash.
     pub public_url: Option<String>,
+    /// The forward proxy for webhooks, and for each route that names none.
+    pub proxy: Proxy,
     /// The context windows and prices of models.
     pub models: Models,
     /// What tools charge for a call.

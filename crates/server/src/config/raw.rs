@@ -31,6 +31,7 @@ pub(super) struct Config {
     pub(super) allowed_origins: Vec<Origin>,
     pub(super) routes: Vec<Route>,
     pub(super) public_url: Option<String>,
+    pub(super) proxy: Option<Secret>,
     pub(super) models: Models,
     pub(super) tool_costs: Vec<ToolCost>,
     pub(super) webhooks: Option<Webhooks>,
@@ -41,7 +42,8 @@ impl Config {
     /// The files whose contents become part of the compiled config.
     pub(super) fn files(&self) -> impl Iterator<Item = &FilePath> {
         let headers = self.routes.iter().flat_map(|route| route.headers.values().flatten());
-        (headers.filter_map(Secret::file))
+        let proxies = self.routes.iter().flat_map(|route| &route.proxy).chain(&self.proxy);
+        (headers.chain(proxies).filter_map(Secret::file))
             .chain(self.routes.iter().filter_map(|route| route.ca_file.as_ref()))
             .chain(self.callers.iter().map(|caller| &caller.key_file))
             .chain(self.webhooks.iter().filter_map(|webhooks| webhooks.secret_file.as_ref()))
@@ -96,6 +98,7 @@ pub(super) struct Route {
     #[serde(default)]
     pub(super) notice: NoticeLocation,
     pub(super) ca_file: Option<FilePath>,
+    pub(super) proxy: Option<Secret>,
     #[serde(default)]
     pub(super) http2: bool,
     #[serde(default)]

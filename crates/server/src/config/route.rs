@@ -7,6 +7,7 @@ use http::{HeaderMap, Method, Uri};
 use regex::Regex;
 use serde::Deserialize;
 use weir_settings::{Name, printable};
+use weir_transport::client::Proxy;
 
 /// Sends the requests under one path prefix to one upstream.
 #[derive(Clone, Debug)]
@@ -26,6 +27,8 @@ pub struct Route {
     pub notice: NoticeLocation,
     /// Further root certificates, as PEM.
     pub ca_file: Option<PathBuf>,
+    /// Replaces the config's forward proxy.
+    pub proxy: Option<Proxy>,
     /// Speak HTTP/2 to a cleartext upstream without asking.
     pub http2: bool,
     /// On an `mcp` route, list tools in `observe` as `enforce` does.

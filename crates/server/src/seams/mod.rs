@@ -13,7 +13,7 @@ use weir_transport::client::{Client, ClientOptions, TlsError};
 
 use self::mcp::Conversations;
 use crate::app::App;
-use crate::config::{Kind, Limits, Route};
+use crate::config::{Config, Kind, Route};
 use crate::problem::Problem;
 use crate::requester::Requester;
 use crate::{Request, Response};
@@ -46,12 +46,14 @@ pub(crate) struct Routed<'a> {
 
 impl Mount {
     /// A route that leads to the same server as one of the `earlier` keeps its MCP conversations.
-    pub(crate) fn new(route: &Route, limits: &Limits, earlier: &[Self]) -> Result<Self, TlsError> {
+    pub(crate) fn new(route: &Route, config: &Config, earlier: &[Self]) -> Result<Self, TlsError> {
+        let limits = &config.limits;
         let client = Client::new(&ClientOptions {
             name: &route.name,
             upstream: &route.upstream,
             http2: route.http2,
             ca_file: route.ca_file.as_deref(),
+            proxy: route.proxy.as_ref().unwrap_or(&config.proxy),
             follows_redirects: !route.follow_hosts.is_empty(),
             connect_timeout: limits.connect_timeout,
             response_timeout: limits.response_timeout,

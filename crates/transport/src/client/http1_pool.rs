@@ -3,7 +3,6 @@
 //! `hyper_util`'s pool serves any host and protocol, and finding a connection in it costs about as much
 //! as deciding on a small result. With one host, a stack will do. The manual's benchmarks have the gain.
 
-use std::error::Error;
 use std::sync::{Arc, Once, Weak};
 use std::time::Instant;
 
@@ -12,11 +11,12 @@ use http::header::HOST;
 use http::{HeaderValue, Uri};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, SendRequest};
+use hyper_util::client::legacy::connect::HttpConnector;
 use parking_lot::Mutex;
-use tower::ServiceExt;
+use tower::{BoxError, ServiceExt};
 
-use super::socket::Connector;
-use super::{POOL_IDLE_TIMEOUT, SendError, is_reusable};
+use super::exchange::{POOL_IDLE_TIMEOUT, SendError, is_reusable};
+use super::socket::Socket;
 use crate::{BUFFER_BYTES, Request, headers};
 
 /// Each connection that is ready for a request, and when it became idle. The newest is last.
@@ -24,7 +24,7 @@ type Idle = Mutex<Vec<(SendRequest<Body>, Instant)>>;
 
 #[derive(Debug)]
 pub(super) struct Http1Pool {
-    connector: Connector,
+    connector: HttpConnector,
     upstream: Uri,
     host: HeaderValue,
     idle: Arc<Idle>,
@@ -32,7 +32,7 @@ pub(super) struct Http1Pool {
 }
 
 impl Http1Pool {
-    pub(super) fn new(connector: Connector, upstream: &Uri) -> Self {
+    pub(super) fn new(connector: HttpConnector, upstream: &Uri) -> Self {
         let name = upstream.host().unwrap_or_default();
         let host = match upstream.port_u16() {
             None | Some(80) => headers::value(name),
@@ -93,9 +93,9 @@ impl Http1Pool {
         });
     }
 
-    async fn connect(&self) -> Result<SendRequest<Body>, Box<dyn Error + Send + Sync>> {
+    async fn connect(&self) -> Result<SendRequest<Body>, BoxError> {
         self.start_reaper.call_once(|| drop(tokio::spawn(close_idle(Arc::downgrade(&self.idle)))));
-        let socket = self.connector.clone().oneshot(self.upstream.clone()).await?;
+        let socket = Socket::new(self.connector.clone().oneshot(self.upstream.clone()).await?);
         let (connection, driver) =
             Builder::new().max_buf_size(BUFFER_BYTES).handshake(socket).await?;
         tokio::spawn(driver);

@@ -6,25 +6,25 @@
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use hyper::rt::{Read, ReadBufCursor, Write};
-use hyper_util::client::legacy::connect::{Connected, Connection, HttpConnector};
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
-use tower::util::MapResponse;
-
-pub(super) type Connector = MapResponse<HttpConnector, fn(TokioIo<TcpStream>) -> Socket>;
+use hyper_util::client::legacy::connect::{Connected, Connection};
 
 #[derive(Debug)]
-pub(super) struct Socket(TokioIo<TcpStream>);
+pub(super) struct Socket<T> {
+    io: T,
+    /// The peer is a forward proxy, to which each request names its whole URL.
+    is_proxy: bool,
+}
 
-pub(super) fn connector(timeout: Duration) -> Connector {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(Some(timeout));
-    MapResponse::new(tcp, Socket)
+impl<T> Socket<T> {
+    pub(super) fn new(io: T) -> Self {
+        Self { io, is_proxy: false }
+    }
+
+    pub(super) fn to_proxy(io: T) -> Self {
+        Self { io, is_proxy: true }
+    }
 }
 
 /// Returns `instead()` if the peer has hung up.
@@ -35,29 +35,29 @@ fn ignore_hangup<T>(result: io::Result<T>, instead: impl FnOnce() -> T) -> io::R
     })
 }
 
-impl Connection for Socket {
+impl<T: Connection> Connection for Socket<T> {
     fn connected(&self) -> Connected {
-        self.0.connected()
+        self.io.connected().proxy(self.is_proxy)
     }
 }
 
-impl Read for Socket {
+impl<T: Read + Unpin> Read for Socket<T> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buffer: ReadBufCursor<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(cx, buffer)
+        Pin::new(&mut self.io).poll_read(cx, buffer)
     }
 }
 
-impl Write for Socket {
+impl<T: Write + Unpin> Write for Socket<T> {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0)
+        Pin::new(&mut self.io)
             .poll_write(cx, bytes)
             .map(|written| ignore_hangup(written, || bytes.len()))
     }
@@ -68,20 +68,20 @@ impl Write for Socket {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let all = || slices.iter().map(|slice| slice.len()).sum();
-        Pin::new(&mut self.0)
+        Pin::new(&mut self.io)
             .poll_write_vectored(cx, slices)
             .map(|written| ignore_hangup(written, all))
     }
 
     fn is_write_vectored(&self) -> bool {
-        self.0.is_write_vectored()
+        self.io.is_write_vectored()
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(cx)
+        Pin::new(&mut self.io).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(cx)
+        Pin::new(&mut self.io).poll_shutdown(cx)
     }
 }

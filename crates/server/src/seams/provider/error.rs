@@ -7,7 +7,7 @@ use weir_transport::TransportError;
 use weir_wire::provider::Dialect;
 
 use crate::app::App;
-use crate::problem::{Problem, reason};
+use crate::problem::{Problem, reason, with_proxy_hint};
 use crate::{Response, headers, response};
 
 #[derive(Clone, Debug)]
@@ -78,7 +78,9 @@ impl ProviderError {
             ),
             Self::Upstream(error) => {
                 let problem = Problem::upstream(reason(*error));
-                (problem.status(), problem.code(), "Weir got no whole answer from the provider.")
+                let message = "Weir got no whole answer from the provider.";
+                let message = with_proxy_hint(message, reason(*error)).into_owned();
+                return (problem.status(), problem.code(), message);
             }
         };
         (status, code, message.to_owned())
