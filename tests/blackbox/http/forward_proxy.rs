@@ -72,7 +72,8 @@ async fn a_proxy_that_refuses_or_stalls_is_named_in_the_log_without_its_password
     ] {
         let (proxy, tool) = (Script::listen().await, Script::listen().await);
         let route = json!({"name": "far", "upstream": tool.url.replace("http", scheme)});
-        let limits = if answer.is_empty() { json!({"connect_timeout": 0.2}) } else { json!({}) };
+        let limits =
+            if answer.is_empty() { json!({"connect_timeout": "200ms"}) } else { json!({}) };
         let config =
             json!({"routes": [route], "proxy": with_credentials(&proxy), "limits": limits});
         let mut weir = Home::new().serve_config(config).await;
