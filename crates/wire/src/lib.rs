@@ -7,6 +7,7 @@ mod arguments;
 mod blocks;
 mod content_type;
 mod fields;
+pub mod framing;
 pub mod mcp;
 mod parts;
 pub mod provider;

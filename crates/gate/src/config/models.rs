@@ -95,12 +95,19 @@ impl Models {
     }
 }
 
-/// Gateways put a vendor before the name, as in `anthropic/claude-sonnet-4-5`.
 fn matching<'a>(models: &'a [Model], name: &'a str) -> impl Iterator<Item = &'a Model> {
-    let bare = name.rsplit('/').next().unwrap_or(name);
-    models
-        .iter()
-        .filter(move |model| model.pattern.0.is_match(name) || model.pattern.0.is_match(bare))
+    models.iter().filter(move |model| spellings(name).any(|name| model.pattern.0.is_match(name)))
+}
+
+/// `name`, and what is left without each prefix. Gateways add a vendor, as in `openai/gpt-5.5`, and
+/// Bedrock adds a region too, as in `us.openai.gpt-5.5`, perhaps at the end of an ARN.
+fn spellings(name: &str) -> impl Iterator<Item = &str> {
+    let shorter = std::iter::successors(name.rsplit('/').next(), |name| {
+        let (prefix, rest) = name.split_once('.')?;
+        (!prefix.contains(char::is_numeric)).then_some(rest)
+    });
+    // A region and a vendor are the most that Bedrock adds.
+    std::iter::once(name).chain(shorter.take(3))
 }
 
 #[cfg(test)]
@@ -118,6 +125,11 @@ mod tests {
             ("gpt-5.4-mini", Some(400_000)),
             ("gpt-5.2-chat-latest", Some(128_000)),
             ("o1-mini", Some(128_000)),
+            ("openai.gpt-oss-120b-1:0", Some(131_072)),
+            ("arn:aws:bedrock:us-east-1:1:inference-profile/us.openai.gpt-5.4-mini", Some(400_000)),
+            ("eu.amazon.nova-pro-v1:0", Some(300_000)),
+            ("us.meta.llama3-3-70b-instruct-v1:0", Some(128_000)),
+            ("meta.llama3-70b-instruct-v1:0", None),
             ("gemini-3.1-pro-preview", Some(1_048_576)),
             ("gemini-2.5-flash-image", None),
         ] {

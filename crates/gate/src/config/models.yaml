@@ -22,3 +22,9 @@ models:
   - {match: "gemini-{2.[05],3,3.?}-{flash,flash-lite,pro}", window: 1048576}
   - {match: "gemini-{2.[05],3,3.?}-{flash,flash-lite,pro}-{00?,preview,preview-[0-9c]*}", window: 1048576}
   - {match: "gemini-4-{argon,carbon,hydrogen}*", window: 1048576}
+
+  # Bedrock's ids. The entries above also match its ids for those models.
+  - {match: "amazon.nova-{premier,2-lite,2-pro}-*", window: 1000000}
+  - {match: "amazon.nova-{pro,lite}-v1*", window: 300000}
+  - {match: "amazon.nova-micro-v1*", window: 128000}
+  - {match: "meta.llama3-[123]-*", window: 128000}

@@ -30,6 +30,9 @@ const TEXT_SUBTYPES: [&str; 12] = [
     "yaml",
 ];
 
+/// The formats of Bedrock's documents that are text. They stand in for a media type.
+const TEXT_FORMATS: [&str; 4] = ["csv", "html", "md", "txt"];
+
 pub(super) enum Data {
     /// Base64 of something other than text.
     Binary,
@@ -83,7 +86,8 @@ fn is_text(media_type: &str) -> bool {
         Some(("application", subtype)) => {
             subtype.rsplit(['+', '-']).next().is_some_and(|last| TEXT_SUBTYPES.contains(&last))
         }
-        _ => false,
+        Some(_) => false,
+        None => TEXT_FORMATS.contains(&&*essence),
     }
 }
 

@@ -10,8 +10,6 @@ use super::fingerprint::hash_value;
 use super::tool_result::ToolResult;
 use crate::fields::text;
 
-type ReadPart<'a> = fn(Span<'a>, &mut Conversation<'a>);
-
 /// What a dialect has found in a request so far.
 #[derive(Debug, Default)]
 pub struct Conversation<'a> {
@@ -24,7 +22,11 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Gives each part to `read`, and then adds that part to the history.
-    pub(super) fn walk(&mut self, parts: impl Iterator<Item = Span<'a>>, read: ReadPart<'a>) {
+    pub(super) fn walk(
+        &mut self,
+        parts: impl Iterator<Item = Span<'a>>,
+        mut read: impl FnMut(Span<'a>, &mut Self),
+    ) {
         for part in parts {
             read(part, self);
             self.unhashed.push(part);

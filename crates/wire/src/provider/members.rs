@@ -4,7 +4,7 @@
 use weir_json::Span;
 
 /// Where each kind of media block has its bytes.
-pub(super) const MEDIA_DATA: [&str; 8] = [
+const MEDIA_DATA: [&str; 11] = [
     "/source/data",
     "/image_url/url",
     "/image_url",
@@ -13,6 +13,9 @@ pub(super) const MEDIA_DATA: [&str; 8] = [
     "/input_audio/data",
     "/inlineData/data",
     "/inline_data/data",
+    "/image/source/bytes",
+    "/video/source/bytes",
+    "/document/source/bytes",
 ];
 
 /// The members of a media block that may hold its data, and what describes the data.
@@ -31,7 +34,8 @@ const MEDIA_SOURCES: [&str; 8] = [
 const MEDIA_LINKS: [&str; 4] = ["url", "file_url", "fileUri", "file_uri"];
 
 /// The members that pair a result with its call. Gateways put whole signatures in them.
-pub(super) const CALL_IDS: [&str; 4] = ["tool_use_id", "tool_call_id", "call_id", "id"];
+pub(super) const CALL_IDS: [&str; 5] =
+    ["tool_use_id", "toolUseId", "tool_call_id", "call_id", "id"];
 
 /// The members of a result and of its blocks that providers define, and that carry no text.
 pub(super) const PROTOCOL: [&str; 20] = [
@@ -63,7 +67,12 @@ pub(super) struct Media<'a>(pub(super) Span<'a>);
 
 impl<'a> Media<'a> {
     pub(super) fn data(self) -> Option<Span<'a>> {
-        MEDIA_DATA.iter().find_map(|path| self.0.pointer(path))
+        self.data_paths().iter().find_map(|path| self.0.pointer(path))
+    }
+
+    /// A bare string is its own data.
+    pub(super) fn data_paths(self) -> &'static [&'static str] {
+        if self.0.is_string() { &[""] } else { &MEDIA_DATA }
     }
 
     pub(super) fn link(self) -> Option<Span<'a>> {
@@ -72,6 +81,7 @@ impl<'a> Media<'a> {
 
     pub(super) fn media_type(self) -> Option<Span<'a>> {
         self.member(&["media_type", "mimeType", "mime_type"])
+            .or_else(|| self.0.pointer("/document/format"))
     }
 
     pub(super) fn sources(self) -> impl Iterator<Item = Span<'a>> {

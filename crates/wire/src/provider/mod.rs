@@ -3,9 +3,11 @@
 //! [`Endpoint::of`] picks a [`Dialect`] by the path. [`Request`] and [`Meter`] then read the request
 //! and the response through that dialect.
 
+pub mod betas;
 mod content;
 mod conversation;
 mod dialects;
+mod envelope;
 mod fingerprint;
 mod members;
 mod meter;
@@ -18,6 +20,7 @@ mod transcript;
 mod usage;
 
 pub use self::dialects::{DIALECTS, Dialect, Endpoint, Purpose};
+pub use self::envelope::Envelope;
 pub use self::meter::Meter;
 pub use self::origin::Origin;
 pub use self::overrides::{OutputLimit, Overrides};

@@ -11,7 +11,7 @@ use super::overrides::{OutputLimit, Overrides};
 use super::position::{self, Position};
 use super::tool_result::ToolResult;
 use super::transcript::Transcript;
-use crate::fields::{either, is_true, text};
+use crate::fields::{either, text};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,17 @@ impl<'a> Request<'a> {
     }
 
     pub fn streams(self) -> bool {
-        is_true(self.root.get("stream"))
+        self.dialect.streams(self.root)
+    }
+
+    /// False for other work that shares a dialect's path, such as an embedding.
+    pub fn is_conversation(self) -> bool {
+        self.dialect.is_conversation(self.body)
+    }
+
+    /// The context window that the request asks for.
+    pub fn window(self) -> Option<u64> {
+        self.dialect.window(self.body)
     }
 
     /// Every tool result, in order.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::{Edit, replaced};
 
-use super::members::{CALL_IDS, MEDIA_DATA, Media, PROTOCOL};
+use super::members::{CALL_IDS, Media, PROTOCOL};
 use crate::blocks;
 use crate::parts::Parts;
 
@@ -35,7 +35,7 @@ pub struct ToolResult<'a> {
     pub(super) declared_media: Vec<Span<'a>>,
     /// Blocks that tell the provider to load a tool, and so stay beside a page.
     pub(super) references: Vec<Span<'a>>,
-    /// The holder's `parts`, a list of media beside the payload.
+    /// A member of the holder that lists media beside the payload.
     pub(super) attachments: Option<Span<'a>>,
 }
 
@@ -94,7 +94,10 @@ impl<'a> ToolResult<'a> {
 
     /// The decoded size of the media.
     pub fn media_bytes(&self) -> usize {
-        self.media.iter().map(|&entry| self.parts.media_bytes(entry, &MEDIA_DATA)).sum()
+        self.media
+            .iter()
+            .map(|&entry| self.parts.media_bytes(entry, Media(entry).data_paths()))
+            .sum()
     }
 
     /// Everything readable, as one text. With `as_text` no part is wrapped in JSON.
@@ -123,7 +126,9 @@ impl<'a> ToolResult<'a> {
             None => (self.missing_payload.unwrap_or_default().into(), payload),
         };
         let mut changes = vec![(&*name, Some(&*payload))];
-        changes.extend(drops_attachments.map(|_| ("parts", Some("[]"))));
+        let dropped = drops_attachments
+            .and_then(|list| self.holder.members().find(|it| it.value.range() == list.range()));
+        changes.extend(dropped.as_ref().map(|member| (&*member.name, Some("[]"))));
         [(self.holder.range(), self.parts.with_members(self.holder, &changes))]
             .into_iter()
             .chain(None)

@@ -12,9 +12,11 @@ const PAGE: &str = "the page";
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Format {
     Chat,
+    Converse,
     Gemini,
     Mcp,
     Messages,
+    Ollama,
     Responses,
 }
 
@@ -52,6 +54,10 @@ impl Format {
     fn inspect<T>(self, holder: &Value, look: impl Fn(&str, &ToolResult<'_>) -> T) -> Option<T> {
         let (path, body) = match self {
             Self::Chat => ("/chat/completions", json!({"messages": [holder]})),
+            Self::Converse => {
+                ("/model/m/converse", json!({"messages": [{"content": [{"toolResult": holder}]}]}))
+            }
+            Self::Ollama => ("/api/chat", json!({"messages": [holder]})),
             Self::Gemini => (
                 "/m:generateContent",
                 json!({"contents": [{"parts": [{"functionResponse": holder}]}]}),
@@ -145,7 +151,21 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
     ]);
     let messages =
         json!([{"role": "user", "content": blocks[0]}, {"role": "user", "content": picture}]);
+    let converse = json!([
+        {"text": "hi"},
+        {"json": {"k": "v"}},
+        {"image": {"format": "png", "source": {"bytes": png}}},
+        {"video": {"format": "mp4", "source": {"s3Location": {"uri": "s3://b/a.mp4"}}}},
+        {"document": {"name": "n", "format": "pdf", "context": "c", "source": {"bytes": png}}},
+        {"document": {"name": "n", "source": {"content": [{"text": "hi"}]}}},
+        {"searchResult": {"source": "s", "title": "t", "content": [{"text": "hi"}]}},
+    ]);
     vec![
+        (Format::Converse, json!({"toolUseId": "a", "status": "success", "content": converse})),
+        (
+            Format::Ollama,
+            json!({"role": "tool", "tool_name": "f", "content": "hi", "images": [png]}),
+        ),
         (Format::Messages, tool_result(anthropic)),
         (
             Format::Messages,

@@ -36,7 +36,8 @@ const NAMES: [&str; 24] = [
 ];
 
 /// A result is paired with its call by these members of its holder, or is no result without them.
-const IDENTITY: [&str; 6] = ["/call_id", "/id", "/role", "/tool_call_id", "/tool_use_id", "/type"];
+const IDENTITY: [&str; 7] =
+    ["/call_id", "/id", "/role", "/toolUseId", "/tool_call_id", "/tool_use_id", "/type"];
 
 #[derive(Clone, Debug)]
 enum Change {

@@ -14,6 +14,8 @@ use crate::{Response, headers, response};
 pub(super) enum ProviderError {
     /// The client's request could not be held or read.
     Request(TransportError),
+    /// The request has an AWS signature, which cannot survive Weir.
+    Signed,
     StoreUnavailable,
     Upstream(TransportError),
     Refusal(Refusal),
@@ -70,6 +72,13 @@ impl ProviderError {
                 "unreadable_request",
                 "Weir cannot read this request, so it cannot budget the tool results in it. Send one \
                  JSON object, plain or in gzip, deflate, br or zstd.",
+            ),
+            Self::Signed => (
+                StatusCode::BAD_REQUEST,
+                "signed_request",
+                "This request is signed with AWS credentials. The signature covers the host and the \
+                 body, which Weir changes. Use an API key (AWS_BEARER_TOKEN_BEDROCK), or send the \
+                 request unsigned, with a gateway that signs as the route's upstream.",
             ),
             Self::StoreUnavailable => (
                 StatusCode::SERVICE_UNAVAILABLE,

@@ -3,13 +3,10 @@
 use http::{HeaderMap, HeaderName};
 use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline, SESSION_OF_AGENT};
 use weir_session::{AgentRef, MAIN_AGENT};
-use weir_wire::provider::{Endpoint, Origin, Purpose, Request};
+use weir_wire::provider::{Endpoint, Origin, Purpose, Request, betas};
 
 use crate::headers;
 use crate::requester::{MAX_ID_BYTES, Requester};
-
-/// Anthropic's beta of this name widens the context window to a million tokens.
-const LONG_CONTEXT_BETA: &str = "context-1m";
 
 /// Everything that is known of a request but its body.
 pub(super) struct RequestHead {
@@ -18,6 +15,7 @@ pub(super) struct RequestHead {
     pub(super) headers: HeaderMap,
     pub(super) endpoint: Endpoint,
     pub(super) continue_via: ContinueVia,
+    pub(super) is_signed: bool,
 }
 
 impl RequestHead {
@@ -59,7 +57,7 @@ impl RequestHead {
         // A sub-agent that names no session must still be held to a budget.
         let needs_session = agent.agent.is_some() && gate.policy().delegation().is_some();
         let unnamed = needs_session.then(|| "unnamed".to_owned());
-        let mut betas = headers::list(headers, &HeaderName::from_static("anthropic-beta"));
+        let named_betas = headers::list(headers, &HeaderName::from_static("anthropic-beta"));
         ModelCall {
             route: self.route.clone(),
             caller: requester.caller.clone(),
@@ -69,7 +67,7 @@ impl RequestHead {
                 .and_then(Request::model)
                 .map(Into::into)
                 .or_else(|| endpoint.model.clone()),
-            window: betas.any(|beta| beta.starts_with(LONG_CONTEXT_BETA)).then_some(1_000_000),
+            window: betas::window(named_betas).or_else(|| request?.window()),
             request_bytes: 0,
         }
     }

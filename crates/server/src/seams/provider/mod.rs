@@ -5,6 +5,7 @@ mod error;
 mod identify;
 mod overrides;
 mod prepare;
+mod signature;
 mod unread;
 
 use axum::body::Body;
@@ -15,9 +16,10 @@ use weir_transport::listener::DISCARD_TIMEOUT;
 use weir_transport::path;
 use weir_wire::provider::{Endpoint, Purpose};
 
-use self::answer::Answer;
+use self::answer::Expected;
 use self::error::ProviderError;
 use self::identify::RequestHead;
+use self::prepare::Prepared;
 use super::Routed;
 use super::links::LinkRewriter;
 use super::outbound::outbound;
@@ -42,9 +44,7 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
         };
         answered.unwrap_or_else(|error| error.respond(app, endpoint.dialect))
     } else {
-        app.pipeline.gate().events().count_uninspected(&upstream.route.name);
-        let answered = upstream.client.send(request).await;
-        answered.unwrap_or_else(|error| Problem::upstream(reason(error)).into())
+        pass(routed, request).await
     };
     if app.pipeline.behavior().alters_traffic {
         links.rewrite(response.headers_mut());
@@ -52,8 +52,15 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     Ok(response)
 }
 
+/// Sends on a request that is no part of a conversation.
+async fn pass(Routed { app, upstream, .. }: Routed<'_>, request: Request) -> Response {
+    app.pipeline.gate().events().count_uninspected(&upstream.route.name);
+    let answered = upstream.client.send(request).await;
+    answered.unwrap_or_else(|error| Problem::upstream(reason(error)).into())
+}
+
 async fn exchange(
-    Routed { app, upstream, requester, .. }: Routed<'_>,
+    routed @ Routed { app, upstream, requester, .. }: Routed<'_>,
     request: Request,
     endpoint: &Endpoint,
     continue_via: ContinueVia,
@@ -66,12 +73,14 @@ async fn exchange(
             }
             Held::Overflowed(body, error) => (body, Err(error)),
         };
+    let is_signed = signature::is_signed(&head);
     let request_head = RequestHead {
         route: upstream.route.name.clone(),
         requester: requester.clone(),
         headers: head.headers.clone(),
         endpoint: endpoint.clone(),
         continue_via,
+        is_signed,
     };
     let (size, readable) = (json.as_ref().map_or(0, |json| json.len() as u64), json.clone().ok());
     let preparing = app
@@ -85,6 +94,10 @@ async fn exchange(
         }
     };
 
+    if prepared.is_other_work {
+        return Ok(pass(routed, Request::from_parts(head, body)).await);
+    }
+
     let mut slot = None;
     if endpoint.purpose == Purpose::Turn {
         let mut grant = app.pipeline.acquire_slot(&prepared.call, prepared.output).await?;
@@ -94,8 +107,11 @@ async fn exchange(
     }
     let body = prepared.body.map_or(body, |changed| body::replace(&mut head.headers, changed));
 
-    // Every event has to be read, so compressing them would only add work at both ends.
-    head.headers.remove(ACCEPT_ENCODING);
+    // Every event has to be read, so compressing them would only add work at both ends. A signature
+    // may cover the header, though.
+    if !is_signed {
+        head.headers.remove(ACCEPT_ENCODING);
+    }
     let turn = (endpoint.purpose != Purpose::Count)
         .then(|| app.pipeline.start_turn(endpoint, prepared.call, prepared.keeps_state, slot));
     let mut answered = upstream.client.send(Request::from_parts(head, body)).await;
@@ -104,16 +120,20 @@ async fn exchange(
     }
     let relayed = match (answered, turn) {
         (Ok(response), Some(turn)) if response.status().is_success() => {
-            Answer::new(app, turn, prepared.hides_usage)
-                .relay(app, response, prepared.streams)
-                .await
+            let Prepared { streams, hides_usage, .. } = prepared;
+            let expected = Expected { streams, framing: endpoint.dialect.framing(), hides_usage };
+            answer::relay(app, turn, response, expected).await
         }
         (answered, turn) => {
             turn.into_iter().for_each(weir_pipeline::TurnGuard::cancel);
             answered
         }
     };
-    relayed.map_err(ProviderError::Upstream)
+    let response = relayed.map_err(ProviderError::Upstream)?;
+    if is_signed && app.pipeline.behavior().alters_traffic && signature::is_rejected(&response) {
+        return Err(ProviderError::Signed);
+    }
+    Ok(response)
 }
 
 /// A client that is cut off while it sends sees a broken connection, and retries instead of reading

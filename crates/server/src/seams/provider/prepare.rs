@@ -3,15 +3,17 @@
 use std::cell::LazyCell;
 
 use bytes::Bytes;
-use weir_json::{Document, splice};
+use weir_json::{Document, Span, splice};
 use weir_pipeline::{Blocking, Call, ContinueVia, ModelCall, Pipeline, Seam};
 use weir_session::Level;
 use weir_transport::TransportError;
-use weir_wire::provider::{OutputLimit, Overrides, Purpose, Request};
+use weir_wire::provider::{Envelope, OutputLimit, Overrides, Purpose, Request};
 
 use super::error::ProviderError;
 use super::identify::RequestHead;
 use crate::body::blocking_account;
+
+const UNREADABLE: ProviderError = ProviderError::Request(TransportError::Undecodable);
 
 #[derive(Default)]
 pub(super) struct Prepared {
@@ -20,6 +22,8 @@ pub(super) struct Prepared {
     pub(super) call: ModelCall,
     /// The agent's level before this turn, in a session.
     pub(super) level: Option<Level>,
+    /// The request is other work on a dialect's path, such as an embedding, and so is no turn.
+    pub(super) is_other_work: bool,
     pub(super) streams: bool,
     /// Weir asked for a chunk of usage that the client does not expect.
     pub(super) hides_usage: bool,
@@ -60,9 +64,36 @@ fn inspect(
     head: &RequestHead,
     json: &[u8],
 ) -> Result<Prepared, ProviderError> {
-    const UNREADABLE: ProviderError = ProviderError::Request(TransportError::Undecodable);
     let document = Document::parse(json).ok_or(UNREADABLE)?;
-    let request = Request::new(head.endpoint.dialect, document.root()).ok_or(UNREADABLE)?;
+    let Some(encoded) = head.endpoint.dialect.encoded_request(document.root()) else {
+        return inspect_request(pipeline, io, head, json, document.root());
+    };
+    let (envelope, inner) = Envelope::open(encoded).ok_or(UNREADABLE)?;
+    let inner = blocking_account(pipeline, io, inner);
+    let document = Document::parse(&inner).ok_or(UNREADABLE)?;
+    let prepared = inspect_request(pipeline, io, head, &inner, document.root())?;
+    let sealed = prepared.body.as_ref().map(|body| splice::edited(json, vec![envelope.seal(body)]));
+    let body = sealed.map(|body| blocking_account(pipeline, io, body));
+    // The places of the overrides are in the inner request.
+    Ok(Prepared { body, overrides: Overrides::default(), ..prepared })
+}
+
+/// `root` is the parse of `json`.
+fn inspect_request(
+    pipeline: &Pipeline,
+    io: Blocking,
+    head: &RequestHead,
+    json: &[u8],
+    root: Span<'_>,
+) -> Result<Prepared, ProviderError> {
+    let dialect = head.endpoint.dialect;
+    let request = Request::new(dialect, root).ok_or(UNREADABLE)?;
+    if !request.is_conversation() {
+        return Ok(Prepared { is_other_work: true, ..Prepared::default() });
+    }
+    if head.is_signed && dialect.refuses_signed_requests() && pipeline.behavior().alters_traffic {
+        return Err(ProviderError::Signed);
+    }
     let call = head.model_call(pipeline, io, Some(request));
     if let Some(session) = call.session_key() {
         pipeline.wait_for_usage(io, &session);
@@ -100,6 +131,7 @@ fn inspect(
         body,
         call: ModelCall { request_bytes, ..call },
         level: None,
+        is_other_work: false,
         streams: head.endpoint.streams || request.streams(),
         hides_usage,
         keeps_state: request.keeps_state(),

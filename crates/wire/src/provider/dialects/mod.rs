@@ -1,7 +1,9 @@
 //! One module for each provider API. A new API needs a module here and a line in [`DIALECTS`].
 
 mod anthropic;
+mod bedrock;
 mod gemini;
+mod ollama;
 mod openai_chat;
 mod openai_responses;
 
@@ -15,11 +17,19 @@ use super::conversation::Conversation;
 use super::overrides::OutputFields;
 use super::transcript::{Transcript, texts};
 use super::usage::{Signal, Tally};
-use crate::fields::elements;
+use crate::fields::{elements, is_true};
+use crate::framing::Framing;
 
 /// Every dialect. No two claim the same path.
-pub const DIALECTS: &[&dyn Dialect] =
-    &[&anthropic::Messages, &gemini::Gemini, &openai_chat::Chat, &openai_responses::Responses];
+pub const DIALECTS: &[&dyn Dialect] = &[
+    &anthropic::Messages,
+    &bedrock::Converse,
+    &bedrock::InvokeModel,
+    &gemini::Gemini,
+    &ollama::Ollama,
+    &openai_chat::Chat,
+    &openai_responses::Responses,
+];
 
 /// All that differs between providers' APIs. `root` is a whole request, and `body` is what
 /// [`Dialect::body`] finds in it.
@@ -44,6 +54,37 @@ pub trait Dialect: Debug + Sync {
     /// The object that holds the conversation.
     fn body<'a>(&self, root: Span<'a>) -> Span<'a> {
         root
+    }
+
+    /// The string that holds the real request in base64, if `root` only wraps one.
+    fn encoded_request<'a>(&self, _root: Span<'a>) -> Option<Span<'a>> {
+        None
+    }
+
+    /// False for other work that shares the path, which Weir passes on uninspected.
+    fn is_conversation(&self, _body: Span<'_>) -> bool {
+        true
+    }
+
+    /// Whether the request asks for a stream.
+    fn streams(&self, root: Span<'_>) -> bool {
+        is_true(root.get("stream"))
+    }
+
+    /// How the API frames a stream whose media type does not say.
+    fn framing(&self) -> Framing {
+        Framing::Sse
+    }
+
+    /// The context window that the request asks for.
+    fn window(&self, _body: Span<'_>) -> Option<u64> {
+        None
+    }
+
+    /// Whether the API's clients sign each request unless they are given a key. A signed request is
+    /// then refused at once, and not at the first result that has to be cut.
+    fn refuses_signed_requests(&self) -> bool {
+        false
     }
 
     /// The tools, or groups of tools, that the request offers.

@@ -38,8 +38,9 @@ impl Dialect for Chat {
             match text(message, "role").as_deref() {
                 Some("user") => transcript.add_request(said),
                 Some("assistant") => {
-                    let reasoning =
-                        message.get("reasoning_content").or_else(|| message.get("reasoning"));
+                    let reasoning = ["reasoning_content", "reasoning", "thinking"]
+                        .into_iter()
+                        .find_map(|name| message.get(name));
                     transcript.add_thought(message, texts(reasoning).chain(said));
                 }
                 _ => {}
