@@ -115,7 +115,10 @@ fn check_results(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8
 fn check_limits(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8], page: &str) {
     const TOKENS: u64 = 500;
     const MODEL: &str = "a \"small\" one";
-    let renamed = !request.overrides(&[]).edits(None, Some(MODEL)).is_empty();
+    let original = Document::parse(body).expect("it has parsed before");
+    let renamed = original.root().get("model").is_some();
+    // An agent of the Interactions API takes no limit.
+    let is_agent = format!("{dialect:?}") == "Interactions" && original.root().get("agent").is_some();
     // Pages go in first, and move the places that the overrides have noted.
     let results = request.results();
     let pages = results.iter().flat_map(|result| result.edits(&quoted(page), true));
@@ -126,8 +129,8 @@ fn check_limits(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8]
     let request = Request::new(dialect, document.root()).expect("it is still an object");
     assert_eq!(edits, request.overrides(&[]).edits(Some(TOKENS), Some(MODEL)));
     after(dialect, body, edits, |edited| {
-        let asked = edited.output_limit().asked.expect("it has a limit now");
-        assert!(asked <= TOKENS && edited.overrides(&[]).edits(Some(TOKENS), None).is_empty());
+        assert!(edited.output_limit().asked.map_or(is_agent, |asked| asked <= TOKENS));
+        assert!(edited.overrides(&[]).edits(Some(TOKENS), None).is_empty());
         assert_eq!(edited.model().as_deref(), renamed.then_some(MODEL));
         let identities =
             |request: Request<'_>| request.results().iter().map(ToolResult::fingerprint).collect();
@@ -159,7 +162,8 @@ fn check_stream(stream: &[u8]) {
             // Such an event is hidden from a client that did not ask for it.
             if signal == Signal::UsageOnly {
                 let document = Document::parse(event).expect("it has parsed before");
-                assert!(format!("{dialect:?}") == "Chat" && document.root().get("usage").is_some());
+                assert!(["Chat", "Mistral"].contains(&&*format!("{dialect:?}")));
+                assert!(document.root().get("usage").is_some());
                 assert!(document.root().pointer("/choices/0").is_none());
             }
             twice.event(event);

@@ -88,6 +88,8 @@ pub struct ModelCall {
     /// The context window that the request asks for.
     pub window: Option<u64>,
     pub request_bytes: u64,
+    /// The request asks for a response that is fetched later.
+    pub runs_in_background: bool,
 }
 
 impl ModelCall {

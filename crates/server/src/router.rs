@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::header::UPGRADE;
-use http::{HeaderValue, Method};
+use http::{HeaderValue, Method, Uri};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -18,6 +18,8 @@ use crate::problem::Problem;
 use crate::requester::Requester;
 use crate::seams::{Mount, Routed};
 use crate::{Request, Response, api, headers, trace};
+
+const OWN_PREFIX: &str = "/_weir";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Router {
@@ -76,18 +78,33 @@ impl Router {
 
     pub(crate) async fn handle(&self, request: Request) -> Response {
         let span = trace::span(request.headers());
+        let (method, uri) = (request.method().clone(), request.uri().clone());
         let answer = self.answer(request).instrument(span.clone()).await;
         let mut response = answer.unwrap_or_else(|problem| {
             if !span.is_none() {
                 span.in_scope(|| tracing::info!(code = problem.code(), "refused"));
             }
             self.app.count_refusal(problem.code());
-            problem.into()
+            self.refuse(&method, &uri, problem)
         });
         let mode = HeaderValue::from_static(self.app.pipeline.gate().mode().as_str());
         response.headers_mut().insert(headers::MODE, mode);
         response.headers_mut().insert(headers::POLICY, self.digest.clone());
         response
+    }
+
+    fn refuse(&self, method: &Method, uri: &Uri, problem: Problem) -> Response {
+        let full_path = path::without_dots(uri.path());
+        let (_, path) = split_session(&full_path);
+        match self.mount(path).filter(|_| path::strip_prefix(path, OWN_PREFIX).is_none()) {
+            Some((mount, rest)) => mount.refuse(method, rest, problem),
+            None => problem.into(),
+        }
+    }
+
+    /// The mount that `path` is under, and the rest of the path.
+    fn mount<'a>(&self, path: &'a str) -> Option<(&Mount, &'a str)> {
+        self.mounts.iter().find_map(|it| Some((it, path::strip_prefix(path, it.prefix())?)))
     }
 
     async fn answer(&self, request: Request) -> Result<Response, Problem> {
@@ -106,12 +123,11 @@ impl Router {
             return Err(Problem::BAD_SESSION);
         }
 
-        let mut response = if let Some(own) = path::strip_prefix(path, "/_weir") {
+        let mut response = if let Some(own) = path::strip_prefix(path, OWN_PREFIX) {
             // A request's future is as large as its largest branch, so the rarer ones are boxed.
             Box::pin(api::serve(&self.app, request, own, &requester)).await?
         } else {
-            let under = |mount| Some((mount, path::strip_prefix(path, Mount::prefix(mount))?));
-            let (mount, rest) = self.mounts.iter().find_map(under).ok_or(Problem::NO_ROUTE)?;
+            let (mount, rest) = self.mount(path).ok_or(Problem::NO_ROUTE)?;
             let (app, session_prefix) = (&self.app, &full_path[..full_path.len() - path.len()]);
             let (upstream, requester) = (&mount.upstream, &requester);
             mount.serve(Routed { app, upstream, rest, requester, session_prefix }, request).await?

@@ -76,6 +76,11 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// Whether the file has a value here.
+    pub fn exists(self) -> bool {
+        self.node.is_some()
+    }
+
     pub fn items(self) -> impl Iterator<Item = Place<'a>> {
         let items = match self.node.map(|node| &node.value) {
             Some(Value::List(items)) => items.as_slice(),

@@ -39,6 +39,12 @@ fn the_end_of_a_path_picks_the_dialect_and_the_purpose() {
         ("POST", "/v1/models/claude:streamRawPredict", Some("Messages Turn")),
         ("POST", "/v1/models/count-tokens:rawPredict", Some("Messages Count")),
         ("POST", "/v1beta/models/gemini:countTokens", Some("Gemini Count")),
+        ("POST", "/v1/publishers/mistralai/models/m:rawPredict", Some("Mistral Turn")),
+        ("POST", "/v1/endpoints/7:streamRawPredict", Some("Chat Turn")),
+        ("POST", "/v1beta/interactions", Some("Interactions Turn")),
+        ("GET", "/v1beta/interactions/i", Some("Interactions Retrieval")),
+        ("POST", "/v1beta/interactions/i/cancel", Some("Interactions Retrieval")),
+        ("DELETE", "/v1beta/interactions/i", None),
         ("POST", "/v1/threads/t/messages", None),
     ] {
         let found = Endpoint::of(method, path);

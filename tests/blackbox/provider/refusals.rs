@@ -94,3 +94,41 @@ async fn a_websocket_is_told_to_use_http() {
     assert_eq!(weir.call(Dialect::Responses.path()).headers(&upgrade).send().await.status, 426);
     assert_eq!(provider.bodies().len(), 0);
 }
+
+#[tokio::test]
+async fn a_refusal_ahead_of_the_seam_has_the_providers_shape_too() {
+    let (home, provider) = (Home::new(), Provider::start().await);
+    home.write("ci.key", "a-key-of-some-length");
+    let callers = json!({"callers": [{"name": "ci", "key_file": "ci.key"}]});
+    let weir = provider.behind_config(&home, callers).await;
+
+    let by_code = json!({"error": {"code": "unknown_caller"}});
+    for (path, shape) in [
+        ("/v1/messages", &json!({"type": "error", "error": {"type": "authentication_error"}})),
+        (Dialect::Gemini.path(), &json!({"error": {"code": 401, "status": "UNAUTHENTICATED"}})),
+        ("/_weir/s/a/v1/responses", &by_code),
+        ("/v1beta/interactions", &by_code),
+        ("/v1/embeddings", &by_code),
+    ] {
+        let reply = weir.call(path).post("{}").send().await;
+        assert_eq!((reply.status, reply.header("weir-refusal")), (401, "unknown_caller"));
+        assert_eq!(reply.header("content-type"), "application/json");
+        assert_eq!(reply.header("www-authenticate"), "Weir-Key");
+        assert_includes(&reply.json(), shape);
+    }
+    assert_eq!(weir.metric("weir_refusals_total", &[("code", "unknown_caller")]).await, 5);
+    assert_eq!(weir.get("/_weir/sessions").await.problem(401), "unknown_caller");
+
+    for (field, status, code) in [
+        (("origin", "https://example.com"), 403, "foreign_origin"),
+        (("weir-session", &*"s".repeat(300)), 400, "bad_session"),
+        (("upgrade", "websocket"), 426, "upgrade_refused"),
+    ] {
+        let call =
+            weir.call("/v1/messages").headers(&[("weir-key", "a-key-of-some-length"), field]);
+        let reply = call.post("{}").send().await;
+        assert_eq!((reply.status, &reply.json()["type"]), (status, &json!("error")));
+        assert!(reply.json()["error"]["message"].as_str().unwrap().starts_with(code));
+    }
+    assert_eq!(provider.bodies().len(), 0);
+}

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import anthropic
 import openai
 from google import genai
-from google.genai import errors, types
+from google.genai import _interactions, errors, types
 
 MODEL = "scripted"
 KEY = "dummy"
@@ -112,8 +112,7 @@ class Gemini(Agent):
             tools=[types.Tool(function_declarations=[declaration])]
         )
         request: dict[str, Any] = {"model": MODEL, "contents": self.history, "config": config}
-        options = types.HttpOptions(base_url=url)
-        with genai.Client(vertexai=False, api_key=KEY, http_options=options) as client:
+        with gemini_client(url) as client:
             if self.streams:
                 replies = list(client.models.generate_content_stream(**request))
             else:
@@ -126,4 +125,38 @@ class Gemini(Agent):
         ]
 
 
-AGENTS: list[type[Agent]] = [Chat, Responses, Messages, Gemini]
+class Interactions(Agent):
+    """Keeps the history itself, and has the provider store nothing."""
+
+    refusal = _interactions.BadRequestError
+
+    def prompt(self) -> Any:
+        return {"type": "user_input", "content": [{"type": "text", "text": PROMPT}]}
+
+    def turn(self, url: str, tool: Tool) -> None:
+        _, steps = self.create(url, input=self.history, store=False)
+        self.history += [*steps, self.answer(steps[-1], tool)]
+
+    def create(self, url: str, **request: Any) -> tuple[str, list[Any]]:
+        """Returns the new interaction's id and its steps."""
+        request |= {"model": MODEL, "tools": [{"type": "function", "name": TOOL}]}
+        with gemini_client(url) as client:
+            reply: Any = client.interactions.create(**request, stream=self.streams)
+            if not self.streams:
+                return reply.id, reply.steps
+            events = list(reply)
+        steps = [event.step for event in events if event.event_type == "step.start"]
+        pieces = [event.delta.arguments for event in events if event.event_type == "step.delta"]
+        steps[-1].arguments = json.loads("".join(pieces))
+        return events[-1].interaction.id, steps
+
+    @staticmethod
+    def answer(call: Any, tool: Tool) -> Any:
+        return {"type": "function_result", "call_id": call.id, "result": tool(**call.arguments)}
+
+
+def gemini_client(url: str) -> genai.Client:
+    return genai.Client(vertexai=False, api_key=KEY, http_options=types.HttpOptions(base_url=url))
+
+
+AGENTS: list[type[Agent]] = [Chat, Responses, Messages, Gemini, Interactions]

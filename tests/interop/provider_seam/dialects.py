@@ -163,6 +163,43 @@ def _content_stream(turn: Turn, key: str, _: Json) -> Iterator[Json]:
     yield _content(turn, key)
 
 
+def _interaction(turn: Turn, key: str) -> Json:
+    call = {"type": "function_call", "id": f"fc_{key}", "name": turn.tool, "arguments": turn.input}
+    output = {"type": "model_output", "content": [{"type": "text", "text": turn.text}]}
+    return {
+        "id": f"v1_{key}",
+        "status": "requires_action" if turn.tool else "completed",
+        "steps": [{"type": "thought", "signature": "c2ln"}, call if turn.tool else output],
+        "usage": {
+            "total_input_tokens": turn.tokens - turn.output,
+            "total_cached_tokens": CACHED_TOKENS,
+            "total_output_tokens": turn.output - 1,
+            "total_thought_tokens": 1,
+            "total_tokens": turn.tokens,
+        },
+    }
+
+
+def _interaction_stream(turn: Turn, key: str, _: Json) -> Iterator[Json | str]:
+    whole = _interaction(turn, key)
+    begun = {"id": whole["id"], "status": "in_progress"}
+    yield {"event_type": "interaction.created", "interaction": begun}
+    for index, step in enumerate(whole.pop("steps")):
+        is_call = step["type"] == "function_call"
+        opening = {**step, "arguments": {}} if is_call else step
+        yield {"event_type": "step.start", "index": index, "step": opening}
+        for half in _halves(json.dumps(turn.input)) if is_call else []:
+            delta = {"type": "arguments_delta", "arguments": half}
+            yield {"event_type": "step.delta", "index": index, "delta": delta}
+        yield {"event_type": "step.stop", "index": index}
+    yield {"event_type": "interaction.completed", "interaction": whole}
+    yield "[DONE]"
+
+
+def _interaction_results(steps: list[Json]) -> list[Any]:
+    return [step["result"] for step in steps if step["type"] == "function_result"]
+
+
 def _chat_results(messages: list[Json]) -> list[Any]:
     return [message["content"] for message in messages if message["role"] == "tool"]
 
@@ -189,6 +226,7 @@ BY_PATH_END = {
     "/chat/completions": Dialect("messages", _chat_results, _chat, _chat_stream),
     "/responses": Dialect("input", _response_results, _response, _response_stream),
     "/messages": Dialect("messages", _message_results, _message, _message_stream),
+    "/interactions": Dialect("input", _interaction_results, _interaction, _interaction_stream),
     ":generateContent": _GEMINI,
     ":streamGenerateContent": _GEMINI,
 }

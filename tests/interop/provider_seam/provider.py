@@ -53,6 +53,7 @@ def _event(data: Json | str) -> str:
 @contextmanager
 def scripted(script: Script) -> Iterator[Provider]:
     provider = Provider()
+    in_background: dict[str, Json] = {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
@@ -67,10 +68,20 @@ def scripted(script: Script) -> Iterator[Provider]:
             turn, key = script(request), str(len(provider.requests))
 
             body = json.loads(request.body)
-            if body.get("stream") or ":stream" in path:
+            if body.get("background"):
+                answer = dialect.plain(turn, key)
+                in_background[answer["id"]] = answer
+                self.reply("application/json", json.dumps({"id": answer["id"], "status": "queued"}))
+            elif body.get("stream") or ":stream" in path:
                 self.reply("text/event-stream", *map(_event, dialect.stream(turn, key, body)))
             else:
                 self.reply("application/json", json.dumps(dialect.plain(turn, key)))
+
+        def do_GET(self) -> None:
+            if answer := in_background.get(urlsplit(self.path).path.rpartition("/")[2]):
+                self.reply("application/json", json.dumps(answer))
+            else:
+                self.send_error(501)
 
         def reply(self, content_type: str, *pieces: str) -> None:
             self.send_response(200)

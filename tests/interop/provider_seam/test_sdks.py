@@ -3,11 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+import openai
 import pytest
 
 from provider_seam import routes
-from provider_seam.agents import AGENTS, MODEL, TOOL, Agent, Chat
+from provider_seam.agents import AGENTS, KEY, MODEL, TOOL, Agent, Chat, Interactions, gemini_client
 from provider_seam.dialects import Turn
 from provider_seam.provider import Request, scripted
 from support import pages, samples
@@ -87,3 +89,61 @@ def test_a_refused_request_is_not_retried(weir: Weir, agent: Agent) -> None:
                 agent.turn(server.url, run)
             assert routes.refusals(server) == 1
     assert len(provider.requests) == 1
+
+
+def test_an_unknown_caller_is_told_why(weir: Weir, agent: Agent, tmp_path: Path) -> None:
+    key = tmp_path / "ci.key"
+    key.write_text("a-key-of-some-length")
+    with scripted(call_the_tool) as provider:
+        config = routes.config(provider, callers=[{"name": "ci", "key_file": str(key)}])
+        with weir.serve(config=config, policy=policy()) as server:
+            with pytest.raises(Exception, match="unknown_caller: This request needs a known key"):
+                agent.turn(server.url, run)
+            assert routes.refusals(server) == 1
+
+
+def test_a_stored_interaction_names_the_tool_of_the_next_result(weir: Weir, streams: bool) -> None:
+    agent, tokens = Interactions(streams), iter(TOKENS)
+    with scripted(lambda _: Turn(TOOL, {"step": 1}, next(tokens))) as provider:
+        rules = policy(rules=[{"tool": TOOL, "initial": {"bytes": CAP // 2}}])
+        with weir.serve(config=routes.config(provider), policy=rules) as server:
+            url = f"{server.url}/_weir/s/stored"
+            previous, steps = agent.create(url, input=agent.history)
+            # The second request is a retry of the first.
+            for expected in TOKENS[1:3]:
+                result = agent.answer(steps[-1], run)
+                agent.create(url, input=[result], previous_interaction_id=previous)
+                assert routes.session(server, "stored")["tokens"] == expected
+
+    _, first, retry = provider.requests
+    assert first.body == retry.body
+    [page] = first.results
+    assert PROSE.startswith(pages.content(page))
+    assert CAP // 4 < len(page.encode()) <= CAP // 2
+
+
+def test_a_background_interaction_is_metered_once(weir: Weir) -> None:
+    with (
+        scripted(call_the_tool) as provider,
+        weir.serve(config=routes.config(provider), policy=policy()) as server,
+        gemini_client(f"{server.url}/_weir/s/later") as client,
+    ):
+        steps = Interactions(streams=False).history
+        queued: Any = client.interactions.create(model=MODEL, input=steps, background=True)
+        for _ in range(2):
+            fetched: Any = client.interactions.get(queued.id)
+            assert fetched.usage.total_tokens == TOKENS[0]
+        session = routes.session(server, "later")
+        assert (session["tokens"], session["requests"]) == (TOKENS[0], 1)
+
+
+def test_a_sub_agent_on_azure_reaches_its_own_deployment(weir: Weir) -> None:
+    rules = policy(delegation={"subagent_model": "cheap"})
+    with (
+        scripted(call_the_tool) as provider,
+        weir.serve(config=routes.config(provider), policy=rules) as server,
+        openai.AzureOpenAI(azure_endpoint=server.url, api_key=KEY, api_version="1") as client,
+    ):
+        client.chat.completions.create(model=MODEL, messages=[], extra_headers={"Weir-Agent": "a"})
+    [request] = provider.requests
+    assert request.path == "/openai/deployments/cheap/chat/completions?api-version=1"

@@ -10,7 +10,7 @@ pub use self::control::{ModeEvent, ModeSource, PolicyEvent, ReloadError};
 pub use self::result::{
     Amount, Change, Clamp, Continuation, ContinuationEvent, Outcome, ResultEvent, Seam,
 };
-pub use self::session::{AgentEvent, LevelEvent, OutcomeEvent, TurnOrigin, UsageEvent};
+pub use self::session::{AgentEvent, LevelEvent, ModelUsage, OutcomeEvent, TurnOrigin, UsageEvent};
 
 /// The usual rule of thumb for English and code.
 pub const BYTES_PER_TOKEN: u64 = 4;

@@ -26,8 +26,21 @@ pub struct UsageEvent {
     pub side_call: bool,
     pub cost_usd: Option<f64>,
     /// The provider's own figures, which are the only ones that the metrics count.
-    #[serde(skip)]
-    pub reported: Option<Usage>,
+    #[serde(skip_serializing_if = "has_one_model")]
+    pub by_model: Vec<ModelUsage>,
+}
+
+fn has_one_model(by_model: &[ModelUsage]) -> bool {
+    by_model.len() <= 1
+}
+
+/// One model's part of a turn.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Serialize)]
+pub struct ModelUsage {
+    pub model: Option<String>,
+    pub tokens: Usage,
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]

@@ -43,13 +43,15 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-/// Cached input costs as other input does, unless it has a price of its own.
+/// Cached input costs as other input does, unless it has a price of its own. A write for an hour
+/// likewise costs as other writes do.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Prices {
     input: Price,
     cache_read: Option<Price>,
     cache_write: Option<Price>,
+    cache_write_1h: Option<Price>,
     output: Price,
 }
 
@@ -83,12 +85,14 @@ impl Models {
 
     #[expect(clippy::cast_precision_loss, reason = "token counts are far below 2^53")]
     pub(crate) fn cost(&self, name: &str, usage: Usage) -> Option<f64> {
-        let Prices { input, cache_read, cache_write, output } =
+        let Prices { input, cache_read, cache_write, cache_write_1h, output } =
             matching(&self.0, name).find_map(|model| model.usd_per_mtok)?;
+        let cache_write = cache_write.unwrap_or(input);
         let parts = [
             (usage.input, input),
             (usage.cache_read, cache_read.unwrap_or(input)),
-            (usage.cache_write, cache_write.unwrap_or(input)),
+            (usage.cache_write.saturating_sub(usage.cache_write_1h), cache_write),
+            (usage.cache_write_1h, cache_write_1h.unwrap_or(cache_write)),
             (usage.output, output),
         ];
         Some(parts.iter().map(|&(tokens, Price(usd))| tokens as f64 * usd).sum::<f64>() / 1e6)
@@ -131,7 +135,16 @@ mod tests {
             ("us.meta.llama3-3-70b-instruct-v1:0", Some(128_000)),
             ("meta.llama3-70b-instruct-v1:0", None),
             ("gemini-3.1-pro-preview", Some(1_048_576)),
-            ("gemini-2.5-flash-image", None),
+            ("models/gemini-flash-lite-latest", Some(1_048_576)),
+            ("gemini-helium", Some(1_048_576)),
+            ("gemini-2.5-flash-image", Some(32_768)),
+            ("gemini-2.5-flash-native-audio-latest", None),
+            ("gemma-4-31b-it", Some(262_144)),
+            ("gpt-4", Some(8192)),
+            ("gpt-4-32k-0613", Some(32_768)),
+            ("gpt-4-0125-preview", Some(128_000)),
+            ("gpt-3.5-turbo-0125", Some(16_385)),
+            ("gpt-3.5-turbo-instruct", None),
         ] {
             assert_eq!(Models::default().window(name, None), window, "{name}");
         }
@@ -150,6 +163,7 @@ mod tests {
             input: 1_000_000,
             cache_read: 2_000_000,
             cache_write: 500_000,
+            cache_write_1h: 100_000,
             output: 100_000,
         };
         assert_eq!(models.cost("claude-haiku-4-5", usage), Some(5.0));

@@ -89,7 +89,13 @@ impl Sessions<'_> {
 
     /// The model that a request must be given in place of its own. `for_child` is the policy's choice
     /// for a sub-agent. The main agent's side calls keep their model, which is often a cheaper one.
-    pub fn model_override(self, call: &ModelCall, for_child: Option<String>) -> Option<String> {
+    /// `would_change` says whether the request could reach any other model as it is.
+    pub fn model_override(
+        self,
+        call: &ModelCall,
+        for_child: Option<String>,
+        would_change: impl FnOnce(&str) -> bool,
+    ) -> Option<String> {
         let rules = self.rules();
         let delegation = rules.delegation.filter(|_| !call.agent.is_side_call())?;
         let for_main = || {
@@ -99,7 +105,7 @@ impl Sessions<'_> {
             (!is_side_call).then(|| model.to_owned())
         };
         let model = if call.agent.agent.is_some() { for_child } else { for_main() };
-        let model = model.filter(|model| Some(model) != call.model.as_ref())?;
+        let model = model.filter(|model| would_change(model))?;
         let action = Action::ModelSet { model: model.clone() };
         let event = SessionEvent { agent: call.agent.id().to_owned(), action };
         self.record_all([self.agent_event(call.caller.clone(), call.session.clone(), event)]);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use weir_events::{BYTES_PER_TOKEN, Event, LevelEvent, TurnOrigin, UsageEvent};
+use weir_events::{BYTES_PER_TOKEN, Event, LevelEvent, ModelUsage, TurnOrigin, UsageEvent};
 use weir_session::{Decided, Level, LevelChange, TokenUse, Turn};
 use weir_wire::provider::{TurnReport, Usage};
 
@@ -35,7 +35,7 @@ impl Sessions<'_> {
                 call.session_key().zip(slot).map(|(key, slot)| self.release_slot(&key, slot, None));
             return TurnOutcome { level: None, decided: released.unwrap_or_default() };
         }
-        let turn = priced_turn(&self.gate.config.models, call, report);
+        let (turn, by_model) = priced_turn(&self.gate.config.models, call, report);
         let (tokens, estimated) = tokens(call, report);
         let context = self.gate.policy().context().unwrap_or_default();
         let settled = call.session_key().and_then(|key| {
@@ -59,7 +59,7 @@ impl Sessions<'_> {
         });
 
         let Turn { model, cost_usd, .. } = turn;
-        let (events, reported) = (self.gate.events(), report.usage);
+        let events = self.gate.events();
         let usage = UsageEvent {
             origin: origin(call),
             model,
@@ -67,7 +67,7 @@ impl Sessions<'_> {
             estimated,
             side_call,
             cost_usd,
-            reported,
+            by_model,
         };
         events.record(Event::Usage(usage));
         if let Some(LevelChange { from, to: context_usage }) = change {
@@ -88,6 +88,7 @@ impl Sessions<'_> {
         let Some(id) = &report.background else { return true };
         let key = to_json(&("response", &call.route, id));
         report.usage.is_some()
+            && report.is_final
             && self
                 .store()
                 .try_increment(&key, 1, BACKGROUND_LIFETIME, self.store().now())
@@ -95,16 +96,29 @@ impl Sessions<'_> {
     }
 }
 
-fn priced_turn(models: &Models, call: &ModelCall, report: &TurnReport) -> Turn {
-    let names = || [&call.model, &report.model].into_iter().flatten();
-    Turn {
-        model: names().next().map(|name| name[..name.floor_char_boundary(256)].to_owned()),
-        window: names().find_map(|name| models.window(name, call.window)),
+/// Each model's tokens cost what that model charges. The window is that of the model that answered.
+fn priced_turn(models: &Models, call: &ModelCall, report: &TurnReport) -> (Turn, Vec<ModelUsage>) {
+    let names = |own: Option<&String>| -> Vec<String> {
+        let requested = || [&call.model, &report.model].into_iter().flatten().cloned().collect();
+        own.map_or_else(requested, |own| vec![own.clone()])
+    };
+    let label = |names: &[String]| names.first().map(|it| it[..it.floor_char_boundary(256)].into());
+    let priced = report.by_model.iter().map(|(model, tokens)| {
+        let names = names(model.as_ref());
+        let cost_usd = names.iter().find_map(|name| models.cost(name, *tokens));
+        ModelUsage { model: label(&names), tokens: *tokens, cost_usd }
+    });
+    let by_model: Vec<_> = priced.collect();
+    let answering = names(report.by_model.first().and_then(|(model, _)| model.as_ref()));
+    let turn = Turn {
+        model: label(&answering),
+        window: answering.iter().find_map(|name| models.window(name, call.window)),
         reported: report.usage.map(|usage| (usage.all_input(), usage.output)),
-        cost_usd: report.usage.and_then(|usage| names().find_map(|name| models.cost(name, usage))),
+        cost_usd: by_model.iter().filter_map(|it| it.cost_usd).reduce(|sum, usd| sum + usd),
         context: report.context,
         calls_tools: report.calls_tools,
-    }
+    };
+    (turn, by_model)
 }
 
 /// A turn's tokens, and whether some of them had to be estimated from bytes.

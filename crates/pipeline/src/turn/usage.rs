@@ -3,7 +3,7 @@
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use weir_gate::{Blocking, ModelCall};
 use weir_session::Level;
-use weir_wire::provider::{Endpoint, Meter, Purpose, Signal};
+use weir_wire::provider::{Dialect, Meter, Purpose, Signal};
 
 use super::slot::SlotGuard;
 use crate::TOOL_OF_CALL;
@@ -33,13 +33,13 @@ struct OpenTurn {
 impl Pipeline {
     pub fn start_turn(
         &self,
-        endpoint: &Endpoint,
+        dialect: &'static dyn Dialect,
+        purpose: Purpose,
         call: ModelCall,
         keeps_state: bool,
         slot: Option<SlotGuard>,
     ) -> TurnGuard {
-        let (meter, is_retrieval) =
-            (Meter::new(endpoint.dialect), endpoint.purpose == Purpose::Retrieval);
+        let (meter, is_retrieval) = (Meter::new(dialect), purpose == Purpose::Retrieval);
         let turn = OpenTurn {
             call,
             meter,
@@ -96,11 +96,20 @@ impl Drop for TurnGuard {
 impl OpenTurn {
     fn record(self, pipeline: &Pipeline, io: Blocking) -> Option<Level> {
         let Self { call, meter, keeps_state, is_retrieval, slot, .. } = self;
-        let (gate, report) = (pipeline.gate(), meter.finish());
+        let (gate, mut report) = (pipeline.gate(), meter.finish());
         for (id, tool) in &report.calls {
             if keeps_state && id.len() + tool.len() <= 1024 {
                 gate.notes(io).put(call.caller.as_deref(), TOOL_OF_CALL, id, tool);
             }
+        }
+        if let Some(id) = report.id.take().filter(|id| id.len() <= 1024) {
+            // Only the request that starts such a response says that it runs in the background.
+            let (notes, key) = (gate.notes(io), format!("background {} {id}", call.route));
+            if call.runs_in_background {
+                notes.set_flag(&key, true);
+            }
+            let is_background = call.runs_in_background || (is_retrieval && notes.flag(&key));
+            report.background = is_background.then_some(id);
         }
         if is_retrieval && report.background.is_none() {
             return None;

@@ -54,6 +54,7 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
             .transpose()?,
         webhooks: raw.webhooks.map(|raw| webhooks(raw, dir, root.key("webhooks"))).transpose()?,
         limits: raw.limits,
+        provider_limits: raw.limits.for_providers(root.key("limits")),
     })
 }
 

@@ -9,7 +9,7 @@ use jiff::fmt::friendly::SpanParser;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 use weir_gate::GateConfig;
-use weir_settings::ByteSize;
+use weir_settings::{ByteSize, Place};
 use weir_store::Retention;
 
 /// Ten years, which is short enough that adding it to a clock cannot overflow.
@@ -47,6 +47,8 @@ pub struct Limits {
     pub response_timeout: Duration,
     /// The wait between two chunks of a body.
     pub idle_timeout: Duration,
+    /// Takes the place of those two waits for a model's provider.
+    pub turn_timeout: Duration,
     /// The wait for the whole of a body that Weir holds.
     pub body_timeout: Duration,
     /// The wait for a client that has stopped reading.
@@ -84,6 +86,7 @@ impl Default for Limits {
             connect_timeout: Duration::from_secs(10),
             response_timeout: Duration::from_mins(5),
             idle_timeout: Duration::from_mins(5),
+            turn_timeout: Duration::from_mins(30),
             header_timeout: Duration::from_secs(30),
             stream_timeout: Duration::from_secs(10),
             query_timeout: GateConfig::DEFAULT_QUERY_TIMEOUT,
@@ -95,6 +98,20 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The limits for a model's provider, which may think for long before it says anything. Unless
+    /// the file at `place` sets `turn_timeout`, any general wait that it sets applies here too.
+    pub(super) fn for_providers(self, place: Place<'_>) -> Self {
+        let wait = |key, general| {
+            let is_general = place.key(key).exists() && !place.key("turn_timeout").exists();
+            if is_general { general } else { self.turn_timeout }
+        };
+        Self {
+            response_timeout: wait("response_timeout", self.response_timeout),
+            idle_timeout: wait("idle_timeout", self.idle_timeout),
+            ..self
+        }
+    }
+
     /// The limits that the store enforces.
     pub fn retention(&self) -> Retention {
         Retention {

@@ -73,6 +73,8 @@ pub struct Config {
     pub webhooks: Option<Webhooks>,
     /// The bounds on sizes and waits.
     pub limits: Limits,
+    /// `limits`, with the longer waits that a model's provider gets.
+    pub provider_limits: Limits,
     /// The config file, and the files whose contents it includes.
     pub files: Vec<PathBuf>,
 }
@@ -142,6 +144,11 @@ impl Config {
     /// The default settings, with no route. Only Weir's own paths answer.
     pub fn without_routes() -> Result<Self, ConfigError> {
         Ok(Self { routes: Vec::new(), ..Self::defaults()? })
+    }
+
+    /// The limits on the upstream of a route of this `kind`.
+    pub(crate) fn limits_for(&self, kind: Kind) -> Limits {
+        if kind == Kind::Provider { self.provider_limits } else { self.limits }
     }
 
     fn defaults() -> Result<Self, Diagnostic> {

@@ -261,6 +261,21 @@ fn the_example_config_pins_the_example_policy() {
 }
 
 #[test]
+fn a_provider_is_given_longer_unless_a_general_wait_is_set() {
+    for (limits, provider, tool) in [
+        ("", [1800, 1800], [300, 300]),
+        ("response_timeout: 300", [300, 1800], [300, 300]),
+        ("idle_timeout: 20", [1800, 20], [300, 20]),
+        ("response_timeout: 10, turn_timeout: 900", [900, 900], [10, 300]),
+    ] {
+        let config = load(&format!("{ROUTE}\nlimits: {{{limits}}}")).unwrap();
+        let waits = [Kind::Provider, Kind::Http].map(|kind| config.limits_for(kind));
+        let waits = waits.map(|it| [it.response_timeout, it.idle_timeout].map(|it| it.as_secs()));
+        assert_eq!(waits, [provider, tool], "{limits}");
+    }
+}
+
+#[test]
 fn the_manual_has_a_working_example_and_the_real_limits() {
     let manual =
         include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/config.md"));

@@ -23,6 +23,8 @@ use crate::{Request, Response};
 pub(crate) struct Upstream {
     route: Route,
     client: Client,
+    /// The limits as they apply to this upstream.
+    limits: Limits,
 }
 
 /// An upstream, and the state that its seam keeps between requests.
@@ -47,7 +49,7 @@ pub(crate) struct Routed<'a> {
 impl Mount {
     /// A route that leads to the same server as one of the `earlier` keeps its MCP conversations.
     pub(crate) fn new(route: &Route, config: &Config, earlier: &[Self]) -> Result<Self, TlsError> {
-        let limits = &config.limits;
+        let limits = config.limits_for(route.kind);
         let client = Client::new(&ClientOptions {
             name: &route.name,
             upstream: &route.upstream,
@@ -66,11 +68,19 @@ impl Mount {
             || Arc::new(Conversations::new(route)),
             |it| Arc::clone(&it.conversations),
         );
-        Ok(Self { upstream: Upstream { route: route.clone(), client }, conversations })
+        Ok(Self { upstream: Upstream { route: route.clone(), client, limits }, conversations })
     }
 
     pub(crate) fn prefix(&self) -> &str {
         &self.upstream.route.prefix
+    }
+
+    /// The response to a request for `rest` that is refused, in the shape that its client expects.
+    pub(crate) fn refuse(&self, method: &::http::Method, rest: &str, problem: Problem) -> Response {
+        match self.upstream.route.kind {
+            Kind::Provider => provider::refuse(&self.upstream, method, rest, problem),
+            Kind::Http | Kind::Mcp => problem.into(),
+        }
     }
 
     pub(crate) async fn serve(

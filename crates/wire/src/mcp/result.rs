@@ -171,7 +171,8 @@ impl<'a> McpResult<'a> {
     /// The decoded size of the media, and of whatever else their blocks hold.
     pub fn media_bytes(&self) -> usize {
         let paths = ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
-        self.media.iter().map(|&(_, entry)| self.parts.media_bytes(entry, &paths)).sum()
+        let data = |entry: Span<'a>| paths.iter().find_map(|path| entry.pointer(path));
+        self.media.iter().map(|&(_, entry)| self.parts.media_bytes(entry, data(entry))).sum()
     }
 
     pub fn structured(&self) -> Option<Span<'a>> {

@@ -131,11 +131,11 @@ impl<'a> Parts<'a> {
         blocks::readable_bytes(&self.blocks) + self.padding
     }
 
-    /// The decoded size of a media `entry` whose base64 is at one of `paths`, and of whatever else
+    /// The decoded size of a media `entry` whose base64 is `data`, and of whatever else
     /// stays with it beyond the usual fields.
-    pub(crate) fn media_bytes(&self, entry: Span<'_>, paths: &[&str]) -> usize {
+    pub(crate) fn media_bytes(&self, entry: Span<'_>, data: Option<Span<'_>>) -> usize {
         const USUAL_FIELDS: usize = 256;
-        let data = paths.iter().find_map(|path| entry.pointer(path)).map_or("", Span::raw);
+        let data = data.map_or("", Span::raw);
         data.trim_matches(['"', '=']).len() * 3 / 4
             + self.kept(entry).len().saturating_sub(data.len() + USUAL_FIELDS)
     }

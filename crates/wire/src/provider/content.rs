@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::array;
 
+use super::members::Media;
 use super::tool_result::ToolResult;
 use crate::fields::{elements, has_type, text};
 
@@ -71,6 +72,9 @@ fn read_block<'a>(block: Span<'a>, result: &mut ToolResult<'a>) {
             return;
         }
         (kind, _) if MEDIA_TYPES.contains(&kind) => return result.read_media(block),
+        ("audio" | "video", _) if Media(block).media_type().is_some() => {
+            return result.read_media(block);
+        }
         _ => block.get("text"),
     };
     result.parts.read(readable.unwrap_or(block));

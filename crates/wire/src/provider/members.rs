@@ -67,16 +67,18 @@ pub(super) struct Media<'a>(pub(super) Span<'a>);
 
 impl<'a> Media<'a> {
     pub(super) fn data(self) -> Option<Span<'a>> {
-        self.data_paths().iter().find_map(|path| self.0.pointer(path))
-    }
-
-    /// A bare string is its own data.
-    pub(super) fn data_paths(self) -> &'static [&'static str] {
-        if self.0.is_string() { &[""] } else { &MEDIA_DATA }
+        // A bare string is its own data.
+        let paths: &[&str] = if self.0.is_string() { &[""] } else { &MEDIA_DATA };
+        paths.iter().find_map(|path| self.0.pointer(path)).or_else(|| self.flat("data"))
     }
 
     pub(super) fn link(self) -> Option<Span<'a>> {
-        self.member(&MEDIA_LINKS)
+        self.member(&MEDIA_LINKS).or_else(|| self.flat("uri"))
+    }
+
+    /// Gemini's Interactions API has a block's data or link right beside its `mime_type`.
+    fn flat(self, name: &str) -> Option<Span<'a>> {
+        self.0.get("mime_type").and(self.0.get(name))
     }
 
     pub(super) fn media_type(self) -> Option<Span<'a>> {

@@ -3,7 +3,7 @@
 use weir_json::Document;
 
 use super::dialects::Dialect;
-use super::usage::{Signal, Tally, TurnReport};
+use super::usage::{Signal, Tally, TurnReport, Usage};
 use crate::fields::each;
 
 #[derive(Debug)]
@@ -38,9 +38,13 @@ impl Meter {
     }
 
     pub fn finish(self) -> TurnReport {
-        let Tally { extra_usage, failed, report, .. } = self.tally;
+        let Tally { extra_usage, other_models, fallback, failed, report, .. } = self.tally;
         let counted = report.usage.filter(|_| !failed);
         let context = counted.map(|usage| report.context.unwrap_or(usage.context()));
-        TurnReport { usage: report.usage.map(|usage| usage.plus(extra_usage)), context, ..report }
+        let answering = report.usage.map(|usage| (fallback, usage.plus(extra_usage)));
+        let others = other_models.into_iter().map(|(model, usage)| (Some(model), usage));
+        let by_model: Vec<_> = answering.into_iter().chain(others).collect();
+        let usage = by_model.iter().map(|&(_, usage)| usage).reduce(Usage::plus);
+        TurnReport { usage, by_model, context, ..report }
     }
 }

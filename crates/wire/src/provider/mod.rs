@@ -11,6 +11,7 @@ mod envelope;
 mod fingerprint;
 mod members;
 mod meter;
+mod model_path;
 mod origin;
 mod overrides;
 mod position;
@@ -19,7 +20,7 @@ mod tool_result;
 mod transcript;
 mod usage;
 
-pub use self::dialects::{DIALECTS, Dialect, Endpoint, Purpose};
+pub use self::dialects::{DEFAULT_DIALECT, DIALECTS, Dialect, Endpoint, Purpose};
 pub use self::envelope::Envelope;
 pub use self::meter::Meter;
 pub use self::origin::Origin;

@@ -12,8 +12,14 @@ use super::tool_result::ToolResult;
 use super::transcript::{Transcript, offset};
 
 /// The members that name a conversation whose history the provider keeps.
-const STORED_HISTORY: [&str; 5] =
-    ["previous_response_id", "conversation", "thread", "cachedContent", "cached_content"];
+const STORED_HISTORY: [&str; 6] = [
+    "previous_response_id",
+    "previous_interaction_id",
+    "conversation",
+    "thread",
+    "cachedContent",
+    "cached_content",
+];
 
 /// Where a result stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,14 +36,13 @@ impl<'a> Request<'a> {
         self.dialect.streams(self.root)
     }
 
-    /// False for other work that shares a dialect's path, such as an embedding.
-    pub fn is_conversation(self) -> bool {
-        self.dialect.is_conversation(self.body)
-    }
-
     /// The context window that the request asks for.
     pub fn window(self) -> Option<u64> {
         self.dialect.window(self.body)
+    }
+
+    pub fn runs_in_background(self) -> bool {
+        is_true(self.root.get("background"))
     }
 
     /// Every tool result, in order.
@@ -116,6 +115,7 @@ fn is_hosted(tool: Span<'_>) -> bool {
     let kind = text(tool, "type").unwrap_or_default();
     kind.starts_with("web_search")
         || kind.starts_with("web_fetch")
+        || matches!(&*kind, "google_search" | "url_context")
         || ["googleSearch", "urlContext"].iter().any(|key| tool.get(key).is_some())
 }
 

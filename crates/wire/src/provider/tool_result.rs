@@ -94,10 +94,7 @@ impl<'a> ToolResult<'a> {
 
     /// The decoded size of the media.
     pub fn media_bytes(&self) -> usize {
-        self.media
-            .iter()
-            .map(|&entry| self.parts.media_bytes(entry, Media(entry).data_paths()))
-            .sum()
+        self.media.iter().map(|&entry| self.parts.media_bytes(entry, Media(entry).data())).sum()
     }
 
     /// Everything readable, as one text. With `as_text` no part is wrapped in JSON.

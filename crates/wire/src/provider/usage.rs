@@ -1,11 +1,16 @@
 //! What a turn used, in the same terms for every dialect.
 
+use std::collections::BTreeMap;
+
 use weir_json::Span;
 
 use super::conversation::qualified_name;
 
 /// More calls than one turn is likely to make.
 const MAX_CALLS: usize = 256;
+
+/// More models than are likely to work on one turn.
+const MAX_MODELS: usize = 16;
 
 /// Tokens, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -14,8 +19,16 @@ pub struct Usage {
     pub input: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+    /// The part of `cache_write` that is kept for an hour, and has a price of its own.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_write_1h: u64,
     /// Output, reasoning included.
     pub output: u64,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(tokens: &u64) -> bool {
+    *tokens == 0
 }
 
 impl Usage {
@@ -29,6 +42,7 @@ impl Usage {
             input: self.input.saturating_add(other.input),
             cache_read: self.cache_read.saturating_add(other.cache_read),
             cache_write: self.cache_write.saturating_add(other.cache_write),
+            cache_write_1h: self.cache_write_1h.saturating_add(other.cache_write_1h),
             output: self.output.saturating_add(other.output),
         }
     }
@@ -44,6 +58,9 @@ impl Usage {
 pub struct TurnReport {
     /// The tokens used, if the provider reported them.
     pub usage: Option<Usage>,
+    /// `usage` split by model, with the one that answered first. That one has a name only if it is a
+    /// fallback for the model that the request named.
+    pub by_model: Vec<(Option<String>, Usage)>,
     /// How much of the model's window the turn fills. None for a turn that failed.
     pub context: Option<u64>,
     /// `usage` is the final count, and not a running one.
@@ -55,9 +72,11 @@ pub struct TurnReport {
     pub model: Option<String>,
     /// The id of a response that runs in the background, and so can be fetched many times.
     pub background: Option<String>,
+    /// The id of a response that does not itself say whether it runs in the background.
+    pub id: Option<String>,
     /// The id and the tool of each call. Only the dialects with server-side state give these.
     pub calls: Vec<(String, String)>,
-    /// The model called a tool, so its agent has more to do.
+    /// The model called a tool or waits to be continued, so its agent has more to do.
     pub calls_tools: bool,
 }
 
@@ -84,6 +103,10 @@ pub struct Tally {
     counts: [Option<u64>; 5],
     /// Tokens that are paid for, but that the counts leave out.
     pub(super) extra_usage: Usage,
+    /// The tokens of other models than the one that answered, which the counts leave out too.
+    pub(super) other_models: BTreeMap<String, Usage>,
+    /// The model that answered in place of the one that the request named.
+    pub(super) fallback: Option<String>,
     pub(super) failed: bool,
     /// A dialect sets `context` only where the counts would give a wrong one.
     pub(super) report: TurnReport,
@@ -103,6 +126,15 @@ impl Tally {
         let counts = self.counts.map(Option::unwrap_or_default);
         self.report.usage = self.counts.iter().any(Option::is_some).then(|| convert(counts));
         true
+    }
+
+    /// Adds tokens that the counts leave out. With no `model`, they are those of the one that answered.
+    pub(super) fn record_extra(&mut self, model: Option<&str>, usage: Usage) {
+        let total = match model.filter(|_| self.other_models.len() < MAX_MODELS) {
+            Some(model) => self.other_models.entry(model.to_owned()).or_default(),
+            None => &mut self.extra_usage,
+        };
+        *total = total.plus(usage);
     }
 
     pub(super) fn record_model(&mut self, name: Option<Span<'_>>) {

@@ -14,6 +14,7 @@ pub(crate) enum Format {
     Chat,
     Converse,
     Gemini,
+    Interactions,
     Mcp,
     Messages,
     Ollama,
@@ -62,6 +63,7 @@ impl Format {
                 "/m:generateContent",
                 json!({"contents": [{"parts": [{"functionResponse": holder}]}]}),
             ),
+            Self::Interactions => ("/interactions", json!({"input": [holder]})),
             Self::Messages => ("/messages", json!({"messages": [{"content": [holder]}]})),
             Self::Responses => ("/responses", json!({"input": [holder]})),
             Self::Mcp => return None,
@@ -139,6 +141,13 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
         {"fileData": {"mimeType": "image/png", "fileUri": "gs://b/a.png"}},
         {"text": "hi"},
     ]);
+    let subcontent = json!([
+        {"type": "text", "text": "hi"},
+        {"type": "image", "mime_type": "image/png", "data": png, "resolution": "low"},
+        {"type": "audio", "mime_type": "audio/l16", "data": png, "channels": 1},
+        {"type": "video", "mime_type": "video/mp4", "uri": "gs://b/a.mp4"},
+    ]);
+    let step = |result: Value| json!({"type": "function_result", "call_id": "a", "name": "f", "is_error": false, "result": result});
     let blob = json!({"uri": "file:///a", "mimeType": "image/png", "blob": png, "text": ""});
     let note = json!({"uri": "file:///b", "text": "hi", "_meta": {"k": "v"}});
     let picture = json!({"type": "image", "mimeType": "image/png", "data": png});
@@ -183,6 +192,8 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
         (Format::Gemini, json!({"name": "f", "response": {"output": "hi"}, "parts": parts})),
         (Format::Gemini, json!({"name": "f", "response": {"rows": [1], "next": "p"}})),
         (Format::Gemini, json!({"name": "f", "parts": parts})),
+        (Format::Interactions, step(subcontent)),
+        (Format::Interactions, step(json!({"rows": [1], "next": "p"}))),
         (
             Format::Mcp,
             reply(

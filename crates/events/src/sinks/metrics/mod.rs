@@ -129,9 +129,11 @@ impl Sink for Metrics {
                 sessions.action(labels, &agent.event.action);
             }
             Event::Usage(event) => {
-                sessions.usage(labels, event);
-                if let Some(usd) = event.cost_usd {
-                    add_cost(sessions.label(event.model.as_deref()), "", "provider", usd);
+                for usage in &event.by_model {
+                    sessions.usage(labels, usage);
+                    if let Some(usd) = usage.cost_usd {
+                        add_cost(sessions.label(usage.model.as_deref()), "", "provider", usd);
+                    }
                 }
             }
             Event::Outcome(event) => {

@@ -6,7 +6,7 @@ use weir_wire::provider::Usage;
 
 use super::Gauges;
 use super::family::{Families, LabelSet, gauge_value, metrics};
-use crate::event::UsageEvent;
+use crate::event::ModelUsage;
 
 metrics!(SessionMetrics {
     models: LabelSet = empty();
@@ -17,9 +17,9 @@ metrics!(SessionMetrics {
 });
 
 impl SessionMetrics {
-    pub(super) fn usage(&self, [digest, mode]: [&str; 2], event: &UsageEvent) {
-        let Some(Usage { input, cache_read, cache_write, output }) = event.reported else { return };
-        let model = self.label(event.model.as_deref());
+    pub(super) fn usage(&self, [digest, mode]: [&str; 2], usage: &ModelUsage) {
+        let Usage { input, cache_read, cache_write, output, .. } = usage.tokens;
+        let model = self.label(usage.model.as_deref());
         for (kind, tokens) in [
             ("input", input),
             ("cache_read", cache_read),

@@ -1,5 +1,6 @@
 //! Weir's own errors on a provider route, in the shape that the provider's clients understand.
 
+use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
 use weir_pipeline::SessionError;
 use weir_session::Refusal;
@@ -41,13 +42,7 @@ impl ProviderError {
         if !matches!(self, Self::Refusal(_)) {
             app.count_refusal(code);
         }
-        let body = dialect.error_body(status.as_u16(), code, &format!("{code}: {message}"));
-        let mut response = response::json(status, body);
-        response.headers_mut().insert(headers::REFUSAL, HeaderValue::from_static(code));
-        if status.is_client_error() {
-            response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
-        }
-        response
+        in_dialect(dialect, status, code, &format!("{code}: {message}"))
     }
 
     /// Only a 400 stops every client from retrying, and some retry on any digits in its message.
@@ -94,4 +89,27 @@ impl ProviderError {
         };
         (status, code, message.to_owned())
     }
+}
+
+/// `problem` as an error of this `dialect`, with the same status and headers.
+pub(super) fn translate(problem: Problem, dialect: &dyn Dialect) -> Response {
+    let mut response = in_dialect(dialect, problem.status(), problem.code(), &problem.to_string());
+    let mut headers = Response::from(problem).into_parts().0.headers;
+    headers.remove(CONTENT_TYPE);
+    response.headers_mut().extend(headers);
+    response
+}
+
+fn in_dialect(
+    dialect: &dyn Dialect,
+    status: StatusCode,
+    code: &'static str,
+    message: &str,
+) -> Response {
+    let mut response = response::json(status, dialect.error_body(status.as_u16(), code, message));
+    response.headers_mut().insert(headers::REFUSAL, HeaderValue::from_static(code));
+    if status.is_client_error() {
+        response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
+    }
+    response
 }

@@ -1,6 +1,6 @@
 //! Works out which session and agent a request to a model is from.
 
-use http::{HeaderMap, HeaderName};
+use http::{HeaderMap, HeaderName, Method, Uri};
 use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline, SESSION_OF_AGENT};
 use weir_session::{AgentRef, MAIN_AGENT};
 use weir_wire::provider::{Endpoint, Origin, Purpose, Request, betas};
@@ -12,6 +12,7 @@ use crate::requester::{MAX_ID_BYTES, Requester};
 pub(super) struct RequestHead {
     pub(super) route: String,
     pub(super) requester: Requester,
+    pub(super) request_line: (Method, Uri),
     pub(super) headers: HeaderMap,
     pub(super) endpoint: Endpoint,
     pub(super) continue_via: ContinueVia,
@@ -69,6 +70,7 @@ impl RequestHead {
                 .or_else(|| endpoint.model.clone()),
             window: betas::window(named_betas).or_else(|| request?.window()),
             request_bytes: 0,
+            runs_in_background: request.is_some_and(Request::runs_in_background),
         }
     }
 }

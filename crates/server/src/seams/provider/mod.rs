@@ -6,27 +6,29 @@ mod identify;
 mod overrides;
 mod prepare;
 mod signature;
+mod uninspected;
 mod unread;
 
 use axum::body::Body;
+use http::Method;
 use http::header::ACCEPT_ENCODING;
 use http_body_util::BodyExt;
 use weir_pipeline::ContinueVia;
 use weir_transport::listener::DISCARD_TIMEOUT;
-use weir_transport::path;
-use weir_wire::provider::{Endpoint, Purpose};
+use weir_transport::{TransportError, path};
+use weir_wire::provider::{DEFAULT_DIALECT, Endpoint, Purpose};
 
 use self::answer::Expected;
 use self::error::ProviderError;
 use self::identify::RequestHead;
 use self::prepare::Prepared;
-use super::Routed;
 use super::links::LinkRewriter;
 use super::outbound::outbound;
+use super::{Routed, Upstream};
 use crate::app::App;
 use crate::body::{self, Held};
 use crate::config::ContinueWith;
-use crate::problem::{Problem, reason};
+use crate::problem::Problem;
 use crate::{Request, Response, headers};
 
 pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
@@ -34,8 +36,7 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     let (links, continue_via) =
         (LinkRewriter::new(&routed, &request), continue_via(&routed, &request));
     let request = outbound(request, &upstream.route, rest)?;
-    let endpoint =
-        Endpoint::of(request.method().as_str(), &path::without_parameters(request.uri().path()));
+    let endpoint = endpoint(request.method(), request.uri().path());
     let mut response = if let Some(endpoint) = endpoint {
         let exchanging = exchange(routed, request, &endpoint, continue_via);
         let Some(answered) = app.drain_expired.run_until_cancelled(exchanging).await else {
@@ -44,7 +45,7 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
         };
         answered.unwrap_or_else(|error| error.respond(app, endpoint.dialect))
     } else {
-        pass(routed, request).await
+        pass(routed, request, "unknown_path").await
     };
     if app.pipeline.behavior().alters_traffic {
         links.rewrite(response.headers_mut());
@@ -53,10 +54,30 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
 }
 
 /// Sends on a request that is no part of a conversation.
-async fn pass(Routed { app, upstream, .. }: Routed<'_>, request: Request) -> Response {
-    app.pipeline.gate().events().count_uninspected(&upstream.route.name);
+async fn pass(
+    Routed { app, upstream, .. }: Routed<'_>,
+    request: Request,
+    cause: &'static str,
+) -> Response {
+    let line = (request.method().clone(), request.uri().clone());
+    uninspected::record(&app.pipeline, &upstream.route.name, &line, cause);
     let answered = upstream.client.send(request).await;
-    answered.unwrap_or_else(|error| Problem::upstream(reason(error)).into())
+    answered.unwrap_or_else(|error| ProviderError::Upstream(error).respond(app, DEFAULT_DIALECT))
+}
+
+/// The response to a request for `rest` that was refused before its seam could answer.
+pub(super) fn refuse(
+    upstream: &Upstream,
+    method: &Method,
+    rest: &str,
+    problem: Problem,
+) -> Response {
+    let endpoint = endpoint(method, &[upstream.route.upstream.path(), rest].concat());
+    error::translate(problem, endpoint.map_or(DEFAULT_DIALECT, |it| it.dialect))
+}
+
+fn endpoint(method: &Method, path: &str) -> Option<Endpoint> {
+    Endpoint::of(method.as_str(), &path::without_parameters(path))
 }
 
 async fn exchange(
@@ -77,6 +98,7 @@ async fn exchange(
     let request_head = RequestHead {
         route: upstream.route.name.clone(),
         requester: requester.clone(),
+        request_line: (head.method.clone(), head.uri.clone()),
         headers: head.headers.clone(),
         endpoint: endpoint.clone(),
         continue_via,
@@ -95,15 +117,14 @@ async fn exchange(
     };
 
     if prepared.is_other_work {
-        return Ok(pass(routed, Request::from_parts(head, body)).await);
+        return Ok(pass(routed, Request::from_parts(head, body), "unknown_body").await);
     }
 
-    let mut slot = None;
+    let (dialect, mut slot) = (prepared.dialect.unwrap_or(endpoint.dialect), None);
     if endpoint.purpose == Purpose::Turn {
         let mut grant = app.pipeline.acquire_slot(&prepared.call, prepared.output).await?;
         slot = grant.slot.take();
-        overrides::apply(app, endpoint.dialect, &mut head.uri, readable, &mut prepared, grant)
-            .await;
+        overrides::apply(app, dialect, &mut head.uri, readable, &mut prepared, grant).await;
     }
     let body = prepared.body.map_or(body, |changed| body::replace(&mut head.headers, changed));
 
@@ -112,8 +133,15 @@ async fn exchange(
     if !is_signed {
         head.headers.remove(ACCEPT_ENCODING);
     }
-    let turn = (endpoint.purpose != Purpose::Count)
-        .then(|| app.pipeline.start_turn(endpoint, prepared.call, prepared.keeps_state, slot));
+    let turn = (endpoint.purpose != Purpose::Count).then(|| {
+        app.pipeline.start_turn(
+            dialect,
+            endpoint.purpose,
+            prepared.call,
+            prepared.keeps_state,
+            slot,
+        )
+    });
     let mut answered = upstream.client.send(Request::from_parts(head, body)).await;
     if let Ok(response) = &mut answered {
         headers::set_level(response.headers_mut(), prepared.level);
@@ -121,8 +149,14 @@ async fn exchange(
     let relayed = match (answered, turn) {
         (Ok(response), Some(turn)) if response.status().is_success() => {
             let Prepared { streams, hides_usage, .. } = prepared;
-            let expected = Expected { streams, framing: endpoint.dialect.framing(), hides_usage };
-            answer::relay(app, turn, response, expected).await
+            let expected = Expected { streams, framing: dialect.framing(), hides_usage };
+            answer::relay(&App { limits: upstream.limits, ..app.clone() }, turn, response, expected)
+                .await
+        }
+        // The provider bills for a turn that Weir has given up on.
+        (Err(error @ TransportError::Timeout), Some(mut turn)) => {
+            turn.finish([]).await;
+            Err(error)
         }
         (answered, turn) => {
             turn.into_iter().for_each(weir_pipeline::TurnGuard::cancel);

@@ -13,7 +13,7 @@ use crate::body::blocking_account;
 /// `original` is the body as it came, if Weir could read it.
 pub(super) async fn apply(
     app: &App,
-    dialect: &dyn Dialect,
+    dialect: &'static dyn Dialect,
     uri: &mut Uri,
     original: Option<Bytes>,
     prepared: &mut Prepared,
@@ -22,8 +22,13 @@ pub(super) async fn apply(
     let has_rules = app.pipeline.gate().policy().delegation().is_some();
     let Some(json) = prepared.body.clone().or(original).filter(|_| has_rules) else { return };
     let (call, overrides) = (prepared.call.clone(), std::mem::take(&mut prepared.overrides));
+    let asked = uri.clone();
     let editing = app.pipeline.run_sized(json.len() as u64, move |pipeline, io| {
-        let model = pipeline.gate().sessions(io).model_override(&call, model);
+        let would_change = |model: &str| {
+            !overrides.edits(None, Some(model)).is_empty()
+                || with_model(dialect, &asked, model).is_some_and(|renamed| renamed != asked)
+        };
+        let model = pipeline.gate().sessions(io).model_override(&call, model, would_change);
         let edits =
             Some(overrides.edits(limit, model.as_deref())).filter(|edits| !edits.is_empty());
         (model, edits.map(|edits| blocking_account(pipeline, io, splice::edited(&json, edits))))

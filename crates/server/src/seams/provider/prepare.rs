@@ -7,10 +7,11 @@ use weir_json::{Document, Span, splice};
 use weir_pipeline::{Blocking, Call, ContinueVia, ModelCall, Pipeline, Seam};
 use weir_session::Level;
 use weir_transport::TransportError;
-use weir_wire::provider::{Envelope, OutputLimit, Overrides, Purpose, Request};
+use weir_wire::provider::{Dialect, Envelope, OutputLimit, Overrides, Purpose, Request};
 
 use super::error::ProviderError;
 use super::identify::RequestHead;
+use super::uninspected;
 use crate::body::blocking_account;
 
 const UNREADABLE: ProviderError = ProviderError::Request(TransportError::Undecodable);
@@ -20,6 +21,8 @@ pub(super) struct Prepared {
     /// `None` if the request goes on as it came.
     pub(super) body: Option<Bytes>,
     pub(super) call: ModelCall,
+    /// The dialect of the body, if Weir has read it.
+    pub(super) dialect: Option<&'static dyn Dialect>,
     /// The agent's level before this turn, in a session.
     pub(super) level: Option<Level>,
     /// The request is other work on a dialect's path, such as an embedding, and so is no turn.
@@ -47,8 +50,7 @@ pub(super) fn prepare(
         });
     let prepared = match inspected {
         Err(error) if !pipeline.behavior().fails_closed => {
-            tracing::warn!(cause = error.code(), "a request goes to its provider uninspected");
-            pipeline.gate().events().count_uninspected(&head.route);
+            uninspected::record(pipeline, &head.route, &head.request_line, error.code());
             Prepared { streams: true, ..unread() }
         }
         inspected => inspected?,
@@ -86,11 +88,11 @@ fn inspect_request(
     json: &[u8],
     root: Span<'_>,
 ) -> Result<Prepared, ProviderError> {
-    let dialect = head.endpoint.dialect;
-    let request = Request::new(dialect, root).ok_or(UNREADABLE)?;
-    if !request.is_conversation() {
+    let dialect = head.endpoint.dialect_of(root);
+    let request = Request::new(dialect.unwrap_or(head.endpoint.dialect), root).ok_or(UNREADABLE)?;
+    let Some(dialect) = dialect else {
         return Ok(Prepared { is_other_work: true, ..Prepared::default() });
-    }
+    };
     if head.is_signed && dialect.refuses_signed_requests() && pipeline.behavior().alters_traffic {
         return Err(ProviderError::Signed);
     }
@@ -130,6 +132,7 @@ fn inspect_request(
     Ok(Prepared {
         body,
         call: ModelCall { request_bytes, ..call },
+        dialect: Some(dialect),
         level: None,
         is_other_work: false,
         streams: head.endpoint.streams || request.streams(),

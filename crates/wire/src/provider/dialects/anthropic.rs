@@ -3,16 +3,13 @@
 use serde_json::json;
 use weir_json::Span;
 
+use super::raw_predict::Publisher;
 use super::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
-    texts,
+    anthropic_usage, texts,
 };
 use crate::fields::{each, elements, has_type, is_true, text};
 use crate::provider::content;
-use crate::provider::usage::{Counts, Usage, read_counts};
-
-const COUNTS: [&str; 4] =
-    ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens", "/output_tokens"];
 
 #[derive(Debug)]
 pub(super) struct Messages;
@@ -25,8 +22,8 @@ impl Dialect for Messages {
             ("POST", [.., "messages", "count_tokens"] | [.., "count-tokens:rawpredict"], _) => {
                 Purpose::Count
             }
-            ("POST", [.., "messages"], _)
-            | ("POST", _, Some("rawpredict" | "streamrawpredict")) => Purpose::Turn,
+            ("POST", [.., "messages"], _) => Purpose::Turn,
+            _ if line.raw_predict() == Some(Publisher::Anthropic) => Purpose::Turn,
             _ => return None,
         };
         Some(line.claim(&Self, purpose))
@@ -52,7 +49,11 @@ impl Dialect for Messages {
     }
 
     fn output_fields(&self, body: Span<'_>) -> OutputFields {
-        OutputFields::at(body, &["max_tokens"]).thinking(body.pointer("/thinking/budget_tokens"))
+        let fields = |attempt: Span<'_>| {
+            let budget = attempt.pointer("/thinking/budget_tokens");
+            OutputFields::at(attempt, &["max_tokens"]).thinking(budget)
+        };
+        fields(body).with_fallbacks(body.get("fallbacks"), fields)
     }
 
     fn read_response(&self, event: Span<'_>, tally: &mut Tally) -> Signal {
@@ -63,10 +64,7 @@ impl Dialect for Messages {
         for call in blocks.filter(|&block| has_type(block, "tool_use")) {
             tally.record_call(call, "id");
         }
-        let has_usage = tally.record_usage(message.get("usage"), &COUNTS, to_usage);
-        if let Some(iterations) = message.pointer("/usage/iterations") {
-            read_iterations(iterations, tally);
-        }
+        let has_usage = anthropic_usage::read(message.get("usage"), tally);
         match text(event, "type").as_deref() {
             Some("message_delta") => {
                 tally.report.is_final |= has_usage;
@@ -78,7 +76,12 @@ impl Dialect for Messages {
     }
 
     fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
-        let kind = if status < 500 { "invalid_request_error" } else { "api_error" };
+        let kind = match status {
+            401 => "authentication_error",
+            403 => "permission_error",
+            500.. => "api_error",
+            _ => "invalid_request_error",
+        };
         json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
     }
 
@@ -97,21 +100,4 @@ fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
         }
         _ => {}
     }
-}
-
-/// A turn's counts leave out a compaction inside the turn, and add up its other iterations.
-fn read_iterations(iterations: Span<'_>, tally: &mut Tally) {
-    tally.extra_usage = Usage::default();
-    for iteration in iterations.elements() {
-        let usage = to_usage(read_counts(iteration, &COUNTS).map(Option::unwrap_or_default));
-        match text(iteration, "type").as_deref() {
-            Some("compaction") => tally.extra_usage = tally.extra_usage.plus(usage),
-            Some("message") => tally.report.context = Some(usage.context()),
-            _ => {}
-        }
-    }
-}
-
-fn to_usage([input, cache_read, cache_write, output, _]: Counts) -> Usage {
-    Usage { input, cache_read, cache_write, output }
 }

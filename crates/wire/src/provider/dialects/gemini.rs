@@ -84,7 +84,12 @@ impl Dialect for Gemini {
     }
 
     fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
-        let kind = if status < 500 { "INVALID_ARGUMENT" } else { "UNAVAILABLE" };
+        let kind = match status {
+            401 => "UNAUTHENTICATED",
+            403 => "PERMISSION_DENIED",
+            500.. => "UNAVAILABLE",
+            _ => "INVALID_ARGUMENT",
+        };
         json!({"error": {"code": status, "message": message, "status": kind}}).to_string()
     }
 
@@ -130,7 +135,7 @@ fn write_page(_result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String
     object.unwrap_or_else(|| format!(r#"{{"output":{page}}}"#))
 }
 
-fn to_usage([prompt, cache_read, tool_prompts, candidates, thoughts]: Counts) -> Usage {
+pub(super) fn to_usage([prompt, cache_read, tool_prompts, candidates, thoughts]: Counts) -> Usage {
     let input = prompt.saturating_sub(cache_read).saturating_add(tool_prompts);
-    Usage { input, cache_read, cache_write: 0, output: candidates.saturating_add(thoughts) }
+    Usage { input, cache_read, output: candidates.saturating_add(thoughts), ..Usage::default() }
 }

@@ -1,19 +1,22 @@
 //! One module for each provider API. A new API needs a module here and a line in [`DIALECTS`].
 
 mod anthropic;
+mod anthropic_usage;
 mod bedrock;
 mod gemini;
+mod interactions;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
+mod raw_predict;
 
 use std::fmt::Debug;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use weir_json::Span;
 use weir_json::splice::Edit;
 
 use super::conversation::Conversation;
+use super::model_path;
 use super::overrides::OutputFields;
 use super::transcript::{Transcript, texts};
 use super::usage::{Signal, Tally};
@@ -26,10 +29,15 @@ pub const DIALECTS: &[&dyn Dialect] = &[
     &bedrock::Converse,
     &bedrock::InvokeModel,
     &gemini::Gemini,
+    &interactions::Interactions,
     &ollama::Ollama,
     &openai_chat::Chat,
     &openai_responses::Responses,
+    &raw_predict::Mistral,
 ];
+
+/// The dialect for an error on a path that none claims. Most providers' clients can read its errors.
+pub const DEFAULT_DIALECT: &dyn Dialect = &openai_chat::Chat;
 
 /// All that differs between providers' APIs. `root` is a whole request, and `body` is what
 /// [`Dialect::body`] finds in it.
@@ -102,13 +110,9 @@ pub trait Dialect: Debug + Sync {
         None
     }
 
-    /// `path` with another model, if it names one, as Google's `/models/NAME:VERB` does.
+    /// `path` with another model, if it names one.
     fn path_with_model(&self, path: &str, model: &str) -> Option<String> {
-        const ESCAPED: &AsciiSet =
-            &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@');
-        let (before, named) = path.rsplit_once("/models/")?;
-        let (_, verb) = named.rsplit_once(':').or_else(|| named.rsplit_once("%3A"))?;
-        Some(format!("{before}/models/{}:{verb}", utf8_percent_encode(model, ESCAPED)))
+        model_path::with_model(path, model)
     }
 }
 
@@ -132,6 +136,8 @@ pub struct Endpoint {
     pub model: Option<String>,
     /// Whether the path asks for a stream.
     pub streams: bool,
+    /// Only the body tells the dialect, and `dialect` is the most likely one.
+    takes_any_body: bool,
 }
 
 impl Endpoint {
@@ -142,6 +148,14 @@ impl Endpoint {
         let (resource, verb) = segments.last()?.rsplit_once(':').unzip();
         let line = RequestLine { method, segments: &segments, resource, verb };
         DIALECTS.iter().find_map(|dialect| dialect.endpoint(&line))
+    }
+
+    /// The dialect of a request, or none if `root` is other work on this path, such as an embedding.
+    pub fn dialect_of(&self, root: Span<'_>) -> Option<&'static dyn Dialect> {
+        if self.takes_any_body {
+            return raw_predict::dialect_of(root);
+        }
+        Some(self.dialect).filter(|dialect| dialect.is_conversation(dialect.body(root)))
     }
 }
 
@@ -158,6 +172,6 @@ impl RequestLine<'_> {
     fn claim(&self, dialect: &'static dyn Dialect, purpose: Purpose) -> Endpoint {
         let model = self.resource.filter(|_| self.segments.contains(&"models")).map(str::to_owned);
         let streams = self.verb.is_some_and(|verb| verb.starts_with("stream"));
-        Endpoint { dialect, purpose, model, streams }
+        Endpoint { dialect, purpose, model, streams, takes_any_body: false }
     }
 }

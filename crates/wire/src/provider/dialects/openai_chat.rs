@@ -26,6 +26,7 @@ impl Dialect for Chat {
     fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
         matches!((line.method, line.segments), ("POST", [.., "chat", "completions"]))
             .then(|| line.claim(&Self, Purpose::Turn))
+            .or_else(|| line.claim_any_body())
     }
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
@@ -100,5 +101,5 @@ fn read_message<'a>(message: Span<'a>, conversation: &mut Conversation<'a>) {
 
 pub(super) fn to_usage([all_input, cache_read, cache_write, output, _]: Counts) -> Usage {
     let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write);
-    Usage { input, cache_read, cache_write, output }
+    Usage { input, cache_read, cache_write, output, ..Usage::default() }
 }

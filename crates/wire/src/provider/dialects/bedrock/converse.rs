@@ -131,5 +131,5 @@ impl Dialect for Converse {
 
 /// Bedrock's count of input leaves out what a cache held or took.
 pub(super) fn to_usage([input, cache_read, cache_write, output, ..]: Counts) -> Usage {
-    Usage { input, cache_read, cache_write, output }
+    Usage { input, cache_read, cache_write, output, ..Usage::default() }
 }

@@ -26,10 +26,9 @@ fn claim(
     let id = &before[before.iter().rposition(|&segment| segment == "model")? + 1..];
     let model = Some(id.join("/").replace("%2f", "/"));
     (!id.is_empty()).then(|| Endpoint {
-        dialect,
-        purpose,
         model,
         streams: action.ends_with("stream"),
+        ..line.claim(dialect, purpose)
     })
 }
 
@@ -43,6 +42,7 @@ fn path_with_model(path: &str, model: &str) -> Option<String> {
 /// AWS's clients choose the class of an exception, and whether to retry, by its `__type`.
 fn error_body(status: u16, message: &str) -> String {
     let kind = match status {
+        401 | 403 => "AccessDeniedException",
         ..500 => "ValidationException",
         503 => "ServiceUnavailableException",
         _ => "InternalServerException",
