@@ -206,6 +206,14 @@ fn a_converse_turn_is_finished_before_its_usage_comes() {
 }
 
 #[test]
+fn converse_tells_a_write_for_an_hour_from_others() {
+    let details = json!([{"ttl": "1h", "inputTokens": 2}, {"ttl": "5m", "inputTokens": 1}]);
+    let usage = json!({"cacheWriteInputTokens": 3, "cacheDetails": details});
+    let usage = stream(CONVERSE, &[json!({"usage": usage})]).1.usage.unwrap();
+    assert_eq!((usage.cache_write, usage.cache_write_1h), (3, 2));
+}
+
+#[test]
 fn bedrocks_own_counts_stand_in_only_for_a_model_that_gives_none() {
     let metrics =
         json!({"inputTokenCount": 10, "cacheReadInputTokenCount": 20, "outputTokenCount": 40});

@@ -13,7 +13,7 @@ use weir_transport::client::{Client, ClientOptions, TlsError};
 
 use self::mcp::Conversations;
 use crate::app::App;
-use crate::config::{Config, Kind, Route};
+use crate::config::{Config, Kind, Limits, Route};
 use crate::problem::Problem;
 use crate::requester::Requester;
 use crate::{Request, Response};

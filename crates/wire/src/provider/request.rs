@@ -11,7 +11,7 @@ use super::overrides::{OutputLimit, Overrides};
 use super::position::{self, Position};
 use super::tool_result::ToolResult;
 use super::transcript::Transcript;
-use crate::fields::{either, text};
+use crate::fields::{either, is_true, text};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ use crate::provider::dialects::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
     texts,
 };
-use crate::provider::usage::{Counts, Usage};
+use crate::provider::usage::{Counts, Usage, read_counts};
 
 const COUNTS: [&str; 4] =
     ["/inputTokens", "/cacheReadInputTokens", "/cacheWriteInputTokens", "/outputTokens"];
@@ -96,6 +96,12 @@ impl Dialect for Converse {
         let is_nova =
             NOVA_COUNTS[1..3].iter().any(|path| usage.and_then(|it| it.pointer(path)).is_some());
         if tally.record_usage(usage, if is_nova { &NOVA_COUNTS } else { &COUNTS }, to_usage) {
+            let mut writes = elements(event.pointer("/usage/cacheDetails"));
+            let for_an_hour = writes.find(|it| it.get("ttl").is_some_and(|ttl| ttl.is("1h")));
+            if let Some((usage, writes)) = tally.report.usage.as_mut().zip(for_an_hour) {
+                let [tokens, ..] = read_counts(writes, &["/inputTokens"]);
+                usage.cache_write_1h = tokens.unwrap_or(0).min(usage.cache_write);
+            }
             tally.report.is_final = true;
             return Signal::End;
         }
