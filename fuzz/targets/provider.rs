@@ -9,7 +9,9 @@ use weir_fuzz::{json, settings, stretched};
 use weir_json::splice::{self, Edit, quoted};
 use weir_json::{Document, Span};
 use weir_wire::mcp::{self, Id, IdScanner, McpResult, Rewrite};
-use weir_wire::provider::{DIALECTS, Dialect, Meter, Request, Signal, ToolResult, TurnReport};
+use weir_wire::provider::{
+    Apart, DIALECTS, Dialect, Meter, Request, Signal, ToolResult, TurnReport,
+};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (page, body) = settings(input);
@@ -89,10 +91,24 @@ fn after(
 }
 
 fn check_results(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8], page: &str) {
-    let results = request.results();
+    let mut results = request.results();
     for result in &results {
         check_arrangement(&result.document(true), &result.document(false));
+        assert!(result.reminders(600).text.len() <= 600);
     }
+    let edits = results.iter().flat_map(|result| {
+        let tools = result.tools_within(1024, 2, None);
+        result.edits(&quoted(tools.as_deref().unwrap_or(page)), true)
+    });
+    after(dialect, body, edits.collect(), |edited| {
+        assert_eq!(edited.results().len(), results.len());
+    });
+    if results.iter().any(|result| result.loads_tools) {
+        return;
+    }
+
+    // With only media beside it, the page is all the text that a result has left.
+    results.iter_mut().for_each(|result| result.apart = Apart::Media);
     for keep_media in [true, false] {
         let edits = results.iter().flat_map(|result| result.edits(&quoted(page), keep_media));
         after(dialect, body, edits.chain(request.ask_for_usage()).collect(), |edited| {

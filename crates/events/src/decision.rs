@@ -46,6 +46,8 @@ pub enum Reason {
     Media,
     /// The result is a page that Weir issued, with no more than a runtime's wrapping.
     IssuedPage,
+    /// The result goes to a script that the provider runs, and not to a model.
+    ForScript,
     /// The result comes later: this is a task's handle or a request for input.
     Interim,
     /// The result fits, but has to say that an argument was lowered.
@@ -94,6 +96,7 @@ impl Reason {
     pub fn decision(self) -> Decision {
         match self {
             Self::IssuedPage
+            | Self::ForScript
             | Self::Interim
             | Self::WithinBudget
             | Self::ModeOff

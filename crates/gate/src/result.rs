@@ -14,6 +14,8 @@ pub struct ResultMeta {
     pub media_type: Option<String>,
     /// The call failed, so the result's evidence matters more than its start.
     pub failed: bool,
+    /// A script reads the result, and would take a page for all of it. No model does.
+    pub for_script: bool,
     /// The tool offers a next page of its own, by some means outside the result.
     pub paginated: bool,
     /// Keep notices out of JSON bodies.
@@ -37,6 +39,7 @@ impl ResultMeta {
             packaging: Packaging::Body,
             media_type: None,
             failed: false,
+            for_script: false,
             paginated: false,
             detached: false,
             shown: 0,
@@ -106,6 +109,11 @@ impl Reply {
             detached: context.detached,
         });
         Self { page, more: draft.more() && token.is_some(), token, items: draft.items() }
+    }
+
+    /// Puts `body` in the place of the page, for a format that can hold no page.
+    pub fn replace_body(&mut self, body: String) {
+        (self.page.body, self.items) = (body, None);
     }
 
     pub fn amount(&self) -> Amount {

@@ -6,17 +6,29 @@ use weir_cut::ContinueVia;
 use weir_events::Reason;
 use weir_gate::{Blocking, Call, Form, FormKey, ModelCall, Packaging, ResultMeta, decision};
 use weir_store::StoreError;
-use weir_wire::provider::{Position, Request, ToolResult, Transcript};
+use weir_wire::provider::{Apart, Position, Request, ToolResult, Transcript};
 
-use crate::TOOL_OF_CALL;
 use crate::call::{DraftForm, NewResult};
 use crate::pipeline::Pipeline;
+use crate::{SCRIPT_CALL, TOOL_OF_CALL};
+
+/// The room for reminders beside the new results of one request.
+const REMINDER_BYTES: usize = 8 * 1024;
+
+/// What has become of a request's results.
+#[derive(Debug, Default)]
+pub struct Forms {
+    /// The form of each result, in order.
+    pub each: Vec<Option<Arc<Form>>>,
+    /// A new result is cut, or would be, and its model has no way to read on.
+    pub has_cut_out_of_reach: bool,
+}
 
 /// The results of one request. The lists are parallel.
-struct History<'a> {
-    pipeline: &'a Pipeline,
+struct History<'h, 'a> {
+    pipeline: &'h Pipeline,
     io: Blocking,
-    results: &'a [ToolResult<'a>],
+    results: &'h mut [ToolResult<'a>],
     transcript: Transcript<'a>,
     positions: Vec<Position>,
     keys: Vec<FormKey>,
@@ -25,19 +37,20 @@ struct History<'a> {
 
 impl Pipeline {
     /// The form of each of the `results` of `request`. A result that has none yet takes every phase
-    /// of a call: `new_call` describes the call of a tool, and how its reader can continue.
+    /// of a call: `new_call` describes the call of a tool, and how its reader can continue. Each
+    /// result is left ready to take its form's page.
     ///
     /// Where the mode lets a request go on without the store, a result may be left with no form.
     pub fn blocking_forms<'a>(
-        &'a self,
+        &self,
         io: Blocking,
         call: &ModelCall,
         request: Request<'a>,
-        results: &'a [ToolResult<'a>],
+        results: &mut [ToolResult<'a>],
         new_call: impl FnMut(&str) -> (Call, ContinueVia),
-    ) -> Result<Vec<Option<Arc<Form>>>, StoreError> {
+    ) -> Result<Forms, StoreError> {
         if results.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Forms::default());
         }
         let (caller, transcript) = (call.caller.as_deref(), request.transcript(results));
         let positions = request.positions(&transcript, results);
@@ -50,46 +63,61 @@ impl Pipeline {
         let done = history.load().and_then(|()| {
             let new = history.admit(caller, new_call);
             let drafts = history.draft(new)?;
-            history.store(drafts)
+            let is_out_of_reach = drafts.iter().any(|(_, draft)| draft.is_out_of_reach());
+            history.store(drafts).map(|()| is_out_of_reach)
         });
         match done {
-            Ok(()) => Ok(history.forms),
+            Ok(has_cut_out_of_reach) => Ok(Forms { each: history.forms, has_cut_out_of_reach }),
             Err(error) if self.behavior().fails_closed => Err(error),
             Err(error) => {
                 tracing::warn!(%error, "a request goes to its provider uninspected");
                 self.gate().events().count_uninspected(&call.route);
-                let known = history.forms.into_iter().zip(&history.keys);
-                Ok(known
-                    .map(|(form, key)| form.or_else(|| self.shared.recent_forms.get(key.id())))
-                    .collect())
+                history.recall();
+                Ok(Forms { each: history.forms, has_cut_out_of_reach: false })
             }
         }
     }
 }
 
-impl History<'_> {
+impl History<'_, '_> {
     fn load(&mut self) -> Result<(), StoreError> {
         let service = self.pipeline.gate().results(self.io);
         for (index, form) in service.forms(&self.keys)?.into_iter().enumerate() {
             let Some(form) = form else { continue };
+            let form = self.set(index, form);
             service.restore(&form, |as_text| self.results[index].document(as_text));
-            self.set(index, form);
         }
         Ok(())
     }
 
+    /// Gives the results without a form those that this process has sent lately.
+    fn recall(&mut self) {
+        for (index, form) in self.forms.iter_mut().enumerate().filter(|(_, form)| form.is_none()) {
+            *form = self.pipeline.shared.recent_forms.get(self.keys[index].id());
+            if let Some(form) = form {
+                self.results[index].apart = form.apart;
+            }
+        }
+    }
+
     fn admit(
-        &self,
+        &mut self,
         caller: Option<&str>,
         mut new_call: impl FnMut(&str) -> (Call, ContinueVia),
     ) -> Vec<(usize, NewResult)> {
+        let reminders = self.take_reminders();
         let notes = self.pipeline.gate().notes(self.io);
-        let admit = |index: usize| {
+        let admit = |(index, reminders): (usize, String)| {
             let result = &self.results[index];
-            let remembered = || notes.get(caller, TOOL_OF_CALL, result.call_id.as_deref()?);
-            let tool = result.tool.clone().or_else(remembered);
+            let noted = |topic| notes.get(caller, topic, result.call_id.as_deref()?);
+            let tool = result.tool.clone().or_else(|| noted(TOOL_OF_CALL));
+            let for_script = result.for_script.unwrap_or_else(|| noted(SCRIPT_CALL).is_some());
             let (call, continue_via) = new_call(tool.as_deref().unwrap_or("unknown"));
-            let guard = self.pipeline.blocking_admit(self.io, call);
+            let guard = if for_script {
+                self.pipeline.admit_uncapped(self.io, call)
+            } else {
+                self.pipeline.blocking_admit(self.io, call)
+            };
             let packaging = Packaging::Parts {
                 readable: result.readable_bytes(),
                 structured: 0,
@@ -98,11 +126,27 @@ impl History<'_> {
                 is_protocol_error: false,
             };
             let failed = result.failed;
-            let meta = ResultMeta { packaging, failed, ..ResultMeta::new(continue_via) };
-            let text = result.document(guard.reads_as_text());
-            (index, NewResult::decode(self.io, guard, text, meta))
+            let meta =
+                ResultMeta { packaging, failed, for_script, ..ResultMeta::new(continue_via) };
+            (index, NewResult::decode(self.io, guard, result, meta, reminders))
         };
-        (0..self.forms.len()).filter(|&index| self.forms[index].is_none()).map(admit).collect()
+        reminders.into_iter().map(admit).collect()
+    }
+
+    /// The index of each new result, and the reminders that it keeps. What the user typed follows a
+    /// turn's last result, so that result takes its room first.
+    fn take_reminders(&mut self) -> Vec<(usize, String)> {
+        let (mut room, mut taken) = (REMINDER_BYTES, Vec::new());
+        for index in (0..self.forms.len()).rev().filter(|&index| self.forms[index].is_none()) {
+            let reminders = self.results[index].reminders(room);
+            if reminders.is_whole {
+                self.results[index].apart = Apart::Reminders;
+            }
+            room -= reminders.text.len();
+            taken.push((index, reminders.text));
+        }
+        taken.reverse();
+        taken
     }
 
     /// The most bytes that each new result may have. A result of the same turn that an earlier attempt
@@ -112,7 +156,9 @@ impl History<'_> {
         let size = |index: usize| self.results[index].readable_bytes() as u64;
         let wanted = new.iter().map(|(_, new)| new.demand());
         let taken = self.forms.iter().enumerate().filter_map(|(index, form)| {
-            let form = form.as_ref().filter(|_| !self.positions[index].is_answered)?;
+            let is_scripted = self.results[index].for_script == Some(true);
+            let form =
+                form.as_ref().filter(|_| !self.positions[index].is_answered && !is_scripted)?;
             Some(form.page().map_or_else(|| size(index), |page| page.len() as u64))
         });
         decision::fair_share(wanted.chain(taken).collect(), budget)
@@ -124,7 +170,7 @@ impl History<'_> {
         let mut new = new.into_iter();
         while let Some((index, result)) = new.next() {
             let hints = || self.transcript.hints(&self.results[index]);
-            match result.draft(self.io, &self.keys[index], share, hints) {
+            match result.draft(self.io, &self.keys[index], &self.results[index], share, hints) {
                 Ok(draft) => drafts.push((index, draft)),
                 Err(error) => {
                     self.fail(drafts);
@@ -161,7 +207,7 @@ impl History<'_> {
         gate.events().wait_for_writer();
         for (index, (form, admission)) in recorded {
             match service.put_form(&self.keys[index], &form) {
-                Ok(form) => self.set(index, form),
+                Ok(form) => _ = self.set(index, form),
                 Err(error) => {
                     self.pipeline.readmit(admission).blocking_close(io, Reason::StoreUnavailable);
                     return Err(error);
@@ -171,9 +217,10 @@ impl History<'_> {
         Ok(())
     }
 
-    fn set(&mut self, index: usize, form: Form) {
-        let recent = &self.pipeline.shared.recent_forms;
-        self.forms[index] = Some(recent.remember(self.keys[index].id(), form));
+    fn set(&mut self, index: usize, form: Form) -> Arc<Form> {
+        self.results[index].apart = form.apart;
+        let form = self.pipeline.shared.recent_forms.remember(self.keys[index].id(), form);
+        Arc::clone(self.forms[index].insert(form))
     }
 
     fn fail(&self, drafts: Vec<(usize, DraftForm)>) {

@@ -35,6 +35,7 @@ mod turn;
 pub use behavior::Behavior;
 pub use call::{CallGuard, ResultBuffer, Verdict};
 pub use capture::Capture;
+pub use history::Forms;
 pub use pipeline::Pipeline;
 pub use read::{PendingQuery, ReadOutcome, ReadProgress};
 pub use turn::{SlotGrant, SlotGuard, TurnGuard};
@@ -53,3 +54,6 @@ pub const SESSION_OF_AGENT: &str = "session";
 /// The topic of the notes that say which tool a call id stands for. A provider that keeps the
 /// conversation itself is sent a result without its call.
 const TOOL_OF_CALL: &str = "tool";
+
+/// The topic of the notes that mark such a call as a script's.
+const SCRIPT_CALL: &str = "script";

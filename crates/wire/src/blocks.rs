@@ -22,6 +22,11 @@ impl<'a> Block<'a> {
     pub(crate) fn of(source: Span<'a>) -> Self {
         Self { text: source.as_str().unwrap_or(Cow::Borrowed(source.raw())), source, label: None }
     }
+
+    pub(crate) fn borrowed(&self) -> Block<'_> {
+        let label = self.label.as_deref().map(Cow::Borrowed);
+        Block { text: Cow::Borrowed(&self.text), source: self.source, label }
+    }
 }
 
 pub(crate) fn readable_bytes(blocks: &[Block<'_>]) -> usize {

@@ -11,9 +11,11 @@ pub mod framing;
 pub mod mcp;
 mod parts;
 pub mod provider;
+mod reminders;
 mod runtime_cut;
 pub mod sse;
 
 pub use arguments::Arguments;
 pub use content_type::charset;
+pub use reminders::{Reminders, split_reminders};
 pub use runtime_cut::RuntimeCut;

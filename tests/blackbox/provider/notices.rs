@@ -1,6 +1,6 @@
 //! How a notice tells the model to continue, and pages that come back as tool results.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::pages::{content, notice, token};
 use crate::support::samples::prose;
@@ -103,4 +103,58 @@ async fn every_page_has_the_host_that_the_first_had() {
             &format!("GET http://{}/_weir/continue/", weir.client.address),
         );
     }
+}
+
+/// A request that offers `tools`, and has a long result of the tool `called`.
+fn offering(tools: &Value, called: &str, lines: usize) -> String {
+    history(called, &[&prose(lines)]).replacen(r#"[{"name":"t"}]"#, &tools.to_string(), 1)
+}
+
+#[tokio::test]
+async fn by_default_only_a_model_with_a_shell_is_told_to_run_a_command() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let cases = [
+        (json!([{"name": "orders"}, {"name": "Bash"}]), "orders", true),
+        (json!([{"name": "orders"}]), "orders", false),
+        (json!([{"name": "orders"}]), "Bash", false),
+        (json!([]), "Bash", true),
+        (json!([]), "orders", false),
+    ];
+    for (lines, (tools, called, has_shell)) in (200..).zip(cases) {
+        let call = weir.call(MESSAGES).post(offering(&tools, called, lines));
+        let page = result_in(&provider.receives(call).await, 0);
+        let says =
+            ["weir read", "do not rerun", "ask the tool for less"].map(|it| page.contains(it));
+        assert_eq!(says, [has_shell, has_shell, !has_shell], "{tools} {called}");
+    }
+    assert_eq!(weir.metric("weir_out_of_reach_total", &[]).await, 3);
+    assert_eq!(weir.stop_for_log().await.matches("cannot read on").count(), 1);
+}
+
+#[tokio::test]
+async fn a_dead_end_is_counted_in_observe_and_a_chosen_one_gets_no_warning() {
+    let provider = Provider::start().await;
+    for (mode, way, warnings) in [("observe", "auto", 1), ("enforce", "none", 0)] {
+        let route = json!({"name": "m", "kind": "provider", "upstream": provider.upstream.url, "continue_with": way});
+        let home = Home::with_policy(json!({"mode": mode}));
+        let weir = provider.behind_config(&home, json!({"routes": [route]})).await;
+        for lines in [2, 200, 200] {
+            provider.reads(weir.call(MESSAGES), "t", &prose(lines)).await;
+        }
+        assert_eq!(weir.metric("weir_out_of_reach_total", &[("tool", "t")]).await, 1);
+        assert_eq!(weir.stop_for_log().await.matches("cannot read on").count(), warnings);
+    }
+}
+
+#[tokio::test]
+async fn a_first_form_outlasts_a_change_of_tools() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let mut pages = Vec::new();
+    for tools in [json!([{"name": "t"}]), json!([{"name": "bash"}, {"name": "read_more"}])] {
+        let call = weir.call(MESSAGES).post(offering(&tools, "t", 200));
+        pages.push(result_in(&provider.receives(call).await, 0));
+    }
+    assert_eq!(pages[0], pages[1]);
 }

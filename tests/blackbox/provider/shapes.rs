@@ -172,3 +172,31 @@ async fn what_is_no_tool_result_is_never_cut() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_failed_status_gets_the_evidence_that_is_error_gets() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let text = prose(200) + "error: the dam broke\n" + &prose(200);
+    for (status, has_failed) in [("failed", true), ("completed", false)] {
+        let result = json!({"type": "tool_result", "tool_use_id": status, "content": text, "status": status});
+        let call = weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
+        assert_eq!(provider.receives(call).await.contains("the dam broke"), has_failed, "{status}");
+    }
+}
+
+#[tokio::test]
+async fn a_typed_block_stays_beside_the_page_in_every_request() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let state = json!({"type": "browser_state", "tabs": []});
+    let blocks = json!([{"type": "text", "text": prose(200)}, state]);
+    let result = json!({"type": "tool_result", "tool_use_id": "a", "content": blocks});
+    for _ in 0..2 {
+        let call = weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
+        let sent: Value = provider.receives(call).await.parse().unwrap();
+        let blocks = &sent["messages"][0]["content"][0]["content"];
+        assert!(blocks[0]["text"].as_str().unwrap().contains("w1_"));
+        assert_eq!(blocks[1], state);
+    }
+}

@@ -81,6 +81,9 @@ pub struct Outcome {
     pub delivered: Option<Amount>,
     pub result_sha256: Option<String>,
     pub continuation: Option<Continuation>,
+    /// The result is cut, and its reader has no tool that can read the rest.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_reach: bool,
 }
 
 impl From<Reason> for Outcome {
@@ -94,6 +97,7 @@ impl From<Reason> for Outcome {
             delivered: None,
             result_sha256: None,
             continuation: None,
+            out_of_reach: false,
         }
     }
 }

@@ -63,6 +63,11 @@ pub fn decide(
 ) -> Plan {
     let (size, media) = (result.readable_bytes(), result.media_bytes());
     match result.body {
+        _ if result.meta.for_script => {
+            let (requested, cap) =
+                (Amount::new(size, None), Amount::new(terms.initial.bytes, None));
+            Plan { reason: Reason::ForScript, requested, cap, action: Action::Pass }
+        }
         _ if call.exempt => {
             let size = if media > terms.ceiling.max(terms.media) { media } else { size };
             let reasons = [Reason::Exemption, Reason::OverCeiling];

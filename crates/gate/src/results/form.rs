@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use weir_json::{Document, Span};
 use weir_store::StoreError;
-use weir_wire::provider::{Position, ToolResult};
+use weir_wire::provider::{Apart, Position, ToolResult};
 
 use super::record::CommittedResult;
 
@@ -78,6 +78,8 @@ pub struct NewForm {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) drops_media: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) apart: Option<Apart>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) stored: Option<CommittedResult>,
 }
 
@@ -87,9 +89,11 @@ impl NewForm {
         key: &FormKey,
         page: Option<String>,
         keep_media: bool,
+        apart: Apart,
         stored: Option<CommittedResult>,
     ) -> Self {
-        Self { owner: key.owner(), drops_media: page.is_some() && !keep_media, page, stored }
+        let (drops_media, apart) = (page.is_some() && !keep_media, page.is_some().then_some(apart));
+        Self { owner: key.owner(), page, drops_media, apart, stored }
     }
 }
 
@@ -99,6 +103,7 @@ impl NewForm {
 pub struct Form {
     /// The result's media was left out.
     pub drops_media: bool,
+    pub apart: Apart,
     /// The conversation that the form belongs to. A form from before this field has none.
     pub(super) owner: Option<String>,
     json: String,
@@ -120,6 +125,7 @@ impl Form {
         }
         Ok(Self {
             drops_media: member(root, "drops_media")?.unwrap_or(false),
+            apart: member(root, "apart")?.unwrap_or_default(),
             owner: member(root, "owner")?,
             page: page.map(Span::range),
             expired: member(root, "stored")?.filter(|_| has_expired),

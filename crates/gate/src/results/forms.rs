@@ -67,7 +67,7 @@ impl Results<'_> {
         }
         // A form without an owner went to every conversation that had the result. As a new result, it
         // goes only to the first that asks, which may be retrying across the upgrade.
-        let mine = NewForm::new(key, None, true, None);
+        let mine = NewForm { owner: key.owner(), ..NewForm::default() };
         let claim = claim.map_or_else(|| self.put_first(&key.claim(), &mine), Ok);
         if key.position.is_answered {
             return Ok(true);

@@ -33,6 +33,11 @@ impl Pipeline {
         self.admit_with(io, call, |exemption| self.gate().results(io).use_exemption(exemption))
     }
 
+    /// As [`Self::blocking_admit`], for a result that no cap holds, and so uses up no exemption.
+    pub(crate) fn admit_uncapped(&self, io: Blocking, call: Call) -> CallGuard {
+        self.admit_with(io, call, |_| false)
+    }
+
     /// Admits `call` under the first of its exemptions that `applies`.
     fn admit_with(
         &self,

@@ -1,10 +1,11 @@
 //! Takes a result in a conversation through the last four phases, one step at a time. The results of
 //! a request share a budget, and all their receipts come before any of their forms.
 
-use weir_cut::Hints;
-use weir_events::Reason;
+use weir_cut::{ContinueVia, Hints};
+use weir_events::{Decision, Reason};
 use weir_gate::{Admission, Blocking, FormKey, NewForm, ResultMeta, decision};
 use weir_store::StoreError;
+use weir_wire::provider::ToolResult;
 
 use super::CallGuard;
 use super::decode::Received;
@@ -14,6 +15,8 @@ use super::finish::Decided;
 pub(crate) struct NewResult {
     guard: CallGuard,
     result: Received,
+    /// What follows the page, if there is to be one.
+    reminders: String,
 }
 
 /// A first form that has neither its receipt nor its place in the store yet.
@@ -23,15 +26,22 @@ pub(crate) struct DraftForm {
 }
 
 impl NewResult {
-    pub(crate) fn decode(io: Blocking, guard: CallGuard, text: String, meta: ResultMeta) -> Self {
+    pub(crate) fn decode(
+        io: Blocking,
+        guard: CallGuard,
+        source: &ToolResult<'_>,
+        meta: ResultMeta,
+        reminders: String,
+    ) -> Self {
+        let text = source.document(guard.reads_as_text());
         let mut result = Received::new(guard.buffer_with(text), meta);
         guard.decode(io, &mut result);
-        Self { guard, result }
+        Self { guard, result, reminders }
     }
 
     /// See [`decision::demand`].
     pub(crate) fn demand(&self) -> u64 {
-        let Self { guard, result } = self;
+        let Self { guard, result, .. } = self;
         result.decoded().map_or(0, |it| decision::demand(&guard.terms(), &guard.admission, &it))
     }
 
@@ -41,11 +51,16 @@ impl NewResult {
         mut self,
         io: Blocking,
         key: &FormKey,
+        source: &ToolResult<'_>,
         share: Option<u64>,
         history: impl FnOnce() -> Hints,
     ) -> Result<DraftForm, StoreError> {
         self.result.meta.share = share;
+        // The way to more tools is another search.
+        let is_dead_end =
+            self.result.meta.continue_via == ContinueVia::Nowhere && !source.loads_tools;
         let mut decided = self.guard.decide(self.result, history);
+        decided.outcome.out_of_reach = is_dead_end && decided.outcome.decision == Decision::Cut;
         let stored = match decided.commit(io, Some(key)) {
             Some(Ok(stored)) => Some(stored),
             None | Some(Err(StoreError::TooLarge(_))) => None,
@@ -54,9 +69,20 @@ impl NewResult {
                 return Err(error);
             }
         };
+        if let Some((reply, cap)) = decided.reply.as_mut().zip(decided.outcome.cap) {
+            let [bytes, items] = [Some(cap.bytes), cap.items]
+                .map(|limit| limit.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX));
+            match source.tools_within(bytes, items, reply.token.as_deref()) {
+                Some(tools) => reply.replace_body(tools),
+                None => reply.page.body.push_str(&self.reminders),
+            }
+        }
         let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
         let page = sent.map(|reply| reply.page.body.clone());
-        Ok(DraftForm { form: NewForm::new(key, page, decided.keep_media, stored), decided })
+        Ok(DraftForm {
+            form: NewForm::new(key, page, decided.keep_media, source.apart, stored),
+            decided,
+        })
     }
 
     pub(crate) fn fail(self, io: Blocking) {
@@ -65,6 +91,10 @@ impl NewResult {
 }
 
 impl DraftForm {
+    pub(crate) fn is_out_of_reach(&self) -> bool {
+        self.decided.outcome.out_of_reach
+    }
+
     /// Writes the receipt. The admission is for a second one, should the form not be stored.
     pub(crate) fn record(self, io: Blocking) -> (NewForm, Admission) {
         let admission = self.decided.guard.admission();

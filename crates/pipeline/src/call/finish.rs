@@ -31,7 +31,7 @@ pub struct Verdict {
 pub(super) struct Decided {
     pub(super) guard: CallGuard,
     result: Received,
-    outcome: Outcome,
+    pub(super) outcome: Outcome,
     /// What `enforce` sends, or would send.
     pub(super) reply: Option<Reply>,
     /// A page that becomes the reply once its result is stored.
@@ -185,7 +185,8 @@ impl Decided {
             (guard.pipeline.shared.capture.as_ref()?, result.original.as_deref()?);
         let is_over = outcome.decision == Decision::Cut || guard.is_over_cap(body.len() as u64);
         let sample = Sample { call: guard.call(), meta: &result.meta, body, is_over };
-        let is_tool_output = result.truncation.is_none() && outcome.reason != Reason::IssuedPage;
-        (is_tool_output && capture.wants(&sample)).then_some((capture, sample))
+        let is_case = result.truncation.is_none()
+            && !matches!(outcome.reason, Reason::IssuedPage | Reason::ForScript);
+        (is_case && capture.wants(&sample)).then_some((capture, sample))
     }
 }

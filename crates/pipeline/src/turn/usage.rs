@@ -6,9 +6,9 @@ use weir_session::Level;
 use weir_wire::provider::{Dialect, Meter, Purpose, Signal};
 
 use super::slot::SlotGuard;
-use crate::TOOL_OF_CALL;
 use crate::barrier::PendingUsage;
 use crate::pipeline::Pipeline;
+use crate::{SCRIPT_CALL, TOOL_OF_CALL};
 
 /// A turn whose usage is owed. Dropping the guard, as when a client hangs up, records what it saw.
 #[derive(Debug)]
@@ -101,6 +101,9 @@ impl OpenTurn {
             if keeps_state && id.len() + tool.len() <= 1024 {
                 gate.notes(io).put(call.caller.as_deref(), TOOL_OF_CALL, id, tool);
             }
+        }
+        for id in report.script_calls.iter().filter(|id| keeps_state && id.len() <= 1024) {
+            gate.notes(io).put(call.caller.as_deref(), SCRIPT_CALL, id, "");
         }
         if let Some(id) = report.id.take().filter(|id| id.len() <= 1024) {
             // Only the request that starts such a response says that it runs in the background.

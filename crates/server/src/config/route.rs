@@ -91,8 +91,10 @@ impl TryFrom<String> for Kind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub enum ContinueWith {
-    /// The agent can run `weir read`.
+    /// As `Cli` if the request offers a shell, and otherwise as `None`.
     #[default]
+    Auto,
+    /// The agent can run `weir read`.
     Cli,
     /// The agent can fetch a URL.
     Url,
@@ -104,10 +106,13 @@ impl TryFrom<String> for ContinueWith {
 
     fn try_from(text: String) -> Result<Self, String> {
         match text.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
             "cli" => Ok(Self::Cli),
             "url" => Ok(Self::Url),
             "none" => Ok(Self::None),
-            _ => Err(format!("unknown way to continue `{text}`; use `cli`, `url` or `none`")),
+            _ => {
+                Err(format!("unknown way to continue `{text}`; use `auto`, `cli`, `url` or `none`"))
+            }
         }
     }
 }

@@ -7,9 +7,11 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::array;
 
+use super::apart::Apart;
 use super::members::Media;
 use super::tool_result::ToolResult;
-use crate::fields::{elements, has_type, text};
+use crate::fields::{elements, has_type, is_true, text};
+use crate::parts::MAX_LABEL_BYTES;
 
 /// A `document` is media unless its source is text.
 const MEDIA_TYPES: [&str; 7] =
@@ -75,6 +77,10 @@ fn read_block<'a>(block: Span<'a>, result: &mut ToolResult<'a>) {
         ("audio" | "video", _) if Media(block).media_type().is_some() => {
             return result.read_media(block);
         }
+        ("browser_state" | "encrypted_content", _) if block.get("text").is_none() => {
+            result.note_typed_block(block);
+            None
+        }
         _ => block.get("text"),
     };
     result.parts.read(readable.unwrap_or(block));
@@ -97,17 +103,44 @@ pub(super) fn write_page(
     let start = |block: &Span<'_>| block.range().start;
     let media = result.media.iter().filter(|_| keep_media);
     let mut kept: Vec<_> = result.references.iter().chain(media).copied().collect();
+    kept.extend(result.typed_blocks(keep_media));
     kept.sort_by_key(start);
+    let blocks = result.payload.elements();
+    let replaced: Vec<_> =
+        blocks.filter(|block| kept.binary_search_by_key(&start(block), start).is_err()).collect();
     let mark = |name| {
-        let blocks = result.payload.elements();
-        let replaced =
-            blocks.filter(|block| kept.binary_search_by_key(&start(block), start).is_err());
-        let last = replaced.filter_map(|block| block.get(name)).last()?;
+        let last = replaced.iter().rev().find_map(|block| block.get(name))?;
         // The mark of a block that was read whole has not been measured.
         let last = result.parts.keep(last).filter(|mark| mark.len() <= MAX_MARK_BYTES)?;
         Some(format!(r#","{name}":{last}"#))
     };
     let marks: String = CACHE_MARKS.into_iter().filter_map(mark).collect();
-    let block = format!(r#"{{"type":"{text_type}","text":{page}{marks}}}"#);
-    array([Cow::from(block)].into_iter().chain(kept.iter().map(|&block| result.parts.kept(block))))
+    let block = match search_result_members(result, &replaced) {
+        Some(members) => {
+            format!(r#"{{{members},"content":[{{"type":"text","text":{page}}}]{marks}}}"#)
+        }
+        None => format!(r#"{{"type":"{text_type}","text":{page}{marks}}}"#),
+    };
+    let kept = kept.iter().map(|&block| result.parts.kept(block));
+    let state = result.reduced_browser_state().map(Cow::from);
+    array([Cow::from(block)].into_iter().chain(kept).chain(state))
+}
+
+/// The members that make the page a `search_result`, if it replaces any, so that the model can still
+/// cite it. Anthropic takes only text in a failed result.
+fn search_result_members(result: &ToolResult<'_>, replaced: &[Span<'_>]) -> Option<String> {
+    if result.failed || result.apart == Apart::Media {
+        return None;
+    }
+    let first = replaced.iter().find(|&&block| has_type(block, "search_result"))?;
+    // A page of several blocks must not be cited as the first of them.
+    let own = |name| {
+        let is_short = |it: &Span<'_>| it.is_string() && it.raw().len() <= MAX_LABEL_BYTES;
+        first.get(name).filter(|it| replaced.len() == 1 && is_short(it)).map(Span::raw)
+    };
+    let source = own("source").unwrap_or(r#""weir:page""#);
+    let title = own("title").unwrap_or(r#""Search results""#);
+    let is_cited = is_true(first.pointer("/citations/enabled"));
+    let citations = if is_cited { r#","citations":{"enabled":true}"# } else { "" };
+    Some(format!(r#""type":"search_result","source":{source},"title":{title}{citations}"#))
 }

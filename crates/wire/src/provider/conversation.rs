@@ -13,11 +13,17 @@ use crate::fields::text;
 /// What a dialect has found in a request so far.
 #[derive(Debug, Default)]
 pub struct Conversation<'a> {
-    tools_by_call: HashMap<Cow<'a, str>, String>,
+    calls: HashMap<Cow<'a, str>, KnownCall>,
     /// The hash of the parts so far. Only a result without an id needs it, so parts wait in `unhashed`.
     history: Sha256,
     unhashed: Vec<Span<'a>>,
     pub(super) results: Vec<ToolResult<'a>>,
+}
+
+#[derive(Debug)]
+struct KnownCall {
+    tool: Option<String>,
+    is_from_script: bool,
 }
 
 impl<'a> Conversation<'a> {
@@ -35,7 +41,9 @@ impl<'a> Conversation<'a> {
 
     /// `call` is the object that names the tool.
     pub(super) fn add_call(&mut self, id: Option<Cow<'a, str>>, call: Option<Span<'a>>) {
-        self.tools_by_call.extend(id.zip(call.and_then(qualified_name)));
+        let known =
+            |call| KnownCall { tool: qualified_name(call), is_from_script: is_from_script(call) };
+        self.calls.extend(id.zip(call.map(known)));
     }
 
     /// The tool is the one that the call names, or else `holder`, or else `result` itself.
@@ -45,7 +53,10 @@ impl<'a> Conversation<'a> {
         holder: Span<'a>,
         mut result: ToolResult<'a>,
     ) {
-        let called = id.as_ref().and_then(|id| self.tools_by_call.get(id).cloned());
+        let call = id.as_ref().and_then(|id| self.calls.get(id));
+        result.for_script =
+            is_from_script(holder).then_some(true).or(call.map(|it| it.is_from_script));
+        let called = call.and_then(|call| call.tool.clone());
         result.tool = called.or_else(|| qualified_name(holder)).or(result.tool);
         result.call_id = id;
         let Some(mut result) = result.finish(holder) else { return };
@@ -56,6 +67,12 @@ impl<'a> Conversation<'a> {
         }
         self.results.push(result);
     }
+}
+
+/// Whether a call, or its result, names as its caller a script that the provider runs.
+pub(super) fn is_from_script(item: Span<'_>) -> bool {
+    let caller = item.get("caller").and_then(|caller| text(caller, "type"));
+    caller.is_some_and(|kind| kind == "program" || kind.starts_with("code_execution_"))
 }
 
 /// A tool's name, after its namespace if it has one.

@@ -26,12 +26,13 @@ impl ToolResult<'_> {
             .then(|| self.fingerprint_with(id.unwrap_or_default(), &CACHE_MARKS))
     }
 
-    /// The fingerprint from when extras did not count and all declared media was media, if the result
-    /// has either. Forms that were stored then are keyed by it.
+    /// The fingerprint from when extras did not count, all declared media was media and a script was
+    /// a reader like any other, if that differs. Forms that were stored then are keyed by it.
     pub fn earlier_fingerprint(&self) -> Option<[u8; 32]> {
         let Parts { blocks, extras, .. } = &self.parts;
         let declared = &self.declared_media;
-        if extras.is_empty() && declared.len() == self.media.len() {
+        if extras.is_empty() && declared.len() == self.media.len() && self.for_script != Some(true)
+        {
             return None;
         }
         let is_text = |block: &&Block<'_>| {
@@ -71,6 +72,9 @@ impl ToolResult<'_> {
             links.filter(|it| !it.data().is_some_and(Span::is_string)).filter_map(Media::link);
         for link in links.filter(|link| link.raw().len() > MAX_LINK_BYTES) {
             hash_value(link, hash);
+        }
+        if self.for_script == Some(true) {
+            hash.update("script");
         }
         // The exact size varies with the cache marks.
         if let Some(magnitude) = padding.checked_ilog2() {

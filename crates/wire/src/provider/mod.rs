@@ -3,6 +3,7 @@
 //! [`Endpoint::of`] picks a [`Dialect`] by the path. [`Request`] and [`Meter`] then read the request
 //! and the response through that dialect.
 
+mod apart;
 pub mod betas;
 mod content;
 mod conversation;
@@ -16,10 +17,14 @@ mod origin;
 mod overrides;
 mod position;
 mod request;
+mod shell;
 mod tool_result;
+mod tool_search;
+mod tools;
 mod transcript;
 mod usage;
 
+pub use self::apart::Apart;
 pub use self::dialects::{DEFAULT_DIALECT, DIALECTS, Dialect, Endpoint, Purpose};
 pub use self::envelope::Envelope;
 pub use self::meter::Meter;

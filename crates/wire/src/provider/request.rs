@@ -10,8 +10,9 @@ use super::dialects::Dialect;
 use super::overrides::{OutputLimit, Overrides};
 use super::position::{self, Position};
 use super::tool_result::ToolResult;
+use super::tools;
 use super::transcript::Transcript;
-use crate::fields::{either, is_true, text};
+use crate::fields::{either, is_true};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
 #[derive(Clone, Copy, Debug)]
@@ -70,14 +71,30 @@ impl<'a> Request<'a> {
 
     /// Whether the request offers any tool that the agent runs. Cached content may hold some.
     pub fn has_tools(self) -> bool {
-        self.dialect.tools(self.body).into_iter().any(|tool| !is_hosted(tool))
+        self.dialect.tools(self.body).into_iter().any(|tool| !tools::is_hosted(tool))
             || either(self.body, "cachedContent", "cached_content").is_some()
     }
 
+    fn definitions(self) -> Vec<Span<'a>> {
+        let mut definitions = Vec::new();
+        for tool in self.dialect.tools(self.body) {
+            tools::collect(tool, &mut definitions);
+        }
+        definitions
+    }
+
     pub(super) fn tool_names(self) -> Vec<Cow<'a, str>> {
-        let mut names = Vec::new();
-        self.dialect.tools(self.body).into_iter().for_each(|tool| collect_names(tool, &mut names));
-        names
+        self.definitions().into_iter().filter_map(tools::name).collect()
+    }
+
+    /// Whether the model can run commands. A request without tools, such as a count of tokens or one
+    /// whose tools the provider keeps, is judged by the tools that were `called`.
+    pub fn offers_shell<'c>(self, mut called: impl Iterator<Item = &'c str>) -> bool {
+        let definitions = self.definitions();
+        if definitions.is_empty() {
+            return called.any(tools::is_shell_name);
+        }
+        definitions.into_iter().any(tools::is_shell)
     }
 
     /// The name under which the request offers `read_more`. A runtime may have given it a prefix.
@@ -107,22 +124,4 @@ impl<'a> Request<'a> {
     pub fn overrides(self, pending: &[Edit]) -> Overrides {
         Overrides::new(self.root.get("model"), self.dialect.output_fields(self.body), pending)
     }
-}
-
-/// A runtime's web search is a side call whose one tool the provider runs. Gateways take any
-/// provider's name for that tool in any dialect.
-fn is_hosted(tool: Span<'_>) -> bool {
-    let kind = text(tool, "type").unwrap_or_default();
-    kind.starts_with("web_search")
-        || kind.starts_with("web_fetch")
-        || matches!(&*kind, "google_search" | "url_context")
-        || ["googleSearch", "urlContext"].iter().any(|key| tool.get(key).is_some())
-}
-
-fn collect_names<'a>(tool: Span<'a>, names: &mut Vec<Cow<'a, str>>) {
-    let declarations = || either(tool, "functionDeclarations", "function_declarations");
-    if let Some(group) = tool.get("tools").or_else(declarations) {
-        return group.elements().for_each(|tool| collect_names(tool, names));
-    }
-    names.extend(text(tool.get("function").unwrap_or(tool), "name"));
 }

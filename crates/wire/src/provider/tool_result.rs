@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::{Edit, replaced};
 
+use super::apart::Apart;
 use super::members::{CALL_IDS, Media, PROTOCOL};
 use crate::blocks;
 use crate::parts::Parts;
@@ -18,6 +19,13 @@ pub struct ToolResult<'a> {
     /// The tool's name, if the request gives it.
     pub tool: Option<String>,
     pub failed: bool,
+    /// Whether a script made the call, so that no model reads the result. `None` if the request
+    /// neither has the call nor says.
+    pub for_script: Option<bool>,
+    /// The result is a tool search's. See [`Self::tools_within`].
+    pub loads_tools: bool,
+    /// Decides what the result's text is, and how a page replaces it.
+    pub apart: Apart,
     /// A hash of the conversation before the result, which stands in for a missing call id.
     pub(super) history: Option<[u8; 32]>,
     /// The value that a page replaces.
@@ -35,6 +43,8 @@ pub struct ToolResult<'a> {
     pub(super) declared_media: Vec<Span<'a>>,
     /// Blocks that tell the provider to load a tool, and so stay beside a page.
     pub(super) references: Vec<Span<'a>>,
+    /// Blocks that are read whole, and that may stay beside a page for the sake of their type.
+    pub(super) typed: Vec<Span<'a>>,
     /// A member of the holder that lists media beside the payload.
     pub(super) attachments: Option<Span<'a>>,
 }
@@ -46,6 +56,9 @@ impl<'a> ToolResult<'a> {
             call_id: None,
             tool: None,
             failed: false,
+            for_script: None,
+            loads_tools: false,
+            apart: Apart::Blocks,
             history: None,
             payload,
             holder: payload,
@@ -56,6 +69,7 @@ impl<'a> ToolResult<'a> {
             media: Vec::new(),
             declared_media: Vec::new(),
             references: Vec::new(),
+            typed: Vec::new(),
             attachments: None,
         }
     }
@@ -89,20 +103,21 @@ impl<'a> ToolResult<'a> {
 
     /// The bytes that a model may read, apart from media.
     pub fn readable_bytes(&self) -> usize {
-        self.parts.readable_bytes()
+        blocks::readable_bytes(&self.text_blocks()) + self.parts.padding
     }
 
     /// The decoded size of the media.
     pub fn media_bytes(&self) -> usize {
-        self.media.iter().map(|&entry| self.parts.media_bytes(entry, Media(entry).data())).sum()
+        let size = |&entry| self.parts.media_bytes(entry, Media(entry).data());
+        self.media.iter().map(size).sum::<usize>() + self.encrypted_bytes()
     }
 
     /// Everything readable, as one text. With `as_text` no part is wrapped in JSON.
     pub fn document(&self, as_text: bool) -> String {
         if as_text || self.is_plain_text {
-            blocks::joined(&self.parts.blocks)
+            blocks::joined(&self.text_blocks())
         } else {
-            blocks::arranged(&self.parts.blocks, false)
+            blocks::arranged(&self.text_blocks(), false)
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use weir_json::Span;
 
-use super::conversation::qualified_name;
+use super::conversation::{is_from_script, qualified_name};
 
 /// More calls than one turn is likely to make.
 const MAX_CALLS: usize = 256;
@@ -76,6 +76,8 @@ pub struct TurnReport {
     pub id: Option<String>,
     /// The id and the tool of each call. Only the dialects with server-side state give these.
     pub calls: Vec<(String, String)>,
+    /// The ids of the calls that a script made.
+    pub script_calls: Vec<String>,
     /// The model called a tool or waits to be continued, so its agent has more to do.
     pub calls_tools: bool,
 }
@@ -160,6 +162,11 @@ impl Tally {
     pub(super) fn record_call(&mut self, call: Span<'_>, id_key: &str) {
         let Some(id) = call.get(id_key).and_then(Span::as_str) else { return };
         self.report.calls_tools = true;
+        let scripted = &mut self.report.script_calls;
+        if is_from_script(call) && scripted.len() < MAX_CALLS && scripted.iter().all(|it| *it != id)
+        {
+            scripted.push(id.to_string());
+        }
         let calls = &mut self.report.calls;
         if calls.len() < MAX_CALLS && calls.iter().all(|(known, _)| *known != id) {
             calls.extend(qualified_name(call).map(|name| (id.into_owned(), name)));

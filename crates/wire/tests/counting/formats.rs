@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use weir_json::Document;
 use weir_json::splice::{edited, quoted};
 use weir_wire::mcp::{McpResult, Rewrite};
-use weir_wire::provider::{Endpoint, Request, ToolResult};
+use weir_wire::provider::{Apart, Endpoint, Request, ToolResult};
 
 pub(crate) const CAP: usize = 4096;
 const PAGE: &str = "the page";
@@ -32,10 +32,15 @@ pub(crate) struct Held {
 impl Format {
     /// `holder` is the object that has the result's id. `None` if it is no result.
     pub(crate) fn hold(self, holder: &Value) -> Option<Held> {
+        self.hold_apart(holder, Apart::Blocks)
+    }
+
+    pub(crate) fn hold_apart(self, holder: &Value, apart: Apart) -> Option<Held> {
         if let Self::Mcp = self {
             return hold_reply(&holder.to_string());
         }
         self.inspect(holder, |body, result| {
+            result.apart = apart;
             let readable = result.readable_bytes();
             let edits = result.edits(&quoted(PAGE), true).filter(|_| readable > CAP).collect();
             let forwarded = String::from_utf8(edited(body.as_bytes(), edits)).expect("it is text");
@@ -52,7 +57,11 @@ impl Format {
         self.inspect(holder, |_, result| hex::encode(result.fingerprint())).expect("it is a result")
     }
 
-    fn inspect<T>(self, holder: &Value, look: impl Fn(&str, &ToolResult<'_>) -> T) -> Option<T> {
+    fn inspect<T>(
+        self,
+        holder: &Value,
+        look: impl Fn(&str, &mut ToolResult<'_>) -> T,
+    ) -> Option<T> {
         let (path, body) = match self {
             Self::Chat => ("/chat/completions", json!({"messages": [holder]})),
             Self::Converse => {
@@ -70,7 +79,10 @@ impl Format {
         };
         let (dialect, body) = (Endpoint::of("POST", path)?.dialect, body.to_string());
         let document = Document::parse(body.as_bytes())?;
-        Request::new(dialect, document.root())?.results().first().map(|result| look(&body, result))
+        Request::new(dialect, document.root())?
+            .results()
+            .first_mut()
+            .map(|result| look(&body, result))
     }
 }
 
@@ -121,6 +133,7 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
         {"type": "search_result", "source": "s", "title": "t", "content": [text]},
         {"type": "search_result", "source": "s", "content": []},
         {"type": "tool_reference", "tool_name": "f"},
+        {"type": "browser_state", "tabs": [{"tab_id": "1", "title": "t", "url": "u", "active": true}]},
         {"type": "novel", "words": "w", "cache_control": mark},
     ]);
     let chat = json!([
@@ -131,6 +144,7 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
     ]);
     let responses = json!([
         {"type": "input_text", "text": "hi"},
+        {"type": "encrypted_content", "encrypted_content": "gAAA"},
         {"type": "input_image", "image_url": url, "detail": "auto"},
         {"type": "input_file", "filename": "a.pdf", "file_url": "https://example.com/a.pdf"},
     ]);

@@ -4,3 +4,4 @@ mod cases;
 mod fingerprints;
 mod formats;
 mod property;
+mod typed;

@@ -32,6 +32,7 @@ metrics!(ResultMetrics {
     continuations: IntCounterVec = counter("weir_continuations_total", "Requests for later pages", OUTCOME);
     continuation_bytes: IntCounterVec = counter("weir_continuation_bytes_total", "Bytes of later pages", OUTCOME);
     uninspected: IntCounterVec = counter("weir_uninspected_total", "Exchanges that went unmeasured", TOOL);
+    out_of_reach: IntCounterVec = counter("weir_out_of_reach_total", "Cut results whose model has no tool to read on with", TOOL);
     upstream_seconds: HistogramVec = histogram("weir_upstream_seconds", "The wait for a whole result", UPSTREAM_BUCKETS);
     overhead_seconds: HistogramVec = histogram("weir_overhead_seconds", "The time to judge, cut and store a result", OVERHEAD_BUCKETS);
 });
@@ -110,6 +111,9 @@ impl ResultMetrics {
         }
         if event.uninspected {
             self.uninspected([digest, mode], tool);
+        }
+        if event.outcome.out_of_reach {
+            self.out_of_reach.with_label_values(&labels).inc();
         }
         // At the provider seam the tool ran before Weir heard of it.
         if event.seam != Seam::Provider {

@@ -1,23 +1,15 @@
 //! What may stand around a page when it comes back as a tool's result.
 
+use weir_wire::split_reminders;
+
 /// The room for an exit code, timings and tags.
 const FRAME_BYTES: usize = 1024;
 
 /// The bytes that `text` may have besides a page. Weir itself printed `preview` bytes ahead of the
 /// page. Neither those nor reminders can be told from a tool's words, so the result's `cap` bounds them.
 pub(super) fn allowance(text: &str, preview: usize, cap: usize) -> usize {
-    FRAME_BYTES + (preview + reminders(text)).min(cap)
-}
-
-/// The size of the reminders that Claude Code has appended, which may hold a message from the user.
-fn reminders(text: &str) -> usize {
-    let mut rest = text;
-    while let Some(inner) = rest.trim_end().strip_suffix("</system-reminder>")
-        && let Some(start) = inner.rfind("<system-reminder>")
-    {
-        rest = &inner[..start];
-    }
-    text.len() - rest.len()
+    let reminders = text.len() - split_reminders(text).0.len();
+    FRAME_BYTES + (preview + reminders).min(cap)
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! Works out which session and agent a request to a model is from.
 
 use http::{HeaderMap, HeaderName, Method, Uri};
-use weir_pipeline::{Blocking, ContinueVia, ModelCall, Pipeline, SESSION_OF_AGENT};
+use weir_pipeline::{Blocking, ModelCall, Pipeline, SESSION_OF_AGENT};
 use weir_session::{AgentRef, MAIN_AGENT};
 use weir_wire::provider::{Endpoint, Origin, Purpose, Request, betas};
 
+use super::directions::Directions;
 use crate::headers;
 use crate::requester::{MAX_ID_BYTES, Requester};
 
@@ -15,7 +16,7 @@ pub(super) struct RequestHead {
     pub(super) request_line: (Method, Uri),
     pub(super) headers: HeaderMap,
     pub(super) endpoint: Endpoint,
-    pub(super) continue_via: ContinueVia,
+    pub(super) directions: Directions,
     pub(super) is_signed: bool,
 }
 

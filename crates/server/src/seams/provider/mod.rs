@@ -1,6 +1,7 @@
 //! The `provider` seam: budgets the tool results in each request, and meters each response.
 
 mod answer;
+mod directions;
 mod error;
 mod identify;
 mod overrides;
@@ -13,12 +14,12 @@ use axum::body::Body;
 use http::Method;
 use http::header::ACCEPT_ENCODING;
 use http_body_util::BodyExt;
-use weir_pipeline::ContinueVia;
 use weir_transport::listener::DISCARD_TIMEOUT;
 use weir_transport::{TransportError, path};
 use weir_wire::provider::{DEFAULT_DIALECT, Endpoint, Purpose};
 
 use self::answer::Expected;
+use self::directions::Directions;
 use self::error::ProviderError;
 use self::identify::RequestHead;
 use self::prepare::Prepared;
@@ -27,18 +28,17 @@ use super::outbound::outbound;
 use super::{Routed, Upstream};
 use crate::app::App;
 use crate::body::{self, Held};
-use crate::config::ContinueWith;
 use crate::problem::Problem;
 use crate::{Request, Response, headers};
 
 pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Response, Problem> {
     let Routed { app, upstream, rest, .. } = routed;
-    let (links, continue_via) =
-        (LinkRewriter::new(&routed, &request), continue_via(&routed, &request));
+    let (links, directions) =
+        (LinkRewriter::new(&routed, &request), Directions::new(&routed, &request));
     let request = outbound(request, &upstream.route, rest)?;
     let endpoint = endpoint(request.method(), request.uri().path());
     let mut response = if let Some(endpoint) = endpoint {
-        let exchanging = exchange(routed, request, &endpoint, continue_via);
+        let exchanging = exchange(routed, request, &endpoint, directions);
         let Some(answered) = app.drain_expired.run_until_cancelled(exchanging).await else {
             // The dropped exchange settles its turn. The connection ends with the process.
             return std::future::pending().await;
@@ -84,7 +84,7 @@ async fn exchange(
     routed @ Routed { app, upstream, requester, .. }: Routed<'_>,
     request: Request,
     endpoint: &Endpoint,
-    continue_via: ContinueVia,
+    directions: Directions,
 ) -> Result<Response, ProviderError> {
     let (mut head, body) = request.into_parts();
     let (body, json) =
@@ -101,7 +101,7 @@ async fn exchange(
         request_line: (head.method.clone(), head.uri.clone()),
         headers: head.headers.clone(),
         endpoint: endpoint.clone(),
-        continue_via,
+        directions,
         is_signed,
     };
     let (size, readable) = (json.as_ref().map_or(0, |json| json.len() as u64), json.clone().ok());
@@ -175,20 +175,4 @@ async fn exchange(
 async fn discard(mut body: Body) {
     let to_the_end = async { while let Some(Ok(_)) = body.frame().await {} };
     tokio::time::timeout(DISCARD_TIMEOUT, to_the_end).await.ok();
-}
-
-/// How a notice tells an agent without `read_more` to continue. This must depend on the config alone,
-/// or two replicas would word the same page differently.
-fn continue_via(routed: &Routed<'_>, request: &Request) -> ContinueVia {
-    let App { public_url, shares_store, .. } = routed.app;
-    let url = || public_url.clone().unwrap_or_else(|| headers::origin(request));
-    match routed.upstream.route.continue_with {
-        // A shared store is not in the state directory, where `weir read` would look.
-        ContinueWith::Cli if public_url.is_some() || *shares_store => {
-            ContinueVia::Command(shlex::try_join(["--url", &url()]).unwrap_or_default())
-        }
-        ContinueWith::Cli => ContinueVia::Command(String::new()),
-        ContinueWith::Url => ContinueVia::Http(url()),
-        ContinueWith::None => ContinueVia::Nowhere,
-    }
 }

@@ -1,10 +1,11 @@
 //! Parses a request to a model, once, and puts pages in place of its oversized tool results.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use bytes::Bytes;
 use weir_json::{Document, Span, splice};
-use weir_pipeline::{Blocking, Call, ContinueVia, ModelCall, Pipeline, Seam};
+use weir_pipeline::{Blocking, Call, ModelCall, Pipeline, Seam};
 use weir_session::Level;
 use weir_transport::TransportError;
 use weir_wire::provider::{Dialect, Envelope, OutputLimit, Overrides, Purpose, Request};
@@ -101,22 +102,24 @@ fn inspect_request(
         pipeline.wait_for_usage(io, &session);
     }
 
-    let continue_via = LazyCell::new(|| {
-        request.read_more_tool().map_or_else(|| head.continue_via.clone(), ContinueVia::Tool)
-    });
+    let mut results = request.results();
+    let called: BTreeSet<_> = results.iter().filter_map(|result| result.tool.clone()).collect();
+    let continue_via = LazyCell::new(|| head.directions.for_request(request, &called));
     let new_call = |tool: &str| {
         let (session, agent) = (call.session.clone(), call.agent.agent.clone());
         let call =
             Call { session, agent, ..head.requester.call(Seam::Provider, &head.route, tool) };
         (call, continue_via.clone())
     };
-    let results = request.results();
-    let forms = pipeline.blocking_forms(io, &call, request, &results, new_call);
+    let forms = pipeline.blocking_forms(io, &call, request, &mut results, new_call);
     let forms = forms.map_err(|error| {
         tracing::error!(%error, "cannot keep the forms of results");
         ProviderError::StoreUnavailable
     })?;
-    let pages = results.iter().zip(&forms).filter_map(|(result, form)| {
+    if forms.has_cut_out_of_reach {
+        head.directions.warn_of_dead_end(&head.route);
+    }
+    let pages = results.iter().zip(&forms.each).filter_map(|(result, form)| {
         let form = form.as_ref()?;
         Some(result.edits(form.page()?, !form.drops_media))
     });

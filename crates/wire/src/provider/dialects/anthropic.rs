@@ -95,7 +95,8 @@ fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
         Some("tool_use") => conversation.add_call(text(block, "id"), Some(block)),
         Some("tool_result") => {
             let mut result = content::read_member(block, "content");
-            result.failed = is_true(block.get("is_error"));
+            result.failed = is_true(block.get("is_error"))
+                || block.get("status").is_some_and(|it| it.is("failed"));
             conversation.add_result(text(block, "tool_use_id"), block, result);
         }
         _ => {}

@@ -8,8 +8,8 @@ use super::{
     texts,
 };
 use crate::fields::{each, elements, has_type, is_true, text};
-use crate::provider::content;
 use crate::provider::tool_result::ToolResult;
+use crate::provider::{content, shell, tool_search};
 
 const COUNTS: [&str; 4] = [
     "/input_tokens",
@@ -90,7 +90,10 @@ impl Dialect for Responses {
     }
 
     fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
-        let items = elements(body.get("input")).filter(|&item| has_type(item, "additional_tools"));
+        let adds_tools = |&item: &Span<'_>| {
+            has_type(item, "additional_tools") || has_type(item, "tool_search_output")
+        };
+        let items = elements(body.get("input")).filter(adds_tools);
         let added = items.flat_map(|item| elements(item.get("tools")));
         Chat.tools(body).into_iter().chain(added).collect()
     }
@@ -104,7 +107,10 @@ impl Dialect for Responses {
 fn read_item<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
     let id = text(item, "call_id");
     let built_in = match text(item, "type").as_deref() {
-        Some("function_call" | "custom_tool_call") => return conversation.add_call(id, Some(item)),
+        Some("function_call" | "custom_tool_call" | "shell_call" | "apply_patch_call") => {
+            return conversation.add_call(id, Some(item));
+        }
+        Some("tool_search_output") => return read_tool_search(item, conversation),
         Some("function_call_output" | "custom_tool_call_output") => None,
         Some("shell_call_output") => Some("shell"),
         Some("local_shell_call_output") => Some("local_shell"),
@@ -114,10 +120,19 @@ fn read_item<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
     };
     let commands =
         item.get("output").filter(|output| built_in == Some("shell") && output.is_array());
-    let mut result = commands.map_or_else(|| read_output(item), read_shell);
+    let mut result = commands.map_or_else(|| read_output(item), shell::read);
     result.tool = built_in.map(str::to_owned);
     result.failed |= item.get("status").is_some_and(|status| status.is("failed"));
     conversation.add_result(id.or_else(|| text(item, "id")), item, result);
+}
+
+/// The model has read the provider's own search whole. Only a client's search has a call id.
+fn read_tool_search<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
+    let id = text(item, "call_id");
+    let by_client = item.get("execution").map_or(id.is_some(), |side| side.is("client"));
+    if let Some(result) = tool_search::read(item).filter(|_| by_client) {
+        conversation.add_result(id, item, result);
+    }
 }
 
 fn read_output(item: Span<'_>) -> ToolResult<'_> {
@@ -128,28 +143,4 @@ fn read_output(item: Span<'_>) -> ToolResult<'_> {
 
 fn write_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
     content::write_page("input_text", result, page, keep_media)
-}
-
-/// The built-in shell returns a list with each command's output and outcome.
-fn read_shell(commands: Span<'_>) -> ToolResult<'_> {
-    let mut result = ToolResult::new(commands, write_shell_page);
-    result.is_plain_text = true;
-    result.parts.enter(commands);
-    for command in commands.elements() {
-        result.parts.enter(command);
-        for stream in ["stdout", "stderr"].into_iter().filter_map(|name| command.get(name)) {
-            if stream.is("") { result.parts.claim([stream]) } else { result.parts.read(stream) }
-        }
-        command.get("outcome").into_iter().for_each(|outcome| result.parts.enter(outcome));
-        result.failed |=
-            command.pointer("/outcome/exit_code").is_some_and(|code| code.raw() != "0");
-    }
-    result
-}
-
-fn write_shell_page(result: &ToolResult<'_>, page: &str, _keep_media: bool) -> String {
-    let outcome = result.payload.elements().filter_map(|command| command.get("outcome")).last();
-    let outcome = outcome.and_then(|outcome| result.parts.keep(outcome));
-    let outcome = outcome.map(|outcome| format!(r#","outcome":{outcome}"#));
-    format!(r#"[{{"stdout":{page},"stderr":""{}}}]"#, outcome.unwrap_or_default())
 }

@@ -1,0 +1,121 @@
+//! What stays apart from a result's page, and the text that is left to cut.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use weir_json::Span;
+use weir_json::splice::{array, quoted};
+
+use super::tool_result::ToolResult;
+use crate::blocks::Block;
+use crate::fields::{elements, has_type, is_true};
+use crate::reminders::{Reminders, split_reminders};
+
+/// A larger `browser_state` is text, and only its active tab stays beside a page.
+const MAX_BROWSER_STATE_BYTES: usize = 8 * 1024;
+
+/// The most that an `encrypted_content` block may have besides its ciphertext.
+const MAX_ENVELOPE_BYTES: usize = 512;
+
+/// Small encrypted blocks weigh next to nothing as media, so any past this many count as text.
+const MAX_KEPT_BLOCKS: usize = 64;
+
+/// What a result keeps out of its page. A stored form has this, since its result must be sent the
+/// same way for ever.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Apart {
+    /// Only media and tool references, as in the forms that were stored without this value.
+    #[default]
+    Media,
+    /// Also typed blocks, and every outcome of a shell.
+    Blocks,
+    /// Also the reminders at the result's end.
+    Reminders,
+}
+
+impl<'a> ToolResult<'a> {
+    /// Notes a `block` that has been read whole, if its type means something to the provider.
+    pub(super) fn note_typed_block(&mut self, block: Span<'a>) {
+        let is_state = |block: &Span<'_>| has_type(*block, "browser_state");
+        let is_kept = if is_state(&block) {
+            block.compact_len() <= MAX_BROWSER_STATE_BYTES && !self.typed.iter().any(is_state)
+        } else {
+            ciphertext(block).is_some()
+        };
+        if is_kept && self.typed.len() < MAX_KEPT_BLOCKS {
+            self.typed.push(block);
+        }
+    }
+
+    /// The typed blocks that stay as they are. Those with ciphertext are media.
+    pub(super) fn typed_blocks(&self, keep_media: bool) -> impl Iterator<Item = Span<'a>> {
+        let stays = move |&block: &Span<'_>| keep_media || ciphertext(block).is_none();
+        self.typed.iter().copied().filter(|_| self.apart != Apart::Media).filter(stays)
+    }
+
+    pub(super) fn encrypted_bytes(&self) -> usize {
+        self.typed_blocks(true).filter_map(ciphertext).map(|data| data.raw().len() * 3 / 4).sum()
+    }
+
+    /// What stands for a `browser_state` that is too large to stay: the same with its active tab alone.
+    pub(super) fn reduced_browser_state(&self) -> Option<String> {
+        let state = self.payload.elements().find(|&block| has_type(block, "browser_state"))?;
+        if self.apart == Apart::Media || self.typed.iter().any(|&it| has_type(it, "browser_state"))
+        {
+            return None;
+        }
+        let active = elements(state.get("tabs")).find(|tab| is_true(tab.get("active")))?;
+        let [id, title, url] = ["tab_id", "title", "url"].map(|name| {
+            let text = active.get(name).and_then(Span::as_str).unwrap_or_default();
+            quoted(&text[..text.floor_char_boundary(512)])
+        });
+        let tab = format!(r#"{{"tab_id":{id},"title":{title},"url":{url},"active":true}}"#);
+        Some(format!(r#"{{"type":"browser_state","tabs":{}}}"#, array([tab])))
+    }
+
+    /// The reminders at the result's end, as far as they fit in `room` bytes.
+    pub fn reminders(&self, room: usize) -> Reminders {
+        Reminders::within(&self.split_text().1, room)
+    }
+
+    /// The blocks that a page is cut from.
+    pub(super) fn text_blocks(&self) -> Vec<Block<'_>> {
+        if self.apart == Apart::Reminders { self.split_text().0 } else { self.untyped_blocks() }
+    }
+
+    fn untyped_blocks(&self) -> Vec<Block<'_>> {
+        let is_typed = |block: &Block<'_>| {
+            self.typed_blocks(true).any(|it| it.range() == block.source.range())
+        };
+        self.parts.blocks.iter().filter(|block| !is_typed(block)).map(Block::borrowed).collect()
+    }
+
+    /// The blocks without the final reminders, and those from the last to the first. Reminders may
+    /// end a block or be blocks of their own.
+    fn split_text(&self) -> (Vec<Block<'_>>, Vec<&str>) {
+        let (mut blocks, mut reminders) = (self.untyped_blocks(), Vec::new());
+        let extras = blocks.split_off(blocks.len() - self.parts.extras.len());
+        while let Some(last) = blocks.last_mut()
+            && let Cow::Borrowed(text) = last.text
+        {
+            let (rest, found) = split_reminders(text);
+            last.text = rest.into();
+            let is_all_reminders = !found.is_empty() && rest.trim().is_empty();
+            reminders.extend(found);
+            if !is_all_reminders {
+                break;
+            }
+            blocks.pop();
+        }
+        blocks.extend(extras);
+        (blocks, reminders)
+    }
+}
+
+/// The data of an `encrypted_content` block, which only the provider can read, and only whole.
+fn ciphertext(block: Span<'_>) -> Option<Span<'_>> {
+    let data = block.get("encrypted_content").filter(|_| has_type(block, "encrypted_content"))?;
+    let is_opaque = data.as_str()?.bytes().all(|byte| byte.is_ascii_graphic());
+    (is_opaque && block.compact_len() <= data.raw().len() + MAX_ENVELOPE_BYTES).then_some(data)
+}
