@@ -4,7 +4,14 @@ import signal
 import pytest
 
 pytest.register_assert_rewrite(
-    "support", "deployment", "mcp_seam", "monitoring", "provider_seam", "replicas", "runtimes"
+    "support",
+    "deployment",
+    "frameworks",
+    "mcp_seam",
+    "monitoring",
+    "provider_seam",
+    "replicas",
+    "runtimes",
 )
 
 from support.weir import Weir  # noqa: E402

@@ -174,14 +174,14 @@ async fn what_is_no_tool_result_is_never_cut() {
 }
 
 #[tokio::test]
-async fn a_failed_status_gets_the_evidence_that_is_error_gets() {
+async fn a_failed_status_gets_a_page_that_shows_the_end() {
     let provider = Provider::start().await;
     let weir = provider.behind(&Home::new()).await;
-    let text = prose(200) + "error: the dam broke\n" + &prose(200);
+    let text = prose(400);
     for (status, has_failed) in [("failed", true), ("completed", false)] {
         let result = json!({"type": "tool_result", "tool_use_id": status, "content": text, "status": status});
         let call = weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
-        assert_eq!(provider.receives(call).await.contains("the dam broke"), has_failed, "{status}");
+        assert_eq!(provider.receives(call).await.contains("on day 400,"), has_failed, "{status}");
     }
 }
 

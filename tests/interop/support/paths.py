@@ -10,3 +10,4 @@ PACKAGES = CACHE / "node" / "node_modules"
 NODE = str(PACKAGES / ".bin" / "node")
 PYTHON = str(CACHE / "python" / "bin" / "python")
 PYTHON_MCP1 = str(CACHE / "python-mcp1" / "bin" / "python")
+PYTHON_FRAMEWORKS = str(CACHE / "python-frameworks" / "bin" / "python")

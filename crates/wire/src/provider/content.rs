@@ -7,11 +7,10 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::array;
 
-use super::apart::Apart;
 use super::members::Media;
+use super::search_result;
 use super::tool_result::ToolResult;
-use crate::fields::{elements, has_type, is_true, text};
-use crate::parts::MAX_LABEL_BYTES;
+use crate::fields::{elements, has_type, text};
 
 /// A `document` is media unless its source is text.
 const MEDIA_TYPES: [&str; 7] =
@@ -115,32 +114,15 @@ pub(super) fn write_page(
         Some(format!(r#","{name}":{last}"#))
     };
     let marks: String = CACHE_MARKS.into_iter().filter_map(mark).collect();
-    let block = match search_result_members(result, &replaced) {
+    let found = replaced.iter().copied().find(|&block| has_type(block, "search_result"));
+    let block = match search_result::page_members(result, found, replaced.len()) {
         Some(members) => {
-            format!(r#"{{{members},"content":[{{"type":"text","text":{page}}}]{marks}}}"#)
+            let content = format!(r#""content":[{{"type":"text","text":{page}}}]"#);
+            format!(r#"{{"type":"search_result",{members},{content}{marks}}}"#)
         }
         None => format!(r#"{{"type":"{text_type}","text":{page}{marks}}}"#),
     };
     let kept = kept.iter().map(|&block| result.parts.kept(block));
     let state = result.reduced_browser_state().map(Cow::from);
     array([Cow::from(block)].into_iter().chain(kept).chain(state))
-}
-
-/// The members that make the page a `search_result`, if it replaces any, so that the model can still
-/// cite it. Anthropic takes only text in a failed result.
-fn search_result_members(result: &ToolResult<'_>, replaced: &[Span<'_>]) -> Option<String> {
-    if result.failed || result.apart == Apart::Media {
-        return None;
-    }
-    let first = replaced.iter().find(|&&block| has_type(block, "search_result"))?;
-    // A page of several blocks must not be cited as the first of them.
-    let own = |name| {
-        let is_short = |it: &Span<'_>| it.is_string() && it.raw().len() <= MAX_LABEL_BYTES;
-        first.get(name).filter(|it| replaced.len() == 1 && is_short(it)).map(Span::raw)
-    };
-    let source = own("source").unwrap_or(r#""weir:page""#);
-    let title = own("title").unwrap_or(r#""Search results""#);
-    let is_cited = is_true(first.pointer("/citations/enabled"));
-    let citations = if is_cited { r#","citations":{"enabled":true}"# } else { "" };
-    Some(format!(r#""type":"search_result","source":{source},"title":{title}{citations}"#))
 }

@@ -17,6 +17,7 @@ mod origin;
 mod overrides;
 mod position;
 mod request;
+mod search_result;
 mod shell;
 mod tool_result;
 mod tool_search;

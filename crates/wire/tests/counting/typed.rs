@@ -109,3 +109,14 @@ fn a_form_from_before_blocks_were_kept_is_sent_as_it_was() {
     let two = shell(&[(&long(), exit(2)), ("ok", exit(0))]);
     assert_eq!(cut(&two, Apart::default()), shell(&[("the page", exit(0))])["output"]);
 }
+
+#[test]
+fn a_search_result_of_converse_keeps_its_kind() {
+    let holder = |text: &str| {
+        let found = json!({"source": "s", "title": "T", "content": [{"text": text}]});
+        json!({"toolUseId": "a", "content": [{"searchResult": found}]})
+    };
+    let forwarded: Value =
+        Format::Converse.hold(&holder(&long())).unwrap().forwarded.parse().unwrap();
+    assert_eq!(forwarded["messages"][0]["content"][0]["toolResult"], holder("the page"));
+}

@@ -6,6 +6,7 @@ use weir_json::Span;
 use weir_json::splice::array;
 
 use crate::fields::elements;
+use crate::provider::search_result;
 use crate::provider::tool_result::ToolResult;
 
 /// Room for the longest URI that Bedrock takes, and the bucket's owner.
@@ -68,5 +69,11 @@ fn read_media<'a>(block: Span<'a>, media: Span<'a>, result: &mut ToolResult<'a>)
 
 fn write_page(result: &ToolResult<'_>, page: &str, keep_media: bool) -> String {
     let media = result.media.iter().filter(|_| keep_media).map(|&block| result.parts.kept(block));
-    array([Cow::from(format!(r#"{{"text":{page}}}"#))].into_iter().chain(media))
+    let blocks = result.payload.elements();
+    let found = blocks.clone().find_map(|block| block.get("searchResult"));
+    let replaced = blocks.count().saturating_sub(result.media.len());
+    let text = format!(r#"{{"text":{page}}}"#);
+    let block = search_result::page_members(result, found, replaced)
+        .map(|members| format!(r#"{{"searchResult":{{{members},"content":[{text}]}}}}"#));
+    array([Cow::from(block.unwrap_or(text))].into_iter().chain(media))
 }
