@@ -35,6 +35,8 @@ enum Command {
     Doctor(commands::doctor::Args),
     /// Run the proxy
     Serve(commands::serve::Args),
+    /// Log in to the MCP server behind a route, with OAuth
+    Login(commands::login::Args),
     /// Start an agent behind a provider route of its own
     Run(commands::run::Args),
     /// Wrap a stdio MCP server
@@ -95,6 +97,7 @@ fn main() -> ExitCode {
         Command::Init(args) => commands::init::run(&args),
         Command::Doctor(args) => commands::doctor::run(io, &args),
         Command::Serve(args) => commands::serve::run(io, args),
+        Command::Login(args) => commands::login::run(&args),
         Command::Run(args) => {
             return commands::run::run(io, args).unwrap_or_else(exit::Failure::report);
         }

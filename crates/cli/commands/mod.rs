@@ -9,6 +9,7 @@ pub(crate) mod exec;
 pub(crate) mod health;
 pub(crate) mod hook;
 pub(crate) mod init;
+pub(crate) mod login;
 pub(crate) mod mcp;
 pub(crate) mod mode;
 pub(crate) mod policy;

@@ -65,6 +65,8 @@ pub enum Reason {
     /// A session's rule refused the call, so it did not run.
     Refused,
     UpstreamUnreachable,
+    /// Weir has no access token that the upstream takes, so the call did not run.
+    UpstreamUnauthorized,
     UpstreamTimeout,
     UpstreamBroke,
     /// The answer's encoding is unknown or corrupt, so its size cannot be known.
@@ -87,6 +89,7 @@ impl Reason {
             self,
             Self::Refused
                 | Self::UpstreamUnreachable
+                | Self::UpstreamUnauthorized
                 | Self::Interim
                 | Self::IssuedPage
                 | Self::StoreUnavailable
@@ -109,6 +112,7 @@ impl Reason {
             Self::Exemption => Decision::Exempt,
             Self::Refused | Self::OverCeiling | Self::OverMedia => Decision::Deny,
             Self::UpstreamUnreachable
+            | Self::UpstreamUnauthorized
             | Self::UpstreamTimeout
             | Self::UpstreamBroke
             | Self::Undecodable

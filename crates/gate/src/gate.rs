@@ -8,7 +8,7 @@ use jiff::tz::Offset;
 use parking_lot::Mutex;
 use weir_events::{ModeSource, Recorder};
 use weir_policy::{Mode, Policy, Terms};
-use weir_store::{Spool, Store, StoreError};
+use weir_store::{Spool, StateDir, Store, StoreError};
 
 use crate::blocking::Blocking;
 use crate::call::Admission;
@@ -31,6 +31,7 @@ pub struct Gate {
 /// What a gate hands on to its successors.
 #[derive(Debug)]
 struct Shared {
+    state_dir: StateDir,
     store: Store,
     signer: Signer,
     session_cache: SessionCache,
@@ -56,6 +57,7 @@ impl Gate {
         let mode_override = stored.unwrap_or_default().into_override();
         let mode = mode_in_force(&config, mode_override.as_ref());
         let shared = Arc::new(Shared {
+            state_dir: state_dir.clone(),
             store,
             signer: Signer::new(secret, state_dir),
             session_cache: SessionCache::default(),
@@ -92,6 +94,10 @@ impl Gate {
         };
         let (reason, since) = self.mode_override.clone().map(|set| (set.reason, set.since)).unzip();
         ModeStatus { mode: self.mode, source, reason, since, policy: self.policy().into() }
+    }
+
+    pub fn state_dir(&self) -> &StateDir {
+        &self.shared.state_dir
     }
 
     pub fn events(&self) -> &Recorder {

@@ -21,6 +21,7 @@ mod router;
 mod seams;
 mod server;
 mod trace;
+mod upstream;
 mod webhooks;
 
 pub use error::StartError;
@@ -28,4 +29,5 @@ pub use ops::ADMIN_TOKEN_FILE;
 pub use reload::{Loader, Reloader, Setup};
 pub use seams::mcp::{StdioRelay, StdioSettings};
 pub use server::Server;
+pub use upstream::oauth_client;
 use weir_transport::{Request, Response};

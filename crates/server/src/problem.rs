@@ -153,6 +153,17 @@ impl Problem {
         Self { status, code, detail, allow: None }
     }
 
+    /// Weir has no access token that the upstream takes. The status is not 401, which would send the
+    /// client into an OAuth flow of its own.
+    pub(crate) fn unauthorized(error: &weir_oauth::Error) -> Self {
+        let (code, advice) = match error {
+            weir_oauth::Error::LoginRequired { .. } => ("login_required", "A user has to log in"),
+            _ => ("oauth_failed", "Weir could not authorize it"),
+        };
+        let detail = format!("The call did not run. {advice}: {error}.").into();
+        Self { status: StatusCode::BAD_GATEWAY, code, detail, allow: None }
+    }
+
     pub(crate) fn status(&self) -> StatusCode {
         self.status
     }

@@ -50,7 +50,8 @@ impl Router {
             },
         );
         let earlier_mounts = earlier.map_or(&[][..], |earlier| &earlier.mounts);
-        let mounts = config.routes.iter().map(|it| Mount::new(it, config, earlier_mounts));
+        let mounts =
+            config.routes.iter().map(|it| Mount::new(it, config, pipeline, earlier_mounts));
         Ok(Self {
             app: App {
                 pipeline: pipeline.clone(),

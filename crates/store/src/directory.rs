@@ -69,7 +69,7 @@ impl StateDir {
     }
 
     /// Replaces the file `name` atomically, and durably enough to survive a power cut.
-    pub(crate) fn replace(&self, name: &str, contents: &[u8]) -> Result<()> {
+    pub fn replace(&self, name: &str, contents: &[u8]) -> Result<()> {
         let path = self.0.join(name);
         let folder = path.parent().unwrap_or(&self.0);
         create_private(folder)?;

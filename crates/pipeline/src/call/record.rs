@@ -30,7 +30,13 @@ impl CallGuard {
     pub fn blocking_close(mut self, io: Blocking, reason: Reason) -> Decision {
         // A call that a client abandons, or that breaks off, may have shown part of a result.
         if let Some(exemption) = &self.counted_exemption
-            && matches!(reason, Reason::NoBody | Reason::Refused | Reason::UpstreamUnreachable)
+            && matches!(
+                reason,
+                Reason::NoBody
+                    | Reason::Refused
+                    | Reason::UpstreamUnreachable
+                    | Reason::UpstreamUnauthorized
+            )
         {
             self.pipeline.gate().results(io).refund_exemption(exemption);
         }

@@ -15,11 +15,11 @@ use weir_transport::client::Proxy;
 use super::address::parse_upstream;
 use super::path::FilePath;
 use super::secret::Secret;
-use super::{Caller, Config, Key, Kind, Route, Webhooks, raw};
+use super::{Caller, Config, Key, Kind, Route, Webhooks, directory, raw};
 use crate::headers::is_local;
 
-pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diagnostic> {
-    let root = settings.root();
+pub(super) fn config(settings: &SettingsFile, file: &Path) -> Result<Config, Diagnostic> {
+    let (root, dir) = (settings.root(), directory(file));
 
     let raw: raw::Config = settings.read()?;
     Ok(Config {
@@ -39,7 +39,7 @@ pub(super) fn config(settings: &SettingsFile, dir: &Path) -> Result<Config, Diag
         allow_anonymous: raw.allow_anonymous,
         allowed_hosts: raw.allowed_hosts.into_iter().map(|host| host.0).collect(),
         allowed_origins: raw.allowed_origins.into_iter().map(|origin| origin.0).collect(),
-        routes: routes(raw.routes, dir, root.key("routes"))?,
+        routes: routes(raw.routes, file, root.key("routes"))?,
         public_url: raw
             .public_url
             .map(|url| public_url(&url, root.key("public_url")))
@@ -120,7 +120,7 @@ fn callers(raw: Vec<raw::Caller>, dir: &Path, list: Place<'_>) -> Result<Vec<Cal
     Ok(callers)
 }
 
-fn routes(raw: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route>, Diagnostic> {
+fn routes(raw: Vec<raw::Route>, file: &Path, list: Place<'_>) -> Result<Vec<Route>, Diagnostic> {
     if raw.is_empty() {
         return Err(
             list.error("the config has no routes; add `routes: [{name: NAME, upstream: URL}]`")
@@ -128,7 +128,7 @@ fn routes(raw: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route
     }
     let mut routes: Vec<Route> = Vec::new();
     for (raw, place) in raw.into_iter().zip(list.items()) {
-        let route = route(raw, dir, place)?;
+        let route = route(raw, file, place)?;
         if routes.iter().any(|other| other.name == route.name) {
             return Err(place
                 .key("name")
@@ -147,7 +147,8 @@ fn routes(raw: Vec<raw::Route>, dir: &Path, list: Place<'_>) -> Result<Vec<Route
     Ok(routes)
 }
 
-fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnostic> {
+fn route(raw: raw::Route, file: &Path, place: Place<'_>) -> Result<Route, Diagnostic> {
+    let dir = directory(file);
     let upstream =
         parse_upstream(&raw.upstream).map_err(|error| place.key("upstream").secret_error(error))?;
     if raw.http2 && upstream.scheme() == Some(&Scheme::HTTPS) {
@@ -164,12 +165,13 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
             .key("continue_with")
             .error("`continue_with` is for `kind: provider`; remove it, or set the kind"));
     }
-    Ok(Route {
+    let route = Route {
         name: raw.name.0,
         kind: raw.kind,
         prefix: raw.prefix.0,
         upstream,
         headers: headers(&raw.headers, dir, place.key("headers"))?,
+        oauth: None,
         follow_hosts: raw.follow_hosts.into_iter().map(|host| host.0).collect(),
         notice: raw.notice,
         ca_file: raw.ca_file.map(|path| path.resolve(dir)),
@@ -178,7 +180,9 @@ fn route(raw: raw::Route, dir: &Path, place: Place<'_>) -> Result<Route, Diagnos
         announce: raw.announce,
         continue_with: raw.continue_with.unwrap_or_default(),
         tools: raw.tools,
-    })
+    };
+    let oauth = raw.oauth.map(|oauth| oauth.compile(&route, file, place)).transpose()?;
+    Ok(Route { oauth, ..route })
 }
 
 /// Whether a header describes one connection or frames one message, so that a fixed value would

@@ -169,7 +169,7 @@ impl Visitor<'_> for DurationVisitor {
 }
 
 /// Parses a bare number of seconds, or jiff's friendly format in any letter case and spacing.
-fn parse_duration(text: &str) -> Option<Duration> {
+pub fn parse_duration(text: &str) -> Option<Duration> {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
     if let Ok(seconds) = text.parse() {
         return Some(Duration::from_secs(seconds));

@@ -6,6 +6,7 @@ mod address;
 mod compile;
 mod key;
 mod limits;
+mod oauth;
 mod path;
 mod raw;
 mod route;
@@ -25,7 +26,7 @@ use weir_transport::client::Proxy;
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
 pub use self::key::Key;
-pub use self::limits::Limits;
+pub use self::limits::{Limits, parse_duration};
 pub use self::route::{ContinueWith, InvalidKind, Kind, NoticeLocation, Route};
 
 /// Validated settings. Paths from a file are already resolved against its directory.
@@ -128,7 +129,7 @@ impl Config {
         let source =
             fs::read(path).map_err(|cause| ConfigError::Read { path: path.to_owned(), cause })?;
         let settings = SettingsFile::parse_confidential(&source, &path.to_string_lossy())?;
-        let mut config = compile::config(&settings, path.parent().unwrap_or(Path::new("")))?;
+        let mut config = compile::config(&settings, path)?;
         config.files.push(path.to_owned());
         Ok(config)
     }
@@ -191,4 +192,9 @@ impl Config {
             Err(ConfigError::Exposed(self.listen))
         }
     }
+}
+
+/// Where the relative paths in the config `file` start.
+fn directory(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
 }

@@ -8,6 +8,7 @@ use weir_policy::{Digest, Mode};
 use weir_settings::Name;
 
 use super::address::{Address, Host, HostPattern, Origin};
+use super::oauth::OAuth;
 use super::path::FilePath;
 use super::route::ToolMapping;
 use super::secret::Secret;
@@ -45,6 +46,11 @@ impl Config {
         let proxies = self.routes.iter().flat_map(|route| &route.proxy).chain(&self.proxy);
         (headers.chain(proxies).filter_map(Secret::file))
             .chain(self.routes.iter().filter_map(|route| route.ca_file.as_ref()))
+            .chain(
+                self.routes
+                    .iter()
+                    .filter_map(|route| route.oauth.as_ref()?.client_secret.as_ref()?.file()),
+            )
             .chain(self.callers.iter().map(|caller| &caller.key_file))
             .chain(self.webhooks.iter().filter_map(|webhooks| webhooks.secret_file.as_ref()))
             .chain(&self.admin_token_file)
@@ -91,6 +97,8 @@ pub(super) struct Route {
     pub(super) upstream: String,
     #[serde(default)]
     pub(super) headers: BTreeMap<String, Option<Secret>>,
+    #[serde(default, deserialize_with = "OAuth::present")]
+    pub(super) oauth: Option<OAuth>,
     #[serde(default)]
     pub(super) tools: Vec<ToolMapping>,
     #[serde(default)]

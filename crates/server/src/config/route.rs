@@ -21,6 +21,8 @@ pub struct Route {
     pub upstream: Uri,
     /// Headers set on each request to the upstream. Every value is marked sensitive.
     pub headers: HeaderMap,
+    /// Makes Weir the OAuth client of an `mcp` route's upstream.
+    pub oauth: Option<weir_oauth::Settings>,
     /// Where Weir follows redirects itself: `host`, `host:port` or `*.suffix`, in lower case.
     pub follow_hosts: Vec<String>,
     /// Where a cut JSON result's notice goes.

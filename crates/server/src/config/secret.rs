@@ -98,9 +98,7 @@ impl<'de> Visitor<'de> for SecretVisitor {
                 "`env` takes the name of a variable; write it without `$` or spaces",
             )),
             Reference { env: None, file: Some(path) } => Ok(Secret::File(path)),
-            _ => Err(de::Error::custom(
-                "a header's value has one source; give either `env` or `file`",
-            )),
+            _ => Err(de::Error::custom("this value has one source; give either `env` or `file`")),
         }
     }
 }

@@ -252,6 +252,33 @@ fn faults_in_a_route_are_placed() {
 }
 
 #[test]
+fn faults_in_oauth_are_placed() {
+    let cases = [
+        ("oauth: {scope: [a]}", "4:11", "did you mean `scopes`?"),
+        ("oauth: {scopes: [read write]}", "4:20", "as a list"),
+        ("oauth: {client_secret: hunter2}", "4:26", "needs its `client_id`"),
+        ("oauth: {client_id: a, client_secret: {file: empty}}", "4:40", "is empty"),
+        ("oauth: {issuer: 'https://a:hunter2@h'}", "4:19", "not an issuer"),
+        ("oauth: {}\n  headers: {Authorization: hunter2}", "4:10", "remove one of the two"),
+    ];
+    for (line, place, cause) in cases {
+        assert_refused(&route_with(&format!("{line}\n  kind: mcp")), place, cause);
+    }
+    assert_refused(&route_with("oauth: {client_secret: hunter2}"), "4:10", "is for `kind: mcp`");
+}
+
+#[test]
+fn a_client_secret_is_watched_and_never_shown() {
+    let line = "kind: mcp\n  oauth: {client_id: a, client_secret: {file: ci.key}}";
+    let config = load(&route_with(line)).unwrap();
+    let secret = &config.routes[0].oauth.as_ref().unwrap().client_secret;
+    assert_eq!(*secret, Some(weir_oauth::Secret::new(SECRET)));
+    assert!(config.files.iter().any(|file| file.ends_with("ci.key")));
+    assert!(!format!("{config:?}").contains(SECRET));
+    assert!(load(&route_with("kind: mcp\n  oauth:")).unwrap().routes[0].oauth.is_some());
+}
+
+#[test]
 fn the_example_config_pins_the_example_policy() {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../config");
     let config = Config::load(&dir.join("weir.yaml")).unwrap();

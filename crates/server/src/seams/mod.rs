@@ -9,23 +9,16 @@ mod provider;
 
 use std::sync::Arc;
 
-use weir_transport::client::{Client, ClientOptions, TlsError};
+use weir_pipeline::Pipeline;
+use weir_transport::client::TlsError;
 
 use self::mcp::Conversations;
 use crate::app::App;
-use crate::config::{Config, Kind, Limits, Route};
+use crate::config::{Config, Kind, Route};
 use crate::problem::Problem;
 use crate::requester::Requester;
+use crate::upstream::Upstream;
 use crate::{Request, Response};
-
-/// A route with its pool of connections.
-#[derive(Debug)]
-pub(crate) struct Upstream {
-    route: Route,
-    client: Client,
-    /// The limits as they apply to this upstream.
-    limits: Limits,
-}
 
 /// An upstream, and the state that its seam keeps between requests.
 #[derive(Debug)]
@@ -48,18 +41,12 @@ pub(crate) struct Routed<'a> {
 
 impl Mount {
     /// A route that leads to the same server as one of the `earlier` keeps its MCP conversations.
-    pub(crate) fn new(route: &Route, config: &Config, earlier: &[Self]) -> Result<Self, TlsError> {
-        let limits = config.limits_for(route.kind);
-        let client = Client::new(&ClientOptions {
-            name: &route.name,
-            upstream: &route.upstream,
-            http2: route.http2,
-            ca_file: route.ca_file.as_deref(),
-            proxy: route.proxy.as_ref().unwrap_or(&config.proxy),
-            follows_redirects: !route.follow_hosts.is_empty(),
-            connect_timeout: limits.connect_timeout,
-            response_timeout: limits.response_timeout,
-        })?;
+    pub(crate) fn new(
+        route: &Route,
+        config: &Config,
+        pipeline: &Pipeline,
+        earlier: &[Self],
+    ) -> Result<Self, TlsError> {
         let same = earlier.iter().find(|Self { upstream: Upstream { route: old, .. }, .. }| {
             (&old.name, &old.upstream, old.announce)
                 == (&route.name, &route.upstream, route.announce)
@@ -68,7 +55,7 @@ impl Mount {
             || Arc::new(Conversations::new(route)),
             |it| Arc::clone(&it.conversations),
         );
-        Ok(Self { upstream: Upstream { route: route.clone(), client, limits }, conversations })
+        Ok(Self { upstream: Upstream::new(route, config, pipeline)?, conversations })
     }
 
     pub(crate) fn prefix(&self) -> &str {

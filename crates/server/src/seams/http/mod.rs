@@ -18,7 +18,8 @@ use super::Routed;
 use super::links::{self, LinkRewriter};
 use super::outbound::outbound;
 use crate::config::NoticeLocation;
-use crate::problem::{Problem, reason};
+use crate::problem::Problem;
+use crate::upstream::UpstreamError;
 use crate::{Request, Response, headers};
 
 /// A response, and the decision on it if that is known by the time it starts.
@@ -77,7 +78,7 @@ async fn exchange(
         (request.method() == Method::HEAD, guard.behavior().alters_traffic);
     let answered = match RedirectFollower::new(upstream, &request).filter(|_| alters_traffic) {
         Some(follower) => Box::pin(follower.send(request)).await,
-        None => upstream.client.send(request).await,
+        None => upstream.send(request).await,
     };
     let mut response = match answered {
         Ok(response) => response,
@@ -122,7 +123,7 @@ fn integer_parameters(query: &str) -> Option<String> {
     (!integers.is_empty()).then(|| serde_json::Value::from(integers).to_string())
 }
 
-async fn fail(guard: CallGuard, error: TransportError) -> Decided {
-    let decision = guard.close(reason(error)).await;
-    (Problem::upstream(reason(error)).into(), Some(decision))
+async fn fail(guard: CallGuard, error: impl Into<UpstreamError>) -> Decided {
+    let UpstreamError { reason, problem } = error.into();
+    (problem.into(), Some(guard.close(reason).await))
 }

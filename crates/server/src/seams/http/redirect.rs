@@ -5,7 +5,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use weir_transport::TransportError;
 use weir_transport::url::{is_https, port, resolve};
 
-use crate::seams::Upstream;
+use crate::upstream::{Upstream, UpstreamError};
 use crate::{Request, Response};
 
 const MAX_HOPS: usize = 5;
@@ -40,8 +40,8 @@ impl<'a> RedirectFollower<'a> {
     }
 
     /// The first response to `request` that is not a redirect to follow.
-    pub(super) async fn send(mut self, request: Request) -> Result<Response, TransportError> {
-        let mut response = self.upstream.client.send(request).await?;
+    pub(super) async fn send(mut self, request: Request) -> Result<Response, UpstreamError> {
+        let mut response = self.upstream.send(request).await?;
         for _ in 0..MAX_HOPS {
             let Some(next) = self.hop(&response) else { break };
             response = self.upstream.client.follow(next).await.map_err(|error| match error {

@@ -9,8 +9,8 @@ use weir_wire::mcp::{self, Id, IdScanner, Message, RpcError, TOOLS_CHANGED};
 
 use super::queries::Queries;
 use super::server_state::ServerState;
-use crate::problem::Problem;
 use crate::requester::Requester;
+use crate::upstream::UpstreamError;
 
 /// The most requests that are remembered. A reply to an evicted request is still held to the default cap.
 const MAX_PENDING: usize = 4096;
@@ -189,13 +189,19 @@ impl Relay {
 
     /// Ends the pending requests among `ids`, with errors for the client.
     pub(super) fn fail(&self, ids: Option<&[Id]>, reason: Reason) -> EndedRequests {
-        let mut ended = EndedRequests { guards: Vec::new(), reason, replies: Vec::new() };
+        self.fail_with(ids, &reason.into())
+    }
+
+    /// Like [`Self::fail`], for an error that says more than its reason does.
+    pub(super) fn fail_with(&self, ids: Option<&[Id]>, error: &UpstreamError) -> EndedRequests {
+        let mut ended =
+            EndedRequests { guards: Vec::new(), reason: error.reason, replies: Vec::new() };
         for id in self.pending(ids) {
             let Some(PendingRequest { guard, local_replies, .. }) = self.take(&id) else {
                 continue;
             };
             ended.guards.extend(guard);
-            ended.replies.push(id.error(RpcError::Relay, &Problem::upstream(reason).to_string()));
+            ended.replies.push(id.error(RpcError::Relay, &error.problem.to_string()));
             ended.replies.extend(local_replies);
         }
         ended

@@ -21,10 +21,11 @@ use self::conversations::Endpoint;
 use super::relay::Relay;
 use super::requests::{ForServer, Forward};
 use crate::body::{self, Held};
-use crate::problem::{Problem, reason};
+use crate::problem::Problem;
 use crate::seams::links::LinkRewriter;
 use crate::seams::outbound::outbound;
 use crate::seams::{self, Routed};
+use crate::upstream::UpstreamError;
 use crate::{Request, Response, headers, response};
 
 /// One request to the server, and what its response owes the client.
@@ -165,14 +166,14 @@ async fn send(
     request.headers_mut().remove(ACCEPT_ENCODING);
     let target = request.uri().clone();
 
-    let mut response = match routed.upstream.client.send(request).await {
+    let mut response = match routed.upstream.send(request).await {
         Ok(response) => response,
         // A client of the older transport looks for replies on its stream alone.
         Err(error) if endpoint.is_some() => {
-            exchange.relay.fail(Some(&exchange.awaited), reason(error)).close().await;
-            return Ok(Problem::upstream(reason(error)).into());
+            exchange.relay.fail_with(Some(&exchange.awaited), &error).close().await;
+            return Ok(error.problem.into());
         }
-        Err(error) => return Ok(exchange.fail(reason(error)).await),
+        Err(error) => return Ok(exchange.fail(error).await),
     };
     // A client that followed a redirect to the server itself would bypass Weir from then on.
     links.rewrite(response.headers_mut());
@@ -186,10 +187,11 @@ async fn send(
 impl Exchange {
     /// Answers each waiting request with an error. Clients end the whole session on an HTTP error, so
     /// an HTTP error is used only where there is no request to answer.
-    async fn fail(&self, reason: Reason) -> Response {
-        let mut errors = self.relay.fail(Some(&self.awaited), reason).close().await;
+    async fn fail(&self, error: impl Into<UpstreamError>) -> Response {
+        let error = error.into();
+        let mut errors = self.relay.fail_with(Some(&self.awaited), &error).close().await;
         match errors.len() {
-            0 => Problem::upstream(reason).into(),
+            0 => error.problem.into(),
             _ if self.batch => response::json(StatusCode::OK, splice::array(errors)),
             _ => response::json(StatusCode::OK, errors.swap_remove(0)),
         }

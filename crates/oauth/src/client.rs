@@ -1,0 +1,90 @@
+//! What a route's login and its requests have in common.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use http::HeaderMap;
+use url::Url;
+use weir_store::StateDir;
+use weir_transport::client::Client;
+
+use crate::error::Error;
+use crate::fetch::Fetcher;
+use crate::secret::Secret;
+use crate::storage::LoginFile;
+
+/// A route's `oauth`.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The server that the tokens are for.
+    pub upstream: Url,
+    /// If there are none, Weir asks for the scopes that the server names.
+    pub scopes: Vec<String>,
+    /// If there is none, a login registers a client.
+    pub client_id: Option<String>,
+    pub client_secret: Option<Secret>,
+    /// The only authorization server to deal with. If there is none, the upstream names one.
+    pub issuer: Option<Url>,
+    /// The config that these settings are from, for the command that an error tells a user to run.
+    pub config_file: PathBuf,
+}
+
+/// One route's settings, connections and stored login.
+#[derive(Debug)]
+pub struct OAuthClient {
+    pub(crate) route: String,
+    pub(crate) settings: Settings,
+    pub(crate) fetcher: Fetcher,
+    pub(crate) file: LoginFile,
+    state_dir: StateDir,
+}
+
+impl OAuthClient {
+    /// `headers` are the route's own, which only the upstream's origin gets.
+    pub fn new(
+        route: &str,
+        settings: &Settings,
+        client: Arc<Client>,
+        headers: &HeaderMap,
+        state_dir: &StateDir,
+    ) -> Self {
+        let Settings { upstream, client_id, issuer, .. } = settings;
+        // A login is found only under the settings that it was made with.
+        let issuer = issuer.as_ref().map(Url::as_str);
+        let key = serde_json::json!([route, upstream.as_str(), client_id, issuer]);
+        Self {
+            route: route.to_owned(),
+            settings: settings.clone(),
+            fetcher: Fetcher::new(client, upstream.clone(), headers.clone()),
+            file: LoginFile::new(state_dir.clone(), &key.to_string()),
+            state_dir: state_dir.clone(),
+        }
+    }
+
+    /// The configured scopes, or else those that the server `suggested`.
+    pub(crate) fn scopes<'a>(&'a self, suggested: &'a [String]) -> &'a [String] {
+        if self.settings.scopes.is_empty() { suggested } else { &self.settings.scopes }
+    }
+
+    /// An error with the command that logs in from any directory, and asks for `scopes` too.
+    pub(crate) fn login_required(&self, cause: impl Into<String>, scopes: &[String]) -> Error {
+        let absolute = |path: &Path| {
+            std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into_owned()
+        };
+        let (config, state) =
+            (absolute(&self.settings.config_file), absolute(self.state_dir.path()));
+        let mut words = vec!["weir", "login", &self.route, "--config", &config];
+        words.extend(["--state-dir", &state]);
+        words.extend(scopes.iter().flat_map(|scope| ["--scope", scope]));
+        let command = shlex::try_join(words).unwrap_or_default();
+        Error::LoginRequired { cause: cause.into(), command }
+    }
+}
+
+/// The scopes of all `lists`, each once.
+pub(crate) fn union(lists: &[&[String]]) -> Vec<String> {
+    let mut scopes = lists.concat();
+    scopes.sort_unstable();
+    scopes.dedup();
+    scopes
+}
