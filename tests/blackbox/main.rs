@@ -12,6 +12,7 @@ mod http;
 mod limits;
 mod manual;
 mod mcp;
+mod oauth;
 mod operations;
 mod overview;
 mod pages;

@@ -16,6 +16,7 @@ use crate::executor;
 use crate::exit::Failure;
 use crate::files::display_path;
 use crate::output::outln;
+use crate::proxy::ProxyArgs;
 use crate::settings::CommonArgs;
 
 const DEFAULT_BROWSER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
@@ -41,6 +42,8 @@ pub(crate) struct Args {
     /// How long to wait for the browser
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_timeout)]
     timeout: Duration,
+    #[command(flatten)]
+    proxy: ProxyArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
@@ -68,6 +71,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
 impl Args {
     fn client(&self) -> Result<OAuthClient, Failure> {
         let mut config = Config::load(&self.config).map_err(Failure::usage)?;
+        self.proxy.apply(&mut config)?;
         let flags = CommonArgs { state_dir: self.state_dir.clone(), ..CommonArgs::default() };
         let state_dir = flags.merged_with(&mut config).state_dir()?;
 

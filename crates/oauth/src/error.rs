@@ -3,6 +3,7 @@
 use std::fmt;
 
 use tokio::task::JoinError;
+use url::form_urlencoded::byte_serialize;
 use weir_settings::printable;
 use weir_store::StoreError;
 
@@ -41,10 +42,16 @@ impl Refusal {
     /// Some servers quote the credential that they refuse, so `secrets` are taken out of their words.
     pub(crate) fn new(code: &str, description: Option<&str>, secrets: &[&str]) -> Self {
         let redact = |text: &str| {
-            let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-            excerpt(&secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]")))
+            let spellings =
+                secrets.iter().filter(|secret| !secret.is_empty()).flat_map(|&secret| {
+                    [byte_serialize(secret.as_bytes()).collect(), secret.to_owned()]
+                });
+            excerpt(&spellings.fold(text.to_owned(), |text, it| text.replace(&it, "[secret]")))
         };
-        Self { code: redact(code), description: description.map(redact) }
+        // Weir acts on the code, which a short secret must not be able to respell.
+        let is_code = code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let code = if is_code { excerpt(code) } else { redact(code) };
+        Self { code, description: description.map(redact) }
     }
 }
 
@@ -58,4 +65,13 @@ impl fmt::Display for Refusal {
 /// A server's words, made short and safe to print.
 pub(crate) fn excerpt(text: &str) -> String {
     printable(&text[..text.floor_char_boundary(200)]).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_refusal_keeps_its_code_and_loses_each_spelling_of_a_secret() {
+        let refusal = super::Refusal::new("invalid_grant", Some("x/y or x%2Fy\n"), &["x/y", "_"]);
+        assert_eq!(refusal.to_string(), r"invalid_grant ([secret] or [secret]\n)");
+    }
 }

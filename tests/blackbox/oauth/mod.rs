@@ -1,0 +1,5 @@
+//! Routes with `oauth`, and `weir login`.
+
+mod login;
+mod requests;
+mod site;
