@@ -49,7 +49,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let client = args.client()?;
     executor::current_thread()?.block_on(async {
-        let mut login = Login::start(client, &args.scopes, args.port.unwrap_or(0)).await?;
+        let mut login = Login::start(client, args.scopes.clone(), args.port.unwrap_or(0)).await?;
         tell("Open this URL in a browser, and log in:");
         outln!("{}", login.url())?;
         tell(

@@ -81,7 +81,7 @@ impl Authorizer {
             scopes.clear();
         }
         Some(match &access.login_scopes {
-            Some(asked) => self.0.client.login_required(cause, &union(&[asked, &scopes])),
+            Some(extra) => self.0.client.login_required(cause, &union(&[extra, &scopes])),
             None if scopes.is_empty() => Error::Failed(format!("{cause}; check `oauth`")),
             None => {
                 let needed = excerpt(&scopes.join(" "));

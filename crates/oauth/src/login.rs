@@ -25,7 +25,7 @@ pub struct Login {
     client: OAuthClient,
     server: ServerMetadata,
     endpoint: TokenEndpoint,
-    scopes: Vec<String>,
+    extra_scopes: Vec<String>,
     callback: Callback,
     state: Secret,
     verifier: Secret,
@@ -36,7 +36,7 @@ impl Login {
     /// Finds the authorization server, and listens on `port` of loopback. `0` takes a free port.
     pub async fn start(
         client: OAuthClient,
-        more_scopes: &[String],
+        extra_scopes: Vec<String>,
         port: u16,
     ) -> Result<Self, Error> {
         // A state directory that cannot be written should not cost the user a login.
@@ -45,7 +45,7 @@ impl Login {
         let mut url = authorization_endpoint(&client, &server)?;
         client.fetcher.checked("token endpoint", &server.token_endpoint)?;
 
-        let mut scopes = union(&[client.scopes(&scopes), more_scopes]);
+        let mut scopes = union(&[client.scopes(&scopes), &extra_scopes]);
         // Asking for this scope alone would displace the server's default scopes.
         if !scopes.is_empty() && lists(server.scopes_supported.as_deref(), OFFLINE_ACCESS) {
             scopes = union(&[&scopes, &[OFFLINE_ACCESS.to_owned()]]);
@@ -76,7 +76,7 @@ impl Login {
         ];
         url.query_pairs_mut().extend_pairs(parameters.iter().filter(|(_, it)| !it.is_empty()));
         let endpoint = TokenEndpoint { url: server.token_endpoint.clone(), resource, credentials };
-        Ok(Self { client, server, endpoint, scopes, callback, state, verifier, url })
+        Ok(Self { client, server, endpoint, extra_scopes, callback, state, verifier, url })
     }
 
     /// Where the user logs in.
@@ -98,11 +98,11 @@ impl Login {
     pub async fn finish(self, redirect: &Redirect) -> Result<PathBuf, Error> {
         self.callback.close().await;
         let code = self.code(redirect)?;
-        let Self { client, endpoint, scopes, callback, verifier, .. } = self;
+        let Self { client, endpoint, extra_scopes, callback, verifier, .. } = self;
         let grant = Grant::Code { code: &code, verifier: &verifier, redirect_uri: &callback.uri() };
         let secret = client.settings.client_secret.as_ref();
         let tokens = endpoint.request(&client.fetcher, secret, grant).await?;
-        client.file.lock().await?.write(&StoredLogin { endpoint, scopes, tokens }).await?;
+        client.file.lock().await?.write(&StoredLogin { endpoint, extra_scopes, tokens }).await?;
         Ok(client.file.path())
     }
 

@@ -23,8 +23,8 @@ const LOCK_INTERVAL: Duration = Duration::from_millis(20);
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct StoredLogin {
     pub(crate) endpoint: TokenEndpoint,
-    /// The scopes that the login asked for.
-    pub(crate) scopes: Vec<String>,
+    /// The scopes that the user added to the route's, which the next login should have too.
+    pub(crate) extra_scopes: Vec<String>,
     pub(crate) tokens: Tokens,
 }
 

@@ -17,13 +17,13 @@ use crate::token::{Grant, TokenEndpoint, Tokens};
 #[derive(Clone, Debug)]
 pub(crate) struct Access {
     pub(crate) tokens: Tokens,
-    /// The scopes that a user's login asked for. `None` for client credentials.
+    /// The login's extra scopes, or `None` for client credentials.
     pub(crate) login_scopes: Option<Vec<String>>,
 }
 
 impl From<StoredLogin> for Access {
-    fn from(StoredLogin { tokens, scopes, .. }: StoredLogin) -> Self {
-        Self { tokens, login_scopes: Some(scopes) }
+    fn from(StoredLogin { tokens, extra_scopes, .. }: StoredLogin) -> Self {
+        Self { tokens, login_scopes: Some(extra_scopes) }
     }
 }
 
@@ -113,7 +113,7 @@ impl TokenSource {
     async fn refresh(&self, login: &StoredLogin) -> Result<Tokens, Error> {
         let OAuthClient { route, settings, fetcher, .. } = &self.client;
         let expired = |why: &str| {
-            self.client.login_required(format!("the login has expired{why}"), &login.scopes)
+            self.client.login_required(format!("the login has expired{why}"), &login.extra_scopes)
         };
         let token = login.tokens.refresh.as_ref().ok_or_else(|| expired(""))?;
         let secret = settings.client_secret.as_ref();

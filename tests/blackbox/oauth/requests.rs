@@ -133,12 +133,14 @@ async fn an_outage_keeps_the_login_and_a_refusal_asks_for_another() {
 
 #[tokio::test]
 async fn no_challenge_reaches_the_client() {
-    let (site, weir) = logged_in(json!({})).await;
+    let site = Site::start(json!({})).await;
+    site.begin_login("--scope more").await.answer("code=a").await.success();
+    let weir = site.serve().await;
     let answer = |status, challenge: &str| {
         site.servers.lock().mcp_answer = Some((status, "www-authenticate", challenge.to_owned()));
     };
     answer(StatusCode::FORBIDDEN, r#"Bearer error="insufficient_scope", scope="write a;b""#);
-    assert_contains(&refusal(&weir).await, " --scope 'a;b' --scope read --scope write`");
+    assert_contains(&refusal(&weir).await, " --scope 'a;b' --scope more --scope write`");
 
     answer(StatusCode::FORBIDDEN, "Bearer realm=a");
     let reply = call(&weir).send().await;
