@@ -39,6 +39,21 @@ async fn a_stateful_result_has_its_tool_and_a_form_in_its_own_conversation() {
 }
 
 #[tokio::test]
+async fn a_clients_tool_search_keeps_the_whole_definitions_that_fit() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let tool = |n| json!({"type": "function", "name": format!("t{n}"), "description": "a".repeat(CAP / 3)});
+    let found: Vec<_> = (0..20).map(tool).collect();
+    let request = json!({"input": [{"type": "function_result", "call_id": "a", "result": found}]});
+
+    let sent: Value = provider.receives(weir.call(PATH).post(request)).await.parse().unwrap();
+    let (notice, loaded) = sent["input"][0]["result"].as_array().unwrap().split_last().unwrap();
+    assert_eq!(loaded, &found[..2]);
+    assert!(notice["description"].as_str().unwrap().contains("found 20 tools"));
+    assert_eq!(notice.get("strict"), None);
+}
+
+#[tokio::test]
 async fn a_background_interaction_counts_once_and_any_other_only_when_it_is_made() {
     let provider = Provider::start().await;
     let weir = provider.behind(&Home::new()).await;

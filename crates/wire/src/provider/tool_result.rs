@@ -24,6 +24,8 @@ pub struct ToolResult<'a> {
     pub for_script: Option<bool>,
     /// The result is a tool search's. See [`Self::tools_within`].
     pub loads_tools: bool,
+    /// The members that a tool's definition needs in this dialect alone, each after a comma.
+    pub(super) definition_members: &'static str,
     /// Decides what the result's text is, and how a page replaces it.
     pub apart: Apart,
     /// A hash of the conversation before the result, which stands in for a missing call id.
@@ -58,6 +60,7 @@ impl<'a> ToolResult<'a> {
             failed: false,
             for_script: None,
             loads_tools: false,
+            definition_members: "",
             apart: Apart::Blocks,
             history: None,
             payload,

@@ -10,13 +10,12 @@ use super::tool_result::ToolResult;
 /// The room that the notice's entry needs, with its token.
 const NOTICE_BYTES: usize = 400;
 
-pub(super) fn read(item: Span<'_>) -> Option<ToolResult<'_>> {
-    let tools = item.get("tools")?;
+pub(super) fn read<'a>(tools: Span<'a>, definition_members: &'static str) -> ToolResult<'a> {
     let mut result = ToolResult::new(tools, write_page);
     result.tool = Some("tool_search".to_owned());
-    result.loads_tools = true;
+    (result.loads_tools, result.definition_members) = (true, definition_members);
     result.parts.read(tools);
-    Some(result)
+    result
 }
 
 /// The page is the JSON that [`ToolResult::tools_within`] made.
@@ -28,7 +27,7 @@ impl ToolResult<'_> {
     /// The page of a tool search: the definitions that fit in `bytes` and `items`, in their order,
     /// and an entry that tells of the others. `None` for any other result.
     pub fn tools_within(&self, bytes: usize, items: usize, token: Option<&str>) -> Option<String> {
-        let tools = self.loads_tools.then_some(self.payload)?;
+        let (tools, members) = (self.loads_tools.then_some(self.payload)?, self.definition_members);
         let mut selection =
             Selection { bytes: bytes.saturating_sub(NOTICE_BYTES), items, loaded: 0, found: 0 };
         let mut entries = selection.take_all(tools);
@@ -41,7 +40,7 @@ impl ToolResult<'_> {
         // The tools of several searches are loaded together, so each notice needs its own name.
         let name = hex::encode(&self.fingerprint()[..4]);
         entries.push(format!(
-            r#"{{"type":"function","name":"weir_notice_{name}","description":{notice},"parameters":{{"type":"object","properties":{{}}}},"strict":false}}"#
+            r#"{{"type":"function","name":"weir_notice_{name}","description":{notice},"parameters":{{"type":"object","properties":{{}}}}{members}}}"#
         ));
         Some(array(entries))
     }

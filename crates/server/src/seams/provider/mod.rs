@@ -38,7 +38,7 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     let request = outbound(request, &upstream.route, rest)?;
     let endpoint = endpoint(request.method(), request.uri().path());
     let mut response = if let Some(endpoint) = endpoint {
-        let exchanging = exchange(routed, request, &endpoint, directions);
+        let exchanging = Box::pin(exchange(routed, request, &endpoint, directions));
         let Some(answered) = app.drain_expired.run_until_cancelled(exchanging).await else {
             // The dropped exchange settles its turn. The connection ends with the process.
             return std::future::pending().await;
@@ -116,11 +116,11 @@ async fn exchange(
         }
     };
 
-    if prepared.is_other_work {
+    let Some(dialect) = prepared.dialect else {
         return Ok(pass(routed, Request::from_parts(head, body), "unknown_body").await);
-    }
+    };
 
-    let (dialect, mut slot) = (prepared.dialect.unwrap_or(endpoint.dialect), None);
+    let mut slot = None;
     if endpoint.purpose == Purpose::Turn {
         let mut grant = app.pipeline.acquire_slot(&prepared.call, prepared.output).await?;
         slot = grant.slot.take();
@@ -133,25 +133,18 @@ async fn exchange(
     if !is_signed {
         head.headers.remove(ACCEPT_ENCODING);
     }
-    let turn = (endpoint.purpose != Purpose::Count).then(|| {
-        app.pipeline.start_turn(
-            dialect,
-            endpoint.purpose,
-            prepared.call,
-            prepared.keeps_state,
-            slot,
-        )
-    });
+    let Prepared { call, keeps_state, level, streams, hides_usage, .. } = prepared;
+    let turn = (endpoint.purpose != Purpose::Count)
+        .then(|| app.pipeline.start_turn(dialect, endpoint.purpose, call, keeps_state, slot));
     let mut answered = upstream.client.send(Request::from_parts(head, body)).await;
     if let Ok(response) = &mut answered {
-        headers::set_level(response.headers_mut(), prepared.level);
+        headers::set_level(response.headers_mut(), level);
     }
     let relayed = match (answered, turn) {
         (Ok(response), Some(turn)) if response.status().is_success() => {
-            let Prepared { streams, hides_usage, .. } = prepared;
             let expected = Expected { streams, framing: dialect.framing(), hides_usage };
-            answer::relay(&App { limits: upstream.limits, ..app.clone() }, turn, response, expected)
-                .await
+            let app = App { limits: upstream.limits, ..app.clone() };
+            answer::relay(&app, turn, response, expected).await
         }
         // The provider bills for a turn that Weir has given up on.
         (Err(error @ TransportError::Timeout), Some(mut turn)) => {

@@ -22,12 +22,10 @@ pub(super) struct Prepared {
     /// `None` if the request goes on as it came.
     pub(super) body: Option<Bytes>,
     pub(super) call: ModelCall,
-    /// The dialect of the body, if Weir has read it.
+    /// `None` for other work on a dialect's path, such as an embedding, which is no turn.
     pub(super) dialect: Option<&'static dyn Dialect>,
     /// The agent's level before this turn, in a session.
     pub(super) level: Option<Level>,
-    /// The request is other work on a dialect's path, such as an embedding, and so is no turn.
-    pub(super) is_other_work: bool,
     pub(super) streams: bool,
     /// Weir asked for a chunk of usage that the client does not expect.
     pub(super) hides_usage: bool,
@@ -43,7 +41,11 @@ pub(super) fn prepare(
     head: &RequestHead,
     json: Result<Bytes, TransportError>,
 ) -> Result<Prepared, ProviderError> {
-    let unread = || Prepared { call: head.model_call(pipeline, io, None), ..Prepared::default() };
+    let unread = || Prepared {
+        dialect: Some(head.endpoint.dialect),
+        call: head.model_call(pipeline, io, None),
+        ..Prepared::default()
+    };
     let inspected =
         json.map_err(ProviderError::Request).and_then(|json| match head.endpoint.purpose {
             Purpose::Retrieval => Ok(Prepared { keeps_state: true, ..unread() }),
@@ -92,7 +94,7 @@ fn inspect_request(
     let dialect = head.endpoint.dialect_of(root);
     let request = Request::new(dialect.unwrap_or(head.endpoint.dialect), root).ok_or(UNREADABLE)?;
     let Some(dialect) = dialect else {
-        return Ok(Prepared { is_other_work: true, ..Prepared::default() });
+        return Ok(Prepared::default());
     };
     if head.is_signed && dialect.refuses_signed_requests() && pipeline.behavior().alters_traffic {
         return Err(ProviderError::Signed);
@@ -137,7 +139,6 @@ fn inspect_request(
         call: ModelCall { request_bytes, ..call },
         dialect: Some(dialect),
         level: None,
-        is_other_work: false,
         streams: head.endpoint.streams || request.streams(),
         hides_usage,
         keeps_state: request.keeps_state(),

@@ -3,7 +3,6 @@
 use serde_json::json;
 use weir_json::Span;
 
-use super::raw_predict::Publisher;
 use super::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
     anthropic_usage, texts,
@@ -23,7 +22,6 @@ impl Dialect for Messages {
                 Purpose::Count
             }
             ("POST", [.., "messages"], _) => Purpose::Turn,
-            _ if line.raw_predict() == Some(Publisher::Anthropic) => Purpose::Turn,
             _ => return None,
         };
         Some(line.claim(&Self, purpose))

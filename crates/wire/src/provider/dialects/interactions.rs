@@ -9,8 +9,8 @@ use super::{
     texts,
 };
 use crate::fields::{each, elements, has_type, is_true, text};
-use crate::provider::content;
 use crate::provider::usage::read_counts;
+use crate::provider::{content, tool_search};
 
 const COUNTS: [&str; 5] = [
     "/total_input_tokens",
@@ -101,7 +101,8 @@ impl Dialect for Interactions {
     }
 
     fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
-        let added = each(body.get("input")).flat_map(|step| elements(step.get("added_tools")));
+        let added = each(body.get("input"))
+            .flat_map(|step| elements(step.get("added_tools").or_else(|| found_tools(step))));
         elements(body.get("tools")).chain(added).collect()
     }
 
@@ -122,11 +123,21 @@ fn read_step<'a>(step: Span<'a>, conversation: &mut Conversation<'a>) {
         if has_type(part, "function_call") {
             conversation.add_call(text(part, "id"), Some(part));
         } else if has_type(part, "function_result") {
-            let mut result = content::read_member(part, "result");
+            let mut result = match found_tools(part) {
+                Some(tools) => tool_search::read(tools, ""),
+                None => content::read_member(part, "result"),
+            };
             result.failed = is_true(part.get("is_error"));
             conversation.add_result(text(part, "call_id"), part, result);
         }
     }
+}
+
+/// A tool search that the client ran answers with the definitions of the tools to load.
+fn found_tools(step: Span<'_>) -> Option<Span<'_>> {
+    let result = step.get("result")?;
+    let mut entries = result.elements().peekable();
+    (entries.peek().is_some() && entries.all(|entry| has_type(entry, "function"))).then_some(result)
 }
 
 /// Returns whether there was a `usage`.

@@ -147,7 +147,8 @@ impl Endpoint {
         let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
         let (resource, verb) = segments.last()?.rsplit_once(':').unzip();
         let line = RequestLine { method, segments: &segments, resource, verb };
-        DIALECTS.iter().find_map(|dialect| dialect.endpoint(&line))
+        let claimed = DIALECTS.iter().find_map(|dialect| dialect.endpoint(&line));
+        claimed.or_else(|| raw_predict::endpoint(&line))
     }
 
     /// The dialect of a request, or none if `root` is other work on this path, such as an embedding.

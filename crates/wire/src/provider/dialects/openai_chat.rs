@@ -26,7 +26,6 @@ impl Dialect for Chat {
     fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
         matches!((line.method, line.segments), ("POST", [.., "chat", "completions"]))
             .then(|| line.claim(&Self, Purpose::Turn))
-            .or_else(|| line.claim_any_body())
     }
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {

@@ -130,8 +130,8 @@ fn read_item<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
 fn read_tool_search<'a>(item: Span<'a>, conversation: &mut Conversation<'a>) {
     let id = text(item, "call_id");
     let by_client = item.get("execution").map_or(id.is_some(), |side| side.is("client"));
-    if let Some(result) = tool_search::read(item).filter(|_| by_client) {
-        conversation.add_result(id, item, result);
+    if let Some(tools) = item.get("tools").filter(|_| by_client) {
+        conversation.add_result(id, item, tool_search::read(tools, r#","strict":false"#));
     }
 }
 

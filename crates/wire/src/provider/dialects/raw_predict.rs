@@ -9,34 +9,20 @@ use super::{
 };
 use crate::fields::{each, has_type};
 
-/// Whose model a path names.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Publisher {
-    Anthropic,
-    Mistral,
-    Other,
+/// Claims a request that no dialect has, if it is for `:rawPredict`.
+pub(super) fn endpoint(line: &RequestLine<'_>) -> Option<Endpoint> {
+    let is_anthropic = match line.segments {
+        [.., "anthropic", "models", _] => true,
+        segments => segments.last()?.starts_with("claude"),
+    };
+    is_raw(line).then(|| {
+        let dialect: &dyn Dialect = if is_anthropic { &Messages } else { &Chat };
+        Endpoint { takes_any_body: !is_anthropic, ..line.claim(dialect, Purpose::Turn) }
+    })
 }
 
-impl RequestLine<'_> {
-    /// None unless this is a request to `:rawPredict` or its streamed twin.
-    pub(super) fn raw_predict(&self) -> Option<Publisher> {
-        let is_raw =
-            matches!((self.method, self.verb?), ("POST", "rawpredict" | "streamrawpredict"));
-        is_raw.then(|| match self.segments {
-            [.., "anthropic", "models", _] => Publisher::Anthropic,
-            [.., model] if model.starts_with("claude") || *model == "count-tokens:rawpredict" => {
-                Publisher::Anthropic
-            }
-            [.., "mistralai", "models", _] => Publisher::Mistral,
-            _ => Publisher::Other,
-        })
-    }
-
-    /// Claims a path that does not say what its server takes. Most take Chat Completions.
-    pub(super) fn claim_any_body(&self) -> Option<Endpoint> {
-        let endpoint = || Endpoint { takes_any_body: true, ..self.claim(&Chat, Purpose::Turn) };
-        (self.raw_predict()? == Publisher::Other).then(endpoint)
-    }
+fn is_raw(line: &RequestLine<'_>) -> bool {
+    matches!((line.method, line.verb), ("POST", Some("rawpredict" | "streamrawpredict")))
 }
 
 /// The dialect of a body on a path that takes any, or none if `root` is no conversation.
@@ -54,7 +40,8 @@ pub(super) struct Mistral;
 
 impl Dialect for Mistral {
     fn endpoint(&self, line: &RequestLine<'_>) -> Option<Endpoint> {
-        (line.raw_predict()? == Publisher::Mistral).then(|| line.claim(&Self, Purpose::Turn))
+        (is_raw(line) && matches!(line.segments, [.., "mistralai", "models", _]))
+            .then(|| line.claim(&Self, Purpose::Turn))
     }
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
