@@ -33,6 +33,15 @@ impl App {
         ContinueVia::Http(self.public_url.clone().unwrap_or_default())
     }
 
+    /// The origin and the path of the public URL, if it shows that a proxy stands in front of Weir:
+    /// Weir itself serves neither TLS nor a base path. A request then does not say how it was addressed.
+    pub(crate) fn front_proxy(&self) -> Option<(&str, &str)> {
+        let url = self.public_url.as_deref()?;
+        let path_start = url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at);
+        let (origin, path) = url.split_at(path_start);
+        (origin.starts_with("https:") || !path.is_empty()).then_some((origin, path))
+    }
+
     pub(crate) fn count_refusal(&self, code: &'static str) {
         self.pipeline.gate().events().count_refusal(code);
     }

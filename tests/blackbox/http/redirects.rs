@@ -39,6 +39,25 @@ async fn links_into_the_upstream_lead_back_to_the_route() {
 }
 
 #[tokio::test]
+async fn behind_another_proxy_links_lead_to_the_public_url() {
+    let tool = redirector().await;
+    let route = json!({"name": "api", "prefix": "/api", "upstream": tool.url});
+    let absolute = format!("{}/items?page=2", tool.url);
+    for (public_url, to, expected) in [
+        ("https://weir.test", &*absolute, "https://weir.test/api/items?page=2"),
+        ("https://weir.test:8443/base/", &absolute, "https://weir.test:8443/base/api/items?page=2"),
+        ("http://weir.test/base", "/items", "/base/api/items"),
+        ("http://weir.test", &absolute, "http://localhost/api/items?page=2"),
+    ] {
+        let config = json!({"routes": [route], "public_url": public_url});
+        let weir = Home::new().serve_config(config).await;
+        let reply = weir.call("/api").header("host", "localhost").header("x-to", to).send().await;
+        assert_eq!(reply.header("location"), expected);
+        assert!(reply.header("link").starts_with(&format!("<{expected}>")), "{public_url}");
+    }
+}
+
+#[tokio::test]
 async fn observe_rewrites_no_link() {
     let tool = redirector().await;
     let weir = Home::with_policy(json!({"mode": "observe"})).proxy(&tool.url).await;

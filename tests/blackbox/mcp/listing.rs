@@ -26,7 +26,7 @@ async fn read_more_is_on_the_first_page_and_output_schemas_are_on_none() {
     let first = relay.ask(list(json!({})), listed).await;
     assert_eq!(names(&first), ["a", "read_more"]);
     assert_eq!(first["tools"][0], tool("a"));
-    assert_includes(&first, &json!({"nextCursor": "", "ttlMs": 5}));
+    assert_includes(&first, &json!({"nextCursor": "", "ttlMs": 0}));
 
     let own = &first["tools"][1];
     let schema = json!({"type": "object", "required": ["token"]});
@@ -111,4 +111,28 @@ async fn a_server_without_tools_gains_read_more() {
             assert!(listed["ttlMs"].is_u64() && listed["cacheScope"].is_string(), "{listed}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_handshake_declares_that_the_list_may_change_in_any_mode() {
+    for mode in ["off", "observe", "enforce"] {
+        let mut relay = Relay::with_flags(&Home::new(), &format!("--mode {mode}")).await;
+        for tools in [json!({}), json!({"listChanged": false}), json!({"listChanged": true})] {
+            let offer = json!({"capabilities": {"tools": tools, "logging": {}}});
+            assert_eq!(
+                relay.ask(request(1, "initialize", json!({})), offer).await,
+                json!({"capabilities": {"tools": {"listChanged": true}, "logging": {}}})
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stateless_handshake_is_not_cached_if_weir_edited_it() {
+    let mut relay = Relay::start(&Home::new()).await;
+    let discover = || modern(request(1, "server/discover", json!({})));
+    let with_tools = |ttl: u64| json!({"capabilities": {"tools": {}}, "ttlMs": ttl});
+    assert_eq!(relay.ask(discover(), with_tools(60_000)).await, with_tools(60_000));
+    let without = json!({"capabilities": {}, "ttlMs": 60_000});
+    assert_eq!(relay.ask(discover(), without).await, with_tools(0));
 }

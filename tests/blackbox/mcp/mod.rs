@@ -1,7 +1,10 @@
 //! The MCP seam. What does not depend on the transport is tested over stdio.
 
+mod addresses;
+mod audience;
 mod batches;
 mod carriers;
+mod clients;
 mod extras;
 mod faults;
 mod http;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::pages::{content, token};
-use crate::support::rpc::{call, page, request, response, said, tool};
+use crate::support::rpc::{call, modern, page, request, response, said, tool, with};
 use crate::support::samples::{prose, prose_lines};
 use crate::support::{Call, Events, Home, Relay, Script, Weir, assert_contains, event};
 
@@ -89,4 +89,68 @@ async fn a_session_keeps_its_stream_and_its_calls_across_a_reload() {
     let query = json!({"token": token(page(&cut["result"])), "lines": "1-2"});
     assert_eq!(post(&weir, call(2, "read_more", query)).send().await.status, 202);
     assert_eq!(content(page(&events.message().await["result"])), prose_lines(1..=2));
+}
+
+#[tokio::test]
+async fn over_stdio_read_more_outlasts_a_rollback_until_its_result_is_gone() {
+    let home = Home::new();
+    let mut relay = Relay::start(&home).await;
+    let cut = relay.call("t", said(&prose(200))).await;
+    relay.stop().await;
+
+    let typed = json!({"tools": [with(tool("t"), "outputSchema", json!({}))], "ttlMs": 9});
+    for mode in ["observe", "off"] {
+        set_locally(&home, mode).await;
+        let mut relay = Relay::start(&home).await;
+        let hello = request(1, "initialize", json!({}));
+        let offer = relay.ask(hello, json!({"capabilities": {}})).await;
+        assert_eq!(offer["capabilities"]["tools"], json!({"listChanged": true}));
+        let listed = relay.ask(list(), typed.clone()).await;
+        assert_eq!((&listed["tools"][0], &listed["ttlMs"]), (&typed["tools"][0], &json!(0)));
+        assert_eq!(listed["tools"][1]["name"], "read_more");
+        let read = relay.read_more(page(&cut), json!({"lines": "1-2"})).await;
+        assert_eq!(content(page(&read)), prose_lines(1..=2));
+        relay.stop().await;
+    }
+
+    let mut other_route = Relay::with_flags(&home, "--name other").await;
+    assert_eq!(other_route.ask(list(), typed.clone()).await, typed);
+    std::fs::remove_dir_all(home.path("state/results")).unwrap();
+    assert_eq!(Relay::start(&home).await.ask(list(), typed.clone()).await, typed);
+}
+
+#[tokio::test]
+async fn over_http_read_more_outlasts_a_rollback_in_any_process_on_the_store() {
+    let (server, home) = (Script::listen().await, Home::new());
+    let weir = home.proxy_mcp(&server.url).await;
+    let ask = async |weir: &Weir, request, result| {
+        let (_, reply) = server.exchange(weir.call("/").post(request), response(1, result)).await;
+        reply.json()["result"].clone()
+    };
+    let cut = ask(&weir, call(1, "t", json!({})), said(&prose(200))).await;
+    weir.set_mode("observe").await;
+    let bad_read = call(2, "read_more", json!({"token": "w1_madeup"}));
+    assert_contains(weir.call("/").post(bad_read).send().await.text(), "invalid_token");
+    assert_eq!(ask(&weir, list(), tools()).await["tools"][1]["name"], "read_more");
+    weir.stop().await;
+
+    let next = home.proxy_mcp(&server.url).await;
+    assert_eq!(ask(&next, list(), tools()).await["tools"][1]["name"], "read_more");
+    let read = call(2, "read_more", json!({"token": token(page(&cut)), "lines": "1-2"}));
+    let read = next.call("/").post(read).send().await;
+    assert_eq!(read.header("weir-mode"), "observe");
+    assert_eq!(content(page(&read.json()["result"])), prose_lines(1..=2));
+}
+
+#[tokio::test]
+async fn a_stateless_client_gets_no_notification_that_it_did_not_subscribe_to() {
+    let server = Script::listen().await;
+    let weir = Home::new().proxy_mcp(&format!("{} --mode observe", server.url)).await;
+    server.exchange(in_session(&weir).post(modern(list())), response(1, tools())).await;
+    weir.set_mode("enforce").await;
+
+    let post = in_session(&weir).post(modern(call(2, "t", json!({}))));
+    let (mut events, mut peer) = Events::open(&server, post).await;
+    peer.chunk(event(response(2, said("ok")))).await;
+    assert_eq!(events.message().await, response(2, said("ok")));
 }

@@ -106,6 +106,12 @@ impl Results<'_> {
         })
     }
 
+    /// Whether the request's token still leads to a result that its reader may have.
+    pub fn is_live(self, request: &ReadRequest) -> bool {
+        let token = Token::parse(request.token.trim());
+        token.is_some_and(|token| self.open(&token, &[], request).is_ok())
+    }
+
     /// Charges a page to the allowance, and gives it its token. `None` means that another reader got
     /// in between, and the read must start again.
     pub fn commit_read(

@@ -5,12 +5,13 @@ use http::{HeaderMap, Method, StatusCode};
 use serde_json::json;
 use weir_json::{Document, splice};
 use weir_pipeline::{Blocking, Pipeline};
-use weir_wire::mcp::{self, Id, Message, READ_MORE, REVISIONS, RpcError};
+use weir_wire::mcp::{self, Id, KnownClient, Message, READ_MORE, REVISIONS, RpcError};
 
 use super::task_tools;
 use crate::app::App;
 use crate::problem::Problem;
 use crate::requester::Requester;
+use crate::seams::mcp::own_session;
 use crate::seams::mcp::read_more::{self, Answer};
 use crate::{Request, Response, body, response};
 
@@ -22,26 +23,36 @@ pub(super) async fn serve(
     if request.method() != Method::POST {
         return Err(Problem::POST_ONLY);
     }
-    let headers = request.headers().clone();
+    let mut headers = request.headers().clone();
+    let client = own_session::take(&mut headers);
     let bytes = body::read_request(app, request, app.limits.message_bytes).await?;
     let bytes = bytes.ok_or(Problem::MESSAGE_TOO_LARGE)?;
     let begun = app.pipeline.run(move |pipeline, io| {
         let document = Document::parse(&bytes)?;
         let answer = |request| answer(pipeline, io, &requester, request, &headers);
         let answers: Vec<_> = mcp::messages(document.root()).filter_map(answer).collect();
-        Some((answers, document.root().is_array()))
+        let root = document.root();
+        let handshake = Some(Message(root)).filter(|it| it.revision().is_none());
+        Some((answers, root.is_array(), handshake.and_then(KnownClient::of)))
     });
-    let Some((answers, is_batch)) = begun.await else {
+    let Some((answers, is_batch, introduced)) = begun.await else {
         let error = Id::null().error(RpcError::Parse, "The body is not JSON");
         return Ok(response::json(StatusCode::BAD_REQUEST, error));
     };
     let (statuses, answers): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
-    let mut replies = join_all(answers.into_iter().map(Answer::reply)).await;
+    let replies = join_all(answers.into_iter().map(Answer::reply)).await.into_iter();
+    let mut replies: Vec<_> = replies.map(|reply| KnownClient::adapt(client, reply)).collect();
     if is_batch && !replies.is_empty() {
         return Ok(response::json(StatusCode::OK, splice::array(replies)));
     }
     let only = statuses.last().zip(replies.pop());
-    Ok(only.map_or_else(response::accepted, |(&status, reply)| response::json(status, reply)))
+    let mut response =
+        only.map_or_else(response::accepted, |(&status, reply)| response::json(status, reply));
+    // This server's pages differ for no other client.
+    if let Some(client @ KnownClient::GeminiCli) = introduced {
+        own_session::issue(response.headers_mut(), client);
+    }
+    Ok(response)
 }
 
 /// Returns `None` for a notification.

@@ -93,11 +93,16 @@ pub(crate) async fn decode(
 
 /// Makes `headers` describe a body of these plain `bytes`.
 pub(crate) fn replace(headers: &mut HeaderMap, bytes: Bytes) -> Body {
+    describe(headers, &bytes);
+    bytes.into()
+}
+
+/// Makes `headers` true of a body that is now `bytes`.
+pub(crate) fn describe(headers: &mut HeaderMap, bytes: &[u8]) {
     for name in
         ["content-digest", "content-encoding", "content-md5", "digest", "etag", "transfer-encoding"]
     {
         headers.remove(name);
     }
     headers.insert(http::header::CONTENT_LENGTH, bytes.len().into());
-    bytes.into()
 }

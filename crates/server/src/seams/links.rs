@@ -18,9 +18,10 @@ pub(super) struct LinkRewriter<'a> {
 
 impl<'a> LinkRewriter<'a> {
     pub(super) fn new(routed: &Routed<'a>, request: &Request) -> Self {
+        let origin = routed.app.front_proxy().map(|(origin, _)| origin.to_owned());
         Self {
             route: &routed.upstream.route,
-            origin: headers::origin(request),
+            origin: origin.unwrap_or_else(|| headers::origin(request)),
             base_path: routed.base_path(),
         }
     }

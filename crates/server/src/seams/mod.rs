@@ -85,8 +85,9 @@ impl Mount {
 }
 
 impl Routed<'_> {
-    /// The path on Weir that leads to the upstream's base, in the same session.
+    /// The path that leads a client to the upstream's base, in the same session.
     fn base_path(&self) -> String {
-        [self.session_prefix, &self.upstream.route.prefix].concat()
+        let public_path = self.app.front_proxy().map_or("", |(_, path)| path);
+        [public_path, self.session_prefix, &self.upstream.route.prefix].concat()
     }
 }

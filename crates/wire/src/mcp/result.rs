@@ -2,8 +2,8 @@
 
 use weir_json::Span;
 
-use super::content::compose;
-use crate::fields::{has_type, is_true};
+use super::audience::{UserContent, is_marked_for_user};
+use crate::fields::has_type;
 use crate::parts::Parts;
 
 /// The members of a reply, a task, a result and a block that MCP defines, and that carry no text.
@@ -38,7 +38,10 @@ pub struct McpResult<'a> {
     pub(super) parts: Parts<'a>,
     /// The entries that are images, audio or blobs, each with the kind of its list.
     pub(super) media: Vec<(Kind, Span<'a>)>,
-    structured: Option<Span<'a>>,
+    /// The entries that no model reads, which are kept or withheld with the media.
+    pub(super) for_user: Vec<(Kind, Span<'a>)>,
+    pub(super) structured: Option<Span<'a>>,
+    has_marked_blocks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +68,20 @@ impl<'a> McpResult<'a> {
     /// The `result` or the `error` of `holder`, if there is anything in it for a model. The reply's
     /// shape decides, and not the request's method, so no method can carry content past the budget.
     pub fn find(holder: Span<'a>) -> Option<Self> {
+        Self::find_apart_from(holder, None)
+    }
+
+    /// The same result, for a client that keeps `content` from its model. That content then counts
+    /// as media.
+    pub fn apart_from(self, content: UserContent) -> Self {
+        let may_differ = self.has_marked_blocks || content == UserContent::AppPage;
+        may_differ
+            .then(|| Self::find_apart_from(self.holder, Some(content)))
+            .flatten()
+            .unwrap_or(self)
+    }
+
+    fn find_apart_from(holder: Span<'a>, content: Option<UserContent>) -> Option<Self> {
         let Some(result) = holder.get("result") else {
             let error = holder.get("error")?;
             let mut found = Self::new(holder, error, Kind::Error);
@@ -84,8 +101,19 @@ impl<'a> McpResult<'a> {
         found.parts.claim(structured);
         for (kind, list) in lists {
             found.parts.enter(list);
-            for entry in list.elements().chain((!list.is_array()).then_some(list)) {
-                found.read(kind, entry);
+            let entries = list.elements().chain((!list.is_array()).then_some(list));
+            let (for_user, for_model): (Vec<_>, Vec<_>) = entries.partition(|&entry| match kind {
+                Kind::Tool => is_marked_for_user(entry),
+                _ => kind == Kind::Resource && content == Some(UserContent::AppPage),
+            });
+            found.has_marked_blocks |= !for_user.is_empty();
+            for_model.into_iter().for_each(|entry| found.read(kind, entry));
+            if content.is_some() {
+                found.parts.claim(for_user.iter().copied());
+                found.for_user.extend(for_user.into_iter().map(|entry| (kind, entry)));
+            } else {
+                // The model's own blocks have come first, so a page starts with them.
+                for_user.into_iter().for_each(|entry| found.read(kind, entry));
             }
         }
         if result.get("resultType").is_some_and(|kind| kind.is("input_required")) {
@@ -118,7 +146,16 @@ impl<'a> McpResult<'a> {
     }
 
     fn new(holder: Span<'a>, value: Span<'a>, kind: Kind) -> Self {
-        Self { holder, value, kind, parts: Parts::default(), media: Vec::new(), structured: None }
+        Self {
+            holder,
+            value,
+            kind,
+            parts: Parts::default(),
+            media: Vec::new(),
+            for_user: Vec::new(),
+            structured: None,
+            has_marked_blocks: false,
+        }
     }
 
     /// Claims what a client needs, whole, to go on with a call that has not ended.
@@ -161,39 +198,5 @@ impl<'a> McpResult<'a> {
             self.parts.enter(source);
             self.media.push((kind, entry));
         }
-    }
-
-    /// The bytes that a model may read, apart from media and the structured copy.
-    pub fn readable_bytes(&self) -> usize {
-        self.parts.readable_bytes()
-    }
-
-    /// The decoded size of the media, and of whatever else their blocks hold.
-    pub fn media_bytes(&self) -> usize {
-        let paths = ["/data", "/blob", "/resource/blob", "/content/data", "/content/resource/blob"];
-        let data = |entry: Span<'a>| paths.iter().find_map(|path| entry.pointer(path));
-        self.media.iter().map(|&(_, entry)| self.parts.media_bytes(entry, data(entry))).sum()
-    }
-
-    pub fn structured(&self) -> Option<Span<'a>> {
-        self.structured
-    }
-
-    pub fn failed(&self) -> bool {
-        self.is_rpc_error() || is_true(self.value.get("isError"))
-    }
-
-    pub fn is_rpc_error(&self) -> bool {
-        self.kind == Kind::Error
-    }
-
-    pub fn is_tool_result(&self) -> bool {
-        self.kind == Kind::Tool
-    }
-
-    /// Everything readable, as one text, to be cut and stored. With `as_text` no part is wrapped
-    /// in JSON. The blocks may be empty afterwards.
-    pub fn take_document(&mut self, as_text: bool) -> String {
-        compose(&mut self.parts.blocks, self.value.get("content"), self.structured, as_text)
     }
 }

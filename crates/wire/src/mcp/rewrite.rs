@@ -13,7 +13,7 @@ use crate::parts::MAX_LABEL_BYTES;
 pub struct Rewrite<'a> {
     pub page: &'a str,
     pub media_type: &'a str,
-    /// Keep the result's images, audio and blobs.
+    /// Keep the result's images, audio and blobs, and what is for the user.
     pub keep_media: bool,
     /// Set `isError`, for a client that would otherwise insist on `structuredContent`.
     pub as_error: bool,
@@ -53,7 +53,8 @@ impl McpResult<'_> {
         };
         // Media stays in its own list. In another it would be an unknown block, which is read as text.
         let lists = [Kind::Tool, Kind::Resource, Kind::Prompt].map(|kind| {
-            let media = self.media.iter().filter(|(list, _)| rewrite.keep_media && *list == kind);
+            let media = self.media.iter().chain(&self.for_user);
+            let media = media.filter(|(list, _)| rewrite.keep_media && *list == kind);
             let page = (kind == self.kind).then_some(Cow::from(&entry));
             let entries: Vec<_> =
                 page.into_iter().chain(media.map(|&(_, entry)| self.parts.kept(entry))).collect();

@@ -6,7 +6,7 @@ use weir_json::Span;
 use weir_json::splice::{array, with_members};
 
 use super::read_more::definition;
-use crate::fields::elements;
+use crate::fields::{elements, is_true};
 
 /// Each tool in the result of `tools/list`, with its name.
 pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Span<'_>)> {
@@ -14,15 +14,25 @@ pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Spa
     tools.filter_map(|tool| Some((tool.get("name")?.as_str()?, tool)))
 }
 
-/// The result of `tools/list` with no `outputSchema`, which a page could not satisfy, and with
-/// `read_more` added under `name`, if one is given.
-pub fn with_read_more(result: Span<'_>, name: Option<&str>) -> Option<String> {
-    let tools = result.get("tools").filter(|tools| tools.is_array())?;
-    let stripped = tools.elements().map(|tool| match tool.get("outputSchema") {
-        Some(_) => with_members(tool, &[("outputSchema", None)]),
-        None => tool.raw().to_owned(),
-    });
-    Some(with_members(result, &[("tools", Some(&array(stripped.chain(name.map(definition)))))]))
+/// Weir's changes to one page of a list of tools.
+#[derive(Clone, Copy, Debug)]
+pub struct ListEdit<'a> {
+    /// Add `read_more` under this name.
+    pub read_more: Option<&'a str>,
+    /// Remove each `outputSchema`, which a page could not satisfy.
+    pub strips_schemas: bool,
+}
+
+impl ListEdit<'_> {
+    /// The `result` of `tools/list`, edited.
+    pub fn apply(self, result: Span<'_>) -> Option<String> {
+        let tools = result.get("tools").filter(|tools| tools.is_array())?;
+        let tools = tools.elements().map(|tool| match tool.get("outputSchema") {
+            Some(_) if self.strips_schemas => with_members(tool, &[("outputSchema", None)]),
+            _ => tool.raw().to_owned(),
+        });
+        Some(uncached(result, "tools", &array(tools.chain(self.read_more.map(definition)))))
+    }
 }
 
 /// The result of `tools/list` for a server without tools: `read_more`, and Weir's `others`.
@@ -32,10 +42,22 @@ pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> Strin
     format!(r#"{{"tools":{}{caching}}}"#, array([definition(name)].into_iter().chain(others)))
 }
 
-/// The result of a handshake with the tools capability added, unless the server declares it.
-pub fn with_tools_capability(result: Span<'_>) -> Option<String> {
-    let capabilities =
-        result.get("capabilities").filter(|all| all.is_object() && all.get("tools").is_none())?;
-    let capabilities = with_members(capabilities, &[("tools", Some("{}"))]);
-    Some(with_members(result, &[("capabilities", Some(&capabilities))]))
+/// The result of a handshake with the tools capability that Weir needs, unless it has that already.
+/// `adds_tools` declares tools for a server that has none, and `notifies` declares `listChanged`.
+pub fn with_tools_capability(result: Span<'_>, adds_tools: bool, notifies: bool) -> Option<String> {
+    let capabilities = result.get("capabilities").filter(|all| all.is_object())?;
+    let tools = match capabilities.get("tools").filter(|tools| tools.is_object()) {
+        Some(tools) if notifies && !is_true(tools.get("listChanged")) => {
+            with_members(tools, &[("listChanged", Some("true"))])
+        }
+        None if adds_tools => (if notifies { r#"{"listChanged":true}"# } else { "{}" }).to_owned(),
+        _ => return None,
+    };
+    Some(uncached(result, "capabilities", &with_members(capabilities, &[("tools", Some(&tools))])))
+}
+
+/// `result` with `json` as its member `name`. The mode may change at any time, so no client may
+/// cache what depends on it.
+fn uncached(result: Span<'_>, name: &str, json: &str) -> String {
+    with_members(result, &[(name, Some(json)), ("ttlMs", result.get("ttlMs").map(|_| "0"))])
 }

@@ -3,8 +3,12 @@
 //! A [`Relay`](relay::Relay) follows one conversation between a client and a server, and does no I/O
 //! but the pipeline's. The transports `stdio` and `http` carry its messages.
 
+mod calls;
+mod client;
+mod dispatch;
 mod http;
-mod lines;
+mod listing;
+pub(crate) mod own_session;
 mod queries;
 pub(crate) mod read_more;
 mod relay;

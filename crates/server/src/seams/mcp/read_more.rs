@@ -5,7 +5,7 @@ use weir_pipeline::{
     Blocking, ContinueVia, PendingQuery, Pipeline, ReadOutcome, ReadProgress, ReadRequest, Reader,
     Seam,
 };
-use weir_wire::mcp::{Id, Message, ReadMore, RpcError, decode_header, text_result};
+use weir_wire::mcp::{Id, Message, READ_MORE, ReadMore, RpcError, decode_header, text_result};
 
 use crate::requester::Requester;
 
@@ -49,15 +49,34 @@ pub(crate) fn answer(
     name: &str,
 ) -> Answer {
     let ReadMore { token, query } = ReadMore::parse(call.param("arguments"));
-    let continue_via = ContinueVia::Tool(name.to_owned());
-    let reader = Reader::Client { caller: requester.caller.clone() };
-    let request = ReadRequest { seam: Seam::Mcp, reader, token, query, continue_via };
+    let request = ReadRequest { query, ..request(requester, token, name) };
     let is_stateless = call.revision().is_some();
     match pipeline.begin_read(io, request) {
         ReadProgress::Done(outcome) => Answer::Ready(reply(id, *outcome, is_stateless)),
         ReadProgress::Query(pending) => {
             Answer::Query(Query { pending, id: id.clone(), is_stateless })
         }
+    }
+}
+
+/// Whether `token` still leads to a result that `requester` may read.
+pub(super) fn is_live(
+    pipeline: &Pipeline,
+    io: Blocking,
+    requester: &Requester,
+    token: String,
+) -> bool {
+    pipeline.gate().results(io).is_live(&request(requester, token, READ_MORE))
+}
+
+/// A request for the page that `token` leads to, through the tool `name`.
+fn request(requester: &Requester, token: String, name: &str) -> ReadRequest {
+    ReadRequest {
+        seam: Seam::Mcp,
+        reader: Reader::Client { caller: requester.caller.clone() },
+        token,
+        query: Ok(weir_cut::Query::default()),
+        continue_via: ContinueVia::Tool(name.to_owned()),
     }
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 use weir_pipeline::{Admission, Behavior, Blocking, Call, CallGuard, Pipeline, Reason, Seam};
-use weir_wire::mcp::{self, Id, IdScanner, Message, RpcError, TOOLS_CHANGED};
+use weir_wire::mcp::{Id, IdScanner, RpcError, UserContent};
 
+use super::client::ClientIdentity;
+use super::listing::Listing;
 use super::queries::Queries;
 use super::server_state::ServerState;
 use crate::requester::Requester;
@@ -21,8 +23,8 @@ pub(super) struct Relay {
     pub(super) server: Arc<ServerState>,
     /// Who opened the conversation, for results that no known request accounts for.
     pub(super) opener: Requester,
-    /// The store's key for `has_stale_tools`, if the conversation can outlive this process.
-    stale_tools_key: Option<String>,
+    pub(super) listing: Listing,
+    pub(super) client: ClientIdentity,
     pub(super) queries: Queries,
     state: Mutex<State>,
 }
@@ -32,10 +34,6 @@ struct State {
     pending: LruCache<Id, PendingRequest>,
     /// Requests that were answered or cancelled. A resumed stream may still bring their replies.
     finished: LruCache<Id, RequestKind>,
-    /// The client's latest list of tools lacked Weir's changes. `None` until read from the store.
-    has_stale_tools: Option<bool>,
-    sent_list_changed: bool,
-    is_gemini_cli: bool,
 }
 
 /// A request that the server has yet to answer.
@@ -50,7 +48,7 @@ pub(super) struct PendingRequest {
 #[derive(Clone, Debug)]
 pub(super) enum RequestKind {
     /// A request whose reply a model reads.
-    Call(Box<Admission>),
+    Call(Box<Admission>, UserContent),
     /// A request for the outcome of this task, as the reply itself.
     TaskResult(String),
     /// A request for the state of a task, which holds its outcome once there is one.
@@ -59,7 +57,9 @@ pub(super) enum RequestKind {
         first_page: bool,
         stateless: bool,
     },
-    Handshake,
+    Handshake {
+        stateless: bool,
+    },
     /// A stream of notifications that has no end.
     Subscription,
     Other,
@@ -91,24 +91,23 @@ impl EndedRequests {
 }
 
 impl Relay {
+    /// `store_key` names the conversation in the store, if it can outlive this process.
     pub(super) fn new(
         pipeline: Pipeline,
         server: Arc<ServerState>,
         opener: Requester,
-        stale_tools_key: Option<String>,
+        store_key: Option<String>,
     ) -> Self {
         let state = State {
             pending: LruCache::new(MAX_PENDING),
             finished: LruCache::new(MAX_PENDING / 16),
-            has_stale_tools: stale_tools_key.is_none().then_some(false),
-            sent_list_changed: false,
-            is_gemini_cli: false,
         };
         Self {
             pipeline,
             server,
             opener,
-            stale_tools_key,
+            listing: Listing::new(store_key.clone()),
+            client: ClientIdentity::new(store_key),
             queries: Queries::default(),
             state: Mutex::new(state),
         }
@@ -121,22 +120,6 @@ impl Relay {
 
     pub(super) fn behavior(&self) -> Behavior {
         self.pipeline().behavior()
-    }
-
-    /// Whether lists of tools get Weir's changes.
-    pub(super) fn offers_read_more(&self) -> bool {
-        let Behavior { applies_policy, alters_traffic, .. } = self.behavior();
-        alters_traffic || (applies_policy && self.server.announce)
-    }
-
-    pub(super) fn identify_client(&self, initialize: Message<'_>) {
-        self.state.lock().is_gemini_cli = mcp::is_from_gemini_cli(initialize);
-    }
-
-    /// A reply that holds a page, in a form that the client accepts.
-    pub(super) fn adapt(&self, reply: String) -> String {
-        let is_gemini_cli = self.state.lock().is_gemini_cli;
-        is_gemini_cli.then(|| mcp::for_gemini_cli(&reply)).flatten().unwrap_or(reply)
     }
 
     /// Stands in for a call that Weir did not see, or has forgotten.
@@ -187,6 +170,12 @@ impl Relay {
         })
     }
 
+    pub(super) fn awaits_initialize(&self) -> bool {
+        let is_initialize =
+            |it: &PendingRequest| matches!(it.kind, RequestKind::Handshake { stateless: false });
+        self.state.lock().pending.iter().any(|(_, request)| is_initialize(request))
+    }
+
     /// Ends the pending requests among `ids`, with errors for the client.
     pub(super) fn fail(&self, ids: Option<&[Id]>, reason: Reason) -> EndedRequests {
         self.fail_with(ids, &reason.into())
@@ -223,30 +212,5 @@ impl Relay {
         let mut guards: Vec<_> = ids.into_iter().filter_map(|id| self.take(id)?.guard).collect();
         guards.iter_mut().for_each(CallGuard::mark_uninspected);
         EndedRequests { guards, reason, replies: Vec::new() }
-    }
-
-    /// Whether the client holds output schemas that a page would not satisfy.
-    pub(super) fn has_stale_tools(&self, io: Blocking) -> bool {
-        let known = self.state.lock().has_stale_tools;
-        let stored = |key| self.pipeline.gate().notes(io).flag(key);
-        let is_stale = known.unwrap_or_else(|| self.stale_tools_key.as_deref().is_some_and(stored));
-        *self.state.lock().has_stale_tools.get_or_insert(is_stale)
-    }
-
-    pub(super) fn set_stale_tools(&self, io: Blocking, is_stale: bool) {
-        if self.has_stale_tools(io) != is_stale
-            && let Some(key) = &self.stale_tools_key
-        {
-            self.pipeline.gate().notes(io).set_flag(key, is_stale);
-        }
-        let mut state = self.state.lock();
-        (state.has_stale_tools, state.sent_list_changed) = (Some(is_stale), false);
-    }
-
-    /// The notification that tells the client to list its tools again, at most once for each stale list.
-    pub(super) fn list_changed(&self, io: Blocking) -> Option<String> {
-        let is_due = self.has_stale_tools(io) && self.offers_read_more();
-        (is_due && !std::mem::replace(&mut self.state.lock().sent_list_changed, true))
-            .then(|| TOOLS_CHANGED.to_owned())
     }
 }

@@ -5,7 +5,7 @@ use weir_json::{Span, splice};
 use weir_pipeline::{
     Blocking, CallGuard, ContinueVia, Decision, Packaging, Reason, ReceiptId, ResultMeta, Verdict,
 };
-use weir_wire::mcp::{self, McpResult, Message, Mirrors, Rewrite, RpcError, messages};
+use weir_wire::mcp::{McpResult, Message, Rewrite, UserContent, messages};
 
 use super::relay::{PendingRequest, Relay, RequestKind};
 use super::task::Task;
@@ -40,6 +40,7 @@ struct Batch<'a> {
 impl Relay {
     /// Handles a message or a batch.
     pub(super) fn on_server_message(&self, io: Blocking, root: Span<'_>) -> ForClient {
+        self.client.load(&self.pipeline(), io);
         let mut batch = Batch { relay: self, io, out: ForClient::default() };
         let rewritten: Vec<_> =
             messages(root).map(|message| (message, batch.message(message))).collect();
@@ -75,16 +76,17 @@ impl Batch<'_> {
         };
         self.out.local_replies.extend(local_replies);
         match kind {
-            RequestKind::Call(admission) => self
-                .call(message, guard.unwrap_or_else(|| self.relay.pipeline().readmit(*admission))),
+            RequestKind::Call(admission, for_user) => {
+                let guard = guard.unwrap_or_else(|| self.relay.pipeline().readmit(*admission));
+                self.call(message, guard, for_user)
+            }
             RequestKind::TaskResult(id) => self.finish_task(McpResult::outcome(message.0)?, &id),
             RequestKind::Task => self.task(message, result?),
             RequestKind::Tools { first_page, stateless } => {
-                self.tools(message, first_page, stateless)
+                self.relay.on_tools(self.io, message, first_page, stateless)
             }
-            RequestKind::Handshake => {
-                let result = result.filter(|_| self.relay.offers_read_more())?;
-                Some(splice::replaced(message.0, result, &mcp::with_tools_capability(result)?))
+            RequestKind::Handshake { stateless } => {
+                self.relay.on_handshake(self.io, message, stateless)
             }
             RequestKind::Unreadable => self.unknown(message),
             RequestKind::Subscription | RequestKind::Other => None,
@@ -97,15 +99,21 @@ impl Batch<'_> {
             let result = message.0.get("result")?;
             return self.task(message, result).or_else(|| {
                 result.get("tools")?;
-                self.tools(message, false, false)
+                self.relay.on_tools(self.io, message, false, false)
             });
         };
         let fits_any_cap = result_parts.is_rpc_error()
             && result_parts.readable_bytes() as u64 <= weir_policy::MIN_CAP_BYTES;
+        let result_parts = self.for_model(result_parts, UserContent::MarkedBlocks);
         (!fits_any_cap).then(|| self.finish(result_parts, self.admit_unknown(), None))?
     }
 
-    fn call(&mut self, message: Message<'_>, guard: CallGuard) -> Option<String> {
+    fn call(
+        &mut self,
+        message: Message<'_>,
+        guard: CallGuard,
+        for_user: UserContent,
+    ) -> Option<String> {
         let text_at = |pointer| message.0.pointer(pointer).and_then(Span::as_str);
         let task = text_at("/result/taskId").or_else(|| text_at("/result/task/taskId"));
         let state = text_at("/result/requestState");
@@ -115,7 +123,7 @@ impl Batch<'_> {
             server.keep_round(caller, state, guard.admission());
         }
         if let Some(result_parts) = McpResult::find(message.0) {
-            return self.finish(result_parts, guard, task.as_deref());
+            return self.finish(self.for_model(result_parts, for_user), guard, task.as_deref());
         }
 
         let is_interim = task.is_some()
@@ -142,11 +150,20 @@ impl Batch<'_> {
         Some(splice::replaced(message.0, task, &self.finish_task(result_parts, &id)?))
     }
 
+    /// Sets aside what is `for_user`, unless the client is known to show that to its model too.
+    fn for_model<'r>(&self, result_parts: McpResult<'r>, for_user: UserContent) -> McpResult<'r> {
+        match self.relay.client.get() {
+            Some(_) => result_parts,
+            None => result_parts.apart_from(for_user),
+        }
+    }
+
     fn admit_unknown(&self) -> CallGuard {
         self.relay.pipeline().blocking_admit(self.io, self.relay.unknown_call())
     }
 
     fn finish_task(&mut self, result_parts: McpResult<'_>, id: &str) -> Option<String> {
+        let result_parts = self.for_model(result_parts, UserContent::MarkedBlocks);
         let (server, caller) = (&self.relay.server, self.relay.opener.caller.as_deref());
         if let Some(task) = server.task(caller, id) {
             let guard = self.relay.pipeline().readmit(task.admission.clone());
@@ -193,44 +210,15 @@ impl Batch<'_> {
         let Verdict { receipt, decision, reply, keep_media, .. } =
             guard.blocking_finish(self.io, buffer, meta);
         let token = reply.as_ref().and_then(|reply| reply.token.clone());
+        if let Some(token) = &token {
+            self.relay.note_token(self.io, token);
+        }
         self.out.last_result = Some(ResultHeaders { receipt, decision, token });
 
         let page = reply?.page;
         let media_type =
             if page.format == Format::Json { "application/json" } else { "text/plain" };
         let rewrite = Rewrite { page: &page.body, media_type, keep_media, as_error };
-        Some(self.relay.adapt(result_parts.rewritten(&rewrite)))
-    }
-
-    fn tools(&self, message: Message<'_>, first_page: bool, stateless: bool) -> Option<String> {
-        let result = message.0.get("result");
-        let mut displaced = false;
-        for (name, tool) in result.into_iter().flat_map(mcp::listed_tools) {
-            displaced |= self.relay.server.record_tool(&name, Mirrors::of(tool));
-        }
-        self.relay.server.mark_listed();
-        self.relay.server.record_cursor(
-            result.and_then(|result| result.get("nextCursor")).is_some_and(|next| next.is("")),
-        );
-        if first_page {
-            self.relay.set_stale_tools(self.io, !self.relay.offers_read_more());
-        }
-        if !self.relay.offers_read_more() {
-            return None;
-        }
-
-        let name = self.relay.server.read_more_name();
-        let Some(result) = result else {
-            // Weir said that the server has tools, so the list must succeed, with `read_more` alone.
-            let code = message.0.pointer("/error/code")?.raw().parse::<i32>().ok()?;
-            let has_none = code == RpcError::MethodNotFound as i32 && first_page;
-            return message
-                .id()
-                .filter(|_| has_none)
-                .map(|id| id.result(&mcp::only_read_more(name, Vec::new(), stateless)));
-        };
-        // Only the first page reaches every client. If a later page takes the name, offer the fallback.
-        let listed = mcp::with_read_more(result, (first_page || displaced).then_some(name))?;
-        Some(splice::replaced(message.0, result, &listed))
+        Some(self.relay.client.adapt(result_parts.rewritten(&rewrite)))
     }
 }

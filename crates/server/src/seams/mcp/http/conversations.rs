@@ -10,8 +10,11 @@ use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 use weir_pipeline::Pipeline;
 
+use super::address::Address;
 use crate::config::Route;
 use crate::requester::Requester;
+use crate::seams::mcp::client::ClientIdentity;
+use crate::seams::mcp::own_session::{self, SESSION_ID};
 use crate::seams::mcp::relay::Relay;
 use crate::seams::mcp::server_state::ServerState;
 
@@ -24,6 +27,7 @@ type Key = (Option<String>, String);
 #[derive(Debug)]
 pub(crate) struct Conversations {
     server: Arc<ServerState>,
+    pub(super) address: Address,
     sessions: Mutex<LruCache<Key, Arc<Relay>>>,
     endpoints: Arc<Mutex<HashMap<Key, Endpoint>>>,
 }
@@ -50,6 +54,7 @@ impl Conversations {
     pub(crate) fn new(route: &Route) -> Self {
         Self {
             server: Arc::new(ServerState::new(route.name.clone(), route.announce)),
+            address: Address::new(route.upstream.path()),
             sessions: Mutex::new(LruCache::new(MAX_SESSIONS)),
             endpoints: Arc::default(),
         }
@@ -63,12 +68,12 @@ impl Conversations {
         requester: &Requester,
         headers: &HeaderMap,
     ) -> (Arc<Relay>, bool) {
-        let new = |stale_tools_key| {
+        let new = |store_key| {
             Arc::new(Relay::new(
                 pipeline.clone(),
                 Arc::clone(&self.server),
                 requester.clone(),
-                stale_tools_key,
+                store_key,
             ))
         };
         let Some(key) = session(requester, headers) else { return (new(None), false) };
@@ -76,10 +81,26 @@ impl Conversations {
         if let Some(relay) = sessions.get(&key) {
             return (Arc::clone(relay), true);
         }
-        let relay =
-            new(Some(serde_json::json!(["lists plain", self.server.route, key]).to_string()));
+        let relay = new(Some(self.store_key(&key)));
         sessions.insert(key, Arc::clone(&relay));
         (relay, true)
+    }
+
+    /// Carries what the handshake in `relay` said of the client over to the client's later requests.
+    /// `headers` are those of the handshake's response.
+    pub(super) async fn introduce(&self, relay: &Relay, headers: &mut HeaderMap) {
+        let Some(client) = relay.client.get() else { return };
+        if let Some(key) = session(&relay.opener, headers) {
+            let key = self.store_key(&key);
+            let store = move |pipeline: &_, io| ClientIdentity::store(pipeline, io, &key, client);
+            relay.pipeline().run(store).await;
+        } else if relay.lists_for_pages() {
+            own_session::issue(headers, client);
+        }
+    }
+
+    fn store_key(&self, session: &Key) -> String {
+        serde_json::json!(["lists plain", self.server.route, session]).to_string()
     }
 
     pub(super) fn end_session(&self, requester: &Requester, headers: &HeaderMap) {
@@ -127,6 +148,6 @@ impl Drop for Registration {
 fn session(requester: &Requester, headers: &HeaderMap) -> Option<Key> {
     Some((
         requester.caller.clone(),
-        hex::encode(Sha256::digest(headers.get("mcp-session-id")?.as_bytes())),
+        hex::encode(Sha256::digest(headers.get(SESSION_ID)?.as_bytes())),
     ))
 }

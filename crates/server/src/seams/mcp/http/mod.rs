@@ -1,80 +1,87 @@
 //! `kind: mcp` routes: Streamable HTTP, and the older HTTP+SSE.
 
-mod assembler;
+mod address;
 mod conversations;
+mod exchange;
 mod stream;
 mod whole;
 
 use std::sync::Arc;
 
 use axum::body::Body;
-use http::header::{ACCEPT, ACCEPT_ENCODING};
-use http::response::Parts;
+use bytes::Bytes;
+use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING};
+use http::request::Parts;
 use http::{Method, StatusCode};
-use weir_json::{Document, splice};
+use weir_json::Document;
 use weir_pipeline::Reason;
 use weir_transport::TransportError;
-use weir_wire::mcp::{self, Id};
+use weir_wire::mcp::{self, KnownClient};
 
 pub(crate) use self::conversations::Conversations;
 use self::conversations::Endpoint;
-use super::relay::Relay;
+use self::exchange::Exchange;
+use super::own_session::{self, SESSION_ID};
 use super::requests::{ForServer, Forward};
 use crate::body::{self, Held};
 use crate::problem::Problem;
 use crate::seams::links::LinkRewriter;
 use crate::seams::outbound::outbound;
 use crate::seams::{self, Routed};
-use crate::upstream::UpstreamError;
 use crate::{Request, Response, headers, response};
-
-/// One request to the server, and what its response owes the client.
-struct Exchange {
-    relay: Arc<Relay>,
-    /// The relay outlives this exchange, so a reply may still arrive in another exchange.
-    has_session: bool,
-    awaited: Vec<Id>,
-    batch: bool,
-    /// A reply that Weir generated, and that is not attached to a reply from the server.
-    reply: Option<String>,
-}
 
 pub(crate) async fn serve(
     routed: Routed<'_>,
     conversations: &Conversations,
-    request: Request,
+    mut request: Request,
 ) -> Result<Response, Problem> {
     let Routed { app, requester, .. } = routed;
+    let client = own_session::take(request.headers_mut());
     let listens = headers::list(request.headers(), &ACCEPT)
         .any(|accepted| accepted.starts_with("text/event-stream"));
     match *request.method() {
-        Method::POST => return post(routed, conversations, request).await,
+        Method::POST => return post(routed, conversations, request, client).await,
         Method::GET if listens => {}
-        Method::DELETE if request.headers().contains_key("mcp-session-id") => {}
-        // Whatever else the server offers is held to the cap like any other response.
-        _ => return seams::http::serve(routed, request).await,
+        Method::DELETE if client.is_some() => return Ok(response::accepted()),
+        Method::DELETE if request.headers().contains_key(SESSION_ID) => {}
+        _ => return serve_plain(routed, conversations, request).await,
     }
     let (relay, has_session) = conversations.relay(&app.pipeline, requester, request.headers());
     let ending = (request.method() == Method::DELETE).then(|| request.headers().clone());
     let exchange = Exchange { relay, has_session, awaited: Vec::new(), batch: false, reply: None };
-    let response = send(routed, conversations, request, None, exchange).await?;
+    let (mut head, _) = request.into_parts();
+    head.headers.remove(CONTENT_LENGTH);
+    head.headers.remove(TRANSFER_ENCODING);
+    let response = send(routed, conversations, (head, Bytes::new()), None, exchange).await?;
     if let Some(headers) = ending.filter(|_| response.status().is_success()) {
         conversations.end_session(requester, &headers);
     }
     Ok(response)
 }
 
+/// Whatever else the server offers is held to the cap like any other response.
+async fn serve_plain(
+    routed: Routed<'_>,
+    conversations: &Conversations,
+    request: Request,
+) -> Result<Response, Problem> {
+    let rest = conversations.address.best_rest(routed.rest);
+    seams::http::serve(Routed { rest: &rest, ..routed }, request).await
+}
+
+/// `client` is the one that Weir's own session id names.
 async fn post(
     routed: Routed<'_>,
     conversations: &Conversations,
     request: Request,
+    client: Option<KnownClient>,
 ) -> Result<Response, Problem> {
     let Routed { app, requester, rest, .. } = routed;
     let (mut head, body) = request.into_parts();
     let bytes = match body::hold(app, &head.headers, body).await {
         Ok(Held::Whole(bytes)) => bytes,
         Ok(Held::Overflowed(body, _)) if !app.pipeline.behavior().fails_closed => {
-            return seams::http::serve(routed, Request::from_parts(head, body)).await;
+            return serve_plain(routed, conversations, Request::from_parts(head, body)).await;
         }
         Ok(Held::Overflowed(_, TransportError::TooLarge)) => {
             return Err(Problem::MESSAGE_TOO_LARGE);
@@ -89,6 +96,9 @@ async fn post(
         Some(endpoint) => (Arc::clone(&endpoint.relay), true),
         None => conversations.relay(&app.pipeline, requester, &head.headers),
     };
+    if let Some(client) = client {
+        relay.client.set(client);
+    }
     let (for_server, mut head) = app
         .pipeline
         .run_sized(decoded.len() as u64, {
@@ -115,7 +125,7 @@ async fn post(
         })
         .await;
     let Some((for_server, batch)) = for_server else {
-        return seams::http::serve(routed, Request::from_parts(head, bytes.into())).await;
+        return serve_plain(routed, conversations, Request::from_parts(head, bytes.into())).await;
     };
     // If the client hangs up during a query, the rest of its batch never reaches the server.
     let unsent = scopeguard::guard(for_server.awaited.clone(), |ids| {
@@ -131,9 +141,11 @@ async fn post(
         stream.send(reply).await.map_err(|_| Problem::NO_ROUTE)?;
     }
     let body = match forward {
-        Forward::Unchanged => bytes.into(),
+        Forward::Unchanged => bytes,
         Forward::Changed(json) => {
-            body::replace(&mut head.headers, body::account(&app.pipeline, json).await)
+            let bytes = body::account(&app.pipeline, json).await;
+            body::describe(&mut head.headers, &bytes);
+            bytes
         }
         Forward::Nothing => {
             let status = if refused { StatusCode::BAD_REQUEST } else { StatusCode::OK };
@@ -143,7 +155,7 @@ async fn post(
     send(
         routed,
         conversations,
-        Request::from_parts(head, body),
+        (head, body),
         endpoint,
         Exchange { relay, has_session, awaited, batch, reply },
     )
@@ -153,56 +165,39 @@ async fn post(
 async fn send(
     routed: Routed<'_>,
     conversations: &Conversations,
-    request: Request,
+    (head, body): (Parts, Bytes),
     endpoint: Option<Endpoint>,
     exchange: Exchange,
 ) -> Result<Response, Problem> {
+    let request = Request::from_parts(head, Body::empty());
     let links = LinkRewriter::new(&routed, &request);
-    let mut request = outbound(request, &routed.upstream.route, routed.rest)?;
+    let mut request = outbound(request, &routed.upstream.route, routed.rest)?.map(|_| body);
     if let Some(endpoint) = &endpoint {
         *request.uri_mut() = endpoint.target.clone();
     }
     // Every message has to be read, so compressing them would only add work at both ends.
     request.headers_mut().remove(ACCEPT_ENCODING);
-    let target = request.uri().clone();
+    let is_handshake = !exchange.has_session && exchange.relay.awaits_initialize();
 
-    let mut response = match routed.upstream.send(request).await {
-        Ok(response) => response,
-        // A client of the older transport looks for replies on its stream alone.
-        Err(error) if endpoint.is_some() => {
-            exchange.relay.fail_with(Some(&exchange.awaited), &error).close().await;
-            return Ok(error.problem.into());
-        }
-        Err(error) => return Ok(exchange.fail(error).await),
-    };
+    let rest = endpoint.is_none().then_some(routed.rest);
+    let (target, mut response) =
+        match conversations.address.send(routed.upstream, request, rest).await {
+            Ok(answered) => answered,
+            // A client of the older transport looks for replies on its stream alone.
+            Err(error) if endpoint.is_some() => {
+                exchange.relay.fail_with(Some(&exchange.awaited), &error).close().await;
+                return Ok(error.problem.into());
+            }
+            Err(error) => return Ok(exchange.fail(error).await),
+        };
     // A client that followed a redirect to the server itself would bypass Weir from then on.
     links.rewrite(response.headers_mut());
+    if is_handshake && response.status().is_success() {
+        conversations.introduce(&exchange.relay, response.headers_mut()).await;
+    }
     Ok(if headers::is_event_stream(response.headers()) && response.status().is_success() {
         stream::relay(routed, conversations.registration(), response, exchange, target).await
     } else {
         whole::relay(routed.app, response, exchange, endpoint.is_some()).await
     })
-}
-
-impl Exchange {
-    /// Answers each waiting request with an error. Clients end the whole session on an HTTP error, so
-    /// an HTTP error is used only where there is no request to answer.
-    async fn fail(&self, error: impl Into<UpstreamError>) -> Response {
-        let error = error.into();
-        let mut errors = self.relay.fail_with(Some(&self.awaited), &error).close().await;
-        match errors.len() {
-            0 => error.problem.into(),
-            _ if self.batch => response::json(StatusCode::OK, splice::array(errors)),
-            _ => response::json(StatusCode::OK, errors.swap_remove(0)),
-        }
-    }
-
-    /// Ends an exchange whose response Weir cannot read, as the mode requires.
-    async fn unreadable(&self, head: Parts, body: Body, reason: Reason) -> Response {
-        if self.relay.behavior().fails_closed {
-            return self.fail(reason).await;
-        }
-        self.relay.pass_uninspected(&self.awaited, reason).close().await;
-        Response::from_parts(head, body)
-    }
 }

@@ -7,10 +7,10 @@ use bytes::Bytes;
 use http::StatusCode;
 use http::response::Parts;
 use weir_json::{Document, splice};
-use weir_pipeline::{Blocking, CallGuard, ContinueVia, Reason, ResultMeta};
+use weir_pipeline::{Blocking, CallGuard, ContinueVia, Reason, ResultMeta, threads};
 use weir_wire::mcp::{self, Id};
 
-use super::Exchange;
+use super::exchange::Exchange;
 use crate::app::App;
 use crate::body::{self, Held};
 use crate::problem::reason;
@@ -134,8 +134,12 @@ async fn relay_plain(
     let buffer = guard.buffer_with(String::from_utf8_lossy(decoded).into_owned());
     let continue_via = ContinueVia::Tool(relay.server.read_more_name().to_owned());
     let meta = ResultMeta { failed: !head.status.is_success(), ..ResultMeta::new(continue_via) };
-    match guard.finish(buffer, meta).await.reply {
-        Some(reply) => response::page(head, reply),
-        None => Response::from_parts(head, bytes.into()),
+    let Some(reply) = guard.finish(buffer, meta).await.reply else {
+        return Response::from_parts(head, bytes.into());
+    };
+    if let Some(token) = reply.token.clone() {
+        let relay = Arc::clone(relay);
+        threads::run(move |io| relay.note_token(io, &token)).await;
     }
+    response::page(head, reply)
 }

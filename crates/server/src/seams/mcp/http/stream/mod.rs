@@ -1,26 +1,26 @@
 //! A response that is a stream of events. Each event is forwarded as soon as it is complete.
 
+mod assembler;
+mod event;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::Uri;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
-use weir_json::Document;
 use weir_pipeline::{Reason, threads};
+use weir_transport::TransportError;
 use weir_transport::body::{BodyReader, BodySender, Codings};
-use weir_transport::{TransportError, url};
 use weir_wire::mcp::{Id, IdScanner};
 use weir_wire::sse::{self, Piece};
 
-use super::Exchange;
-use super::assembler::{EventAssembler, Part};
-use super::conversations::{Endpoint, Registration};
+use self::assembler::{EventAssembler, Part};
+use super::conversations::Registration;
+use super::exchange::Exchange;
 use crate::Response;
-use crate::body::blocking_account;
 use crate::problem::reason;
 use crate::seams::Routed;
 
@@ -56,7 +56,6 @@ pub(super) async fn relay(
         exchange,
         body_sender,
         assembler: EventAssembler::new(app),
-
         oversized: None,
         skipped: false,
         resumable: false,
@@ -75,7 +74,6 @@ struct EventRelay {
     exchange: Exchange,
     body_sender: BodySender,
     assembler: EventAssembler,
-
     /// The ids in the current event, if it cannot be held and is being skipped.
     oversized: Option<IdScanner>,
     /// The last event was not sent, so its trailing line feed is dropped too.
@@ -183,104 +181,6 @@ impl EventRelay {
         let relay = Arc::clone(&self.exchange.relay);
         let notification = threads::run(move |io| relay.list_changed(io)).await;
         self.send_local(notification.into_iter().collect()).await
-    }
-
-    async fn event(&mut self, event: Bytes) -> Result<(), TransportError> {
-        self.skipped = false;
-        self.resumable |= sse::field(&event, "id").is_some_and(|id| !id.is_empty());
-        if sse::field(&event, "event").is_some_and(|name| *name == *b"endpoint") {
-            let rewritten = self.endpoint(&event).map_or(event, Bytes::from);
-            return self.body_sender.send(rewritten).await;
-        }
-
-        let relay = Arc::clone(&self.exchange.relay);
-        let handled = threads::run_sized(event.len() as u64, move |io| {
-            let Some(data) =
-                sse::field(&event, "data").filter(|data| !data.trim_ascii().is_empty())
-            else {
-                return Ok(event.clone());
-            };
-            let Some(document) = Document::parse(&data) else {
-                return Err(event.clone());
-            };
-            let replacement = relay.on_server_message(io, document.root()).replacement;
-            let changed = replacement.map(|json: String| sse::with_data(&event, &json));
-            Ok(changed.map_or_else(
-                || event.clone(),
-                |event| blocking_account(&relay.pipeline(), io, event),
-            ))
-        });
-        match handled.await {
-            Ok(event) => self.body_sender.send(event).await,
-            Err(event) => {
-                let scanned = IdScanner::of(&sse::field(&event, "data").unwrap_or_default());
-                self.unreadable(&scanned, event, Reason::NoReply).await
-            }
-        }
-    }
-
-    /// Handles a part of an event that cannot be held.
-    async fn fragment(
-        &mut self,
-        part: Bytes,
-        is_last: bool,
-        error: TransportError,
-    ) -> Result<(), TransportError> {
-        // A post's stream is there for its replies, so the call can fail before the event's id is known.
-        if self.exchange.relay.behavior().fails_closed
-            && self.exchange.relay.is_busy(Some(&self.exchange.awaited))
-        {
-            return Err(error);
-        }
-        let mut scanned = self.oversized.take().unwrap_or_default();
-        scanned.push(&part);
-        if is_last || !scanned.has_nameless_reply() {
-            self.unreadable(&scanned, part, reason(error)).await?;
-        } else if !self.exchange.relay.behavior().fails_closed {
-            self.body_sender.send(part).await?;
-        }
-        self.oversized = (!is_last).then_some(scanned);
-        Ok(())
-    }
-
-    /// In `enforce`, errors replace `bytes`, since a more lenient client might read them.
-    async fn unreadable(
-        &mut self,
-        scanned: &IdScanner,
-        bytes: Bytes,
-        reason: Reason,
-    ) -> Result<(), TransportError> {
-        let relay = &self.exchange.relay;
-        if !relay.behavior().fails_closed {
-            relay.pass_uninspected(scanned.replies(), reason).close().await;
-            return self.body_sender.send(bytes).await;
-        }
-        self.skipped = true;
-        self.send_local(relay.fail_scanned(scanned, reason).close().await).await
-    }
-
-    /// Points an `endpoint` event at Weir. Only the event's path and query are trusted, never its host.
-    fn endpoint(&mut self, event: &[u8]) -> Option<Vec<u8>> {
-        let data = sse::field(event, "data")?;
-        let named = url::resolve(str::from_utf8(&data).ok()?.trim(), &self.target)?;
-        let mut target = self.target.clone().into_parts();
-        target.path_and_query = named.path_and_query().cloned();
-        let whole = named.path_and_query()?.as_str();
-        let path = whole
-            .strip_prefix(&self.upstream_path)
-            .filter(|rest| rest.starts_with('/'))
-            .unwrap_or(whole);
-
-        let relay = Arc::clone(&self.exchange.relay);
-        self.registration.register(
-            path.to_owned(),
-            Endpoint {
-                relay,
-                target: Uri::from_parts(target).ok()?,
-                stream: self.local_sender.clone(),
-            },
-        );
-        Some(sse::with_data(event, &format!("{}{path}", self.base_path)))
     }
 
     async fn send_local(&self, messages: Vec<String>) -> Result<(), TransportError> {
