@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support.paths import NODE, PACKAGES, PYTHON
+from support.paths import NODE, PACKAGES, PYTHON, SUITE
 
 
 def filesystem(root: Path) -> list[str]:
@@ -19,6 +19,10 @@ def bridge(transport: str, command: list[str]) -> list[str]:
 
 def orders(transport: str) -> list[str]:
     return [PYTHON, "-m", "servers.orders", transport]
+
+
+def charts(transport: str) -> list[str]:
+    return ["env", f"PYTHONPATH={SUITE}", PYTHON, "-m", "servers.charts", transport]
 
 
 def conformance_fixtures() -> list[str]:

@@ -18,6 +18,12 @@ def remote() -> AbstractContextManager[str]:
     return listening([PYTHON, "-m", "servers.reports", "http"])
 
 
+def tool_name(agent: Agent, server: str, tool: str) -> str:
+    """The name under which the runtime offers a server's tool to its model."""
+    forms = {"claude": "mcp__{}__{}", "gemini": "mcp_{}_{}", "opencode": "{}_{}"}
+    return forms[agent.name].format(server, tool)
+
+
 def steps(name: Callable[[str, str], str]) -> list[Step]:
     """`name` gives the runtime's name for a tool of the server `local` or `remote`."""
     return [
