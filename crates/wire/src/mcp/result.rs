@@ -73,6 +73,7 @@ impl<'a> McpResult<'a> {
 
     /// The same result, for a client that keeps `content` from its model. That content then counts
     /// as media.
+    #[must_use]
     pub fn apart_from(self, content: UserContent) -> Self {
         let may_differ = self.has_marked_blocks || content == UserContent::AppPage;
         may_differ
@@ -102,18 +103,19 @@ impl<'a> McpResult<'a> {
         for (kind, list) in lists {
             found.parts.enter(list);
             let entries = list.elements().chain((!list.is_array()).then_some(list));
-            let (for_user, for_model): (Vec<_>, Vec<_>) = entries.partition(|&entry| match kind {
-                Kind::Tool => is_marked_for_user(entry),
-                _ => kind == Kind::Resource && content == Some(UserContent::AppPage),
-            });
+            let (mut for_user, for_model): (Vec<_>, Vec<_>) =
+                entries.partition(|&entry| match kind {
+                    Kind::Tool => is_marked_for_user(entry),
+                    _ => kind == Kind::Resource && content == Some(UserContent::AppPage),
+                });
             found.has_marked_blocks |= !for_user.is_empty();
-            for_model.into_iter().for_each(|entry| found.read(kind, entry));
             if content.is_some() {
                 found.parts.claim(for_user.iter().copied());
-                found.for_user.extend(for_user.into_iter().map(|entry| (kind, entry)));
-            } else {
-                // The model's own blocks have come first, so a page starts with them.
-                for_user.into_iter().for_each(|entry| found.read(kind, entry));
+                found.for_user.extend(for_user.drain(..).map(|entry| (kind, entry)));
+            }
+            // The model's own blocks come first, so that a page starts with them.
+            for entry in for_model.into_iter().chain(for_user) {
+                found.read(kind, entry);
             }
         }
         if result.get("resultType").is_some_and(|kind| kind.is("input_required")) {
