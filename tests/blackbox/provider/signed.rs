@@ -24,7 +24,7 @@ async fn enforce_refuses_a_signed_turn_on_bedrock_and_names_the_ways_round() {
         assert_eq!((reply.status, reply.header("weir-refusal")), (400, "signed_request"));
         assert_eq!(reply.json()["__type"], "ValidationException");
         let message = reply.json()["message"].to_string();
-        assert!(message.contains("AWS_BEARER_TOKEN_BEDROCK") && message.contains("gateway"));
+        assert!(message.contains("API key") && message.contains("gateway"));
         assert!(!message.contains(char::is_numeric));
     }
     assert_eq!(provider.bodies().len(), 0);

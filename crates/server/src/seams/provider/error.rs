@@ -72,8 +72,9 @@ impl ProviderError {
                 StatusCode::BAD_REQUEST,
                 "signed_request",
                 "This request is signed with AWS credentials. The signature covers the host and the \
-                 body, which Weir changes. Use an API key (AWS_BEARER_TOKEN_BEDROCK), or send the \
-                 request unsigned, with a gateway that signs as the route's upstream.",
+                 body, which Weir changes. Set Authorization to a bearer API key in the route's \
+                 headers, or send the request unsigned to a route whose upstream is a gateway that \
+                 signs.",
             ),
             Self::StoreUnavailable => (
                 StatusCode::SERVICE_UNAVAILABLE,
