@@ -121,8 +121,11 @@ fn ollama_names_each_result_and_keeps_its_images() {
             .collect::<Vec<_>>()
     });
     assert_eq!(found, ["first 3000", "named 0", "third 0"]);
-    assert_eq!(cut(OLLAMA, &body, true), history("p", images));
+    assert_eq!(cut(OLLAMA, &body, true), history("p", images.clone()));
     assert_eq!(cut(OLLAMA, &body, false), history("p", json!([])));
+
+    let blocks = |text| json!({"messages": [{"role": "tool", "content": [{"type": "text", "text": text}], "images": images}]});
+    assert_eq!(cut(OLLAMA, &blocks("text"), true), blocks("p"));
 }
 
 #[test]

@@ -100,7 +100,9 @@ pub(super) fn write_page(
         return page.to_owned();
     }
     let start = |block: &Span<'_>| block.range().start;
-    let media = result.media.iter().filter(|_| keep_media);
+    // Attachments stay where they are, outside the payload.
+    let is_inside = |block: &&Span<'_>| result.payload.range().contains(&start(block));
+    let media = result.media.iter().filter(|_| keep_media).filter(is_inside);
     let mut kept: Vec<_> = result.references.iter().chain(media).copied().collect();
     kept.extend(result.typed_blocks(keep_media));
     kept.sort_by_key(start);

@@ -34,20 +34,8 @@ impl Dialect for Converse {
         for message in each(body.get("messages")) {
             // A result in the model's own message is that of a tool that Bedrock ran.
             let is_model = message.get("role").is_some_and(|role| role.is("assistant"));
-            conversation.walk(each(message.get("content")), |block, conversation| {
-                if let Some(call) = block.get("toolUse") {
-                    conversation.add_call(text(call, "toolUseId"), Some(call));
-                }
-                if let Some(holder) =
-                    block.get("toolResult").filter(|it| it.is_object() && !is_model)
-                {
-                    conversation.add_result(
-                        text(holder, "toolUseId"),
-                        holder,
-                        tool_result::read(holder),
-                    );
-                }
-            });
+            let read = if is_model { read_call } else { read_result };
+            conversation.walk(each(message.get("content")), read);
         }
     }
 
@@ -133,6 +121,16 @@ impl Dialect for Converse {
     fn refuses_signed_requests(&self) -> bool {
         true
     }
+}
+
+fn read_call<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
+    let Some(call) = block.get("toolUse") else { return };
+    conversation.add_call(text(call, "toolUseId"), Some(call));
+}
+
+fn read_result<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {
+    let Some(holder) = block.get("toolResult").filter(|it| it.is_object()) else { return };
+    conversation.add_result(text(holder, "toolUseId"), holder, tool_result::read(holder));
 }
 
 /// Bedrock's count of input leaves out what a cache held or took.
