@@ -35,8 +35,8 @@ pub(super) async fn relay(
 ) -> Result<Response, TransportError> {
     let (mut head, body) = response.into_parts();
     let media_type = headers::media_type(&head.headers);
-    if expected.streams || Framing::of_stream(&media_type).is_some() {
-        let framing = expected.framing.labelled(&media_type);
+    if expected.streams || Framing::of_stream(media_type).is_some() {
+        let framing = expected.framing.labelled(media_type);
         let Some(codings) = Codings::of(&head.headers) else {
             return Ok(Response::from_parts(head, body));
         };
