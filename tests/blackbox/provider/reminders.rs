@@ -83,3 +83,24 @@ async fn tools_that_imitate_the_tag_share_one_bound_and_do_not_crowd_out_the_use
     assert!(read.len() <= texts.len() * CAP + ROOM, "{}", read.len());
     assert!(read.ends_with(&message));
 }
+
+#[tokio::test]
+async fn an_evicted_result_is_restored_without_the_message_that_followed_it() {
+    let (provider, message) = (Provider::start().await, typed("Stop."));
+    let limits = json!({"limits": {"store_bytes": prose(2000).len() * 3 / 2}});
+    let weir = provider.behind_config(&Home::new(), limits).await;
+    // The extra is stored after the text, so a restored message would displace it.
+    let blocks = [prose(2000) + &message, typed("Go on.")].map(|text| json!({"text": text}));
+    let result =
+        json!({"type": "tool_result", "tool_use_id": "a", "content": blocks, "note": prose(50)});
+    let send = || weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
+    let sent = provider.receives(send()).await;
+    let end = format!("/_weir/continue/{}?lines=2000-2003", token(&sent));
+    let before = weir.get(&end).await;
+    assert_contains(before.text(), "[/note]");
+
+    provider.reads(weir.call(MESSAGES), "t", &prose(2001)).await;
+    assert_eq!(weir.get(&end).await.problem(410), "expired");
+    assert_eq!(provider.receives(send()).await, sent);
+    assert_eq!(weir.get(&end).await.text(), before.text());
+}

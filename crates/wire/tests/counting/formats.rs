@@ -117,6 +117,10 @@ pub(crate) fn png() -> String {
 
 /// Small results that between them have every member and block that Weir knows.
 pub(crate) fn samples() -> Vec<(Format, Value)> {
+    [provider_samples(), mcp_samples()].concat()
+}
+
+fn provider_samples() -> Vec<(Format, Value)> {
     let (png, mark) = (png(), json!({"type": "ephemeral", "ttl": "1h"}));
     let url = format!("data:image/png;base64,{png}");
     let text = json!({"type": "text", "text": "hi", "cache_control": mark, "citations": [{"cited_text": "c"}]});
@@ -162,18 +166,6 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
         {"type": "video", "mime_type": "video/mp4", "uri": "gs://b/a.mp4"},
     ]);
     let step = |result: Value| json!({"type": "function_result", "call_id": "a", "name": "f", "is_error": false, "result": result});
-    let blob = json!({"uri": "file:///a", "mimeType": "image/png", "blob": png, "text": ""});
-    let note = json!({"uri": "file:///b", "text": "hi", "_meta": {"k": "v"}});
-    let picture = json!({"type": "image", "mimeType": "image/png", "data": png});
-    let blocks = json!([
-        {"type": "text", "text": "hi", "annotations": {"audience": ["user"], "priority": 1}},
-        picture,
-        {"type": "resource", "resource": blob},
-        {"type": "resource", "resource": note},
-        {"type": "resource_link", "uri": "file:///c", "name": "c"},
-    ]);
-    let messages =
-        json!([{"role": "user", "content": blocks[0]}, {"role": "user", "content": picture}]);
     let converse = json!([
         {"text": "hi"},
         {"json": {"k": "v"}},
@@ -208,6 +200,24 @@ pub(crate) fn samples() -> Vec<(Format, Value)> {
         (Format::Gemini, json!({"name": "f", "parts": parts})),
         (Format::Interactions, step(subcontent)),
         (Format::Interactions, step(json!({"rows": [1], "next": "p"}))),
+    ]
+}
+
+fn mcp_samples() -> Vec<(Format, Value)> {
+    let png = png();
+    let blob = json!({"uri": "file:///a", "mimeType": "image/png", "blob": png, "text": ""});
+    let note = json!({"uri": "file:///b", "text": "hi", "_meta": {"k": "v"}});
+    let picture = json!({"type": "image", "mimeType": "image/png", "data": png});
+    let blocks = json!([
+        {"type": "text", "text": "hi", "annotations": {"audience": ["user"], "priority": 1}},
+        picture,
+        {"type": "resource", "resource": blob},
+        {"type": "resource", "resource": note},
+        {"type": "resource_link", "uri": "file:///c", "name": "c"},
+    ]);
+    let messages =
+        json!([{"role": "user", "content": blocks[0]}, {"role": "user", "content": picture}]);
+    vec![
         (
             Format::Mcp,
             reply(

@@ -46,8 +46,9 @@ fn cut(holder: &Value, apart: Apart) -> Value {
         Some("tool_result") => (Format::Messages, "/messages/0/content/0/content"),
         _ => (Format::Responses, "/input/0/output"),
     };
-    let forwarded: Value = format.hold_apart(holder, apart).unwrap().forwarded.parse().unwrap();
-    forwarded.pointer(payload).unwrap().clone()
+    let held = format.hold_apart(holder, apart).expect("it is a result");
+    let forwarded: Value = held.forwarded.parse().expect("JSON goes on");
+    forwarded.pointer(payload).expect("the payload stays").clone()
 }
 
 #[test]
