@@ -31,7 +31,7 @@ pub use control::{Control, ModeError};
 pub use gate::{Gate, today};
 pub use mode::ModeStatus;
 pub use notes::Notes;
-pub use result::{Packaging, Reply, ResultMeta};
+pub use result::{Packaging, Recipient, Reply, ResultMeta};
 pub use results::{
     CommittedResult, Form, FormKey, NewForm, ReadError, ReadRequest, Reader, Reservation, Results,
 };

@@ -14,8 +14,7 @@ pub struct ResultMeta {
     pub media_type: Option<String>,
     /// The call failed, so the result's evidence matters more than its start.
     pub failed: bool,
-    /// A script reads the result, and would take a page for all of it. No model does.
-    pub for_script: bool,
+    pub recipient: Recipient,
     /// The tool offers a next page of its own, by some means outside the result.
     pub paginated: bool,
     /// Keep notices out of JSON bodies.
@@ -39,7 +38,7 @@ impl ResultMeta {
             packaging: Packaging::Body,
             media_type: None,
             failed: false,
-            for_script: false,
+            recipient: Recipient::Model,
             paginated: false,
             detached: false,
             shown: 0,
@@ -48,6 +47,14 @@ impl ResultMeta {
             remark: None,
         }
     }
+}
+
+/// Who reads a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipient {
+    Model,
+    /// A script that the provider runs, which would take a page for all of the result.
+    Script,
 }
 
 /// How a result reached the seam.

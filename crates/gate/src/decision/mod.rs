@@ -19,7 +19,7 @@ use self::remarks::{pointer, remarks};
 use self::survey::Survey;
 pub use self::turn::{demand, fair_share};
 use crate::call::Admission;
-use crate::result::{Packaging, ResultMeta};
+use crate::result::{Packaging, Recipient, ResultMeta};
 
 /// A result that has been read and decoded.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,7 @@ pub fn decide(
 ) -> Plan {
     let (size, media) = (result.readable_bytes(), result.media_bytes());
     match result.body {
-        _ if result.meta.for_script => {
+        _ if result.meta.recipient == Recipient::Script => {
             let (requested, cap) =
                 (Amount::new(size, None), Amount::new(terms.initial.bytes, None));
             Plan { reason: Reason::ForScript, requested, cap, action: Action::Pass }

@@ -4,6 +4,7 @@ use weir_policy::Terms;
 
 use super::{Body, DecodedResult, Survey};
 use crate::call::Admission;
+use crate::result::Recipient;
 
 /// The bytes of the shortest notice that has a token. No result is held to less.
 const SMALLEST_SHARE: u64 = 59;
@@ -15,7 +16,7 @@ pub fn demand(terms: &Terms<'_>, call: &Admission, result: &DecodedResult<'_>) -
     let is_cut =
         |text| Survey::of(terms, result, text).reason_to_cut(terms, call, result, cap).is_some();
     match result.body {
-        _ if call.exempt || result.meta.for_script => 0,
+        _ if call.exempt || result.meta.recipient == Recipient::Script => 0,
         Body::Media(_) => 0,
         Body::Text(_) if result.is_issued_page(terms) => size,
         Body::Text(text) if size > cap || is_cut(text) => cap,

@@ -1,7 +1,7 @@
 //! Admits the results of a request that have no form yet.
 
 use weir_cut::ContinueVia;
-use weir_gate::{Call, Packaging, ResultMeta};
+use weir_gate::{Call, Packaging, Recipient, ResultMeta};
 use weir_wire::provider::Apart;
 
 use super::History;
@@ -21,14 +21,14 @@ impl History<'_, '_> {
         let notes = self.pipeline.gate().notes(self.io);
         let admit = |(index, reminders): (usize, String)| {
             let result = &self.results[index];
-            let noted = |topic| notes.get(caller, topic, result.call_id.as_deref()?);
-            let tool = result.tool.clone().or_else(|| noted(TOOL_OF_CALL));
-            let for_script = result.for_script.unwrap_or_else(|| noted(SCRIPT_CALL).is_some());
+            let remembered = |topic| notes.get(caller, topic, result.call_id.as_deref()?);
+            let tool = result.tool.clone().or_else(|| remembered(TOOL_OF_CALL));
+            let for_script = result.for_script.unwrap_or_else(|| remembered(SCRIPT_CALL).is_some());
             let (call, continue_via) = new_call(tool.as_deref().unwrap_or("unknown"));
-            let guard = if for_script {
-                self.pipeline.admit_uncapped(self.io, call)
+            let (guard, recipient) = if for_script {
+                (self.pipeline.admit_uncapped(self.io, call), Recipient::Script)
             } else {
-                self.pipeline.blocking_admit(self.io, call)
+                (self.pipeline.blocking_admit(self.io, call), Recipient::Model)
             };
             let packaging = Packaging::Parts {
                 readable: result.readable_bytes(),
@@ -38,8 +38,7 @@ impl History<'_, '_> {
                 is_protocol_error: false,
             };
             let failed = result.failed;
-            let meta =
-                ResultMeta { packaging, failed, for_script, ..ResultMeta::new(continue_via) };
+            let meta = ResultMeta { packaging, failed, recipient, ..ResultMeta::new(continue_via) };
             (index, NewResult::decode(self.io, guard, result, meta, reminders))
         };
         reminders.into_iter().map(admit).collect()
