@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
 use weir_json::Span;
 use weir_json::splice::{array, quoted};
 
-use super::tool_result::ToolResult;
+use super::tool_result::{Apart, ToolResult};
 use crate::blocks::Block;
 use crate::fields::{elements, has_type, is_true};
 use crate::reminders::{Reminders, split_reminders};
@@ -19,20 +18,6 @@ const MAX_ENVELOPE_BYTES: usize = 512;
 
 /// Small encrypted blocks weigh next to nothing as media, so any past this many count as text.
 const MAX_KEPT_BLOCKS: usize = 64;
-
-/// What a result keeps out of its page. A stored form has this, since its result must be sent the
-/// same way for ever.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Apart {
-    /// Only media and tool references, as in the forms that were stored without this value.
-    #[default]
-    Media,
-    /// Also typed blocks, and every outcome of a shell.
-    Blocks,
-    /// Also the reminders at the result's end.
-    Reminders,
-}
 
 impl<'a> ToolResult<'a> {
     /// Notes a `block` that has been read whole, if its type means something to the provider.

@@ -25,7 +25,6 @@ mod tools;
 mod transcript;
 mod usage;
 
-pub use self::apart::Apart;
 pub use self::dialects::{DEFAULT_DIALECT, DIALECTS, Dialect, Endpoint, Purpose};
 pub use self::envelope::Envelope;
 pub use self::meter::Meter;
@@ -33,6 +32,6 @@ pub use self::origin::Origin;
 pub use self::overrides::{OutputLimit, Overrides};
 pub use self::position::Position;
 pub use self::request::Request;
-pub use self::tool_result::ToolResult;
+pub use self::tool_result::{Apart, ToolResult};
 pub use self::transcript::Transcript;
 pub use self::usage::{Signal, TurnReport, Usage};

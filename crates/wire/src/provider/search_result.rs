@@ -2,8 +2,7 @@
 
 use weir_json::Span;
 
-use super::apart::Apart;
-use super::tool_result::ToolResult;
+use super::tool_result::{Apart, ToolResult};
 use crate::fields::is_true;
 use crate::parts::MAX_LABEL_BYTES;
 

@@ -3,8 +3,7 @@
 use weir_json::Span;
 use weir_json::splice::array;
 
-use super::apart::Apart;
-use super::tool_result::ToolResult;
+use super::tool_result::{Apart, ToolResult};
 use crate::fields::has_type;
 
 const STREAMS: [&str; 2] = ["stdout", "stderr"];

@@ -2,16 +2,30 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use weir_json::Span;
 use weir_json::splice::{Edit, replaced};
 
-use super::apart::Apart;
 use super::members::{CALL_IDS, Media, PROTOCOL};
 use crate::blocks;
 use crate::parts::Parts;
 
 /// Makes the JSON that replaces a result's payload. The arguments are those of [`ToolResult::edits`].
 type WritePage = fn(&ToolResult<'_>, &str, bool) -> String;
+
+/// What a result keeps out of its page. A stored form has this, since its result must be sent the
+/// same way for ever.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Apart {
+    /// Only media and tool references, as in the forms that were stored without this value.
+    #[default]
+    Media,
+    /// Also typed blocks, and every outcome of a shell.
+    Blocks,
+    /// Also the reminders at the result's end.
+    Reminders,
+}
 
 #[derive(Debug)]
 pub struct ToolResult<'a> {
