@@ -88,8 +88,8 @@ async fn a_sub_agent_is_held_to_its_model_and_its_tokens() {
     let weir = provider.behind(&Home::with_policy(json!({"delegation": limits}))).await;
     let child = |name| weir.call(PATH).header("weir-agent", name);
 
-    let spent = json!({"status": "requires_action", "usage": {"total_output_tokens": 15, "total_thought_tokens": 5}});
-    let sent = provider.receives(child("a").answered(spent).post(r#"{"model":"small"}"#)).await;
+    let answer = json!({"status": "requires_action", "usage": {"total_output_tokens": 15, "total_thought_tokens": 5}});
+    let sent = provider.receives(child("a").answered(answer).post(r#"{"model":"small"}"#)).await;
     assert_eq!(sent, r#"{"model":"cheap","generation_config":{"max_output_tokens":20}}"#);
     let refusal = child("a").post(r#"{"model":"small"}"#).send().await;
     assert_eq!(refusal.status, 400);
