@@ -1,6 +1,6 @@
 //! What a route's login and its requests have in common.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use http::HeaderMap;
@@ -10,24 +10,8 @@ use weir_transport::client::Client;
 
 use crate::error::Error;
 use crate::fetch::Fetcher;
-use crate::secret::Secret;
+use crate::settings::Settings;
 use crate::storage::LoginFile;
-
-/// A route's `oauth`.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The server that the tokens are for.
-    pub upstream: Url,
-    /// If there are none, Weir asks for the scopes that the server names.
-    pub scopes: Vec<String>,
-    /// If there is none, a login registers a client.
-    pub client_id: Option<String>,
-    pub client_secret: Option<Secret>,
-    /// The only authorization server to deal with. If there is none, the upstream names one.
-    pub issuer: Option<Url>,
-    /// The config that these settings are from, for the command that an error tells a user to run.
-    pub config_file: PathBuf,
-}
 
 /// One route's settings, connections and stored login.
 #[derive(Debug)]

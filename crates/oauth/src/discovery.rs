@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::challenge::Challenge;
-use crate::client::OAuthClient;
 use crate::error::{Error, excerpt};
 use crate::fetch::Fetcher;
+use crate::settings::Settings;
 
 #[derive(Debug)]
 pub(crate) struct Discovered {
@@ -39,8 +39,8 @@ pub(crate) struct ServerMetadata {
     pub(crate) authorization_response_iss_parameter_supported: Option<bool>,
 }
 
-pub(crate) async fn discover(client: &OAuthClient) -> Result<Discovered, Error> {
-    let (fetcher, upstream) = (&client.fetcher, &client.settings.upstream);
+pub(crate) async fn discover(fetcher: &Fetcher, settings: &Settings) -> Result<Discovered, Error> {
+    let upstream = &settings.upstream;
     let challenge = challenge(fetcher, upstream).await?;
     let named = challenge.resource_metadata.map(|url| fetcher.checked("resource_metadata", &url));
     let urls = named.transpose()?.into_iter().chain(resource_metadata_urls(upstream)).collect();
@@ -57,7 +57,7 @@ pub(crate) async fn discover(client: &OAuthClient) -> Result<Discovered, Error> 
         )));
     }
 
-    let issuer = issuer(client, &metadata.authorization_servers.unwrap_or_default())?;
+    let issuer = issuer(fetcher, settings, &metadata.authorization_servers.unwrap_or_default())?;
     let shown = excerpt(issuer.as_str());
     let server: ServerMetadata =
         first(fetcher, server_metadata_urls(&issuer)).await?.ok_or_else(|| {
@@ -88,9 +88,9 @@ async fn challenge(fetcher: &Fetcher, upstream: &Url) -> Result<Challenge, Error
 }
 
 /// Chooses among the authorization servers that the upstream `named`.
-fn issuer(client: &OAuthClient, named: &[String]) -> Result<Url, Error> {
-    let origin = client.settings.upstream.origin().ascii_serialization();
-    let chosen = match (&client.settings.issuer, named.first()) {
+fn issuer(fetcher: &Fetcher, settings: &Settings, named: &[String]) -> Result<Url, Error> {
+    let origin = settings.upstream.origin().ascii_serialization();
+    let chosen = match (&settings.issuer, named.first()) {
         (Some(issuer), Some(other)) if !named.iter().any(|it| is_same(it, issuer)) => {
             return Err(Error::Failed(format!(
                 "the upstream names the authorization server `{}`, which is not `oauth.issuer`",
@@ -100,7 +100,7 @@ fn issuer(client: &OAuthClient, named: &[String]) -> Result<Url, Error> {
         (Some(issuer), _) => issuer.as_str(),
         (None, first) => first.unwrap_or(&origin),
     };
-    client.fetcher.checked("authorization server", chosen)
+    fetcher.checked("authorization server", chosen)
 }
 
 /// The first of `urls` that holds such a document. An outage is an error, so that it is not taken

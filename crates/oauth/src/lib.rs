@@ -14,13 +14,15 @@ mod fetch;
 mod login;
 mod registration;
 mod secret;
+mod settings;
 mod storage;
 mod token;
 mod token_source;
 
 pub use self::authorizer::{Authorizer, SendError};
 pub use self::callback::Redirect;
-pub use self::client::{OAuthClient, Settings};
+pub use self::client::OAuthClient;
 pub use self::error::Error;
 pub use self::login::Login;
 pub use self::secret::Secret;
+pub use self::settings::Settings;

@@ -41,7 +41,8 @@ impl Login {
     ) -> Result<Self, Error> {
         // A state directory that cannot be written should not cost the user a login.
         drop(client.file.lock().await?);
-        let Discovered { resource, scopes, server } = discover(&client).await?;
+        let Discovered { resource, scopes, server } =
+            discover(&client.fetcher, &client.settings).await?;
         let mut url = authorization_endpoint(&client, &server)?;
         client.fetcher.checked("token endpoint", &server.token_endpoint)?;
 

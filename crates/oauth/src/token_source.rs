@@ -133,7 +133,7 @@ impl TokenSource {
         let (Some(id), Some(secret)) = (&settings.client_id, &settings.client_secret) else {
             return Err(self.client.login_required("the route has no login", &[]));
         };
-        let found = discover(&self.client).await?;
+        let found = discover(fetcher, settings).await?;
         let scope = self.client.scopes(&found.scopes).join(" ");
         let endpoint = TokenEndpoint {
             credentials: Credentials::configured(id, &found.server),
