@@ -93,14 +93,14 @@ async fn an_evicted_result_is_restored_without_the_message_that_followed_it() {
     let blocks = [prose(2000) + &message, typed("Go on.")].map(|text| json!({"text": text}));
     let result =
         json!({"type": "tool_result", "tool_use_id": "a", "content": blocks, "note": prose(50)});
-    let send = || weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
-    let sent = provider.receives(send()).await;
+    let turn = || weir.call(MESSAGES).post(json!({"messages": [{"content": [result]}]}));
+    let sent = provider.receives(turn()).await;
     let end = format!("/_weir/continue/{}?lines=2000-2003", token(&sent));
     let before = weir.get(&end).await;
     assert_contains(before.text(), "[/note]");
 
     provider.reads(weir.call(MESSAGES), "t", &prose(2001)).await;
     assert_eq!(weir.get(&end).await.problem(410), "expired");
-    assert_eq!(provider.receives(send()).await, sent);
+    assert_eq!(provider.receives(turn()).await, sent);
     assert_eq!(weir.get(&end).await.text(), before.text());
 }

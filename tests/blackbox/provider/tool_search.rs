@@ -22,9 +22,9 @@ async fn whole_definitions_are_loaded_up_to_the_cap_and_the_rest_are_stored() {
     let group =
         |tools| json!({"type": "namespace", "name": "crm", "description": "d", "tools": tools});
     let found = json!([tool(0, 200), tool(1, 15), group(&members[..])]);
-    let send = || weir.call(Dialect::Responses.path()).post(search("client", &found));
-    let sent = provider.receives(send()).await;
-    assert_eq!(provider.receives(send()).await, sent);
+    let turn = || weir.call(Dialect::Responses.path()).post(search("client", &found));
+    let sent = provider.receives(turn()).await;
+    assert_eq!(provider.receives(turn()).await, sent);
 
     let loaded = &sent.parse::<Value>().unwrap()["input"][0]["tools"];
     let [first, second, notice] = &loaded.as_array().unwrap()[..] else { panic!("{loaded}") };
