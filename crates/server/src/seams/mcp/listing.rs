@@ -1,6 +1,5 @@
-//! What a client is told of the server's tools, and whether that still holds.
+//! What a client is told of the server's tools.
 
-use parking_lot::Mutex;
 use weir_json::{Span, splice};
 use weir_pipeline::{Behavior, Blocking};
 use weir_wire::mcp::{self, ListEdit, Message, Mirrors, RpcError, TOOLS_CHANGED};
@@ -10,28 +9,6 @@ use super::relay::Relay;
 
 /// The topic of the note that holds the token which a route has last issued or read.
 const LAST_TOKEN: &str = "last mcp token";
-
-/// The state of the client's latest list of tools.
-#[derive(Debug)]
-pub(super) struct Listing {
-    /// The store's key for `is_stale`, if the conversation can outlive this process.
-    store_key: Option<String>,
-    state: Mutex<State>,
-}
-
-#[derive(Debug)]
-struct State {
-    /// The list has the server's output schemas. `None` until read from the store.
-    is_stale: Option<bool>,
-    may_notify: bool,
-}
-
-impl Listing {
-    pub(super) fn new(store_key: Option<String>) -> Self {
-        let state = State { is_stale: store_key.is_none().then_some(false), may_notify: true };
-        Self { store_key, state: Mutex::new(state) }
-    }
-}
 
 impl Relay {
     /// Whether lists of tools are as pages need them: with `read_more`, and without output schemas.
@@ -80,7 +57,7 @@ impl Relay {
         let displaced = self.record_tools(result);
         let strips_schemas = self.lists_for_pages();
         if first_page {
-            self.set_stale_tools(io, !strips_schemas, stateless);
+            self.tool_list.record(self.pipeline().gate().notes(io), !strips_schemas, stateless);
         }
         if !self.offers_read_more(io) {
             return None;
@@ -114,27 +91,12 @@ impl Relay {
 
     /// Whether the client holds output schemas that a page would not satisfy.
     pub(super) fn has_stale_tools(&self, io: Blocking) -> bool {
-        let Listing { store_key, state } = &self.listing;
-        let known = state.lock().is_stale;
-        let stored = |key| self.pipeline().gate().notes(io).flag(key);
-        let is_stale = known.unwrap_or_else(|| store_key.as_deref().is_some_and(stored));
-        *state.lock().is_stale.get_or_insert(is_stale)
-    }
-
-    fn set_stale_tools(&self, io: Blocking, is_stale: bool, stateless: bool) {
-        if self.has_stale_tools(io) != is_stale
-            && let Some(key) = &self.listing.store_key
-        {
-            self.pipeline().gate().notes(io).set_flag(key, is_stale);
-        }
-        // A stateless client takes notifications only under a subscription, which is the server's.
-        *self.listing.state.lock() = State { is_stale: Some(is_stale), may_notify: !stateless };
+        self.tool_list.is_stale(self.pipeline().gate().notes(io))
     }
 
     /// The notification that tells the client to list its tools again, at most once for each stale list.
     pub(super) fn list_changed(&self, io: Blocking) -> Option<String> {
         let is_due = self.has_stale_tools(io) && self.lists_for_pages();
-        (is_due && std::mem::take(&mut self.listing.state.lock().may_notify))
-            .then(|| TOOLS_CHANGED.to_owned())
+        (is_due && self.tool_list.take_notification()).then(|| TOOLS_CHANGED.to_owned())
     }
 }

@@ -17,6 +17,7 @@ mod requests;
 mod server_state;
 mod stdio;
 mod task;
+mod tool_list;
 
 pub(super) use self::http::{Conversations, serve};
 pub use self::stdio::{StdioRelay, StdioSettings};

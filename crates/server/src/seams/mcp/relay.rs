@@ -8,9 +8,9 @@ use weir_pipeline::{Admission, Behavior, Blocking, Call, CallGuard, Pipeline, Re
 use weir_wire::mcp::{Id, IdScanner, RpcError, UserContent};
 
 use super::client::ClientIdentity;
-use super::listing::Listing;
 use super::queries::Queries;
 use super::server_state::ServerState;
+use super::tool_list::ToolList;
 use crate::requester::Requester;
 use crate::upstream::UpstreamError;
 
@@ -23,7 +23,7 @@ pub(super) struct Relay {
     pub(super) server: Arc<ServerState>,
     /// Who opened the conversation, for results that no known request accounts for.
     pub(super) opener: Requester,
-    pub(super) listing: Listing,
+    pub(super) tool_list: ToolList,
     pub(super) client: ClientIdentity,
     pub(super) queries: Queries,
     state: Mutex<State>,
@@ -106,7 +106,7 @@ impl Relay {
             pipeline,
             server,
             opener,
-            listing: Listing::new(store_key.clone()),
+            tool_list: ToolList::new(store_key.clone()),
             client: ClientIdentity::new(store_key),
             queries: Queries::default(),
             state: Mutex::new(state),
