@@ -70,6 +70,7 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
         }
         Ok(()) => {}
     }
+    pipeline.control().check_store(io);
     executor::raise_file_limit();
 
     executor::with_workers(workers)?.block_on(async {

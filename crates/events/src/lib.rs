@@ -14,4 +14,4 @@ pub use decision::{Decision, Reason};
 pub use event::*;
 pub use receipt::{PolicyIdentity, Receipt, ReceiptId};
 pub use recorder::Recorder;
-pub use sinks::{Destination, Gauges, Sink};
+pub use sinks::{Destination, Gauges, Sink, StoreHealth};

@@ -33,7 +33,8 @@ pub use mode::ModeStatus;
 pub use notes::Notes;
 pub use result::{Packaging, Recipient, Reply, ResultMeta};
 pub use results::{
-    CommittedResult, Form, FormKey, NewForm, ReadError, ReadRequest, Reader, Reservation, Results,
+    CommittedResult, Form, FormKey, NewForm, PendingResult, ReadError, ReadRequest, Reader,
+    Reservation, Results, Room,
 };
 pub use sessions::{Orchestrator, SessionError, Sessions, Slot, TaskCommand, Tasks, TurnOutcome};
 pub use token::{Secret, WeakSecret};

@@ -1,5 +1,6 @@
 //! Small facts about a conversation that a seam needs to outlive this process.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use weir_store::Store;
@@ -23,12 +24,44 @@ impl Gate {
 impl Notes<'_> {
     /// Keeps a short value for a caller, such as the tool that a call id stands for.
     pub fn put(self, caller: Option<&str>, topic: &str, subject: &str, value: &str) {
-        let key = to_json(&(caller, topic, subject));
-        log_failure("write to the store", self.0.set_value(&key, value, self.0.now()));
+        self.put_all(caller, topic, [(subject, value)]);
+    }
+
+    /// As [`Self::put`] for each subject and value, in one call to the store.
+    pub fn put_all<'s>(
+        self,
+        caller: Option<&str>,
+        topic: &str,
+        notes: impl IntoIterator<Item = (&'s str, &'s str)>,
+    ) {
+        let keyed = |(subject, value)| (key(caller, topic, subject), value);
+        let notes: Vec<_> = notes.into_iter().map(keyed).collect();
+        if !notes.is_empty() {
+            log_failure("write to the store", self.0.set_values(&notes, self.0.now()));
+        }
     }
 
     pub fn get(self, caller: Option<&str>, topic: &str, subject: &str) -> Option<String> {
-        self.0.value(&to_json(&(caller, topic, subject)), self.0.now()).ok()?
+        self.get_all(caller, topic, &[subject]).remove(subject)
+    }
+
+    /// The value of each of `subjects` that has one, in one call to the store.
+    pub fn get_all<'s>(
+        self,
+        caller: Option<&str>,
+        topic: &str,
+        subjects: &[&'s str],
+    ) -> HashMap<&'s str, String> {
+        if subjects.is_empty() {
+            return HashMap::new();
+        }
+        let keys: Vec<_> = subjects.iter().map(|subject| key(caller, topic, subject)).collect();
+        let values = self.0.values(&keys, self.0.now()).unwrap_or_default();
+        subjects
+            .iter()
+            .zip(values)
+            .filter_map(|(&subject, value)| Some((subject, value?)))
+            .collect()
     }
 
     pub fn set_flag(self, key: &str, set: bool) {
@@ -43,4 +76,8 @@ impl Notes<'_> {
     pub fn flag(self, key: &str) -> bool {
         self.0.has_count(key, self.0.now()).unwrap_or(false)
     }
+}
+
+fn key(caller: Option<&str>, topic: &str, subject: &str) -> String {
+    to_json(&(caller, topic, subject))
 }

@@ -33,7 +33,7 @@ impl LiveRouter {
     ) -> Result<Self, StartError> {
         let router = Router::new(config, &pipeline, None)?;
         let webhooks = Arc::new(WebhookSender::new(&router.app));
-        webhooks.configure(io, pipeline.control(), &config)?;
+        webhooks.configure(io, pipeline.control(), config)?;
         pipeline.gate().events().add_sink(webhooks.clone());
         Ok(Self {
             current: ArcSwap::from_pointee(router),
@@ -79,7 +79,7 @@ impl LiveRouter {
     ) -> Result<(), StartError> {
         let _changing = self.changing.lock();
         let router = Router::new(config, &self.pipeline, Some(&self.current()))?;
-        self.webhooks.configure(io, self.control(), &config)?;
+        self.webhooks.configure(io, self.control(), config)?;
         self.control().reload(io, gate);
         self.publish(router);
         Ok(())

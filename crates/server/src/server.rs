@@ -88,7 +88,7 @@ impl Server {
         tokio::select! {
             () = shutdown => {}
             () = every(MAINTENANCE_INTERVAL, &live, maintain) => {}
-            () = every(POLL_INTERVAL, &live, LiveRouter::follow_mode) => {}
+            () = every(POLL_INTERVAL, &live, follow_store) => {}
             () = time_out_agents(&app.pipeline) => {}
             () = poll_files(reloading, &live) => {}
         }
@@ -125,6 +125,13 @@ fn maintain(live: &LiveRouter, io: Blocking) {
     if let Err(error) = live.control().maintain(io) {
         tracing::error!(%error, "the store is failing");
     }
+    live.control().check_store(io);
+    while !live.current().app.draining.is_cancelled() && live.control().sweep(io) {}
+}
+
+fn follow_store(live: &LiveRouter, io: Blocking) {
+    live.follow_mode(io);
+    live.control().check_store_if_recovered(io);
 }
 
 async fn time_out_agents(pipeline: &Pipeline) {

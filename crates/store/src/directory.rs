@@ -1,6 +1,6 @@
 //! The layout of the state directory.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, DirEntry, File};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -91,9 +91,12 @@ impl StateDir {
 
     /// Removes old breadcrumbs, and the spool files of killed processes.
     pub(crate) fn sweep(&self, now: SystemTime) {
-        let breadcrumbs = abandoned_files(&self.breadcrumbs(), now - BREADCRUMB_LIFETIME);
-        for path in abandoned_files(&self.scratch(), now).chain(breadcrumbs) {
-            let _ = fs::remove_file(path);
+        for (folder, time) in
+            [(self.scratch(), now), (self.breadcrumbs(), now - BREADCRUMB_LIFETIME)]
+        {
+            for path in files(&folder).map(|file| file.path()).filter(|it| is_abandoned(it, time)) {
+                let _ = fs::remove_file(path);
+            }
         }
     }
 
@@ -129,16 +132,14 @@ pub(crate) fn create_private(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(file_error(path))
 }
 
-/// The files in `folder` that are old, and that no process has locked.
-pub(crate) fn abandoned_files(
-    folder: &Path,
-    now: SystemTime,
-) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(move |path| {
-        File::open(path).is_ok_and(|file| {
-            let modified = file.metadata().and_then(|metadata| metadata.modified());
-            modified.is_ok_and(|time| time + ABANDONED_AFTER <= now) && file.try_lock().is_ok()
-        })
+pub(crate) fn files(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// Whether the file at `path` is old, and no process has locked it.
+pub(crate) fn is_abandoned(path: &Path, now: SystemTime) -> bool {
+    File::open(path).is_ok_and(|file| {
+        let modified = file.metadata().and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|time| time + ABANDONED_AFTER <= now) && file.try_lock().is_ok()
     })
 }

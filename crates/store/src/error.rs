@@ -31,6 +31,8 @@ pub enum StoreError {
         "this store is in use with another secret; give every replica the same secret_file, or to change it, stop them all and run `HDEL weir:meta signer`"
     )]
     ForeignSecret,
+    #[error("the store's server is a node of a cluster; start its URL with `redis+cluster://`")]
+    Cluster,
     #[error("the store has format {found}, and this release reads up to {supported}; upgrade Weir")]
     NewerFormat { found: u32, supported: u32 },
     #[error("the store holds a damaged entry: {0}")]
@@ -46,13 +48,20 @@ pub enum StoreError {
 impl StoreError {
     /// Whether only an operator can fix this error, so that there is no point in starting.
     pub fn is_permanent(&self) -> bool {
-        matches!(self, Self::NewerFormat { .. } | Self::ForeignSecret)
+        matches!(self, Self::NewerFormat { .. } | Self::ForeignSecret | Self::Cluster)
     }
 }
 
 impl From<redis::RedisError> for StoreError {
     fn from(error: redis::RedisError) -> Self {
         Self::Server(error.to_string())
+    }
+}
+
+impl From<redis::ParsingError> for StoreError {
+    fn from(_: redis::ParsingError) -> Self {
+        // The error's own text quotes the reply, which may hold a result.
+        Self::Damaged("the server's reply has an unexpected shape".to_owned())
     }
 }
 

@@ -1,14 +1,16 @@
 //! Weir's store for results, their allowances, first forms and sessions.
 //!
-//! Four traits define a backend, and one test suite covers both backends: `embedded` is a state
-//! directory, and `valkey` a server that replicas share. Each backend connects on first use and
+//! Five traits define a backend, and one test suite covers both backends: `embedded` is a state
+//! directory, and `valkey` a server or a cluster that replicas share. Each backend connects on first use and
 //! reconnects after a failure, so a store recovers when its disk or server does. Time is an
 //! argument, and callers take it from [`Metadata::now`].
 
 mod clock;
+mod compression;
 mod directory;
 mod embedded;
 mod error;
+mod eviction;
 mod forms;
 mod mapping;
 mod metadata;
@@ -17,6 +19,8 @@ mod quota;
 mod results;
 mod sessions;
 mod spool;
+mod stats;
+mod upkeep;
 mod valkey;
 
 use std::fmt::Debug;
@@ -25,12 +29,16 @@ use std::time::{Duration, SystemTime};
 
 pub use directory::StateDir;
 pub use error::StoreError;
-pub use forms::{Forms, StoredForm};
+pub use forms::{FormEntry, Forms, StoredForm};
 pub use metadata::Metadata;
 pub use payload::Payload;
-pub use results::{Charge, ChargeOutcome, CursorEntry, ResultId, Results, StoredResult};
+pub use results::{
+    Charge, ChargeOutcome, CursorEntry, ResultEntry, ResultId, Results, StoredResult,
+};
 pub use sessions::{SessionKey, SessionWrite, Sessions};
 pub use spool::Spool;
+pub use stats::{Occupancy, StoreStats, Volume};
+pub use upkeep::{Recoveries, Upkeep};
 pub use valkey::{InvalidStoreUrl, StoreUrl};
 
 use crate::embedded::Embedded;
@@ -45,6 +53,8 @@ pub struct Retention {
     pub bytes: u64,
     /// How long a result outlives its last read.
     pub ttl: Duration,
+    /// The most bytes of all forms together, as they are stored.
+    pub forms_bytes: u64,
     pub sessions: u64,
     /// How long an idle session lasts.
     pub session_ttl: Duration,
@@ -59,6 +69,7 @@ impl Default for Retention {
         Self {
             bytes: 4 << 30,
             ttl: Duration::from_hours(24),
+            forms_bytes: 2 << 30,
             sessions: 10_000,
             session_ttl: Duration::from_hours(24),
             in_flight_bytes: 48 << 20,
@@ -68,15 +79,16 @@ impl Default for Retention {
 }
 
 /// All that a store does. Every method may block on the disk or the network.
-pub trait Backend: Results + Forms + Sessions + Metadata + Debug + Send + Sync {}
+pub trait Backend: Results + Forms + Sessions + Metadata + Upkeep + Debug + Send + Sync {}
 
-impl<B: Results + Forms + Sessions + Metadata + Debug + Send + Sync> Backend for B {}
+impl<B: Results + Forms + Sessions + Metadata + Upkeep + Debug + Send + Sync> Backend for B {}
 
 /// A [`Backend`], and the local files that either backend needs.
 #[derive(Debug)]
 pub struct Store {
     backend: Box<dyn Backend>,
     spooler: Spooler,
+    retention: Retention,
 }
 
 impl Store {
@@ -85,6 +97,7 @@ impl Store {
         Self {
             spooler: Spooler::new(dir.clone(), &retention),
             backend: Box::new(Embedded::new(dir, retention)),
+            retention,
         }
     }
 
@@ -92,7 +105,15 @@ impl Store {
     /// store refuses to work if other replicas have registered a different one.
     pub fn shared(url: &StoreUrl, signer: String, dir: StateDir, retention: Retention) -> Self {
         let spooler = Spooler::new(dir, &retention);
-        Self { backend: Box::new(Valkey::new(url, signer, spooler.clone(), retention)), spooler }
+        Self {
+            backend: Box::new(Valkey::new(url, signer, spooler.clone(), retention)),
+            spooler,
+            retention,
+        }
+    }
+
+    pub fn retention(&self) -> &Retention {
+        &self.retention
     }
 
     /// An empty buffer for bytes that are arriving. This call does not block.

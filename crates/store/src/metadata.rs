@@ -27,11 +27,11 @@ pub trait Metadata {
 
     fn reset_count(&self, key: &str) -> Result<()>;
 
-    /// Keeps a short `value` under `key` for as long as an idle session lasts.
-    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()>;
+    /// Keeps each short value under its key for as long as an idle session lasts.
+    fn set_values(&self, values: &[(String, &str)], now: SystemTime) -> Result<()>;
 
-    /// The value under `key`, unless it has expired.
-    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>>;
+    /// The value under each of `keys`, unless it has expired.
+    fn values(&self, keys: &[String], now: SystemTime) -> Result<Vec<Option<String>>>;
 
     /// Records the policy digest that `issuer` now issues tokens under.
     fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()>;

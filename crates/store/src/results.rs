@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use weir_policy::{Allowance, Cap};
 
-use crate::error::Result;
+use crate::error::{Result, StoreError};
 use crate::payload::Payload;
 
 /// How often a request may be repeated at no cost, as after a lost response.
@@ -32,6 +32,17 @@ pub struct CursorEntry<'a> {
     pub cursor: &'a str,
     /// A fingerprint of the page that bears the token, on one line. The store does not interpret it.
     pub page: Option<&'a str>,
+}
+
+/// A result that is about to be stored.
+#[derive(Clone, Copy, Debug)]
+pub struct ResultEntry<'a> {
+    pub id: ResultId,
+    pub payload: &'a Payload,
+    /// Whatever a later read needs. The store does not interpret it.
+    pub record: &'a str,
+    /// The cursor that the first page's token leads to.
+    pub next_cursor: CursorEntry<'a>,
 }
 
 /// A stored result, as one request finds it.
@@ -74,17 +85,10 @@ pub enum ChargeOutcome {
 
 /// The part of a store that keeps results.
 pub trait Results {
-    /// Stores a result with its first cursor, evicting the least recently read results to make
-    /// room. A result that is already stored keeps what it has spent, and only gains the cursor and
-    /// any payload that it has lost.
-    fn put(
-        &self,
-        id: ResultId,
-        payload: &Payload,
-        record: &str,
-        next_cursor: CursorEntry<'_>,
-        now: SystemTime,
-    ) -> Result<()>;
+    /// Stores `results`, which must fit the store together. To make room it evicts the least recently
+    /// read results, but none of these and none in `keep`. A result that is already stored keeps what
+    /// it has spent, and only gains the cursor and any payload that it has lost.
+    fn put(&self, results: &[ResultEntry<'_>], keep: &[ResultId], now: SystemTime) -> Result<()>;
 
     /// The result `id`, if it is still stored and has a cursor under `cursor_key`.
     fn find(
@@ -100,11 +104,10 @@ pub trait Results {
 
     /// Charges for a page and stores its cursor, atomically across threads, processes and replicas.
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome>;
+}
 
-    /// The size of all stored payloads.
-    fn bytes(&self) -> Result<u64>;
-
-    /// Drops what has expired. Success shows that a result could be stored, and that no damage is
-    /// known.
-    fn maintain(&self, now: SystemTime) -> Result<()>;
+/// The size of all of `results`, unless that is over `limit`.
+pub(crate) fn size_within(results: &[ResultEntry<'_>], limit: u64) -> Result<u64> {
+    let size = results.iter().map(|result| result.payload.len() as u64).sum();
+    if size > limit { Err(StoreError::TooLarge(size)) } else { Ok(size) }
 }

@@ -44,6 +44,19 @@ fn sql(home: &Home, statements: &str) {
         .unwrap();
 }
 
+/// Rewrites each form as format 1 had it: as text, and without an owner.
+fn make_forms_old(home: &Home) {
+    let database = rusqlite::Connection::open(home.path("state/store.db")).unwrap();
+    let mut frames = database.prepare("SELECT compressed FROM forms WHERE form = ''").unwrap();
+    let frames: Vec<Vec<u8>> = frames.query_map([], |row| row.get(0)).unwrap().flatten().collect();
+    for frame in frames {
+        let text = String::from_utf8(zstd::decode_all(&*frame).unwrap()).unwrap();
+        let update = "UPDATE forms SET form = ?, compressed = NULL WHERE compressed = ?";
+        database.execute(update, (text, frame)).unwrap();
+    }
+    sql(home, "UPDATE forms SET form = json_remove(form, '$.owner')");
+}
+
 #[tokio::test]
 async fn another_conversation_with_the_same_call_gets_a_decision_of_its_own() {
     for id in ["call_0", RANDOM_ID] {
@@ -158,7 +171,7 @@ async fn a_form_without_an_owner_stays_with_the_histories_that_hold_it() {
     let weir = provider.behind(&home).await;
     let [first, second, third] = ["One", "Two", "Three"].map(|task| conversation(task, "call_0"));
     let page = form(&provider, &weir, &first).await;
-    sql(&home, "UPDATE forms SET form = json_remove(form, '$.owner')");
+    make_forms_old(&home);
 
     for holder in [answered(first.clone()), first, answered(second)] {
         assert_eq!(form(&provider, &weir, &holder).await, page);
@@ -184,7 +197,7 @@ async fn a_form_from_before_extras_counted_holds_once_the_model_has_answered() {
     // Whatever its citations, this result had one key and went unchanged.
     assert!(is_whole(cited("One", String::new())).await);
     assert!(!is_whole(answered(cited("Two", prose(201)))).await);
-    sql(&home, "UPDATE forms SET form = json_remove(form, '$.owner')");
+    make_forms_old(&home);
     assert!(is_whole(answered(cited("One", prose(200)))).await);
     assert!(!is_whole(cited("Three", prose(200))).await);
 }

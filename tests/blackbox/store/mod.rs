@@ -3,4 +3,5 @@
 mod backends;
 mod busy;
 mod damage;
+mod limits;
 mod results;

@@ -9,8 +9,8 @@ use std::fmt::Debug;
 use std::io;
 
 pub use self::destination::Destination;
-pub use self::metrics::Gauges;
 pub(crate) use self::metrics::Metrics;
+pub use self::metrics::{Gauges, StoreHealth};
 pub(crate) use self::receipt_log::ReceiptLog;
 pub(crate) use self::trace_log::TraceLog;
 use crate::receipt::Receipt;

@@ -47,6 +47,11 @@ impl FormKey {
         self.own
     }
 
+    /// Whether the model has taken a turn since the result.
+    pub fn is_answered(&self) -> bool {
+        self.position.is_answered
+    }
+
     /// Names the conversation in a stored form, and then the tool if the request gives it.
     pub(super) fn owner(&self) -> String {
         let tool = if self.names_tool { &self.own[..4] } else { &[] };
@@ -108,8 +113,10 @@ pub struct Form {
     pub(super) owner: Option<String>,
     json: String,
     page: Option<Range<usize>>,
-    /// The result behind the page, if it is no longer stored.
-    pub(super) expired: Option<CommittedResult>,
+    /// The result behind the page.
+    pub(super) stored: Option<CommittedResult>,
+    /// That result is no longer stored.
+    pub(super) has_expired: bool,
 }
 
 impl Form {
@@ -128,13 +135,14 @@ impl Form {
             apart: member(root, "apart")?.unwrap_or_default(),
             owner: member(root, "owner")?,
             page: page.map(Span::range),
-            expired: member(root, "stored")?.filter(|_| has_expired),
+            stored: member(root, "stored")?,
+            has_expired,
             json,
         })
     }
 
     pub(super) fn without_result(self) -> Self {
-        Self { expired: None, ..self }
+        Self { has_expired: false, ..self }
     }
 
     /// The page as the JSON string that goes into each request. `None` if the result went unchanged.

@@ -4,12 +4,12 @@
 
 use std::time::{Duration, Instant};
 
-use weir_store::{StoreError, StoredForm};
+use weir_store::{FormEntry, StoreError, StoredForm};
 
 use super::Results;
 use super::form::{Form, FormKey, NewForm};
 use super::record::CommittedResult;
-use crate::{log_failure, to_json};
+use crate::to_json;
 
 /// How long a request may take to write its receipts and forms before another takes over.
 const LEASE: Duration = Duration::from_secs(2);
@@ -53,10 +53,17 @@ impl Results<'_> {
         Ok(())
     }
 
-    /// Stores a result's first form, and returns it. If a parallel request was quicker, its form stands.
-    pub fn put_form(self, key: &FormKey, new: &NewForm) -> Result<Form, StoreError> {
-        let form = self.put_first(&key.shared, new)?;
-        if !key.needs_own && key.owns(&form) { Ok(form) } else { self.put_first(&key.own, new) }
+    /// Stores first forms, and returns them. Where a parallel request was quicker, its form stands.
+    pub fn put_forms(self, new: &[(FormKey, NewForm)]) -> Result<Vec<Form>, StoreError> {
+        let mut forms = self.put_first(new.iter().map(|(key, form)| (key.shared, form)))?;
+        let needs_own =
+            |&index: &usize| new[index].0.needs_own || !new[index].0.owns(&forms[index]);
+        let others: Vec<_> = (0..new.len()).filter(needs_own).collect();
+        let own = self.put_first(others.iter().map(|&index| (new[index].0.own, &new[index].1)))?;
+        for (index, form) in others.into_iter().zip(own) {
+            forms[index] = form;
+        }
+        Ok(forms)
     }
 
     /// Whether a form that does not name the conversation of `key` is still that conversation's.
@@ -68,7 +75,8 @@ impl Results<'_> {
         // A form without an owner went to every conversation that had the result. As a new result, it
         // goes only to the first that asks, which may be retrying across the upgrade.
         let mine = NewForm { owner: key.owner(), ..NewForm::default() };
-        let claim = claim.map_or_else(|| self.put_first(&key.claim(), &mine), Ok);
+        let put = || self.put_first([(key.claim(), &mine)]).map(|mut forms| forms.remove(0));
+        let claim = claim.map_or_else(put, Ok);
         if key.position.is_answered {
             return Ok(true);
         }
@@ -92,26 +100,20 @@ impl Results<'_> {
         forms.into_iter().map(|stored| stored.map(parse).transpose()).collect()
     }
 
-    /// The form under `key`, which is `new` unless there was one.
-    fn put_first(self, key: &[u8; 32], new: &NewForm) -> Result<Form, StoreError> {
-        let (json, result) = (to_json(new), new.stored.as_ref().map(CommittedResult::id));
-        let earlier = self.store().put_form(key, &json, result, self.store().now())?;
-        Form::parse(earlier.unwrap_or(json), false)
-    }
-
-    /// Stores the result behind `form` again if it has expired, so that the page's token reads on.
-    /// `text` gives the result, and is told whether it was read as text.
-    pub fn restore(self, form: &Form, text: impl FnOnce(bool) -> String) {
-        let digest = self.gate.policy().digest();
-        let Some(expired) = form.expired.as_ref().filter(|it| it.record.digest == *digest) else {
-            return;
+    /// The form under each key, which is the new one unless the key had one.
+    fn put_first<'f>(
+        self,
+        new: impl IntoIterator<Item = ([u8; 32], &'f NewForm)>,
+    ) -> Result<Vec<Form>, StoreError> {
+        let encode = |(key, form): (_, &NewForm)| {
+            (key, to_json(form), form.stored.as_ref().map(CommittedResult::id))
         };
-        let CommittedResult { token, cursor, record, size, as_text } = expired;
-        let mut text = text(*as_text).into_bytes();
-        if text.len() >= *size {
-            text.truncate(*size);
-            let (payload, _) = self.gate.spool().with_buffer(text).finish();
-            log_failure("restore a result", self.put(*token, &payload, record, cursor, None));
+        let new: Vec<_> = new.into_iter().map(encode).collect();
+        if new.is_empty() {
+            return Ok(Vec::new());
         }
+        let entries = new.iter().map(|&(key, ref form, result)| FormEntry { key, form, result });
+        let stored = self.store().put_forms(&entries.collect::<Vec<_>>(), self.store().now())?;
+        stored.into_iter().map(|json| Form::parse(json, false)).collect()
     }
 }

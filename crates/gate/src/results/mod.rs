@@ -1,5 +1,6 @@
 //! The service that stores cut results, and serves their later pages and their first forms.
 
+mod commit;
 mod error;
 mod form;
 mod forms;
@@ -9,21 +10,18 @@ mod record;
 
 use std::time::Duration;
 
-use sha2::{Digest as _, Sha256};
 use weir_policy::Exemption;
-use weir_store::{CursorEntry, Payload, ResultId, Store, StoreError};
+use weir_store::{Store, StoreError};
 
+pub use self::commit::{PendingResult, Room};
 pub use self::error::ReadError;
 pub use self::form::{Form, FormKey, NewForm};
 pub use self::read::{ReadRequest, Reader, Reservation};
 pub use self::record::CommittedResult;
-use self::record::{Directions, Record};
 use crate::blocking::Blocking;
 use crate::call::Call;
-use crate::decision::PagePlan;
 use crate::gate::{Gate, today};
-use crate::result::{Reply, ResultMeta};
-use crate::token::{Secret, Token};
+use crate::token::Secret;
 use crate::{log_failure, to_json};
 
 #[derive(Clone, Copy, Debug)]
@@ -64,72 +62,6 @@ impl<'a> Results<'a> {
     fn exemption_key(self, exemption: &Exemption) -> String {
         let (policy, mode) = (self.gate.policy().name(), self.gate.mode());
         to_json(&("exemption", policy, mode, exemption.scope(), exemption))
-    }
-
-    /// Stores `text`, and only then gives its first page a token. If the store fails, the page has
-    /// none. The result's id is derived from `form`, so that every replica words the page alike,
-    /// or else from [`ResultMeta::origin`].
-    pub fn commit(
-        self,
-        call: &Call,
-        page: PagePlan,
-        text: &Payload,
-        meta: &ResultMeta,
-        form: Option<&FormKey>,
-    ) -> (Reply, Result<CommittedResult, StoreError>) {
-        let PagePlan { layout, draft, cap, allowance, losses, remarks, .. } = page;
-        let record = Record {
-            digest: *self.gate.policy().digest(),
-            issuer: self.gate.config.issuer.clone(),
-            seam: call.seam,
-            route: call.route.clone(),
-            tool: call.tool.clone(),
-            caller: call.caller.clone(),
-            cap,
-            allowance,
-            layout,
-            detached: meta.detached,
-            losses,
-            directions: Directions::of(call.seam, &meta.continue_via),
-        };
-        let cursor = to_json(draft.next());
-        let render =
-            |token| Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
-        let seed = form.map(|key| key.own).or_else(|| {
-            let origin = to_json(&(meta.origin?.to_string(), record.digest));
-            Some(Sha256::new().chain_update(origin).chain_update(&**text).finalize().into())
-        });
-        let issued = self.secret().and_then(|secret| {
-            let id = seed.map_or_else(|| ResultId(rand::random()), |seed| secret.derive(&seed));
-            let token = secret.issue(id, &record.digest, &cursor);
-            let reply = render(Some(token));
-            let page = issued::fingerprint(&reply, meta.shown);
-            self.gate.record_issuer(self.io)?;
-            self.put(token, text, &record, &cursor, page.as_deref())?;
-            Ok((reply, token))
-        });
-        let (reply, issued) = match issued {
-            Ok((reply, token)) => (reply, Ok(token)),
-            Err(error) => {
-                tracing::error!(%error, "cannot store a result");
-                (render(None), Err(error))
-            }
-        };
-        let as_text = self.gate.policy().terms(&call.route, call.tool()).view.reads_as_text();
-        let size = text.len();
-        (reply, issued.map(|token| CommittedResult { token, cursor, record, size, as_text }))
-    }
-
-    fn put(
-        self,
-        token: Token,
-        text: &Payload,
-        record: &Record,
-        cursor: &str,
-        page: Option<&str>,
-    ) -> Result<(), StoreError> {
-        let bookmark = CursorEntry { key: token.cursor_key(), cursor, page };
-        self.store().put(token.result(), text, &to_json(record), bookmark, self.store().now())
     }
 
     fn store(self) -> &'a Store {

@@ -10,7 +10,7 @@ use crate::config::Issuer;
 use crate::result::NoticeContext;
 use crate::token::Token;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) digest: Digest,
     pub(super) issuer: Issuer,
@@ -32,7 +32,7 @@ pub(super) struct Record {
 }
 
 /// What a first page told its reader, where a later read could not work that out for itself.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Directions {
     /// The model's name for its reading tool. The tool may reach Weir through any seam, and the
@@ -81,7 +81,7 @@ impl Record {
 }
 
 /// A result that has been stored: everything but its text that it takes to store it again.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommittedResult {
     pub(super) token: Token,
     pub(super) cursor: String,

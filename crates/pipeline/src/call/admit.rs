@@ -5,6 +5,7 @@ use std::time::Instant;
 use weir_events::ReceiptId;
 use weir_gate::{Admission, Blocking, Call};
 use weir_policy::Exemption;
+use weir_session::Level;
 use weir_store::SessionKey;
 
 use super::CallGuard;
@@ -25,24 +26,41 @@ impl Pipeline {
         if !self.gate().policy().counts_calls() {
             return self.admit(call).await;
         }
-        let admit = |pipeline: &Self, io| pipeline.admit_with(io, call, |it| it.calls.is_none());
+        let admit = |pipeline: &Self, io| {
+            let level = pipeline.level(io, &call);
+            pipeline.admit_with(call, level, |it| it.calls.is_none())
+        };
         Box::pin(self.run(admit)).await
     }
 
     pub fn blocking_admit(&self, io: Blocking, call: Call) -> CallGuard {
-        self.admit_with(io, call, |exemption| self.gate().results(io).use_exemption(exemption))
+        let level = self.level(io, &call);
+        self.admit_at(io, call, level, true)
     }
 
-    /// As [`Self::blocking_admit`], for a result that no cap holds, and so uses up no exemption.
-    pub(crate) fn admit_uncapped(&self, io: Blocking, call: Call) -> CallGuard {
-        self.admit_with(io, call, |_| false)
+    /// As [`Self::blocking_admit`], at a `level` that is known. A result that no cap holds uses up no
+    /// exemption.
+    pub(crate) fn admit_at(
+        &self,
+        io: Blocking,
+        call: Call,
+        level: Option<Level>,
+        is_capped: bool,
+    ) -> CallGuard {
+        self.admit_with(call, level, |it| is_capped && self.gate().results(io).use_exemption(it))
+    }
+
+    /// The level of the agent that makes `call`, if the policy scales caps by it.
+    pub(crate) fn level(&self, io: Blocking, call: &Call) -> Option<Level> {
+        let session = self.pressured_session(call)?;
+        Some(self.gate().sessions(io).level(&session, call.agent.as_deref()))
     }
 
     /// Admits `call` under the first of its exemptions that `applies`.
     fn admit_with(
         &self,
-        io: Blocking,
         call: Call,
+        level: Option<Level>,
         applies: impl Fn(&Exemption) -> bool,
     ) -> CallGuard {
         let gate = self.gate();
@@ -50,8 +68,6 @@ impl Pipeline {
             gate.exemptions(&call).find(|it| self.behavior().applies_policy && applies(it));
         let exempt = exemption.is_some();
         let counted = exemption.filter(|it| it.calls.is_some()).cloned().map(Box::new);
-        let session = self.pressured_session(&call);
-        let level = session.map(|key| gate.sessions(io).level(&key, call.agent.as_deref()));
         let mut guard = self.readmit(Admission { call, exempt, level, clamp: None });
         guard.counted_exemption = counted;
         guard

@@ -3,8 +3,8 @@
 
 use weir_cut::{ContinueVia, Hints};
 use weir_events::{Decision, Reason};
-use weir_gate::{Admission, Blocking, FormKey, NewForm, ResultMeta, decision};
-use weir_store::StoreError;
+use weir_gate::{Admission, Blocking, FormKey, NewForm, PendingResult, ResultMeta, Room, decision};
+use weir_store::{Payload, StoreError};
 use weir_wire::provider::ToolResult;
 
 use super::CallGuard;
@@ -22,6 +22,8 @@ pub(crate) struct NewResult {
 /// A first form that has neither its receipt nor its place in the store yet.
 pub(crate) struct DraftForm {
     form: NewForm,
+    /// The result behind the page, which must be stored first.
+    result: Option<PendingResult>,
     decided: Decided,
 }
 
@@ -45,14 +47,15 @@ impl NewResult {
         result.decoded().map_or(0, |it| decision::demand(&guard.terms(), &guard.admission, &it))
     }
 
-    /// Decides on the result, and stores it if it is cut. Its page would last as long as the
-    /// conversation, so a failure to store the result is an error, unless it must recur.
+    /// Decides on the result, and gives its page a token if it is cut. The page would last as long as
+    /// the conversation, so a failure to issue the token is an error, unless it must recur.
     pub(crate) fn draft(
         mut self,
         io: Blocking,
         key: &FormKey,
         source: &ToolResult<'_>,
         share: Option<u64>,
+        room: &mut Room,
         history: impl FnOnce() -> Hints,
     ) -> Result<DraftForm, StoreError> {
         self.result.meta.share = share;
@@ -61,8 +64,8 @@ impl NewResult {
             self.result.meta.continue_via == ContinueVia::Nowhere && !source.loads_tools;
         let mut decided = self.guard.decide(self.result, history);
         decided.outcome.out_of_reach = is_dead_end && decided.outcome.decision == Decision::Cut;
-        let stored = match decided.commit(io, Some(key)) {
-            Some(Ok(stored)) => Some(stored),
+        let result = match decided.stage(io, key, room) {
+            Some(Ok(pending)) => Some(pending),
             None | Some(Err(StoreError::TooLarge(_))) => None,
             Some(Err(error)) => {
                 decided.guard.blocking_close(io, Reason::StoreUnavailable);
@@ -79,10 +82,9 @@ impl NewResult {
         }
         let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
         let page = sent.map(|reply| reply.page.body.clone());
-        Ok(DraftForm {
-            form: NewForm::new(key, page, decided.keep_media, source.apart, stored),
-            decided,
-        })
+        let stored = result.as_ref().map(|pending| pending.result.clone());
+        let form = NewForm::new(key, page, decided.keep_media, source.apart, stored);
+        Ok(DraftForm { form, result, decided })
     }
 
     pub(crate) fn fail(self, io: Blocking) {
@@ -91,6 +93,11 @@ impl NewResult {
 }
 
 impl DraftForm {
+    /// The result that has to be stored before the page goes out, and its text.
+    pub(crate) fn pending(&self) -> Option<(&PendingResult, &Payload)> {
+        self.result.as_ref().zip(self.decided.text())
+    }
+
     pub(crate) fn is_out_of_reach(&self) -> bool {
         self.decided.outcome.out_of_reach
     }

@@ -4,8 +4,8 @@ use sha2::{Digest, Sha256};
 use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Blocking, CommittedResult, FormKey, Reply, ResultMeta};
-use weir_store::{Payload, StoreError};
+use weir_gate::{Blocking, FormKey, PendingResult, Reply, ResultMeta, Room};
+use weir_store::{Payload, ResultId, StoreError};
 
 use super::CallGuard;
 use super::decode::Received;
@@ -133,7 +133,7 @@ impl Decided {
     }
 
     fn commit_and_record(mut self, io: Blocking) -> Verdict {
-        let (is_cut, pipeline) = (self.commit(io, None).is_some(), self.guard.pipeline.clone());
+        let (is_cut, pipeline) = (self.commit(io), self.guard.pipeline.clone());
         let verdict = self.conclude(io);
         if is_cut {
             // A page must not get out ahead of its receipt.
@@ -150,20 +150,39 @@ impl Decided {
         self.record()
     }
 
-    /// Stores the result, if it is cut.
-    pub(super) fn commit(
+    /// Stores the result if it is cut, and says whether it is.
+    fn commit(&mut self, io: Blocking) -> bool {
+        let Some((page, text)) = self.uncommitted.take().zip(self.result.text()) else {
+            return false;
+        };
+        let results = self.guard.pipeline.gate().results(io);
+        let (reply, stored) = results.commit(self.guard.call(), *page, text, &self.result.meta);
+        self.set_page(reply, stored.ok());
+        true
+    }
+
+    /// As [`Self::commit`], but leaves the result to be stored with the others of its turn.
+    pub(super) fn stage(
         &mut self,
         io: Blocking,
-        form: Option<&FormKey>,
-    ) -> Option<Result<CommittedResult, StoreError>> {
+        form: &FormKey,
+        room: &mut Room,
+    ) -> Option<Result<PendingResult, StoreError>> {
         let (page, text) = self.uncommitted.take().zip(self.result.text())?;
         let results = self.guard.pipeline.gate().results(io);
-        let (reply, stored) =
-            results.commit(self.guard.call(), *page, text, &self.result.meta, form);
-        self.outcome.continuation =
-            Some(Continuation::to(stored.as_ref().ok().map(CommittedResult::id)));
+        let (reply, staged) =
+            results.stage(self.guard.call(), *page, text, &self.result.meta, (form, room));
+        self.set_page(reply, staged.as_ref().ok().map(|pending| pending.result.id()));
+        Some(staged)
+    }
+
+    pub(super) fn text(&self) -> Option<&Payload> {
+        self.result.text()
+    }
+
+    fn set_page(&mut self, reply: Reply, result: Option<ResultId>) {
+        self.outcome.continuation = Some(Continuation::to(result));
         self.reply = Some(reply);
-        Some(stored)
     }
 
     fn record(self) -> Verdict {

@@ -1,16 +1,16 @@
 //! Gives each tool result in a provider request the form that it first had, or its first form.
 
-mod admit;
+mod new_results;
 
 use std::sync::Arc;
 
 use weir_cut::ContinueVia;
 use weir_events::Reason;
-use weir_gate::{Blocking, Call, Form, FormKey, ModelCall, decision};
+use weir_gate::{Blocking, Call, Form, FormKey, ModelCall};
 use weir_store::StoreError;
-use weir_wire::provider::{Position, Request, ToolResult, Transcript};
+use weir_wire::provider::{Request, ToolResult, Transcript};
 
-use crate::call::{DraftForm, NewResult};
+use crate::call::DraftForm;
 use crate::pipeline::Pipeline;
 
 /// What has become of a request's results.
@@ -28,7 +28,6 @@ struct History<'h, 'a> {
     io: Blocking,
     results: &'h mut [ToolResult<'a>],
     transcript: Transcript<'a>,
-    positions: Vec<Position>,
     keys: Vec<FormKey>,
     forms: Vec<Option<Arc<Form>>>,
 }
@@ -55,8 +54,7 @@ impl Pipeline {
         let key = |(result, &position)| FormKey::new(caller, result, position);
         let keys: Vec<_> = results.iter().zip(&positions).map(key).collect();
         let forms = vec![None; results.len()];
-        let mut history =
-            History { pipeline: self, io, results, transcript, positions, keys, forms };
+        let mut history = History { pipeline: self, io, results, transcript, keys, forms };
 
         let done = history.load().and_then(|()| {
             let new = history.admit(caller, new_call);
@@ -81,9 +79,9 @@ impl History<'_, '_> {
     fn load(&mut self) -> Result<(), StoreError> {
         let service = self.pipeline.gate().results(self.io);
         for (index, form) in service.forms(&self.keys)?.into_iter().enumerate() {
-            let Some(form) = form else { continue };
-            let form = self.set(index, form);
-            service.restore(&form, |as_text| self.results[index].document(as_text));
+            if let Some(form) = form {
+                self.set(index, form);
+            }
         }
         Ok(())
     }
@@ -98,78 +96,58 @@ impl History<'_, '_> {
         }
     }
 
-    /// The most bytes that each new result may have. A result of the same turn that an earlier attempt
-    /// gave a form still takes its part, so that a retry does not start the budget again.
-    fn share(&self, new: &[(usize, NewResult)]) -> Option<u64> {
-        let budget = self.pipeline.gate().policy().turn_bytes()?;
-        let size = |index: usize| self.results[index].readable_bytes() as u64;
-        let wanted = new.iter().map(|(_, new)| new.demand());
-        let taken = self.forms.iter().enumerate().filter_map(|(index, form)| {
-            let is_scripted = self.results[index].for_script == Some(true);
-            let form =
-                form.as_ref().filter(|_| !self.positions[index].is_answered && !is_scripted)?;
-            Some(form.page().map_or_else(|| size(index), |page| page.len() as u64))
-        });
-        decision::fair_share(wanted.chain(taken).collect(), budget)
-    }
-
-    /// Decides on each new result, and stores those that are cut.
-    fn draft(&self, new: Vec<(usize, NewResult)>) -> Result<Vec<(usize, DraftForm)>, StoreError> {
-        let (share, mut drafts) = (self.share(&new), Vec::new());
-        let mut new = new.into_iter();
-        while let Some((index, result)) = new.next() {
-            let hints = || self.transcript.hints(&self.results[index]);
-            match result.draft(self.io, &self.keys[index], &self.results[index], share, hints) {
-                Ok(draft) => drafts.push((index, draft)),
-                Err(error) => {
-                    self.fail(drafts);
-                    new.for_each(|(_, result)| result.fail(self.io));
-                    return Err(error);
-                }
-            }
-        }
-        Ok(drafts)
-    }
-
-    /// Writes the receipts and then the forms, so that no crash leaves a form without its receipt.
+    /// Stores the results, then writes the receipts, and then stores the forms, so that no crash leaves a
+    /// form without its result or its receipt.
     fn store(&mut self, drafts: Vec<(usize, DraftForm)>) -> Result<(), StoreError> {
         let (gate, io) = (self.pipeline.gate(), self.io);
-        let keys: Vec<_> = drafts.iter().map(|&(index, _)| self.keys[index]).collect();
-        let Some(last) = keys.last() else { return Ok(()) };
         let service = gate.results(io);
-        let raced = match service.lease_forms(last).and_then(|()| service.forms(&keys)) {
+        let pending: Vec<_> = drafts.iter().filter_map(|(_, draft)| draft.pending()).collect();
+        let known: Vec<_> = self.forms.iter().map(Option::as_deref).collect();
+        let committed = service
+            .commit_turn(&pending, &known, |index, as_text| self.results[index].document(as_text));
+        let keys: Vec<_> = drafts.iter().map(|&(index, _)| self.keys[index]).collect();
+        let Some(last) = keys.last() else { return committed };
+        let leased = committed.and_then(|()| service.lease_forms(last));
+        let raced = match leased.and_then(|()| service.forms(&keys)) {
             Ok(raced) => raced,
             Err(error) => {
                 self.fail(drafts);
                 return Err(error);
             }
         };
-        let mut recorded = Vec::new();
+        let (mut new, mut recorded) = (Vec::new(), Vec::new());
         for ((index, draft), raced) in drafts.into_iter().zip(raced) {
             if let Some(form) = raced {
                 draft.discard();
                 self.set(index, form);
             } else {
-                recorded.push((index, draft.record(io)));
+                let (form, admission) = draft.record(io);
+                new.push((self.keys[index], form));
+                recorded.push((index, admission));
             }
         }
         gate.events().wait_for_writer();
-        for (index, (form, admission)) in recorded {
-            match service.put_form(&self.keys[index], &form) {
-                Ok(form) => _ = self.set(index, form),
-                Err(error) => {
+        match service.put_forms(&new) {
+            Ok(forms) => {
+                recorded
+                    .into_iter()
+                    .zip(forms)
+                    .for_each(|((index, _), form)| self.set(index, form));
+                Ok(())
+            }
+            Err(error) => {
+                for (_, admission) in recorded {
                     self.pipeline.readmit(admission).blocking_close(io, Reason::StoreUnavailable);
-                    return Err(error);
                 }
+                Err(error)
             }
         }
-        Ok(())
     }
 
-    fn set(&mut self, index: usize, form: Form) -> Arc<Form> {
+    fn set(&mut self, index: usize, form: Form) {
         self.results[index].apart = form.apart;
-        let form = self.pipeline.shared.recent_forms.remember(self.keys[index].id(), form);
-        Arc::clone(self.forms[index].insert(form))
+        let recent = &self.pipeline.shared.recent_forms;
+        self.forms[index] = Some(recent.remember(self.keys[index].id(), form));
     }
 
     fn fail(&self, drafts: Vec<(usize, DraftForm)>) {

@@ -97,13 +97,13 @@ impl OpenTurn {
     fn record(self, pipeline: &Pipeline, io: Blocking) -> Option<Level> {
         let Self { call, meter, keeps_state, is_retrieval, slot, .. } = self;
         let (gate, mut report) = (pipeline.gate(), meter.finish());
-        for (id, tool) in &report.calls {
-            if keeps_state && id.len() + tool.len() <= 1024 {
-                gate.notes(io).put(call.caller.as_deref(), TOOL_OF_CALL, id, tool);
-            }
-        }
-        for id in report.script_calls.iter().filter(|id| keeps_state && id.len() <= 1024) {
-            gate.notes(io).put(call.caller.as_deref(), SCRIPT_CALL, id, "");
+        if keeps_state {
+            let (notes, caller) = (gate.notes(io), call.caller.as_deref());
+            let calls = report.calls.iter().map(|(id, tool)| (id.as_str(), tool.as_str()));
+            let script_calls = report.script_calls.iter().map(|id| (id.as_str(), ""));
+            let is_short = |(id, tool): &(&str, &str)| id.len() + tool.len() <= 1024;
+            notes.put_all(caller, TOOL_OF_CALL, calls.filter(is_short));
+            notes.put_all(caller, SCRIPT_CALL, script_calls.filter(is_short));
         }
         if let Some(id) = report.id.take().filter(|id| id.len() <= 1024) {
             // Only the request that starts such a response says that it runs in the background.

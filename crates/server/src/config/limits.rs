@@ -29,6 +29,8 @@ pub struct Limits {
     pub message_bytes: u64,
     /// The size of all stored results together.
     pub store_bytes: u64,
+    /// The size of all first forms together, as they are stored.
+    pub forms_bytes: u64,
     /// The memory that all bodies in flight share. Bodies spill to the disk beyond it.
     pub in_flight_bytes: u64,
     /// The disk space that all bodies in flight share.
@@ -75,6 +77,7 @@ impl Default for Limits {
             result_bytes: 1 << 30,
             message_bytes: 64 << 20,
             store_bytes: retention.bytes,
+            forms_bytes: retention.forms_bytes,
             in_flight_bytes: retention.in_flight_bytes,
             spool_bytes: retention.spool_bytes,
             connections: CONCURRENCY,
@@ -117,6 +120,7 @@ impl Limits {
         Retention {
             bytes: self.store_bytes,
             ttl: self.result_ttl,
+            forms_bytes: self.forms_bytes,
             sessions: self.sessions.get(),
             session_ttl: self.session_ttl,
             in_flight_bytes: self.in_flight_bytes,

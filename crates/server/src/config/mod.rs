@@ -176,7 +176,12 @@ impl Config {
         keep!(mode, admin_token_file);
         keep!(listen, ops_listen, state_dir, store, receipts, secret_file);
         keep!(limits.store_bytes, limits.result_ttl, limits.sessions, limits.session_ttl);
-        keep!(limits.receipts_bytes, limits.header_timeout, limits.send_timeout);
+        keep!(
+            limits.forms_bytes,
+            limits.receipts_bytes,
+            limits.header_timeout,
+            limits.send_timeout
+        );
         keep!(limits.connections, limits.requests, limits.in_flight_bytes, limits.spool_bytes);
         differed
     }

@@ -11,7 +11,7 @@ use crate::directory::{StateDir, create_private};
 use crate::error::{Result, StoreError, file_error};
 
 /// Step `n` takes a store from format `n` to the next. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 const LOCK_POLL: Duration = Duration::from_millis(2);
 

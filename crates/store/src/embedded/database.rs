@@ -1,6 +1,6 @@
 //! The SQLite database's transactions.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -21,6 +21,8 @@ pub(crate) struct Database {
     state: Mutex<State>,
     /// A call has met damage, and no check has passed since.
     is_suspect: AtomicBool,
+    /// How often the file has been deleted or replaced while it was open.
+    resets: AtomicU64,
 }
 
 #[derive(Debug, Default)]
@@ -31,7 +33,31 @@ struct State {
 
 impl Database {
     pub(crate) fn new(dir: StateDir) -> Self {
-        Self { dir, state: Mutex::default(), is_suspect: AtomicBool::new(false) }
+        Self {
+            dir,
+            state: Mutex::default(),
+            is_suspect: AtomicBool::new(false),
+            resets: AtomicU64::new(0),
+        }
+    }
+
+    pub(crate) fn resets(&self) -> u64 {
+        self.resets.load(Relaxed)
+    }
+
+    /// Gives the disk back, if most of the file is unused. This excludes every writer while it copies.
+    pub(crate) fn shrink(&self) -> Result<()> {
+        let sql =
+            "SELECT freelist_count * 2 > page_count FROM pragma_freelist_count, pragma_page_count";
+        if self.value(sql, [])? == Some(true) {
+            let vacuum = || {
+                let db = connection::connect(&connection::path(&self.dir))?;
+                db.busy_timeout(LOCK_TIMEOUT)?;
+                db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+            };
+            vacuum().map_err(|error| self.explain(error.into()))?;
+        }
+        Ok(())
     }
 
     /// Fails if the database is damaged. A large one is read through only if a call has met damage.
@@ -111,6 +137,7 @@ impl Database {
     ) -> Result<T> {
         if slot.take_if(|open| open.has_moved()).is_some() {
             tracing::warn!("the store's database was deleted or replaced, so Weir opens it again");
+            self.resets.fetch_add(1, Relaxed);
         }
         let open = slot.take().map_or_else(|| OpenFile::open(&self.dir, timeout), Ok)?;
         let connection = &mut slot.insert(open).connection;

@@ -1,44 +1,40 @@
 //! The table of first forms.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::database::{execute, query_value};
+use super::database::{execute, query_value, to_sql};
+use super::eviction::evict_forms;
 use super::{Embedded, integrity};
+use crate::compression::Codec;
 use crate::error::Result;
-use crate::forms::TOUCH_INTERVAL;
-use crate::{Forms, ResultId, StoredForm, millis};
+use crate::forms::{EPOCHS, FORM_OVERHEAD, RENEW_INTERVAL};
+use crate::{FormEntry, Forms, ResultId, StoredForm, millis};
 
 impl Forms for Embedded {
     fn forms(&self, keys: &[[u8; 32]], now: SystemTime) -> Result<Vec<Option<StoredForm>>> {
-        let mut to_touch = Vec::new();
+        let (mut codec, mut to_renew) = (Codec::default(), Vec::new());
         let rows: Vec<_> = self.database.read(|db| {
+            let sql = "SELECT max(epoch_at, ?) FROM totals";
+            let due: Option<i64> = query_value(db, sql, [millis(now - RENEW_INTERVAL)])?;
             let mut find = db.prepare_cached(
-                "SELECT form, result, size, used_at
+                "SELECT coalesce(compressed, form), result, size, used_at
                  FROM forms LEFT JOIN results ON id = result AND expires_at > ?2 WHERE key = ?1",
             )?;
             let find = |key| {
                 find.query_row(params![key, millis(now)], |row| {
-                    if row.get::<_, i64>(3)? < millis(now - TOUCH_INTERVAL) {
-                        to_touch.push(key);
+                    if Some(row.get(3)?) <= due {
+                        to_renew.push(key);
                     }
-                    Ok((integrity::json(row, 0)?, row.get(1)?, row.get(2)?))
+                    Ok((integrity::form(row, 0, &mut codec)?, row.get(1)?, row.get(2)?))
                 })
                 .optional()
             };
             Ok(keys.iter().map(find).collect::<Result<_, _>>()?)
         })?;
-        if !to_touch.is_empty() {
-            let touched = self.database.write(|db| {
-                let sql = "UPDATE forms SET used_at = ? WHERE key = ?";
-                to_touch.iter().try_for_each(|key| execute(db, sql, (millis(now), key)).map(drop))
-            });
-            // The forms are still returned: a failed timestamp must not change a model's history.
-            if let Err(error) = touched {
-                tracing::warn!(%error, "cannot renew stored forms");
-            }
-        }
+        self.renew(&to_renew, now);
         let stored = |(form, result, size): (String, Option<[u8; 12]>, Option<i64>)| {
             let is_whole =
                 |id| size.is_some_and(|size| self.has_payload(ResultId(id), size.unsigned_abs()));
@@ -47,20 +43,47 @@ impl Forms for Embedded {
         Ok(rows.into_iter().map(|row| row.map(stored)).collect())
     }
 
-    fn put_form(
-        &self,
-        key: &[u8; 32],
-        form: &str,
-        result: Option<ResultId>,
-        now: SystemTime,
-    ) -> Result<Option<String>> {
+    fn put_forms(&self, forms: &[FormEntry<'_>], now: SystemTime) -> Result<Vec<String>> {
+        let (mut codec, limit) = (Codec::default(), self.retention.forms_bytes);
+        let frames: Vec<_> = forms.iter().map(|entry| codec.compress(entry.form)).collect();
+        let keys: HashSet<_> = forms.iter().map(|entry| entry.key).collect();
         self.database.write(|db| {
-            let earlier = query_value(db, "SELECT form FROM forms WHERE key = ?", [key])?;
-            if earlier.is_none() {
-                let row = params![key, form, result.map(|id| id.0), millis(now)];
-                execute(db, "INSERT INTO forms VALUES (?, ?, ?, ?)", row)?;
+            let mut find =
+                db.prepare_cached("SELECT coalesce(compressed, form) FROM forms WHERE key = ?")?;
+            let (mut stored, mut added) = (Vec::new(), 0);
+            for (FormEntry { key, form, result }, frame) in forms.iter().zip(&frames) {
+                let first = find.query_row([key], |row| integrity::form(row, 0, &mut codec));
+                let first = first.optional()?;
+                if first.is_none() {
+                    let text = if frame.is_some() { "" } else { form };
+                    let row = params![key, text, result.map(|id| id.0), millis(now), frame];
+                    execute(db, "INSERT INTO forms VALUES (?, ?, ?, ?, ?)", row)?;
+                    added += frame.as_ref().map_or(text.len(), Vec::len) as u64 + FORM_OVERHEAD;
+                }
+                stored.push(first.unwrap_or_else(|| (*form).to_owned()));
             }
-            Ok(earlier)
+            execute(db, "UPDATE totals SET epoch_bytes = epoch_bytes + ?", [to_sql(added)])?;
+            let next_epoch =
+                "UPDATE totals SET epoch_at = ?, epoch_bytes = 0 WHERE epoch_bytes > ?";
+            execute(db, next_epoch, [millis(now), to_sql(limit / EPOCHS)])?;
+            evict_forms(db, (limit, added), |key| keys.contains(key), now)?;
+            Ok(stored)
         })
+    }
+}
+
+impl Embedded {
+    /// A failure is only logged, because it must not keep a model's history from its forms.
+    fn renew(&self, keys: &[&[u8; 32]], now: SystemTime) {
+        if keys.is_empty() {
+            return;
+        }
+        let renewed = self.database.write(|db| {
+            let sql = "UPDATE forms SET used_at = ? WHERE key = ?";
+            keys.iter().try_for_each(|key| execute(db, sql, (millis(now), key)).map(drop))
+        });
+        if let Err(error) = renewed {
+            tracing::warn!(%error, "cannot renew stored forms");
+        }
     }
 }

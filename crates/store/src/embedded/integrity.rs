@@ -1,7 +1,7 @@
 //! Finds damage in the database.
 //!
 //! SQLite checks the structure of its pages, but not the last page of a long value. Such values are
-//! JSON here, so a NUL in one shows a zeroed page.
+//! JSON here, in which a NUL shows a zeroed page, or frames that end in a checksum.
 
 use std::path::Path;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use rusqlite::{Error, Result, Row, ffi};
 
 use super::connection;
+use crate::compression::Codec;
 
 /// A database up to this size is read through at every check.
 pub(super) const ROUTINE_CHECK_BYTES: u64 = 8 << 20;
@@ -19,7 +20,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(1);
 const FIND_ZEROS: &str = "SELECT 1 FROM (
     SELECT form AS json FROM forms UNION ALL SELECT document FROM sessions
     UNION ALL SELECT record FROM results UNION ALL SELECT cursor FROM bookmarks
-) WHERE instr(CAST(json AS BLOB), x'00')";
+) WHERE instr(CAST(json AS BLOB), x'00')
+UNION ALL SELECT 1 FROM forms WHERE substr(compressed, -8) = zeroblob(8)";
 
 const ZEROED: &str = "a stored value has been overwritten with zeros";
 
@@ -36,10 +38,10 @@ pub(super) fn check(path: &Path) -> Result<()> {
     if has_zeros { Err(corrupt(ZEROED)) } else { Ok(()) }
 }
 
-/// The JSON text in `column`.
-pub(super) fn json(row: &Row<'_>, column: usize) -> Result<String> {
-    let text: String = row.get(column)?;
-    if text.ends_with('\0') { Err(corrupt(ZEROED)) } else { Ok(text) }
+/// The form in `column`, which holds its text or its frame.
+pub(super) fn form(row: &Row<'_>, column: usize, codec: &mut Codec) -> Result<String> {
+    let form = codec.decompress(row.get_ref(column)?.as_bytes()?.to_vec());
+    form.filter(|text| !text.ends_with('\0')).ok_or_else(|| corrupt("a stored form is unreadable"))
 }
 
 fn corrupt(cause: &str) -> Error {

@@ -6,7 +6,8 @@ use rusqlite::params;
 use sha2::{Digest, Sha256};
 
 use super::Embedded;
-use super::database::{execute, to_sql};
+use super::database::{execute, query_value, to_sql};
+use super::eviction::delete_expired;
 use crate::error::Result;
 use crate::{Metadata, millis};
 
@@ -23,7 +24,9 @@ impl Metadata for Embedded {
         now: SystemTime,
     ) -> Result<bool> {
         self.database.write(|db| {
-            execute(db, "DELETE FROM tallies WHERE expires_at <= ?", [millis(now)])?;
+            delete_expired(db, "tallies", now)?;
+            let lapsed = "DELETE FROM tallies WHERE key = ? AND expires_at <= ?";
+            execute(db, lapsed, params![key, millis(now)])?;
             let sql = "INSERT INTO tallies VALUES (?1, 1, ?2)
                        ON CONFLICT DO UPDATE SET count = count + 1 WHERE count < ?3";
             let expires = millis(now + lifetime);
@@ -47,14 +50,22 @@ impl Metadata for Embedded {
         self.database.execute("DELETE FROM tallies WHERE key = ?", [key]).map(drop)
     }
 
-    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
-        let row = params![key, value, millis(now + self.retention.session_ttl)];
-        self.database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row).map(drop)
+    fn set_values(&self, values: &[(String, &str)], now: SystemTime) -> Result<()> {
+        let expires = millis(now + self.retention.session_ttl);
+        self.database.write(|db| {
+            values.iter().try_for_each(|(key, value)| {
+                delete_expired(db, "notes", now)?;
+                let sql = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)";
+                execute(db, sql, params![key, value, expires]).map(drop)
+            })
+        })
     }
 
-    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
+    fn values(&self, keys: &[String], now: SystemTime) -> Result<Vec<Option<String>>> {
         let sql = "SELECT value FROM notes WHERE key = ? AND expires_at > ?";
-        self.database.value(sql, params![key, millis(now)])
+        self.database.read(|db| {
+            keys.iter().map(|key| query_value(db, sql, params![key, millis(now)])).collect()
+        })
     }
 
     fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()> {

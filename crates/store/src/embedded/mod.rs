@@ -4,13 +4,15 @@
 mod charge;
 mod connection;
 mod database;
+mod eviction;
 mod forms;
 mod integrity;
-mod maintenance;
 mod metadata;
 mod results;
 mod sessions;
 mod stall;
+mod sweep;
+mod upkeep;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicI64;

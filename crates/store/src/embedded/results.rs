@@ -1,53 +1,41 @@
 //! The table of results, and their payload files.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, Transaction, params};
 
 use super::database::{count, execute, query_value, to_sql};
-use super::{Embedded, charge, maintenance};
+use super::eviction::evict_results;
+use super::{Embedded, charge};
 use crate::directory::create_private;
 use crate::error::Result;
-use crate::{
-    Charge, ChargeOutcome, CursorEntry, Payload, ResultId, Results, StoreError, StoredResult,
-    millis,
-};
+use crate::results::size_within;
+use crate::{Charge, ChargeOutcome, Payload, ResultEntry, ResultId, Results, StoredResult, millis};
+
+/// The most results in one transaction. Each holds a file open until the transaction ends.
+const FILES_AT_ONCE: usize = 32;
 
 impl Results for Embedded {
-    fn put(
-        &self,
-        id: ResultId,
-        payload: &Payload,
-        record: &str,
-        next_cursor: CursorEntry<'_>,
-        now: SystemTime,
-    ) -> Result<()> {
-        let size = payload.len() as u64;
-        let max_bytes = self.retention.bytes.checked_sub(size).ok_or(StoreError::TooLarge(size))?;
+    fn put(&self, results: &[ResultEntry<'_>], keep: &[ResultId], now: SystemTime) -> Result<()> {
+        let limit = self.retention.bytes;
+        size_within(results, limit)?;
         create_private(&self.dir.payloads())?;
-        let staged = payload.stage(&self.dir)?;
-        let evicted = self.database.write(|db| {
-            let sql = "SELECT size FROM results WHERE id = ? AND expires_at > ?";
-            if let Some(stored) = query_value::<i64>(db, sql, params![id.0, millis(now)])? {
-                if stored == to_sql(size) && !self.has_payload(id, size) {
-                    staged.persist(&self.payload_path(id))?;
+        let keep: HashSet<_> = results.iter().map(|it| it.id).chain(keep.iter().copied()).collect();
+        for batch in results.chunks(FILES_AT_ONCE) {
+            let staged = batch.iter().map(|result| result.payload.stage(&self.dir));
+            let staged = staged.collect::<Result<Vec<_>>>()?;
+            let dropped = self.database.write(|db| {
+                for (result, file) in batch.iter().zip(staged) {
+                    if self.insert(db, result, now)? {
+                        // Inside the transaction, so that no sweep sees the file without its row.
+                        file.persist(&self.payload_path(result.id))?;
+                    }
                 }
-                charge::add_cursor(db, id, next_cursor)?;
-                return Ok(Vec::new());
-            }
-            let mut evicted = maintenance::evict_to(db, max_bytes, now)?;
-            // An expired row with this id has just gone, but the new file must not be unlinked.
-            evicted.retain(|&other| other != id);
-            let sql = "INSERT INTO results (id, size, record, read_at, expires_at)
-                       VALUES (?, ?, ?, ?, ?)";
-            let expires = millis(now + self.retention.ttl);
-            execute(db, sql, params![id.0, to_sql(size), record, millis(now), expires])?;
-            charge::add_cursor(db, id, next_cursor)?;
-            // Inside the transaction, so that no sweep sees the file without its row.
-            staged.persist(&self.payload_path(id))?;
-            Ok(evicted)
-        })?;
-        self.unlink(&evicted);
+                evict_results(db, (limit, size_within(batch, limit)?), |id| keep.contains(&id), now)
+            })?;
+            self.unlink(&dropped);
+        }
         self.sweep_if_due(now);
         Ok(())
     }
@@ -88,18 +76,27 @@ impl Results for Embedded {
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {
         self.database.write(|db| charge::apply(db, charge, now))
     }
+}
 
-    fn bytes(&self) -> Result<u64> {
-        self.database.read(|db| Ok(maintenance::total_bytes(db)?))
-    }
-
-    fn maintain(&self, now: SystemTime) -> Result<()> {
-        self.dir.probe()?;
-        self.database.check()?;
-        let evicted =
-            self.database.write(|db| Ok(maintenance::evict_to(db, self.retention.bytes, now)?))?;
-        self.unlink(&evicted);
-        self.sweep_if_due(now);
-        Ok(())
+impl Embedded {
+    /// Adds the result's row and its cursor, and says whether its file has to be written.
+    fn insert(
+        &self,
+        db: &Transaction<'_>,
+        result: &ResultEntry<'_>,
+        now: SystemTime,
+    ) -> Result<bool> {
+        let (id, size) = (result.id, result.payload.len() as u64);
+        let sql = "SELECT size FROM results WHERE id = ? AND expires_at > ?";
+        let stored = query_value::<i64>(db, sql, params![id.0, millis(now)])?;
+        if stored.is_none() {
+            execute(db, "DELETE FROM results WHERE id = ?", [id.0])?;
+            let sql = "INSERT INTO results (id, size, record, read_at, expires_at)
+                       VALUES (?, ?, ?, ?, ?)";
+            let expires = millis(now + self.retention.ttl);
+            execute(db, sql, params![id.0, to_sql(size), result.record, millis(now), expires])?;
+        }
+        charge::add_cursor(db, id, result.next_cursor)?;
+        Ok(stored.is_none_or(|stored| stored == to_sql(size) && !self.has_payload(id, size)))
     }
 }

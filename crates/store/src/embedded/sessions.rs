@@ -6,6 +6,7 @@ use rusqlite::{Row, params};
 
 use super::Embedded;
 use super::database::{count, execute, query_value, to_sql};
+use super::eviction::delete_expired;
 use crate::error::Result;
 use crate::{SessionKey, SessionWrite, Sessions, millis};
 
@@ -31,6 +32,7 @@ impl Sessions for Embedded {
             if before.is_none() {
                 // An expired session of this name must not pass its reports to the new one.
                 execute(db, "DELETE FROM sessions WHERE caller = ? AND id = ?", [caller, id])?;
+                delete_expired(db, "sessions", now)?;
                 let evict = "DELETE FROM sessions WHERE rowid IN (
                     SELECT rowid FROM sessions WHERE caller = ?1 ORDER BY expires_at
                     LIMIT max(0, (SELECT count(*) FROM sessions WHERE caller = ?1) + 1 - ?2))";

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use crate::directory::create_private;
+use crate::directory::{create_private, files};
 use crate::error::Result;
 use crate::{Payload, ResultId, StateDir};
 
@@ -69,12 +69,11 @@ impl Cache {
 
     /// Keeps the most recently read copies that fit in `max_bytes`.
     fn trim_to(&self, max_bytes: u64, now: SystemTime) {
-        let entries = fs::read_dir(self.dir.cache()).into_iter().flatten().flatten();
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         };
-        let mut files: Vec<_> = entries.filter_map(describe).collect();
+        let mut files: Vec<_> = files(&self.dir.cache()).filter_map(describe).collect();
         files.sort_unstable();
         let mut total = 0;
         for (read_at, size, path) in files.into_iter().rev() {

@@ -4,8 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
+use super::keys::META;
 use super::pool::Pool;
-use super::script;
+use super::script::script;
 use crate::clock::uptime;
 
 /// How long this machine's uptime carries the server's time forward.
@@ -25,7 +26,8 @@ impl ServerClock {
     pub(super) fn now(&self, pool: &Pool) -> SystemTime {
         let mut sample = *self.0.lock();
         if sample.is_none_or(|sample| sample.age() >= SAMPLE_LIFETIME)
-            && let Ok(time) = pool.run::<Option<(u64, u64)>>(&script!("time"))
+            && let Ok(time) =
+                pool.run::<Option<(u64, u64)>>(script!("server/time").call(META, None::<u8>))
         {
             let time = time.map_or_else(SystemTime::now, |(seconds, micros)| {
                 SystemTime::UNIX_EPOCH

@@ -1,15 +1,12 @@
-//! Counters, expiring values, issuers and modes.
+//! Counters, expiring values, issuers and modes. Each is one key, so none needs a partition.
 
 use std::time::{Duration, SystemTime};
 
-use redis::Commands;
-
-use super::{Valkey, milliseconds, script};
+use super::keys::{self, ISSUERS, MODES};
+use super::script::{Command, script};
+use super::{Valkey, milliseconds};
 use crate::error::Result;
 use crate::{Metadata, millis};
-
-const ISSUERS: &str = "weir:issuers";
-const MODES: &str = "weir:modes";
 
 impl Metadata for Valkey {
     fn now(&self) -> SystemTime {
@@ -23,58 +20,51 @@ impl Metadata for Valkey {
         lifetime: Duration,
         now: SystemTime,
     ) -> Result<bool> {
-        let args = (counter_key(key), limit, millis(now), milliseconds(lifetime));
-        self.pool.run(script!("increment").arg(args))
+        let args = (limit, millis(now), milliseconds(lifetime));
+        self.pool.run(script!("metadata/increment").call(keys::counter(key), args))
     }
 
     fn decrement(&self, key: &str) -> Result<()> {
-        self.pool.run(script!("decrement").arg(counter_key(key)))
+        self.pool.run(script!("metadata/decrement").call(keys::counter(key), None::<u8>))
     }
 
     fn has_count(&self, key: &str, now: SystemTime) -> Result<bool> {
-        Ok(self.live_value(&counter_key(key), now)?.is_some())
+        Ok(self.pool.run::<Option<String>>(live_value(&keys::counter(key), now))?.is_some())
     }
 
     fn reset_count(&self, key: &str) -> Result<()> {
-        self.pool.with(|server| server.del(counter_key(key)))
+        self.pool.run(Command::new("DEL", keys::counter(key)))
     }
 
-    fn set_value(&self, key: &str, value: &str, now: SystemTime) -> Result<()> {
-        let lifetime = milliseconds(self.retention.session_ttl);
-        self.pool.run(script!("set_value").arg((value_key(key), value, millis(now), lifetime)))
+    fn set_values(&self, values: &[(String, &str)], now: SystemTime) -> Result<()> {
+        let times = (millis(now), milliseconds(self.retention.session_ttl));
+        let set = |(key, value): &(String, _)| {
+            script!("metadata/set_value").call(keys::value(key), (value, times))
+        };
+        self.pool.run_all::<()>(values.iter().map(set)).map(drop)
     }
 
-    fn value(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
-        self.live_value(&value_key(key), now)
+    fn values(&self, keys: &[String], now: SystemTime) -> Result<Vec<Option<String>>> {
+        self.pool.run_all(keys.iter().map(|key| live_value(&keys::value(key), now)))
     }
 
     fn set_issuer(&self, issuer: &str, digest: &str) -> Result<()> {
-        self.pool.with(|server| server.hset(ISSUERS, issuer, digest))
+        self.pool.run(Command::new("HSET", (ISSUERS, issuer, digest)))
     }
 
     fn issuer(&self, issuer: &str) -> Result<Option<String>> {
-        self.pool.with(|server| server.hget(ISSUERS, issuer))
+        self.pool.run(Command::new("HGET", (ISSUERS, issuer)))
     }
 
     fn set_mode(&self, policy: &str, decision: &[u8]) -> Result<()> {
-        self.pool.with(|server| server.hset(MODES, policy, decision))
+        self.pool.run(Command::new("HSET", (MODES, policy, decision)))
     }
 
     fn mode(&self, policy: &str) -> Result<Option<Vec<u8>>> {
-        self.pool.with(|server| server.hget(MODES, policy))
+        self.pool.run(Command::new("HGET", (MODES, policy)))
     }
 }
 
-impl Valkey {
-    fn live_value(&self, key: &str, now: SystemTime) -> Result<Option<String>> {
-        self.pool.run(script!("value").arg((key, millis(now))))
-    }
-}
-
-fn counter_key(key: &str) -> String {
-    format!("weir:tally:{key}")
-}
-
-fn value_key(key: &str) -> String {
-    format!("weir:note:{key}")
+fn live_value(key: &str, now: SystemTime) -> Command {
+    script!("metadata/value").call(key, millis(now))
 }

@@ -1,15 +1,25 @@
-//! The store on a Valkey or Redis server, which any number of replicas share.
+//! The store on Valkey or Redis, which any number of replicas share: one server, a primary that sentinels
+//! name, or a cluster.
 //!
-//! Whatever must be atomic is a script in `lua/`, and `keys.lua` names every key. Expiry uses the
+//! Whatever must be atomic is a script in `lua/`, and `keys.rs` names every key. Expiry uses the
 //! time that the caller gives; the server's own expiry is only a backstop.
 
 mod cache;
 mod clock;
+mod cluster;
+mod connection;
+mod eviction;
 mod forms;
+mod keys;
 mod metadata;
+mod migration;
 mod pool;
+mod registration;
 mod results;
+mod script;
+mod sentinel;
 mod sessions;
+mod upkeep;
 mod url;
 
 use parking_lot::Mutex;
@@ -20,20 +30,6 @@ use self::pool::Pool;
 pub use self::url::{InvalidStoreUrl, StoreUrl};
 use crate::Retention;
 use crate::spool::Spooler;
-
-/// The script `lua/NAME.lua`, after the definitions that all of them share.
-macro_rules! script {
-    ($name:literal) => {{
-        static SCRIPT: std::sync::LazyLock<redis::Script> = std::sync::LazyLock::new(|| {
-            redis::Script::new(concat!(
-                include_str!("lua/keys.lua"),
-                include_str!(concat!("lua/", $name, ".lua"))
-            ))
-        });
-        SCRIPT.prepare_invoke()
-    }};
-}
-use script;
 
 #[derive(Debug)]
 pub(crate) struct Valkey {

@@ -1,19 +1,21 @@
-//! A pool of connections to the server. A command is never sent twice, since the first may have run.
+//! A pool of connections to the store.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use redis::{Connection, ConnectionLike, FromRedisValue, ScriptInvocation};
+use redis::{Client, FromRedisValue, RedisError, Value};
 
-use super::{StoreUrl, script};
+use super::cluster::Cluster;
+use super::connection::{Connection, TIMEOUT};
+use super::keys::{Partition, Partitions};
+use super::registration::Registration;
+use super::script::Command;
+use super::sentinel::Sentinels;
+use super::url::{StoreUrl, Topology};
+use crate::Recoveries;
 use crate::error::{Result, StoreError};
-
-/// The version of the keys that `keys.lua` describes.
-const FORMAT: u32 = 1;
-
-/// The wait for a connection, and for each read and write.
-const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// After a wait has timed out, calls fail at once for this long, rather than each wait in turn.
 const BACKOFF: Duration = Duration::from_secs(1);
@@ -23,38 +25,110 @@ const PING_AFTER: Duration = Duration::from_millis(250);
 
 const MAX_IDLE: usize = 16;
 
+/// The most entries that one script handles, so that a long history does not hold a server up.
+const BATCH: usize = 256;
+
 pub(super) struct Pool {
-    url: StoreUrl,
-    signer: String,
+    servers: Servers,
+    pub(super) partitions: Partitions,
+    pub(super) registration: Registration,
     state: Mutex<State>,
+}
+
+enum Servers {
+    One(Client),
+    Cluster(Cluster),
+    Sentinels(Sentinels),
 }
 
 #[derive(Default)]
 struct State {
     idle: Vec<(Connection, Instant)>,
     timed_out: Option<Instant>,
+    /// A connection has been lost, and none has been opened since.
+    is_disconnected: bool,
+    reconnects: u64,
 }
 
 impl Pool {
     pub(super) fn new(url: &StoreUrl, signer: String) -> Self {
-        Self { url: url.clone(), signer, state: Mutex::default() }
+        let (servers, partitions) = match (*url.topology).clone() {
+            Topology::Server(client) => (Servers::One(client), Partitions::SINGLE),
+            Topology::Cluster(seeds) => {
+                (Servers::Cluster(Cluster::new(seeds)), Partitions::CLUSTER)
+            }
+            Topology::Sentinel { sentinels, name, primary } => {
+                (Servers::Sentinels(Sentinels::new(sentinels, name, primary)), Partitions::SINGLE)
+            }
+        };
+        let registration = Registration::new(signer, partitions);
+        Self { servers, partitions, registration, state: Mutex::default() }
     }
 
-    pub(super) fn run<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
-        self.with(|connection| script.invoke(connection))
+    pub(super) fn run<T: FromRedisValue>(&self, command: Command) -> Result<T> {
+        Ok(redis::from_redis_value(self.send(&[command])?.remove(0))?)
     }
 
-    pub(super) fn with<T>(
+    /// Runs `commands` in one round trip. Together they must be [safe to repeat](Connection::send).
+    pub(super) fn run_all<T: FromRedisValue>(
         &self,
-        work: impl FnOnce(&mut Connection) -> redis::RedisResult<T>,
-    ) -> Result<T> {
+        commands: impl IntoIterator<Item = Command>,
+    ) -> Result<Vec<T>> {
+        let replies = self.send(&Vec::from_iter(commands))?;
+        replies.into_iter().map(|reply| Ok(redis::from_redis_value(reply)?)).collect()
+    }
+
+    /// Runs one command for each partition.
+    pub(super) fn run_on_each<T: FromRedisValue>(
+        &self,
+        command: impl FnMut(Partition) -> Command,
+    ) -> Result<Vec<T>> {
+        self.run_all(self.partitions.iter().map(command))
+    }
+
+    /// One reply for each of `items`. `command` takes some of one partition's items, and its reply is a
+    /// list with an element for each.
+    pub(super) fn run_for<I, T: FromRedisValue>(
+        &self,
+        items: &[I],
+        partition: impl Fn(&I) -> Partition,
+        command: impl Fn(Partition, &[&I]) -> Command,
+    ) -> Result<Vec<T>> {
+        let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+        for (index, item) in items.iter().enumerate() {
+            groups.entry(partition(item)).or_default().extend([(index, item)]);
+        }
+        let commands = groups.iter().flat_map(|(&partition, (_, items))| {
+            items.chunks(BATCH).map(move |batch| (partition, batch))
+        });
+        let replies: Vec<Vec<T>> = self.run_all(commands.map(|(it, batch)| command(it, batch)))?;
+        let indexes = groups.values().flat_map(|(indexes, _)| indexes);
+        let by_index: BTreeMap<_, _> = indexes.zip(replies.into_iter().flatten()).collect();
+        Ok(by_index.into_values().collect())
+    }
+
+    /// Registers again, since a store can be emptied or migrated with no connection lost.
+    pub(super) fn register(&self) -> Result<()> {
+        self.registration.check(self.send(&self.registration.commands())?)
+    }
+
+    pub(super) fn recoveries(&self) -> Recoveries {
+        Recoveries { reconnects: self.state.lock().reconnects, resets: self.registration.resets() }
+    }
+
+    fn send(&self, commands: &[Command]) -> Result<Vec<Value>> {
+        if commands.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut connection = self.checkout()?;
-        let value = work(&mut connection).map_err(|error| self.record_failure(error))?;
+        let started = Instant::now();
+        let replies =
+            connection.send(commands).map_err(|error| self.record_failure(error, started))?;
         let mut state = self.state.lock();
         if state.idle.len() < MAX_IDLE {
             state.idle.push((connection, Instant::now()));
         }
-        Ok(value)
+        Ok(replies)
     }
 
     fn checkout(&self) -> Result<Connection> {
@@ -66,44 +140,49 @@ impl Pool {
             state.idle.pop()
         };
         if let Some((mut connection, since)) = idle {
-            if since.elapsed() < PING_AFTER || connection.check_connection() {
+            if since.elapsed() < PING_AFTER || connection.is_alive() {
                 return Ok(connection);
             }
-            self.state.lock().idle.clear();
+            let mut state = self.state.lock();
+            state.idle.clear();
+            state.is_disconnected = true;
         }
         self.open()
     }
 
-    /// Each new connection registers again, because the server may have restarted empty.
+    /// Each new connection registers again, because a server may have restarted empty.
     fn open(&self) -> Result<Connection> {
-        let connect = || {
-            let mut connection = self.url.client.get_connection_with_timeout(TIMEOUT)?;
-            connection.set_read_timeout(Some(TIMEOUT))?;
-            connection.set_write_timeout(Some(TIMEOUT))?;
-            let meta: (u32, String) =
-                script!("register").arg(FORMAT).arg(&self.signer).invoke(&mut connection)?;
-            Ok((connection, meta))
+        let started = Instant::now();
+        let failed = |error| self.record_failure(error, started);
+        let connection = match &self.servers {
+            Servers::One(client) => Connection::to_server(client),
+            Servers::Cluster(cluster) => cluster.connect(),
+            Servers::Sentinels(sentinels) => sentinels.connect(),
         };
-        match connect().map_err(|error| self.record_failure(error))? {
-            (_, (found, _)) if found > FORMAT => {
-                Err(StoreError::NewerFormat { found, supported: FORMAT })
-            }
-            (_, (_, signer)) if signer != self.signer => Err(StoreError::ForeignSecret),
-            (connection, _) => Ok(connection),
-        }
+        let mut connection = connection.map_err(failed)?;
+        self.registration.check(connection.send(&self.registration.commands()).map_err(failed)?)?;
+        let mut state = self.state.lock();
+        state.reconnects += u64::from(std::mem::take(&mut state.is_disconnected));
+        Ok(connection)
     }
 
-    fn record_failure(&self, error: redis::RedisError) -> StoreError {
+    fn record_failure(&self, error: RedisError, started: Instant) -> StoreError {
         let mut state = self.state.lock();
         // Whatever broke one connection has probably broken the others, or moved the primary.
         state.idle.clear();
-        state.timed_out = error.is_timeout().then(Instant::now);
-        error.into()
+        // A full server refuses one write after another, and is still the same server.
+        state.is_disconnected |= !error.to_string().contains("OOM");
+        // A cluster's client reports a timeout as a failure to connect.
+        state.timed_out = (error.is_timeout() || started.elapsed() >= TIMEOUT).then(Instant::now);
+        match (&self.servers, error.code()) {
+            (Servers::One(_), Some("MOVED" | "CROSSSLOT")) => StoreError::Cluster,
+            _ => error.into(),
+        }
     }
 }
 
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Connections").finish_non_exhaustive()
+        f.debug_struct("Pool").finish_non_exhaustive()
     }
 }

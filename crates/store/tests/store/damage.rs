@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use weir_policy::{Allowance, Cap};
 use weir_store::{Charge, Store, StoreError};
 
-use crate::fixture::{FIRST_CURSOR, Fixture, find, id, put};
+use crate::fixture::{FIRST_CURSOR, Fixture, entry, find, id, noise, put, put_form, stats};
 
 crate::contract!(
     a_file_that_is_truncated_while_it_is_read_gives_no_answer,
@@ -40,7 +40,7 @@ fn a_file_that_is_truncated_while_it_is_read_gives_no_answer(fixture: &Fixture) 
         let [_, found] = [(); 2].map(|()| find(&store, 1, now).unwrap().payload);
         assert_eq!(found.unless_damaged(|| sum(&found)), Some(2048));
 
-        let folder = if fixture.server.is_some() { "cache" } else { "results" };
+        let folder = if fixture.url.is_some() { "cache" } else { "results" };
         let file = writable(only_file(fixture, folder));
         let read = || file.set_len(left).map(|()| sum(&found)).unwrap();
         assert_eq!(found.unless_damaged(read), None, "{left}");
@@ -62,43 +62,42 @@ fn a_truncated_spool_is_not_stored(fixture: &Fixture) {
     let (payload, _) = arrived.finish();
     writable(only_file(fixture, "spool")).set_len(0).unwrap();
     assert_eq!(sum(&payload), 0);
-    let stored = store.put(id(1), &payload, "record", FIRST_CURSOR, SystemTime::now());
+    let stored = store.put(&[entry(1, &payload)], &[], SystemTime::now());
     assert!(matches!(stored, Err(StoreError::PayloadLost)), "{stored:?}");
 }
 
 fn a_lost_payload_is_restored_with_what_it_has_spent(fixture: &Fixture) {
     let (store, now, bytes) = (fixture.open(), SystemTime::now(), vec![1; 600_000]);
     put(&store, 1, &bytes, now).unwrap();
-    store.put_form(&[1; 32], "{}", Some(id(1)), now).unwrap();
+    put_form(&store, "{}", Some(id(1)), now);
     let (cap, cost) = (Cap { bytes: 9, items: 1 }, Allowance { bytes: 9, items: 1, pages: 1 });
     let next_cursor = FIRST_CURSOR;
     let charge = Charge { result: id(1), request: b"a", cap, cost, limit: cost, next_cursor };
     store.charge(&charge, now).unwrap();
     let is_orphan = || store.forms(&[[1; 32]], now).unwrap().remove(0).unwrap().is_orphan;
 
-    let key = format!("weir:payload:{}", id(1));
     for loss in 0..3 {
-        match (&fixture.server, loss) {
+        match (fixture.only_key("weir:*payload:*"), loss) {
             (None, 0) => fs::remove_file(only_file(fixture, "results")).unwrap(),
             (None, 1) => writable(only_file(fixture, "results")).set_len(9).unwrap(),
             (None, _) => fs::remove_dir_all(fixture.dir.path().join("results")).unwrap(),
-            (Some(server), 0) => server.command(&["DEL", &key]),
-            (Some(server), 1) => server.command(&["HDEL", &key, "1"]),
-            (Some(server), _) => server.command(&["HSET", &key, "0", "short"]),
+            (Some((server, key)), 0) => server.command(&["DEL", &key]),
+            (Some((server, key)), 1) => server.command(&["HDEL", &key, "1"]),
+            (Some((server, key)), _) => server.command(&["HSET", &key, "0", "short"]),
         }
         assert!(find(&store, 1, now).is_none() && is_orphan(), "{loss}");
 
         put(&store, 1, &bytes, now).unwrap();
         let found = find(&store, 1, now).unwrap();
         assert!(*found.payload == *bytes && !is_orphan(), "{loss}");
-        assert_eq!((found.spent, store.bytes().unwrap()), (cost, 600_000));
+        assert_eq!((found.spent, stats(&store).results.bytes), (cost, 600_000));
     }
 }
 
 /// Stores a form of `size` bytes, and closes the database so that all of it is in `store.db`.
 fn with_form(size: usize) -> (Fixture, PathBuf) {
     let fixture = Fixture::embedded();
-    fixture.open().put_form(&[1; 32], &"x".repeat(size), None, SystemTime::now()).unwrap();
+    put_form(&fixture.open(), &noise(size), None, SystemTime::now());
     let path = fixture.dir.path().join("store.db");
     (fixture, path)
 }
@@ -129,7 +128,7 @@ fn any_zeroed_page_fails_the_check_until_the_database_is_repaired() {
 
 #[test]
 fn a_large_database_fails_the_check_once_a_call_has_met_its_damage() {
-    let (fixture, path) = with_form(9 << 20);
+    let (fixture, path) = with_form(12 << 20);
     zero_page(path.clone(), 1000);
     let (store, now) = (fixture.open(), SystemTime::now());
     assert!(store.forms(&[[1; 32]], now).is_err());
@@ -153,6 +152,7 @@ fn processes_meet_again_in_a_database_that_was_deleted() {
         assert_eq!([1, 2].map(|n| find(store, n, now).is_some()), [false, true]);
         store.maintain(now).unwrap();
     }
+    assert_eq!(stores.map(|store| store.recoveries().resets), [1, 1]);
 }
 
 #[test]

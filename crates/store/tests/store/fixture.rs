@@ -1,12 +1,17 @@
-//! A directory, and perhaps a server, on which several stores can open as processes or replicas do.
+//! A directory, and perhaps servers, on which several stores can open as processes or replicas do.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
+use std::io::Write;
 use std::time::{Duration, SystemTime};
 
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;
-use weir_store::{CursorEntry, ResultId, Retention, StateDir, Store, StoreError, StoredResult};
+use weir_store::{
+    CursorEntry, FormEntry, Payload, ResultEntry, ResultId, Retention, StateDir, Store, StoreError,
+    StoreStats, StoredResult,
+};
+
+use crate::servers::Server;
 
 pub(crate) const HOUR: Duration = Duration::from_hours(1);
 pub(crate) const FIRST_CURSOR: CursorEntry<'static> =
@@ -14,78 +19,63 @@ pub(crate) const FIRST_CURSOR: CursorEntry<'static> =
 
 pub(crate) struct Fixture {
     pub(crate) dir: TempDir,
-    pub(crate) server: Option<Server>,
+    /// The servers that hold keys. The embedded store has none.
+    pub(crate) servers: Vec<Server>,
+    pub(crate) url: Option<String>,
+    sentinel: Option<Server>,
 }
 
 impl Fixture {
     pub(crate) fn embedded() -> Self {
-        Self { dir: TempDir::new().unwrap(), server: None }
+        Self { dir: TempDir::new().unwrap(), servers: Vec::new(), url: None, sentinel: None }
     }
 
-    pub(crate) fn valkey() -> Self {
-        // Another test may take the port between finding it and starting the server.
-        let free_port = || TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let server = (0..5).find_map(|_| Server::start(free_port())).expect("redis-server starts");
-        Self { dir: TempDir::new().unwrap(), server: Some(server) }
+    pub(crate) fn server() -> Self {
+        Self::on("redis", vec![Server::start()])
+    }
+
+    pub(crate) fn cluster() -> Self {
+        Self::on("redis+cluster", Server::cluster())
+    }
+
+    pub(crate) fn sentinel() -> Self {
+        let mut fixture = Self::server();
+        let sentinel = fixture.sentinel.insert(fixture.servers[0].sentinel());
+        fixture.url = Some(format!("redis+sentinel://127.0.0.1:{}/main", sentinel.port));
+        fixture
+    }
+
+    fn on(scheme: &str, servers: Vec<Server>) -> Self {
+        let url = Some(format!("{scheme}://127.0.0.1:{}", servers[0].port));
+        Self { servers, url, ..Self::embedded() }
     }
 
     pub(crate) fn open(&self) -> Store {
         self.with_capacity(1 << 30)
     }
 
+    /// `bytes` is the limit on results, and on forms.
     pub(crate) fn with_capacity(&self, bytes: u64) -> Store {
-        self.signed_by(
-            "signer",
-            Retention { bytes, ttl: HOUR, sessions: 2, session_ttl: HOUR, ..Retention::default() },
-        )
+        let retention =
+            Retention { ttl: HOUR, sessions: 2, session_ttl: HOUR, ..Retention::default() };
+        self.signed_by("signer", Retention { bytes, forms_bytes: bytes, ..retention })
     }
 
     pub(crate) fn signed_by(&self, signer: &str, retention: Retention) -> Store {
         let dir = StateDir::new(self.dir.path());
-        match &self.server {
+        match &self.url {
             None => Store::embedded(dir, retention),
-            Some(server) => {
-                Store::shared(&server.url().parse().unwrap(), signer.to_owned(), dir, retention)
-            }
+            Some(url) => Store::shared(&url.parse().unwrap(), signer.to_owned(), dir, retention),
         }
     }
 
     pub(crate) fn files(&self, folder: &str) -> usize {
         self.dir.path().join(folder).read_dir().map_or(0, Iterator::count)
     }
-}
 
-pub(crate) struct Server {
-    process: Child,
-    pub(crate) port: u16,
-}
-
-impl Server {
-    pub(crate) fn start(port: u16) -> Option<Self> {
-        let mut command = Command::new("redis-server");
-        command.args(["--bind", "127.0.0.1", "--save", "", "--port", &port.to_string()]);
-        let process = command.stdout(Stdio::piped()).spawn().expect("redis-server is on PATH");
-        let mut server = Self { process, port };
-        let log = BufReader::new(server.process.stdout.as_mut()?);
-        let is_ready =
-            log.lines().map_while(Result::ok).any(|line| line.contains("Ready to accept"));
-        is_ready.then_some(server)
-    }
-
-    pub(crate) fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    pub(crate) fn command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
-        let mut connection = redis::Client::open(self.url()).unwrap().get_connection().unwrap();
-        redis::cmd(words[0]).arg(&words[1..]).query(&mut connection).unwrap()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+    /// The only key that matches `pattern`, and the server that has it.
+    pub(crate) fn only_key(&self, pattern: &str) -> Option<(&Server, String)> {
+        self.servers.iter().find_map(|server| Some((server, server.keys(pattern).pop()?)))
     }
 }
 
@@ -93,10 +83,38 @@ pub(crate) fn id(n: u8) -> ResultId {
     ResultId([n; 12])
 }
 
-pub(crate) fn put(store: &Store, n: u8, bytes: &[u8], now: SystemTime) -> Result<(), StoreError> {
+pub(crate) fn payload(store: &Store, bytes: &[u8]) -> Payload {
     let mut spool = store.spool();
     spool.write_all(bytes).unwrap();
-    store.put(id(n), &spool.finish().0, "record", FIRST_CURSOR, now)
+    spool.finish().0
+}
+
+pub(crate) fn entry(n: u8, payload: &Payload) -> ResultEntry<'_> {
+    ResultEntry { id: id(n), payload, record: "record", next_cursor: FIRST_CURSOR }
+}
+
+pub(crate) fn put(store: &Store, n: u8, bytes: &[u8], now: SystemTime) -> Result<(), StoreError> {
+    store.put(&[entry(n, &payload(store, bytes))], &[], now)
+}
+
+/// Stores a form under the key `[1; 32]`, and returns the one that is then there.
+pub(crate) fn put_form(
+    store: &Store,
+    form: &str,
+    result: Option<ResultId>,
+    now: SystemTime,
+) -> String {
+    store.put_forms(&[FormEntry { key: [1; 32], form, result }], now).unwrap().remove(0)
+}
+
+pub(crate) fn stats(store: &Store) -> StoreStats {
+    store.stats(SystemTime::now()).unwrap()
+}
+
+/// Text that compresses to about three quarters of its length.
+pub(crate) fn noise(length: usize) -> String {
+    let letters = StdRng::seed_from_u64(1).sample_iter(rand::distr::Alphanumeric);
+    letters.take(length).map(char::from).collect()
 }
 
 pub(crate) fn find(store: &Store, n: u8, now: SystemTime) -> Option<StoredResult> {

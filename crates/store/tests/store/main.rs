@@ -5,32 +5,38 @@
 
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod cluster;
 mod damage;
 mod embedded;
 mod fixture;
+mod forms;
+mod limits;
 mod metadata;
 mod results;
 mod saved;
+mod servers;
 mod sessions;
 mod spool;
 mod valkey;
 
-/// Runs each function, which takes a [`fixture::Fixture`], against both stores.
+/// Runs each function, which takes a [`fixture::Fixture`], against every kind of store.
 macro_rules! contract {
     ($($test:ident),+ $(,)?) => {
-        mod embedded {
-            $(#[test]
-            fn $test() {
-                super::$test(&crate::fixture::Fixture::embedded());
-            })+
+        crate::contract!(@on embedded [] $($test)+);
+        crate::contract!(@on server [ignore = "needs redis-server"] $($test)+);
+        crate::contract!(@on cluster [ignore = "needs redis-server"] $($test)+);
+        crate::contract!(@on sentinel [ignore = "needs redis-server"] $($test)+);
+    };
+    (@on $store:ident $attribute:tt $($test:ident)+) => {
+        mod $store {
+            $(crate::contract!(@test $store $attribute $test);)+
         }
-
-        mod valkey {
-            $(#[test]
-            #[ignore = "needs redis-server"]
-            fn $test() {
-                super::$test(&crate::fixture::Fixture::valkey());
-            })+
+    };
+    (@test $store:ident [$($attribute:meta)?] $test:ident) => {
+        #[test]
+        $(#[$attribute])?
+        fn $test() {
+            super::$test(&crate::fixture::Fixture::$store());
         }
     };
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use weir_policy::{Allowance, Cap};
 use weir_store::{Charge, ChargeOutcome, CursorEntry, Store, StoreError};
 
-use crate::fixture::{FIRST_CURSOR, Fixture, HOUR, find, id, put, race};
+use crate::fixture::{FIRST_CURSOR, Fixture, HOUR, find, id, put, race, stats};
 
 crate::contract!(
     a_result_of_any_size_reads_back_in_another_store,
@@ -62,7 +62,7 @@ fn a_lifetime_counts_from_the_last_read(fixture: &Fixture) {
     assert!(find(&store, 1, now + HOUR).is_some());
     assert!(find(&store, 2, now + HOUR).is_none());
     store.maintain(now + HOUR).unwrap();
-    assert_eq!(store.bytes().unwrap(), 4);
+    assert_eq!(stats(&store).results.bytes, 4);
     assert_eq!(charge(&store, 2, b"a", now + HOUR), ChargeOutcome::Stale);
     assert!(find(&store, 1, now + HOUR * 3 / 2).is_none());
 }
@@ -75,7 +75,7 @@ fn a_full_store_drops_the_longest_unread(fixture: &Fixture) {
     put(&store, 3, &[0; 40], now + HOUR / 4).unwrap();
 
     assert_eq!([1, 2, 3].map(|n| find(&store, n, now).is_some()), [true, false, true]);
-    assert_eq!(store.bytes().unwrap(), 80);
+    assert_eq!(stats(&store).results.bytes, 80);
     assert!(matches!(put(&store, 4, &[0; 101], now), Err(StoreError::TooLarge(101))));
 }
 
@@ -141,8 +141,11 @@ fn storing_a_result_again_does_not_refill_it(fixture: &Fixture) {
     put(&store, 1, b"four", now).unwrap();
     charge(&store, 1, b"a", now);
     put(&store, 1, b"four", now).unwrap();
-    assert_eq!((find(&store, 1, now).unwrap().spent, store.bytes().unwrap()), (pages(1), 4));
+    assert_eq!((find(&store, 1, now).unwrap().spent, stats(&store).results.bytes), (pages(1), 4));
 
     put(&store, 1, b"four", now + HOUR).unwrap();
-    assert_eq!((find(&store, 1, now + HOUR).unwrap().spent, store.bytes().unwrap()), (pages(0), 4));
+    assert_eq!(
+        (find(&store, 1, now + HOUR).unwrap().spent, stats(&store).results.bytes),
+        (pages(0), 4)
+    );
 }

@@ -3,14 +3,17 @@
 mod family;
 mod results;
 mod sessions;
+mod store;
 
 use parking_lot::Mutex;
-use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, TextEncoder};
+use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGaugeVec, TextEncoder};
 use weir_session::Action;
 
 use self::family::{Families, gauge_value, metrics};
 use self::results::ResultMetrics;
 use self::sessions::SessionMetrics;
+pub use self::store::StoreHealth;
+use self::store::StoreMetrics;
 use super::Sink;
 use crate::event::{Event, PolicyEvent};
 use crate::receipt::{PolicyIdentity, Receipt, Scope};
@@ -25,8 +28,6 @@ metrics!(ProcessMetrics {
     reloads: IntCounterVec = counter("weir_policy_reloads_total", "Reloads of the config and the policy", &["outcome"]);
     policy: IntGaugeVec = gauge("weir_policy_info", "The policy in force", &["name", "version"]);
     exemptions: IntGaugeVec = gauge("weir_exemptions_active", "Exemptions that have not lapsed", &[]);
-    store_bytes: IntGauge = register(IntGauge::new("weir_store_bytes", "The size of all stored results"));
-    store_up: IntGauge = register(IntGauge::new("weir_store_up", "Whether the store works"));
     dropped: IntCounter = register(IntCounter::new("weir_receipts_dropped_total", "Receipts that could not be written"));
 });
 
@@ -36,6 +37,7 @@ pub(crate) struct Metrics {
     families: Families,
     results: ResultMetrics,
     sessions: SessionMetrics,
+    store: StoreMetrics,
     process: ProcessMetrics,
     /// The digest and the mode at the last scrape.
     scraped_under: Mutex<[String; 2]>,
@@ -45,7 +47,7 @@ pub(crate) struct Metrics {
 #[derive(Debug)]
 pub struct Gauges {
     pub active_exemptions: u64,
-    pub store_bytes: Option<u64>,
+    pub store: StoreHealth,
     pub sessions_by_level: Option<Vec<(String, u64)>>,
     pub agents_by_state: Option<Vec<(String, u64)>>,
 }
@@ -56,6 +58,7 @@ impl Metrics {
         Self {
             results: ResultMetrics::new(&families),
             sessions: SessionMetrics::new(&families),
+            store: StoreMetrics::new(&families),
             process: ProcessMetrics::new(&families),
             families,
             scraped_under: Mutex::default(),
@@ -98,10 +101,7 @@ impl Metrics {
         let exemptions = gauge_value(gauges.active_exemptions);
         self.process.exemptions.with_label_values(&[digest, mode]).set(exemptions);
         self.sessions.set_gauges([digest, mode], gauges);
-        self.process.store_up.set(gauges.store_bytes.is_some().into());
-        if let Some(bytes) = gauges.store_bytes {
-            self.process.store_bytes.set(gauge_value(bytes));
-        }
+        self.store.set(&gauges.store);
         TextEncoder::new().encode_to_string(&self.families.0.gather()).unwrap_or_default()
     }
 }

@@ -1,3 +1,0 @@
-local key = unpack(ARGV)
-local count = tonumber(redis.call('HGET', key, 'value') or 0)
-if count > 1 then redis.call('HINCRBY', key, 'value', -1) else redis.call('UNLINK', key) end

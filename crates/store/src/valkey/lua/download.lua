@@ -1,8 +1,0 @@
-local id, index, size = unpack(ARGV)
-local chunk = redis.call('HGET', payload_key(id), index)
-if chunk and #chunk ~= math.min(CHUNK, size - index * CHUNK) then
-  -- Without the damaged chunk, the payload counts as lost and can be restored.
-  redis.call('HDEL', payload_key(id), index)
-  return false
-end
-return chunk

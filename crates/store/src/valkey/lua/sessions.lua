@@ -1,2 +1,0 @@
-local now = unpack(ARGV)
-return redis.call('ZREVRANGEBYSCORE', SESSIONS, '+inf', '(' .. now)

@@ -1,2 +1,0 @@
-local key, now = unpack(ARGV)
-return is_live(key, now) and redis.call('HGET', key, 'value')
