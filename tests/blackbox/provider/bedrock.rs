@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use crate::support::samples::prose;
 use crate::support::{CAP, Home, Provider, history, result_in};
 
+/// Makes a request around the text of a result.
+type Request = fn(&str) -> Value;
+
 pub(super) const CONVERSE: &str = "/model/big/converse";
 const CONVERSE_RESULT: &str = "/messages/1/content/0/toolResult/content/0/text";
 
@@ -39,7 +42,7 @@ fn text_at(body: &str, pointer: &str) -> String {
 async fn a_page_names_the_requests_own_read_more_and_nothing_else_changes() {
     let provider = Provider::start().await;
     let weir = provider.behind(&Home::new()).await;
-    let shapes: [(_, fn(&str) -> Value, _); 4] = [
+    let shapes: [(_, Request, _); 4] = [
         (CONVERSE, converse, CONVERSE_RESULT),
         ("/model/nova/invoke", converse, CONVERSE_RESULT),
         ("/model/chat/invoke-with-response-stream", ollama, "/messages/0/content"),

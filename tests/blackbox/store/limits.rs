@@ -21,17 +21,17 @@ async fn a_history_that_outgrows_the_store_keeps_its_latest_results() {
     let (provider, text) = (Provider::start().await, prose(2000));
     let limits = json!({"limits": {"store_bytes": text.len() * 5 / 2}});
     let weir = provider.behind_config(&Home::new(), limits).await;
-    let send = |turns| weir.call(MESSAGES).post(history("t", &[&*text].repeat(turns)));
+    let request = |turns| weir.call(MESSAGES).post(history("t", &[&*text].repeat(turns)));
     let mut sent = String::new();
     for turns in [1, 2, 3, 4, 5, 5] {
-        sent = provider.receives(send(turns)).await;
+        sent = provider.receives(request(turns)).await;
     }
     assert_eq!(reads(&weir, &sent, 5).await, [410, 410, 410, 200, 200]);
     // Resending restored nothing that the next result would have evicted again.
     assert_eq!(weir.metric("weir_store_evicted_total", &[]).await, 3);
 
     provider.reads(weir.call(MESSAGES), "t", &prose(4500)).await;
-    assert_eq!(provider.receives(send(5)).await, sent);
+    assert_eq!(provider.receives(request(5)).await, sent);
     assert_eq!(reads(&weir, &sent, 5).await, [410, 410, 410, 200, 200]);
 }
 
