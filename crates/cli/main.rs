@@ -8,6 +8,7 @@ mod exit;
 mod files;
 mod filter;
 mod installation;
+mod layout;
 mod logging;
 mod output;
 mod proxy;
@@ -63,6 +64,8 @@ enum Command {
     Policy(commands::policy::Args),
     /// Show the mode in force, or override it
     Mode(commands::mode::Args),
+    /// Show what the store holds, prune it, or migrate it
+    Store(commands::store::Args),
     /// Show what a policy would do to recorded results
     Replay(commands::replay::Args),
     /// Check offline that this build lowers, cuts, continues and refuses as it should
@@ -121,6 +124,7 @@ fn main() -> ExitCode {
         Command::Health(args) => commands::health::run(&args),
         Command::Completions(args) => commands::completions::run(&args, Command::command()),
         Command::Mode(args) => commands::mode::run(io, &args),
+        Command::Store(args) => commands::store::run(io, &args),
         Command::Replay(args) => commands::replay::run(io, &args),
         Command::Selfcheck(args) => commands::selfcheck::run(io, &args),
     };

@@ -144,7 +144,7 @@ impl CommonArgs {
         })
     }
 
-    fn storage(&self) -> Result<Storage, Failure> {
+    pub(crate) fn storage(&self) -> Result<Storage, Failure> {
         match (&self.store, self.secret_file.as_deref().map(read_secret).transpose()?) {
             (None, secret) => Ok(Storage::Embedded(secret)),
             (Some(url), Some(secret)) => Ok(Storage::Shared(url.clone(), secret)),

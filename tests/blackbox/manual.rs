@@ -88,8 +88,9 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
 
 #[tokio::test]
 async fn every_command_and_flag_exists() {
-    let call =
-        Regex::new(r"(?m)(?:^|[`(]|[|$] |-- )weir ((?:policy|session) [a-z]+|[a-z]+)([^`|#)\n]*)");
+    let call = Regex::new(
+        r"(?m)(?:^|[`(]|[|$] |-- )weir ((?:policy|session|store) [a-z]+|[a-z]+)([^`|#)\n]*)",
+    );
     let (call, flag) = (call.unwrap(), Regex::new("--[a-z-]+").unwrap());
     let (home, mut helps) = (Home::new(), HashMap::new());
     for page in Page::all() {

@@ -21,3 +21,4 @@ pub(crate) mod serve;
 pub(crate) mod session;
 pub(crate) mod stats;
 pub(crate) mod statusline;
+pub(crate) mod store;

@@ -44,12 +44,10 @@ impl Gate {
     /// Opens no database yet, so a result that fits costs little more than its receipt.
     pub fn new(settings: Settings, _: Blocking) -> Self {
         let Settings { config, state_dir, retention, storage, receipts } = settings;
-        let (store, secret) = match storage {
-            Storage::Embedded(secret) => (Store::embedded(state_dir.clone(), retention), secret),
-            Storage::Shared(url, secret) => (
-                Store::shared(&url, secret.fingerprint(), state_dir.clone(), retention),
-                Some(secret),
-            ),
+        let store = storage.store(state_dir.clone(), retention);
+        let secret = match storage {
+            Storage::Embedded(secret) => secret,
+            Storage::Shared(_, secret) => Some(secret),
         };
         let stored = ModeOverride::load(&store, &config.policy).inspect_err(|error| {
             tracing::warn!(%error, "cannot tell whether the mode has been overridden");

@@ -38,7 +38,7 @@ pub use results::{
 pub use sessions::{SessionKey, SessionWrite, Sessions};
 pub use spool::Spool;
 pub use stats::{Occupancy, StoreStats, Volume};
-pub use upkeep::{Recoveries, Upkeep};
+pub use upkeep::{Dropped, Recoveries, Upkeep};
 pub use valkey::{InvalidStoreUrl, StoreUrl};
 
 use crate::embedded::Embedded;

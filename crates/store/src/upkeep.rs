@@ -15,7 +15,10 @@ pub trait Upkeep {
     fn maintain(&self, now: SystemTime) -> Result<()>;
 
     /// Drops all that has expired or is over a limit, however long that takes.
-    fn prune(&self, now: SystemTime) -> Result<()>;
+    fn prune(&self, now: SystemTime) -> Result<Dropped>;
+
+    /// The store's format, or `None` if there is no store. Only this call neither creates nor migrates one.
+    fn format(&self) -> Result<Option<u32>>;
 
     /// Brings the store to the newest format, after which older releases refuse it.
     fn migrate(&self, now: SystemTime) -> Result<()>;
@@ -24,6 +27,37 @@ pub trait Upkeep {
 
     /// This call does not block.
     fn recoveries(&self) -> Recoveries;
+}
+
+/// How many entries of each kind were dropped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dropped {
+    pub results: usize,
+    pub forms: usize,
+    pub sessions: usize,
+    /// Counters and short values.
+    pub others: usize,
+}
+
+impl Dropped {
+    pub fn total(self) -> usize {
+        self.results + self.forms + self.sessions + self.others
+    }
+
+    /// Runs `batch` until it drops nothing, and adds up what it dropped.
+    pub(crate) fn until_none(mut batch: impl FnMut() -> Result<Self>) -> Result<Self> {
+        let mut sum = Self::default();
+        loop {
+            let dropped = batch()?;
+            if dropped.total() == 0 {
+                return Ok(sum);
+            }
+            sum.results += dropped.results;
+            sum.forms += dropped.forms;
+            sum.sessions += dropped.sessions;
+            sum.others += dropped.others;
+        }
+    }
 }
 
 /// How often this process has found the store again.

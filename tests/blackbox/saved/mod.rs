@@ -64,6 +64,18 @@ async fn its_tokens_read_on_from_where_they_were() {
 }
 
 #[tokio::test]
+async fn migrate_says_what_it_did_and_loses_nothing() {
+    let (home, _) = restored();
+    let first = home.run("store migrate").await.success();
+    assert!(first.contains("from format 1 to format 2"), "{first}");
+    let again = home.run("store migrate").await.success();
+    assert!(again.contains("already has format 2"), "{again}");
+    let stats: Value = home.run("store stats --json").await.success().parse().unwrap();
+    let expected = json!({"results": {"count": 3, "bytes": 8123}, "forms": {"count": 1}});
+    assert_includes(&stats, &expected);
+}
+
+#[tokio::test]
 async fn what_was_spent_stays_spent() {
     let ((home, answers), tool) = (restored(), Upstream::answering(prose(60)).await);
     let weir = serve(&home, &tool).await;

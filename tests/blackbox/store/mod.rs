@@ -2,6 +2,7 @@
 
 mod backends;
 mod busy;
+mod commands;
 mod damage;
 mod limits;
 mod results;

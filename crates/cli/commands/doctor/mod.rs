@@ -47,6 +47,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     }
     doctor.check_own_policy(&args.common);
     doctor.check_stores(&args.common);
+    doctor.check_shared_store(&args.common);
 
     let report = doctor.report;
     if args.json { print_json(&report) } else { print(&report) }?;
@@ -99,9 +100,7 @@ impl Doctor<'_> {
         for fault in faults {
             self.report.fault(name, fault.problem, fault.remedy);
         }
-        for note in notes {
-            self.report.note(name, note);
-        }
+        self.report.notes(name, notes);
         let wired = Path::new(&invocation.binary);
         if wired.canonicalize().is_ok_and(|wired| self.binary.canonicalize().ok() != Some(wired)) {
             let (wired, init) = (display_path(wired), target.init_command(&invocation));
@@ -149,6 +148,20 @@ impl Doctor<'_> {
         }
     }
 
+    fn check_shared_store(&mut self, common: &CommonArgs) {
+        match common.store.is_some().then(|| store::check_shared(self.io, common)) {
+            None => {}
+            Some(Ok(warnings)) => {
+                self.report.ok("store", "the shared store answers");
+                self.report.notes("store", warnings);
+            }
+            Some(Err(failure)) => {
+                let remedy = "check --store and --secret-file, and that the server is running";
+                self.report.fault("store", failure.message(), remedy);
+            }
+        }
+    }
+
     fn check_stores(&mut self, common: &CommonArgs) {
         if common.state_dir.is_some() || self.state_dirs.is_empty() {
             let absolute = common.state_dir.as_ref().and_then(|dir| std::path::absolute(dir).ok());
@@ -156,7 +169,10 @@ impl Doctor<'_> {
         }
         for state_dir in &self.state_dirs {
             match store::check(self.io, state_dir.clone()) {
-                Ok(path) => self.report.ok("store", format!("{} works", display_path(&path))),
+                Ok(store::Checked { path, warnings }) => {
+                    self.report.ok("store", format!("{} works", display_path(&path)));
+                    self.report.notes("store", warnings);
+                }
                 Err(failure) => self.report.fault(
                     "store",
                     failure.message(),

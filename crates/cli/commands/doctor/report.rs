@@ -47,6 +47,12 @@ impl Report {
         self.push(Check { subject, status: Status::Note, message, remedy: None });
     }
 
+    pub(super) fn notes(&mut self, subject: &'static str, messages: Vec<String>) {
+        for message in messages {
+            self.note(subject, message);
+        }
+    }
+
     pub(super) fn fault(&mut self, subject: &'static str, message: String, fix: impl Into<String>) {
         self.healthy = false;
         self.push(Check { subject, status: Status::Fault, message, remedy: Some(fix.into()) });

@@ -1,4 +1,4 @@
-//! Checks a state directory by using it.
+//! Checks a state directory by using it, and a shared store by asking it.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use weir_cut::{Hints, Query};
 use weir_pipeline::{Blocking, Call, ContinueVia, Pipeline, ReadRequest, Reader, ResultMeta, Seam};
 use weir_store::Store;
 
+use crate::commands::store::{Inspected, LimitArgs};
 use crate::exit::Failure;
 use crate::files::display_path;
 use crate::settings::CommonArgs;
@@ -14,8 +15,14 @@ use crate::settings::CommonArgs;
 /// Enough lines to be cut under the embedded policy.
 const LINES: usize = 2000;
 
-/// Stores a result and reads its last line back. Returns the state directory.
-pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<PathBuf, Failure> {
+/// A state directory that works.
+pub(super) struct Checked {
+    pub(super) path: PathBuf,
+    pub(super) warnings: Vec<String>,
+}
+
+/// Stores a result and reads its last line back.
+pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<Checked, Failure> {
     // The probe's receipts must not count in `weir stats`.
     let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
     let receipts = Some(scratch.path().join("receipts.jsonl"));
@@ -25,6 +32,7 @@ pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<PathBuf,
     // The pipeline outlasts a broken store, so only the store itself can name the cause.
     let store = Store::embedded(settings.state_dir.clone(), settings.retention);
     store.maintain(store.now())?;
+    let warnings = store.stats(store.now())?.warnings();
 
     let pipeline = Pipeline::new(settings, None, io);
     let guard = pipeline.blocking_admit(io, Call::new(Seam::Cli, "doctor", "doctor"));
@@ -36,7 +44,7 @@ pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<PathBuf,
     let meta = ResultMeta::new(continue_via.clone());
     // An overridden mode cuts nothing, and the check of the policy reports that.
     let Some(reply) = guard.blocking_finish_with(io, buffer, meta, Hints::default).reply else {
-        return Ok(path);
+        return Ok(Checked { path, warnings });
     };
 
     let read = |token| {
@@ -46,7 +54,14 @@ pub(super) fn check(io: Blocking, state_dir: Option<PathBuf>) -> Result<PathBuf,
         pipeline.blocking_read(io, &request).reply.ok()
     };
     match reply.token.and_then(read) {
-        Some(reply) if reply.page.body.contains(&format!("probe line {LINES}")) => Ok(path),
+        Some(reply) if reply.page.body.contains(&format!("probe line {LINES}")) => {
+            Ok(Checked { path, warnings })
+        }
         _ => Err(anyhow!("cannot store a result in {} and read it", display_path(&path)).into()),
     }
+}
+
+/// The warnings of the shared store that `common` names.
+pub(super) fn check_shared(io: Blocking, common: &CommonArgs) -> Result<Vec<String>, Failure> {
+    Ok(Inspected::open(io, common, LimitArgs::default())?.report()?.warnings)
 }

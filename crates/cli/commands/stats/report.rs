@@ -7,7 +7,8 @@ use indicatif::HumanCount;
 use jiff::Timestamp;
 use weir_settings::printable;
 
-use crate::savings::{Cut, Scope, Size, Stats, Totals};
+use crate::layout::{counted, size, table};
+use crate::savings::{Cut, Scope, Stats, Totals};
 
 const HEADINGS: [&str; 8] =
     ["TOOL", "RESULTS", "CUT", "RETURNED", "DELIVERED", "READS", "READ LATER", "NET SAVED"];
@@ -66,19 +67,19 @@ impl Report<'_> {
         let Totals { results, cut, requested_bytes, net_saved_bytes: net, .. } = self.stats.totals;
         let extent = self.extent(self.scope.since.or(self.stats.since));
         writeln!(f, "Weir cut {} of {}{extent}.", HumanCount(cut), counted(results, "result"))?;
-        let returned = Size(requested_bytes.into());
+        let returned = size(requested_bytes);
         match net {
             0 => Ok(()),
             ..0 => writeln!(
                 f,
                 "With notices and later reads, it delivered {} more than the tools returned.",
-                Size(-net)
+                size(-net)
             ),
             1.. => writeln!(
                 f,
                 "Net of later reads, it held back {} of the {returned} that the tools returned ({}%).",
-                Size(net),
-                net * 100 / returned.0.max(1)
+                size(net),
+                net * 100 / i128::from(requested_bytes).max(1)
             ),
         }
     }
@@ -123,38 +124,10 @@ fn totals_row(name: String, totals: &Totals) -> [String; 8] {
     ]
 }
 
-/// Writes a blank line and a table, with the first column aligned left and the others right.
-fn table<const N: usize>(
-    f: &mut Formatter<'_>,
-    headings: [String; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> fmt::Result {
-    let rows: Vec<_> = [headings].into_iter().chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default()
-    });
-    for row in &rows {
-        write!(f, "\n{:<1$}", row[0], widths[0])?;
-        row.iter()
-            .zip(widths)
-            .skip(1)
-            .try_for_each(|(cell, width)| write!(f, "  {cell:>width$}"))?;
-    }
-    writeln!(f)
-}
-
 fn name(tool: &str) -> String {
     let name = printable(tool);
     match name.char_indices().nth(NAME_CHARS) {
         Some((end, _)) => format!("{}…", &name[..end]),
         None => name.into_owned(),
     }
-}
-
-fn size(bytes: impl Into<i128>) -> String {
-    Size(bytes.into()).to_string()
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use weir_events::Destination;
 use weir_policy::{Digest, Mode, Policy};
-use weir_store::{Retention, StateDir, StoreUrl};
+use weir_store::{Retention, StateDir, Store, StoreUrl};
 
 pub use self::models::Models;
 pub use self::tool_costs::ToolCost;
@@ -31,6 +31,16 @@ pub enum Storage {
     Embedded(Option<Secret>),
     /// A server. Replicas have no directory in common, so they must be given their secret.
     Shared(StoreUrl, Secret),
+}
+
+impl Storage {
+    /// Touches neither the disk nor the network.
+    pub fn store(&self, dir: StateDir, retention: Retention) -> Store {
+        match self {
+            Self::Embedded(_) => Store::embedded(dir, retention),
+            Self::Shared(url, secret) => Store::shared(url, secret.fingerprint(), dir, retention),
+        }
+    }
 }
 
 /// The settings that a reload replaces.

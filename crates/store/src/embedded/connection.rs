@@ -72,9 +72,8 @@ impl OpenFile {
 
     fn is_ready(&self) -> Result<bool> {
         let db = &self.connection;
-        let format: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let journal: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
-        Ok(format as usize == MIGRATIONS.len() && journal == "wal")
+        Ok(format(db)? as usize == MIGRATIONS.len() && journal == "wal")
     }
 }
 
@@ -84,6 +83,10 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
         path,
         OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE),
     )
+}
+
+pub(super) fn format(db: &Connection) -> rusqlite::Result<u32> {
+    db.pragma_query_value(None, "user_version", |row| row.get(0))
 }
 
 fn inode(path: &Path) -> Option<(u64, u64)> {
@@ -111,7 +114,7 @@ fn lock(path: &Path, timeout: Duration) -> Result<File> {
 
 fn migrate(connection: &mut Connection) -> Result<()> {
     let supported = u32::try_from(MIGRATIONS.len()).expect("there are few migrations");
-    let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let found = format(connection)?;
     if found > supported {
         return Err(StoreError::NewerFormat { found, supported });
     }

@@ -13,7 +13,7 @@ use super::connection::{self, OpenFile};
 use super::integrity;
 use super::stall::{LOCK_TIMEOUT, Stall};
 use crate::directory::StateDir;
-use crate::error::{Result, StoreError};
+use crate::error::{Result, StoreError, file_error};
 
 #[derive(Debug)]
 pub(crate) struct Database {
@@ -43,6 +43,20 @@ impl Database {
 
     pub(crate) fn resets(&self) -> u64 {
         self.resets.load(Relaxed)
+    }
+
+    /// The file's format, which this call leaves as it is.
+    pub(crate) fn format(&self) -> Result<Option<u32>> {
+        let path = connection::path(&self.dir);
+        if !path.try_exists().map_err(file_error(&path))? {
+            return Ok(None);
+        }
+        let read = || {
+            let db = connection::connect(&path)?;
+            db.busy_timeout(LOCK_TIMEOUT)?;
+            connection::format(&db)
+        };
+        Ok(Some(read().map_err(|error| self.explain(error.into()))?).filter(|&format| format > 0))
     }
 
     /// Gives the disk back, if most of the file is unused. This excludes every writer while it copies.

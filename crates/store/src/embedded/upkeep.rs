@@ -6,11 +6,11 @@ use super::Embedded;
 use super::database::{count, query_value};
 use super::eviction::{delete_expired, evict_forms, evict_results, form_bytes};
 use crate::error::Result;
-use crate::{Occupancy, Recoveries, StoreStats, Upkeep, Volume, millis};
+use crate::{Dropped, Occupancy, Recoveries, StoreStats, Upkeep, Volume, millis};
 
 impl Upkeep for Embedded {
     fn sweep(&self, now: SystemTime) -> Result<usize> {
-        self.drop_batch(u64::MAX, now)
+        self.drop_batch(u64::MAX, now).map(Dropped::total)
     }
 
     fn maintain(&self, now: SystemTime) -> Result<()> {
@@ -21,10 +21,15 @@ impl Upkeep for Embedded {
         Ok(())
     }
 
-    fn prune(&self, now: SystemTime) -> Result<()> {
-        while self.drop_batch(self.retention.forms_bytes, now)? > 0 {}
+    fn prune(&self, now: SystemTime) -> Result<Dropped> {
+        let dropped = Dropped::until_none(|| self.drop_batch(self.retention.forms_bytes, now))?;
         self.sweep_files(0, usize::MAX, now)?;
-        self.database.shrink()
+        self.database.shrink()?;
+        Ok(dropped)
+    }
+
+    fn format(&self) -> Result<Option<u32>> {
+        self.database.format()
     }
 
     /// Opening the database migrates it.
@@ -72,17 +77,20 @@ impl Upkeep for Embedded {
 }
 
 impl Embedded {
-    /// Drops one batch from each table, and returns how many rows that was.
-    fn drop_batch(&self, forms_bytes: u64, now: SystemTime) -> Result<usize> {
-        let (results, others) = self.database.write(|db| {
-            let mut others = evict_forms(db, (forms_bytes, 0), |_| false, now)?;
-            for table in ["sessions", "notes", "tallies"] {
-                others += delete_expired(db, table, now)?;
-            }
-            Ok((evict_results(db, (self.retention.bytes, 0), |_| false, now)?, others))
+    /// Drops one batch from each table.
+    fn drop_batch(&self, forms_bytes: u64, now: SystemTime) -> Result<Dropped> {
+        let (results, dropped) = self.database.write(|db| {
+            let results = evict_results(db, (self.retention.bytes, 0), |_| false, now)?;
+            let dropped = Dropped {
+                results: results.len(),
+                forms: evict_forms(db, (forms_bytes, 0), |_| false, now)?,
+                sessions: delete_expired(db, "sessions", now)?,
+                others: delete_expired(db, "notes", now)? + delete_expired(db, "tallies", now)?,
+            };
+            Ok((results, dropped))
         })?;
         self.unlink(&results);
-        Ok(results.len() + others)
+        Ok(dropped)
     }
 
     /// As `df` does, this leaves out the blocks that only root may use.

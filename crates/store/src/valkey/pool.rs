@@ -41,6 +41,16 @@ enum Servers {
     Sentinels(Sentinels),
 }
 
+impl Servers {
+    fn connect(&self) -> Result<Connection, RedisError> {
+        match self {
+            Self::One(client) => Connection::to_server(client),
+            Self::Cluster(cluster) => cluster.connect(),
+            Self::Sentinels(sentinels) => sentinels.connect(),
+        }
+    }
+}
+
 #[derive(Default)]
 struct State {
     idle: Vec<(Connection, Instant)>,
@@ -67,6 +77,14 @@ impl Pool {
 
     pub(super) fn run<T: FromRedisValue>(&self, command: Command) -> Result<T> {
         Ok(redis::from_redis_value(self.send(&[command])?.remove(0))?)
+    }
+
+    /// Registering would claim an empty store for this process's secret.
+    pub(super) fn run_unregistered<T: FromRedisValue>(&self, command: Command) -> Result<T> {
+        let started = Instant::now();
+        let replies = self.servers.connect().and_then(|mut connection| connection.send(&[command]));
+        let mut replies = replies.map_err(|error| self.record_failure(error, started))?;
+        Ok(redis::from_redis_value(replies.remove(0))?)
     }
 
     /// Runs `commands` in one round trip. Together they must be [safe to repeat](Connection::send).
@@ -154,12 +172,7 @@ impl Pool {
     fn open(&self) -> Result<Connection> {
         let started = Instant::now();
         let failed = |error| self.record_failure(error, started);
-        let connection = match &self.servers {
-            Servers::One(client) => Connection::to_server(client),
-            Servers::Cluster(cluster) => cluster.connect(),
-            Servers::Sentinels(sentinels) => sentinels.connect(),
-        };
-        let mut connection = connection.map_err(failed)?;
+        let mut connection = self.servers.connect().map_err(failed)?;
         self.registration.check(connection.send(&self.registration.commands()).map_err(failed)?)?;
         let mut state = self.state.lock();
         state.reconnects += u64::from(std::mem::take(&mut state.is_disconnected));

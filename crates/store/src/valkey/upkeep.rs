@@ -7,15 +7,16 @@ use redis::{InfoDict, Value};
 
 use super::Valkey;
 use super::eviction::{Eviction, Kind};
+use super::keys::META;
 use super::registration::FORMAT;
 use super::results::upload_chunk;
 use super::script::{Command, script};
 use crate::error::Result;
-use crate::{Recoveries, StoreStats, Upkeep, Volume, millis};
+use crate::{Dropped, Recoveries, StoreStats, Upkeep, Volume, millis};
 
 impl Upkeep for Valkey {
     fn sweep(&self, now: SystemTime) -> Result<usize> {
-        let dropped = self.drop_batch(u64::MAX, now)?;
+        let dropped = self.drop_batch(u64::MAX, now)?.total();
         let is_old = self.pool.registration.format() < FORMAT;
         Ok(dropped + usize::from(is_old && self.index_some_old_forms(now)?))
     }
@@ -33,10 +34,13 @@ impl Upkeep for Valkey {
         dir.probe()
     }
 
-    fn prune(&self, now: SystemTime) -> Result<()> {
+    fn prune(&self, now: SystemTime) -> Result<Dropped> {
         self.index_all_old_forms(now)?;
-        while self.drop_batch(self.retention.forms_bytes, now)? > 0 {}
-        Ok(())
+        Dropped::until_none(|| self.drop_batch(self.retention.forms_bytes, now))
+    }
+
+    fn format(&self) -> Result<Option<u32>> {
+        self.pool.run_unregistered(Command::new("HGET", (META, "format")))
     }
 
     fn migrate(&self, now: SystemTime) -> Result<()> {
@@ -65,12 +69,16 @@ impl Upkeep for Valkey {
 }
 
 impl Valkey {
-    /// Drops one batch of each kind of entry, and returns how many entries that was.
-    fn drop_batch(&self, forms_bytes: u64, now: SystemTime) -> Result<usize> {
+    /// Drops one batch of each kind of entry.
+    fn drop_batch(&self, forms_bytes: u64, now: SystemTime) -> Result<Dropped> {
         let keep = &HashSet::new();
         let evict = |kind, limit| Eviction { kind, limit, added: 0, keep }.run(&self.pool, now);
-        let results = evict(Kind::Results, self.retention.bytes)?;
-        Ok(results + evict(Kind::Forms, forms_bytes)? + self.drop_expired_sessions(now)?)
+        Ok(Dropped {
+            results: evict(Kind::Results, self.retention.bytes)?,
+            forms: evict(Kind::Forms, forms_bytes)?,
+            sessions: self.drop_expired_sessions(now)?,
+            others: 0,
+        })
     }
 
     /// Managed services forbid `CONFIG`, but `INFO` tells as much.
