@@ -196,3 +196,55 @@ groups:
         annotations:
           summary: "The store of {{ $labels.instance }} does not answer."
           runbook: ../../docs/guide/alerts.md#weirstoredown
+
+  # Replicas report the same figures of a store that they share, so these rules keep only the job.
+  - name: weir-store
+    rules:
+      - alert: WeirStoreNearlyFull
+        expr: max by (job) (weir_store_fill_ratio) > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The store's disk, or its fullest server, is {{ $value | humanizePercentage }} full."
+          runbook: ../../docs/guide/alerts.md#weirstorenearlyfull
+
+      # The count is the store's own, so a newborn series has seen nothing happen. A replica reports
+      # a count and a limit of zero until it first reaches the store.
+      - alert: WeirFirstFormsEvicted
+        expr: |
+          max by (job) (
+            increase(weir_forms_evicted_total[1h])
+            and min_over_time(weir_forms_limit_bytes[1h]) > 0
+          )
+          > 0
+        labels:
+          severity: info
+        annotations:
+          summary: The store is dropping first forms to stay within limits.forms_bytes.
+          runbook: ../../docs/guide/alerts.md#weirfirstformsevicted
+
+      - alert: WeirStoreServerMayEvict
+        expr: max by (job) (weir_store_server_evicts) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A server of the store may delete Weir's keys when it is full.
+          runbook: ../../docs/guide/alerts.md#weirstoreservermayevict
+
+      - alert: WeirStoreCameBackEmpty
+        expr: |
+          max by (job) (
+            (
+              max_over_time(weir_store_resets_total[1h])
+              unless last_over_time(weir_store_resets_total[1h] offset 1h)
+            )
+            or increase(weir_store_resets_total[1h])
+          )
+          > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The store, or a shard of it, lost all that it held.
+          runbook: ../../docs/guide/alerts.md#weirstorecamebackempty

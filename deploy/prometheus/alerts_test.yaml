@@ -459,3 +459,87 @@ tests:
               summary: The store of a does not answer.
               runbook: ../../docs/guide/alerts.md#weirstoredown
       - {eval_time: 12m, alertname: WeirStoreDown, exp_alerts: []}
+
+  - name: the store is briefly full, later stays full, and is then given room
+    interval: 1m
+    input_series:
+      - series: 'weir_store_fill_ratio{job="weir", instance="a"}'
+        values: 0.5 0.95x2 0.9x9 0.95x9 0.6x5
+      - series: 'weir_store_fill_ratio{job="weir", instance="b"}'
+        values: 0.5 0.95x2 0.9x9 0.94x9 0.6x5
+    alert_rule_test:
+      - {eval_time: 3m, alertname: WeirStoreNearlyFull, exp_alerts: []}
+      - {eval_time: 13m, alertname: WeirStoreNearlyFull, exp_alerts: []}
+      - eval_time: 20m
+        alertname: WeirStoreNearlyFull
+        exp_alerts:
+          - exp_labels: {severity: warning, job: weir}
+            exp_annotations:
+              summary: The store's disk, or its fullest server, is 95% full.
+              runbook: ../../docs/guide/alerts.md#weirstorenearlyfull
+      - {eval_time: 25m, alertname: WeirStoreNearlyFull, exp_alerts: []}
+
+  - name: forms were evicted long ago, a replica starts before its store, and then more are evicted
+    interval: 1m
+    input_series:
+      - series: 'weir_forms_evicted_total{job="weir", instance="a"}'
+        values: 40x29 45x70
+      - series: 'weir_forms_limit_bytes{job="weir", instance="a"}'
+        values: 1000x100
+      - series: 'weir_forms_evicted_total{job="weir", instance="b"}'
+        values: _x10 0x1 40x17 45x70
+      - series: 'weir_forms_limit_bytes{job="weir", instance="b"}'
+        values: _x10 0x1 1000x88
+    alert_rule_test:
+      - {eval_time: 20m, alertname: WeirFirstFormsEvicted, exp_alerts: []}
+      - eval_time: 31m
+        alertname: WeirFirstFormsEvicted
+        exp_alerts:
+          - exp_labels: {severity: info, job: weir}
+            exp_annotations:
+              summary: The store is dropping first forms to stay within limits.forms_bytes.
+              runbook: ../../docs/guide/alerts.md#weirfirstformsevicted
+      - {eval_time: 95m, alertname: WeirFirstFormsEvicted, exp_alerts: []}
+
+  - name: a server that may evict takes over, and is then set right
+    interval: 1m
+    input_series:
+      - series: 'weir_store_server_evicts{job="weir", instance="a"}'
+        values: 0x9 1x9 0x5
+      - series: 'weir_store_server_evicts{job="weir", instance="b"}'
+        values: 0x9 1x9 0x5
+    alert_rule_test:
+      - {eval_time: 9m, alertname: WeirStoreServerMayEvict, exp_alerts: []}
+      - eval_time: 16m
+        alertname: WeirStoreServerMayEvict
+        exp_alerts:
+          - exp_labels: {severity: warning, job: weir}
+            exp_annotations:
+              summary: A server of the store may delete Weir's keys when it is full.
+              runbook: ../../docs/guide/alerts.md#weirstoreservermayevict
+      - {eval_time: 21m, alertname: WeirStoreServerMayEvict, exp_alerts: []}
+
+  - name: the store comes back empty, and later does so before a new replica's first scrape
+    interval: 1m
+    input_series:
+      - series: 'weir_store_resets_total{job="weir", instance="a"}'
+        values: 0x69 1x69
+      - series: 'weir_store_resets_total{job="weir", instance="b"}'
+        values: _x150 1x10
+    alert_rule_test:
+      - {eval_time: 69m, alertname: WeirStoreCameBackEmpty, exp_alerts: []}
+      - eval_time: 71m
+        alertname: WeirStoreCameBackEmpty
+        exp_alerts:
+          - exp_labels: {severity: critical, job: weir}
+            exp_annotations:
+              summary: The store, or a shard of it, lost all that it held.
+              runbook: ../../docs/guide/alerts.md#weirstorecamebackempty
+      - {eval_time: 135m, alertname: WeirStoreCameBackEmpty, exp_alerts: []}
+      - eval_time: 151m
+        alertname: WeirStoreCameBackEmpty
+        exp_alerts:
+          - exp_labels: {severity: critical, job: weir}
+            exp_annotations:
+              summary: The store, or a shard of it, lost all that it held.
+              runbook: ../../docs/guide/alerts.md#weirstorecamebackempty

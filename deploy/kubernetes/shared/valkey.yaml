@@ -42,6 +42,7 @@ spec:
             - "yes"
             - --maxmemory-policy
             - noeviction
+            # At least 1.5 times store_bytes and forms_bytes in weir.yaml.
             - --maxmemory
             - 2gb
           env:

@@ -15,9 +15,9 @@ receipts: "-"
 callers:
   - {name: agents, key_file: /run/secrets/weir/agents.key}
 
-# store_bytes stays well below Valkey's maxmemory. The state volume holds the spool and a cache of
-# the store, and the pod is evicted if that passes its sizeLimit.
-limits: {result_bytes: 128MiB, store_bytes: 1GiB, spool_bytes: 1GiB}
+# Valkey's maxmemory must be 1.5 times store_bytes and forms_bytes together. The state volume holds
+# the spool and a cache of the store, and the pod is evicted if that passes its sizeLimit.
+limits: {result_bytes: 128MiB, store_bytes: 1GiB, forms_bytes: 320MiB, spool_bytes: 1GiB}
 
 routes:
   - name: anthropic

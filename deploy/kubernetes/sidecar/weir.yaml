@@ -13,7 +13,7 @@ admin_token_file: /run/secrets/weir/admin.token
 receipts: "-"
 
 # The pod is evicted if the state volume passes its sizeLimit, so these stay well below it.
-limits: {result_bytes: 256MiB, store_bytes: 1GiB, spool_bytes: 1GiB}
+limits: {result_bytes: 256MiB, store_bytes: 1GiB, forms_bytes: 512MiB, spool_bytes: 1GiB}
 
 routes:
   - name: anthropic

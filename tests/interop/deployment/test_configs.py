@@ -13,7 +13,16 @@ from urllib.request import urlopen
 
 import pytest
 
-from deployment.shipped import DEPLOY, SHARED, SIDECAR, load, only, secret_paths
+from deployment.shipped import (
+    DEPLOY,
+    SHARED,
+    SIDECAR,
+    STATE_DIR,
+    Kustomization,
+    load,
+    only,
+    secret_paths,
+)
 from support.processes import await_line, spawn
 from support.weir import Weir
 
@@ -104,6 +113,27 @@ def test_the_config_starts_and_is_ready(weir: Weir, folder: Path, tmp_path: Path
         for pod in (SIDECAR, SHARED):
             paths = [each["httpGet"]["path"] for key, each in pod.weir.items() if "Probe" in key]
             assert {probe(ops_url, path) for path in paths} == {200}
+
+
+def test_valkey_has_room_for_the_limits(weir: Weir, tmp_path: Path) -> None:
+    config = mount(SHARED.folder, tmp_path)
+    command = weir.command("store", "stats", "--json", "--config", str(config))
+    with valkey(tmp_path) as env, serve(weir, config, env):
+        stats = json.loads(subprocess.check_output(command, env=env))
+    [server] = stats["volumes"]
+    assert server["needed_bytes"] <= server["capacity_bytes"]
+    assert stats["warnings"] == []
+
+
+@pytest.mark.parametrize("pod", [SIDECAR, SHARED], ids=["sidecar", "shared"])
+def test_the_state_volume_has_room_for_the_limits(pod: Kustomization) -> None:
+    def size(text: str) -> int:
+        return int(text.rstrip("MGiB")) << (30 if "G" in text else 20)
+
+    # With a shared store, the volume holds a cache of results, and no first forms.
+    keys = ["store_bytes", "spool_bytes"] + ([] if "store" in pod.config else ["forms_bytes"])
+    needed = 1.5 * sum(size(pod.config["limits"][key]) for key in keys)
+    assert needed <= size(pod.volume_at(STATE_DIR)["emptyDir"]["sizeLimit"])
 
 
 def test_replicas_stay_in_service_without_valkey(weir: Weir, tmp_path: Path) -> None:

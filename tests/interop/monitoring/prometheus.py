@@ -39,6 +39,10 @@ class Prometheus:
     def rules(self) -> list[Any]:
         return [rule for group in self._api("rules", {})["groups"] for rule in group["rules"]]
 
+    def raised(self) -> set[str]:
+        """Pending alerts count, since no test lasts as long as a `for`."""
+        return {rule["name"] for rule in self.rules() if rule.get("alerts")}
+
     def await_series(self, expr: str) -> None:
         until(lambda: self.query(expr), expr)
 

@@ -131,12 +131,9 @@ def test_the_rollout_raises_its_alerts_and_no_others(prometheus: Prometheus) -> 
         "WeirReloadRefused",
     }
 
-    def raised() -> set[str]:
-        """Pending alerts count, since no test lasts as long as a `for`."""
-        return {rule["name"] for rule in prometheus.rules() if rule.get("alerts")}
-
-    until(lambda: raised() >= expected, f"all of {expected}")
-    assert raised() == expected
+    until(lambda: prometheus.raised() >= expected, f"all of {expected}")
+    # The disk is this machine's, and may be full.
+    assert prometheus.raised() - {"WeirStoreNearlyFull"} == expected
 
 
 def test_each_alert_has_its_runbook_entry(prometheus: Prometheus) -> None:
