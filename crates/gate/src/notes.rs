@@ -73,6 +73,15 @@ impl Notes<'_> {
         log_failure("write to the store", written);
     }
 
+    /// Sets a flag until `lifetime` from now, and returns whether the store took it.
+    pub fn renew_flag(self, key: &str, lifetime: Duration) -> bool {
+        let set = |()| self.0.try_increment(key, 1, lifetime, self.0.now()).map(drop);
+        let written = self.0.reset_count(key).and_then(set);
+        let is_set = written.is_ok();
+        log_failure("write to the store", written);
+        is_set
+    }
+
     pub fn flag(self, key: &str) -> bool {
         self.0.has_count(key, self.0.now()).unwrap_or(false)
     }

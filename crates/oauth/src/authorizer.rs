@@ -12,12 +12,13 @@ use tokio_util::task::TaskTracker;
 use weir_transport::{Request, Response, TransportError};
 
 use crate::challenge::Challenge;
-use crate::client::{OAuthClient, union};
+use crate::client::{OAuthClient, scope_flags, union};
 use crate::error::{Error, excerpt};
 use crate::token_source::{Access, TokenSource};
 
-/// The most bytes of scopes that an error repeats. No cap holds an error, and a model may read it.
-const MAX_SCOPE_BYTES: usize = 1024;
+/// The most bytes that the upstream's scopes add to a command. A model may read the error, so it
+/// has to fit the smallest cap.
+const MAX_SCOPE_BYTES: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SendError {
@@ -77,7 +78,7 @@ impl Authorizer {
             StatusCode::UNAUTHORIZED => "the upstream refuses even a new access token",
             _ => return None,
         };
-        if !lacks_scope || scopes.concat().len() > MAX_SCOPE_BYTES {
+        if !lacks_scope || scope_flags(&scopes).len() > MAX_SCOPE_BYTES {
             scopes.clear();
         }
         Some(match &access.login_scopes {

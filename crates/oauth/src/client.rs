@@ -57,12 +57,16 @@ impl OAuthClient {
         };
         let (config, state) =
             (absolute(&self.settings.config_file), absolute(self.state_dir.path()));
-        let mut words = vec!["weir", "login", &self.route, "--config", &config];
-        words.extend(["--state-dir", &state]);
-        words.extend(scopes.iter().flat_map(|scope| ["--scope", scope]));
-        let command = shlex::try_join(words).unwrap_or_default();
+        let words = ["weir", "login", &self.route, "--config", &config, "--state-dir", &state];
+        let command = shlex::try_join(words).unwrap_or_default() + &scope_flags(scopes);
         Error::LoginRequired { cause: cause.into(), command }
     }
+}
+
+/// What asks for `scopes` at the end of a command.
+pub(crate) fn scope_flags(scopes: &[String]) -> String {
+    let quoted = scopes.iter().filter_map(|scope| shlex::try_quote(scope).ok());
+    quoted.map(|scope| [" --scope ", &scope].concat()).collect()
 }
 
 /// The scopes of all `lists`, each once.

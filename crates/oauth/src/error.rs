@@ -64,7 +64,8 @@ impl fmt::Display for Refusal {
 
 /// A server's words, made short and safe to print.
 pub(crate) fn excerpt(text: &str) -> String {
-    printable(&text[..text.floor_char_boundary(200)]).into_owned()
+    let text = printable(text);
+    text[..text.floor_char_boundary(200)].to_owned()
 }
 
 #[cfg(test)]

@@ -149,8 +149,13 @@ impl Problem {
         };
         let is_late = reason == Reason::UpstreamTimeout;
         let status = if is_late { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
-        let detail = with_proxy_hint(detail, reason);
-        Self { status, code, detail, allow: None }
+        Self::new(status, code, detail)
+    }
+
+    /// As [`Self::upstream`], for an upstream that is reached over the network.
+    pub(crate) fn transport(error: TransportError) -> Self {
+        let problem = Self::upstream(reason(error));
+        Self { detail: with_proxy_hint(problem.detail, error), ..problem }
     }
 
     /// Weir has no access token that the upstream takes. The status is not 401, which would send the
@@ -181,10 +186,13 @@ impl Display for Problem {
 }
 
 /// `detail`, and a pointer to the `proxy` setting where that may be why no connection was made.
-pub(crate) fn with_proxy_hint(detail: &'static str, reason: Reason) -> Cow<'static, str> {
-    match (reason, Proxy::hint()) {
-        (Reason::UpstreamUnreachable, Some(hint)) => format!("{detail} {hint}").into(),
-        _ => detail.into(),
+pub(crate) fn with_proxy_hint(
+    detail: Cow<'static, str>,
+    error: TransportError,
+) -> Cow<'static, str> {
+    match (error, Proxy::hint()) {
+        (TransportError::Unreachable, Some(hint)) => format!("{detail} {hint}").into(),
+        _ => detail,
     }
 }
 

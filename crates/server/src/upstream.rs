@@ -95,6 +95,6 @@ impl From<Reason> for UpstreamError {
 
 impl From<TransportError> for UpstreamError {
     fn from(error: TransportError) -> Self {
-        reason(error).into()
+        Self { reason: reason(error), problem: Problem::transport(error) }
     }
 }

@@ -3,10 +3,10 @@
 use axum::Router;
 use http::Uri;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use crate::support::{
-    Client, Home, MESSAGES, Run, Script, Upstream, Weir, assert_contains, history, within,
+    Client, Home, MESSAGES, Run, Script, Upstream, Weir, assert_contains, history, rpc, within,
 };
 
 /// `me:p@ss`, as a URL and as a header spell it.
@@ -111,6 +111,22 @@ async fn the_environment_is_followed_only_on_request_and_a_failure_says_so() {
     let mut command = home.serve_command(&format!("--upstream {} --proxy env", tool.url));
     let weir = Weir::start(&home, command.env("HTTP_PROXY", &proxy.url)).await;
     assert_eq!(proxy.exchange(weir.call("/a"), "{}").await.0.target(), format!("{}/a", tool.url));
+}
+
+#[tokio::test]
+async fn a_stdio_server_that_takes_no_input_is_no_fault_of_a_proxy() {
+    let (home, proxy) = (Home::new(), Script::listen().await);
+    let mut command = home.command("mcp -- sh -c");
+    command.arg("exec <&-; echo {}; exec sleep 60").env("HTTPS_PROXY", &proxy.url);
+    let mut relay = command.spawn().unwrap();
+    let mut output = BufReader::new(relay.stdout.take().unwrap()).lines();
+    within("the server to close its input", output.next_line()).await.unwrap();
+
+    let call = format!("{}\n", rpc::call(1, "t", json!({})));
+    relay.stdin.as_mut().unwrap().write_all(call.as_bytes()).await.unwrap();
+    let error = within("the error", output.next_line()).await.unwrap().unwrap();
+    assert_contains(&error, "upstream_unreachable");
+    assert!(!error.contains("proxy"), "{error}");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use http::{HeaderMap, StatusCode};
 use serde_json::json;
 
 use crate::support::rpc::{call, response, said};
-use crate::support::{Home, Upstream};
+use crate::support::{Home, Script, Upstream};
 
 /// A server at `path`, which has no session `ended`. It may redirect the path's other spelling.
 async fn server(path: &'static str, redirects: bool) -> Upstream {
@@ -76,4 +76,14 @@ async fn an_http_route_appends_the_path_as_it_is() {
     }
     let targets: Vec<_> = tool.seen().into_iter().map(|it| it.target).collect();
     assert_eq!(targets, ["/mcp/", "/mcp/mcp"]);
+}
+
+#[tokio::test]
+async fn a_stream_is_opened_and_a_session_ended_with_the_clients_own_body() {
+    let server = Script::listen().await;
+    let weir = Home::new().proxy_mcp(&server.url).await;
+    let ending = weir.call("/").method("DELETE").header("mcp-session-id", "s");
+    for call in [weir.call("/").listening(), ending] {
+        assert_eq!(server.exchange(call.body("why"), "{}").await.0.body, "why");
+    }
 }

@@ -26,7 +26,7 @@ async fn read_more_is_on_the_first_page_and_output_schemas_are_on_none() {
     let first = relay.ask(list(json!({})), listed).await;
     assert_eq!(names(&first), ["a", "read_more"]);
     assert_eq!(first["tools"][0], tool("a"));
-    assert_includes(&first, &json!({"nextCursor": "", "ttlMs": 0}));
+    assert_includes(&first, &json!({"nextCursor": "", "ttlMs": 5}));
 
     let own = &first["tools"][1];
     let schema = json!({"type": "object", "required": ["token"]});
@@ -114,16 +114,26 @@ async fn a_server_without_tools_gains_read_more() {
 }
 
 #[tokio::test]
-async fn a_handshake_declares_that_the_list_may_change_in_any_mode() {
-    for mode in ["off", "observe", "enforce"] {
-        let mut relay = Relay::with_flags(&Home::new(), &format!("--mode {mode}")).await;
-        for tools in [json!({}), json!({"listChanged": false}), json!({"listChanged": true})] {
-            let offer = json!({"capabilities": {"tools": tools, "logging": {}}});
-            assert_eq!(
-                relay.ask(request(1, "initialize", json!({})), offer).await,
-                json!({"capabilities": {"tools": {"listChanged": true}, "logging": {}}})
-            );
+async fn a_handshake_declares_that_the_list_may_change_only_where_lists_are_edited() {
+    for (flags, declares) in
+        [("off", false), ("observe", false), ("observe --announce", true), ("enforce", true)]
+    {
+        let mut relay = Relay::with_flags(&Home::new(), &format!("--mode {flags}")).await;
+        let offer = |tools: &Value| json!({"capabilities": {"tools": tools, "logging": {}}});
+        let declared = json!({"listChanged": true});
+        for tools in [&json!({}), &json!({"listChanged": false}), &declared] {
+            let offered = relay.ask(request(1, "initialize", json!({})), offer(tools)).await;
+            assert_eq!(offered, offer(if declares { &declared } else { tools }), "{flags}");
         }
+    }
+}
+
+#[tokio::test]
+async fn an_edited_list_is_cached_for_a_second_at_most() {
+    let mut relay = Relay::start(&Home::new()).await;
+    for (given, kept) in [(1000, 1000), (1001, 0), (u64::MAX, 0)] {
+        let listed = relay.ask(list(json!({})), json!({"tools": [], "ttlMs": given})).await;
+        assert_eq!(listed["ttlMs"], kept);
     }
 }
 

@@ -152,6 +152,24 @@ async fn no_challenge_reaches_the_client() {
 }
 
 #[tokio::test]
+async fn an_error_fits_the_smallest_cap_whatever_the_servers_say() {
+    let (site, weir) = logged_in(json!({})).await;
+    let scopes: Vec<_> = (0..300).map(|scope| scope.to_string()).collect();
+    let challenge = format!(r#"Bearer error="insufficient_scope", scope="{}""#, scopes.join(" "));
+    site.servers.lock().mcp_answer = Some((StatusCode::FORBIDDEN, "www-authenticate", challenge));
+    let many_scopes = refusal(&weir).await;
+
+    let words = "\u{1b}".repeat(300);
+    site.servers.lock().access = None;
+    site.servers.lock().token_answer =
+        Some((StatusCode::BAD_REQUEST, json!({"error": words, "error_description": words})));
+    for message in [many_scopes, refusal(&weir).await] {
+        assert_contains(&message, "run `weir login tools");
+        assert!(message.len() <= 1024, "{message}");
+    }
+}
+
+#[tokio::test]
 async fn a_token_goes_to_no_other_server() {
     let other = Upstream::answering("elsewhere").await;
     let (site, mut weir) = logged_in(json!({})).await;

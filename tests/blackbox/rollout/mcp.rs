@@ -92,19 +92,19 @@ async fn a_session_keeps_its_stream_and_its_calls_across_a_reload() {
 }
 
 #[tokio::test]
-async fn over_stdio_read_more_outlasts_a_rollback_until_its_result_is_gone() {
+async fn over_stdio_read_more_outlasts_a_rollback_on_its_own_route_and_policy() {
     let home = Home::new();
     let mut relay = Relay::start(&home).await;
     let cut = relay.call("t", said(&prose(200))).await;
     relay.stop().await;
 
-    let typed = json!({"tools": [with(tool("t"), "outputSchema", json!({}))], "ttlMs": 9});
+    let typed = json!({"tools": [with(tool("t"), "outputSchema", json!({}))], "ttlMs": 9000});
     for mode in ["observe", "off"] {
         set_locally(&home, mode).await;
         let mut relay = Relay::start(&home).await;
         let hello = request(1, "initialize", json!({}));
         let offer = relay.ask(hello, json!({"capabilities": {}})).await;
-        assert_eq!(offer["capabilities"]["tools"], json!({"listChanged": true}));
+        assert_eq!(offer["capabilities"]["tools"], json!({}));
         let listed = relay.ask(list(), typed.clone()).await;
         assert_eq!((&listed["tools"][0], &listed["ttlMs"]), (&typed["tools"][0], &json!(0)));
         assert_eq!(listed["tools"][1]["name"], "read_more");
@@ -115,7 +115,7 @@ async fn over_stdio_read_more_outlasts_a_rollback_until_its_result_is_gone() {
 
     let mut other_route = Relay::with_flags(&home, "--name other").await;
     assert_eq!(other_route.ask(list(), typed.clone()).await, typed);
-    std::fs::remove_dir_all(home.path("state/results")).unwrap();
+    home.set_policy(json!({"mode": "observe"}));
     assert_eq!(Relay::start(&home).await.ask(list(), typed.clone()).await, typed);
 }
 
@@ -140,6 +140,45 @@ async fn over_http_read_more_outlasts_a_rollback_in_any_process_on_the_store() {
     let read = next.call("/").post(read).send().await;
     assert_eq!(read.header("weir-mode"), "observe");
     assert_eq!(content(page(&read.json()["result"])), prose_lines(1..=2));
+}
+
+#[tokio::test]
+async fn read_more_is_listed_for_as_long_as_a_result_is_kept() {
+    let server = Script::listen().await;
+    for (expires, listed) in [("session_ttl", 2), ("result_ttl", 1)] {
+        let route = json!({"name": "tools", "kind": "mcp", "upstream": server.url});
+        let config = json!({"routes": [route], "limits": {expires: "1ms"}});
+        let weir = Home::new().serve_config(config).await;
+        let post = weir.call("/").post(call(1, "t", json!({})));
+        server.exchange(post, response(1, said(&prose(200)))).await;
+        weir.set_mode("observe").await;
+        let (_, reply) = server.exchange(weir.call("/").post(list()), response(1, tools())).await;
+        assert_eq!(reply.json()["result"]["tools"].as_array().unwrap().len(), listed, "{expires}");
+    }
+}
+
+#[tokio::test]
+async fn a_client_is_told_only_if_its_handshake_declared_that_the_list_may_change() {
+    let server = Script::listen().await;
+    for declared in [true, false] {
+        let home = Home::new();
+        let weir = home.proxy_mcp(&format!("{} --mode observe", server.url)).await;
+        let offer = response(1, json!({"capabilities": {"tools": {"listChanged": declared}}}));
+        let hello = weir.call("/").post(request(1, "initialize", json!({})));
+        let (reply, ()) = tokio::join!(hello.send(), async {
+            let head = "HTTP/1.1 200 OK\r\nconnection: close\r\nmcp-session-id: s";
+            server.receive().await.1.send(format!("{head}\r\n\r\n{offer}")).await;
+        });
+        assert_eq!(reply.json(), offer);
+        server.exchange(in_session(&weir).post(list()), response(1, tools())).await;
+        weir.stop().await;
+
+        let weir = home.proxy_mcp(&server.url).await;
+        let post = in_session(&weir).post(call(2, "t", json!({})));
+        let (mut events, mut peer) = Events::open(&server, post).await;
+        peer.chunk(event(response(2, said("ok")))).await;
+        assert_eq!(events.message().await["method"] == CHANGED, declared);
+    }
 }
 
 #[tokio::test]

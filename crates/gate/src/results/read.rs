@@ -4,6 +4,8 @@
 //! parallel reads do not refuse each other. The commit is atomic, and reports a reservation that
 //! another reader has overtaken.
 
+use std::time::Duration;
+
 use sha2::{Digest as _, Sha256};
 use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Interrupt, Query};
 use weir_events::{Continuation, ContinuationEvent, Seam};
@@ -104,6 +106,11 @@ impl Results<'_> {
             cap,
             limit,
         })
+    }
+
+    /// How long a result is kept after its last read.
+    pub fn ttl(self) -> Duration {
+        self.store().retention().ttl
     }
 
     /// Whether the request's token still leads to a result that its reader may have.

@@ -20,4 +20,6 @@ pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, message
 pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, text_result};
 pub use self::result::McpResult;
 pub use self::rewrite::Rewrite;
-pub use self::tools::{ListEdit, listed_tools, only_read_more, with_tools_capability};
+pub use self::tools::{
+    ListEdit, declares_list_changed, listed_tools, only_read_more, with_tools_capability,
+};

@@ -8,6 +8,9 @@ use weir_json::splice::{array, with_members};
 use super::read_more::definition;
 use crate::fields::{elements, is_true};
 
+/// The longest `ttlMs` that an edited result keeps. A change of mode itself takes about as long to spread.
+const MAX_TTL_MS: f64 = 1000.0;
+
 /// Each tool in the result of `tools/list`, with its name.
 pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Span<'_>)> {
     let tools = elements(result.get("tools"));
@@ -42,22 +45,29 @@ pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> Strin
     format!(r#"{{"tools":{}{caching}}}"#, array([definition(name)].into_iter().chain(others)))
 }
 
-/// The result of a handshake with the tools capability that Weir needs, unless it has that already.
-/// `adds_tools` declares tools for a server that has none, and `notifies` declares `listChanged`.
-pub fn with_tools_capability(result: Span<'_>, adds_tools: bool, notifies: bool) -> Option<String> {
+/// The result of a handshake with the tools capability, unless it has that already. `notifies` declares
+/// `listChanged` too.
+pub fn with_tools_capability(result: Span<'_>, notifies: bool) -> Option<String> {
     let capabilities = result.get("capabilities").filter(|all| all.is_object())?;
     let tools = match capabilities.get("tools").filter(|tools| tools.is_object()) {
-        Some(tools) if notifies && !is_true(tools.get("listChanged")) => {
+        Some(tools) if notifies && !declares_list_changed(result) => {
             with_members(tools, &[("listChanged", Some("true"))])
         }
-        None if adds_tools => (if notifies { r#"{"listChanged":true}"# } else { "{}" }).to_owned(),
-        _ => return None,
+        Some(_) => return None,
+        None => (if notifies { r#"{"listChanged":true}"# } else { "{}" }).to_owned(),
     };
     Some(uncached(result, "capabilities", &with_members(capabilities, &[("tools", Some(&tools))])))
 }
 
+/// Whether the `result` of a handshake says that the list of tools may change.
+pub fn declares_list_changed(result: Span<'_>) -> bool {
+    is_true(result.pointer("/capabilities/tools/listChanged"))
+}
+
 /// `result` with `json` as its member `name`. The mode may change at any time, so no client may
-/// cache what depends on it.
+/// cache what depends on it for long.
 fn uncached(result: Span<'_>, name: &str, json: &str) -> String {
-    with_members(result, &[(name, Some(json)), ("ttlMs", result.get("ttlMs").map(|_| "0"))])
+    let is_short = |ttl: &str| ttl.parse().is_ok_and(|ms: f64| ms <= MAX_TTL_MS);
+    let ttl = result.get("ttlMs").map(|ttl| if is_short(ttl.raw()) { ttl.raw() } else { "0" });
+    with_members(result, &[(name, Some(json)), ("ttlMs", ttl)])
 }

@@ -123,10 +123,8 @@ impl Relay {
         if let Some(Err(mismatch)) = headers.map(|it| read_more::check_headers(&id, call, it)) {
             return Action::Refuse(mismatch);
         }
-        let (pipeline, token) = (self.pipeline(), ReadMore::parse(call.param("arguments")).token);
-        if read_more::is_live(&pipeline, io, requester, token.clone()) {
-            self.note_token(io, token.trim());
-        }
+        let pipeline = self.pipeline();
+        self.record_token(io, || read_more::is_live(&pipeline, io, requester, call));
         match read_more::answer(&pipeline, io, requester, &id, call, name) {
             Answer::Ready(reply) => Action::Answer(self.client.adapt(reply)),
             Answer::Query(query) => {

@@ -4,11 +4,7 @@ use weir_json::{Span, splice};
 use weir_pipeline::{Behavior, Blocking};
 use weir_wire::mcp::{self, ListEdit, Message, Mirrors, RpcError, TOOLS_CHANGED};
 
-use super::read_more;
 use super::relay::Relay;
-
-/// The topic of the note that holds the token which a route has last issued or read.
-const LAST_TOKEN: &str = "last mcp token";
 
 impl Relay {
     /// Whether lists of tools are as pages need them: with `read_more`, and without output schemas.
@@ -19,21 +15,17 @@ impl Relay {
 
     /// Whether lists have `read_more`, which outlasts a rollback while a token does.
     fn offers_read_more(&self, io: Blocking) -> bool {
-        self.lists_for_pages() || {
-            let (pipeline, caller) = (self.pipeline(), self.opener.caller.as_deref());
-            let token = pipeline.gate().notes(io).get(caller, LAST_TOKEN, &self.server.route);
-            token.is_some_and(|token| read_more::is_live(&pipeline, io, &self.opener, token))
-        }
-    }
-
-    /// Notes a token that has just been issued or read. Its result is the route's last to expire.
-    pub(super) fn note_token(&self, io: Blocking, token: &str) {
         let caller = self.opener.caller.as_deref();
-        self.pipeline().gate().notes(io).put(caller, LAST_TOKEN, &self.server.route, token);
+        self.lists_for_pages() || self.server.live_tokens.exist(self.pipeline().gate(), io, caller)
     }
 
-    /// The reply to a handshake, if it has to declare more. The mode may change while the client is
-    /// connected, so `listChanged` is declared in every mode.
+    /// Records that a token has just been issued or read, if it `is_live`.
+    pub(super) fn record_token(&self, io: Blocking, is_live: impl FnOnce() -> bool) {
+        let caller = self.opener.caller.as_deref();
+        self.server.live_tokens.record(self.pipeline().gate(), io, caller, is_live);
+    }
+
+    /// The reply to a handshake, if it has to declare more.
     pub(super) fn on_handshake(
         &self,
         io: Blocking,
@@ -41,7 +33,12 @@ impl Relay {
         stateless: bool,
     ) -> Option<String> {
         let result = reply.0.get("result")?;
-        let declared = mcp::with_tools_capability(result, self.offers_read_more(io), !stateless)?;
+        let notifies = !stateless && self.lists_for_pages();
+        if !(stateless || notifies || mcp::declares_list_changed(result)) {
+            self.tool_list.record_undeclared(self.pipeline().gate().notes(io));
+        }
+        let declared =
+            mcp::with_tools_capability(result, notifies).filter(|_| self.offers_read_more(io))?;
         Some(splice::replaced(reply.0, result, &declared))
     }
 
@@ -97,6 +94,7 @@ impl Relay {
     /// The notification that tells the client to list its tools again, at most once for each stale list.
     pub(super) fn list_changed(&self, io: Blocking) -> Option<String> {
         let is_due = self.has_stale_tools(io) && self.lists_for_pages();
-        (is_due && self.tool_list.take_notification()).then(|| TOOLS_CHANGED.to_owned())
+        (is_due && self.tool_list.take_notification(self.pipeline().gate().notes(io)))
+            .then(|| TOOLS_CHANGED.to_owned())
     }
 }

@@ -8,6 +8,7 @@ mod client;
 mod dispatch;
 mod http;
 mod listing;
+mod live_tokens;
 pub(crate) mod own_session;
 mod queries;
 pub(crate) mod read_more;

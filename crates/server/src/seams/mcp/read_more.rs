@@ -59,13 +59,14 @@ pub(crate) fn answer(
     }
 }
 
-/// Whether `token` still leads to a result that `requester` may read.
+/// Whether the token in `call` still leads to a result that `requester` may read.
 pub(super) fn is_live(
     pipeline: &Pipeline,
     io: Blocking,
     requester: &Requester,
-    token: String,
+    call: Message<'_>,
 ) -> bool {
+    let token = ReadMore::parse(call.param("arguments")).token;
     pipeline.gate().results(io).is_live(&request(requester, token, READ_MORE))
 }
 

@@ -210,8 +210,8 @@ impl Batch<'_> {
         let Verdict { receipt, decision, reply, keep_media, .. } =
             guard.blocking_finish(self.io, buffer, meta);
         let token = reply.as_ref().and_then(|reply| reply.token.clone());
-        if let Some(token) = &token {
-            self.relay.note_token(self.io, token);
+        if token.is_some() {
+            self.relay.record_token(self.io, || true);
         }
         self.out.last_result = Some(ResultHeaders { receipt, decision, token });
 

@@ -10,6 +10,7 @@ use weir_json::Span;
 use weir_pipeline::Admission;
 use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
 
+use super::live_tokens::LiveTokens;
 use super::task::Task;
 
 /// The most tools, tasks and unfinished calls, of each, that are remembered. Forgetting one loosens no cap.
@@ -20,6 +21,7 @@ pub(super) struct ServerState {
     pub(super) route: String,
     /// List tools as `enforce` does, whatever the mode.
     pub(super) announce: bool,
+    pub(super) live_tokens: LiveTokens,
     has_listed: AtomicBool,
     defines_read_more: AtomicBool,
     gives_empty_cursors: AtomicBool,
@@ -32,6 +34,7 @@ pub(super) struct ServerState {
 impl ServerState {
     pub(super) fn new(route: String, announce: bool) -> Self {
         Self {
+            live_tokens: LiveTokens::new(route.clone()),
             route,
             announce,
             has_listed: AtomicBool::new(false),

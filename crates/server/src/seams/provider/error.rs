@@ -84,7 +84,7 @@ impl ProviderError {
             Self::Upstream(error) => {
                 let problem = Problem::upstream(reason(*error));
                 let message = "Weir got no whole answer from the provider.";
-                let message = with_proxy_hint(message, reason(*error)).into_owned();
+                let message = with_proxy_hint(message.into(), *error).into_owned();
                 return (problem.status(), problem.code(), message);
             }
         };

@@ -86,12 +86,15 @@ impl Conversations {
         (relay, true)
     }
 
-    /// Carries what the handshake in `relay` said of the client over to the client's later requests.
+    /// Carries what the handshake in `relay` settles over to the client's later requests.
     /// `headers` are those of the handshake's response.
     pub(super) async fn introduce(&self, relay: &Relay, headers: &mut HeaderMap) {
+        let key = session(&relay.opener, headers).map(|session| self.store_key(&session));
+        if let Some(key) = &key {
+            relay.tool_list.set_store_key(key.clone());
+        }
         let Some(client) = relay.client.get() else { return };
-        if let Some(key) = session(&relay.opener, headers) {
-            let key = self.store_key(&key);
+        if let Some(key) = key {
             let store = move |pipeline: &_, io| ClientIdentity::store(pipeline, io, &key, client);
             relay.pipeline().run(store).await;
         } else if relay.lists_for_pages() {

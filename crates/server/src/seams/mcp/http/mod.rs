@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
-use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING};
+use http::header::{ACCEPT, ACCEPT_ENCODING};
 use http::request::Parts;
 use http::{Method, StatusCode};
 use weir_json::Document;
@@ -40,19 +40,30 @@ pub(crate) async fn serve(
     let listens = headers::list(request.headers(), &ACCEPT)
         .any(|accepted| accepted.starts_with("text/event-stream"));
     match *request.method() {
-        Method::POST => return post(routed, conversations, request, client).await,
+        Method::POST => {}
         Method::GET if listens => {}
         Method::DELETE if client.is_some() => return Ok(response::accepted()),
         Method::DELETE if request.headers().contains_key(SESSION_ID) => {}
         _ => return serve_plain(routed, conversations, request).await,
     }
-    let (relay, has_session) = conversations.relay(&app.pipeline, requester, request.headers());
-    let ending = (request.method() == Method::DELETE).then(|| request.headers().clone());
+    let (head, body) = request.into_parts();
+    let bytes = match body::hold(app, &head.headers, body).await {
+        Ok(Held::Whole(bytes)) => bytes,
+        Ok(Held::Overflowed(body, _)) if !app.pipeline.behavior().fails_closed => {
+            return serve_plain(routed, conversations, Request::from_parts(head, body)).await;
+        }
+        Ok(Held::Overflowed(_, TransportError::TooLarge)) => {
+            return Err(Problem::MESSAGE_TOO_LARGE);
+        }
+        Ok(Held::Overflowed(_, error)) | Err(error) => return Err(Problem::request_body(error)),
+    };
+    if head.method == Method::POST {
+        return post(routed, conversations, (head, bytes), client).await;
+    }
+    let (relay, has_session) = conversations.relay(&app.pipeline, requester, &head.headers);
+    let ending = (head.method == Method::DELETE).then(|| head.headers.clone());
     let exchange = Exchange { relay, has_session, awaited: Vec::new(), batch: false, reply: None };
-    let (mut head, _) = request.into_parts();
-    head.headers.remove(CONTENT_LENGTH);
-    head.headers.remove(TRANSFER_ENCODING);
-    let response = send(routed, conversations, (head, Bytes::new()), None, exchange).await?;
+    let response = send(routed, conversations, (head, bytes), None, exchange).await?;
     if let Some(headers) = ending.filter(|_| response.status().is_success()) {
         conversations.end_session(requester, &headers);
     }
@@ -73,21 +84,10 @@ async fn serve_plain(
 async fn post(
     routed: Routed<'_>,
     conversations: &Conversations,
-    request: Request,
+    (mut head, bytes): (Parts, Bytes),
     client: Option<KnownClient>,
 ) -> Result<Response, Problem> {
     let Routed { app, requester, rest, .. } = routed;
-    let (mut head, body) = request.into_parts();
-    let bytes = match body::hold(app, &head.headers, body).await {
-        Ok(Held::Whole(bytes)) => bytes,
-        Ok(Held::Overflowed(body, _)) if !app.pipeline.behavior().fails_closed => {
-            return serve_plain(routed, conversations, Request::from_parts(head, body)).await;
-        }
-        Ok(Held::Overflowed(_, TransportError::TooLarge)) => {
-            return Err(Problem::MESSAGE_TOO_LARGE);
-        }
-        Ok(Held::Overflowed(_, error)) | Err(error) => return Err(Problem::request_body(error)),
-    };
     let decoded = body::decode(app, &head.headers, &bytes).await.unwrap_or_default();
 
     let path = head.uri.query().map_or_else(|| rest.to_owned(), |query| format!("{rest}?{query}"));

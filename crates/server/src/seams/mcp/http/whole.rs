@@ -137,9 +137,9 @@ async fn relay_plain(
     let Some(reply) = guard.finish(buffer, meta).await.reply else {
         return Response::from_parts(head, bytes.into());
     };
-    if let Some(token) = reply.token.clone() {
+    if reply.token.is_some() {
         let relay = Arc::clone(relay);
-        threads::run(move |io| relay.note_token(io, &token)).await;
+        threads::run(move |io| relay.record_token(io, || true)).await;
     }
     response::page(head, reply)
 }
