@@ -129,7 +129,9 @@ async fn every_example_of_a_config_starts_weir() {
         for example in page.blocks("yaml") {
             let home = Home::new();
             home.write("policy.yaml", home.read("policy.json"));
-            for secret in ["ci.key", "github.auth", "tracker.secret", "weir", "admin"] {
+            for secret in
+                ["bedrock.auth", "ci.key", "github.auth", "tracker.secret", "weir", "admin"]
+            {
                 home.write(secret, secret.repeat(10));
             }
             let route = "routes: [{name: tool, upstream: 'http://127.0.0.1:3000'}]";

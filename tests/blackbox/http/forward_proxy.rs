@@ -51,11 +51,10 @@ async fn tls_and_http2_go_through_a_tunnel_that_keeps_the_credentials() {
         let weir = home.serve_config(json!({"routes": [route]})).await;
 
         let (reply, ()) = tokio::join!(weir.get("/"), async {
-            let (request, mut peer) = proxy.receive().await;
+            let (request, peer) = proxy.receive().await;
             assert_eq!(request.target(), tool.address.to_string());
             assert_eq!(request.header("proxy-authorization"), Some(BASIC));
-            peer.send("HTTP/1.1 200 Connection established\r\n\r\n").await;
-            tokio::spawn(peer.join(tool.address));
+            tokio::spawn(peer.tunnel(tool.address));
         });
         assert_eq!(reply.text(), "far away");
         assert!(!tool.only_request().headers.contains_key("proxy-authorization"));

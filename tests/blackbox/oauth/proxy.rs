@@ -13,13 +13,12 @@ async fn the_login_the_refresh_and_the_call_all_go_through_the_tunnel() {
     let mut tunnels = 0;
     let carry = async {
         loop {
-            let (request, mut peer) = proxy.receive().await;
+            let (request, peer) = proxy.receive().await;
             assert_eq!(request.target(), site.upstream.address.to_string());
             assert_eq!(request.header("proxy-authorization"), Some("Basic bWU6aHVudGVyMg=="));
             assert_eq!(request.header("authorization"), None);
             tunnels += 1;
-            peer.send("HTTP/1.1 200 Connection established\r\n\r\n").await;
-            tokio::spawn(peer.join(site.upstream.address));
+            tokio::spawn(peer.tunnel(site.upstream.address));
         }
     };
     let work = async {
@@ -45,12 +44,11 @@ async fn an_authorization_server_on_another_host_is_reached_through_the_proxy_to
     let weir = site.serve().await;
     let carry = async {
         loop {
-            let (request, mut peer) = proxy.receive().await;
+            let (request, peer) = proxy.receive().await;
             if request.target() != site.upstream.address.to_string() {
                 break request;
             }
-            peer.send("HTTP/1.1 200 Connection established\r\n\r\n").await;
-            tokio::spawn(peer.join(site.upstream.address));
+            tokio::spawn(peer.tunnel(site.upstream.address));
         }
     };
     let (reply, request) = tokio::join!(weir.get("/tools"), carry);

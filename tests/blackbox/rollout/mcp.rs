@@ -158,6 +158,24 @@ async fn read_more_is_listed_for_as_long_as_a_result_is_kept() {
 }
 
 #[tokio::test]
+async fn keeping_read_more_listed_takes_one_write_for_many_cuts_and_reads() {
+    let home = Home::new();
+    let mut relay = Relay::start(&home).await;
+    let first = relay.call("t", said(&prose(200))).await;
+    let database = rusqlite::Connection::open(home.path("state/store.db")).unwrap();
+    let erase = || database.execute("DELETE FROM tallies WHERE key LIKE '%live tokens%'", []);
+    assert_eq!(erase(), Ok(1));
+
+    relay.call("t", said(&prose(201))).await;
+    relay.read_on(page(&first)).await;
+    assert_eq!(erase(), Ok(0));
+
+    // Another process has not written yet, and a read is reason enough.
+    Relay::start(&home).await.read_more(page(&first), json!({"lines": "1"})).await;
+    assert_eq!(erase(), Ok(1));
+}
+
+#[tokio::test]
 async fn a_client_is_told_only_if_its_handshake_declared_that_the_list_may_change() {
     let server = Script::listen().await;
     for declared in [true, false] {

@@ -130,8 +130,9 @@ impl Peer {
         String::from_utf8(bytes).unwrap()
     }
 
-    /// Carries bytes to and from `address`, as a proxy's tunnel does.
-    pub(crate) async fn join(mut self, address: SocketAddr) {
+    /// Grants a `CONNECT`, and carries bytes to and from `address`.
+    pub(crate) async fn tunnel(mut self, address: SocketAddr) {
+        self.send("HTTP/1.1 200 Connection established\r\n\r\n").await;
         let mut far = TcpStream::connect(address).await.unwrap();
         tokio::io::copy_bidirectional(&mut self.0, &mut far).await.ok();
     }
