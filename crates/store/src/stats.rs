@@ -46,7 +46,7 @@ impl StoreStats {
     pub fn warnings(&self) -> Vec<String> {
         let migration = self.needs_migration.then(|| {
             "the store has an older format, in which first forms are not compressed; \
-             once every replica runs this release, run `weir store migrate`"
+             once no older release uses it, run `weir store migrate`"
                 .to_owned()
         });
         let mut warnings: Vec<_> = self.volumes.iter().flat_map(Volume::warnings).collect();

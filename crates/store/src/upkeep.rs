@@ -17,7 +17,7 @@ pub trait Upkeep {
     /// Drops all that has expired or is over a limit, however long that takes.
     fn prune(&self, now: SystemTime) -> Result<Dropped>;
 
-    /// The store's format, or `None` if there is no store. Only this call neither creates nor migrates one.
+    /// The store's format, or `None` if there is no store. This call alone never creates one.
     fn format(&self) -> Result<Option<u32>>;
 
     /// Brings the store to the newest format, after which older releases refuse it.

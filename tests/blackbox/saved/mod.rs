@@ -64,6 +64,29 @@ async fn its_tokens_read_on_from_where_they_were() {
 }
 
 #[tokio::test]
+async fn the_release_can_use_it_until_it_is_migrated() {
+    let ((home, _), provider) = (restored(), Provider::start().await);
+    let weir = provider.behind(&home).await;
+    let sent = provider.reads(weir.call(MESSAGES), "t", &prose(200)).await;
+
+    // The release inserts four values, and reads a form only as text.
+    let release = rusqlite::Connection::open(home.path("state/store.db")).unwrap();
+    let number = |sql| release.query_row(sql, [], |row| row.get::<_, u32>(0)).unwrap();
+    release.execute("INSERT INTO forms VALUES (zeroblob(32), 'a', NULL, 1 << 50)", []).unwrap();
+    assert_eq!(number("PRAGMA user_version"), 1);
+    assert_eq!(number("SELECT count(*) FROM forms WHERE form != ''"), 3);
+    let text = u64::from(number("SELECT sum(octet_length(form)) FROM forms"));
+    assert_eq!(weir.metric("weir_forms_bytes", &[]).await, text + 3 * 512);
+    assert!(home.run("doctor").await.stdout.contains("run `weir store migrate`"));
+
+    home.run("store migrate").await.success();
+    assert_eq!(provider.reads(weir.call(MESSAGES), "t", &prose(200)).await, sent);
+    provider.reads(weir.call(MESSAGES), "t", &prose(201)).await;
+    let frame = u64::from(number("SELECT length(compressed) FROM forms WHERE form = ''"));
+    assert_eq!(weir.metric("weir_forms_bytes", &[]).await, text + frame + 4 * 512);
+}
+
+#[tokio::test]
 async fn migrate_says_what_it_did_and_loses_nothing() {
     let (home, _) = restored();
     let first = home.run("store migrate").await.success();

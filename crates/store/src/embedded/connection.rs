@@ -1,4 +1,4 @@
-//! Opens the SQLite database, and creates or migrates it if need be.
+//! Opens the SQLite database, and creates it if need be.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -7,11 +7,9 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
+use super::schema;
 use crate::directory::{StateDir, create_private};
 use crate::error::{Result, StoreError, file_error};
-
-/// Step `n` takes a store from format `n` to the next. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 const LOCK_POLL: Duration = Duration::from_millis(2);
 
@@ -52,7 +50,9 @@ impl OpenFile {
         }
         let mut open = Self::connect(path, timeout)?;
         open.connection.execute_batch("PRAGMA journal_mode = WAL")?;
-        migrate(&mut open.connection)?;
+        let db = open.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        schema::make_usable(&db)?;
+        db.commit()?;
         Ok(open)
     }
 
@@ -73,7 +73,7 @@ impl OpenFile {
     fn is_ready(&self) -> Result<bool> {
         let db = &self.connection;
         let journal: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
-        Ok(format(db)? as usize == MIGRATIONS.len() && journal == "wal")
+        Ok(schema::is_usable(db)? && journal == "wal")
     }
 }
 
@@ -83,10 +83,6 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
         path,
         OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_CREATE),
     )
-}
-
-pub(super) fn format(db: &Connection) -> rusqlite::Result<u32> {
-    db.pragma_query_value(None, "user_version", |row| row.get(0))
 }
 
 fn inode(path: &Path) -> Option<(u64, u64)> {
@@ -110,21 +106,4 @@ fn lock(path: &Path, timeout: Duration) -> Result<File> {
             Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
         }
     }
-}
-
-fn migrate(connection: &mut Connection) -> Result<()> {
-    let supported = u32::try_from(MIGRATIONS.len()).expect("there are few migrations");
-    let found = format(connection)?;
-    if found > supported {
-        return Err(StoreError::NewerFormat { found, supported });
-    }
-    if found < supported {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for step in &MIGRATIONS[found as usize..] {
-            transaction.execute_batch(step)?;
-        }
-        transaction.pragma_update(None, "user_version", supported)?;
-        transaction.commit()?;
-    }
-    Ok(())
 }

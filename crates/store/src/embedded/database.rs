@@ -10,8 +10,8 @@ use rusqlite::{
 };
 
 use super::connection::{self, OpenFile};
-use super::integrity;
 use super::stall::{LOCK_TIMEOUT, Stall};
+use super::{integrity, schema};
 use crate::directory::StateDir;
 use crate::error::{Result, StoreError, file_error};
 
@@ -54,7 +54,7 @@ impl Database {
         let read = || {
             let db = connection::connect(&path)?;
             db.busy_timeout(LOCK_TIMEOUT)?;
-            connection::format(&db)
+            schema::format(&db)
         };
         Ok(Some(read().map_err(|error| self.explain(error.into()))?).filter(|&format| format > 0))
     }

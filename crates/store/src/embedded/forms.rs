@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::time::SystemTime;
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, Transaction, params};
 
 use super::database::{execute, query_value, to_sql};
 use super::eviction::evict_forms;
+use super::schema::{self, COMPRESSED_FORMS};
 use super::{Embedded, integrity};
 use crate::compression::Codec;
 use crate::error::Result;
@@ -51,16 +52,15 @@ impl Forms for Embedded {
             let mut find =
                 db.prepare_cached("SELECT coalesce(compressed, form) FROM forms WHERE key = ?")?;
             let (mut stored, mut added) = (Vec::new(), 0);
-            for (FormEntry { key, form, result }, frame) in forms.iter().zip(&frames) {
-                let first = find.query_row([key], |row| integrity::form(row, 0, &mut codec));
+            let compresses = schema::format(db)? >= COMPRESSED_FORMS;
+            for (entry, frame) in forms.iter().zip(&frames) {
+                let first = find.query_row([entry.key], |row| integrity::form(row, 0, &mut codec));
                 let first = first.optional()?;
                 if first.is_none() {
-                    let text = if frame.is_some() { "" } else { form };
-                    let row = params![key, text, result.map(|id| id.0), millis(now), frame];
-                    execute(db, "INSERT INTO forms VALUES (?, ?, ?, ?, ?)", row)?;
-                    added += frame.as_ref().map_or(text.len(), Vec::len) as u64 + FORM_OVERHEAD;
+                    let frame = frame.as_deref().filter(|_| compresses);
+                    added += insert(db, entry, frame, now)? + FORM_OVERHEAD;
                 }
-                stored.push(first.unwrap_or_else(|| (*form).to_owned()));
+                stored.push(first.unwrap_or_else(|| entry.form.to_owned()));
             }
             execute(db, "UPDATE totals SET epoch_bytes = epoch_bytes + ?", [to_sql(added)])?;
             let next_epoch =
@@ -86,4 +86,22 @@ impl Embedded {
             tracing::warn!(%error, "cannot renew stored forms");
         }
     }
+}
+
+/// Stores `frame` if there is one, or else the form's text. Returns the size of what it stored.
+fn insert(
+    db: &Transaction<'_>,
+    FormEntry { key, form, result }: &FormEntry<'_>,
+    frame: Option<&[u8]>,
+    now: SystemTime,
+) -> Result<u64> {
+    let (result, used_at) = (result.map(|id| id.0), millis(now));
+    if let Some(frame) = frame {
+        let sql = "INSERT INTO forms VALUES (?, '', ?, ?, ?)";
+        execute(db, sql, params![key, result, used_at, frame])?;
+    } else {
+        let sql = "INSERT INTO forms (key, form, result, used_at) VALUES (?, ?, ?, ?)";
+        execute(db, sql, params![key, form, result, used_at])?;
+    }
+    Ok(frame.map_or(form.len(), <[u8]>::len) as u64)
 }

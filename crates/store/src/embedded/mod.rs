@@ -9,6 +9,7 @@ mod forms;
 mod integrity;
 mod metadata;
 mod results;
+mod schema;
 mod sessions;
 mod stall;
 mod sweep;

@@ -3,8 +3,9 @@
 use std::time::SystemTime;
 
 use super::Embedded;
-use super::database::{count, query_value};
+use super::database::count;
 use super::eviction::{delete_expired, evict_forms, evict_results, form_bytes};
+use super::schema::{self, FORMAT};
 use crate::error::Result;
 use crate::{Dropped, Occupancy, Recoveries, StoreStats, Upkeep, Volume, millis};
 
@@ -32,9 +33,8 @@ impl Upkeep for Embedded {
         self.database.format()
     }
 
-    /// Opening the database migrates it.
     fn migrate(&self, _: SystemTime) -> Result<()> {
-        self.database.read(|_| Ok(()))
+        self.database.write(|db| schema::raise(db, FORMAT))
     }
 
     fn stats(&self, now: SystemTime) -> Result<StoreStats> {
@@ -50,9 +50,10 @@ impl Upkeep for Embedded {
                     }
                     Ok(columns)
                 })?;
+            let format = schema::format(db)?;
             Ok(StoreStats {
-                format: query_value(db, "PRAGMA user_version", [])?.unwrap_or_default(),
-                needs_migration: false,
+                format,
+                needs_migration: format < FORMAT,
                 results: Occupancy {
                     count: results,
                     bytes,

@@ -52,6 +52,8 @@ fn a_database_in_format_1_keeps_its_forms_and_counts_them() {
 
     let store = fixture.open();
     assert_eq!(store.forms(&[[1; 32]], now).unwrap()[0].as_ref().unwrap().form, "café");
+    assert_eq!((stats(&store).format, stats(&store).forms.bytes), (1, 512 + 5));
+    store.migrate(now).unwrap();
     assert_eq!((stats(&store).format, stats(&store).forms.bytes), (2, 512 + 5));
     fixture.with_capacity(1).prune(now).unwrap();
     assert_eq!((stats(&store).forms.count, stats(&store).forms.bytes), (0, 0));

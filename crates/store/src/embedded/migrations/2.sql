@@ -1,23 +1,8 @@
 -- A form is either text in `form`, or a zstd frame in `compressed` with an empty `form`.
+ALTER TABLE forms DROP COLUMN compressed;
 ALTER TABLE forms ADD COLUMN compressed BLOB;
 
-ALTER TABLE totals ADD COLUMN evicted_results INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE totals ADD COLUMN evicted_forms INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE totals ADD COLUMN form_count INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE totals ADD COLUMN form_bytes INTEGER NOT NULL DEFAULT 0;
--- When the forms' epoch began, and the bytes that have been written in it.
-ALTER TABLE totals ADD COLUMN epoch_at INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE totals ADD COLUMN epoch_bytes INTEGER NOT NULL DEFAULT 0;
--- How many of the payload files the sweeps have looked at, in this pass over their folder.
-ALTER TABLE totals ADD COLUMN swept_files INTEGER NOT NULL DEFAULT 0;
-
-UPDATE totals SET (form_count, form_bytes) =
-    (SELECT count(*), coalesce(sum(octet_length(form)), 0) FROM forms);
-CREATE TRIGGER form_added AFTER INSERT ON forms BEGIN
-    UPDATE totals SET form_count = form_count + 1,
-        form_bytes = form_bytes + coalesce(length(new.compressed), octet_length(new.form));
-END;
-CREATE TRIGGER form_dropped AFTER DELETE ON forms BEGIN
-    UPDATE totals SET form_count = form_count - 1,
-        form_bytes = form_bytes - coalesce(length(old.compressed), octet_length(old.form));
-END;
+CREATE TRIGGER frame_added AFTER INSERT ON forms WHEN new.compressed IS NOT NULL
+    BEGIN UPDATE totals SET form_bytes = form_bytes + length(new.compressed); END;
+CREATE TRIGGER frame_dropped AFTER DELETE ON forms WHEN old.compressed IS NOT NULL
+    BEGIN UPDATE totals SET form_bytes = form_bytes - length(old.compressed); END;
