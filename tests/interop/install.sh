@@ -39,6 +39,23 @@ install_node() {
   ln -sfn ../../target/interop/node/node_modules tests/interop/node_modules
 }
 
+build_conda() {
+  rmdir "$1"
+  micromamba create --quiet --yes --root-prefix "$cache/mamba" --prefix "$1" \
+    --override-channels --channel conda-forge --file "$2"
+}
+
+# Sets `valkey` to the pinned server, or without micromamba to the one on PATH.
+install_valkey() {
+  if command -v micromamba >/dev/null; then
+    cached valkey build_conda "$pins/valkey.txt"
+    valkey=$cache/valkey/bin/valkey-server
+  elif ! valkey=$(command -v valkey-server); then
+    echo "These tests need valkey-server on PATH, or micromamba to install it with." >&2
+    return 1
+  fi
+}
+
 # install_debian COMMAND PACKAGE...
 # Installs the packages unless COMMAND is on PATH. Their services start neither now nor at boot.
 install_debian() {

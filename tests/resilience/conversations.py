@@ -16,6 +16,16 @@ LEASE = 2
 """The seconds for which a turn may wait for one that was killed while it stored its forms."""
 
 
+def history(prompt: str, results: list[str]) -> Json:
+    messages: list[Json] = [{"role": "user", "content": prompt}]
+    for turn, result in enumerate(results):
+        call, function = f"call_{turn}", {"name": "log", "arguments": "{}"}
+        calls = [{"id": call, "type": "function", "function": function}]
+        messages.append({"role": "assistant", "tool_calls": calls})
+        messages.append({"role": "tool", "tool_call_id": call, "content": result})
+    return {"model": "mock", "messages": messages}
+
+
 @dataclass
 class Conversation:
     name: str
@@ -23,13 +33,7 @@ class Conversation:
     broken_at: float = 0
 
     def request(self, result: str) -> Json:
-        messages: list[Json] = [{"role": "user", "content": self.name}]
-        for turn in range(self.turns):
-            call, function = f"call_{turn}", {"name": "log", "arguments": "{}"}
-            calls = [{"id": call, "type": "function", "function": function}]
-            messages.append({"role": "assistant", "tool_calls": calls})
-            messages.append({"role": "tool", "tool_call_id": call, "content": result})
-        return {"model": "mock", "messages": messages}
+        return history(self.name, [result] * self.turns)
 
 
 class Conversations:

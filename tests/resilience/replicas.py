@@ -2,15 +2,18 @@
 
 import traceback
 
-from replicas.checks import CHECKS
+from replicas.checks import CHECKS, one_mode
 from replicas.pair import pair
 from resilience.claims import claim, run
+from support.valkey import valkey
 from support.weir import Weir
 
 
 def main(weir: Weir) -> None:
+    with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
+        claim(True, one_mode(replicas, store))
     for check in CHECKS:
-        with pair(weir) as replicas:
+        with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
             try:
                 claim(True, check(replicas))
             except (AssertionError, TimeoutError):

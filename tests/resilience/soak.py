@@ -22,7 +22,7 @@ STORE_BYTES = 16 * MIB
 SESSIONS = 50
 RECEIPTS_BYTES = 128 * KIB
 LIMITS = {"store_bytes": STORE_BYTES, "sessions": SESSIONS, "receipts_bytes": RECEIPTS_BYTES}
-# First forms are kept for 90 days whatever the limits, so conversations recur.
+# Conversations recur, since it is `turns` that fills the store with first forms.
 CONVERSATIONS = 100
 GROWTH = 0.10
 """How far the median of the last quarter may lie above that of the second."""

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from replicas.pair import CAP, PAGES, SLOTS, Pair
 from support import pages, samples, seams, web
-from support.valkey import ADMIN_TOKEN
+from support.valkey import ADMIN_TOKEN, Valkey
 from support.waiting import until
 from support.weir import Json, Server
 
@@ -76,6 +76,11 @@ def _mode(server: Server, change: Json | None = None) -> str:
     )
 
 
+def switch(replicas: Pair, mode: str) -> None:
+    _mode(replicas[0], {"mode": mode, "reason": "a test"})
+    _await_mode(replicas, mode)
+
+
 def _await_mode(replicas: Pair, mode: str) -> float:
     def follows(server: Server) -> bool:
         return bool(web.fetch(server.url, "/http/log/200").headers["Weir-Mode"] == mode)
@@ -111,11 +116,11 @@ def one_session(replicas: Pair) -> str:
     return f"both charge one session {charged(replicas[0])} tokens for {turns} turns taken in turn"
 
 
-def one_mode(replicas: Pair) -> str:
+def one_mode(replicas: Pair, store: Valkey) -> str:
     _mode(replicas[0], {"mode": "observe", "reason": "a rollback"})
     reached = _await_mode(replicas, "observe")
-    replicas.store.stop()
-    replicas.store.start()
+    store.stop()
+    store.start()
     until(lambda: all(map(web.ready, replicas.servers)), "both to be ready")
     # A replica that starts now can learn the mode only from the store.
     until(lambda: _newcomers_mode(replicas) == "observe", "the override to be written back")
@@ -136,5 +141,4 @@ CHECKS: list[Callable[[Pair], str]] = [
     one_max_concurrent,
     same_first_forms,
     one_session,
-    one_mode,
 ]

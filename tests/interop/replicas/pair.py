@@ -1,4 +1,4 @@
-"""Two replicas that share a Valkey server and a secret, and nothing else."""
+"""Two replicas that share a store and a secret, and nothing else."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -9,8 +9,7 @@ from functools import partial
 from provider_seam.dialects import Turn
 from provider_seam.provider import Request
 from support import seams
-from support.valkey import Valkey, valkey
-from support.weir import Server, Weir, policy
+from support.weir import Json, Server, Weir, policy
 
 CAP = 4096
 PAGES = 20
@@ -44,7 +43,6 @@ class Model:
 @dataclass(frozen=True)
 class Pair:
     servers: tuple[Server, Server]
-    store: Valkey
     model: Model
     another: Callable[[], AbstractContextManager[Server]]
 
@@ -53,10 +51,11 @@ class Pair:
 
 
 @contextmanager
-def pair(weir: Weir) -> Iterator[Pair]:
+def pair(weir: Weir, settings: Json) -> Iterator[Pair]:
+    """`settings` name the store."""
     model = Model()
-    with seams.routes(model) as routes, valkey(weir.root) as store:
-        config = {"routes": routes, **store.settings()}
+    with seams.routes(model) as routes:
+        config = {"routes": routes, **settings}
         replica = partial(weir.serve, config=config, policy=POLICY)
         with replica() as one, replica() as two:
-            yield Pair((one, two), store, model, replica)
+            yield Pair((one, two), model, replica)

@@ -5,20 +5,26 @@ from collections.abc import Callable
 
 import pytest
 
-from replicas.checks import CHECKS
+from replicas.checks import CHECKS, one_mode
 from replicas.pair import CAP, Pair, pair
 from support import pages, samples, seams
+from support.valkey import valkey
 from support.weir import Weir
 
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_replicas_hold(weir: Weir, check: Callable[[Pair], str]) -> None:
-    with pair(weir) as replicas:
+    with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
         check(replicas)
 
 
+def test_an_override_outlives_an_emptied_server(weir: Weir) -> None:
+    with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
+        one_mode(replicas, store)
+
+
 def test_the_command_in_a_notice_reads_from_the_shared_store(weir: Weir) -> None:
-    with pair(weir) as replicas:
+    with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
         page = seams.provider(replicas[0], 10 * CAP)
         assert f"--url {replicas[0].url}" in page
         command = weir.command("read", pages.token(page), "--url", replicas[0].url, "--lines", "1")

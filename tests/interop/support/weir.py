@@ -51,7 +51,7 @@ class Weir:
     def command(self, name: str, *args: str, policy: Json | None = None) -> list[str]:
         flags = ["--state-dir", str(self.state or mkdtemp(dir=self.root))]
         if policy:
-            flags += ["--policy", self._write(policy)]
+            flags += ["--policy", self.write(policy)]
         return [*self.launcher, self.binary, name, *flags, *args]
 
     @contextmanager
@@ -77,11 +77,11 @@ class Weir:
         """A `weir serve` that may never come to listen."""
         flags = ["--listen", listen, "--ops-listen", "127.0.0.1:0"]
         if config:
-            flags += ["--config", self._write(config)]
+            flags += ["--config", self.write(config)]
         command = self.command("serve", *flags, *args, policy=policy)
         return spawn(command, {"WEIR_LOG_FORMAT": "json", **self.env}, stderr=subprocess.PIPE)
 
-    def _write(self, document: Json) -> str:
+    def write(self, document: Json) -> str:
         path = Path(mkdtemp(dir=self.root)) / "document.json"
         path.write_text(json.dumps(document))
         return str(path)
