@@ -23,9 +23,9 @@ from support.weir import CAP, Json, Server, Weir, policy
 
 TURNS = int(os.environ.get("TURNS", 50_000))
 PAGE = int(os.environ.get("PAGE", CAP))
-TURNS_EACH = 4
+TURNS_EACH = 2
 SAMPLES = 50
-CLIENTS = 3
+CLIENTS = 6
 LIMITS = {"store_bytes": 16 * MIB, "forms_bytes": 24 * MIB}
 GROWTH = 0.05
 """How far the median of the last fifth may lie above that of the middle fifth."""

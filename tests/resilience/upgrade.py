@@ -1,36 +1,74 @@
-"""The release before and this one share a server, until the store is migrated."""
+"""The release with format 1 and this one share a server, until the store is migrated."""
 
 import os
 import subprocess
-import traceback
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from replicas import checks
 from replicas.pair import CAP, POLICY, Model, Pair
-from resilience.claims import claim, run
-from support import seams, web
+from resilience.claims import MIB, claim, run
+from support import pages, samples, seams, web
 from support.valkey import Valkey, valkey
 from support.waiting import until
 from support.weir import Json, Server, Weir
 
 SIZE = 4 * CAP
+EACH = 20
 
 
-def side_by_side(order: str, replicas: Pair) -> None:
-    for check in checks.CHECKS:
-        try:
-            claim(True, f"{order}: {check(replicas)}")
-        except (AssertionError, TimeoutError):
-            claim(False, f"{order}: {check.__name__}: {traceback.format_exc()}")
+@dataclass(frozen=True)
+class Rollout:
+    weir: Weir
+    store: Valkey
+    model: Model
+    config: Json
+
+    @property
+    def released(self) -> Weir:
+        return replace(self.weir, binary=os.environ["RELEASED_WEIR"])
+
+    def old(self) -> AbstractContextManager[Server]:
+        return self.released.serve(config=self.config, policy=POLICY)
+
+    def new(self) -> AbstractContextManager[Server]:
+        return self.weir.serve(config=self.config, policy=POLICY)
+
+    def pair(self, first: Server, second: Server) -> Pair:
+        return Pair((first, second), self.model, self.new)
+
+    def format(self) -> int:
+        return int(self.store.ask("HGET", "weir:meta", "format"))
+
+    def run(self, name: str) -> None:
+        command = [self.weir.binary, "store", name, "--config", self.weir.write(self.config)]
+        env = {"HOME": str(self.weir.root)}
+        subprocess.run(command, check=True, env=env, stdout=subprocess.DEVNULL)
 
 
-def migrate(weir: Weir, store: Valkey, config: Json) -> None:
-    before = store.ask("HGET", "weir:meta", "format").strip()
-    command = weir.command("store", "migrate", "--config", weir.write(config))
-    subprocess.run(command, check=True, env={}, stdout=subprocess.DEVNULL)
-    after = store.ask("HGET", "weir:meta", "format").strip()
-    claim((before, after) == ("1", "2"), f"the format stays {before} until it is migrated")
+def read_in_turn(replicas: Pair) -> str:
+    read, source = [seams.http(replicas[0], SIZE)], samples.log(SIZE)
+    while len("".join(map(pages.content, read))) < len(source):
+        read.append(seams.accepted(seams.read_on(replicas[len(read)], read[-1])).text)
+    assert "".join(map(pages.content, read)) == source
+    large = seams.http(replicas[0], 3 * MIB)
+    assert samples.ASIDE in seams.read_on(replicas[1], large, "?search=c0ffee").text
+    return f"{len(read)} pages read in turn join to the source"
+
+
+def side_by_side(rollout: Rollout, is_old_first: bool) -> None:
+    with rollout.old() as old, rollout.new() as new:
+        replicas = rollout.pair(old, new) if is_old_first else rollout.pair(new, old)
+        # The releases word their notices differently.
+        for check in [read_in_turn, *(it for it in checks.CHECKS if it != checks.same_pages)]:
+            claim(True, f"{'old' if is_old_first else 'new'} first: {check(replicas)}")
+
+
+def start_histories(server: Server, name: str) -> dict[str, str]:
+    calls = (f"{name}-{n}" for n in range(EACH))
+    return {call: seams.provider(server, SIZE, call=call) for call in calls}
 
 
 def kept(server: Server, histories: dict[str, str]) -> int:
@@ -42,51 +80,71 @@ def kept(server: Server, histories: dict[str, str]) -> int:
     )
 
 
-def main(new: Weir) -> None:
-    old, model = replace(new, binary=os.environ["RELEASED_WEIR"]), Model()
+def migration(rollout: Rollout) -> None:
+    with rollout.old() as old:
+        histories = start_histories(old, "old")
+        with rollout.new() as new:
+            histories |= start_histories(new, "new")
+            # Without its form a result would now pass whole.
+            checks.switch(rollout.pair(old, new), "observe")
+            counts = [kept(server, histories) for server in (old, new)]
+            claim(counts == [2 * EACH] * 2, f"old and new keep {counts} of {2 * EACH} histories")
+            formats = [rollout.format()]
+            rollout.run("migrate")
+            formats.append(rollout.format())
+            count = kept(new, histories)
+            claim(formats == [1, 2] and count == 2 * EACH, f"formats {formats}; new keeps {count}")
+            checks.switch(rollout.pair(new, new), "enforce")
+            assert web.ready(new)
+            page = seams.provider(new, SIZE, call="compressed")
+        outcome = "changed"
+        try:
+            outcome = "kept" if seams.provider(old, SIZE, call="compressed") == page else outcome
+        except seams.RefusedError as error:
+            outcome = f"refused with {error}"
+        claim(outcome != "changed", f"at an old replica that is left, a new history is {outcome}")
+        rollout.store.ask("CLIENT", "KILL", "TYPE", "normal")
+        readiness = partial(web.fetch, old.ops_url, "/readyz")
+        until(lambda: "format" in readiness().text, "the old replica to name the format")
+        claim(readiness().status == 503, f"once it reconnects: {readiness().text.strip()}")
+    with rollout.released.start(config=rollout.config, policy=POLICY) as process:
+        _, log = process.communicate(timeout=30)
+    claim(process.returncode and "format" in log, f"it does not start again: {log.strip()}")
+
+
+def full_server(rollout: Rollout) -> None:
+    """The old release's forms have filled the server."""
+    limits = {"store_bytes": "256KiB"}
+    rollout = replace(rollout, config={**rollout.config, "limits": limits})
+    with rollout.old() as old:
+        room = int(rollout.store.info()["used_memory"]) + 3 * MIB
+        rollout.store.ask("CONFIG", "SET", "maxmemory", str(room))
+        with suppress(seams.RefusedError):
+            for n in range(100):
+                start_histories(old, f"old-{n}")
+        # Closed connections would free enough for a few more.
+        rollout.store.ask("CONFIG", "SET", "maxmemory", str(room - MIB))
+        claim(not web.ready(old), "the old release fills a small server")
+    limits["forms_bytes"] = "512KiB"
+    with rollout.new() as new:
+        rollout.run("prune")
+        until(lambda: web.ready(new), "the new release to be ready")
+        count = kept(new, dict([start_histories(new, "new").popitem()]))
+        claim(count == 1, "the new one serves from it after `weir store prune`")
+
+
+def main(weir: Weir) -> None:
+    model = Model()
+    scripts: list[Callable[[Rollout], None]] = [
+        partial(side_by_side, is_old_first=True),
+        partial(side_by_side, is_old_first=False),
+        migration,
+        full_server,
+    ]
     with seams.routes(model) as routes:
-        for order, step in (("old, then new", 1), ("new, then old", -1)):
-            with valkey(new.root) as store:
-                config = {"routes": routes, **store.settings()}
-                another = partial(new.serve, config=config, policy=POLICY)
-                with old.serve(config=config, policy=POLICY) as one, another() as two:
-                    first, second = (one, two)[::step]
-                    side_by_side(order, Pair((first, second), model, another))
-
-        with valkey(new.root) as store:
-            config = {"routes": routes, **store.settings()}
-            another = partial(new.serve, config=config, policy=POLICY)
-            with old.serve(config=config, policy=POLICY) as one:
-                histories = {f"a{n}": seams.provider(one, SIZE, call=f"a{n}") for n in range(20)}
-                with another() as two:
-                    histories |= {
-                        f"b{n}": seams.provider(two, SIZE, call=f"b{n}") for n in range(20)
-                    }
-                    # Without its form a result would now pass whole.
-                    checks.switch(Pair((one, two), model, another), "observe")
-                    counts = [kept(server, histories) for server in (one, two)]
-                    claim(counts == [40, 40], f"old and new keep {counts} of 40 histories")
-                    migrate(new, store, config)
-                    count = kept(two, histories)
-                    claim(count == 40, f"after the migration the new one keeps {count}")
-
-                    checks.switch(Pair((two, two), model, another), "enforce")
-                    web.ready(two)
-                    page = seams.provider(two, SIZE, call="compressed")
-                    try:
-                        outcome = (
-                            "kept" if seams.provider(one, SIZE, call="compressed") == page else ""
-                        )
-                    except seams.RefusedError as error:
-                        outcome = f"refused with {error}"
-                    claim(outcome, f"at an old replica that still runs, a new history is {outcome}")
-                    store.ask("CLIENT", "KILL", "TYPE", "normal")
-                    why = partial(web.fetch, one.ops_url, "/readyz")
-                    until(lambda: "format" in why().text, "the old replica to name the format")
-                    claim(why().status == 503, f"once it reconnects: {why().text.strip()}")
-            with old.start(config=config, policy=POLICY) as process:
-                _, log = process.communicate(timeout=30)
-            claim(process.returncode and "format" in log, f"it does not start again: {log.strip()}")
+        for script in scripts:
+            with valkey(weir.root) as store:
+                script(Rollout(weir, store, model, {"routes": routes, **store.settings()}))
 
 
 if __name__ == "__main__":

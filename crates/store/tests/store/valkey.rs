@@ -98,3 +98,15 @@ fn a_policy_that_evicts_expiring_keys_spares_the_forms() {
     server.command::<()>(&["CONFIG", "SET", "maxmemory-policy", "volatile-lru", "maxmemory", "1"]);
     assert!(store.forms(&[[1; 32]], now).unwrap()[0].as_ref().unwrap().is_orphan);
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_server_that_has_lost_the_totals_still_takes_results() {
+    let (fixture, now) = (Fixture::server(), SystemTime::now());
+    let store = fixture.open();
+    put(&store, 1, &[1; 1000], now).unwrap();
+    fixture.servers[0].command::<()>(&["DEL", "weir:meta"]);
+    store.maintain(now + HOUR).unwrap();
+    put(&store, 2, &[2; 10], now + HOUR).unwrap();
+    assert_eq!(stats(&store).results.bytes, 10);
+}

@@ -22,7 +22,8 @@ end
 -- Takes an entry's size out of `sizes`, and out of the total in the `field` of `meta`.
 local function forget_size(meta, field, sizes, id)
   local size = tonumber(redis.call('HGET', sizes, id) or 0)
-  redis.call('HSET', meta, field, integer((redis.call('HGET', meta, field) or 0) - size))
+  -- A server that evicts keys may have lost the total and kept the sizes.
+  redis.call('HSET', meta, field, integer(math.max(0, (redis.call('HGET', meta, field) or 0) - size)))
   redis.call('HDEL', sizes, id)
   return size
 end
