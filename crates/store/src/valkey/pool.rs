@@ -38,7 +38,7 @@ pub(super) struct Pool {
 enum Servers {
     One(Client),
     Cluster(Cluster),
-    Sentinels(Sentinels),
+    Sentinels(Box<Sentinels>),
 }
 
 impl Servers {
@@ -68,7 +68,8 @@ impl Pool {
                 (Servers::Cluster(Cluster::new(seeds)), Partitions::CLUSTER)
             }
             Topology::Sentinel { sentinels, name, primary } => {
-                (Servers::Sentinels(Sentinels::new(sentinels, name, primary)), Partitions::SINGLE)
+                let sentinels = Sentinels::new(sentinels, name, primary);
+                (Servers::Sentinels(Box::new(sentinels)), Partitions::SINGLE)
             }
         };
         let registration = Registration::new(signer, partitions);
