@@ -54,6 +54,8 @@ enum Command {
     Read(commands::read::Args),
     /// Show what was cut, by tool
     Stats(commands::stats::Args),
+    /// Write the metrics of hooks and other commands for the node exporter
+    Metrics(commands::metrics::Args),
     /// Look at sessions, and pause and resume them
     Session(commands::session::Args),
     /// Show a session's sub-agents as a tree
@@ -117,6 +119,7 @@ fn main() -> ExitCode {
         }
         Command::Read(args) => commands::read::run(io, args),
         Command::Stats(args) => commands::stats::run(args),
+        Command::Metrics(args) => commands::metrics::run(&args),
         Command::Session(args) => commands::session::run(io, &args),
         Command::Agents(args) => commands::agents::run(io, &args),
         Command::Statusline(args) => commands::statusline::run(io, &args),

@@ -11,6 +11,7 @@ pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod login;
 pub(crate) mod mcp;
+pub(crate) mod metrics;
 pub(crate) mod mode;
 pub(crate) mod policy;
 pub(crate) mod read;

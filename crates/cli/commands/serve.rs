@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use weir_events::Destination;
+use weir_events::{Destination, Follower};
 use weir_gate::GateConfig;
 use weir_pipeline::{Blocking, Pipeline};
 use weir_server::config::{Config, Kind, parse_address};
@@ -39,6 +39,9 @@ pub(crate) struct Args {
     /// Where metrics and health checks are served [default: 127.0.0.1:9410]
     #[arg(long, env = "WEIR_OPS_LISTEN", value_name = "ADDR", value_parser = parse_address)]
     ops_listen: Option<SocketAddr>,
+    /// Add the metrics of hooks, `weir mcp` and other commands that use this state directory
+    #[arg(long, env = "WEIR_COMMAND_METRICS", value_parser = clap::builder::BoolishValueParser::new())]
+    command_metrics: bool,
     /// Threads that serve requests [default: one for each core]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
@@ -56,13 +59,16 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
     allocator::tune();
     args.read_env();
     let (Setup { config, gate }, common) = args.setup()?;
-    let (capture, workers) = (args.capture.clone(), args.workers);
+    let (capture, workers, follows) = (args.capture.clone(), args.workers, args.command_metrics);
     let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
     common.verify(&gate.policy)?;
     let settings = common.settings_with(gate, &config.limits, Destination::Stdout)?;
+    let followed = follows.then(|| Destination::file_in(&settings.state_dir));
+    let follower = followed.transpose().map_err(Failure::usage)?.map(Follower::new);
 
     let pipeline = Pipeline::new(settings, capture.open()?, io);
+    pipeline.gate().events().serve_metrics(follower);
     match pipeline.control().maintain(io) {
         Err(error) if error.is_permanent() => return Err(Failure::usage(error)),
         Err(error) => {

@@ -1,12 +1,13 @@
 //! A session's running total. The statusline asks for it at every message, so each call resumes
 //! from a checkpoint and reads only the receipts that are new.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use anyhow::Context;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
+use weir_events::file_head;
 use weir_gate::Notes;
 
 use super::{Scope, Tally, open_all};
@@ -14,12 +15,9 @@ use super::{Scope, Tally, open_all};
 /// The topic of the notes that hold each session's checkpoint.
 const TOPIC: &str = "savings";
 
-/// Enough of a file's first receipt to include its random id.
-const HEAD_BYTES: u64 = 80;
-
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
-    /// The first bytes of the file. They identify it after a rotation, and an inode can be reused.
+    /// The [`file_head`] of the file that `offset` is in.
     head: String,
     offset: u64,
     tally: Tally,
@@ -50,7 +48,7 @@ fn advance(
     files: &mut [impl BufRead + Seek],
     session: &str,
 ) -> io::Result<Checkpoint> {
-    let heads = files.iter_mut().map(head).collect::<io::Result<Vec<_>>>()?;
+    let heads = files.iter_mut().map(file_head).collect::<io::Result<Vec<_>>>()?;
     let resumed =
         saved.and_then(|saved| Some((heads.iter().position(|it| *it == saved.head)?, saved)));
     let (first, mut checkpoint) = resumed.unwrap_or_else(|| {
@@ -80,12 +78,6 @@ fn advance(
         line.clear();
     }
     Ok(checkpoint)
-}
-
-fn head(file: &mut impl Read) -> io::Result<String> {
-    let mut head = Vec::new();
-    file.take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok(String::from_utf8_lossy(&head).into_owned())
 }
 
 #[cfg(test)]

@@ -21,14 +21,26 @@ pub struct Receipt<'a> {
     weir: &'static str,
     #[serde(flatten)]
     pub(crate) scope: &'a Scope,
+    /// No `weir serve` has counted the event in its own metrics.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    from_command: bool,
     #[serde(flatten)]
     pub event: Event,
 }
 
 impl<'a> Receipt<'a> {
-    pub(crate) fn new(id: ReceiptId, scope: &'a Scope, event: Event) -> Self {
+    pub(crate) fn new(id: ReceiptId, scope: &'a Scope, from_command: bool, event: Event) -> Self {
         let weir = env!("CARGO_PKG_VERSION");
-        Self { v: 1, name: event.name(), id, time: Timestamp::now(), weir, scope, event }
+        Self {
+            v: 1,
+            name: event.name(),
+            id,
+            time: Timestamp::now(),
+            weir,
+            scope,
+            from_command,
+            event,
+        }
     }
 }
 
@@ -90,7 +102,10 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub(crate) fn new(policy: &Policy, mode: Mode) -> Self {
-        let policy = PolicyIdentity::from(policy);
+        Self::of(policy.into(), mode)
+    }
+
+    pub(crate) fn of(policy: PolicyIdentity, mode: Mode) -> Self {
         let policy_json = to_raw_value(&policy).expect("a policy's identity has only string keys");
         Self { policy_json, mode, digest_label: policy.digest.to_string(), policy }
     }

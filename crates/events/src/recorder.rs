@@ -1,12 +1,13 @@
 //! Hands each receipt to every sink.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 use weir_policy::{Mode, Policy};
 
 use crate::event::Event;
+use crate::follow::Follower;
 use crate::receipt::{Receipt, ReceiptId, Scope};
 use crate::sinks::{Destination, Gauges, Metrics, ReceiptLog, Sink, TraceLog};
 
@@ -16,6 +17,8 @@ pub struct Recorder {
     scope: Scope,
     metrics: Arc<Metrics>,
     sinks: Arc<RwLock<Vec<Arc<dyn Sink>>>>,
+    /// Set if the process is a server, with its follower if it has one.
+    server: Arc<OnceLock<Option<Follower>>>,
 }
 
 impl Recorder {
@@ -27,14 +30,34 @@ impl Recorder {
             metrics.clone(),
             Arc::new(TraceLog),
         ];
-        Self { scope: Scope::new(policy, mode), metrics, sinks: Arc::new(RwLock::new(sinks)) }
+        let sinks = Arc::new(RwLock::new(sinks));
+        Self { scope: Scope::new(policy, mode), metrics, sinks, server: Arc::default() }
     }
 
     /// A recorder with the same sinks, for another policy or mode.
     #[must_use]
     pub fn under(&self, policy: &Policy, mode: Mode) -> Self {
         let (metrics, sinks) = (Arc::clone(&self.metrics), Arc::clone(&self.sinks));
-        Self { scope: Scope::new(policy, mode), metrics, sinks }
+        Self { scope: Scope::new(policy, mode), metrics, sinks, server: Arc::clone(&self.server) }
+    }
+
+    /// Declares that this process's metrics are scraped, so that no follower counts its receipts.
+    /// With a `follower`, the metrics include those of commands. Only the first call has an effect.
+    pub fn serve_metrics(&self, follower: Option<Follower>) {
+        self.server.get_or_init(|| follower);
+    }
+
+    /// Counts some new receipts of commands, and says whether more are left. This blocks.
+    pub fn follow_commands(&self) -> bool {
+        self.follower().is_some_and(Follower::step)
+    }
+
+    fn follower(&self) -> Option<&Follower> {
+        self.server.get()?.as_ref()
+    }
+
+    fn receipt(&self, id: ReceiptId, event: Event) -> Receipt<'_> {
+        Receipt::new(id, &self.scope, self.server.get().is_none(), event)
     }
 
     /// Adds a sink to this recorder, and to all that share its sinks.
@@ -50,13 +73,13 @@ impl Recorder {
 
     /// Records an event whose receipt id has been given out already.
     pub fn record_as(&self, id: ReceiptId, event: Event) {
-        let receipt = Receipt::new(id, &self.scope, event);
+        let receipt = self.receipt(id, event);
         self.sinks.read().iter().for_each(|sink| sink.record(&receipt));
     }
 
     /// Records an event, and blocks until its receipt is on the disk.
     pub fn record_durably(&self, event: Event) -> io::Result<ReceiptId> {
-        let receipt = Receipt::new(ReceiptId::random(), &self.scope, event);
+        let receipt = self.receipt(ReceiptId::random(), event);
         self.sinks.read().iter().try_for_each(|sink| sink.record_durably(&receipt))?;
         Ok(receipt.id)
     }
@@ -83,7 +106,11 @@ impl Recorder {
 
     /// The metrics, in Prometheus's text format.
     pub fn render_metrics(&self, gauges: &Gauges) -> String {
-        self.metrics.render(&self.scope, gauges)
+        let own = self.metrics.render(&self.scope, gauges);
+        match self.follower() {
+            Some(follower) => follower.add_to(&own, &self.scope),
+            None => own,
+        }
     }
 }
 

@@ -26,6 +26,9 @@ const TIMEOUT_INTERVAL: Duration = Duration::from_millis(250);
 /// How often Weir looks at its files, and at the mode that other processes may set.
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
+/// How often the receipts of commands are counted between scrapes, so that none is rotated away unread.
+const FOLLOW_INTERVAL: Duration = Duration::from_secs(5);
+
 /// How long the turns that a shutdown cuts short have to record their usage and free their slots.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -89,6 +92,7 @@ impl Server {
             () = shutdown => {}
             () = every(MAINTENANCE_INTERVAL, &live, maintain) => {}
             () = every(POLL_INTERVAL, &live, follow_store) => {}
+            () = follow_commands(&app.pipeline) => {}
             () = time_out_agents(&app.pipeline) => {}
             () = poll_files(reloading, &live) => {}
         }
@@ -132,6 +136,13 @@ fn maintain(live: &LiveRouter, io: Blocking) {
 fn follow_store(live: &LiveRouter, io: Blocking) {
     live.follow_mode(io);
     live.control().check_store_if_recovered(io);
+}
+
+async fn follow_commands(pipeline: &Pipeline) {
+    loop {
+        while pipeline.run(|pipeline, _| pipeline.gate().events().follow_commands()).await {}
+        tokio::time::sleep(FOLLOW_INTERVAL).await;
+    }
 }
 
 async fn time_out_agents(pipeline: &Pipeline) {

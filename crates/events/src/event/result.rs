@@ -122,7 +122,7 @@ pub struct ContinuationEvent {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amount {
     pub bytes: u64,
     pub items: Option<u64>,

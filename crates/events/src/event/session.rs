@@ -1,6 +1,6 @@
 //! What a model's turn used, and what became of a session's agents.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use weir_session::{ChildStatus, ContextUsage, Level, SessionEvent};
 use weir_wire::provider::Usage;
 
@@ -36,7 +36,7 @@ fn has_one_model(by_model: &[ModelUsage]) -> bool {
 
 /// One model's part of a turn.
 #[serde_with::skip_serializing_none]
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ModelUsage {
     pub model: Option<String>,
     pub tokens: Usage,

@@ -42,22 +42,21 @@ impl Destination {
 
     /// The files that may hold receipts, the oldest first. A stream has none.
     pub fn files(&self) -> Vec<PathBuf> {
-        let path = match self {
-            Self::StateDir(dir, _) => dir.path().join(FILE_NAME),
-            Self::File(path, _) => path.clone(),
-            Self::Stdout | Self::Stderr => return Vec::new(),
-        };
-        (1..=ROTATIONS).rev().map(|number| rotated(&path, number)).chain([path.clone()]).collect()
+        match self {
+            Self::StateDir(dir, _) => with_rotations(&dir.path().join(FILE_NAME)),
+            Self::File(path, _) => with_rotations(path),
+            Self::Stdout | Self::Stderr => Vec::new(),
+        }
+    }
+
+    /// The receipts' file in a state directory, which is created if it is missing.
+    pub fn file_in(dir: &StateDir) -> io::Result<PathBuf> {
+        dir.prepare(FILE_NAME).map_err(io::Error::other)
     }
 
     pub(super) fn write(&self, lines: &[u8], durability: Durability) -> io::Result<()> {
         match self {
-            Self::StateDir(dir, limit) => append(
-                &dir.prepare(FILE_NAME).map_err(io::Error::other)?,
-                lines,
-                *limit,
-                durability,
-            ),
+            Self::StateDir(dir, limit) => append(&Self::file_in(dir)?, lines, *limit, durability),
             Self::File(path, limit) => append(path, lines, *limit, durability),
             Self::Stdout => io::stdout().write_all(lines),
             Self::Stderr => io::stderr().write_all(lines),
@@ -130,6 +129,11 @@ fn rotate(path: &Path) -> io::Result<()> {
         let _ = fs::rename(rotated(path, number), rotated(path, number + 1));
     }
     fs::rename(path, rotated(path, 1))
+}
+
+/// `path` after its rotations, the oldest first.
+pub(crate) fn with_rotations(path: &Path) -> Vec<PathBuf> {
+    (1..=ROTATIONS).rev().map(|number| rotated(path, number)).chain([path.to_owned()]).collect()
 }
 
 fn rotated(path: &Path, number: u32) -> PathBuf {

@@ -9,7 +9,8 @@ use std::fmt::Debug;
 use std::io;
 
 pub use self::destination::Destination;
-pub(crate) use self::metrics::Metrics;
+pub(crate) use self::destination::with_rotations;
+pub(crate) use self::metrics::{Facts, LabelValues, Metrics};
 pub use self::metrics::{Gauges, StoreHealth};
 pub(crate) use self::receipt_log::ReceiptLog;
 pub(crate) use self::trace_log::TraceLog;

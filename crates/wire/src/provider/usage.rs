@@ -13,14 +13,14 @@ const MAX_CALLS: usize = 256;
 const MAX_MODELS: usize = 16;
 
 /// Tokens, each counted once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Usage {
     /// Input that no cache held or took.
     pub input: u64,
     pub cache_read: u64,
     pub cache_write: u64,
     /// The part of `cache_write` that is kept for an hour, and has a price of its own.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub cache_write_1h: u64,
     /// Output, reasoning included.
     pub output: u64,

@@ -14,9 +14,9 @@ const MAX_LABEL: usize = 128;
 
 /// Declares a struct of metrics, each on one line with the method of [`Families`] that makes it.
 macro_rules! metrics {
-    ($name:ident { $($field:ident: $type:ty = $make:ident $arguments:tt;)+ }) => {
+    ($name:ident { $($visibility:vis $field:ident: $type:ty = $make:ident $arguments:tt;)+ }) => {
         #[derive(Debug)]
-        pub(super) struct $name { $($field: $type),+ }
+        pub(super) struct $name { $($visibility $field: $type),+ }
 
         impl $name {
             pub(in crate::sinks::metrics) fn new(families: &Families) -> Self {
@@ -75,6 +75,14 @@ pub(super) fn gauge_value(count: u64) -> i64 {
 pub(super) struct LabelSet(RwLock<HashSet<String>>);
 
 impl LabelSet {
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.read().iter().cloned().collect()
+    }
+
+    pub(super) fn extend(&self, names: &[String]) {
+        self.0.write().extend(names.iter().cloned());
+    }
+
     pub(super) fn label<'a>(&self, name: &'a str) -> &'a str {
         if self.0.read().contains(name) {
             return name;

@@ -1,5 +1,6 @@
 //! Prometheus metrics, which are counted from receipts.
 
+mod facts;
 mod family;
 mod results;
 mod sessions;
@@ -7,21 +8,23 @@ mod store;
 
 use parking_lot::Mutex;
 use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGaugeVec, TextEncoder};
-use weir_session::Action;
+use serde::{Deserialize, Serialize};
 
-use self::family::{Families, gauge_value, metrics};
+pub(crate) use self::facts::Facts;
+use self::family::{Families, LabelSet, gauge_value, metrics};
 use self::results::ResultMetrics;
 use self::sessions::SessionMetrics;
 pub use self::store::StoreHealth;
 use self::store::StoreMetrics;
 use super::Sink;
-use crate::event::{Event, PolicyEvent};
+use crate::event::PolicyEvent;
 use crate::receipt::{PolicyIdentity, Receipt, Scope};
 
 const SUCCESS: &str = "success";
 const FAILURE: &str = "failure";
 
 metrics!(ProcessMetrics {
+    codes: LabelSet = empty();
     cost: CounterVec = counter("weir_cost_usd_total", "What priced work cost", &["model", "tool", "source"]);
     tasks: IntCounterVec = counter("weir_tasks_total", "Tasks whose outcome was reported", &["outcome"]);
     refusals: IntCounterVec = counter("weir_refusals_total", "Requests that Weir turned away", &["code"]);
@@ -52,6 +55,15 @@ pub struct Gauges {
     pub agents_by_state: Option<Vec<(String, u64)>>,
 }
 
+/// The names that have a label of their own, which lets a bound on labels outlive its [`Metrics`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LabelValues {
+    tools: Vec<String>,
+    models: Vec<String>,
+    /// Outcomes, actions and refusals' codes. A receipts' file could hold any.
+    codes: Vec<String>,
+}
+
 impl Metrics {
     pub(crate) fn new() -> Self {
         let families = Families::default();
@@ -62,6 +74,22 @@ impl Metrics {
             process: ProcessMetrics::new(&families),
             families,
             scraped_under: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn with_labels(labels: &LabelValues) -> Self {
+        let metrics = Self::new();
+        metrics.results.tools.extend(&labels.tools);
+        metrics.sessions.models.extend(&labels.models);
+        metrics.process.codes.extend(&labels.codes);
+        metrics
+    }
+
+    pub(crate) fn labels(&self) -> LabelValues {
+        LabelValues {
+            tools: self.results.tools.names(),
+            models: self.sessions.models.names(),
+            codes: self.process.codes.names(),
         }
     }
 
@@ -96,52 +124,73 @@ impl Metrics {
                 counter(family, scope, outcome);
             }
         }
-        let PolicyIdentity { name, version, .. } = &scope.policy;
-        self.process.policy.with_label_values(&[digest, mode, name, version]).set(1);
+        self.set_policy_info(scope);
         let exemptions = gauge_value(gauges.active_exemptions);
         self.process.exemptions.with_label_values(&[digest, mode]).set(exemptions);
         self.sessions.set_gauges([digest, mode], gauges);
         self.store.set(&gauges.store);
+        self.encode()
+    }
+
+    pub(crate) fn set_policy_info(&self, scope: &Scope) {
+        let ([digest, mode], PolicyIdentity { name, version, .. }) =
+            (scope.labels(), &scope.policy);
+        self.process.policy.with_label_values(&[digest, mode, name, version]).set(1);
+    }
+
+    /// Every series as it stands, in Prometheus's text format.
+    pub(crate) fn encode(&self) -> String {
         TextEncoder::new().encode_to_string(&self.families.0.gather()).unwrap_or_default()
     }
-}
 
-impl Sink for Metrics {
-    fn record(&self, Receipt { scope, event, .. }: &Receipt<'_>) {
-        let Self { results, sessions, .. } = self;
+    /// Counts one event, of this process or of another.
+    pub(crate) fn count(&self, scope: &Scope, facts: &Facts<'_>) {
+        let Self {
+            results,
+            sessions,
+            process: ProcessMetrics { codes, cost, tasks, reloads, .. },
+            ..
+        } = self;
         let labels @ [digest, mode] = scope.labels();
-        let add_cost = |model, tool, source, usd| {
-            self.process.cost.with_label_values(&[digest, mode, model, tool, source]).inc_by(usd);
+        let add_cost = |model, tool, source, usd: f64| {
+            cost.with_label_values(&[digest, mode, model, tool, source]).inc_by(usd.max(0.0));
         };
-        match event {
-            Event::Start | Event::Level(_) | Event::Mode(_) => {}
-            Event::Result(event) => {
-                results.result(scope, event);
-                if let Some(usd) = event.cost_usd {
-                    add_cost("", results.label(&event.tool), "tool", usd);
+        match facts {
+            Facts::Uncounted => {}
+            Facts::Result(result) => {
+                results.result(scope, result);
+                if let Some(usd) = result.cost_usd {
+                    add_cost("", results.label(&result.tool), "tool", usd);
                 }
             }
-            Event::Continuation(event) => results.continuation(labels, event),
-            Event::Agent(agent) => {
-                if let Action::Refused { code } = agent.event.action {
-                    self.count_refusal(scope, code);
-                }
-                sessions.action(labels, &agent.event.action);
+            Facts::Continuation { tool, outcome, delivered } => {
+                results.continuation(labels, tool.as_deref(), codes.label(outcome), *delivered);
             }
-            Event::Usage(event) => {
-                for usage in &event.by_model {
+            Facts::Agent { action, code } => {
+                if let Some(code) = code {
+                    self.count_refusal(scope, codes.label(code));
+                }
+                sessions.action(labels, codes.label(action));
+            }
+            Facts::Usage(by_model) => {
+                for usage in by_model.iter() {
                     sessions.usage(labels, usage);
                     if let Some(usd) = usage.cost_usd {
                         add_cost(sessions.label(usage.model.as_deref()), "", "provider", usd);
                     }
                 }
             }
-            Event::Outcome(event) => {
-                counter(&self.process.tasks, scope, if event.success { SUCCESS } else { FAILURE })
-                    .inc();
+            Facts::Outcome { success } => {
+                counter(tasks, scope, if *success { SUCCESS } else { FAILURE }).inc();
             }
-            Event::Policy(event) => counter(&self.process.reloads, scope, event.outcome).inc(),
+            Facts::Policy { outcome } => counter(reloads, scope, codes.label(outcome)).inc(),
         }
+    }
+}
+
+impl Sink for Metrics {
+    fn record(&self, receipt: &Receipt<'_>) {
+        self.count(receipt.scope, &Facts::from(&receipt.event));
     }
 }
 

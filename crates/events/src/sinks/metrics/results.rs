@@ -8,9 +8,10 @@ use prometheus::{Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, I
 use rustc_hash::FxHashMap;
 use weir_policy::Digest;
 
+use super::facts::ResultFacts;
 use super::family::{Families, LabelSet, gauge_value, metrics};
 use crate::decision::Decision;
-use crate::event::{Amount, ContinuationEvent, ResultEvent, Seam};
+use crate::event::{Amount, Seam};
 use crate::receipt::Scope;
 
 const UPSTREAM_BUCKETS: &[f64] =
@@ -21,7 +22,7 @@ const TOOL: &[&str] = &["tool"];
 const OUTCOME: &[&str] = &["tool", "outcome"];
 
 metrics!(ResultMetrics {
-    tools: LabelSet = empty();
+    pub(super) tools: LabelSet = empty();
     handles: RwLock<FxHashMap<(Digest, &'static str), HandlesByTool>> = empty();
     decisions: IntCounterVec = counter("weir_results_total", "Results, by what enforce does or would do", &["tool", "decision"]);
     requested: Amounts = amounts("requested", "tools returned");
@@ -80,9 +81,9 @@ impl ResultMetrics {
         self.tools.label(tool)
     }
 
-    pub(super) fn result(&self, scope: &Scope, event: &ResultEvent) {
+    pub(super) fn result(&self, scope: &Scope, event: &ResultFacts<'_>) {
         let ([digest, mode], key) = (scope.labels(), (scope.policy.digest, scope.mode.as_str()));
-        if let Some(known) = self.handles.read().get(&key).and_then(|tools| tools.get(&event.tool))
+        if let Some(known) = self.handles.read().get(&key).and_then(|tools| tools.get(&*event.tool))
         {
             return self.count([digest, mode, &event.tool], known, event);
         }
@@ -91,28 +92,28 @@ impl ResultMetrics {
         self.count([digest, mode, tool], added, event);
     }
 
-    fn count(&self, labels: [&str; 3], handles: &ToolHandles, event: &ResultEvent) {
-        let ([digest, mode, tool], outcome) = (labels, &event.outcome);
-        let decided = [digest, mode, tool, outcome.decision.as_str()];
-        series(&handles.decisions[outcome.decision as usize], &self.decisions, &decided).inc();
+    fn count(&self, labels: [&str; 3], handles: &ToolHandles, event: &ResultFacts<'_>) {
+        let [digest, mode, tool] = labels;
+        let decided = [digest, mode, tool, event.decision.as_str()];
+        series(&handles.decisions[event.decision as usize], &self.decisions, &decided).inc();
         let stages = [
-            (&self.requested, outcome.requested),
-            (&self.effective, outcome.effective),
-            (&self.delivered, outcome.delivered),
+            (&self.requested, event.requested),
+            (&self.effective, event.effective),
+            (&self.delivered, event.delivered),
         ];
         for ((family, amount), [bytes, items]) in stages.into_iter().zip(&handles.amounts) {
             let Some(amount) = amount else { continue };
             series(bytes, &family[0], &labels).inc_by(amount.bytes);
             series(items, &family[1], &labels).inc_by(amount.items.unwrap_or(0));
         }
-        if let Some(Amount { bytes, items: Some(items), .. }) = outcome.cap {
+        if let Some(Amount { bytes, items: Some(items), .. }) = event.cap {
             series(&handles.cap_bytes, &self.cap_bytes, &labels).set(gauge_value(bytes));
             series(&handles.cap_items, &self.cap_items, &labels).set(gauge_value(items));
         }
         if event.uninspected {
             self.uninspected([digest, mode], tool);
         }
-        if event.outcome.out_of_reach {
+        if event.out_of_reach {
             self.out_of_reach.with_label_values(&labels).inc();
         }
         // At the provider seam the tool ran before Weir heard of it.
@@ -124,13 +125,18 @@ impl ResultMetrics {
             .observe(event.overhead_ms / 1e3);
     }
 
-    pub(super) fn continuation(&self, [digest, mode]: [&str; 2], event: &ContinuationEvent) {
-        let tool = event.tool.as_deref().map_or("unknown", |tool| self.tools.label(tool));
-        let labels = [digest, mode, tool, event.outcome];
+    pub(super) fn continuation(
+        &self,
+        [digest, mode]: [&str; 2],
+        tool: Option<&str>,
+        outcome: &str,
+        page: Option<Amount>,
+    ) {
+        let labels = [digest, mode, tool.map_or("unknown", |tool| self.tools.label(tool)), outcome];
         self.continuations.with_label_values(&labels).inc();
         self.continuation_bytes
             .with_label_values(&labels)
-            .inc_by(event.delivered.map_or(0, |page| page.bytes));
+            .inc_by(page.map_or(0, |page| page.bytes));
     }
 
     pub(super) fn uninspected(&self, [digest, mode]: [&str; 2], tool: &str) {

@@ -1,7 +1,7 @@
 //! The metrics of models' turns and of sessions.
 
 use prometheus::{IntCounterVec, IntGaugeVec};
-use weir_session::{Action, AgentState, Level};
+use weir_session::{AgentState, Level};
 use weir_wire::provider::Usage;
 
 use super::Gauges;
@@ -9,7 +9,7 @@ use super::family::{Families, LabelSet, gauge_value, metrics};
 use crate::event::ModelUsage;
 
 metrics!(SessionMetrics {
-    models: LabelSet = empty();
+    pub(super) models: LabelSet = empty();
     agents: IntGaugeVec = gauge("weir_subagents", "Sub-agents of live sessions", &["state"]);
     actions: IntCounterVec = counter("weir_agent_events_total", "What session rules did, or would do", &["action"]);
     tokens: IntCounterVec = counter("weir_provider_tokens_total", "Tokens that providers reported", &["model", "kind"]);
@@ -39,8 +39,8 @@ impl SessionMetrics {
         self.agents.reset();
     }
 
-    pub(super) fn action(&self, [digest, mode]: [&str; 2], action: &Action) {
-        self.actions.with_label_values(&[digest, mode, action.name()]).inc();
+    pub(super) fn action(&self, [digest, mode]: [&str; 2], action: &str) {
+        self.actions.with_label_values(&[digest, mode, action]).inc();
     }
 
     pub(super) fn set_gauges(&self, [digest, mode]: [&str; 2], gauges: &Gauges) {
