@@ -64,8 +64,8 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
     config.check_exposure().map_err(Failure::usage)?;
     common.verify(&gate.policy)?;
     let settings = common.settings_with(gate, &config.limits, Destination::Stdout)?;
-    let followed = follows.then(|| Destination::file_in(&settings.state_dir));
-    let follower = followed.transpose().map_err(Failure::usage)?.map(Follower::new);
+    let receipts = follows.then(|| Destination::file_in(&settings.state_dir));
+    let follower = receipts.transpose().map_err(Failure::usage)?.map(Follower::new);
 
     let pipeline = Pipeline::new(settings, capture.open()?, io);
     pipeline.gate().events().serve_metrics(follower);

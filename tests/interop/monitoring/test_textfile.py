@@ -25,7 +25,8 @@ SERVER = """
 import json, sys
 for line in sys.stdin:
     result = {"content": [{"type": "text", "text": sys.argv[1]}]}
-    print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": result}), flush=True)
+    reply = {"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": result}
+    print(json.dumps(reply), flush=True)
 """
 
 
