@@ -25,7 +25,7 @@ def test_an_override_outlives_an_emptied_server(weir: Weir) -> None:
 
 def test_the_command_in_a_notice_reads_from_the_shared_store(weir: Weir) -> None:
     with valkey(weir.root) as store, pair(weir, store.settings()) as replicas:
-        page = seams.provider(replicas[0], 10 * CAP)
+        page = seams.provider(replicas[0], 10 * CAP, tool="Bash")
         assert f"--url {replicas[0].url}" in page
         command = weir.command("read", pages.token(page), "--url", replicas[0].url, "--lines", "1")
         read = subprocess.run(command, capture_output=True, text=True, check=True).stdout

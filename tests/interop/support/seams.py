@@ -68,10 +68,12 @@ def mcp_sse(server: Server, size: int, headers: Json | None = None) -> str:
     return mcp(server, size, headers, sse=True)
 
 
-def provider(server: Server, size: int, headers: Json | None = None, call: str = "") -> str:
+def provider(
+    server: Server, size: int, headers: Json | None = None, call: str = "", tool: str = "log"
+) -> str:
     """The result is new to Weir, unless `call` repeats an id."""
     call = call or uuid4().hex
-    function = {"name": "log", "arguments": "{}"}
+    function = {"name": tool, "arguments": "{}"}
     messages = [
         {"role": "user", "content": "Why did the job fail?"},
         {
