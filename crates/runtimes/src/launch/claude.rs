@@ -16,6 +16,10 @@ use crate::Error;
 
 const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 
+/// Each of these sends Claude Code to a cloud's own API, where it ignores [`BASE_URL`].
+const CLOUD_SWITCHES: [&str; 3] =
+    ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
 #[derive(Debug)]
 pub(super) struct Claude {
     route: Option<Route>,
@@ -34,6 +38,10 @@ struct SettingsFlag {
 impl Claude {
     pub(super) fn new(agent: &Agent, routes: &mut Routes) -> Result<Self, Error> {
         let flag = SettingsFlag::read(agent)?;
+        if let Some(switch) = cloud_switch(agent, &flag.settings) {
+            let reason = format!("{switch} sends Claude Code's requests to a cloud's own API");
+            routes.skip(&reason, "point that API's base URL at a route of `weir serve`");
+        }
         let state =
             read_settings(&agent.host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"))?;
         let mut in_settings = base_url(&flag.settings);
@@ -117,6 +125,17 @@ fn settings_files(agent: &Agent) -> impl Iterator<Item = (&str, PathBuf)> {
         .into_iter()
         .flatten()
         .filter(move |(name, _)| sources.is_none_or(|sources| sources.contains(name)))
+}
+
+/// The switch that is on, if any. `flag` has the settings on the command line.
+fn cloud_switch(agent: &Agent, flag: &Value) -> Option<&'static str> {
+    let files = settings_files(agent).filter_map(|(_, file)| read_settings(&file).ok());
+    let files: Vec<_> = files.collect();
+    CLOUD_SWITCHES.into_iter().find(|&name| {
+        let in_settings = [flag].into_iter().chain(&files).find_map(|it| it["env"][name].as_str());
+        let value = in_settings.or(agent.var(name)).unwrap_or_default();
+        ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
+    })
 }
 
 fn base_url(settings: &Value) -> Option<String> {

@@ -126,6 +126,17 @@ fn claude_codes_settings_outrank_its_environment_once_they_are_trusted() {
 }
 
 #[test]
+fn claude_code_on_a_cloud_gets_a_warning() {
+    let (routed, warned) = ("https://api.anthropic.com", "https://api.anthropic.com !");
+    Home::with(&[]).assert_upstreams(&[
+        ("CLAUDE_CODE_USE_BEDROCK=1 claude", warned),
+        ("CLAUDE_CODE_USE_BEDROCK=0 claude", routed),
+    ]);
+    Home::with(&[(".claude/settings.json", r#"{"env": {"CLAUDE_CODE_USE_VERTEX": "true"}}"#)])
+        .assert_upstreams(&[("claude", warned), ("claude --setting-sources local", routed)]);
+}
+
+#[test]
 fn claude_code_keeps_the_users_own_settings_flag() {
     let home = Home::with(&[
         (".claude/settings.json", &claude_settings("http://user/x")),
