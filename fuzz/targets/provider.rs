@@ -134,7 +134,8 @@ fn check_limits(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8]
     let original = Document::parse(body).expect("it has parsed before");
     let renamed = original.root().get("model").is_some();
     // An agent of the Interactions API takes no limit.
-    let is_agent = format!("{dialect:?}") == "Interactions" && original.root().get("agent").is_some();
+    let is_agent =
+        format!("{dialect:?}") == "Interactions" && original.root().get("agent").is_some();
     // Pages go in first, and move the places that the overrides have noted.
     let results = request.results();
     let pages = results.iter().flat_map(|result| result.edits(&quoted(page), true));

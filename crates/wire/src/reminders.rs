@@ -19,11 +19,15 @@ const MIN_ABRIDGED_BYTES: usize = 512;
 
 const SEPARATOR: &str = "\n\n";
 
+/// No cap counts the whitespace around a reminder, so there may be only this much of it.
+pub(crate) const MAX_SPACING_BYTES: usize = 8;
+
 /// The text before the reminders at the end of `text`, and those reminders from the last to the first.
 pub fn split_reminders(text: &str) -> (&str, Vec<&str>) {
     let (mut rest, mut reminders) = (text, Vec::new());
     while reminders.len() < MAX_REMINDERS
         && let element = rest.trim_end()
+        && rest.len() - element.len() <= MAX_SPACING_BYTES
         && element.ends_with(CLOSE)
         && let Some(start) = last_opening(element)
     {

@@ -12,7 +12,7 @@ const INVOKE: &str = "/model/m/invoke";
 const OLLAMA: &str = "/api/chat";
 
 fn endpoint(path: &str) -> Endpoint {
-    Endpoint::of("POST", path).expect("a dialect claims the path")
+    Endpoint::of("POST", "localhost", path).expect("a dialect claims the path")
 }
 
 fn with_request<T>(path: &str, body: &Value, look: impl Fn(Request<'_>, &[u8]) -> T) -> T {
@@ -65,7 +65,7 @@ fn a_path_names_the_model_the_purpose_and_whether_it_streams() {
         assert!(renamed.ends_with(&format!("/model/x%3A1%2Fy%3F/{action}")), "{renamed}");
     }
     for path in ["/model/invoke", "/agents/a/invoke", "/model/m/invoke-with-bidirectional-stream"] {
-        assert!(Endpoint::of("POST", path).is_none(), "{path}");
+        assert!(Endpoint::of("POST", "localhost", path).is_none(), "{path}");
     }
 }
 

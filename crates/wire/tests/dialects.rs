@@ -12,7 +12,7 @@ const MESSAGES: &str = "/messages";
 const RESPONSES: &str = "/responses";
 
 fn dialect(path: &str) -> &'static dyn Dialect {
-    Endpoint::of("POST", path).expect("a dialect claims the path").dialect
+    Endpoint::of("POST", "localhost", path).expect("a dialect claims the path").dialect
 }
 
 fn with_request<T>(path: &str, body: &str, look: impl Fn(Request<'_>) -> T) -> T {
@@ -47,10 +47,23 @@ fn the_end_of_a_path_picks_the_dialect_and_the_purpose() {
         ("DELETE", "/v1beta/interactions/i", None),
         ("POST", "/v1/threads/t/messages", None),
     ] {
-        let found = Endpoint::of(method, path);
+        let found = Endpoint::of(method, "localhost", path);
         let found = found.map(|found| format!("{:?} {:?}", found.dialect, found.purpose));
         assert_eq!(found.as_deref(), expected, "{method} {path}");
     }
+}
+
+#[test]
+fn only_mistrals_own_host_has_its_dialect() {
+    for (host, expected) in [
+        ("api.mistral.ai", "Mistral"),
+        ("Codestral.Mistral.AI", "Mistral"),
+        ("notmistral.ai", "Chat"),
+    ] {
+        let found = Endpoint::of("POST", host, CHAT).unwrap();
+        assert_eq!(format!("{:?}", found.dialect), expected, "{host}");
+    }
+    assert!(Endpoint::of("POST", "api.mistral.ai", "/v1/embeddings").is_none());
 }
 
 #[test]

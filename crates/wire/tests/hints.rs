@@ -7,7 +7,8 @@ use weir_wire::provider::{Endpoint, Request};
 
 /// The task, the thought and the arguments for each result in `body`.
 fn hints(path: &str, body: &Value) -> Vec<[String; 3]> {
-    let dialect = Endpoint::of("POST", path).expect("a dialect claims the path").dialect;
+    let dialect =
+        Endpoint::of("POST", "localhost", path).expect("a dialect claims the path").dialect;
     let body = body.to_string();
     let document = Document::parse(body.as_bytes()).expect("the body is JSON");
     let request = Request::new(dialect, document.root()).expect("the body is an object");

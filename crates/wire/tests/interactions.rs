@@ -5,7 +5,7 @@ use weir_json::Document;
 use weir_wire::provider::{Dialect, Endpoint, Meter, Request, Signal, ToolResult, Usage};
 
 fn dialect() -> &'static dyn Dialect {
-    Endpoint::of("POST", "/interactions").expect("a dialect claims the path").dialect
+    Endpoint::of("POST", "localhost", "/interactions").expect("a dialect claims the path").dialect
 }
 
 /// Looks at the only result in `input`.

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::support::samples::prose;
-use crate::support::{CAP, Home, Provider, history, result_in};
+use crate::support::{CAP, Home, Provider, Upstream, history, result_in};
 
 /// Makes a request around the text of a result.
 type Request = fn(&str) -> Value;
@@ -123,4 +123,21 @@ async fn an_unreadable_request_is_refused_in_each_apis_shape() {
         assert!(text_at(reply.text(), message).starts_with("unreadable_request: "));
     }
     assert_eq!(provider.bodies().len(), 0);
+}
+
+#[tokio::test]
+async fn the_counts_in_bedrocks_headers_stand_in_for_a_bodys_own() {
+    let counts = [
+        ("x-amzn-bedrock-input-token-count", "300"),
+        ("x-amzn-bedrock-cache-read-input-token-count", "20"),
+        ("x-amzn-bedrock-output-token-count", "50"),
+    ];
+    let with_usage = r#"{"choices":[],"usage":{"prompt_tokens":7,"completion_tokens":2}}"#;
+    for (answer, tokens) in [(r#"{"choices":[]}"#, 370), (with_usage, 9)] {
+        let provider = Upstream::answering((counts, answer)).await;
+        let route = json!({"name": "m", "kind": "provider", "upstream": provider.url});
+        let weir = Home::new().serve_config(json!({"routes": [route]})).await;
+        weir.call("/model/m/invoke").header("weir-session", "s").post(ollama("r")).send().await;
+        assert_eq!(weir.session("s").await["tokens"], tokens);
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::pages::{notice, token};
 use crate::support::samples::prose;
-use crate::support::{CAP, Home, MESSAGES, Provider, assert_contains};
+use crate::support::{CAP, Home, MESSAGES, Provider, Weir, assert_contains, history, result_in};
 
 /// What Claude Code's hook gives in place of `output`, if anything.
 async fn through_hook(home: &Home, output: &str) -> Option<String> {
@@ -18,6 +18,12 @@ async fn through_hook(home: &Home, output: &str) -> Option<String> {
     let answer = home.pipe(&event.to_string(), "hook claude --policy policy.json").await.success();
     let answer: Value = serde_json::from_str(&answer).ok()?;
     Some(answer["hookSpecificOutput"]["updatedToolOutput"]["content"].as_str()?.to_owned())
+}
+
+/// What a model that has a shell reads of that shell's `output`.
+async fn through_route(provider: &Provider, weir: &Weir, output: &str) -> String {
+    let request = history("bash", &[output]).replacen(r#"{"name":"t"}"#, r#"{"name":"bash"}"#, 1);
+    result_in(&provider.receives(weir.call(MESSAGES).post(request)).await, 0)
 }
 
 #[tokio::test]
@@ -56,7 +62,7 @@ async fn the_notice_tells_of_a_runtimes_cut_and_keeps_its_file_under_any_cap_and
             let home =
                 Home::with_policy(json!({"default": {"view": view, "initial": {"bytes": cap}}}));
             let weir = provider.behind(&home).await;
-            let first = provider.reads(weir.call(MESSAGES), "bash", &text).await;
+            let first = through_route(&provider, &weir, &text).await;
             assert!(first.len() <= cap, "{view}: {}", first.len());
             let (_, said) = first.rsplit_once('\n').unwrap();
             assert_contains(said, &format!("Full output: `{file}`."));
@@ -76,6 +82,6 @@ async fn a_result_that_only_speaks_of_truncation_is_intact() {
     let provider = Provider::start().await;
     let weir = provider.behind(&Home::new()).await;
     let text = format!("It prints ... [12 characters truncated] ... there.\n{}", prose(400));
-    let page = provider.reads(weir.call(MESSAGES), "bash", &text).await;
+    let page = through_route(&provider, &weir, &text).await;
     assert_contains(notice(&page), "The source is stored intact");
 }

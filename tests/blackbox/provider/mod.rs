@@ -10,6 +10,7 @@ mod framings;
 mod interactions;
 mod issued_pages;
 mod notices;
+mod parity;
 mod raw_predict;
 mod refusals;
 mod relaying;

@@ -4,9 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::pages::{content, notice, token};
 use crate::support::samples::prose;
-use crate::support::{
-    CAP, Dialect, Home, MESSAGES, Provider, Weir, assert_contains, history, result_in,
-};
+use crate::support::{CAP, Dialect, Home, MESSAGES, Provider, assert_contains, history, result_in};
 
 #[tokio::test]
 async fn a_reading_tool_is_named_as_the_agent_knows_it() {
@@ -107,12 +105,6 @@ async fn every_page_has_the_host_that_the_first_had() {
     }
 }
 
-/// A route with no `continue_with`.
-async fn automatic(provider: &Provider) -> Weir {
-    let route = json!({"name": "m", "kind": "provider", "upstream": provider.upstream.url});
-    provider.behind_config(&Home::new(), json!({"routes": [route]})).await
-}
-
 /// A request that offers `tools`, and has a long result of the tool `called`.
 fn offering(tools: &Value, called: &str, lines: usize) -> String {
     history(called, &[&prose(lines)]).replacen(r#"[{"name":"t"}]"#, &tools.to_string(), 1)
@@ -121,7 +113,7 @@ fn offering(tools: &Value, called: &str, lines: usize) -> String {
 #[tokio::test]
 async fn by_default_only_a_model_with_a_shell_is_told_to_run_a_command() {
     let provider = Provider::start().await;
-    let weir = automatic(&provider).await;
+    let weir = provider.behind(&Home::new()).await;
     let cases = [
         (json!([{"name": "orders"}, {"name": "Bash"}]), "orders", true),
         (json!([{"name": "orders"}]), "orders", false),
@@ -158,7 +150,7 @@ async fn a_dead_end_is_counted_in_observe_and_a_chosen_one_gets_no_warning() {
 #[tokio::test]
 async fn a_first_form_outlasts_a_change_of_tools() {
     let provider = Provider::start().await;
-    let weir = automatic(&provider).await;
+    let weir = provider.behind(&Home::new()).await;
     let mut pages = Vec::new();
     for tools in [json!([{"name": "t"}]), json!([{"name": "bash"}, {"name": "read_more"}])] {
         let call = weir.call(MESSAGES).post(offering(&tools, "t", 200));

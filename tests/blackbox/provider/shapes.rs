@@ -200,3 +200,28 @@ async fn a_typed_block_stays_beside_the_page_in_every_request() {
         assert_eq!(blocks[1], state);
     }
 }
+
+#[tokio::test]
+async fn a_requests_browser_states_share_one_bound_and_keep_their_forms() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    // The state is as large as one may be, so that a cache mark would take it over.
+    let state = |title: &str| {
+        let tabs = json!([{"tab_id": "1", "active": true}, {"tab_id": "2", "title": title}]);
+        json!({"type": "browser_state", "tabs": tabs})
+    };
+    let mut state = state(&"t".repeat(8 * 1024 - state("").to_string().len()));
+    let tabs_sent = async |state: &Value| -> Vec<usize> {
+        let blocks = json!([{"type": "text", "text": prose(200)}, state]);
+        let results = ["a", "b", "c"]
+            .map(|id| json!({"type": "tool_result", "tool_use_id": id, "content": blocks}));
+        let call = weir.call(MESSAGES).post(json!({"messages": [{"content": results}]}));
+        let sent: Value = provider.receives(call).await.parse().unwrap();
+        let results = sent["messages"][0]["content"].as_array().unwrap().iter();
+        results.map(|result| result["content"][1]["tabs"].as_array().unwrap().len()).collect()
+    };
+
+    assert_eq!(tabs_sent(&state).await, [1, 1, 2]);
+    state["cache_control"] = json!({"type": "ephemeral"});
+    assert_eq!(tabs_sent(&state).await, [1, 1, 2]);
+}

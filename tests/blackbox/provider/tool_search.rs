@@ -51,3 +51,17 @@ async fn a_small_search_is_counted_and_the_providers_own_is_left_alone() {
     let counted = weir.metric("weir_requested_bytes_total", &[("tool", "tool_search")]).await;
     assert_eq!(counted, small.to_string().len() as u64);
 }
+
+#[tokio::test]
+async fn a_search_and_an_ordinary_result_with_the_same_text_have_forms_of_their_own() {
+    let provider = Provider::start().await;
+    let weir = provider.behind(&Home::new()).await;
+    let found = tool(0, 200);
+    let ordinary = json!({"type": "function_call_output", "call_id": "a", "output": found});
+    for (request, is_search) in
+        [(json!({"input": [ordinary]}), false), (search("client", &found), true)]
+    {
+        let sent = provider.receives(weir.call(Dialect::Responses.path()).post(request)).await;
+        assert_eq!(sent.contains("weir_notice_"), is_search, "{sent}");
+    }
+}

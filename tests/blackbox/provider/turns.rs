@@ -54,7 +54,7 @@ async fn hundreds_of_results_each_keep_a_token_that_reads_the_whole() {
         [(100, "too large together. Next page: weir read w1_"), (500, "[weir: w1_")]
     {
         let weir = serve(&provider, "enforce").await;
-        let seen = send(&provider, &weir, "t", &[&vec![prose(66); count]]).await;
+        let seen = send(&provider, &weir, "bash", &[&vec![prose(66); count]]).await;
         assert!(seen.concat().len() <= TURN);
         assert_contains(&seen[count - 1], said);
         let first = weir.get(&format!("/_weir/continue/{}", token(&seen[count - 1]))).await;

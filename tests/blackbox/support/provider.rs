@@ -54,12 +54,11 @@ impl Provider {
         self.behind_config(home, json!({})).await
     }
 
-    /// Serves this provider at `/`, to agents that can run `weir read`. The model `small` has prices,
-    /// and a window of 1,000 tokens.
+    /// Serves this provider at `/`. The model `small` has prices, and a window of 1,000 tokens.
     pub(crate) async fn behind_config(&self, home: &Home, changes: Value) -> Weir {
         let prices = json!({"input": 1000, "cache_read": 100, "cache_write": 2000, "output": 5000});
         let mut config = json!({
-            "routes": [{"name": "model", "kind": "provider", "upstream": self.upstream.url, "continue_with": "cli"}],
+            "routes": [{"name": "model", "kind": "provider", "upstream": self.upstream.url}],
             "models": [{"match": "small*", "window": 1000, "usd_per_mtok": prices}],
         });
         merge(&mut config, changes);

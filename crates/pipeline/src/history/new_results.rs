@@ -12,12 +12,16 @@ use crate::{SCRIPT_CALL, TOOL_OF_CALL};
 /// The room for reminders beside the new results of one request.
 const REMINDER_BYTES: usize = 8 * 1024;
 
+/// The room for whole `browser_state` blocks beside them.
+const BROWSER_STATE_BYTES: usize = 8 * 1024;
+
 impl History<'_, '_> {
     pub(super) fn admit(
         &mut self,
         caller: Option<&str>,
         mut new_call: impl FnMut(&str) -> (Call, ContinueVia),
     ) -> Vec<(usize, NewResult)> {
+        self.bound_browser_states();
         let reminders = self.take_reminders();
         let noted = |topic, is_unknown: fn(&ToolResult<'_>) -> bool| {
             let new = reminders.iter().map(|&(index, _)| &self.results[index]);
@@ -52,13 +56,25 @@ impl History<'_, '_> {
         reminders.into_iter().map(admit).collect()
     }
 
+    /// The last result has the browser as it now is, so that result takes its room first.
+    fn bound_browser_states(&mut self) {
+        let mut room = BROWSER_STATE_BYTES;
+        let new = self.results.iter_mut().zip(&self.forms).filter(|(_, form)| form.is_none());
+        for (result, _) in new.rev() {
+            match room.checked_sub(result.browser_state_bytes()) {
+                Some(left) => room = left,
+                None => result.apart = Apart::ActiveTab,
+            }
+        }
+    }
+
     /// The index of each new result, and the reminders that it keeps. What the user typed follows a
     /// turn's last result, so that result takes its room first.
     fn take_reminders(&mut self) -> Vec<(usize, String)> {
         let (mut room, mut taken) = (REMINDER_BYTES, Vec::new());
         for index in (0..self.forms.len()).rev().filter(|&index| self.forms[index].is_none()) {
             let reminders = self.results[index].reminders(room);
-            if reminders.is_whole {
+            if reminders.is_whole && self.results[index].apart == Apart::Blocks {
                 self.results[index].apart = Apart::Reminders;
             }
             room -= reminders.text.len();

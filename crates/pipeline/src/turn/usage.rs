@@ -54,6 +54,13 @@ impl Pipeline {
 }
 
 impl TurnGuard {
+    /// Reads the answer's headers. `count` reads the number in one.
+    pub fn read_headers(&mut self, count: &dyn Fn(&str) -> Option<u64>) {
+        if let Some(turn) = &mut self.turn {
+            turn.meter.headers(count);
+        }
+    }
+
     /// Reads the data of one event of a stream.
     pub fn read_event(&mut self, data: &[u8]) -> Signal {
         let Some(turn) = &mut self.turn else { return Signal::Content };

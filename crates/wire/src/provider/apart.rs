@@ -8,10 +8,7 @@ use weir_json::splice::{array, quoted};
 use super::tool_result::{Apart, ToolResult};
 use crate::blocks::Block;
 use crate::fields::{elements, has_type, is_true};
-use crate::reminders::{Reminders, split_reminders};
-
-/// A larger `browser_state` is text, and only its active tab stays beside a page.
-const MAX_BROWSER_STATE_BYTES: usize = 8 * 1024;
+use crate::reminders::{MAX_SPACING_BYTES, Reminders, split_reminders};
 
 /// The most that an `encrypted_content` block may have besides its ciphertext.
 const MAX_ENVELOPE_BYTES: usize = 512;
@@ -22,9 +19,8 @@ const MAX_KEPT_BLOCKS: usize = 64;
 impl<'a> ToolResult<'a> {
     /// Notes a `block` that has been read whole, if its type means something to the provider.
     pub(super) fn note_typed_block(&mut self, block: Span<'a>) {
-        let is_state = |block: &Span<'_>| has_type(*block, "browser_state");
-        let is_kept = if is_state(&block) {
-            block.compact_len() <= MAX_BROWSER_STATE_BYTES && !self.typed.iter().any(is_state)
+        let is_kept = if is_browser_state(block) {
+            !self.typed.iter().copied().any(is_browser_state)
         } else {
             ciphertext(block).is_some()
         };
@@ -35,8 +31,16 @@ impl<'a> ToolResult<'a> {
 
     /// The typed blocks that stay as they are. Those with ciphertext are media.
     pub(super) fn typed_blocks(&self, keep_media: bool) -> impl Iterator<Item = Span<'a>> {
-        let stays = move |&block: &Span<'_>| keep_media || ciphertext(block).is_none();
-        self.typed.iter().copied().filter(|_| self.apart != Apart::Media).filter(stays)
+        self.typed.iter().copied().filter(move |&block| match self.apart {
+            Apart::Media => false,
+            apart if is_browser_state(block) => apart != Apart::ActiveTab,
+            _ => keep_media,
+        })
+    }
+
+    /// The size of the `browser_state` that stays whole. No cap counts it, so the caller must bound it.
+    pub fn browser_state_bytes(&self) -> usize {
+        self.typed_blocks(false).map(Span::compact_len).sum()
     }
 
     pub(super) fn encrypted_bytes(&self) -> usize {
@@ -45,11 +49,8 @@ impl<'a> ToolResult<'a> {
 
     /// What stands for a `browser_state` that is too large to stay: the same with its active tab alone.
     pub(super) fn reduced_browser_state(&self) -> Option<String> {
-        let state = self.payload.elements().find(|&block| has_type(block, "browser_state"))?;
-        if self.apart == Apart::Media || self.typed.iter().any(|&it| has_type(it, "browser_state"))
-        {
-            return None;
-        }
+        let mut typed = self.typed.iter().copied().filter(|_| self.apart == Apart::ActiveTab);
+        let state = typed.find(|&block| is_browser_state(block))?;
         let active = elements(state.get("tabs")).find(|tab| is_true(tab.get("active")))?;
         let [id, title, url] = ["tab_id", "title", "url"].map(|name| {
             let text = active.get(name).and_then(Span::as_str).unwrap_or_default();
@@ -86,7 +87,8 @@ impl<'a> ToolResult<'a> {
         {
             let (rest, found) = split_reminders(text);
             last.text = rest.into();
-            let is_all_reminders = !found.is_empty() && rest.trim().is_empty();
+            let is_spacing = rest.len() <= MAX_SPACING_BYTES && rest.trim().is_empty();
+            let is_all_reminders = !found.is_empty() && is_spacing && last.label.is_none();
             reminders.extend(found);
             if !is_all_reminders {
                 break;
@@ -96,6 +98,10 @@ impl<'a> ToolResult<'a> {
         blocks.extend(extras);
         (blocks, reminders)
     }
+}
+
+fn is_browser_state(block: Span<'_>) -> bool {
+    has_type(block, "browser_state")
 }
 
 /// The data of an `encrypted_content` block, which only the provider can read, and only whole.

@@ -76,6 +76,10 @@ impl ToolResult<'_> {
         if self.for_script == Some(true) {
             hash.update("script");
         }
+        // No other result can take the page of a tool search, or give it one.
+        if self.loads_tools {
+            hash.update("tools");
+        }
         // The exact size varies with the cache marks.
         if let Some(magnitude) = padding.checked_ilog2() {
             hash.update(magnitude.to_le_bytes());

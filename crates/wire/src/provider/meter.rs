@@ -10,11 +10,18 @@ use crate::fields::each;
 pub struct Meter {
     dialect: &'static dyn Dialect,
     tally: Tally,
+    /// Counts only if the body gives no usage.
+    usage_in_headers: Option<Usage>,
 }
 
 impl Meter {
     pub fn new(dialect: &'static dyn Dialect) -> Self {
-        Self { dialect, tally: Tally::default() }
+        Self { dialect, tally: Tally::default(), usage_in_headers: None }
+    }
+
+    /// Reads a response's headers. `count` reads the number in one.
+    pub fn headers(&mut self, count: &dyn Fn(&str) -> Option<u64>) {
+        self.usage_in_headers = self.dialect.usage_in_headers(count);
     }
 
     /// Reads the data of one event of a stream.
@@ -38,7 +45,8 @@ impl Meter {
     }
 
     pub fn finish(self) -> TurnReport {
-        let Tally { extra_usage, other_models, fallback, failed, report, .. } = self.tally;
+        let Tally { extra_usage, other_models, fallback, failed, mut report, .. } = self.tally;
+        report.usage = report.usage.or(self.usage_in_headers);
         let counted = report.usage.filter(|_| !failed);
         let context = counted.map(|usage| report.context.unwrap_or(usage.context()));
         let answering = report.usage.map(|usage| (fallback, usage.plus(extra_usage)));

@@ -19,6 +19,7 @@ mod position;
 mod request;
 mod search_result;
 mod shell;
+mod shell_tools;
 mod tool_result;
 mod tool_search;
 mod tools;

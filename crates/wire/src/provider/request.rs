@@ -10,8 +10,8 @@ use super::dialects::Dialect;
 use super::overrides::{OutputLimit, Overrides};
 use super::position::{self, Position};
 use super::tool_result::ToolResult;
-use super::tools;
 use super::transcript::Transcript;
+use super::{shell_tools, tools};
 use crate::fields::{either, is_true};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
@@ -92,9 +92,9 @@ impl<'a> Request<'a> {
     pub fn offers_shell<'c>(self, mut called: impl Iterator<Item = &'c str>) -> bool {
         let definitions = self.definitions();
         if definitions.is_empty() {
-            return called.any(tools::is_shell_name);
+            return called.any(shell_tools::is_shell_name);
         }
-        definitions.into_iter().any(tools::is_shell)
+        definitions.into_iter().any(shell_tools::is_shell)
     }
 
     /// The name under which the request offers `read_more`. A runtime may have given it a prefix.

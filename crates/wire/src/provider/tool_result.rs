@@ -21,7 +21,9 @@ pub enum Apart {
     /// Only media and tool references, as in the forms that were stored without this value.
     #[default]
     Media,
-    /// Also typed blocks, and every outcome of a shell.
+    /// Also typed blocks and every outcome of a shell, but of a `browser_state` only the active tab.
+    ActiveTab,
+    /// Also the whole `browser_state`.
     Blocks,
     /// Also the reminders at the result's end.
     Reminders,

@@ -77,7 +77,7 @@ impl Format {
             Self::Responses => ("/responses", json!({"input": [holder]})),
             Self::Mcp => return None,
         };
-        let (dialect, body) = (Endpoint::of("POST", path)?.dialect, body.to_string());
+        let (dialect, body) = (Endpoint::of("POST", "localhost", path)?.dialect, body.to_string());
         let document = Document::parse(body.as_bytes())?;
         Request::new(dialect, document.root())?
             .results()

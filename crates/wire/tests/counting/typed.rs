@@ -66,12 +66,12 @@ fn ciphertext_is_media_and_prose_in_its_place_is_text() {
 }
 
 #[test]
-fn a_browser_state_stays_and_a_large_one_keeps_its_active_tab() {
-    for (others, kept) in [(3, 3), (500, 0)] {
-        let result = tool_result(json!([text(&long()), browser(others)]));
-        assert_eq!(cut(&result, Apart::Blocks), json!([text("the page"), browser(kept)]));
-        let stored = Format::Messages.hold(&result).unwrap().stored;
-        assert_eq!(stored.contains("browser_state"), kept != others);
+fn a_browser_state_stays_whole_or_is_text_and_keeps_its_active_tab() {
+    let result = tool_result(json!([text(&long()), browser(3)]));
+    for (apart, kept) in [(Apart::Blocks, 3), (Apart::ActiveTab, 0)] {
+        assert_eq!(cut(&result, apart), json!([text("the page"), browser(kept)]));
+        let stored = Format::Messages.hold_apart(&result, apart).unwrap().stored;
+        assert_eq!(stored.contains("browser_state"), apart == Apart::ActiveTab);
     }
 }
 

@@ -34,6 +34,7 @@ pub(super) async fn relay(
     expected: Expected,
 ) -> Result<Response, TransportError> {
     let (mut head, body) = response.into_parts();
+    turn.read_headers(&|name| head.headers.get(name)?.to_str().ok()?.parse().ok());
     let media_type = headers::media_type(&head.headers);
     if expected.streams || Framing::of_stream(media_type).is_some() {
         let framing = expected.framing.labelled(media_type);

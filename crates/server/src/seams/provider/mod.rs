@@ -36,7 +36,7 @@ pub(super) async fn serve(routed: Routed<'_>, request: Request) -> Result<Respon
     let (links, directions) =
         (LinkRewriter::new(&routed, &request), Directions::new(&routed, &request));
     let request = outbound(request, &upstream.route, rest)?;
-    let endpoint = endpoint(request.method(), request.uri().path());
+    let endpoint = endpoint(upstream, request.method(), request.uri().path());
     let mut response = if let Some(endpoint) = endpoint {
         let exchanging = Box::pin(exchange(routed, request, &endpoint, directions));
         let Some(answered) = app.drain_expired.run_until_cancelled(exchanging).await else {
@@ -72,12 +72,13 @@ pub(super) fn refuse(
     rest: &str,
     problem: Problem,
 ) -> Response {
-    let endpoint = endpoint(method, &[upstream.route.upstream.path(), rest].concat());
+    let endpoint = endpoint(upstream, method, &[upstream.route.upstream.path(), rest].concat());
     error::translate(problem, endpoint.map_or(DEFAULT_DIALECT, |it| it.dialect))
 }
 
-fn endpoint(method: &Method, path: &str) -> Option<Endpoint> {
-    Endpoint::of(method.as_str(), &path::without_parameters(path))
+fn endpoint(upstream: &Upstream, method: &Method, path: &str) -> Option<Endpoint> {
+    let host = upstream.route.upstream.host().unwrap_or_default();
+    Endpoint::of(method.as_str(), host, &path::without_parameters(path))
 }
 
 async fn exchange(

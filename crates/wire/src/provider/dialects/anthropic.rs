@@ -28,8 +28,7 @@ impl Dialect for Messages {
     }
 
     fn read_conversation<'a>(&self, body: Span<'a>, conversation: &mut Conversation<'a>) {
-        let blocks = each(body.get("messages")).flat_map(|message| each(message.get("content")));
-        conversation.walk(blocks, read_block);
+        conversation.walk(blocks(body), read_block);
     }
 
     fn read_transcript<'a>(&self, body: Span<'a>, transcript: &mut Transcript<'a>) {
@@ -86,6 +85,16 @@ impl Dialect for Messages {
     fn keeps_state(&self, root: Span<'_>) -> bool {
         root.get("thread").is_some()
     }
+}
+
+/// Whether `body` is Anthropic's, on a path that takes other formats too.
+pub(super) fn is_messages(body: Span<'_>) -> bool {
+    body.get("anthropic_version").is_some()
+        || blocks(body).any(|block| has_type(block, "tool_result"))
+}
+
+fn blocks(body: Span<'_>) -> impl Iterator<Item = Span<'_>> {
+    each(body.get("messages")).flat_map(|message| each(message.get("content")))
 }
 
 fn read_block<'a>(block: Span<'a>, conversation: &mut Conversation<'a>) {

@@ -5,6 +5,7 @@ mod anthropic_usage;
 mod bedrock;
 mod gemini;
 mod interactions;
+mod mistral;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
@@ -19,21 +20,21 @@ use super::conversation::Conversation;
 use super::model_path;
 use super::overrides::OutputFields;
 use super::transcript::{Transcript, texts};
-use super::usage::{Signal, Tally};
+use super::usage::{Signal, Tally, Usage};
 use crate::fields::{elements, is_true};
 use crate::framing::Framing;
 
-/// Every dialect. No two claim the same path.
+/// Every dialect. The first that claims a request has it.
 pub const DIALECTS: &[&dyn Dialect] = &[
     &anthropic::Messages,
     &bedrock::Converse,
     &bedrock::InvokeModel,
     &gemini::Gemini,
     &interactions::Interactions,
+    &mistral::Mistral,
     &ollama::Ollama,
     &openai_chat::Chat,
     &openai_responses::Responses,
-    &raw_predict::Mistral,
 ];
 
 /// The dialect for an error on a path that none claims. Most providers' clients can read its errors.
@@ -77,6 +78,11 @@ pub trait Dialect: Debug + Sync {
     /// Whether the request asks for a stream.
     fn streams(&self, root: Span<'_>) -> bool {
         is_true(root.get("stream"))
+    }
+
+    /// The usage that a response's headers give. `count` reads the number in a header.
+    fn usage_in_headers(&self, _count: &dyn Fn(&str) -> Option<u64>) -> Option<Usage> {
+        None
     }
 
     /// How the API frames a stream whose media type does not say.
@@ -141,12 +147,12 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// `path` must be percent-decoded.
-    pub fn of(method: &str, path: &str) -> Option<Self> {
-        let path = path.to_ascii_lowercase();
+    /// `host` is the upstream's, and `path` must be percent-decoded.
+    pub fn of(method: &str, host: &str, path: &str) -> Option<Self> {
+        let (host, path) = (&host.to_ascii_lowercase(), path.to_ascii_lowercase());
         let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
         let (resource, verb) = segments.last()?.rsplit_once(':').unzip();
-        let line = RequestLine { method, segments: &segments, resource, verb };
+        let line = RequestLine { method, host, segments: &segments, resource, verb };
         let claimed = DIALECTS.iter().find_map(|dialect| dialect.endpoint(&line));
         claimed.or_else(|| raw_predict::endpoint(&line))
     }
@@ -160,10 +166,11 @@ impl Endpoint {
     }
 }
 
-/// A request's method, and its path in lower case. Google's paths end in `RESOURCE:VERB`.
+/// A request's method, and its host and path in lower case. Google's paths end in `RESOURCE:VERB`.
 #[derive(Debug)]
 pub struct RequestLine<'a> {
     method: &'a str,
+    host: &'a str,
     segments: &'a [&'a str],
     resource: Option<&'a str>,
     verb: Option<&'a str>,

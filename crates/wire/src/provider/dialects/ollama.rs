@@ -30,7 +30,8 @@ impl Dialect for Ollama {
         // A result that names neither its call nor its tool answers the turn's next call.
         let mut unanswered = VecDeque::new();
         conversation.walk(each(body.get("messages")), |message, conversation| {
-            if message.get("role").is_some_and(|role| role.is("tool")) {
+            // Ollama takes a role in any case.
+            if text(message, "role").is_some_and(|role| role.eq_ignore_ascii_case("tool")) {
                 let (mut result, next) = (read_result(message), unanswered.pop_front().flatten());
                 result.tool = text(message, "tool_name").or(next).map(Into::into);
                 return conversation.add_result(text(message, "tool_call_id"), message, result);

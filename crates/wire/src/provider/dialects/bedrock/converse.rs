@@ -101,9 +101,10 @@ impl Dialect for Converse {
     }
 
     fn tools<'a>(&self, body: Span<'a>) -> Vec<Span<'a>> {
-        elements(body.pointer("/toolConfig/tools"))
-            .filter_map(|tool| tool.get("toolSpec"))
-            .collect()
+        let functions = elements(body.pointer("/toolConfig/tools"));
+        // A model's own kinds of tool, such as Anthropic's `bash`, have no place in `toolConfig`.
+        let own = elements(body.pointer("/additionalModelRequestFields/tools"));
+        functions.filter_map(|tool| tool.get("toolSpec")).chain(own).collect()
     }
 
     fn path_with_model(&self, path: &str, model: &str) -> Option<String> {

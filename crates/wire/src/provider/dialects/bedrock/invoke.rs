@@ -5,12 +5,13 @@ use weir_json::{Document, Span};
 use super::converse::{Converse, to_usage};
 use crate::fields::each;
 use crate::framing::Framing;
-use crate::provider::dialects::anthropic::Messages;
+use crate::provider::dialects::anthropic::{Messages, is_messages};
 use crate::provider::dialects::openai_chat::Chat;
 use crate::provider::dialects::{
     Conversation, Dialect, Endpoint, OutputFields, Purpose, RequestLine, Signal, Tally, Transcript,
 };
 use crate::provider::envelope;
+use crate::provider::usage::Usage;
 
 /// Bedrock adds these counts to the last chunk of any model's stream.
 const METRICS: [&str; 4] = [
@@ -50,6 +51,17 @@ impl Dialect for InvokeModel {
             return read_chunk(event, tally);
         };
         Document::parse(&chunk).map_or(Signal::Content, |chunk| read_chunk(chunk.root(), tally))
+    }
+
+    fn usage_in_headers(&self, count: &dyn Fn(&str) -> Option<u64>) -> Option<Usage> {
+        let tokens = |kind| count(&format!("x-amzn-bedrock-{kind}-token-count"));
+        Some(Usage {
+            input: tokens("input")?,
+            cache_read: tokens("cache-read-input").unwrap_or(0),
+            cache_write: tokens("cache-write-input").unwrap_or(0),
+            output: tokens("output")?,
+            ..Usage::default()
+        })
     }
 
     fn error_body(&self, status: u16, _code: &str, message: &str) -> String {
@@ -98,7 +110,7 @@ fn request_format(body: Span<'_>) -> &'static dyn Dialect {
         let first = each(body.pointer("/messages/0/content")).next();
         first.is_some_and(|block| block.get("type").is_none())
     };
-    if body.get("anthropic_version").is_some() {
+    if is_messages(body) {
         &Messages
     } else if body.get("toolConfig").is_some() || has_untyped_blocks() {
         &Converse
