@@ -41,6 +41,10 @@ impl Format {
         }
         self.inspect(holder, |body, result| {
             result.apart = apart;
+            // The pipeline bounds a browser's state in this way.
+            if result.browser_state_bytes() > CAP {
+                result.apart = Apart::ActiveTab;
+            }
             let readable = result.readable_bytes();
             let edits = result.edits(&quoted(PAGE), true).filter(|_| readable > CAP).collect();
             let forwarded = String::from_utf8(edited(body.as_bytes(), edits)).expect("it is text");
