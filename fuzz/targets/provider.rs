@@ -108,7 +108,9 @@ fn check_results(dialect: &'static dyn Dialect, request: Request<'_>, body: &[u8
     }
 
     // With only media beside it, the page is all the text that a result has left.
-    results.iter_mut().for_each(|result| result.apart = Apart::Media);
+    for result in &mut results {
+        result.apart = Apart::Media;
+    }
     for keep_media in [true, false] {
         let edits = results.iter().flat_map(|result| result.edits(&quoted(page), keep_media));
         after(dialect, body, edits.chain(request.ask_for_usage()).collect(), |edited| {
