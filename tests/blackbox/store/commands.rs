@@ -49,7 +49,7 @@ async fn stats_shows_only_the_limits_that_it_was_given() {
     assert_includes(&stats(&home, "--config weir.json --forms-bytes 5kB").await, &limits);
     let text = home.run("store stats --config weir.json").await.success();
     let row = text.lines().find(|line| line.starts_with("Results")).unwrap();
-    assert_eq!(Vec::from_iter(row.split_whitespace())[3..], ["kB", "4", "GiB", "0"]);
+    assert_eq!(row.split_whitespace().collect::<Vec<_>>()[3..], ["kB", "4", "GiB", "0"]);
     assert_contains(&text, "\nDisk: ");
 }
 
