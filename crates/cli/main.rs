@@ -5,6 +5,7 @@ mod builtin;
 mod commands;
 mod executor;
 mod exit;
+mod extractor;
 mod files;
 mod filter;
 mod installation;

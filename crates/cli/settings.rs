@@ -15,9 +15,9 @@ use weir_policy::{Digest, Mode, Policy, ViewName};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
 
-use crate::builtin;
 use crate::exit::Failure;
 use crate::files::{absolute_path, display_path, read_file, read_policy};
+use crate::{builtin, extractor};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Policy and state")]
@@ -102,6 +102,7 @@ impl CommonArgs {
         let limits = Limits::default();
         let config = GateConfig {
             mode: self.mode,
+            extractor: extractor::find(None)?,
             ..GateConfig::new(self.policy()?, issuer, limits.result_bytes)
         };
         self.settings_with(config, &limits, Destination::Stderr)

@@ -8,6 +8,7 @@ mod cli;
 mod contracts;
 mod delegation;
 mod exec;
+mod extraction;
 mod http;
 mod limits;
 mod manual;

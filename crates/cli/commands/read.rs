@@ -52,6 +52,9 @@ struct QueryArgs {
     /// The overview, aimed at these words
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
     about: Option<String>,
+    /// A model's answer to this question, with the lines that it cites. The policy must have extraction
+    #[arg(long, value_name = "QUESTION", allow_hyphen_values = true)]
+    ask: Option<String>,
     /// With --search: the lines to show around each match
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     context: Option<String>,
@@ -74,6 +77,7 @@ impl From<QueryArgs> for Query {
             context: args.context,
             bytes: args.bytes,
             sql: args.sql,
+            ask: args.ask,
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::exit::Failure;
 use crate::files::absolute_path;
 use crate::proxy::ProxyArgs;
 use crate::settings::{CaptureArgs, CommonArgs, ViewArgs};
-use crate::{allocator, executor};
+use crate::{allocator, executor, extractor};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -63,6 +63,11 @@ pub(crate) fn run(io: Blocking, mut args: Args) -> Result<(), Failure> {
     let reloader = Reloader::new(args, &config);
     config.check_exposure().map_err(Failure::usage)?;
     common.verify(&gate.policy)?;
+    if gate.policy.has_extraction() && gate.extractor.is_none() {
+        tracing::warn!(
+            "the policy has `extraction`, but `ask` is not offered; set `extractor` or WEIR_EXTRACTOR_URL"
+        );
+    }
     let settings = common.settings_with(gate, &config.limits, Destination::Stdout)?;
     let receipts = follows.then(|| Destination::file_in(&settings.state_dir));
     let follower = receipts.transpose().map_err(Failure::usage)?.map(Follower::new);
@@ -138,6 +143,7 @@ impl Args {
             query_timeout: config.limits.query_timeout,
             models: config.models.clone(),
             tool_costs: config.tool_costs.clone(),
+            extractor: extractor::find(Some(&config))?,
             ..GateConfig::new(common.unverified_policy()?, issuer, config.limits.result_bytes)
         };
         self.view.apply(&mut gate);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use weir_pipeline::Blocking;
-use weir_session::{ContextUsage, Ledger, SessionSummary};
+use weir_session::{ContextUsage, ExtractionTotals, Ledger, SessionSummary};
 use weir_settings::printable;
 
 use crate::exit::Failure;
@@ -118,6 +118,7 @@ fn show(summary: &SessionSummary) -> Result<(), Failure> {
         requests,
         input_tokens,
         output_tokens,
+        extraction,
         agents,
         ..
     } = summary;
@@ -125,6 +126,9 @@ fn show(summary: &SessionSummary) -> Result<(), Failure> {
     outln!("context   {}", format_usage(context_usage))?;
     outln!("model     {}", printable(model.as_deref().unwrap_or("-")))?;
     outln!("requests  {requests}, with {input_tokens} tokens in and {output_tokens} out")?;
+    if let Some(ExtractionTotals { calls, tokens, seconds }) = extraction {
+        outln!("questions {calls}, which took {tokens} of those tokens and {seconds:.1} s")?;
+    }
     outln!("cost      {}", cost_usd.map_or("not priced".to_owned(), |usd| format!("${usd:.4}")))?;
     agents.iter().try_for_each(|agent| {
         let state = if agent.open { "open" } else { "done" };

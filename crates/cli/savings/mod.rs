@@ -10,7 +10,7 @@ use std::fmt;
 
 pub(crate) use self::files::open_all;
 pub(crate) use self::running::net_saved_bytes;
-pub(crate) use self::stats::{Cut, Stats, Totals};
+pub(crate) use self::stats::{Cut, ExtractionTotals, Stats, Totals};
 pub(crate) use self::tally::{Scope, Tally};
 
 /// A number of bytes, rounded for a reader: `812 B`, `9.6 kB` or `-240 MB`.

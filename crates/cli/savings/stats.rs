@@ -17,6 +17,18 @@ pub(crate) struct Totals {
     pub(crate) continuation_calls: u64,
     pub(crate) continuation_bytes: u64,
     pub(crate) net_saved_bytes: i128,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) extraction: Option<ExtractionTotals>,
+}
+
+/// What a model's answers about results have taken.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ExtractionTotals {
+    pub(crate) calls: u64,
+    pub(crate) tokens: u64,
+    /// Of the calls whose model has a price.
+    pub(crate) cost_usd: f64,
+    pub(crate) seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,5 +63,12 @@ impl AddAssign for Totals {
         self.continuation_calls += other.continuation_calls;
         self.continuation_bytes = self.continuation_bytes.saturating_add(other.continuation_bytes);
         self.net_saved_bytes += other.net_saved_bytes;
+        if let Some(other) = other.extraction {
+            let own = self.extraction.get_or_insert_default();
+            own.calls += other.calls;
+            own.tokens = own.tokens.saturating_add(other.tokens);
+            own.cost_usd += other.cost_usd;
+            own.seconds += other.seconds;
+        }
     }
 }

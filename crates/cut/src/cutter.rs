@@ -9,8 +9,9 @@ use crate::layout::{Layout, Shape};
 use crate::notice::NoticeParts;
 use crate::page::{Draft, Frame};
 use crate::pager::Pager;
-use crate::query::{self, Answer};
+use crate::query::{self, Answer, ModelAnswer, Parts};
 use crate::request::{BadQuery, Query};
+use crate::views::overview::has_known_kind;
 
 /// Cuts pages of one size from one result.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +93,30 @@ impl<'a> Cutter<'a> {
     /// Whether [`Self::read`] would give a list of items. Finding that out searches nothing.
     pub fn lists_items(&self, cursor: &Cursor, query: &Query) -> bool {
         query::lists_items(self.0, cursor, query)
+    }
+
+    /// Whether the result is JSON, or a text of a kind that the overview knows.
+    pub fn has_known_shape(&self) -> bool {
+        let Pager { layout, source, .. } = self.0;
+        layout.main.shape != Shape::Text
+            || layout.main.as_text(source).to_str().is_none_or(|it| has_known_kind(&it))
+    }
+
+    /// Fails for an `ask` that [`Self::parts`] would refuse. Finding that out reads little of the result.
+    pub fn check_ask(&self, query: &Query) -> Result<(), BadQuery> {
+        query::check_ask(self.0, query)
+    }
+
+    /// What a model gets to read for the `ask` in `query`, in at most `room` bytes. If that is not all,
+    /// the question and the `hints` choose the parts.
+    pub fn parts(&self, query: &Query, hints: &Hints, room: usize) -> Result<Parts, BadQuery> {
+        query::parts(self.0, query, hints, room)
+    }
+
+    /// The page for a model's `answer`, with what it cites copied from the result. `usage` is a clause
+    /// for the notice.
+    pub fn answer_page(&self, answer: &ModelAnswer, usage: &str) -> Draft {
+        query::answer_page(self.0, answer, usage)
     }
 
     /// The first page of the answer to `query`.

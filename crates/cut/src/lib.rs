@@ -38,4 +38,5 @@ pub use interrupt::Interrupt;
 pub use layout::{Layout, LayoutOptions};
 pub use notice::{ContinueVia, NoticeOptions};
 pub use page::{Draft, Format, Page, TEXT_NOTICE_ROOM};
+pub use query::{Coverage, ModelAnswer, Parts};
 pub use request::{BadQuery, Query};

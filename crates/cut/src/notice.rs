@@ -55,6 +55,7 @@ pub(crate) enum TokenPlace {
 /// Each query that a notice can suggest, with an example of its value.
 const EXAMPLES: &[(&str, &str)] = &[
     ("about", "WORDS"),
+    ("ask", "QUESTION"),
     ("bytes", "A-B"),
     ("count_by", "FIELD"),
     ("fields", "A,B"),
@@ -71,6 +72,13 @@ impl NoticeParts {
     pub(crate) fn new(shown: String, more: bool, names: &[&str]) -> Self {
         let example = |name: &&str| EXAMPLES.iter().copied().find(|it| it.0 == *name);
         Self { shown, more, restarts: false, queries: names.iter().filter_map(example).collect() }
+    }
+
+    /// A model's answer costs more than the likeliest query, so it is suggested second.
+    pub(crate) fn suggest_ask(&mut self) {
+        let ask = Self::new(String::new(), false, &["ask"]).queries;
+        let at = self.queries.len().min(1);
+        self.queries.splice(at..at, ask);
     }
 }
 

@@ -36,6 +36,9 @@ pub struct Query {
     /// A `SELECT` statement over the tables `items` and `lines`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
+    /// A question for a model to answer from the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ask: Option<String>,
 }
 
 impl Query {
@@ -58,13 +61,17 @@ impl Query {
             context,
             bytes,
             sql,
+            ask,
         } = self;
         [
             "search", "lines", "items", "select", "fields", "count_by", "outline", "about",
-            "context", "bytes", "sql",
+            "context", "bytes", "sql", "ask",
         ]
         .into_iter()
-        .zip([search, lines, items, select, fields, count_by, outline, about, context, bytes, sql])
+        .zip([
+            search, lines, items, select, fields, count_by, outline, about, context, bytes, sql,
+            ask,
+        ])
         .filter_map(|(name, value)| Some((name, value.as_deref()?)))
     }
 }
@@ -81,6 +88,11 @@ impl BadQuery {
     /// For a seam that could not parse a query at all.
     pub fn unreadable(cause: impl Display) -> Self {
         Self::new(cause, "search=error")
+    }
+
+    /// For an `ask` that no model may answer, because of `cause`.
+    pub fn not_offered(cause: &str) -> Self {
+        Self::new(format!("ask is not offered here: {cause}"), "about=WORDS")
     }
 
     /// Bounds both texts, since they may quote the query or the result and a model reads them.

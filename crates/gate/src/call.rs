@@ -13,7 +13,7 @@ pub struct Call {
     pub tool: String,
     /// The arguments as JSON, if the seam sees them and they are short. They reach no receipt.
     pub arguments: Option<String>,
-    /// What the seam knows of why the call was made. Only the overview reads it, and nothing records it.
+    /// What the seam knows of why the call was made. It reaches no receipt and no log.
     pub hints: Hints,
     /// The client's name, where callers are told apart.
     pub caller: Option<String>,

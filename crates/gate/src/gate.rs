@@ -49,7 +49,7 @@ impl Gate {
             Storage::Embedded(secret) => secret,
             Storage::Shared(_, secret) => Some(secret),
         };
-        let stored = ModeOverride::load(&store, &config.policy).inspect_err(|error| {
+        let stored = ModeOverride::load(&store, config.policy.name()).inspect_err(|error| {
             tracing::warn!(%error, "cannot tell whether the mode has been overridden");
         });
         let mode_override = stored.unwrap_or_default().into_override();
@@ -82,6 +82,11 @@ impl Gate {
 
     pub fn mode(&self) -> Mode {
         self.mode
+    }
+
+    /// Whether the query `ask` is on offer, for the results that no rule keeps from the model.
+    pub fn offers_ask(&self) -> bool {
+        self.policy().has_extraction() && self.config.extractor.is_some()
     }
 
     pub fn mode_status(&self) -> ModeStatus {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use weir_events::{ModeSource, PolicyIdentity};
-use weir_policy::{Mode, Policy};
+use weir_policy::Mode;
 use weir_store::{Store, StoreError};
 
 /// A mode that an operator has set for a policy's name, until it is cleared.
@@ -25,8 +25,8 @@ pub(crate) enum StoredOverride {
 }
 
 impl ModeOverride {
-    pub(crate) fn load(store: &Store, policy: &Policy) -> Result<StoredOverride, StoreError> {
-        let Some(json) = store.mode(policy.name())? else { return Ok(StoredOverride::Missing) };
+    pub(crate) fn load(store: &Store, policy: &str) -> Result<StoredOverride, StoreError> {
+        let Some(json) = store.mode(policy)? else { return Ok(StoredOverride::Missing) };
         let stored: Option<Self> = serde_json::from_slice(&json)
             .map_err(|error| StoreError::Damaged(error.to_string()))?;
         Ok(stored.map_or(StoredOverride::Cleared, StoredOverride::Set))

@@ -20,6 +20,7 @@
 
 mod barrier;
 mod behavior;
+mod branches;
 mod call;
 mod capture;
 mod history;

@@ -9,6 +9,7 @@ use weir_store::SessionKey;
 
 use crate::barrier::UsageBarrier;
 use crate::behavior::Behavior;
+use crate::branches::Branches;
 use crate::capture::Capture;
 use crate::query_pool::QueryPool;
 use crate::recent_forms::RecentForms;
@@ -27,6 +28,7 @@ pub struct Pipeline {
 pub(crate) struct Shared {
     control: Control,
     tasks: TaskTracker,
+    pub(crate) branches: Branches,
     pub(crate) capture: Option<Capture>,
     pub(crate) barrier: Arc<UsageBarrier>,
     pub(crate) queries: QueryPool,
@@ -45,6 +47,7 @@ impl Pipeline {
             shared: Arc::new(Shared {
                 control,
                 tasks,
+                branches: Branches::default(),
                 capture,
                 queries: QueryPool::default(),
                 barrier,
@@ -71,6 +74,11 @@ impl Pipeline {
 
     pub fn behavior(&self) -> Behavior {
         self.gate.mode().into()
+    }
+
+    /// Whether a result may have to wait for a model's answer.
+    pub fn asks_unprompted(&self) -> bool {
+        self.gate.offers_ask() && self.gate.policy().extracts_unprompted()
     }
 
     /// The work that a shutdown has to wait for.

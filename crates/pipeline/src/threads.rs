@@ -1,9 +1,10 @@
 //! Moves work that may block, or take long, off the async threads.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
-use std::thread;
+use std::thread::{self, Scope};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::{JoinError, spawn_blocking};
 use tracing::Span;
 use weir_cut::Interrupt;
@@ -26,6 +27,11 @@ static MEDIUM_BYTES: Semaphore = Semaphore::const_new(4 * LARGE_BYTES as usize);
 /// Without a bound, each large body that is arriving would have a thread of its own.
 static SPILLS: Semaphore = Semaphore::const_new(4);
 
+thread_local! {
+    /// The permits of the work that this thread is doing.
+    static TURN: Cell<Option<SemaphorePermit<'static>>> = const { Cell::new(None) };
+}
+
 /// Runs `work` on the blocking pool.
 pub async fn run<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
     let span = Span::current();
@@ -46,8 +52,22 @@ pub async fn run_sized<T: Send + 'static>(
     match u32::try_from(bytes) {
         _ if bytes <= SMALL_BYTES => run(work).await,
         Ok(bytes @ ..=LARGE_BYTES) => with_permits(&MEDIUM_BYTES, bytes, work).await,
-        _ => with_permits(&LARGE_JOBS, 1, |_| at_low_priority(work)).await,
+        _ => {
+            let permit = LARGE_JOBS.acquire().await.ok();
+            run(|_| at_low_priority(|io| holding(permit, || work(io)))).await
+        }
     }
+}
+
+/// Lets other work have this thread's turn, for work that is about to wait for long.
+pub(crate) fn give_up_turn() {
+    TURN.take();
+}
+
+/// Runs `work`, which may block, on a new thread of `scope`.
+pub fn spawn_scoped<'s>(scope: &'s Scope<'s, '_>, work: impl FnOnce(Blocking) + Send + 's) {
+    let span = Span::current();
+    scope.spawn(move || span.in_scope(|| work(token())));
 }
 
 /// Runs a write to a spool.
@@ -66,12 +86,14 @@ async fn with_permits<T: Send + 'static>(
     work: impl FnOnce(Blocking) -> T + Send + 'static,
 ) -> T {
     // The work goes on if its request is dropped, so the permits move with the work.
-    let permits = semaphore.acquire_many(count).await;
-    run(move |io| {
-        let _permits = permits;
-        work(io)
-    })
-    .await
+    let permits = semaphore.acquire_many(count).await.ok();
+    run(move |io| holding(permits, || work(io))).await
+}
+
+fn holding<T>(permits: Option<SemaphorePermit<'static>>, work: impl FnOnce() -> T) -> T {
+    TURN.set(permits);
+    scopeguard::defer!(give_up_turn());
+    work()
 }
 
 /// Starts `work` on a new thread of low priority, and gives its outcome to `done`. Dropping the guard

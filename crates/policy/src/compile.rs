@@ -59,6 +59,7 @@ fn policy(settings: &SettingsFile) -> Result<Policy, Diagnostic> {
         delegation: raw.delegation,
         calls: raw.calls,
         breaker: raw.breaker,
+        extraction: raw.extraction.map(Into::into),
         overrides: Vec::new(),
         asks_for_micro_context: raw.on_unshapable_response.is_some(),
     })
@@ -99,6 +100,7 @@ fn rule(raw: raw::Rule) -> Rule {
         selector: Selector::new(raw.tool, raw.route),
         terms: PartialTerms { view: raw.view, ..budget(raw.initial, raw.continuation) },
         items_at: raw.items_at.map(|pointer| pointer.0),
+        forbids_extraction: raw.extraction == Some(false),
     }
 }
 

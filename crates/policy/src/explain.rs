@@ -44,12 +44,16 @@ pub struct Explanation<'a> {
     pub items_at: Option<Sourced<&'a str>>,
     pub ceiling: Sourced<u64>,
     pub media: Sourced<u64>,
+    /// The model that may read the results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extraction_model: Option<&'a str>,
     pub rule: Option<usize>,
 }
 
 impl Policy {
     /// The budget of a call to `tool` on `route`.
     pub fn terms<'t>(&self, route: &str, tool: impl Into<Tool<'t>>) -> Terms<'_> {
+        let tool = tool.into();
         let explained = self.explain(route, tool);
         Terms {
             initial: Cap {
@@ -65,6 +69,8 @@ impl Policy {
             items_at: explained.items_at.map(|pointer| pointer.value),
             ceiling: explained.ceiling.value,
             media: explained.media.value,
+            extraction: self.extraction(route, tool),
+            extracts_unprompted: self.extracts_unprompted(),
             rule: explained.rule,
         }
     }
@@ -104,6 +110,7 @@ impl Policy {
             items_at: rule.and_then(|(index, rule)| {
                 Some(Sourced { value: rule.items_at.as_deref()?, source: ValueSource::Rule(index) })
             }),
+            extraction_model: self.extraction(route, tool).map(|terms| &*terms.model),
             rule: rule.map(|(index, _)| index),
         }
     }

@@ -7,8 +7,8 @@ use weir_settings::{ByteSize, MAX_INTEGER};
 use crate::selector::Selector;
 use crate::terms::PartialTerms;
 use crate::{
-    Breaker, Calls, Context, Contract, Delegation, Digest, Exemption, MIN_CAP_BYTES, Mode,
-    PinMismatch, ViewName,
+    Breaker, Calls, Context, Contract, Delegation, Digest, Exemption, Extraction, MIN_CAP_BYTES,
+    Mode, PinMismatch, ViewName,
 };
 
 /// A validated policy: the budgets of tools, and the limits on sessions.
@@ -28,6 +28,7 @@ pub struct Policy {
     pub(crate) delegation: Option<Delegation>,
     pub(crate) calls: Option<Calls>,
     pub(crate) breaker: Option<Breaker>,
+    pub(crate) extraction: Option<Extraction>,
     /// Overrides for one literal tool name or for every tool, oldest first.
     pub(crate) overrides: Vec<(Option<String>, PartialTerms)>,
     pub(crate) asks_for_micro_context: bool,
@@ -38,6 +39,7 @@ pub(crate) struct Rule {
     pub(crate) selector: Selector,
     pub(crate) terms: PartialTerms,
     pub(crate) items_at: Option<String>,
+    pub(crate) forbids_extraction: bool,
 }
 
 /// Values that replace a policy's for one tool. See [`Policy::derive`].

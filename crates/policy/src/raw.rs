@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use weir_settings::{ByteSize, Name};
 
+use crate::extraction::RawExtraction;
 use crate::keyword::{Kind, Unshapable};
 use crate::scalar::{AtLeast, ByteCap, IsoDate, Pointer, Version};
 use crate::selector::ToolPattern;
@@ -51,7 +52,10 @@ pub(crate) struct Policy {
     /// Stops an agent that repeats a call.
     #[serde(default, deserialize_with = "present")]
     pub(crate) breaker: Option<Breaker>,
-    /// Accepted for compatibility. Weir always makes its deterministic cut.
+    /// Offers the query `ask`, which a model answers from the stored result.
+    #[serde(default, deserialize_with = "required")]
+    pub(crate) extraction: Option<RawExtraction>,
+    /// With `extraction`, also asks the model about a text of no known shape, if its call has hints.
     pub(crate) on_unshapable_response: Option<Unshapable>,
 }
 
@@ -60,6 +64,13 @@ fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     Option::deserialize(deserializer).map(|section| Some(section.unwrap_or_default()))
+}
+
+/// Refuses an empty section, for one that has a key with no default.
+fn required<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -104,6 +115,8 @@ pub(crate) struct Rule {
     pub(crate) view: Option<ViewName>,
     /// A JSON pointer to the main part of the result.
     pub(crate) items_at: Option<Pointer>,
+    /// `false` keeps these tools' results from the model of `extraction`, whatever other rules match.
+    pub(crate) extraction: Option<bool>,
 }
 
 /// Lets Weir lower an integer argument of one tool.

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::selector::Selector;
-use crate::{Dimension, ViewName};
+use crate::{Dimension, Extraction, ViewName};
 
 /// Everything that a policy says about one tool on one route.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,10 @@ pub struct Terms<'a> {
     pub ceiling: u64,
     /// The most bytes of media in one result.
     pub media: u64,
+    /// The terms on which a model may read the result, if one may.
+    pub extraction: Option<&'a Extraction>,
+    /// A result of no known shape gets that model's answer without being asked for one.
+    pub extracts_unprompted: bool,
     /// The index of the rule that matched, from 0.
     pub rule: Option<usize>,
 }

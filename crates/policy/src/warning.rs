@@ -19,7 +19,9 @@ pub enum Warning<'a> {
         "rules[{rule}] treats results as text (`view: {view}`), so its item settings do nothing"
     )]
     ItemsUnderTextView { rule: usize, view: ViewName },
-    #[error("Weir answers `on_unshapable_response: micro_context` with its deterministic cut")]
+    #[error(
+        "without an `extraction` section, Weir answers `on_unshapable_response: micro_context` with its deterministic cut"
+    )]
     MicroContext,
 }
 
@@ -29,7 +31,9 @@ impl Policy {
         let mut warnings = Vec::new();
         for (index, rule) in self.rules.iter().enumerate() {
             let mut earlier = self.rules[..index].iter();
-            if let Some(by) = earlier.position(|other| other.selector.shadows(&rule.selector)) {
+            if let Some(by) = earlier.position(|other| other.selector.shadows(&rule.selector))
+                && !rule.forbids_extraction
+            {
                 warnings.push(Warning::ShadowedRule {
                     rule: index,
                     tool: rule.selector.tool(),
@@ -51,7 +55,8 @@ impl Policy {
             owner: &exemption.owner,
             expires: exemption.expires,
         }));
-        warnings.extend(self.asks_for_micro_context.then_some(Warning::MicroContext));
+        let lacks_model = self.asks_for_micro_context && !self.has_extraction();
+        warnings.extend(lacks_model.then_some(Warning::MicroContext));
         warnings
     }
 }

@@ -10,6 +10,7 @@ mod app;
 mod body;
 pub mod config;
 mod error;
+mod extractor;
 mod headers;
 mod live;
 mod ops;
@@ -25,6 +26,7 @@ mod upstream;
 mod webhooks;
 
 pub use error::StartError;
+pub use extractor::extractor;
 pub use ops::ADMIN_TOKEN_FILE;
 pub use reload::{Loader, Reloader, Setup};
 pub use seams::mcp::{StdioRelay, StdioSettings};

@@ -213,7 +213,10 @@ impl From<ReadError> for Problem {
     fn from(error: ReadError) -> Self {
         let status = match error {
             ReadError::BadQuery(_) | ReadError::QueryTimeout(_) => StatusCode::BAD_REQUEST,
-            ReadError::PagingSpent | ReadError::BudgetSpent => StatusCode::FORBIDDEN,
+            ReadError::PagingSpent | ReadError::BudgetSpent | ReadError::CallsSpent => {
+                StatusCode::FORBIDDEN
+            }
+            ReadError::BranchFailed(_) => StatusCode::BAD_GATEWAY,
             ReadError::InvalidToken => StatusCode::NOT_FOUND,
             ReadError::PolicyChanged => StatusCode::CONFLICT,
             ReadError::Expired => StatusCode::GONE,

@@ -4,6 +4,7 @@
 
 mod agents;
 mod events;
+mod extraction;
 mod ledger;
 mod loops;
 mod pressure;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 
 pub use agents::{Agent, AgentRef, LevelChange, MAIN_AGENT, Turn};
 pub use events::{Action, AgentState, FailureCause, SessionEvent};
+pub use extraction::ExtractionTotals;
 use jiff::Timestamp;
 pub use ledger::{InvalidLedger, Ledger, LedgerEntry};
 pub use loops::ToolCall;
@@ -42,6 +44,8 @@ pub struct Session {
     pub output_tokens: u64,
     /// The total cost, if any request or tool call had a price.
     pub cost_usd: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extraction: Option<ExtractionTotals>,
     /// The agents by id, the main one included.
     agents: BTreeMap<String, stored::Memoized<Agent>>,
     pub ledger: Ledger,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ContextUsage, MAIN_AGENT, Session};
+use crate::{ContextUsage, ExtractionTotals, MAIN_AGENT, Session};
 
 /// The answer to `GET /_weir/sessions/ID`. The context usage and the model are the main agent's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub struct SessionSummary {
     pub requests: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// The part of the totals that went on answers to `ask`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extraction: Option<ExtractionTotals>,
     pub updated: Timestamp,
     pub agents: Vec<AgentSummary>,
 }
@@ -41,6 +44,7 @@ impl Session {
             context_usage: self.context_usage(None),
             model: self.agents.get(MAIN_AGENT).and_then(|main| main.model.clone()),
             cost_usd: self.cost_usd,
+            extraction: self.extraction,
             requests: self.requests,
             input_tokens: self.input_tokens,
             output_tokens: self.output_tokens,

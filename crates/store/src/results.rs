@@ -102,6 +102,13 @@ pub trait Results {
     /// The fingerprints of the latest pages that were stored under `cursor_key`, the newest first.
     fn pages(&self, id: ResultId, cursor_key: &[u8], now: SystemTime) -> Result<Vec<String>>;
 
+    /// What has been added to the result `id` since it was stored, which is empty at first. `None` means
+    /// that the result is gone.
+    fn annex(&self, id: ResultId, now: SystemTime) -> Result<Option<String>>;
+
+    /// Replaces the result's annex and returns true, if the result is there and its annex is `expected`.
+    fn swap_annex(&self, id: ResultId, expected: &str, new: &str, now: SystemTime) -> Result<bool>;
+
     /// Charges for a page and stores its cursor, atomically across threads, processes and replicas.
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome>;
 }

@@ -17,6 +17,9 @@ use super::pages::{content, notice, token};
 use super::rpc::{call, page, with};
 use super::{Home, within};
 
+/// A server that leaves every message to the test.
+const ECHO: &str = r#"cat "$1" & cat > "$2""#;
+
 /// Weir is killed when this is dropped.
 pub(crate) struct Relay {
     pub(crate) client: End,
@@ -38,17 +41,26 @@ impl Relay {
     }
 
     pub(crate) async fn with_flags(home: &Home, flags: &str) -> Self {
-        Self::running(home, flags, r#"cat "$1" & cat > "$2""#).await
+        Self::running(home, flags, ECHO).await
+    }
+
+    pub(crate) async fn with_env(home: &Home, env: &[(&str, &str)]) -> Self {
+        Self::spawn(home, "", env, ECHO).await
     }
 
     /// The server is a shell script that must open `$1`, from the test, and `$2`, to it.
     pub(crate) async fn running(home: &Home, flags: &str, script: &str) -> Self {
+        Self::spawn(home, flags, &[], script).await
+    }
+
+    async fn spawn(home: &Home, flags: &str, env: &[(&str, &str)], script: &str) -> Self {
         static RELAYS: AtomicUsize = AtomicUsize::new(0);
         let number = RELAYS.fetch_add(1, Ordering::Relaxed);
         let pipes = ["from-test", "to-test"].map(|name| home.path(&format!("{name}-{number}")));
         assert!(Command::new("mkfifo").args(&pipes).status().await.unwrap().success());
 
         let mut command = home.command(&format!("mcp --policy policy.json {flags} -- sh -c"));
+        command.envs(env.iter().copied());
         let mut child = command.args([script, "server"]).args(&pipes).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let log = tokio::spawn(async move {

@@ -26,7 +26,7 @@ use crate::files::display_path;
 use crate::proxy::ProxyArgs;
 use crate::remote::segment;
 use crate::settings::CommonArgs;
-use crate::{allocator, executor, installation, logging};
+use crate::{allocator, executor, extractor, installation, logging};
 
 /// The file in the state directory that takes the log, since the terminal is the agent's.
 const LOG_FILE: &str = "run.log";
@@ -66,7 +66,8 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
 
     let default_policy = Some(runtime.map_or("agent", Runtime::name));
     let common = CommonArgs { default_policy, ..common }.merged_with(&mut config);
-    let settings = common.settings(format!("run {route} {}", common.policy_location()))?;
+    let mut settings = common.settings(format!("run {route} {}", common.policy_location()))?;
+    settings.config.extractor = extractor::find(Some(&config))?;
     let state_dir = std::path::absolute(settings.state_dir.path())?;
     let log = settings.state_dir.prepare(LOG_FILE)?;
     logging::start_in(&log).with_context(|| format!("cannot write {}", display_path(&log)))?;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use weir_settings::printable;
 
 use crate::layout::{counted, size, table};
-use crate::savings::{Cut, Scope, Stats, Totals};
+use crate::savings::{Cut, ExtractionTotals, Scope, Stats, Totals};
 
 const HEADINGS: [&str; 8] =
     ["TOOL", "RESULTS", "CUT", "RETURNED", "DELIVERED", "READS", "READ LATER", "NET SAVED"];
@@ -36,6 +36,14 @@ impl Display for Report<'_> {
         if !latest_cuts.is_empty() {
             let headings = ["LATEST CUTS", "RETURNED", "DELIVERED", "WHEN"].map(str::to_owned);
             table(f, headings, latest_cuts.iter().map(|cut| self.cut_row(cut)))?;
+        }
+        if let Some(ExtractionTotals { calls, tokens, cost_usd, seconds }) = totals.extraction {
+            let cost = if cost_usd > 0.0 { format!(", ${cost_usd:.4}") } else { String::new() };
+            let (questions, tokens) = (counted(calls, "question"), counted(tokens, "token"));
+            writeln!(
+                f,
+                "\nA model took {tokens}{cost} and {seconds:.1} s for {questions}. The saving is net of those tokens."
+            )?;
         }
         if totals.observed_cuts > 0 {
             let results = counted(totals.observed_cuts, "result");

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use weir_events::BYTES_PER_TOKEN;
 
-use super::receipt::Receipt;
-use super::stats::{Cut, Stats, Totals};
+use super::receipt::{Extraction, Receipt};
+use super::stats::{Cut, ExtractionTotals, Stats, Totals};
 
 const LATEST_CUTS: usize = 5;
 
@@ -49,6 +50,10 @@ impl Tally {
         match serde_json::from_slice::<Receipt>(json) {
             Ok(receipt) if receipt.event == "result" => self.add_result(receipt),
             Ok(receipt) if receipt.event == "continuation" => self.add_continuation(receipt),
+            Ok(receipt) if receipt.event == "extraction" => match serde_json::from_slice(json) {
+                Ok(extraction) => self.add_extraction(receipt, &extraction),
+                Err(_) => self.skipped_lines += 1,
+            },
             Err(_) if !json.is_empty() => self.skipped_lines += 1,
             _ => {}
         }
@@ -125,6 +130,22 @@ impl Tally {
             continuation_calls: 1,
             continuation_bytes: delivered.bytes,
             net_saved_bytes: -i128::from(delivered.bytes),
+            ..Totals::default()
+        };
+    }
+
+    /// What another model had to read and write was not saved, so it counts against the saving.
+    fn add_extraction(&mut self, receipt: Receipt, extraction: &Extraction) {
+        let is_in_session = self.scope.session.is_none() || receipt.session == self.scope.session;
+        if !is_in_session || !self.scope.includes(receipt.time) {
+            return;
+        }
+        self.start_by(receipt.time);
+        let (tokens, seconds) = (extraction.tokens.total(), extraction.duration_ms / 1000.0);
+        let cost_usd = extraction.cost_usd.unwrap_or_default();
+        *self.tools.entry(receipt.tool.unwrap_or_default()).or_default() += Totals {
+            extraction: Some(ExtractionTotals { calls: 1, tokens, cost_usd, seconds }),
+            net_saved_bytes: -i128::from(tokens) * i128::from(BYTES_PER_TOKEN),
             ..Totals::default()
         };
     }

@@ -127,6 +127,11 @@ impl Draft {
         Self { extra_room: bytes, ..self }
     }
 
+    /// Has the notice suggest `ask` among its queries.
+    pub fn suggest_ask(&mut self) {
+        self.notice.suggest_ask();
+    }
+
     /// Puts `sentence` at the start of the notice.
     pub(crate) fn introduced(mut self, sentence: &str) -> Self {
         self.notice.shown.insert_str(0, sentence);

@@ -69,6 +69,6 @@ impl<'a> Pager<'a> {
     }
 }
 
-fn has_long_lines(part: &Part) -> bool {
+pub(crate) fn has_long_lines(part: &Part) -> bool {
     part.total > part.lines * LONG_LINE_BYTES
 }

@@ -9,6 +9,7 @@ const EXCLUSIVE: &[(&str, &[&str], &str)] = &[
     ("sql", &[], "sql=SELECT count(*) FROM lines"),
     ("outline", &[], "outline=true"),
     ("about", &[], "about=why it failed"),
+    ("ask", &[], "ask=What went wrong?"),
     ("bytes", &["search", "context"], "bytes=0-999"),
     ("context", &["search", "lines", "bytes"], "search=error&context=5"),
 ];
@@ -25,6 +26,9 @@ pub(super) fn check(query: &Query) -> Result<(), BadQuery> {
             None if name == "context" && query.search.is_none() => "context needs a search".into(),
             None if query.about.as_ref().is_some_and(|words| words.trim().is_empty()) => {
                 "about takes the words to look for".into()
+            }
+            None if query.ask.as_ref().is_some_and(|question| question.trim().is_empty()) => {
+                "ask takes a question".into()
             }
             None => continue,
         };

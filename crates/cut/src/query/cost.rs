@@ -15,7 +15,7 @@ pub(crate) fn lists_items(pager: Pager<'_>, cursor: &Cursor, query: &Query) -> b
         };
     }
     let has_any = |names: &[&str]| query.parts().any(|(name, _)| names.contains(&name));
-    if has_any(&["count_by", "lines", "bytes", "outline", "about"]) {
+    if has_any(&["count_by", "lines", "bytes", "outline", "about", "ask"]) {
         return false;
     }
     has_any(&["sql"])

@@ -1,5 +1,6 @@
 //! Questions about a stored result. Each reads the original, and its answer is paged like any other.
 
+mod ask;
 mod combine;
 mod cost;
 mod counts;
@@ -18,6 +19,8 @@ mod schema;
 mod select;
 mod values;
 
+pub use self::ask::{Coverage, ModelAnswer, Parts};
+pub(crate) use self::ask::{answer_page, check_ask, parts};
 pub(crate) use self::cost::lists_items;
 pub(crate) use self::counts::counts_page;
 pub(crate) use self::derived::derived_page;

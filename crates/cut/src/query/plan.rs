@@ -28,6 +28,9 @@ pub(crate) enum Answer {
 
 pub(crate) fn answer(pager: Pager<'_>, query: &Query) -> Result<Answer, BadQuery> {
     combine::check(query)?;
+    if query.ask.is_some() {
+        return Err(BadQuery::not_offered("no model is set up"));
+    }
     let context = query.context.as_deref().map(context).transpose()?;
     let search = query.search.as_deref().map(pattern::accept).transpose()?;
     // Text has nothing to select, unless it is JSON in a runtime's wrapping.

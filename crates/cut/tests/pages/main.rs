@@ -6,6 +6,7 @@ mod aimed;
 mod arbitrary;
 mod ask;
 mod content;
+mod extraction;
 mod field;
 mod hostile;
 mod json;

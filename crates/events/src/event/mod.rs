@@ -1,12 +1,14 @@
 //! The events. Their field names are the receipts' format, which the manual defines.
 
 mod control;
+mod extraction;
 mod result;
 mod session;
 
 use serde::Serialize;
 
 pub use self::control::{ModeEvent, ModeSource, PolicyEvent, ReloadError};
+pub use self::extraction::{ExtractionEvent, ExtractionOrigin};
 pub use self::result::{
     Amount, Change, Clamp, Continuation, ContinuationEvent, Outcome, ResultEvent, Seam,
 };
@@ -17,14 +19,11 @@ pub const BYTES_PER_TOKEN: u64 = 4;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "the largest event is the commonest, and none is kept"
-)]
 pub enum Event {
     Start,
     Result(ResultEvent),
     Continuation(ContinuationEvent),
+    Extraction(ExtractionEvent),
     Usage(UsageEvent),
     Level(LevelEvent),
     Agent(AgentEvent),
@@ -39,6 +38,7 @@ impl Event {
             Self::Start => "start",
             Self::Result(_) => "result",
             Self::Continuation(_) => "continuation",
+            Self::Extraction(_) => "extraction",
             Self::Usage(_) => "usage",
             Self::Level(_) => "level",
             Self::Agent(_) => "agent",

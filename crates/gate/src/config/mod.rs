@@ -3,6 +3,7 @@
 mod models;
 mod tool_costs;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use weir_store::{Retention, StateDir, Store, StoreUrl};
 
 pub use self::models::Models;
 pub use self::tool_costs::ToolCost;
+use crate::extraction::Extractor;
 use crate::token::Secret;
 
 /// The settings that last as long as the process, and the config that it starts with.
@@ -56,6 +58,8 @@ pub struct GateConfig {
     pub query_timeout: Duration,
     pub models: Models,
     pub tool_costs: Vec<ToolCost>,
+    /// The model's API, for a policy that has `extraction`.
+    pub extractor: Option<Arc<dyn Extractor>>,
 }
 
 impl GateConfig {
@@ -71,6 +75,7 @@ impl GateConfig {
             query_timeout: Self::DEFAULT_QUERY_TIMEOUT,
             models: Models::default(),
             tool_costs: Vec::new(),
+            extractor: None,
         }
     }
 }

@@ -87,7 +87,7 @@ impl Control {
     pub fn follow_mode(&self, io: Blocking) -> bool {
         let _changing = self.changing.lock();
         let before = self.current();
-        let set = match ModeOverride::load(before.store(io), before.policy()) {
+        let set = match ModeOverride::load(before.store(io), before.policy().name()) {
             // A server that restarted empty must not undo a rollback.
             Ok(StoredOverride::Missing) if before.mode_override.is_some() => {
                 if let Err(error) = store_override(&before, io) {
@@ -125,7 +125,9 @@ impl Control {
         let set = if config.policy.name() == before.policy().name() {
             before.mode_override.clone()
         } else {
-            ModeOverride::load(before.store(io), &config.policy).unwrap_or_default().into_override()
+            ModeOverride::load(before.store(io), config.policy.name())
+                .unwrap_or_default()
+                .into_override()
         };
         let after = before.successor(config, set);
         after.renew_issuer();

@@ -1,6 +1,7 @@
-//! Gathers the hints that aim an overview.
+//! Gathers the hints that aim an overview, or a model.
 
 use weir_cut::Hints;
+use weir_events::Seam;
 
 use crate::call::Call;
 use crate::result::ResultMeta;
@@ -20,4 +21,15 @@ pub(super) fn gather(call: &Call, meta: &ResultMeta, history: &Hints) -> Hints {
         task: join(&call.hints.task, &history.task),
         failed: meta.failed,
     }
+}
+
+/// Whether `hints` say anything of why a tool was called. A URL's path or a file's name says only what
+/// was fetched, and every call has one.
+pub(super) fn tell_purpose(hints: &Hints, seam: Seam) -> bool {
+    let arguments = match seam {
+        Seam::Cli => "",
+        Seam::Http => hints.arguments.split_once('?').unwrap_or_default().1,
+        _ => &hints.arguments,
+    };
+    [arguments, &hints.thought, &hints.task].iter().any(|text| text.contains(char::is_alphanumeric))
 }

@@ -9,6 +9,8 @@ mod survey;
 mod tests;
 mod turn;
 
+use std::cell::LazyCell;
+
 use weir_cut::{Content, Cutter, Draft, Hints};
 use weir_events::{Amount, Decision, Reason};
 use weir_policy::{Cap, MIN_CAP_BYTES, Terms, ViewName};
@@ -19,6 +21,7 @@ use self::remarks::{pointer, remarks};
 use self::survey::Survey;
 pub use self::turn::{demand, fair_share};
 use crate::call::Admission;
+use crate::extraction::AskTerms;
 use crate::result::{Packaging, Recipient, ResultMeta};
 
 /// A result that has been read and decoded.
@@ -54,7 +57,7 @@ pub enum Truncation {
 
 /// Decides what `enforce` does with a result, and cuts the first page if there is to be one.
 ///
-/// `history` finds the hints in the result's conversation. It is called only to aim an overview.
+/// `history` finds the hints in the result's conversation. It is called only if they are of use.
 pub fn decide(
     terms: &Terms<'_>,
     call: &Admission,
@@ -161,6 +164,7 @@ fn decide_text(
     let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
     let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
     let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
+    let hints = LazyCell::new(|| hints::gather(&call.call, meta, &history()));
     let draft = match (survey.sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
         _ if room < MIN_CAP_BYTES => cutter.placeholder(usize::try_from(room).unwrap_or_default()),
@@ -169,7 +173,7 @@ fn decide_text(
             // A text that is paged only to carry a remark is shown whole, if it fits.
             let is_within_cap = matches!(reason, Reason::Lowered | Reason::OverMedia);
             let whole = is_within_cap.then(|| cutter.first(ViewName::Auto)).filter(Draft::is_whole);
-            whole.unwrap_or_else(|| cutter.overview(&hints::gather(&call.call, meta, &history())))
+            whole.unwrap_or_else(|| cutter.overview(&hints))
         }
         (None, view) => cutter.first(view),
     };
@@ -177,8 +181,20 @@ fn decide_text(
     let is_crowded_out = reason == Reason::Lowered && !draft.is_whole();
     let remarks = pointer.into_iter().chain(remarks(terms, call, result)).collect();
     let (losses, allowance) = (result.losses.to_vec(), terms.continuation);
+    let ask = terms.extraction.map(|it| AskTerms::new(it, call.call.session.as_deref(), &hints));
+    // A result that a client may fetch many times would be paid for each time.
+    let wants_answer = terms.extracts_unprompted
+        && ask.is_some()
+        && matches!(terms.view, ViewName::Auto | ViewName::Overview)
+        && (survey.sent, meta.origin) == (None, None)
+        && room >= MIN_CAP_BYTES
+        && !draft.is_whole()
+        && hints::tell_purpose(&hints, call.call.seam)
+        && !cutter.has_known_shape();
+    let answer_cap = wants_answer.then_some(Cap { bytes: room, ..cap });
     let draft = draft.with_extra_room(extra_room);
-    let page = PagePlan { layout, draft, cap, allowance, losses, remarks, keep_media };
+    let page =
+        PagePlan { layout, draft, cap, allowance, losses, remarks, ask, answer_cap, keep_media };
     plan(if is_crowded_out { Reason::OverBytes } else { reason }, Action::Page(Box::new(page)))
 }
 

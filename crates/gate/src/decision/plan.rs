@@ -4,6 +4,7 @@ use weir_cut::{Draft, Format, Layout, Page};
 use weir_events::{Amount, Reason};
 use weir_policy::{Allowance, Cap};
 
+use crate::extraction::{AskTerms, BranchError};
 use crate::result::{NoticeContext, Reply, ResultMeta};
 use crate::token::Token;
 
@@ -34,6 +35,9 @@ pub struct PagePlan {
     pub(crate) allowance: Allowance,
     pub(crate) losses: Vec<String>,
     pub(crate) remarks: Vec<String>,
+    pub(crate) ask: Option<AskTerms>,
+    /// The cap on a model's answer, if one should take the draft's place.
+    pub(crate) answer_cap: Option<Cap>,
     /// Whether the media among the result's parts may go with the page.
     pub keep_media: bool,
 }
@@ -46,6 +50,11 @@ impl Action {
 }
 
 impl PagePlan {
+    /// Has the notice say that this page stands in for a model's answer.
+    pub fn note_failure(&mut self, error: BranchError) {
+        self.remarks.insert(0, format!("Extraction failed: {error}."));
+    }
+
     /// The page with a stand-in for its token, which `observe` measures and never sends.
     pub fn preview(&self, meta: &ResultMeta) -> Reply {
         let (continue_via, detached) = (&meta.continue_via, meta.detached);

@@ -115,7 +115,7 @@ impl Results<'_> {
         form: Option<&FormKey>,
         accept: impl FnOnce(PendingResult) -> Result<T, StoreError>,
     ) -> (Reply, Result<T, StoreError>) {
-        let PagePlan { layout, draft, cap, allowance, losses, remarks, .. } = page;
+        let PagePlan { layout, mut draft, cap, allowance, losses, remarks, ask, .. } = page;
         let record = Record {
             digest: *self.gate.policy().digest(),
             issuer: self.gate.config.issuer.clone(),
@@ -129,7 +129,12 @@ impl Results<'_> {
             detached: meta.detached,
             losses,
             directions: Directions::of(call.seam, &meta.continue_via),
+            policy: ask.as_ref().map(|_| self.gate.policy().name().to_owned()),
+            ask,
         };
+        if record.suggests_ask(self.gate) {
+            draft.suggest_ask();
+        }
         let cursor = to_json(draft.next());
         let render =
             |token| Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use weir_cut::BadQuery;
 
+use crate::extraction::BranchError;
+
 /// A read that fails costs nothing of the allowance.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
@@ -25,6 +27,16 @@ pub enum ReadError {
          read, or call the tool with a narrower request."
     )]
     BudgetSpent,
+    #[error(
+        "The questions that a model may answer about this result are spent. Do not ask again. The same \
+         token still takes a search or a range."
+    )]
+    CallsSpent,
+    #[error(
+        "There is no answer, because {0}. The result is still stored: use the same token with about, a \
+         search or a range."
+    )]
+    BranchFailed(BranchError),
     /// The token is altered, forged or another caller's.
     #[error(
         "This is not a token that Weir issued to you. Do not retry it. Copy the token exactly from \
@@ -54,7 +66,8 @@ impl ReadError {
         match self {
             Self::BadQuery(_) => "bad_query",
             Self::QueryTimeout(_) => "query_timeout",
-            Self::PagingSpent | Self::BudgetSpent => "budget_spent",
+            Self::PagingSpent | Self::BudgetSpent | Self::CallsSpent => "budget_spent",
+            Self::BranchFailed(_) => "branch_failed",
             Self::InvalidToken => "invalid_token",
             Self::PolicyChanged => "policy_changed",
             Self::Expired => "expired",

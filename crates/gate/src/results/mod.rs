@@ -1,5 +1,7 @@
 //! The service that stores cut results, and serves their later pages and their first forms.
 
+mod annex;
+mod ask;
 mod commit;
 mod error;
 mod form;

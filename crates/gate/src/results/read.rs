@@ -42,15 +42,15 @@ pub struct ReadRequest {
 /// A stored result, and the size of page that its allowance has room for.
 #[derive(Debug)]
 pub struct Reservation {
-    result: ResultId,
+    pub(super) result: ResultId,
     /// Identifies the request, so that the store knows a repeat.
     request_key: [u8; 32],
-    found: StoredResult,
-    record: Record,
+    pub(super) found: StoredResult,
+    pub(super) record: Record,
     cursor: Cursor,
-    query: Query,
+    pub(super) query: Query,
     continue_via: ContinueVia,
-    cap: Cap,
+    pub(super) cap: Cap,
     limit: Allowance,
 }
 
@@ -124,14 +124,17 @@ impl Results<'_> {
     pub fn commit_read(
         self,
         reservation: &Reservation,
-        draft: &Draft,
+        mut draft: Draft,
         event: &mut ContinuationEvent,
     ) -> Result<Option<Reply>, ReadError> {
         let &Reservation { result, ref record, cap, limit, ref continue_via, .. } = reservation;
+        if record.suggests_ask(self.gate) {
+            draft.suggest_ask();
+        }
         let next = to_json(draft.next());
         let token =
             self.secret().map_err(ReadError::store_failed)?.issue(result, &record.digest, &next);
-        let reply = Reply::render(draft, Some(token), &record.notice(continue_via, &[]));
+        let reply = Reply::render(&draft, Some(token), &record.notice(continue_via, &[]));
         let amount = reply.amount();
         let page = super::issued::fingerprint(&reply, 0);
         let charge = Charge {
@@ -221,6 +224,16 @@ impl Reservation {
     /// Whether the page belongs to the answer of a query, which may be costly to compute.
     pub fn is_query(&self) -> bool {
         self.cursor.is_query() || !self.query.is_empty()
+    }
+
+    /// Whether the page is for [`Results::ask`] to make.
+    pub fn is_ask(&self) -> bool {
+        self.query.ask.is_some()
+    }
+
+    /// How long an `ask` about the result may take.
+    pub fn ask_timeout(&self) -> Option<Duration> {
+        self.record.ask.as_ref().map(|terms| terms.extraction.timeout)
     }
 
     /// Cuts the page, unless `interrupt` is set meanwhile. This makes no call to the store.

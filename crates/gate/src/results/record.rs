@@ -7,6 +7,8 @@ use weir_policy::{Allowance, Cap, Digest};
 use weir_store::ResultId;
 
 use crate::config::Issuer;
+use crate::extraction::AskTerms;
+use crate::gate::Gate;
 use crate::result::NoticeContext;
 use crate::token::Token;
 
@@ -29,6 +31,12 @@ pub(super) struct Record {
     /// `None` leaves the directions to each read, as in a record from before this field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) directions: Option<Directions>,
+    /// `None` keeps the result from any model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) ask: Option<AskTerms>,
+    /// With `ask`, the name of the policy, whose mode decides whether a model may be called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) policy: Option<String>,
 }
 
 /// What a first page told its reader, where a later read could not work that out for itself.
@@ -62,6 +70,12 @@ impl Record {
             }
             _ => offers.clone(),
         }
+    }
+
+    /// Whether the result's notices suggest `ask`.
+    pub(super) fn suggests_ask(&self, gate: &Gate) -> bool {
+        gate.config.extractor.is_some()
+            && self.ask.as_ref().is_some_and(|ask| ask.extraction.calls > 0)
     }
 
     /// How much of the allowance a read may use. Plain paging leaves a fifth for queries.

@@ -1,9 +1,12 @@
 //! A session's tool calls: its budget of calls, its breaker and its cost.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use weir_session::{MAIN_AGENT, Refusal, ToolCall};
 use weir_store::SessionKey;
+use weir_wire::provider::Usage;
 
 use super::Sessions;
 use crate::call::Call;
@@ -46,6 +49,19 @@ impl Sessions<'_> {
     pub fn add_cost(self, key: &SessionKey, usd: f64) {
         let added = self.update(key, |session| session.add_cost(Some(usd), Timestamp::now()));
         log_failure("add to a session's cost", added);
+    }
+
+    pub(crate) fn add_extraction(
+        self,
+        key: &SessionKey,
+        tokens: Usage,
+        usd: Option<f64>,
+        time: Duration,
+    ) {
+        let tokens = (tokens.all_input(), tokens.output);
+        let added =
+            self.update(key, |session| session.add_extraction(tokens, usd, time, Timestamp::now()));
+        log_failure("add to a session's totals", added);
     }
 }
 

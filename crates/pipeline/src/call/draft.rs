@@ -19,6 +19,12 @@ pub(crate) struct NewResult {
     reminders: String,
 }
 
+/// A result whose page, if it is to have one, has no token yet.
+pub(crate) struct DecidedResult {
+    decided: Decided,
+    reminders: String,
+}
+
 /// A first form that has neither its receipt nor its place in the store yet.
 pub(crate) struct DraftForm {
     form: NewForm,
@@ -47,23 +53,41 @@ impl NewResult {
         result.decoded().map_or(0, |it| decision::demand(&guard.terms(), &guard.admission, &it))
     }
 
-    /// Decides on the result, and gives its page a token if it is cut. The page would last as long as
-    /// the conversation, so a failure to issue the token is an error, unless it must recur.
-    pub(crate) fn draft(
+    pub(crate) fn decide(
         mut self,
-        io: Blocking,
-        key: &FormKey,
         source: &ToolResult<'_>,
         share: Option<u64>,
-        room: &mut Room,
         history: impl FnOnce() -> Hints,
-    ) -> Result<DraftForm, StoreError> {
+    ) -> DecidedResult {
         self.result.meta.share = share;
         // The way to more tools is another search.
         let is_dead_end =
             self.result.meta.continue_via == ContinueVia::Nowhere && !source.loads_tools;
         let mut decided = self.guard.decide(self.result, history);
         decided.outcome.out_of_reach = is_dead_end && decided.outcome.decision == Decision::Cut;
+        DecidedResult { decided, reminders: self.reminders }
+    }
+}
+
+impl DecidedResult {
+    pub(crate) fn wants_answer(&self, io: Blocking) -> bool {
+        self.decided.wants_answer(io)
+    }
+
+    pub(crate) fn ask_unprompted(&mut self, io: Blocking) {
+        self.decided.ask_unprompted(io);
+    }
+
+    /// Gives the page a token, if the result is cut. The page would last as long as the conversation, so a
+    /// failure to issue the token is an error, unless it must recur.
+    pub(crate) fn draft(
+        self,
+        io: Blocking,
+        key: &FormKey,
+        source: &ToolResult<'_>,
+        room: &mut Room,
+    ) -> Result<DraftForm, StoreError> {
+        let Self { mut decided, reminders } = self;
         let result = match decided.stage(io, key, room) {
             Some(Ok(pending)) => Some(pending),
             None | Some(Err(StoreError::TooLarge(_))) => None,
@@ -77,7 +101,7 @@ impl NewResult {
                 .map(|limit| limit.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX));
             match source.tools_within(bytes, items, reply.token.as_deref()) {
                 Some(tools) => reply.replace_body(tools),
-                None => reply.page.body.push_str(&self.reminders),
+                None => reply.page.body.push_str(&reminders),
             }
         }
         let sent = decided.reply.as_ref().filter(|_| decided.guard.behavior().alters_traffic);
@@ -88,7 +112,7 @@ impl NewResult {
     }
 
     pub(crate) fn fail(self, io: Blocking) {
-        self.guard.blocking_close(io, Reason::StoreUnavailable);
+        self.decided.guard.blocking_close(io, Reason::StoreUnavailable);
     }
 }
 

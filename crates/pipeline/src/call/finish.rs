@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Blocking, FormKey, PendingResult, Reply, ResultMeta, Room};
+use weir_gate::{Blocking, BranchError, FormKey, PendingResult, Reply, ResultMeta, Room};
 use weir_store::{Payload, ResultId, StoreError};
 
 use super::CallGuard;
@@ -133,6 +133,10 @@ impl Decided {
     }
 
     fn commit_and_record(mut self, io: Blocking) -> Verdict {
+        if self.wants_answer(io) {
+            threads::give_up_turn();
+            self.ask_unprompted(io);
+        }
         let (is_cut, pipeline) = (self.commit(io), self.guard.pipeline.clone());
         let verdict = self.conclude(io);
         if is_cut {
@@ -148,6 +152,25 @@ impl Decided {
         }
         self.guard.update_session(io, &self.outcome, self.result.meta.failed);
         self.record()
+    }
+
+    /// Whether the page should give way to a model's answer.
+    pub(super) fn wants_answer(&self, io: Blocking) -> bool {
+        self.uncommitted
+            .as_ref()
+            .is_some_and(|page| self.guard.pipeline.gate().results(io).would_ask(page))
+    }
+
+    /// Waits for that answer, unless too many calls are waiting already.
+    pub(super) fn ask_unprompted(&mut self, io: Blocking) {
+        let Self { guard, result, uncommitted, .. } = self;
+        let Some((page, text)) = uncommitted.as_mut().zip(result.text()) else { return };
+        let Some(_permit) = guard.pipeline.shared.branches.try_enter_unprompted() else {
+            return page.note_failure(BranchError::Busy);
+        };
+        let results = guard.pipeline.gate().results(io);
+        // Storing a damaged result fails, so nothing that was read from one goes out with a token.
+        text.unless_damaged(|| results.answer_unprompted(guard.call(), guard.receipt, page, text));
     }
 
     /// Stores the result if it is cut, and says whether it is.

@@ -17,7 +17,7 @@ use weir_events::{Decision, ReceiptId};
 use weir_gate::{Admission, Call, decision};
 use weir_policy::{Exemption, Terms, ViewName};
 
-pub(crate) use self::draft::{DraftForm, NewResult};
+pub(crate) use self::draft::{DecidedResult, DraftForm, NewResult};
 pub use self::finish::Verdict;
 pub use self::receive::ResultBuffer;
 use crate::behavior::Behavior;
@@ -63,9 +63,12 @@ impl CallGuard {
         self.admission.call.set_arguments(json);
     }
 
-    /// Whether a cut result would get an overview, so that hints are worth collecting.
+    /// Whether a cut result would get an overview or may meet a model, so that hints are worth collecting.
     pub fn uses_hints(&self) -> bool {
-        self.behavior().applies_policy && self.terms().view == ViewName::Overview
+        self.behavior().applies_policy && {
+            let terms = self.terms();
+            terms.view == ViewName::Overview || terms.extraction.is_some()
+        }
     }
 
     /// Aims the overview with the call's arguments. Unlike those of [`Self::set_arguments`], these

@@ -1,13 +1,15 @@
 //! Admits the results of a request that have no form yet, and decides on them.
 
+use std::thread;
+
 use weir_cut::ContinueVia;
 use weir_gate::{Call, Form, Packaging, Recipient, ResultMeta, decision};
 use weir_store::StoreError;
 use weir_wire::provider::{Apart, ToolResult};
 
 use super::History;
-use crate::call::{DraftForm, NewResult};
-use crate::{SCRIPT_CALL, TOOL_OF_CALL};
+use crate::call::{DecidedResult, DraftForm, NewResult};
+use crate::{SCRIPT_CALL, TOOL_OF_CALL, threads};
 
 /// The room for reminders beside the new results of one request.
 const REMINDER_BYTES: usize = 8 * 1024;
@@ -112,17 +114,15 @@ impl History<'_, '_> {
         let (share, mut drafts) = (self.share(&new), Vec::new());
         let mut room =
             self.pipeline.gate().results(self.io).room(self.latest_turn().map(|(_, form)| form));
-        let mut new = new.into_iter().rev();
+        let decide = |(index, result): (usize, NewResult)| {
+            let source = &self.results[index];
+            (index, result.decide(source, share, || self.transcript.hints(source)))
+        };
+        let mut new: Vec<_> = new.into_iter().rev().map(decide).collect();
+        self.ask_unprompted(&mut new);
+        let mut new = new.into_iter();
         while let Some((index, result)) = new.next() {
-            let hints = || self.transcript.hints(&self.results[index]);
-            match result.draft(
-                self.io,
-                &self.keys[index],
-                &self.results[index],
-                share,
-                &mut room,
-                hints,
-            ) {
+            match result.draft(self.io, &self.keys[index], &self.results[index], &mut room) {
                 Ok(draft) => drafts.push((index, draft)),
                 Err(error) => {
                     self.fail(drafts);
@@ -133,5 +133,20 @@ impl History<'_, '_> {
         }
         drafts.reverse();
         Ok(drafts)
+    }
+
+    /// Gets a model's answer for each result of the latest turn that wants one, all at the same time.
+    fn ask_unprompted(&self, new: &mut [(usize, DecidedResult)]) {
+        let is_wanted = |(index, result): &&mut (usize, DecidedResult)| {
+            !self.keys[*index].is_answered()
+                && !self.results[*index].loads_tools
+                && result.wants_answer(self.io)
+        };
+        thread::scope(|scope| {
+            for (_, result) in new.iter_mut().filter(is_wanted) {
+                threads::give_up_turn();
+                threads::spawn_scoped(scope, |io| result.ask_unprompted(io));
+            }
+        });
     }
 }

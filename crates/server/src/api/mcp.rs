@@ -5,7 +5,9 @@ use http::{HeaderMap, Method, StatusCode};
 use serde_json::json;
 use weir_json::{Document, splice};
 use weir_pipeline::{Blocking, Pipeline};
-use weir_wire::mcp::{self, Id, KnownClient, Message, READ_MORE, REVISIONS, RpcError};
+use weir_wire::mcp::{
+    self, Id, KnownClient, Message, READ_MORE, REVISIONS, ReadMoreTool, RpcError,
+};
 
 use super::task_tools;
 use crate::app::App;
@@ -93,7 +95,7 @@ fn answer(
         .to_string(),
         "ping" if !stateless => "{}".to_owned(),
         "tools/list" => mcp::only_read_more(
-            READ_MORE,
+            ReadMoreTool { name: READ_MORE, offers_ask: pipeline.gate().offers_ask() },
             if plans { task_tools::definitions() } else { Vec::new() },
             stateless,
         ),

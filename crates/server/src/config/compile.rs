@@ -15,7 +15,7 @@ use weir_transport::client::Proxy;
 use super::address::parse_upstream;
 use super::path::FilePath;
 use super::secret::Secret;
-use super::{Caller, Config, Key, Kind, Route, Webhooks, directory, raw};
+use super::{Caller, Config, ExtractorConfig, Key, Kind, Route, Webhooks, directory, raw};
 use crate::headers::is_local;
 
 pub(super) fn config(settings: &SettingsFile, file: &Path) -> Result<Config, Diagnostic> {
@@ -53,6 +53,10 @@ pub(super) fn config(settings: &SettingsFile, file: &Path) -> Result<Config, Dia
             .map(|file| key(file, dir, root.key("admin_token_file")))
             .transpose()?,
         webhooks: raw.webhooks.map(|raw| webhooks(raw, dir, root.key("webhooks"))).transpose()?,
+        extractor: raw
+            .extractor
+            .map(|raw| extractor(&raw, dir, root.key("extractor")))
+            .transpose()?,
         limits: raw.limits,
         provider_limits: raw.limits.for_providers(root.key("limits")),
     })
@@ -92,6 +96,16 @@ fn webhooks(raw: raw::Webhooks, dir: &Path, place: Place<'_>) -> Result<Webhooks
             .map(|file| Secret::File(file).read(dir, place.key("secret_file")))
             .transpose()?,
     })
+}
+
+fn extractor(
+    raw: &raw::Extractor,
+    dir: &Path,
+    place: Place<'_>,
+) -> Result<ExtractorConfig, Diagnostic> {
+    let headers = headers(&raw.headers, dir, place.key("headers"))?;
+    ExtractorConfig::new(&raw.url, raw.api, headers)
+        .map_err(|error| place.key("url").secret_error(error))
 }
 
 fn key(file: FilePath, dir: &Path, place: Place<'_>) -> Result<Key, Diagnostic> {

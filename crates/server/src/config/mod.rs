@@ -4,6 +4,7 @@
 
 mod address;
 mod compile;
+mod extractor;
 mod key;
 mod limits;
 mod oauth;
@@ -25,6 +26,8 @@ use weir_store::StoreUrl;
 use weir_transport::client::Proxy;
 
 pub use self::address::{InvalidAddress, InvalidUpstream, parse_address};
+pub(crate) use self::extractor::Api;
+pub use self::extractor::{ExtractorConfig, InvalidVariable};
 pub use self::key::Key;
 pub use self::limits::{Limits, parse_duration};
 pub use self::route::{ContinueWith, InvalidKind, Kind, NoticeLocation, Route};
@@ -71,6 +74,8 @@ pub struct Config {
     pub models: Models,
     /// What tools charge for a call.
     pub tool_costs: Vec<ToolCost>,
+    /// The model that answers `ask`.
+    pub extractor: Option<ExtractorConfig>,
     pub webhooks: Option<Webhooks>,
     /// The bounds on sizes and waits.
     pub limits: Limits,

@@ -8,6 +8,7 @@ use weir_policy::{Digest, Mode};
 use weir_settings::Name;
 
 use super::address::{Address, Host, HostPattern, Origin};
+use super::extractor::Api;
 use super::oauth::OAuth;
 use super::path::FilePath;
 use super::route::ToolMapping;
@@ -35,6 +36,7 @@ pub(super) struct Config {
     pub(super) proxy: Option<Secret>,
     pub(super) models: Models,
     pub(super) tool_costs: Vec<ToolCost>,
+    pub(super) extractor: Option<Extractor>,
     pub(super) webhooks: Option<Webhooks>,
     pub(super) limits: Limits,
 }
@@ -43,6 +45,8 @@ impl Config {
     /// The files whose contents become part of the compiled config.
     pub(super) fn files(&self) -> impl Iterator<Item = &FilePath> {
         let headers = self.routes.iter().flat_map(|route| route.headers.values().flatten());
+        let headers =
+            headers.chain(self.extractor.iter().flat_map(|it| it.headers.values().flatten()));
         let proxies = self.routes.iter().flat_map(|route| &route.proxy).chain(&self.proxy);
         (headers.chain(proxies).filter_map(Secret::file))
             .chain(self.routes.iter().filter_map(|route| route.ca_file.as_ref()))
@@ -72,6 +76,17 @@ pub(super) struct Webhooks {
     pub(super) subagent_started: Option<String>,
     pub(super) subagent_completed: Option<String>,
     pub(super) secret_file: Option<FilePath>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Extractor {
+    /// Parsed later, where an error can be reported without quoting a credential.
+    pub(super) url: String,
+    #[serde(default)]
+    pub(super) api: Api,
+    #[serde(default)]
+    pub(super) headers: BTreeMap<String, Option<Secret>>,
 }
 
 fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Digest>, D::Error> {

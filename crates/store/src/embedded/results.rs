@@ -16,6 +16,12 @@ use crate::{Charge, ChargeOutcome, Payload, ResultEntry, ResultId, Results, Stor
 /// The most results in one transaction. Each holds a file open until the transaction ends.
 const FILES_AT_ONCE: usize = 32;
 
+/// An annex is a bookmark under a key that is too short for a token's.
+const ANNEX_KEY: &[u8] = b"annex";
+const ANNEX: &str =
+    "SELECT coalesce(cursor, '') FROM results LEFT JOIN bookmarks ON result = id AND key = ?2
+                     WHERE id = ?1 AND expires_at > ?3";
+
 impl Results for Embedded {
     fn put(&self, results: &[ResultEntry<'_>], keep: &[ResultId], now: SystemTime) -> Result<()> {
         let limit = self.retention.bytes;
@@ -71,6 +77,20 @@ impl Results for Embedded {
         let key = charge::pages_key(cursor_key);
         let lines: Option<String> = self.database.value(sql, params![id.0, key, millis(now)])?;
         Ok(lines.unwrap_or_default().lines().map(str::to_owned).collect())
+    }
+
+    fn annex(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
+        self.database.value(ANNEX, params![id.0, ANNEX_KEY, millis(now)])
+    }
+
+    fn swap_annex(&self, id: ResultId, expected: &str, new: &str, now: SystemTime) -> Result<bool> {
+        self.database.write(|db| {
+            let annex: Option<String> =
+                query_value(db, ANNEX, params![id.0, ANNEX_KEY, millis(now)])?;
+            let sql = "INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?)";
+            Ok(annex.as_deref() == Some(expected)
+                && execute(db, sql, params![id.0, ANNEX_KEY, new])? > 0)
+        })
     }
 
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {

@@ -75,7 +75,7 @@ impl Partition {
         ["meta", "results:size", "results:read", "results:expiry"].map(|name| self.key(&[name]))
     }
 
-    /// The result, with the fields `record`, `ttl` and `expires_at`; the `bytes`, `items` and `pages`
+    /// The result, with the fields `record`, `annex`, `ttl` and `expires_at`; the `bytes`, `items` and `pages`
     /// that are spent; `at:KEY` cursors, `ask:REQUEST` caps and `pages:KEY` fingerprints. Then its
     /// payload, as chunks by number.
     pub(super) fn result(self, id: &str) -> [String; 2] {

@@ -77,6 +77,16 @@ impl Results for Valkey {
         Ok(lines.unwrap_or_default().lines().map(str::to_owned).collect())
     }
 
+    fn annex(&self, id: ResultId, now: SystemTime) -> Result<Option<String>> {
+        self.pool
+            .run(script!("results/common", "results/annex").call(self.result_keys(id), millis(now)))
+    }
+
+    fn swap_annex(&self, id: ResultId, expected: &str, new: &str, now: SystemTime) -> Result<bool> {
+        let swap = script!("results/common", "results/swap_annex");
+        self.pool.run(swap.call(self.result_keys(id), (millis(now), expected, new)))
+    }
+
     fn charge(&self, charge: &Charge<'_>, now: SystemTime) -> Result<ChargeOutcome> {
         let Charge { result, request, cap, cost, limit, next_cursor } = *charge;
         let args = (

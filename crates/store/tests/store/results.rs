@@ -16,6 +16,7 @@ crate::contract!(
     a_cursor_keeps_its_latest_pages_while_its_result_lasts,
     parallel_readers_share_one_allowance,
     storing_a_result_again_does_not_refill_it,
+    one_of_many_swaps_an_annex_that_goes_with_its_result,
 );
 
 const CAP: Cap = Cap { bytes: 10, items: 1 };
@@ -148,4 +149,21 @@ fn storing_a_result_again_does_not_refill_it(fixture: &Fixture) {
         (find(&store, 1, now + HOUR).unwrap().spent, stats(&store).results.bytes),
         (pages(0), 4)
     );
+}
+
+fn one_of_many_swaps_an_annex_that_goes_with_its_result(fixture: &Fixture) {
+    let (store, now) = (fixture.open(), SystemTime::now());
+    put(&store, 1, b"x", now).unwrap();
+    let swapped = race(fixture, |store, n| {
+        store.swap_annex(id(1), "", &n.to_string(), now).unwrap().then_some(n)
+    });
+    let [winner] = swapped.into_iter().flatten().collect::<Vec<_>>()[..] else {
+        panic!("not one winner")
+    };
+    let annex = |time| store.annex(id(1), time).unwrap();
+    assert_eq!([now, now + HOUR].map(annex), [Some(winner.to_string()), None]);
+
+    assert!(!store.swap_annex(id(2), "", "orphan", now).unwrap());
+    put(&store, 1, b"x", now + HOUR).unwrap();
+    assert_eq!(annex(now + HOUR).as_deref(), Some(""));
 }

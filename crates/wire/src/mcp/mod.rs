@@ -17,7 +17,7 @@ pub use self::client::KnownClient;
 pub use self::header_mirrors::{Mirrors, decode_header};
 pub use self::id_scanner::IdScanner;
 pub use self::message::{Id, Message, REVISIONS, RpcError, TOOLS_CHANGED, messages};
-pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, text_result};
+pub use self::read_more::{FALLBACK_NAME, READ_MORE, ReadMore, ReadMoreTool, text_result};
 pub use self::result::McpResult;
 pub use self::rewrite::Rewrite;
 pub use self::tools::{

@@ -60,9 +60,21 @@ impl ReadMore {
     }
 }
 
+/// The tool as a list offers it.
+#[derive(Clone, Copy, Debug)]
+pub struct ReadMoreTool<'a> {
+    pub name: &'a str,
+    /// A model may be asked about a result.
+    pub offers_ask: bool,
+}
+
 /// The tool's entry in `tools/list`.
-pub(super) fn definition(name: &str) -> String {
-    const REST: &str = concat!(
+pub(super) fn definition(ReadMoreTool { name, offers_ask }: ReadMoreTool<'_>) -> String {
+    const ASK: &str = concat!(
+        r#","ask":{"type":"string","description":"A question that no search answers, such as what the items have in common. "#,
+        r#"Another model reads the result, and answers with citations. Slow, and allowed only a few times"}"#,
+    );
+    const START: &str = concat!(
         r#""title":"Read more of a result","#,
         r#""description":"Reads more of a tool result that was cut short, without running the tool again. "#,
         r#"Pass the token (w1_...) from that result's weir notice, and a query, which reads the whole result: "#,
@@ -82,10 +94,12 @@ pub(super) fn definition(name: &str) -> String {
         r#""select":{"type":"string","description":"JSON pointer, like /results/3/body"},"#,
         r#""fields":{"type":"string","description":"Keep only these fields of each item, like id,title"},"#,
         r#""count_by":{"type":"string","description":"Count the items by this field"}"#,
+    );
+    const END: &str = concat!(
         r#"},"required":["token"]},"#,
         r#""annotations":{"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false}"#,
     );
-    format!(r#"{{"name":{},{REST}}}"#, quoted(name))
+    format!(r#"{{"name":{},{START}{}{END}}}"#, quoted(name), if offers_ask { ASK } else { "" })
 }
 
 /// A tool's result of one text block. A stateless client needs the result marked as complete.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use weir_json::Span;
 use weir_json::splice::{array, with_members};
 
-use super::read_more::definition;
+use super::read_more::{ReadMoreTool, definition};
 use crate::fields::{elements, is_true};
 
 /// The longest `ttlMs` that an edited result keeps. A change of mode itself takes about as long to spread.
@@ -20,8 +20,8 @@ pub fn listed_tools(result: Span<'_>) -> impl Iterator<Item = (Cow<'_, str>, Spa
 /// Weir's changes to one page of a list of tools.
 #[derive(Clone, Copy, Debug)]
 pub struct ListEdit<'a> {
-    /// Add `read_more` under this name.
-    pub read_more: Option<&'a str>,
+    /// Add `read_more`.
+    pub read_more: Option<ReadMoreTool<'a>>,
     /// Remove each `outputSchema`, which a page could not satisfy.
     pub strips_schemas: bool,
 }
@@ -39,10 +39,10 @@ impl ListEdit<'_> {
 }
 
 /// The result of `tools/list` for a server without tools: `read_more`, and Weir's `others`.
-pub fn only_read_more(name: &str, others: Vec<String>, stateless: bool) -> String {
+pub fn only_read_more(tool: ReadMoreTool<'_>, others: Vec<String>, stateless: bool) -> String {
     let caching =
         if stateless { r#","resultType":"complete","ttlMs":0,"cacheScope":"private""# } else { "" };
-    format!(r#"{{"tools":{}{caching}}}"#, array([definition(name)].into_iter().chain(others)))
+    format!(r#"{{"tools":{}{caching}}}"#, array([definition(tool)].into_iter().chain(others)))
 }
 
 /// The result of a handshake with the tools capability, unless it has that already. `notifies` declares

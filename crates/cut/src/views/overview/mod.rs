@@ -18,6 +18,7 @@ mod source;
 
 pub(crate) use self::kinds::{ContentKind, detect};
 use self::page::OverviewPage;
+pub(crate) use self::relevance::Ranker;
 pub(crate) use self::source::Source;
 use super::{Excerpt, View, ViewInput};
 use crate::layout::Part;
@@ -43,8 +44,13 @@ impl View for Overview {
     }
 }
 
+/// Whether `text` is of a kind that the overview knows, such as a log or a diff.
+pub(crate) fn has_known_kind(text: &str) -> bool {
+    detect(&Source::new(text)).name() != kinds::FALLBACK.name()
+}
+
 /// The number and the score of each line that is unlike the others in `text`, in order.
-pub(super) fn rare_lines(text: &str) -> Vec<(usize, f32)> {
+pub(crate) fn rare_lines(text: &str) -> Vec<(usize, f32)> {
     let lines = repetition::Repetition::of_spaced_words(&Source::new(text)).unlike_lines();
     lines.into_iter().map(|(line, score)| (line.number, score)).collect()
 }

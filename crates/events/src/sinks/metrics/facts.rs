@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use weir_session::Action;
+use weir_wire::provider::Usage;
 
 use crate::decision::Decision;
 use crate::event::{Amount, Event, ModelUsage, Seam};
@@ -18,6 +19,7 @@ pub(crate) enum Facts<'a> {
         outcome: Cow<'a, str>,
         delivered: Option<Amount>,
     },
+    Extraction(ExtractionFacts<'a>),
     Agent {
         action: Cow<'a, str>,
         /// Why the agent was refused, if it was.
@@ -53,6 +55,17 @@ pub(crate) struct ResultFacts<'a> {
     pub(super) overhead_ms: f64,
 }
 
+#[derive(Debug, Deserialize)]
+pub(crate) struct ExtractionFacts<'a> {
+    pub(super) tool: Cow<'a, str>,
+    pub(super) model: Cow<'a, str>,
+    pub(super) outcome: Cow<'a, str>,
+    pub(super) tokens: Usage,
+    pub(super) cost_usd: Option<f64>,
+    pub(super) duration_ms: f64,
+    pub(super) dropped_citations: u64,
+}
+
 impl<'a> From<&'a Event> for Facts<'a> {
     fn from(event: &'a Event) -> Self {
         match event {
@@ -76,6 +89,15 @@ impl<'a> From<&'a Event> for Facts<'a> {
                 outcome: event.outcome.into(),
                 delivered: event.delivered,
             },
+            Event::Extraction(event) => Self::Extraction(ExtractionFacts {
+                tool: Cow::from(&event.origin.tool),
+                model: Cow::from(&event.model),
+                outcome: event.outcome.into(),
+                tokens: event.tokens,
+                cost_usd: event.cost_usd,
+                duration_ms: event.duration_ms,
+                dropped_citations: event.dropped_citations,
+            }),
             Event::Agent(agent) => Self::Agent {
                 action: agent.event.action.name().into(),
                 code: match agent.event.action {

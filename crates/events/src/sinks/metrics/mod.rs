@@ -1,5 +1,6 @@
 //! Prometheus metrics, which are counted from receipts.
 
+mod extraction;
 mod facts;
 mod family;
 mod results;
@@ -10,6 +11,7 @@ use parking_lot::Mutex;
 use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGaugeVec, TextEncoder};
 use serde::{Deserialize, Serialize};
 
+use self::extraction::ExtractionMetrics;
 pub(crate) use self::facts::Facts;
 use self::family::{Families, LabelSet, gauge_value, metrics};
 use self::results::ResultMetrics;
@@ -39,6 +41,7 @@ metrics!(ProcessMetrics {
 pub(crate) struct Metrics {
     families: Families,
     results: ResultMetrics,
+    extractions: ExtractionMetrics,
     sessions: SessionMetrics,
     store: StoreMetrics,
     process: ProcessMetrics,
@@ -69,6 +72,7 @@ impl Metrics {
         let families = Families::default();
         Self {
             results: ResultMetrics::new(&families),
+            extractions: ExtractionMetrics::new(&families),
             sessions: SessionMetrics::new(&families),
             store: StoreMetrics::new(&families),
             process: ProcessMetrics::new(&families),
@@ -165,6 +169,14 @@ impl Metrics {
             }
             Facts::Continuation { tool, outcome, delivered } => {
                 results.continuation(labels, tool.as_deref(), codes.label(outcome), *delivered);
+            }
+            Facts::Extraction(facts) => {
+                let (tool, model) =
+                    (results.label(&facts.tool), sessions.label(Some(&facts.model)));
+                self.extractions.count(labels, [tool, model, codes.label(&facts.outcome)], facts);
+                if let Some(usd) = facts.cost_usd {
+                    add_cost(model, tool, "extraction", usd);
+                }
             }
             Facts::Agent { action, code } => {
                 if let Some(code) = code {

@@ -2,7 +2,7 @@
 
 use weir_json::{Span, splice};
 use weir_pipeline::{Behavior, Blocking};
-use weir_wire::mcp::{self, ListEdit, Message, Mirrors, RpcError, TOOLS_CHANGED};
+use weir_wire::mcp::{self, ListEdit, Message, Mirrors, ReadMoreTool, RpcError, TOOLS_CHANGED};
 
 use super::relay::Relay;
 
@@ -60,16 +60,17 @@ impl Relay {
             return None;
         }
 
-        let name = self.server.read_more_name();
+        let offers_ask = self.pipeline().gate().offers_ask();
+        let tool = ReadMoreTool { name: self.server.read_more_name(), offers_ask };
         let Some(result) = result else {
             // Weir said that the server has tools, so the list must succeed, with `read_more` alone.
             let code = reply.0.pointer("/error/code")?.raw().parse::<i32>().ok()?;
             let has_none = code == RpcError::MethodNotFound as i32 && first_page;
             let id = reply.id().filter(|_| has_none)?;
-            return Some(id.result(&mcp::only_read_more(name, Vec::new(), stateless)));
+            return Some(id.result(&mcp::only_read_more(tool, Vec::new(), stateless)));
         };
         // Only the first page reaches every client. If a later page takes the name, offer the fallback.
-        let read_more = (first_page || displaced).then_some(name);
+        let read_more = (first_page || displaced).then_some(tool);
         let listed = ListEdit { read_more, strips_schemas }.apply(result)?;
         Some(splice::replaced(reply.0, result, &listed))
     }

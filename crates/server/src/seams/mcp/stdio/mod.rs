@@ -2,6 +2,7 @@
 //!
 //! Each direction is a blocking loop for a thread of its own, which costs less for each message than
 //! any runtime would. Only a message that asks a query goes to the runtime, so that the loop can go on.
+//! For the same reason, a result that may have to wait for a model gets a thread of its own.
 
 mod lines;
 mod unreadable;
@@ -9,18 +10,23 @@ mod unreadable;
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 use weir_json::Document;
 use weir_pipeline::{Blocking, Pipeline, Reason, threads};
+use weir_policy::MIN_CAP_BYTES;
 
 use self::lines::{Line, Lines};
 use super::relay::{EndedRequests, Relay};
 use super::requests::{ForServer, Forward};
 use super::server_state::ServerState;
 use crate::requester::Requester;
+
+/// Past this many of the server's lines on threads of their own, the loop handles the next itself.
+const MAX_UNSENT: u64 = 32;
 
 /// How a stdio server is to be relayed.
 #[derive(Clone, Debug)]
@@ -42,8 +48,9 @@ pub struct StdioRelay<C, S> {
     client: Mutex<C>,
     /// `None` once the client has closed its end.
     server: Mutex<Option<S>>,
-    /// Incremented before and after each of the server's lines is handled, so odd while one is in progress.
+    /// How many lines the server has sent, and how many of those are still on the way to the client.
     progress: AtomicU64,
+    unsent: AtomicU64,
     limit: usize,
     runtime: Handle,
     /// The messages that wait for their queries.
@@ -60,6 +67,7 @@ impl<C: Write + Send + 'static, S: Write + Send + 'static> StdioRelay<C, S> {
             client: Mutex::new(client),
             server: Mutex::new(Some(server)),
             progress: AtomicU64::new(0),
+            unsent: AtomicU64::new(0),
             limit: usize::try_from(settings.message_bytes).unwrap_or(usize::MAX),
             runtime: Handle::current(),
             waiting: TaskTracker::new(),
@@ -122,17 +130,31 @@ impl<C: Write + Send + 'static, S: Write + Send + 'static> StdioRelay<C, S> {
     /// Carries the server's messages to the client, until either is gone.
     pub fn relay_replies(&self, io: Blocking, server: impl Read) -> io::Result<()> {
         let mut server = Lines::new(server);
-        while let Some(Line { bytes: line, is_complete }) = server.next(self.limit)? {
-            self.progress.fetch_add(1, Ordering::Relaxed);
-            if is_complete {
-                self.reply(io, line)?;
-            } else {
-                let start = line.to_vec();
-                self.oversized_reply(io, &mut server, &start)?;
+        // The policy of a stdio relay never changes.
+        let may_wait = self.relay.pipeline().asks_unprompted();
+        thread::scope(|scope| {
+            while let Some(Line { bytes: line, is_complete }) = server.next(self.limit)? {
+                let is_crowded = self.unsent.fetch_add(1, Ordering::Relaxed) >= MAX_UNSENT;
+                self.progress.fetch_add(1, Ordering::Relaxed);
+                let sent =
+                    scopeguard::guard(&self.unsent, |it| _ = it.fetch_sub(1, Ordering::Relaxed));
+                if !is_complete {
+                    let start = line.to_vec();
+                    self.oversized_reply(io, &mut server, &start)?;
+                } else if may_wait
+                    && !is_crowded
+                    && line.len() as u64 > MIN_CAP_BYTES
+                    && is_result(line)
+                {
+                    let line = line.to_vec();
+                    // The loop notices a closed pipe for itself.
+                    threads::spawn_scoped(scope, move |io| drop((self.reply(io, &line), sent)));
+                } else {
+                    self.reply(io, line)?;
+                }
             }
-            self.progress.fetch_add(1, Ordering::Relaxed);
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn reply(&self, io: Blocking, line: &[u8]) -> io::Result<()> {
@@ -146,7 +168,8 @@ impl<C: Write + Send + 'static, S: Write + Send + 'static> StdioRelay<C, S> {
     /// A number that stays the same for as long as the server is silent. `None` while one of its lines
     /// is on the way to the client.
     pub fn silence(&self) -> Option<u64> {
-        Some(self.progress.load(Ordering::Relaxed)).filter(|progress| progress.is_multiple_of(2))
+        Some(self.progress.load(Ordering::Relaxed))
+            .filter(|_| self.unsent.load(Ordering::Relaxed) == 0)
     }
 
     /// Applies a change of mode, and tells the client if its list of tools is now stale.
@@ -182,6 +205,11 @@ impl<C: Write + Send + 'static, S: Write + Send + 'static> StdioRelay<C, S> {
             .into_iter()
             .try_for_each(|message| send(&mut *self.client.lock(), (message + "\n").as_bytes()))
     }
+}
+
+/// Results may overtake each other, while notifications have to keep their order.
+fn is_result(line: &[u8]) -> bool {
+    Document::parse(line).is_some_and(|document| document.root().get("method").is_none())
 }
 
 fn send(peer: &mut impl Write, bytes: &[u8]) -> io::Result<()> {

@@ -1,0 +1,10 @@
+//! Extraction: a model with a fresh context reads a result, and answers one question about it.
+
+mod branch;
+mod extractor;
+mod prompt;
+mod terms;
+
+pub(crate) use self::branch::{Answered, Branch};
+pub use self::extractor::{BranchError, Completion, Extractor, Prompt};
+pub(crate) use self::terms::AskTerms;
