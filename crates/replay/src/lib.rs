@@ -5,6 +5,7 @@
 //! turns receipts into rules.
 
 mod corpus;
+mod curve;
 mod drift;
 mod error;
 mod evidence;
@@ -18,6 +19,7 @@ mod selfcheck;
 mod suggest;
 
 pub use corpus::Corpus;
+pub use curve::{Curve, CurvePoint};
 pub use drift::{Drift, drift};
 pub use error::ReplayError;
 pub use replay::{Replay, replay};

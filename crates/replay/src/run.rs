@@ -11,6 +11,7 @@ use weir_gate::today;
 use weir_pipeline::Decision;
 use weir_policy::{Mode, Policy};
 
+use crate::curve::Curve;
 use crate::error::ReplayError;
 
 const FORMAT: u32 = 1;
@@ -33,6 +34,9 @@ pub struct Run {
     pub estimates: String,
     pub totals: Totals,
     pub tools: BTreeMap<String, Totals>,
+    /// Only `enforce` has one, and a report from an earlier release has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curve: Option<Curve>,
     pub(crate) cases: Vec<CaseResult>,
     receipts: Vec<Value>,
 }
@@ -133,6 +137,7 @@ impl Run {
             ),
             totals: Totals::of(&cases.iter().collect::<Vec<_>>()),
             tools: by_tool.into_iter().map(|(tool, cases)| (tool, Totals::of(&cases))).collect(),
+            curve: None,
             cases,
             receipts,
         }
