@@ -17,6 +17,7 @@ mod replay;
 mod run;
 mod selfcheck;
 mod suggest;
+mod transcript;
 
 pub use corpus::Corpus;
 pub use curve::{Curve, CurvePoint};
@@ -26,3 +27,4 @@ pub use replay::{Replay, replay};
 pub use run::{Run, Totals};
 pub use selfcheck::{Selfcheck, selfcheck};
 pub use suggest::Traffic;
+pub use transcript::{Conversation, Conversations, RecordedResult, Turn};
