@@ -43,7 +43,7 @@ impl Model {
         request.json()
     }
 
-    pub(super) fn config(&self, routes: Value) -> Value {
+    pub(super) fn config(&self, routes: &Value) -> Value {
         let prices = json!({"input": 100, "output": 5000});
         json!({
             "routes": routes,
@@ -56,7 +56,7 @@ impl Model {
     pub(super) async fn beside(&self, home: &Home, result: String) -> Weir {
         let tool = Upstream::answering(result).await;
         let routes = json!([{"name": "tool", "upstream": tool.url}, {"name": "private", "prefix": "/private", "upstream": tool.url}]);
-        home.serve_config(self.config(routes)).await
+        home.serve_config(self.config(&routes)).await
     }
 }
 

@@ -63,7 +63,7 @@ async fn a_turns_results_are_answered_together_and_only_once() {
     let (home, model, provider) =
         (unprompted(json!({})), Model::start("chat").await, Provider::start().await);
     let routes = json!([{"name": "model", "kind": "provider", "upstream": provider.upstream.url}]);
-    let weir = home.serve_config(model.config(routes)).await;
+    let weir = home.serve_config(model.config(&routes)).await;
     let calls =
         ["a", "b"].map(|id| json!({"type": "tool_use", "id": id, "name": "t", "input": {}}));
     let results = ["a", "b"]
