@@ -71,7 +71,7 @@ fn a_matching_line_comes_with_its_neighbours() {
 fn a_line_that_the_model_was_not_given_cannot_be_cited() {
     let source = reviews(4000).join("\n");
     let parts = parts(&source, "Why?", 3000);
-    let unseen = (1..).find(|number| !numbers(&parts).contains(number)).unwrap();
+    let unseen = (1..4000).find(|number| !numbers(&parts).contains(number)).unwrap();
     assert!(page(&source, &parts, &format!("Rain [{unseen}].")).contains("It is unsupported"));
 }
 
