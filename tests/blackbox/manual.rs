@@ -12,7 +12,7 @@ use crate::support::{Home, Run, Weir};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-struct Page {
+pub(crate) struct Page {
     path: PathBuf,
     text: String,
 }
@@ -20,6 +20,13 @@ struct Page {
 impl Page {
     fn open(path: PathBuf) -> Self {
         Self { text: fs::read_to_string(&path).unwrap(), path }
+    }
+
+    /// The part of a guide from the heading `from` to the next heading.
+    pub(crate) fn section(guide: &str, from: &str) -> Self {
+        let Self { path, text } = Self::open(Path::new(ROOT).join("docs/guide").join(guide));
+        let (_, rest) = text.split_once(&format!("# {from}\n")).expect(from);
+        Self { text: rest.split("\n#").next().unwrap().to_owned(), path }
     }
 
     fn readme() -> Self {
@@ -34,7 +41,7 @@ impl Page {
         self.text.split("```").step_by(2)
     }
 
-    fn blocks(&self, language: &str) -> Vec<&str> {
+    pub(crate) fn blocks(&self, language: &str) -> Vec<&str> {
         let blocks = self.text.split("```").skip(1).step_by(2);
         blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
     }

@@ -72,7 +72,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     if args.json {
         return print_json(&status);
     }
-    let ModeStatus { mode, source, reason, since, policy } = status;
+    let ModeStatus { mode, source, reason, since, fallback, policy } = status;
     print(mode)?;
     outln!(
         "  policy  {} {} {}",
@@ -84,7 +84,9 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         (_, Some((reason, since))) => format!("  set at  {since:.0}: {}", printable(&reason)),
         (ModeSource::Policy, None) => "  set by  the policy".to_owned(),
         (_, None) => "  set by  a flag, a variable or the config".to_owned(),
-    })
+    })?;
+    fallback
+        .map_or(Ok(()), |mode| outln!("  falls back to {mode} if the override is cleared or lost"))
 }
 
 fn local(

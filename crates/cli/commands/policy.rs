@@ -1,13 +1,13 @@
 //! `weir policy`: start, check and inspect policies.
 
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::json;
 use weir_events::PolicyIdentity;
 use weir_policy::{Digest, Explanation, Policy, Sourced};
-use weir_replay::Traffic;
+use weir_replay::{CapChoice, Traffic};
 use weir_settings::{ByteSize, printable};
 
 use crate::builtin;
@@ -58,11 +58,18 @@ enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },
-    /// Print the narrowest rules that the traffic in some receipts calls for
+    /// Print the narrowest rules that some receipts or a replay's report call for
     Suggest {
         /// Files of receipts, oldest first, or - for standard input
-        #[arg(required = true)]
+        #[arg(required_unless_present = "report")]
         receipts: Vec<PathBuf>,
+        /// Take byte caps from the curve of evidence in this --out of `weir replay`
+        #[arg(long, value_name = "DIR")]
+        report: Option<PathBuf>,
+        /// The share of the evidence that first pages should hold, from 0 to 1
+        #[arg(long, value_name = "SHARE", requires = "report", default_value_t = 0.8)]
+        #[arg(value_parser = share)]
+        recall: f64,
     },
 }
 
@@ -84,7 +91,9 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
         Command::Schema => print_json(&Policy::schema()),
         Command::Check { report, pin } => check(&report, pin),
         Command::Digest { report } => digest(&report),
-        Command::Suggest { receipts } => suggest(&receipts),
+        Command::Suggest { receipts, report, recall } => {
+            suggest(&receipts, report.as_deref(), recall)
+        }
         Command::Explain { report, tool, route, session } => {
             explain(&report, &tool, route.as_deref(), session.as_deref())
         }
@@ -127,7 +136,14 @@ fn digest(report: &ReportArgs) -> Result<(), Failure> {
     if report.json { print_json(&PolicyIdentity::from(&policy)) } else { print(policy.digest()) }
 }
 
-fn suggest(receipts: &[PathBuf]) -> Result<(), Failure> {
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("give a number from 0 to 1, such as 0.8")
+}
+
+fn suggest(receipts: &[PathBuf], report: Option<&Path>, recall: f64) -> Result<(), Failure> {
+    let caps = report.map(|dir| CapChoice::from_report(dir, recall));
+    let caps = caps.transpose().map_err(super::replay::failure)?;
     let mut traffic = Traffic::default();
     for path in receipts {
         traffic
@@ -136,7 +152,7 @@ fn suggest(receipts: &[PathBuf]) -> Result<(), Failure> {
     }
     print(
         traffic
-            .suggestion()
+            .suggestion(caps.as_ref())
             .context("these receipts tell of no result, so there is nothing to go by")?,
     )
 }

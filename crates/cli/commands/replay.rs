@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use weir_pipeline::Blocking;
-use weir_replay::{Corpus, ReplayError, Run, Totals, drift, replay};
+use weir_replay::{Comparison, Corpus, DriftKind, ReplayError, Run, Totals, replay};
 use weir_settings::printable;
 
 use crate::exit::Failure;
@@ -21,9 +22,13 @@ pub(crate) struct Args {
     /// Where to write off.json, observe.json, enforce.json and report.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// An earlier --out to compare with; any drift exits with 3
+    /// An earlier --out to compare with; drift exits with 3
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
+    /// Name drift of this kind, but do not exit with 3 for it; may be repeated
+    #[arg(long, value_name = "KIND", requires = "baseline", value_delimiter = ',')]
+    #[arg(value_parser = drift_kind())]
+    allow_drift: Vec<DriftKind>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -31,10 +36,16 @@ pub(crate) struct Args {
     common: CommonArgs,
 }
 
+fn drift_kind() -> impl TypedValueParser<Value = DriftKind> {
+    PossibleValuesParser::new(DriftKind::ALL.map(DriftKind::as_str))
+        .try_map(|name| DriftKind::named(&name).ok_or("no such kind of drift"))
+}
+
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let policy = args.common.policy()?;
     let corpus = Corpus::load(&args.corpus).map_err(failure)?;
-    let baseline = args.baseline.as_deref().map(Run::baseline).transpose().map_err(failure)?;
+    let comparison = args.baseline.as_deref().map(|dir| Comparison::open(dir, &args.allow_drift));
+    let comparison = comparison.transpose().map_err(failure)?;
     let is_out = |dir: &PathBuf| {
         dir.canonicalize().is_ok_and(|dir| args.out.canonicalize().is_ok_and(|out| out == dir))
     };
@@ -52,24 +63,26 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         bar.inc(1);
     };
     let replay = replay(io, &corpus, &policy, progress).map_err(failure)?;
-    let drift = baseline.map(|baseline| drift(&baseline, &replay.enforce));
+    let drift = comparison.map(|comparison| comparison.finish(&replay.enforce));
     replay.publish(&args.out, drift.as_deref()).map_err(failure)?;
 
     let Run { policy, corpus, estimates, totals, tools, .. } = &replay.enforce;
     if args.json {
         print_json(&json!({
             "policy": policy, "corpus": corpus, "estimates": estimates, "totals": totals,
-            "tools": tools, "drift": drift,
+            "tools": tools, "drift": drift, "unmatched_rules": replay.unmatched_rules,
         }))?;
     } else {
         print_summary(&replay.enforce)?;
+        replay.unmatched_rules.iter().try_for_each(|rule| outln!("note: {rule}"))?;
         outln!("The report is {}", display_path(&args.out.join("report.html")))?;
         match &drift {
             Some(drift) if drift.is_empty() => print("There is no drift from the baseline.")?,
             _ => drift.iter().flatten().try_for_each(|drift| outln!("drift: {drift}"))?,
         }
     }
-    let mut kinds: Vec<_> = drift.iter().flatten().map(|drift| drift.kind).collect();
+    let refused = drift.iter().flatten().filter(|drift| !drift.allowed);
+    let mut kinds: Vec<_> = refused.map(|drift| drift.kind.as_str()).collect();
     kinds.sort_unstable();
     kinds.dedup();
     if kinds.is_empty() {

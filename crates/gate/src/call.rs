@@ -56,7 +56,7 @@ impl Call {
     }
 
     /// A model knows a tool by the name that its runtime gave it, which may have a prefix.
-    pub(crate) fn tool(&self) -> Tool<'_> {
+    pub fn tool(&self) -> Tool<'_> {
         if matches!(self.seam, Seam::Provider | Seam::Hook) {
             Tool::Prefixed(&self.tool)
         } else {

@@ -96,7 +96,9 @@ impl Gate {
             (None, None) => ModeSource::Policy,
         };
         let (reason, since) = self.mode_override.clone().map(|set| (set.reason, set.since)).unzip();
-        ModeStatus { mode: self.mode, source, reason, since, policy: self.policy().into() }
+        let fallback = self.mode_override.as_ref().map(|_| mode_in_force(&self.config, None));
+        let policy = self.policy().into();
+        ModeStatus { mode: self.mode, source, reason, since, fallback, policy }
     }
 
     pub fn state_dir(&self) -> &StateDir {

@@ -48,5 +48,7 @@ pub struct ModeStatus {
     /// The operator's reason for an override.
     pub reason: Option<String>,
     pub since: Option<Timestamp>,
+    /// The mode that returns if the override is cleared, or lost with the store.
+    pub fallback: Option<Mode>,
     pub policy: PolicyIdentity,
 }

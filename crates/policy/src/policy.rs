@@ -8,7 +8,7 @@ use crate::selector::Selector;
 use crate::terms::PartialTerms;
 use crate::{
     Breaker, Calls, Context, Contract, Delegation, Digest, Exemption, Extraction, MIN_CAP_BYTES,
-    Mode, PinMismatch, ViewName,
+    Mode, PinMismatch, Tool, ViewName,
 };
 
 /// A validated policy: the budgets of tools, and the limits on sessions.
@@ -110,6 +110,16 @@ impl Policy {
 
     pub fn rule_count(&self) -> usize {
         self.rules.len()
+    }
+
+    /// Each rule's tool pattern and route, in order.
+    pub fn rule_scopes(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.rules.iter().map(|rule| (rule.selector.tool(), rule.selector.route()))
+    }
+
+    /// The index of every rule that matches a call, whether or not it gives the call its budget.
+    pub fn matching_rules(&self, route: &str, tool: Tool<'_>) -> impl Iterator<Item = usize> {
+        (0..self.rules.len()).filter(move |&index| self.rules[index].selector.matches(route, tool))
     }
 
     /// The exemptions that have not expired by `today`.

@@ -14,6 +14,7 @@ use crate::evidence::{Expectation, NormalizedText, Spelling};
 use crate::harness::{self, Harness};
 use crate::reader::ReadLog;
 use crate::run::{CaseResult, CorpusIdentity, Run};
+use crate::unmatched::{RuleCoverage, UnmatchedRule};
 
 /// The most that the report shows of a result that passed whole, and of a line of any result.
 const MAX_PAGE_BYTES: usize = 32 * 1024;
@@ -26,6 +27,7 @@ pub struct Replay {
     pub(crate) observe: Run,
     /// The run that a baseline is compared with.
     pub enforce: Run,
+    pub unmatched_rules: Vec<UnmatchedRule>,
     /// One entry for each case of `enforce`, in the same order.
     pub(crate) payloads: Vec<CasePayloads>,
 }
@@ -72,7 +74,9 @@ pub fn replay(
     let [mut off, mut observe, mut enforce] =
         [mode_run(Mode::Off)?, mode_run(Mode::Observe)?, mode_run(Mode::Enforce)?];
     let (mut digest, mut payloads) = (Sha256::new(), Vec::new());
+    let mut rules = RuleCoverage::new(policy);
     for case in &corpus.cases {
+        rules.add(&call_of(case));
         let body = case.body()?;
         let text = as_text(&body, case.charset().as_deref());
         digest.update(case.digest(&body));
@@ -88,7 +92,13 @@ pub fn replay(
     let [off, observe, enforce] = [off, observe, enforce].map(|mode_run| {
         Run::new(mode_run.mode, policy, corpus.clone(), mode_run.cases, mode_run.receipts)
     });
-    Ok(Replay { off, observe, enforce, payloads })
+    Ok(Replay { off, observe, enforce, unmatched_rules: rules.unmatched(), payloads })
+}
+
+fn call_of(case: &Case) -> Call {
+    let recorded = &case.recorded;
+    let route = recorded.route.as_deref().unwrap_or("replay");
+    Call::new(recorded.seam.unwrap_or(Seam::Cli), route, &recorded.tool)
 }
 
 impl ModeRun {
@@ -99,10 +109,8 @@ impl ModeRun {
         text: &str,
     ) -> Result<CasePayloads, ReplayError> {
         let recorded = &case.recorded;
-        let (seam, expect) =
-            (recorded.seam.unwrap_or(Seam::Cli), recorded.expect.as_deref().unwrap_or_default());
-        let route = recorded.route.as_deref().unwrap_or("replay");
-        let call = Call { hints: case.hints(), ..Call::new(seam, route, &recorded.tool) };
+        let call = Call { hints: case.hints(), ..call_of(case) };
+        let (seam, expect) = (call.seam, recorded.expect.as_deref().unwrap_or_default());
         let meta = ResultMeta {
             media_type: recorded.content_type.clone(),
             failed: recorded.error.unwrap_or(false),

@@ -1,8 +1,6 @@
 //! What a replay found in one mode, in the form of that mode's JSON file.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,9 +10,8 @@ use weir_pipeline::Decision;
 use weir_policy::{Mode, Policy};
 
 use crate::curve::Curve;
-use crate::error::ReplayError;
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 /// The estimated cost of asking for a page: the tokens that a model writes, and the time of the turn.
 const TOKENS_PER_CALL: u64 = 50;
@@ -141,17 +138,6 @@ impl Run {
             cases,
             receipts,
         }
-    }
-
-    /// The `enforce` run of the report in `dir`.
-    pub fn baseline(dir: &Path) -> Result<Self, ReplayError> {
-        let path = dir.join(file_name(Mode::Enforce));
-        let fault = |cause: &dyn std::fmt::Display| {
-            ReplayError::input(&path, format_args!("cannot use this as a baseline: {cause}"))
-        };
-        let json = fs::read(&path).map_err(|error| fault(&error))?;
-        let run: Self = serde_json::from_slice(&json).map_err(|error| fault(&error))?;
-        if run.v > FORMAT { Err(fault(&"a later release wrote it")) } else { Ok(run) }
     }
 }
 

@@ -78,3 +78,60 @@ async fn only_a_material_shift_in_what_is_withheld_is_drift() {
     assert_eq!(drift(&home, cap("6KiB")).await, ["policy_digest"]);
     assert_eq!(drift(&home, cap("8KiB")).await, ["policy_digest", "withheld_shift"]);
 }
+
+#[tokio::test]
+async fn a_halved_cap_takes_more_continuation_calls_and_a_doubled_one_does_not() {
+    let home = baseline(json!({}), "day 590,").await;
+    let cap = |bytes| json!({"default": {"initial": {"bytes": bytes}}});
+    assert_eq!(drift(&home, cap("2KiB")).await, ["continuation_calls", "policy_digest"]);
+    let calls =
+        |dir| home.json(&format!("{dir}/enforce.json"))["totals"]["continuation_calls"].take();
+    let named =
+        format!("notes took {} continuation calls, and takes {}", calls("report"), calls("next"));
+    assert_contains(&home.read("next/report.html"), &named);
+    assert_eq!(drift(&home, cap("8KiB")).await, ["policy_digest", "withheld_shift"]);
+}
+
+#[tokio::test]
+async fn the_calls_of_new_cases_are_not_counted_against_the_baseline() {
+    let home = baseline(json!({}), "day 590,").await;
+    home.add_case("lake", json!({"tool": "notes", "expect": ["day 590,"]}), prose(600));
+    assert_eq!(drift(&home, json!({})).await, ["corpus", "withheld_shift"]);
+}
+
+#[tokio::test]
+async fn allowed_drift_is_named_and_only_the_rest_fails() {
+    let home = baseline(json!({}), "day 590,").await;
+    home.set_policy(json!({"default": {"initial": {"bytes": "2KiB"}}}));
+    let gate = "--out next --baseline report --allow-drift policy_digest";
+    let run = home.replay(gate).await;
+    assert_eq!(run.code, 3);
+    assert!(run.stderr.ends_with("drift from the baseline: continuation_calls\n"), "{run:?}");
+    assert_contains(&run.stdout, "drift: policy_digest (allowed): ");
+    assert_contains(&run.stdout, "drift: continuation_calls: ");
+
+    for more in [" --allow-drift continuation_calls", ",continuation_calls"] {
+        let shown: Value =
+            home.replay(&format!("{gate}{more} --json")).await.success().parse().unwrap();
+        let allowed: Value =
+            shown["drift"].as_array().unwrap().iter().map(|it| it["allowed"].clone()).collect();
+        assert_eq!(allowed, json!([true, true]));
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_kind_or_a_later_format_is_refused_before_anything_is_written() {
+    let home = baseline(json!({}), "day 1,").await;
+    let unknown = home.replay("--out next --baseline report --allow-drift digest").await.failure(2);
+    for part in ["'digest'", "policy_digest, corpus, new_exemption, continuation_calls"] {
+        assert_contains(&unknown, part);
+    }
+    assert_contains(&home.replay("--out next --allow-drift corpus").await.failure(2), "--baseline");
+
+    let mut later = home.json("report/enforce.json");
+    later["v"] = 99.into();
+    home.write("report/enforce.json", later.to_string());
+    let refused = home.replay("--out next --baseline report").await.failure(2);
+    assert_contains(&refused, "a later release wrote it");
+    assert!(!home.path("next").exists());
+}

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::pages::token;
 use crate::support::samples::prose;
-use crate::support::{Home, Run, assert_contains};
+use crate::support::{Home, Run, Upstream, assert_contains};
 
 async fn cut(home: &Home, tool: &str, lines: usize) -> String {
     let mut command = home.command("cut --policy policy.json --tool");
@@ -32,13 +32,40 @@ async fn each_tool_gets_the_rule_that_its_traffic_calls_for() {
     let yaml = suggested(&home).await;
     assert!(!yaml.contains("small"), "{yaml}");
     assert_contains(&yaml, "\"near\"\n    initial: {bytes: 6 KiB, items: 10}");
-    assert_contains(
-        &yaml,
-        "\"large\"\n    initial: {bytes: 4 KiB, items: 10}\n    \
-         continuation: {bytes: 32 KiB, items: 80, pages: 8}",
-    );
+    // One read is too few to shrink an allowance by, and the cap would only repeat the default.
+    assert!(!yaml.contains("large"), "{yaml}");
     let near = "cut --policy suggested.yaml --mode enforce --tool near";
     assert_eq!(home.pipe(&prose(100), near).await.success(), prose(100));
+}
+
+#[tokio::test]
+async fn an_allowance_shrinks_only_once_thirty_results_have_been_read() {
+    let (home, tool) = (Home::new(), Upstream::answering(prose(900)).await);
+    for (results, rule) in
+        [(29, "rules: []"), (1, "\"\n    continuation: {bytes: 24 KiB, items: 60, pages: 6}")]
+    {
+        let weir = home.proxy(&tool.url).await;
+        for _ in 0..results {
+            let mut page = weir.get("/").await;
+            for _ in 0..3 {
+                page = weir.get(page.header("weir-next")).await;
+            }
+        }
+        weir.stop().await;
+        assert_contains(&suggested(&home).await, rule);
+    }
+}
+
+#[tokio::test]
+async fn an_allowance_that_ran_out_grows_and_no_part_of_it_shrinks() {
+    let home = Home::with_allowance(json!({"bytes": "1MiB", "items": 700, "pages": 3}));
+    let mut page = cut(&home, "large", 900).await;
+    for _ in 0..3 {
+        page = home.run(&format!("read {}", token(&page))).await.success();
+    }
+    assert_ne!(home.run(&format!("read {}", token(&page))).await.code, 0);
+    let rule = "\"large\"\n    continuation: {bytes: 1 MiB, items: 700, pages: 6}";
+    assert_contains(&suggested(&home).await, rule);
 }
 
 #[tokio::test]

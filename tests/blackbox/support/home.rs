@@ -105,7 +105,14 @@ impl Home {
 
     /// `weir` with these space-separated arguments, cut off from the settings of whoever runs the tests.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_weir"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_weir"));
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    /// A program that runs in this home.
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
             if upper.starts_with("WEIR_") || upper.ends_with("_PROXY") || upper == "RUST_LOG" {
@@ -113,7 +120,6 @@ impl Home {
             }
         }
         command
-            .args(arguments.split_whitespace())
             .current_dir(self.0.path())
             .env("HOME", self.0.path())
             .env("XDG_STATE_HOME", self.path("xdg"))

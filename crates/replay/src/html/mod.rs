@@ -26,6 +26,7 @@ pub(crate) fn report(replay: &Replay, drift: Option<&[Drift]>) -> String {
             body {
                 (summary(run))
                 @if let Some(drift) = drift { (drift_section(drift)) }
+                @for rule in &replay.unmatched_rules { p.note { (rule) } }
                 .charts { (charts::bytes(run)) (charts::evidence(run)) }
                 h2 { "By tool, in enforce" }
                 (table("tool", run.tools.iter().map(|(tool, totals)| (tool.as_str(), totals))))
@@ -68,7 +69,11 @@ fn drift_section(drift: &[Drift]) -> Markup {
     html! {
         h2 { "Against the baseline" }
         @if drift.is_empty() { p { "No drift." } }
-        ul { @for Drift { kind, detail } in drift { li { code.bad { (kind) } " " (detail) } } }
+        ul {
+            @for Drift { kind, detail, allowed } in drift {
+                li { code.bad[!allowed] { (kind) } @if *allowed { " (allowed)" } " " (detail) }
+            }
+        }
     }
 }
 

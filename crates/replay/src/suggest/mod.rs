@@ -1,15 +1,20 @@
-//! Turns receipts into rules.
+//! Turns receipts, and a replay's curve, into rules.
 
+mod caps;
+mod reads;
 mod rules;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::BufRead;
 use std::path::Path;
 
 use serde::Deserialize;
 use weir_events::PolicyIdentity;
 use weir_pipeline::Decision;
+use weir_policy::Allowance;
 
+pub use self::caps::CapChoice;
+use self::reads::Reads;
 use crate::error::ReplayError;
 
 /// What receipts say of each tool on each route.
@@ -24,9 +29,7 @@ struct ToolTraffic {
     sizes: Vec<Size>,
     /// The latest cap that pressure had not scaled.
     cap: Option<Size>,
-    /// The number of continuation pages that were read, by result.
-    pages: HashMap<String, u64>,
-    budget_spent_count: u64,
+    reads: Reads,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -50,6 +53,8 @@ struct Receipt {
     cap: Option<Size>,
     outcome: Option<String>,
     continuation: Option<Continuation>,
+    delivered: Option<Size>,
+    remaining: Option<Allowance>,
 }
 
 #[derive(Deserialize)]
@@ -99,8 +104,10 @@ impl Traffic {
             ("continuation", _) => {
                 let tool = self.tools.entry(key).or_default();
                 match (receipt.outcome.as_deref(), receipt.continuation.and_then(|of| of.result)) {
-                    (Some("ok"), Some(result)) => *tool.pages.entry(result).or_default() += 1,
-                    (Some("budget_spent"), _) => tool.budget_spent_count += 1,
+                    (Some("ok"), Some(result)) => {
+                        tool.reads.add_page(result, receipt.delivered.zip(receipt.remaining))
+                    }
+                    (Some("budget_spent"), _) => tool.reads.add_refusal(),
                     _ => {}
                 }
             }
