@@ -7,7 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use weir_pipeline::Blocking;
-use weir_replay::{Comparison, Corpus, DriftKind, ReplayError, Run, Totals, replay};
+use weir_replay::{Comparison, Corpus, DriftKind, Replay, ReplayError, Replayer, Run, Totals};
+use weir_server::config::Config;
 use weir_settings::printable;
 
 use crate::exit::Failure;
@@ -29,6 +30,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KIND", requires = "baseline", value_delimiter = ',')]
     #[arg(value_parser = drift_kind())]
     allow_drift: Vec<DriftKind>,
+    /// A config whose `models` have the prices of the conversations' models
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,6 +47,8 @@ fn drift_kind() -> impl TypedValueParser<Value = DriftKind> {
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let policy = args.common.policy()?;
+    let config = args.config.as_deref().map(Config::load).transpose().map_err(Failure::usage)?;
+    let models = config.map(|config| config.models).unwrap_or_default();
     let corpus = Corpus::load(&args.corpus).map_err(failure)?;
     let comparison = args.baseline.as_deref().map(|dir| Comparison::open(dir, &args.allow_drift));
     let comparison = comparison.transpose().map_err(failure)?;
@@ -62,21 +68,24 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         bar.set_message(printable(name).into_owned());
         bar.inc(1);
     };
-    let replay = replay(io, &corpus, &policy, progress).map_err(failure)?;
-    let drift = comparison.map(|comparison| comparison.finish(&replay.enforce));
-    replay.publish(&args.out, drift.as_deref()).map_err(failure)?;
+    let mut replayer = Replayer::new(io, &policy, &models, comparison).map_err(failure)?;
+    replayer.add_corpus(&corpus, progress).map_err(failure)?;
+    let replay = replayer.finish().map_err(failure)?;
+    replay.publish(&args.out).map_err(failure)?;
 
-    let Run { policy, corpus, estimates, totals, tools, .. } = &replay.enforce;
+    let Replay { enforce, verdict, drift, .. } = &replay;
+    let Run { policy, corpus, estimates, totals, tools, already_cut, context, curve, .. } = enforce;
     if args.json {
         print_json(&json!({
             "policy": policy, "corpus": corpus, "estimates": estimates, "totals": totals,
+            "verdict": verdict, "already_cut": already_cut, "context": context, "curve": curve,
             "tools": tools, "drift": drift, "unmatched_rules": replay.unmatched_rules,
         }))?;
     } else {
-        print_summary(&replay.enforce)?;
+        print_summary(&replay)?;
         replay.unmatched_rules.iter().try_for_each(|rule| outln!("note: {rule}"))?;
         outln!("The report is {}", display_path(&args.out.join("report.html")))?;
-        match &drift {
+        match drift {
             Some(drift) if drift.is_empty() => print("There is no drift from the baseline.")?,
             _ => drift.iter().flatten().try_for_each(|drift| outln!("drift: {drift}"))?,
         }
@@ -96,7 +105,7 @@ pub(super) fn failure(error: ReplayError) -> Failure {
     if matches!(error, ReplayError::Input { .. }) { Failure::usage(error) } else { error.into() }
 }
 
-fn print_summary(run: &Run) -> Result<(), Failure> {
+fn print_summary(Replay { enforce: run, verdict, .. }: &Replay) -> Result<(), Failure> {
     let tools = run.tools.iter().map(|(tool, totals)| (printable(tool), totals));
     let all = (run.tools.len() > 1).then_some(("(all)".into(), &run.totals));
     let rows: Vec<_> = [("tool".into(), Totals::HEADINGS.map(str::to_owned), false)]
@@ -112,6 +121,11 @@ fn print_summary(run: &Run) -> Result<(), Failure> {
         let loss = if *is_loss { "  net loss" } else { "" };
         outln!("{name:name_width$}  {}{loss}", cells.collect::<Vec<_>>().join("  "))?;
     }
-    outln!("\n{}", run.totals.verdict())?;
-    run.totals.caveat().iter().chain([&run.estimates]).try_for_each(print)
+    outln!("\n{}", verdict.headline)?;
+    verdict
+        .reasons
+        .iter()
+        .chain(&run.already_cut_note())
+        .chain([&run.estimates])
+        .try_for_each(print)
 }

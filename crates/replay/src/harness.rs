@@ -21,32 +21,51 @@ use crate::error::ReplayError;
 
 const RECEIPTS: &str = "receipts.jsonl";
 
+/// What the store holds before it drops its oldest results. A replay reads only the latest.
+const STORE_BYTES: u64 = 32 << 20;
+
 pub(crate) struct Harness {
     pipeline: Pipeline,
     io: Blocking,
     dir: Arc<TempDir>,
+    store_bytes: u64,
 }
 
 impl Harness {
     pub(crate) fn new(io: Blocking, policy: &Policy, mode: Mode) -> Result<Self, ReplayError> {
-        Ok(Self::in_dir(io, Arc::new(TempDir::new().map_err(ReplayError::scratch)?), policy, mode))
+        let dir = TempDir::new().map_err(ReplayError::scratch)?;
+        Ok(Self::in_dir(io, Arc::new(dir), policy, mode, STORE_BYTES))
     }
 
     /// Another pipeline on the same store and secret.
     pub(crate) fn sharing_store(&self, policy: &Policy, mode: Mode) -> Self {
-        Self::in_dir(self.io, Arc::clone(&self.dir), policy, mode)
+        Self::in_dir(self.io, Arc::clone(&self.dir), policy, mode, self.store_bytes)
     }
 
-    fn in_dir(io: Blocking, dir: Arc<TempDir>, policy: &Policy, mode: Mode) -> Self {
+    /// Raises the store's limit, if a result of `bytes` would not fit under it.
+    pub(crate) fn make_room(&mut self, bytes: u64) {
+        if bytes * 2 > self.store_bytes {
+            let (gate, dir) = (self.pipeline.gate(), Arc::clone(&self.dir));
+            *self = Self::in_dir(self.io, dir, gate.policy(), gate.mode(), bytes * 2);
+        }
+    }
+
+    fn in_dir(
+        io: Blocking,
+        dir: Arc<TempDir>,
+        policy: &Policy,
+        mode: Mode,
+        store_bytes: u64,
+    ) -> Self {
         let config = GateConfig::new(policy.clone(), "replay".to_owned(), MAX_BODY_BYTES);
         let settings = Settings {
             config: GateConfig { mode: Some(mode), ..config },
             state_dir: StateDir::new(dir.path()),
-            retention: Retention::default(),
+            retention: Retention { bytes: store_bytes, ..Retention::default() },
             storage: Storage::Embedded(None),
             receipts: Destination::File(dir.path().join(RECEIPTS), u64::MAX),
         };
-        Self { pipeline: Pipeline::new(settings, None, io), io, dir }
+        Self { pipeline: Pipeline::new(settings, None, io), io, dir, store_bytes }
     }
 
     /// Takes `call` through every phase. `tool` gets the arguments as lowered, and returns the result.
@@ -65,7 +84,11 @@ impl Harness {
     }
 
     pub(crate) fn read(&self, seam: Seam, token: &str) -> Result<Reply, ReadError> {
-        let (reader, query) = (Reader::Client { caller: None }, Ok(Query::default()));
+        self.query(seam, token, Query::default())
+    }
+
+    pub(crate) fn query(&self, seam: Seam, token: &str, query: Query) -> Result<Reply, ReadError> {
+        let (reader, query) = (Reader::Client { caller: None }, Ok(query));
         let (token, continue_via) = (token.to_owned(), continue_via(seam));
         self.pipeline
             .blocking_read(self.io, &ReadRequest { seam, reader, token, query, continue_via })

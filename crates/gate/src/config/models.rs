@@ -83,8 +83,9 @@ impl Models {
         among(&self.0).or(requested).or_else(|| among(&SHIPPED))
     }
 
+    /// What `usage` of the model `name` costs in dollars, if the config has its prices.
     #[expect(clippy::cast_precision_loss, reason = "token counts are far below 2^53")]
-    pub(crate) fn cost(&self, name: &str, usage: Usage) -> Option<f64> {
+    pub fn cost(&self, name: &str, usage: Usage) -> Option<f64> {
         let Prices { input, cache_read, cache_write, cache_write_1h, output } =
             matching(&self.0, name).find_map(|model| model.usd_per_mtok)?;
         let cache_write = cache_write.unwrap_or(input);

@@ -12,9 +12,11 @@ use weir_settings::printable;
 
 use self::baseline::{Baseline, CaseFigures};
 pub use self::kind::DriftKind;
+use crate::case_result::CaseResult;
 use crate::error::ReplayError;
-use crate::run::{CaseResult, Exempted, Run, Totals};
+use crate::run::{Exempted, Run};
 use crate::saved;
+use crate::totals::Totals;
 
 /// A change in a tool's figure is material if it exceeds both this share and the figure's own floor.
 const MATERIAL_PERCENT: u64 = 10;
@@ -69,8 +71,7 @@ impl Comparison {
     }
 
     /// Every drift from the baseline to `run`.
-    pub fn finish(mut self, run: &Run) -> Vec<Drift> {
-        run.cases.iter().for_each(|case| self.add(case));
+    pub(crate) fn finish(self, run: &Run) -> Vec<Drift> {
         let tools = run.tools.iter().flat_map(|(tool, totals)| self.of_tool(tool, totals));
         let cases = self.lost_evidence.iter().map(|lost| (DriftKind::LostEvidence, lost.clone()));
         let found = self.of_inputs(run).into_iter().chain(tools).chain(cases);

@@ -2,23 +2,27 @@
 
 use maud::{Markup, html};
 
-use crate::replay::{CasePayloads, Missed, Replay};
-use crate::run::{CaseResult, size};
+use crate::case_result::CaseResult;
+use crate::figures::size;
+use crate::samples::{Missed, Sample};
 
-/// Cases that missed something come first, and start open.
-pub(super) fn section(replay: &Replay) -> Markup {
-    let mut cases: Vec<_> = replay.enforce.cases.iter().zip(&replay.payloads).collect();
-    cases.sort_by_key(|(_, payloads)| payloads.missed.is_empty());
+/// Only the first few cases that missed something start open.
+const MAX_OPEN: usize = 3;
+
+pub(super) fn section(samples: &[Sample], cases: usize) -> Markup {
     html! {
         h2 { "Cases" }
-        @for (case, payloads) in cases { (details(case, payloads)) }
+        @if samples.len() < cases {
+            p.note { "These " (samples.len()) " of " (cases) " missed the most, or are the largest. " code { "enforce.json" } " has the figures of all." }
+        }
+        @for (index, sample) in samples.iter().enumerate() { (details(sample, index < MAX_OPEN)) }
     }
 }
 
-fn details(case: &CaseResult, payloads: &CasePayloads) -> Markup {
+fn details(Sample { case, first_page, missed }: &Sample, may_open: bool) -> Markup {
     let expected = case.evidence_on_page.len();
     html! {
-        details open[!payloads.missed.is_empty()] {
+        details open[may_open && !missed.is_empty()] {
             summary {
                 b { (case.name) }
                 span.note {
@@ -28,15 +32,15 @@ fn details(case: &CaseResult, payloads: &CasePayloads) -> Markup {
                 }
             }
             .pair {
-                div { h3 { "First page" } pre { (visible(&payloads.first_page)) } }
+                div { h3 { "First page" } pre { (visible(first_page)) } }
                 div {
                     h3 { "What it missed" }
                     @if expected == 0 {
                         p.note { "This case has no " code { "expect" } "." }
-                    } @else if payloads.missed.is_empty() {
+                    } @else if missed.is_empty() {
                         p { "Nothing." }
                     }
-                    @for missed in &payloads.missed { (miss(case, missed)) }
+                    @for missed in missed { (miss(case, missed)) }
                 }
             }
         }
@@ -51,7 +55,11 @@ fn miss(case: &CaseResult, Missed { expectation, on_page, line }: &Missed) -> Ma
                 code { (wording) }
             }
             @match (on_page, &case.continuation_failure) {
-                (Some(page), _) => p { "Reached on page " (page) "." },
+                (Some(page), _) => p {
+                    "Reached on page " (page)
+                    @if let Some(query) = case.query_of(*page) { ", by the query " code { (query) } }
+                    "."
+                },
                 (None, Some(code)) => p.bad {
                     "Not reached: continuation " (case.continuation_calls) " was refused with " code { (code) } "."
                 },

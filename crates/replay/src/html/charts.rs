@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use crate::run::{Run, Totals, size};
+use crate::figures::{percent, size};
+use crate::run::Run;
+use crate::totals::Totals;
 
 /// A chart shows only the largest tools. The table lists them all.
-const MAX_TOOLS: usize = 12;
+pub(super) const MAX_TOOLS: usize = 12;
 
 /// A part of a bar: its CSS class, and its share of the width.
 type Segment = (&'static str, f64);
@@ -32,12 +34,12 @@ pub(super) fn bytes(run: &Run) -> Markup {
 pub(super) fn evidence(run: &Run) -> Markup {
     html! {
         figure {
-            (caption("Where the evidence is", &[("first", "on the first page"), ("later", "reached by paging"), ("lost", "not reached")]))
+            (caption("Where the evidence is", &[("first", "on the first page"), ("later", "reached by reading on"), ("lost", "not reached")]))
             @if run.totals.cases_with_expect == 0 { p.note { "No case has an " code { "expect" } "." } }
             @for (tool, totals) in largest(run) {
                 @if let Some((first, reached)) = totals.first_page_recall.zip(totals.reached_recall) {
                     .tool { (tool) }
-                    (bar(&[("first", first), ("later", reached - first), ("lost", 1.0 - reached)], &format!("{:.1}%", first * 100.0)))
+                    (bar(&[("first", first), ("later", reached - first), ("lost", 1.0 - reached)], &percent(first)))
                 }
             }
         }
@@ -50,7 +52,7 @@ fn largest(run: &Run) -> impl Iterator<Item = (&String, &Totals)> {
     tools.into_iter().take(MAX_TOOLS)
 }
 
-fn caption(title: &str, legend: &[(&str, &str)]) -> Markup {
+pub(super) fn caption(title: &str, legend: &[(&str, &str)]) -> Markup {
     html! {
         figcaption {
             h2 { (title) }
@@ -60,7 +62,6 @@ fn caption(title: &str, legend: &[(&str, &str)]) -> Markup {
 }
 
 fn bar(segments: &[Segment], label: &str) -> Markup {
-    let percent = |share: f64| format!("{:.1}%", share * 100.0);
     let starts =
         segments.iter().scan(0.0, |end, &(_, share)| Some(std::mem::replace(end, *end + share)));
     html! {

@@ -36,7 +36,6 @@ pub struct Turn {
 /// A tool result, with its hints and its labels.
 #[derive(Debug)]
 pub struct RecordedResult {
-    #[allow(dead_code, reason = "the run does not read conversations yet")]
     pub(crate) case: Case,
     /// The index of the first turn whose input has the result. It is the number of turns if the
     /// transcript ends before the model answered.
