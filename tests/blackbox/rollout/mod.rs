@@ -15,5 +15,6 @@ mod replay;
 mod replay_faults;
 mod selfcheck;
 mod suggest;
+mod suggest_caps;
 mod unmatched;
 mod verdict;
