@@ -9,7 +9,7 @@ use crate::totals::{Tally, Totals};
 use crate::trial::Trial;
 
 /// With fewer labelled results than this, one result moves a share by more than `MAX_LOST`.
-const MIN_LABELLED: usize = 20;
+pub(crate) const MIN_LABELLED: usize = 20;
 /// The share of the evidence that may be out of reach.
 const MAX_LOST: f64 = 0.05;
 /// Below this share on first pages, an agent that does not read on misses most of what it needs.

@@ -136,18 +136,22 @@ async fn an_unknown_kind_or_a_later_format_is_refused_before_anything_is_written
     assert!(!home.path("next").exists());
 }
 
-/// An earlier release wrote `report-1` for these two cases. Its reader made no queries.
+/// An earlier release wrote `report-1` for these two cases.
 #[tokio::test]
 async fn a_report_of_an_earlier_release_is_still_a_baseline() {
     let home = Home::new();
     for name in ["lake", "river"] {
-        let case = json!({"tool": "notes", "expect": ["day 290,"], "arguments": {"query": "harbour"}});
+        let case =
+            json!({"tool": "notes", "expect": ["day 290,"], "arguments": {"query": "harbour"}});
         home.add_case(name, case, prose(300));
     }
     std::fs::create_dir(home.path("report")).unwrap();
     home.write("report/enforce.json", include_str!("../saved/report-1/enforce.json"));
     assert_eq!(drift(&home, json!({})).await, [""; 0]);
     let halved = json!({"default": {"initial": {"bytes": "2KiB"}}});
-    assert_eq!(drift(&home, halved).await, ["continuation_calls", "policy_digest", "withheld_shift"]);
+    assert_eq!(
+        drift(&home, halved).await,
+        ["continuation_calls", "policy_digest", "withheld_shift"]
+    );
     assert_contains(&home.run("policy suggest --report report").await.failure(2), "has no curve");
 }

@@ -5,26 +5,25 @@ use serde_json::json;
 use crate::support::samples::prose;
 use crate::support::{Home, assert_contains};
 
-/// Adds results of 18 KB, in which day 20 is within 2 KiB of the start, and day 100 within 8 KiB.
+/// Adds results of 6 KB, in which day 20 is within 2 KiB of the start, and day 100 within 8 KiB.
 fn add_cases(home: &Home, tool: &str, count: usize, expect: &[&str]) {
     for number in 0..count {
         let case = json!({"tool": tool, "expect": expect});
-        home.add_case(&format!("{tool}-{number}"), case, prose(300));
+        home.add_case(&format!("{tool}-{number}"), case, prose(105));
     }
 }
 
 #[tokio::test]
 async fn the_suggested_caps_put_the_evidence_on_first_pages() {
-    let home = Home::new();
+    let home = Home::with_allowance(json!({"pages": 0}));
     add_cases(&home, "shallow", 20, &["day 20,"]);
-    add_cases(&home, "deep", 20, &["day 100,"]);
-    add_cases(&home, "rare", 1, &["day 20,"]);
-    assert!(home.enforced().await["totals"]["first_page_recall"].as_f64() < Some(0.6));
+    add_cases(&home, "deep", 6, &["day 100,"]);
+    assert!(home.enforced().await["totals"]["first_page_recall"].as_f64() < Some(0.8));
 
     let yaml = home.run("policy suggest --report report").await.success();
-    assert_contains(&yaml, "in 41 labelled results.\n  initial: {bytes: 8 KiB, items: 100}");
+    assert_contains(&yaml, "in 26 labelled results.\n  initial: {bytes: 8 KiB, items: 100}");
     assert_contains(&yaml, "\"shallow\"\n    initial: {bytes: 2 KiB, items: 100}");
-    // One tool's cap would repeat the default, and the other has too few labels.
+    // The other tool has too few labels for a cap of its own.
     assert_eq!(yaml.matches("- tool:").count(), 1, "{yaml}");
     home.write("suggested.yaml", yaml);
     home.run("replay corpus --policy suggested.yaml --out next").await.success();
@@ -36,9 +35,8 @@ async fn the_suggested_caps_put_the_evidence_on_first_pages() {
     let both = "policy suggest state/receipts.jsonl --report report --recall 0.5";
     let yaml = home.run(both).await.success();
     assert_contains(&yaml, "\n  initial: {bytes: 2 KiB, items: 10}");
-    assert_contains(&yaml, "\"deep\"\n    initial: {bytes: 8 KiB, items: 10}");
     assert_contains(&yaml, "\"near\"\n    initial: {bytes: 3 KiB, items: 10}");
-    assert!(!yaml.contains("shallow"), "{yaml}");
+    assert!(!yaml.contains("shallow"), "its rule would repeat the default:\n{yaml}");
 }
 
 #[tokio::test]

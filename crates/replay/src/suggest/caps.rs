@@ -10,9 +10,7 @@ use weir_settings::ByteSize;
 use crate::curve::{Curve, CurvePoint};
 use crate::error::ReplayError;
 use crate::saved::{self, KnownFormat};
-
-/// With fewer labelled cases, one case moves the recall by more than a tenth.
-const MIN_LABELLED_CASES: usize = 10;
+use crate::verdict::MIN_LABELLED;
 
 /// The caps that a report's curve supports: one in all, and one for each tool with enough labels.
 #[derive(Debug)]
@@ -46,7 +44,7 @@ impl CapChoice {
         let default = choose(&all, recall).ok_or_else(|| {
             let labelled = all.first().map_or(0, |point| point.cases_with_expect);
             let cause = format_args!(
-                "a cap needs {MIN_LABELLED_CASES} large results with labels, and this report has \
+                "a cap needs {MIN_LABELLED} large results with labels, and this report has \
                  {labelled}; replay more of them, or suggest from receipts alone"
             );
             ReplayError::input(dir, cause)
@@ -59,7 +57,7 @@ impl CapChoice {
 
 /// The first point that reaches `target`, or else the first that is as good as any.
 fn choose(points: &[CurvePoint], target: f64) -> Option<ChosenCap> {
-    let supported = points.iter().filter(|point| point.cases_with_expect >= MIN_LABELLED_CASES);
+    let supported = points.iter().filter(|point| point.cases_with_expect >= MIN_LABELLED);
     let mut recalls = supported.filter_map(|point| Some((point, point.first_page_recall?)));
     let best = recalls.clone().map(|(_, recall)| recall).reduce(f64::max)?;
     let (point, recall) = recalls.find(|&(_, recall)| recall >= target.min(best))?;
