@@ -105,7 +105,7 @@ impl Traffic {
                 let tool = self.tools.entry(key).or_default();
                 match (receipt.outcome.as_deref(), receipt.continuation.and_then(|of| of.result)) {
                     (Some("ok"), Some(result)) => {
-                        tool.reads.add_page(result, receipt.delivered.zip(receipt.remaining))
+                        tool.reads.add_page(result, receipt.delivered.zip(receipt.remaining));
                     }
                     (Some("budget_spent"), _) => tool.reads.add_refusal(),
                     _ => {}
