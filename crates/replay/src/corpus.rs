@@ -7,10 +7,11 @@ use std::path::{Component, Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 use weir_pipeline::{Hints, Seam};
 use weir_wire::Arguments;
+use weir_wire::provider::ToolResult;
 
 use crate::error::ReplayError;
 use crate::evidence::Expectation;
@@ -29,6 +30,8 @@ pub(crate) struct Case {
     pub(crate) name: String,
     pub(crate) recorded: CaseFile,
     path: PathBuf,
+    /// The body of a transcript's case, which has no files.
+    text: Option<String>,
 }
 
 /// The contents of a case's `NAME.json`.
@@ -86,6 +89,33 @@ fn is_case_name(path: &Path) -> bool {
 }
 
 impl Case {
+    /// The case of a `result` in a conversation, whose body is `text`.
+    pub(crate) fn of_result(name: String, result: &ToolResult<'_>, text: String, hints: Hints, labels: &[String]) -> Self {
+        let Hints { arguments, task, thought, .. } = hints;
+        let expect: Vec<_> = labels.iter().map(|label| Expectation::of(label)).collect();
+        let recorded = CaseFile {
+            tool: result.tool.clone().unwrap_or_else(|| "unknown".to_owned()),
+            route: None,
+            seam: Some(Seam::Provider),
+            body_file: PathBuf::new(),
+            // A script, or arguments that were too long for a hint, are no JSON.
+            arguments: serde_json::from_str(&arguments).or_else(|_| to_raw_value(&arguments)).ok(),
+            task: Some(task),
+            thought: Some(thought),
+            content_type: None,
+            error: Some(result.failed),
+            expect: (!expect.is_empty()).then_some(expect),
+        };
+        Self { name, recorded, path: PathBuf::new(), text: Some(text) }
+    }
+
+    /// Whether two cases of transcripts have the same request, call and result.
+    pub(crate) fn is_same_result(&self, other: &Self) -> bool {
+        self.text == other.text
+            && self.recorded.task == other.recorded.task
+            && self.arguments().json == other.arguments().json
+    }
+
     fn read(path: &Path) -> Result<Self, ReplayError> {
         let json = fs::read(path).map_err(|error| ReplayError::input(path, error))?;
         let recorded =
@@ -94,7 +124,7 @@ impl Case {
                     ReplayError::input(path, format_args!("this is not a case: {error}"))
                 })?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, recorded, path: path.to_owned() })
+        Ok(Self { name, recorded, path: path.to_owned(), text: None })
     }
 
     fn validated(self) -> Result<Self, ReplayError> {
@@ -111,6 +141,9 @@ impl Case {
     }
 
     pub(crate) fn body(&self) -> Result<Vec<u8>, ReplayError> {
+        if let Some(text) = &self.text {
+            return Ok(text.as_bytes().to_vec());
+        }
         let mut body = Vec::new();
         let read =
             self.open_body().and_then(|file| file.take(MAX_BODY_BYTES + 1).read_to_end(&mut body));

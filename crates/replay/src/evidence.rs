@@ -45,6 +45,11 @@ impl TryFrom<RawExpectation> for Expectation {
 }
 
 impl Expectation {
+    /// The evidence with this one wording, which has a letter or a digit.
+    pub(crate) fn of(wording: &str) -> Self {
+        Self(vec![normalize(wording)])
+    }
+
     pub(crate) fn is_in(&self, text: &NormalizedText) -> bool {
         let has_respelled = |text: &String| {
             let mut wordings = self.0.iter().map(|wording| respelled(wording));

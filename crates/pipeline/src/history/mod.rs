@@ -11,6 +11,7 @@ use weir_store::StoreError;
 use weir_wire::provider::{Request, ToolResult, Transcript};
 
 use crate::call::DraftForm;
+use crate::capture::Conversation;
 use crate::pipeline::Pipeline;
 
 /// What has become of a request's results.
@@ -57,10 +58,16 @@ impl Pipeline {
         let mut history = History { pipeline: self, io, results, transcript, keys, forms };
 
         let done = history.load().and_then(|()| {
+            let is_new: Vec<_> = history.forms.iter().map(Option::is_none).collect();
             let new = history.admit(caller, new_call);
             let drafts = history.draft(new)?;
             let is_out_of_reach = drafts.iter().any(|(_, draft)| draft.is_out_of_reach());
-            history.store(drafts).map(|()| is_out_of_reach)
+            history.store(drafts)?;
+            if let Some(capture) = &self.shared.capture {
+                let (route, transcript, results) = (&*call.route, &history.transcript, &*history.results);
+                capture.label(io, &Conversation { route, request, transcript, results, is_new: &is_new });
+            }
+            Ok(is_out_of_reach)
         });
         match done {
             Ok(has_cut_out_of_reach) => Ok(Forms { each: history.forms, has_cut_out_of_reach }),

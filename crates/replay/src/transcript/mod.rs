@@ -1,7 +1,19 @@
 //! Agents' transcripts, as conversations whose tool results are labelled cases.
 
+mod claude;
+mod codex;
+mod conversation;
+mod file;
+mod files;
+mod format;
+mod history;
+mod messages;
+mod reading;
+
 use weir_wire::provider::Usage;
 
+pub use self::files::Transcripts;
+pub use self::reading::Reading;
 use crate::corpus::Case;
 use crate::error::ReplayError;
 

@@ -11,7 +11,8 @@ use super::overrides::{OutputLimit, Overrides};
 use super::position::{self, Position};
 use super::tool_result::ToolResult;
 use super::transcript::Transcript;
-use super::{shell_tools, tools};
+use super::turns::Turns;
+use super::{labels, shell_tools, tools};
 use crate::fields::{either, is_true};
 use crate::mcp::{FALLBACK_NAME, READ_MORE};
 
@@ -58,6 +59,11 @@ impl<'a> Request<'a> {
         let mut transcript = Transcript::new(results);
         self.dialect.read_transcript(self.body, &mut transcript);
         transcript
+    }
+
+    /// For each of `results`, the lines and rare words that the model's next `turns` took from it.
+    pub fn labels(self, turns: &Turns, results: &[ToolResult<'_>]) -> Vec<Vec<String>> {
+        labels::of(self.body, turns, results)
     }
 
     /// Where each of `results` stands in the request's `transcript`.

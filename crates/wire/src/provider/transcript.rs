@@ -6,6 +6,7 @@ use weir_cut::Hints;
 use weir_json::Span;
 
 use super::tool_result::ToolResult;
+use super::turns::{Turns, argument_text};
 use crate::fields::each;
 
 /// The elements in which runtimes put text of their own into a user's message. A change here
@@ -64,6 +65,17 @@ impl<'a> Transcript<'a> {
             task: both_ends(latest(&self.requests, at)),
             ..Hints::default()
         }
+    }
+
+    pub fn turns(&self) -> Turns {
+        let thoughts = self.thoughts.iter().map(|it| (it.offset, it.text.as_str().into()));
+        let calls = self.calls.iter().map(|call| {
+            let text = call.has_arguments.then(|| argument_text(call.arguments));
+            (call.offset(), text.unwrap_or_default().into())
+        });
+        let requests = self.requests.iter().map(|request| request.offset);
+        let inputs = requests.chain(self.result_offsets.iter().copied());
+        Turns::new(thoughts.chain(calls).collect(), inputs.collect())
     }
 
     /// Adds a user's message. One that holds only tool results and a runtime's text is no request.

@@ -1,5 +1,7 @@
 //! Keeps a bounded sample of results as a replay corpus.
 
+mod labels;
+
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -14,6 +16,8 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 use weir_events::Seam;
 use weir_gate::{Blocking, Call, ResultMeta};
+
+pub(crate) use self::labels::Conversation;
 
 const MAX_CASES: usize = 1000;
 const MAX_BYTES: u64 = 256 * 1024 * 1024;
@@ -82,7 +86,7 @@ impl Capture {
 
     fn write(&self, sample: &Sample<'_>) -> io::Result<()> {
         let kind = sample.kind();
-        let name = kind.clone() + &hex::encode(&Sha256::digest(sample.body)[..8]);
+        let name = case_name(&kind, sample.body);
         let (case_file, body_file) = (format!("{name}.json"), format!("{name}.body"));
         if self.dir.join(&case_file).exists() {
             return Ok(());
@@ -133,18 +137,8 @@ struct FolderSize {
 }
 
 impl Sample<'_> {
-    /// The start of the names of the case's files. A tool's name is the client's text, so little of it is used.
     fn kind(&self) -> String {
-        let Call { route, tool, .. } = self.call;
-        let harmless = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-        let shown: String = tool.chars().take(48).map(harmless).collect();
-        let hash =
-            Sha256::new().chain_update(route).chain_update([0]).chain_update(tool).finalize();
-        format!(
-            "{shown}-{}-{}-",
-            hex::encode(&hash[..3]),
-            if self.is_over { "over" } else { "fits" }
-        )
+        kind(&self.call.route, &self.call.tool, self.is_over)
     }
 
     fn case<'a>(&'a self, body_file: &'a str) -> Case<'a> {
@@ -162,4 +156,16 @@ impl Sample<'_> {
             error: self.meta.failed,
         }
     }
+}
+
+/// The start of the names of a case's files. A tool's name is the client's text, so little of it is used.
+fn kind(route: &str, tool: &str, is_over: bool) -> String {
+    let harmless = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+    let shown: String = tool.chars().take(48).map(harmless).collect();
+    let hash = Sha256::new().chain_update(route).chain_update([0]).chain_update(tool).finalize();
+    format!("{shown}-{}-{}-", hex::encode(&hash[..3]), if is_over { "over" } else { "fits" })
+}
+
+fn case_name(kind: &str, body: &[u8]) -> String {
+    format!("{kind}{}", hex::encode(&Sha256::digest(body)[..8]))
 }
