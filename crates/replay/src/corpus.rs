@@ -90,7 +90,13 @@ fn is_case_name(path: &Path) -> bool {
 
 impl Case {
     /// The case of a `result` in a conversation, whose body is `text`.
-    pub(crate) fn of_result(name: String, result: &ToolResult<'_>, text: String, hints: Hints, labels: &[String]) -> Self {
+    pub(crate) fn of_result(
+        name: String,
+        result: &ToolResult<'_>,
+        text: String,
+        hints: Hints,
+        labels: &[String],
+    ) -> Self {
         let Hints { arguments, task, thought, .. } = hints;
         let expect: Vec<_> = labels.iter().map(|label| Expectation::of(label)).collect();
         let recorded = CaseFile {

@@ -158,3 +158,43 @@ async fn a_bad_folder_stops_start_up_and_a_lost_one_stops_no_call() {
     weir.logged("cannot write to the capture").await;
     assert_eq!(weir.get("/").await.text(), "ok");
 }
+
+#[tokio::test]
+async fn a_provider_route_labels_a_case_as_later_turns_arrive_and_keeps_what_a_person_wrote() {
+    let provider = Provider::start().await;
+    let text = |role: &str, text: &str| json!({"role": role, "content": text});
+    let call = json!([{"type": "text", "text": "I will look."}, {"type": "tool_use", "id": "a", "name": "notes"}]);
+    let result = json!([{"type": "tool_result", "tool_use_id": "a", "content": prose(200) + " k_4711 k_4712 k_4713"}]);
+    let turns =
+        [json!({"role": "assistant", "content": call}), json!({"role": "user", "content": result})];
+    let request = |task: &str, answers: &[&str]| {
+        let later = answers.iter().flat_map(|it| [text("assistant", it), text("user", "Go on.")]);
+        let messages: Vec<_> =
+            [text("user", task)].into_iter().chain(turns.clone()).chain(later).collect();
+        json!({"model": "small", "tools": [{"name": "notes"}], "messages": messages})
+    };
+    for mode in MODES {
+        let (home, url) = (Home::new(), &provider.upstream.url);
+        let weir =
+            home.proxy(&format!("{url} --kind provider --capture corpus --mode {mode}")).await;
+        let case_after = async |task, answers| {
+            provider.receives(weir.call(MESSAGES).post(request(task, answers))).await;
+            let [(case, _)] = home.cases().try_into().unwrap();
+            case
+        };
+        let case = case_after("Find keys.", &[]).await;
+        assert_includes(&case, &json!({"task": "Find keys.", "thought": "I will look."}));
+        assert_eq!(case.get("expect"), None);
+        let case = case_after("Find keys.", &["One is k_4711."]).await;
+        assert_eq!(case["expect"], json!(["k_4711"]));
+
+        let file =
+            format!("corpus/{}", case["body_file"].as_str().unwrap().replace(".body", ".json"));
+        home.write(&file, with(case, "expect", json!(["k_4711", ["day 9,"]])).to_string());
+        let case = case_after("Find keys.", &["One is k_4711.", "Also k_4712."]).await;
+        assert_eq!(case["expect"], json!(["k_4711", ["day 9,"], "k_4712"]));
+        assert_eq!(case_after("Another task.", &["See k_4713."]).await, case);
+        assert_eq!(home.permissions(&file), 0o600);
+        assert_eq!(home.enforced().await["totals"]["evidence_expected"], 3);
+    }
+}

@@ -63,7 +63,9 @@ impl Capture {
         let mut is_changed = false;
         for (key, hint) in [("task", &hints.task), ("thought", &hints.thought)] {
             match case.get(key) {
-                Some(known) if serde_json::from_str::<Value>(known.get())? != **hint => return Ok(()),
+                Some(known) if serde_json::from_str::<Value>(known.get())? != **hint => {
+                    return Ok(());
+                }
                 None if !hint.is_empty() => {
                     case.insert(key.to_owned(), to_raw_value(hint)?);
                     is_changed = true;

@@ -64,8 +64,12 @@ impl Pipeline {
             let is_out_of_reach = drafts.iter().any(|(_, draft)| draft.is_out_of_reach());
             history.store(drafts)?;
             if let Some(capture) = &self.shared.capture {
-                let (route, transcript, results) = (&*call.route, &history.transcript, &*history.results);
-                capture.label(io, &Conversation { route, request, transcript, results, is_new: &is_new });
+                let (route, transcript, results) =
+                    (&*call.route, &history.transcript, &*history.results);
+                capture.label(
+                    io,
+                    &Conversation { route, request, transcript, results, is_new: &is_new },
+                );
             }
             Ok(is_out_of_reach)
         });

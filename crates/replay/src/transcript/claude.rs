@@ -78,7 +78,7 @@ impl Agent {
         let (index, usage) = match self.latest.take() {
             Some((latest, index)) if id.as_deref() == Some(&latest) => {
                 let earlier = messages[index].usage.take();
-(index + 1, report.usage.or(earlier))
+                (index + 1, report.usage.or(earlier))
             }
             _ => (messages.len(), report.usage),
         };
@@ -89,7 +89,8 @@ impl Agent {
 
 fn agent_id(event: Span<'_>) -> String {
     let sidechain = || text(event, "/agentId").unwrap_or("sidechain".into());
-    let id = text(event, "/parent_tool_use_id").or_else(|| is_true(event, "isSidechain").then(sidechain));
+    let id = text(event, "/parent_tool_use_id")
+        .or_else(|| is_true(event, "isSidechain").then(sidechain));
     id.unwrap_or_default().into_owned()
 }
 

@@ -38,10 +38,18 @@ impl Format for Codex {
 impl Codex {
     /// Codex has its own names for the provider's counts, and reports zeros after a compaction.
     fn add_usage(&mut self, counts: Option<Span<'_>>) {
-        let count = |name| counts.and_then(|it| it.get(name)?.raw().parse::<u64>().ok()).unwrap_or(0);
-        let (cache_read, cache_write) = (count("cached_input_tokens"), count("cache_write_input_tokens"));
+        let count =
+            |name| counts.and_then(|it| it.get(name)?.raw().parse::<u64>().ok()).unwrap_or(0);
+        let (cache_read, cache_write) =
+            (count("cached_input_tokens"), count("cache_write_input_tokens"));
         let input = count("input_tokens").saturating_sub(cache_read).saturating_sub(cache_write);
-        let usage = Usage { input, cache_read, cache_write, output: count("output_tokens"), ..Usage::default() };
+        let usage = Usage {
+            input,
+            cache_read,
+            cache_write,
+            output: count("output_tokens"),
+            ..Usage::default()
+        };
         if usage.all_input() > 0 {
             self.0.record_usage(usage);
         }
@@ -52,7 +60,8 @@ impl Codex {
     fn compact(&mut self, payload: Span<'_>) {
         self.0.record_compaction();
         if let Some(items) = payload.get("replacement_history") {
-            let is_input = |item: &Span<'_>| item.get("role").is_some_and(|role| !role.is("assistant"));
+            let is_input =
+                |item: &Span<'_>| item.get("role").is_some_and(|role| !role.is("assistant"));
             items.elements().filter(is_input).for_each(|item| self.0.push(item.raw()));
         } else if let Some(summary) = payload.get("message") {
             self.0.push(format!(r#"{{"role":"user","content":{}}}"#, summary.raw()));

@@ -42,7 +42,11 @@ impl TranscriptFile {
         let mut file = Self {
             path: path.to_owned(),
             lines: None,
-            formats: [Box::<Claude>::default(), Box::<Codex>::default(), Box::<Messages>::default()],
+            formats: [
+                Box::<Claude>::default(),
+                Box::<Codex>::default(),
+                Box::<Messages>::default(),
+            ],
             ready: VecDeque::new(),
             conversations: 0,
             skipped: Reading::default(),

@@ -67,9 +67,8 @@ impl Transcripts {
         self.finished_bytes + self.open.as_ref().map_or(0, |(file, _)| file.bytes_read)
     }
 
-    /// The counts so far.
-    pub fn reading(&self) -> &Reading {
-        &self.reading
+    pub fn into_reading(self) -> Reading {
+        self.reading
     }
 
     fn next_conversation(&mut self) -> Result<Option<Conversation>, ReplayError> {
@@ -105,6 +104,7 @@ impl Iterator for Transcripts {
 
 /// Claude Code keeps a `.meta.json` beside each sub-agent's transcript.
 fn has_transcript_name(path: &Path) -> bool {
-    let is_known = |found: &std::ffi::OsStr| EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it));
+    let is_known =
+        |found: &std::ffi::OsStr| EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it));
     path.extension().is_some_and(is_known) && !path.to_string_lossy().ends_with(".meta.json")
 }

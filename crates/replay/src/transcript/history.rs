@@ -53,7 +53,8 @@ impl History {
 
     /// The body that has the messages as its member `list`.
     pub(super) fn into_body(self, list: &str) -> Body {
-        let mut body = Body { json: format!(r#"{{"{list}":["#), model: self.model, ..Body::default() };
+        let mut body =
+            Body { json: format!(r#"{{"{list}":["#), model: self.model, ..Body::default() };
         for (index, message) in self.messages.into_iter().enumerate() {
             body.json.extend([if index == 0 { "" } else { "," }, &message.json]);
             let end = body.json.len();

@@ -59,7 +59,8 @@ fn is_list(value: Span<'_>) -> bool {
 /// A message has a role, but a call, a result or reasoning may be an item of its own.
 fn is_message(value: Span<'_>) -> bool {
     let is_item = |kind: &str| {
-        kind == "reasoning" || ["_call", "_call_output", "function_result"].iter().any(|end| kind.ends_with(end))
+        kind == "reasoning"
+            || ["_call", "_call_output", "function_result"].iter().any(|end| kind.ends_with(end))
     };
     text(value, "/role").is_some() || text(value, "/type").is_some_and(|kind| is_item(&kind))
 }

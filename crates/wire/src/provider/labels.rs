@@ -48,7 +48,8 @@ pub(super) fn of(body: Span<'_>, turns: &Turns, results: &[ToolResult<'_>]) -> V
         for found in search.find_overlapping_iter(text).filter(|it| is_whole(text, it.range())) {
             let term = &mut terms[found.pattern().as_usize()];
             if place(found.start()) < turns.offset(term.turn) && term.source != source {
-                term.source = if term.source == Source::Nowhere { source } else { Source::Ambiguous };
+                term.source =
+                    if term.source == Source::Nowhere { source } else { Source::Ambiguous };
             }
         }
     };
@@ -62,7 +63,9 @@ pub(super) fn of(body: Span<'_>, turns: &Turns, results: &[ToolResult<'_>]) -> V
         let mut rest = range.start;
         for (index, result) in results.iter().enumerate() {
             let payload = result.payload.range();
-            if let Some(between) = raw.get(rest - range.start..payload.start.saturating_sub(range.start)) {
+            if let Some(between) =
+                raw.get(rest - range.start..payload.start.saturating_sub(range.start))
+            {
                 scan(between, Source::Ambiguous, &|at| rest + at);
                 rest = payload.end;
             }
@@ -85,7 +88,8 @@ pub(super) fn of(body: Span<'_>, turns: &Turns, results: &[ToolResult<'_>]) -> V
 fn terms(turns: &Turns) -> Vec<Term<'_>> {
     let mut seen = HashSet::new();
     let all = turns.texts().enumerate().flat_map(|(turn, text)| {
-        let terms = text.lines().flat_map(|line| telling_line(line).into_iter().chain(rare_words(line)));
+        let terms =
+            text.lines().flat_map(|line| telling_line(line).into_iter().chain(rare_words(line)));
         terms.map(move |text| Term { text, turn, source: Source::Nowhere })
     });
     all.filter(|term| seen.insert(term.text)).collect()
@@ -101,9 +105,14 @@ fn telling_line(line: &str) -> Option<&str> {
 fn rare_words(line: &str) -> impl Iterator<Item = &str> {
     let words = line.split(|c| !is_word_char(c) && !"-./:@".contains(c));
     words.map(|word| word.trim_matches(['-', '.', '/', ':'])).filter(|word| {
-        let has_hump = word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        let has_hump = word
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
         let is_marked = word.contains(|c: char| c.is_ascii_digit() || "_./:@".contains(c));
-        WORD_BYTES.contains(&word.len()) && word.contains(char::is_alphanumeric) && (has_hump || is_marked)
+        WORD_BYTES.contains(&word.len())
+            && word.contains(char::is_alphanumeric)
+            && (has_hump || is_marked)
     })
 }
 
@@ -116,7 +125,8 @@ fn is_word_char(c: char) -> bool {
 fn is_whole(text: &str, range: Range<usize>) -> bool {
     let (before, term, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
     let follows_escape = before.ends_with("\\n") || before.ends_with("\\t");
-    let joins_before = term.starts_with(is_word_char) && before.ends_with(is_word_char) && !follows_escape;
+    let joins_before =
+        term.starts_with(is_word_char) && before.ends_with(is_word_char) && !follows_escape;
     let joins_after = term.ends_with(is_word_char) && after.starts_with(is_word_char);
     !joins_before && !joins_after
 }
