@@ -2,6 +2,8 @@
 //!
 //! The measure is Linux's `RssAnon`. It leaves out mapped files, which the kernel can drop at will.
 
+#[path = "support/rss.rs"]
+mod rss;
 #[path = "../crates/cut/tests/overview/samples.rs"]
 mod samples;
 mod support;
@@ -11,8 +13,7 @@ use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{io, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -21,6 +22,8 @@ use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use serde_json::value::RawValue;
+
+use crate::rss::watch;
 
 const MIB: usize = 1024 * 1024;
 const RESULT_BYTES: usize = 256 * MIB;
@@ -232,26 +235,4 @@ fn serve_once(mut result: File) -> Result<String> {
         io::copy(&mut result, &mut stream)
     });
     Ok(url)
-}
-
-/// The highest `RssAnon` of a process, in KiB, while `work` runs.
-fn watch(pid: u32, work: impl FnOnce() -> Result<()>) -> Result<u32> {
-    let sample = || {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-        status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()
-    };
-    let done = AtomicBool::new(false);
-    thread::scope(|scope| {
-        let sampler = scope.spawn(|| {
-            let mut peak = 0;
-            while !done.load(Ordering::Relaxed) {
-                peak = peak.max(sample().unwrap_or(0));
-                thread::sleep(Duration::from_millis(1));
-            }
-            peak
-        });
-        let outcome = work();
-        done.store(true, Ordering::Relaxed);
-        outcome.map(|()| sampler.join().expect("the sampler does not panic"))
-    })
 }

@@ -16,5 +16,6 @@ mod replay_faults;
 mod selfcheck;
 mod suggest;
 mod suggest_caps;
+mod transcripts;
 mod unmatched;
 mod verdict;

@@ -1,4 +1,7 @@
 //! Agents' transcripts, as conversations whose tool results are labelled cases.
+//!
+//! A format gathers a file's events into the body of a provider request. The dialects of a provider
+//! route then find the results, the hints and the labels in that body.
 
 mod claude;
 mod codex;
@@ -15,12 +18,6 @@ use weir_wire::provider::Usage;
 pub use self::files::Transcripts;
 pub use self::reading::Reading;
 use crate::corpus::Case;
-use crate::error::ReplayError;
-
-/// A source of conversations, which holds only one of them in memory at a time.
-pub trait Conversations: Iterator<Item = Result<Conversation, ReplayError>> {}
-
-impl<T: Iterator<Item = Result<Conversation, ReplayError>>> Conversations for T {}
 
 /// One agent's conversation with a model. A sub-agent has one of its own.
 #[derive(Debug)]

@@ -1,5 +1,7 @@
 //! `weir replay`: what a policy would do to recorded results.
 
+mod transcripts;
+
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -19,7 +21,11 @@ use crate::settings::CommonArgs;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// A folder of cases, such as --capture writes
-    corpus: PathBuf,
+    #[arg(required_unless_present = "transcripts", conflicts_with = "transcripts")]
+    corpus: Option<PathBuf>,
+    /// Files or folders of Claude Code's sessions, Codex's rollouts or a provider's messages
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    transcripts: Vec<PathBuf>,
     /// Where to write off.json, observe.json, enforce.json and report.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -49,27 +55,23 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let policy = args.common.policy()?;
     let config = args.config.as_deref().map(Config::load).transpose().map_err(Failure::usage)?;
     let models = config.map(|config| config.models).unwrap_or_default();
-    let corpus = Corpus::load(&args.corpus).map_err(failure)?;
+    let corpus = args.corpus.as_deref().map(Corpus::load).transpose().map_err(failure)?;
     let comparison = args.baseline.as_deref().map(|dir| Comparison::open(dir, &args.allow_drift));
     let comparison = comparison.transpose().map_err(failure)?;
     let is_out = |dir: &PathBuf| {
         dir.canonicalize().is_ok_and(|dir| args.out.canonicalize().is_ok_and(|out| out == dir))
     };
-    if is_out(&args.corpus) || args.baseline.as_ref().is_some_and(is_out) {
+    if args.corpus.iter().chain(&args.baseline).any(is_out) {
         return Err(Failure::usage(anyhow!(
             "the report would spoil the corpus or the baseline; give --out another folder"
         )));
     }
 
-    let bar = ProgressBar::new(corpus.size() as u64)
-        .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?)
-        .with_finish(ProgressFinish::AndClear);
-    let progress = move |name: &str| {
-        bar.set_message(printable(name).into_owned());
-        bar.inc(1);
-    };
     let mut replayer = Replayer::new(io, &policy, &models, comparison).map_err(failure)?;
-    replayer.add_corpus(&corpus, progress).map_err(failure)?;
+    let reading = match &corpus {
+        Some(corpus) => add_corpus(&mut replayer, corpus).map(|()| None)?,
+        None => Some(transcripts::add(&mut replayer, &args.transcripts)?),
+    };
     let replay = replayer.finish().map_err(failure)?;
     replay.publish(&args.out).map_err(failure)?;
 
@@ -80,9 +82,11 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             "policy": policy, "corpus": corpus, "estimates": estimates, "totals": totals,
             "verdict": verdict, "already_cut": already_cut, "context": context, "curve": curve,
             "tools": tools, "drift": drift, "unmatched_rules": replay.unmatched_rules,
+            "transcripts": reading,
         }))?;
     } else {
         print_summary(&replay)?;
+        reading.iter().flat_map(transcripts::summary).try_for_each(print)?;
         replay.unmatched_rules.iter().try_for_each(|rule| outln!("note: {rule}"))?;
         outln!("The report is {}", display_path(&args.out.join("report.html")))?;
         match drift {
@@ -99,6 +103,17 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     } else {
         Err(Failure::drift(anyhow!("drift from the baseline: {}", kinds.join(", "))))
     }
+}
+
+fn add_corpus(replayer: &mut Replayer<'_>, corpus: &Corpus) -> Result<(), Failure> {
+    let bar = ProgressBar::new(corpus.size() as u64)
+        .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let progress = move |name: &str| {
+        bar.set_message(printable(name).into_owned());
+        bar.inc(1);
+    };
+    replayer.add_corpus(corpus, progress).map_err(failure)
 }
 
 pub(super) fn failure(error: ReplayError) -> Failure {
