@@ -55,7 +55,7 @@ async fn a_bom_crlf_a_torn_line_and_unknown_events_change_no_figure() {
 
     let mut events = session();
     events.insert(2, json!({"type": "hologram"}));
-    events.extend([json!(7), json!({"type": "user", "message": "no object"})]);
+    events.extend([json!({}), json!({"type": "user", "message": "no object"})]);
     let text = format!("\u{feff}{}\r\n", lines(&events).replace('\n', "\r\n"));
     let rough =
         home.replayed([text.as_bytes(), b"\xff\x00\n{\"type\":\"user\",\"mess\xc3"].concat()).await;

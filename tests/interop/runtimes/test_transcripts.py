@@ -1,7 +1,6 @@
 """`weir replay --transcripts` on what the real Claude Code and Codex write."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -84,13 +83,14 @@ def test_a_result_leaves_claude_codes_context_at_a_compaction(agent: Agent) -> N
 @pytest.mark.parametrize("driver", [Codex])
 def test_codexs_rollout_replays_across_a_compaction(agent: Agent) -> None:
     agent.flags += ["-c", "model_auto_compact_token_limit=5000"]
-    fills_the_window = replace(agent.shell("echo part_207"), tokens=9000)
-    agent.run([agent.shell(FLOOD), agent.shell(LIST), fills_the_window, Turn(text="A summary.")])
+    calls = [agent.shell(command) for command in (LIST, "echo part_207", FLOOD)]
+    # The flood fills the window, so Codex asks for a summary.
+    agent.run([*calls, Turn(text="A summary.")])
 
     summary = replay(agent, agent.home / ".codex/sessions")
     assert counts(summary) == [1, 5, 3, 1, 1]
     assert_the_list_is_cut_and_its_part_is_reached(summary)
     context = summary["context"]
-    assert context["without_policy"]["input_tokens"] == 4 * 990 + 8990
+    assert context["without_policy"]["input_tokens"] == 5 * 990
     # Results fill each of three requests, and are not in the one after the compaction.
-    assert context["tool_result_tokens"] == 2 * 990 + 8990
+    assert context["tool_result_tokens"] == 3 * 990
