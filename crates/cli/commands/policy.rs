@@ -192,6 +192,11 @@ fn explain(
     for (key, Sourced { value, source }) in rows(&terms) {
         outln!("  {key:<18}  {value:<10}  from {source}")?;
     }
+    if let Some(model) = terms.extraction_model {
+        outln!("the model {} may read its results", printable(model))?;
+    } else if policy.has_extraction() {
+        outln!("a rule keeps its results from the extraction model")?;
+    }
     for contract in contracts {
         outln!("{} is lowered to at most {}", printable(&contract.argument), contract.maximum)?;
     }

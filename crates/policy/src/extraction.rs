@@ -65,7 +65,9 @@ impl Policy {
     ) -> Option<&Extraction> {
         let tool = tool.into();
         let mut vetoes = self.rules.iter().filter(|rule| rule.forbids_extraction);
-        self.extraction.as_ref().filter(|_| !vetoes.any(|rule| rule.selector.matches(route, tool)))
+        self.extraction
+            .as_ref()
+            .filter(|_| !vetoes.any(|rule| rule.selector.may_match(route, tool)))
     }
 
     /// Whether a result of no known shape gets a model's answer without being asked for one.

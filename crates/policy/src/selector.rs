@@ -111,6 +111,14 @@ impl Selector {
         self.route.as_ref().is_none_or(|only| only == route) && self.tool.matches(tool)
     }
 
+    /// As [`Self::matches`], but a prefix may end at any underscore, as OpenCode's does. That takes in other
+    /// tools too, so it suits only a rule that forbids something.
+    pub(crate) fn may_match(&self, route: &str, tool: Tool<'_>) -> bool {
+        let prefixed = if let Tool::Prefixed(name) = tool { name } else { "" };
+        let mut unprefixed = prefixed.match_indices('_').map(|(at, _)| &prefixed[at + 1..]);
+        self.matches(route, tool) || unprefixed.any(|name| self.matches(route, name.into()))
+    }
+
     /// Whether this selector, written first, takes every call that `later` matches.
     ///
     /// The answer errs towards `false`: different globs are compared only for `prefix*` and `*suffix`.

@@ -26,6 +26,9 @@ async fn an_answer_is_a_page_with_the_lines_that_it_cites() {
         let request = request.json();
         assert_includes(&request, &json!({"model": "reader", "max_tokens": 500}));
         assert!(request.get("tools").is_none());
+        let roles: Vec<_> =
+            request["messages"].as_array().unwrap().iter().map(|it| &it["role"]).collect();
+        assert_eq!(roles[usize::from(api == "chat")..], ["user", "assistant", "user"]);
         for part in ["Did it crest?", "the flood", &format!("\n[200] {}", prose_lines(200..=200))] {
             assert_contains(prompt(&request), part);
         }
@@ -96,6 +99,24 @@ async fn of_a_large_result_the_model_sees_the_parts_that_match_and_the_page_says
     assert!(request.to_string().len() < 2000 * 4);
     assert_contains(reply.text(), "\n9001: The ferry sank.\n");
     assert_contains(reply.text(), "The model saw part of the result");
+}
+
+#[tokio::test]
+async fn a_table_of_numbers_is_counted_at_a_token_for_each_byte() {
+    let (home, model) =
+        (extracting(json!({"max_input_tokens": 5000}), json!({})), Model::start("chat").await);
+    let weir = model.beside(&home, "0.8444,0.7580,0.4206\n".repeat(9000)).await;
+    let (request, _) = model.says(weir.call(&weir.get("/").await.query("ask=Why")), "So.").await;
+    assert!((4000..5000).contains(&prompt(&request).len()), "{}", prompt(&request).len());
+}
+
+#[tokio::test]
+async fn a_credential_in_the_call_does_not_reach_the_model() {
+    let (home, model) = (extracting(json!({}), json!({})), Model::start("chat").await);
+    let weir = model.beside(&home, prose(200)).await;
+    let first = weir.get("/?api_key=hunter2&topic=flood").await;
+    let (request, _) = model.says(weir.call(&first.query("ask=Why")), "Rain [1].").await;
+    assert_contains(prompt(&request), "?api_key=…&topic=flood");
 }
 
 #[tokio::test]

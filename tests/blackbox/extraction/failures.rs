@@ -22,6 +22,7 @@ async fn a_failure_is_named_and_the_token_still_reads() {
         for (head, body, cause) in [
             ("429 X\r\nretry-after: 3600", "{}".to_owned(), "rate limited"),
             ("401 X", "{}".to_owned(), "answered 401"),
+            ("400 X", "exceed_context_size_error".to_owned(), "max_input_tokens is more than"),
             ("307 X\r\nlocation: /elsewhere", String::new(), "answered 307"),
             ("200 OK", refusal.to_string(), "refused"),
             ("200 OK", model.reply(" [1] ").to_string(), "said nothing"),
@@ -39,7 +40,7 @@ async fn a_failure_is_named_and_the_token_still_reads() {
         });
         assert_eq!(reply.problem(502), "branch_failed");
 
-        // The first three cost no tokens, and so were not counted.
+        // The first four cost no tokens, and so were not counted.
         assert_eq!(weir.get(&first.query("ask=Why")).await.problem(403), "budget_spent");
         assert_eq!(weir.get(first.header("weir-next")).await.status, 200);
         weir.stop().await;
@@ -50,6 +51,7 @@ async fn a_failure_is_named_and_the_token_still_reads() {
             [
                 "rate_limited",
                 "rejected",
+                "over_window",
                 "rejected",
                 "refused",
                 "empty",

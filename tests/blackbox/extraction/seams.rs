@@ -60,3 +60,14 @@ async fn read_more_takes_a_question_only_where_one_can_be_answered() {
         }
     }
 }
+
+#[tokio::test]
+async fn policy_explain_says_whether_the_model_may_read_a_tools_results() {
+    let home = extracting(json!({}), json!({}));
+    for (tool, said) in [("public", "the model reader may read"), ("private", "a rule keeps")] {
+        assert_contains(
+            &home.run(&format!("policy explain policy.json {tool}")).await.success(),
+            said,
+        );
+    }
+}

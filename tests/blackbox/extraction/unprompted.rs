@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::model::{Model, extracting, prompt, response};
 use crate::support::rpc::{self, call, page, said};
 use crate::support::samples::{array, log, prose};
-use crate::support::{CAP, Home, MESSAGES, Provider, Relay, assert_contains, assert_includes};
+use crate::support::{
+    CAP, Home, MESSAGES, Provider, Relay, Weir, assert_contains, assert_includes,
+};
 
 fn unprompted(limits: Value) -> Home {
     extracting(limits, json!({"on_unshapable_response": "micro_context"}))
@@ -62,8 +64,7 @@ async fn no_model_is_called_without_hints_leave_and_enforce_or_for_a_known_shape
 async fn a_turns_results_are_answered_together_and_only_once() {
     let (home, model, provider) =
         (unprompted(json!({})), Model::start("chat").await, Provider::start().await);
-    let routes = json!([{"name": "model", "kind": "provider", "upstream": provider.upstream.url}]);
-    let weir = home.serve_config(model.config(&routes)).await;
+    let weir = in_front_of(&provider, &home, &model).await;
     let calls =
         ["a", "b"].map(|id| json!({"type": "tool_use", "id": id, "name": "t", "input": {}}));
     let results = ["a", "b"]
@@ -96,4 +97,51 @@ async fn a_stdio_servers_other_replies_do_not_wait_for_the_model() {
 
     model.answer("In May [5].").await;
     assert_contains(page(&relay.client.message().await["result"]), "> In May [5].");
+}
+
+/// A turn whose one result, of the tool `name`, is `text`.
+fn turn(name: &str, text: &str) -> Value {
+    json!({"model": "m", "messages": [
+        {"role": "user", "content": "When was the flood?"},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": name, "name": name, "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": name, "content": text}]},
+    ]})
+}
+
+async fn in_front_of(provider: &Provider, home: &Home, model: &Model) -> Weir {
+    let routes = json!([{"name": "model", "kind": "provider", "upstream": provider.upstream.url}]);
+    home.serve_config(model.config(&routes)).await
+}
+
+#[tokio::test]
+async fn a_rule_keeps_a_tool_from_the_model_under_any_runtimes_prefix() {
+    let (home, model, provider) =
+        (unprompted(json!({"timeout": 0.1})), Model::start("chat").await, Provider::start().await);
+    let weir = in_front_of(&provider, &home, &model).await;
+    for name in ["mcp__hr__private", "mcp_hr_private", "hr.private", "hr_private", "hr_public"] {
+        provider.receives(weir.call(MESSAGES).post(&turn(name, &prose(200)))).await;
+    }
+    weir.stop().await;
+    let [receipt] = home.receipts("extraction").try_into().unwrap();
+    assert_eq!(receipt["tool"], "hr_public");
+}
+
+#[tokio::test]
+async fn an_answer_keeps_a_runtimes_file_within_a_small_cap() {
+    let policy =
+        json!({"on_unshapable_response": "micro_context", "default": {"initial": {"bytes": 1536}}});
+    let (home, model, provider) =
+        (extracting(json!({}), policy), Model::start("chat").await, Provider::start().await);
+    let weir = in_front_of(&provider, &home, &model).await;
+    let saved = |file: &str| format!("...output truncated...\n\nFull output saved to: {file}\n\n");
+    let file = format!("/{}out.txt", "folder/".repeat(40));
+    let call = weir.call(MESSAGES).post(&turn("t", &(saved(&file) + &prose(200))));
+    let words = "In May [5], and so on. ".repeat(100);
+    let (sent, _) = tokio::join!(provider.receives(call), model.answer(&words));
+
+    let sent: Value = sent.parse().unwrap();
+    let page = sent["messages"][2]["content"][0]["content"].as_str().unwrap();
+    assert!(page.len() <= 1536, "{page}");
+    assert_contains(page, "> In May [5]");
+    assert_contains(page, &format!("Full output: `{file}`."));
 }

@@ -127,6 +127,12 @@ impl Draft {
         Self { extra_room: bytes, ..self }
     }
 
+    /// Gives way to a model's `answer` that was cut to the same size. Its notice gets this draft's extra
+    /// room on top of all of [`TEXT_NOTICE_ROOM`].
+    pub fn replace_with_answer(&mut self, answer: Self) {
+        *self = answer.with_extra_room(self.extra_room + TEXT_NOTICE_ROOM - OVERVIEW_NOTICE_ROOM);
+    }
+
     /// Has the notice suggest `ask` among its queries.
     pub fn suggest_ask(&mut self) {
         self.notice.suggest_ask();

@@ -163,7 +163,8 @@ fn decide_text(
     // No page is cut to less than the smallest cap.
     let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
     let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
-    let cutter = Cutter::new(text, &layout, Cap { bytes: room - extra_room as u64, ..cap });
+    let draft_cap = Cap { bytes: room - extra_room as u64, ..cap };
+    let cutter = Cutter::new(text, &layout, draft_cap);
     let hints = LazyCell::new(|| hints::gather(&call.call, meta, &history()));
     let draft = match (survey.sent, terms.view) {
         (Some(sent), _) => cutter.after(sent),
@@ -191,7 +192,7 @@ fn decide_text(
         && !draft.is_whole()
         && hints::tell_purpose(&hints, call.call.seam)
         && !cutter.has_known_shape();
-    let answer_cap = wants_answer.then_some(Cap { bytes: room, ..cap });
+    let answer_cap = wants_answer.then_some(draft_cap);
     let draft = draft.with_extra_room(extra_room);
     let page =
         PagePlan { layout, draft, cap, allowance, losses, remarks, ask, answer_cap, keep_media };

@@ -5,11 +5,12 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use weir_cut::{BadQuery, Cutter, Draft, ModelAnswer, Query};
 use weir_events::{BYTES_PER_TOKEN, Event, ExtractionEvent, ExtractionOrigin};
+use weir_policy::Extraction;
 use weir_store::SessionKey;
 use weir_wire::provider::Usage;
 
 use super::extractor::{BranchError, Completion, Extractor, Prompt};
-use super::prompt::{Frame, SYSTEM, UNPROMPTED};
+use super::prompt::{self, EXAMPLE, SYSTEM};
 use super::terms::AskTerms;
 use crate::blocking::Blocking;
 use crate::gate::Gate;
@@ -51,52 +52,53 @@ impl Branch<'_> {
         cutter: &Cutter<'_>,
         query: &Query,
     ) -> Result<Result<Answered, BranchError>, BadQuery> {
-        let Self { gate, extractor, terms, origin, asked_at } = self;
-        let (limits, hints) = (&terms.extraction, terms.hints(&origin.tool));
-        let frame =
-            Frame::new(query.ask.as_deref().unwrap_or(UNPROMPTED), &hints, limits.max_input_tokens);
-        let parts = cutter.parts(query, &hints, frame.room)?;
-        let (model, user, max_output_tokens) =
-            (&*limits.model, &*frame.around(&parts), limits.max_output_tokens);
-        let prompt = Prompt { model, system: SYSTEM, user, max_output_tokens };
+        let Extraction { ref model, max_input_tokens, max_output_tokens, timeout, .. } =
+            self.terms.extraction;
+        let hints = self.terms.hints(&self.origin.tool);
+        let (user, parts) = prompt::compose(cutter, query, &hints, max_input_tokens)?;
+        let prompt =
+            Prompt { model, system: SYSTEM, example: EXAMPLE, user: &user, max_output_tokens };
         let Completion { words, usage, attempts } =
-            extractor.complete(io, &prompt, asked_at + limits.timeout);
+            self.extractor.complete(io, &prompt, self.asked_at + timeout);
 
-        let most = usize::try_from(max_output_tokens.saturating_mul(MOST_BYTES_PER_TOKEN))
-            .unwrap_or(usize::MAX);
-        let words =
-            words.as_deref().map(|it| &it[..it.floor_char_boundary(most)]).map_err(|error| *error);
+        let words = words.as_deref().map(|it| clip(it, max_output_tokens)).map_err(|error| *error);
         let answer = words.and_then(|words| parts.answer(words).ok_or(BranchError::Empty));
-        let is_free = words.is_err_and(BranchError::is_free);
+        let is_estimated = usage.is_none() && !words.is_err_and(BranchError::is_free);
         let tokens =
-            usage.or_else(|| (!is_free).then(|| estimate(&prompt, words.unwrap_or_default())));
+            if is_estimated { Some(estimate(&prompt, words.unwrap_or_default())) } else { usage };
 
-        let (time, cost_usd) =
-            (asked_at.elapsed(), tokens.and_then(|it| gate.config.models.cost(model, it)));
+        let Self { gate, terms, origin, asked_at, .. } = self;
+        let time = asked_at.elapsed();
+        let cost_usd = tokens.and_then(|tokens| gate.config.models.cost(model, tokens));
+        let tokens = tokens.unwrap_or_default();
         if let Some(key) = SessionKey::of(origin.caller.as_deref(), terms.session.as_deref()) {
-            gate.sessions(io).add_extraction(&key, tokens.unwrap_or_default(), cost_usd, time);
+            gate.sessions(io).add_extraction(&key, tokens, cost_usd, time);
         }
-        let count = |of: fn(&ModelAnswer) -> usize| answer.as_ref().map_or(0, of) as u64;
         gate.events().record(Event::Extraction(ExtractionEvent {
             origin,
-            model: model.to_owned(),
+            model: model.clone(),
             outcome: answer.as_ref().map_or_else(|error| error.code(), |_| "ok"),
             attempts,
-            tokens: tokens.unwrap_or_default(),
-            estimated: usage.is_none() && !is_free,
+            tokens,
+            estimated: is_estimated,
             cost_usd,
             duration_ms: (time.as_secs_f64() * 1e6).round() / 1e3,
             saw: parts.coverage().as_str(),
-            citations: count(ModelAnswer::citations),
-            dropped_citations: count(ModelAnswer::dropped_citations),
+            citations: answer.as_ref().map_or(0, ModelAnswer::citations) as u64,
+            dropped_citations: answer.as_ref().map_or(0, ModelAnswer::dropped_citations) as u64,
         }));
-        Ok(answer
-            .map(|answer| Answered { answer, tokens: usage.map(|it| (it.all_input(), it.output)) }))
+        let tokens = usage.map(|usage| (usage.all_input(), usage.output));
+        Ok(answer.map(|answer| Answered { answer, tokens }))
     }
 }
 
+fn clip(words: &str, max_output_tokens: u64) -> &str {
+    let most = max_output_tokens.saturating_mul(MOST_BYTES_PER_TOKEN);
+    &words[..words.floor_char_boundary(most.try_into().unwrap_or(usize::MAX))]
+}
+
 fn estimate(prompt: &Prompt<'_>, words: &str) -> Usage {
-    let [input, output] = [prompt.system.len() + prompt.user.len(), words.len()]
-        .map(|bytes| (bytes as u64).div_ceil(BYTES_PER_TOKEN));
+    let sent = prompt.example.into_iter().chain([prompt.system, prompt.user]).map(str::len).sum();
+    let [input, output] = [sent, words.len()].map(|bytes| (bytes as u64).div_ceil(BYTES_PER_TOKEN));
     Usage { input, output, ..Usage::default() }
 }

@@ -21,6 +21,8 @@ pub trait Extractor: Debug + Send + Sync {
 pub struct Prompt<'a> {
     pub model: &'a str,
     pub system: &'a str,
+    /// A user's message and the reply to it, which go before `user`.
+    pub example: [&'a str; 2],
     pub user: &'a str,
     pub max_output_tokens: u64,
 }
@@ -44,6 +46,8 @@ pub enum BranchError {
     RateLimited,
     #[error("the model's server answered {0}")]
     Rejected(u16),
+    #[error("the policy's max_input_tokens is more than the model can take")]
+    OverWindow,
     #[error("the model took too long")]
     Timeout,
     #[error("the model refused")]
@@ -62,6 +66,7 @@ impl BranchError {
             Self::Unreachable => "unreachable",
             Self::RateLimited => "rate_limited",
             Self::Rejected(_) => "rejected",
+            Self::OverWindow => "over_window",
             Self::Timeout => "timeout",
             Self::Refused => "refused",
             Self::Empty => "empty",
@@ -71,6 +76,6 @@ impl BranchError {
 
     /// Whether the model never took the prompt, so that it cost nothing.
     pub fn is_free(self) -> bool {
-        matches!(self, Self::Busy | Self::Unreachable | Self::RateLimited | Self::Rejected(_))
+        !matches!(self, Self::Timeout | Self::Refused | Self::Empty | Self::Unreadable)
     }
 }

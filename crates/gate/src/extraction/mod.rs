@@ -1,9 +1,11 @@
 //! Extraction: a model with a fresh context reads a result, and answers one question about it.
 
 mod branch;
+mod credentials;
 mod extractor;
 mod prompt;
 mod terms;
+mod tokens;
 
 pub(crate) use self::branch::{Answered, Branch};
 pub use self::extractor::{BranchError, Completion, Extractor, Prompt};

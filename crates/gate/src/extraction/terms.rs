@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use weir_cut::Hints;
 use weir_policy::Extraction;
 
+use super::credentials;
+
 /// The most of each hint that is stored. A result's record is read for every page.
 const HINT_BYTES: usize = 1024;
 
@@ -21,8 +23,10 @@ pub(crate) struct AskTerms {
 }
 
 impl AskTerms {
+    /// A credential among the arguments is meant for the tool, so it is neither stored nor shown to a model.
     pub(crate) fn new(extraction: &Extraction, session: Option<&str>, hints: &Hints) -> Self {
-        let [arguments, thought, task] = [&hints.arguments, &hints.thought, &hints.task]
+        let arguments = credentials::mask(&hints.arguments);
+        let [arguments, thought, task] = [&*arguments, &hints.thought, &hints.task]
             .map(|text| text[..text.floor_char_boundary(HINT_BYTES)].to_owned());
         Self {
             extraction: extraction.clone(),

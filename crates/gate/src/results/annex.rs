@@ -5,8 +5,14 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use weir_cut::Query;
+use weir_store::ResultId;
 
-use crate::extraction::Answered;
+use super::Results;
+use super::error::ReadError;
+use crate::extraction::{Answered, BranchError};
+use crate::to_json;
 
 /// Questions are known by their hashes.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -51,18 +57,52 @@ impl Annex {
         }
     }
 
-    /// Ends a call, and returns the answer that stands. A call that `was_free` is given back.
+    /// Ends a call, and returns the answer that stands. A call that cost nothing is given back.
     pub(super) fn settle(
         &mut self,
         question: &str,
-        answer: Option<&Answered>,
-        was_free: bool,
-    ) -> Option<Answered> {
+        outcome: Result<Answered, BranchError>,
+    ) -> Result<Answered, BranchError> {
         self.running.remove(question);
-        self.calls = self.calls.saturating_sub(was_free.into());
-        let answer = answer?.clone();
-        Some(self.answers.entry(question.to_owned()).or_insert(answer).clone())
+        if outcome.as_ref().is_err_and(|error| error.is_free()) {
+            self.calls = self.calls.saturating_sub(1);
+        }
+        outcome.map(|answer| self.answers.entry(question.to_owned()).or_insert(answer).clone())
     }
+}
+
+impl Results<'_> {
+    /// Applies `change` atomically. It runs again if another reader has got in between.
+    pub(super) fn change_annex<T>(
+        self,
+        id: ResultId,
+        change: impl Fn(&mut Annex) -> T,
+    ) -> Result<T, ReadError> {
+        let store = self.store();
+        loop {
+            let stored = store.annex(id, store.now()).map_err(ReadError::store_failed)?;
+            let stored = stored.ok_or(ReadError::Expired)?;
+            let mut annex = match stored.as_str() {
+                "" => Annex::default(),
+                // The parser's own error could quote an answer.
+                json => serde_json::from_str(json)
+                    .map_err(|_| ReadError::store_failed("a result's annex is damaged"))?,
+            };
+            let before = to_json(&annex);
+            let outcome = change(&mut annex);
+            let after = to_json(&annex);
+            let swap = || store.swap_annex(id, &stored, &after, store.now());
+            if after == before || swap().map_err(ReadError::store_failed)? {
+                return Ok(outcome);
+            }
+        }
+    }
+}
+
+/// The same for the same question through any of the result's tokens.
+pub(super) fn question_key(query: &Query) -> String {
+    let words: Vec<_> = query.ask.iter().flat_map(|question| question.split_whitespace()).collect();
+    hex::encode(&Sha256::digest(to_json(&(words, &query.select)))[..16])
 }
 
 #[cfg(test)]
@@ -80,9 +120,9 @@ mod tests {
         assert!(matches!(annex.claim("a", 2, at(20), at(40)), Claim::Ask));
         assert!(matches!(annex.claim("b", 2, at(21), at(41)), Claim::Spent));
 
-        annex.settle("a", None, true);
+        annex.settle("a", Err(BranchError::RateLimited)).unwrap_err();
         assert!(matches!(annex.claim("a", 2, at(22), at(42)), Claim::Ask));
-        annex.settle("a", None, false);
+        annex.settle("a", Err(BranchError::Timeout)).unwrap_err();
         assert!(matches!(annex.claim("a", 2, at(23), at(43)), Claim::Spent));
     }
 }

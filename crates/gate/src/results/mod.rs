@@ -9,6 +9,7 @@ mod forms;
 mod issued;
 mod read;
 mod record;
+mod unprompted;
 
 use std::time::Duration;
 

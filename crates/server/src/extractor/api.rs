@@ -12,15 +12,18 @@ pub(super) const MAX_TOKENS: &str = "max_tokens";
 /// The name that those models ask for instead.
 pub(super) const MAX_COMPLETION_TOKENS: &str = "max_completion_tokens";
 
+/// How llama.cpp, OpenAI and Anthropic say that a prompt is over the model's window.
+pub(super) const OVER_WINDOW: [&str; 3] =
+    ["exceed_context_size_error", "context_length_exceeded", "prompt is too long"];
+
 /// `limit` is the name of the limit on output.
 pub(super) fn request(api: Api, prompt: &Prompt<'_>, limit: &str) -> String {
-    let &Prompt { model, system, user, max_output_tokens } = prompt;
-    let user = json!({"role": "user", "content": user});
+    let &Prompt { model, system, example: [question, answer], user, max_output_tokens } = prompt;
+    let turns = [("system", system), ("user", question), ("assistant", answer), ("user", user)];
+    let messages = turns.map(|(role, content)| json!({"role": role, "content": content}));
     let mut body = match api {
-        Api::Chat => {
-            json!({"model": model, "messages": [{"role": "system", "content": system}, user]})
-        }
-        Api::Messages => json!({"model": model, "system": system, "messages": [user]}),
+        Api::Chat => json!({"model": model, "messages": messages}),
+        Api::Messages => json!({"model": model, "system": system, "messages": messages[1..]}),
     };
     body[limit] = max_output_tokens.into();
     body.to_string()

@@ -17,7 +17,7 @@ use weir_gate::{Blocking, BranchError, Completion, Extractor, Prompt};
 use weir_transport::client::{Client, ClientOptions, Proxy};
 use weir_transport::{Request, TransportError};
 
-use self::api::{MAX_COMPLETION_TOKENS, MAX_TOKENS};
+use self::api::{MAX_COMPLETION_TOKENS, MAX_TOKENS, OVER_WINDOW};
 use crate::config::{Api, ExtractorConfig};
 
 /// A reply that is longer than this has no end.
@@ -133,8 +133,9 @@ impl HttpExtractor {
             .get(RETRY_AFTER)
             .and_then(|value| value.to_str().ok()?.trim().parse().ok());
         let pause = seconds.and_then(|it| Duration::try_from_secs_f64(it).ok()).unwrap_or(PAUSE);
-        let asks_for_other_limit =
-            |body: &Bytes| memmem::find(body, MAX_COMPLETION_TOKENS.as_bytes()).is_some();
+        let says = |words: &str| {
+            body.as_ref().is_ok_and(|it| memmem::find(it, words.as_bytes()).is_some())
+        };
         let rejected = BranchError::Rejected(head.status.as_u16());
         let (error, retry) = match head.status {
             status if status.is_success() => {
@@ -144,7 +145,8 @@ impl HttpExtractor {
             // A gateway has given up, and the model behind it may still be at work.
             StatusCode::GATEWAY_TIMEOUT => (BranchError::Timeout, None),
             status if status.is_server_error() => (rejected, Some((pause, limit))),
-            _ if body.is_ok_and(|it| asks_for_other_limit(&it)) => {
+            _ if OVER_WINDOW.into_iter().any(says) => (BranchError::OverWindow, None),
+            _ if says(MAX_COMPLETION_TOKENS) => {
                 (rejected, Some((Duration::ZERO, MAX_COMPLETION_TOKENS)))
             }
             _ => (rejected, None),
