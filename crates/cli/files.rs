@@ -5,8 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::Context;
+use serde::Deserialize;
+use weir_gate::Models;
 use weir_policy::Policy;
-use weir_settings::printable;
+use weir_settings::{SettingsFile, printable};
 
 use crate::builtin;
 use crate::exit::Failure;
@@ -18,6 +20,19 @@ pub(crate) fn read_policy(path: &Path) -> Result<Policy, Failure> {
     }
     let source = read_file(path, "policy")?;
     Policy::parse(&source, &path.to_string_lossy()).map_err(Failure::usage)
+}
+
+/// The `models` of a config. Its other keys are not read, so the secrets that they name may be absent.
+pub(crate) fn read_models(path: &Path) -> Result<Models, Failure> {
+    #[derive(Deserialize)]
+    struct Config {
+        #[serde(default)]
+        models: Models,
+    }
+
+    let source = read_file(path, "config")?;
+    let file = SettingsFile::parse_confidential(&source, &path.to_string_lossy());
+    Ok(file.and_then(|file| file.read::<Config>()).map_err(Failure::usage)?.models)
 }
 
 pub(crate) fn read_file(path: &Path, what: &str) -> Result<Vec<u8>, Failure> {

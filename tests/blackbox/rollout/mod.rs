@@ -1,6 +1,7 @@
 //! Going from `off` to `enforce` and back, and measuring the effect.
 
 mod capture;
+mod context;
 mod corpus;
 mod drift;
 mod evidence;

@@ -10,11 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use weir_pipeline::Blocking;
 use weir_replay::{Comparison, Corpus, DriftKind, Replay, ReplayError, Replayer, Run, Totals};
-use weir_server::config::Config;
 use weir_settings::printable;
 
 use crate::exit::Failure;
-use crate::files::display_path;
+use crate::files::{display_path, read_models};
 use crate::output::{outln, print, print_json};
 use crate::settings::CommonArgs;
 
@@ -53,9 +52,8 @@ fn drift_kind() -> impl TypedValueParser<Value = DriftKind> {
 
 pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let policy = args.common.policy()?;
-    let config = args.config.as_deref().map(Config::load).transpose().map_err(Failure::usage)?;
-    let models = config.map(|config| config.models).unwrap_or_default();
     let corpus = args.corpus.as_deref().map(Corpus::load).transpose().map_err(failure)?;
+    let models = args.config.as_deref().map(read_models).transpose()?.unwrap_or_default();
     let comparison = args.baseline.as_deref().map(|dir| Comparison::open(dir, &args.allow_drift));
     let comparison = comparison.transpose().map_err(failure)?;
     let is_out = |dir: &PathBuf| {

@@ -18,20 +18,18 @@ pub(super) fn section(curve: &Curve) -> Markup {
     html! {
         figure {
             (caption("Evidence against the cap", &legend))
-            .charts {
-                (plot(&curve.all))
-                .scroll { table.curve {
-                    thead { tr { th { "tool" } th { "labelled" } @for point in &curve.all { th { (cap(point)) } } } }
-                    tbody {
-                        (row("(all)", &curve.all))
-                        @if curve.tools.len() > 1 { @for (tool, points) in tools { (row(tool, points)) } }
-                    }
-                } }
-            }
+            (plot(&curve.all))
             p.note {
-                "Each cell has the evidence above the bytes, if that cap replaced the policy's. "
-                "Choose the cap past which the evidence stops rising."
+                "Choose the cap past which the evidence stops rising. "
+                "Each cell has the evidence, and then the bytes, if that cap replaced those of the policy."
             }
+            .scroll { table.curve {
+                thead { tr { th { "tool" } th { "labelled" } @for point in &curve.all { th { (cap(point)) } } } }
+                tbody {
+                    (row("(all)", &curve.all))
+                    @if curve.tools.len() > 1 { @for (tool, points) in tools { (row(tool, points)) } }
+                }
+            } }
         }
     }
 }
@@ -58,7 +56,7 @@ fn row(tool: &str, points: &[CurvePoint]) -> Markup {
             th { (tool) }
             td { (points.first().map_or(0, |point| point.cases_with_expect)) }
             @for point in points {
-                td { (point.first_page_recall.map_or("-".to_owned(), percent)) br; span.note { (percent(delivered(point))) } }
+                td { (point.first_page_recall.map_or("-".to_owned(), percent)) span.note { (percent(delivered(point))) } }
             }
         }
     }
