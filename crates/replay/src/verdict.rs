@@ -61,7 +61,7 @@ impl Withheld {
             (VerdictKind::NothingCut, "The policy cuts none of these results.".to_owned())
         } else if labelled.cases < MIN_LABELLED {
             let headline = format!(
-                "Too few labels for a verdict: it takes {MIN_LABELLED} cut results with labels, and there are {} among {}.",
+                "Too few labels for a verdict: it takes {MIN_LABELLED} cut results with labels, and this replay has {} among {}.",
                 labelled.cases, self.count
             );
             (VerdictKind::TooFewLabels, headline)
