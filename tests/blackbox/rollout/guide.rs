@@ -6,6 +6,7 @@ use std::{env, fs};
 use serde_json::json;
 use tokio::process::Command;
 
+use super::transcripts::{lines, session};
 use crate::manual::Page;
 use crate::support::samples::prose;
 use crate::support::{Home, Run, Upstream, Weir, assert_contains, assert_includes};
@@ -90,6 +91,8 @@ async fn enforcing(tool: &Upstream) -> (Operator, String) {
     operator.start().await;
 
     operator.follow("3. Draft").await;
+    fs::create_dir_all(operator.home.path(".claude/projects/diary")).unwrap();
+    operator.home.write(".claude/projects/diary/session.jsonl", lines(&session()));
     operator.follow("4. Replay").await;
     // A reload on request reads at once whatever the watcher would have noticed.
     let weir = operator.weir.as_mut().unwrap();
@@ -99,6 +102,8 @@ async fn enforcing(tool: &Upstream) -> (Operator, String) {
 
     let report = operator.home.json("report/enforce.json");
     let digest = report["policy"]["digest"].as_str().unwrap().to_owned();
+    let labelled = json!({"policy": {"digest": digest}, "totals": {"cases_with_expect": 1}});
+    assert_includes(&operator.home.json("conversations/enforce.json"), &labelled);
     assert_contains(&operator.follow("5. Pin").await, &digest);
     assert_eq!(operator.call().await, ["off", &digest]);
     operator.follow("6. Observe").await;

@@ -19,7 +19,7 @@ impl Home {
     }
 }
 
-fn lines(records: &[Value]) -> String {
+pub(super) fn lines(records: &[Value]) -> String {
     records.iter().map(|record| record.to_string() + "\n").collect()
 }
 
@@ -38,7 +38,7 @@ fn result(id: &str, text: &str) -> Value {
 }
 
 /// A session of Claude Code's, in which the answer quotes the end of a large result.
-fn session() -> Vec<Value> {
+pub(super) fn session() -> Vec<Value> {
     vec![
         json!({"type": "user", "message": {"role": "user", "content": "Read the diary."}}),
         assistant("m1", &call("a"), 1000),
