@@ -13,7 +13,7 @@ use weir_store::{Retention, StateDir, Store, StoreUrl};
 
 pub use self::models::Models;
 pub use self::tool_costs::ToolCost;
-use crate::extraction::Extractor;
+use crate::extractor::Extractor;
 use crate::token::Secret;
 
 /// The settings that last as long as the process, and the config that it starts with.

@@ -4,7 +4,8 @@ use weir_cut::{Draft, Format, Layout, Page};
 use weir_events::{Amount, Reason};
 use weir_policy::{Allowance, Cap};
 
-use crate::extraction::{AskTerms, BranchError};
+use crate::extraction::AskTerms;
+use crate::extractor::BranchError;
 use crate::result::{NoticeContext, Reply, ResultMeta};
 use crate::token::Token;
 

@@ -9,10 +9,10 @@ use weir_policy::Extraction;
 use weir_store::SessionKey;
 use weir_wire::provider::Usage;
 
-use super::extractor::{BranchError, Completion, Extractor, Prompt};
 use super::prompt::{self, EXAMPLE, SYSTEM};
 use super::terms::AskTerms;
 use crate::blocking::Blocking;
+use crate::extractor::{BranchError, Completion, Extractor, Prompt};
 use crate::gate::Gate;
 
 /// A server may ignore the limit on output, so Weir keeps no more than this for each token of it.

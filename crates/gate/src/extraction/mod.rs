@@ -2,11 +2,9 @@
 
 mod branch;
 mod credentials;
-mod extractor;
 mod prompt;
 mod terms;
 mod tokens;
 
 pub(crate) use self::branch::{Answered, Branch};
-pub use self::extractor::{BranchError, Completion, Extractor, Prompt};
 pub(crate) use self::terms::AskTerms;

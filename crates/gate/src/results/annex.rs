@@ -11,7 +11,8 @@ use weir_store::ResultId;
 
 use super::Results;
 use super::error::ReadError;
-use crate::extraction::{Answered, BranchError};
+use crate::extraction::Answered;
+use crate::extractor::BranchError;
 use crate::to_json;
 
 /// Questions are known by their hashes.

@@ -13,7 +13,8 @@ use super::Results;
 use super::annex::{Claim, question_key};
 use super::error::ReadError;
 use super::read::Reservation;
-use crate::extraction::{Answered, Branch, BranchError, Extractor};
+use crate::extraction::{Answered, Branch};
+use crate::extractor::{BranchError, Extractor};
 use crate::mode::ModeOverride;
 
 /// How often a reader looks whether another has got the answer to the same question.

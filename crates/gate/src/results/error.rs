@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use weir_cut::BadQuery;
 
-use crate::extraction::BranchError;
+use crate::extractor::BranchError;
 
 /// A read that fails costs nothing of the allowance.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
