@@ -21,6 +21,8 @@ pub struct ResultMeta {
     pub detached: bool,
     /// The bytes that the seam has shown already, which leave less of the cap for the first page.
     pub shown: u64,
+    /// The bytes that the seam will put after the first page, which gives up room for them if it can.
+    pub appended: u64,
     /// The result's share of `turn.bytes`, if its turn is over that.
     pub share: Option<u64>,
     /// The call that a result belongs to, if a client may fetch the result many times. All copies
@@ -42,6 +44,7 @@ impl ResultMeta {
             paginated: false,
             detached: false,
             shown: 0,
+            appended: 0,
             share: None,
             origin: None,
             remark: None,

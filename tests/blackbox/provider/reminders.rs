@@ -125,3 +125,11 @@ async fn an_evicted_result_is_restored_without_the_message_that_followed_it() {
     assert_eq!(provider.receives(turn()).await, sent);
     assert_eq!(weir.get(&end).await.text(), before.text());
 }
+
+#[tokio::test]
+async fn a_page_makes_room_for_a_reminder_of_up_to_half_its_cap() {
+    let provider = Provider::start().await;
+    let (weir, reminder) = (provider.behind(&Home::new()).await, typed(&prose(30)));
+    let read = provider.reads(weir.call(MESSAGES), "t", &(prose(2000) + &reminder)).await;
+    assert!(read.len() <= CAP && read.ends_with(&reminder), "{read}");
+}

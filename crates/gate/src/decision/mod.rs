@@ -159,6 +159,7 @@ fn decide_text(
 
     let (layout, keep_media) = (survey.layout, result.keeps_media(terms));
     let room = (cap.bytes - meta.shown).min(share);
+    let room = room - meta.appended.min(room / 2).min(room.saturating_sub(MIN_CAP_BYTES));
     let pointer = pointer(result, room);
     // No page is cut to less than the smallest cap.
     let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);

@@ -59,7 +59,7 @@ impl NewResult {
         share: Option<u64>,
         history: impl FnOnce() -> Hints,
     ) -> DecidedResult {
-        self.result.meta.share = share;
+        (self.result.meta.share, self.result.meta.appended) = (share, self.reminders.len() as u64);
         // The way to more tools is another search.
         let is_dead_end =
             self.result.meta.continue_via == ContinueVia::Nowhere && !source.loads_tools;
