@@ -81,7 +81,7 @@ async fn http_aims_with_the_path_the_query_and_the_header() {
 }
 
 #[tokio::test]
-async fn no_hint_is_recorded() {
+async fn no_hint_is_recorded_but_the_task_in_a_captured_case() {
     let (home, provider) = (home(), Provider::start().await);
     let tool = Upstream::answering(haystack()).await;
     home.set_config(json!({"routes": [
@@ -93,16 +93,17 @@ async fn no_hint_is_recorded() {
 
     let call = weir.call("/tool/hidden?key=hidden&limit=5").header("weir-about", "hidden");
     assert_eq!(call.send().await.decision(), "cut");
-    let call = weir.call(MESSAGES).header("weir-about", "hidden");
+    let call = weir.call(MESSAGES).header("weir-about", "hidden header");
     let sent = provider.receives(call.post(conversation(Dialect::Messages, "hidden"))).await;
     assert_contains(&sent, "[weir:");
 
     let metrics = weir.ops.call("/metrics").send().await;
     let log = weir.stop_for_log().await;
-    let cases = home.cases().into_iter().map(|(case, _)| case).collect::<Value>().to_string();
+    let mut cases = home.cases().into_iter().map(|(case, _)| case).collect::<Value>();
+    assert_eq!(cases[0]["task"].take(), "hidden");
     assert_eq!((home.cases().len(), home.receipts("result").len()), (2, 2));
     assert!(!home.stores("hidden"));
-    for record in [metrics.text(), &log, &cases] {
+    for record in [metrics.text(), &log, &cases.to_string()] {
         assert!(!record.contains("hidden"), "{record}");
     }
 }
