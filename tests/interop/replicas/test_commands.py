@@ -59,7 +59,8 @@ def test_scripts_touch_only_the_keys_that_they_declare(weir: Weir, tmp_path: Pat
             assert set(keys) <= set(declared), name
     unused = {path.stem for path in SCRIPTS.rglob("*.lua") if path.read_text() not in sources}
     # The contract tests run these on a cluster.
-    assert unused <= {"put_report", "pages", "decrement", "set_value", "value"}
+    elsewhere = {"put_report", "pages", "decrement", "set_value", "value", "annex", "swap_annex"}
+    assert unused <= elsewhere
 
 
 @contextmanager
