@@ -119,7 +119,7 @@ async fn a_rule_keeps_a_tool_from_the_model_under_any_runtimes_prefix() {
         (unprompted(json!({"timeout": 0.1})), Model::start("chat").await, Provider::start().await);
     let weir = in_front_of(&provider, &home, &model).await;
     for name in ["mcp__hr__private", "mcp_hr_private", "hr.private", "hr_private", "hr_public"] {
-        provider.receives(weir.call(MESSAGES).post(&turn(name, &prose(200)))).await;
+        provider.receives(weir.call(MESSAGES).post(turn(name, &prose(200)))).await;
     }
     weir.stop().await;
     let [receipt] = home.receipts("extraction").try_into().unwrap();
@@ -135,7 +135,7 @@ async fn an_answer_keeps_a_runtimes_file_within_a_small_cap() {
     let weir = in_front_of(&provider, &home, &model).await;
     let saved = |file: &str| format!("...output truncated...\n\nFull output saved to: {file}\n\n");
     let file = format!("/{}out.txt", "folder/".repeat(40));
-    let call = weir.call(MESSAGES).post(&turn("t", &(saved(&file) + &prose(200))));
+    let call = weir.call(MESSAGES).post(turn("t", &(saved(&file) + &prose(200))));
     let words = "In May [5], and so on. ".repeat(100);
     let (sent, _) = tokio::join!(provider.receives(call), model.answer(&words));
 
