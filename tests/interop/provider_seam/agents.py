@@ -34,6 +34,17 @@ class Agent(ABC):
         """Sends the history, and adds the model's call and the tool's result to it."""
 
 
+def chat_exchange(pieces: list[Any], tool: Tool) -> list[Any]:
+    """The Chat Completions messages for a call that came in `pieces`, and for its result."""
+    arguments = "".join(piece["function"]["arguments"] for piece in pieces)
+    call_id, function = pieces[0]["id"], {"name": TOOL, "arguments": arguments}
+    call = {"id": call_id, "type": "function", "function": function}
+    return [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call_id, "content": tool(**json.loads(arguments))},
+    ]
+
+
 class Chat(Agent):
     refusal = openai.BadRequestError
 
@@ -49,13 +60,7 @@ class Chat(Agent):
             else:
                 message = client.chat.completions.create(**request).choices[0].message
                 pieces = [call.to_dict() for call in message.tool_calls]
-        arguments = "".join(piece["function"]["arguments"] for piece in pieces)
-        call_id, function = pieces[0]["id"], {"name": TOOL, "arguments": arguments}
-        call = {"id": call_id, "type": "function", "function": function}
-        self.history += [
-            {"role": "assistant", "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": call_id, "content": tool(**json.loads(arguments))},
-        ]
+        self.history += chat_exchange(pieces, tool)
 
 
 class Responses(Agent):

@@ -90,10 +90,17 @@ def scripted(script: Script) -> Iterator[Provider]:
             for piece in pieces:
                 self.wfile.write(piece.encode())
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with listening(provider, Handler):
+        yield provider
+
+
+@contextmanager
+def listening(provider: Provider, handler: type[BaseHTTPRequestHandler]) -> Iterator[None]:
+    """Serves `handler` on a free port, which becomes the URL of `provider`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         provider.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield provider
+            yield
         finally:
             server.shutdown()

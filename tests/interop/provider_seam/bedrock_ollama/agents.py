@@ -10,7 +10,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from mypy_boto3_bedrock_runtime import BedrockRuntimeClient
 
-from provider_seam.agents import KEY, PROMPT, SCHEMA, TOOL, Agent, Tool
+from provider_seam.agents import KEY, PROMPT, SCHEMA, TOOL, Agent, Tool, chat_exchange
 
 REGION = "us-east-1"
 # An inference profile's ARN has colons and a slash, which each client encodes in its own way.
@@ -117,13 +117,7 @@ class InvokeChat(Client):
         chunks = self.invoke(url, {"messages": self.history, "tools": tools})
         said = [chunk["choices"][0]["delta" if self.streams else "message"] for chunk in chunks]
         pieces = [piece for message in said for piece in message.get("tool_calls", [])]
-        arguments = "".join(piece["function"]["arguments"] for piece in pieces)
-        call_id, function = pieces[0]["id"], {"name": TOOL, "arguments": arguments}
-        call = {"id": call_id, "type": "function", "function": function}
-        self.history += [
-            {"role": "assistant", "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": call_id, "content": tool(**json.loads(arguments))},
-        ]
+        self.history += chat_exchange(pieces, tool)
 
 
 class Ollama(Client):

@@ -3,16 +3,15 @@
 import base64
 import json
 import struct
-import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from provider_seam.dialects import BY_PATH_END, CACHED_TOKENS, Dialect, Json, Turn
-from provider_seam.provider import Provider, Request, Script
+from provider_seam.provider import Provider, Request, Script, listening
 
 
 def _converse(turn: Turn, key: str) -> Json:
@@ -138,10 +137,5 @@ def scripted(script: Script) -> Iterator[Provider]:
             self.end_headers()
             self.wfile.writelines(pieces)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        provider.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield provider
-        finally:
-            server.shutdown()
+    with listening(provider, Handler):
+        yield provider
