@@ -8,6 +8,7 @@ mod exit;
 mod extractor;
 mod files;
 mod filter;
+mod help;
 mod installation;
 mod layout;
 mod logging;
@@ -25,7 +26,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use tracing::level_filters::LevelFilter;
 use weir_pipeline::Blocking;
 
-/// Holds an AI agent's tool results to a pinned budget, and keeps the rest reachable
+/// Holds an AI agent's tool results to a budget, and keeps the rest reachable
 #[derive(Debug, Parser)]
 #[command(name = "weir", version, max_term_width = 100)]
 enum Command {
@@ -35,13 +36,13 @@ enum Command {
     Init(commands::init::Args),
     /// Check the runtimes' wiring, the store and the policy
     Doctor(commands::doctor::Args),
-    /// Run the proxy
+    /// Run the proxy, in front of tools, MCP servers or model providers
     Serve(commands::serve::Args),
     /// Log in to the MCP server behind a route, with OAuth
     Login(commands::login::Args),
-    /// Start an agent behind a provider route of its own
+    /// Start an agent, meter its tokens and budget its sub-agents
     Run(commands::run::Args),
-    /// Wrap a stdio MCP server
+    /// Run a stdio MCP server, and hold its results to the budget
     Mcp(commands::mcp::Args),
     /// Hold a file, or standard input, to the budget
     Cut(commands::cut::Args),
@@ -51,11 +52,11 @@ enum Command {
     Drain(subprocess::drain::Args),
     /// Filter a runtime's tool output; `weir init` wires this in
     Hook(commands::hook::Args),
-    /// Read on from a token, or query its result
+    /// Read the rest of a cut result, or query it
     Read(commands::read::Args),
     /// Show what was cut, by tool
     Stats(commands::stats::Args),
-    /// Write the metrics of hooks and other commands for the node exporter
+    /// Write the metrics of hooks and commands for the node exporter
     Metrics(commands::metrics::Args),
     /// Look at sessions, and pause and resume them
     Session(commands::session::Args),
@@ -65,13 +66,13 @@ enum Command {
     Statusline(commands::statusline::Args),
     /// Start, check and inspect policies
     Policy(commands::policy::Args),
-    /// Show the mode in force, or override it
+    /// Show or override the mode: off, observe or enforce
     Mode(commands::mode::Args),
     /// Show what the store holds, prune it, or migrate it
     Store(commands::store::Args),
     /// Show what a policy would do to recorded results
     Replay(commands::replay::Args),
-    /// Check offline that this build lowers, cuts, continues and refuses as it should
+    /// Check offline that this build cuts and continues as it should
     Selfcheck(commands::selfcheck::Args),
     /// Ask a running Weir whether it is well
     Health(commands::health::Args),
@@ -83,8 +84,11 @@ enum Command {
 fn parse() -> Command {
     Command::try_parse().unwrap_or_else(|error| {
         let lenient = Command::command().mut_subcommand("hook", commands::hook::without_variables);
-        let matches = lenient.try_get_matches();
-        matches.and_then(|it| Command::from_arg_matches(&it)).unwrap_or_else(|_| error.exit())
+        let parsed = lenient.try_get_matches().and_then(|it| Command::from_arg_matches(&it));
+        parsed.unwrap_or_else(|_| {
+            // Help is an error to clap, so only this path has to pay for grouping the commands.
+            help::grouped(Command::command()).try_get_matches().err().unwrap_or(error).exit()
+        })
     })
 }
 
@@ -126,7 +130,7 @@ fn main() -> ExitCode {
         Command::Statusline(args) => commands::statusline::run(io, &args),
         Command::Policy(args) => commands::policy::run(args),
         Command::Health(args) => commands::health::run(&args),
-        Command::Completions(args) => commands::completions::run(&args, Command::command()),
+        Command::Completions(args) => commands::completions::run(&args, &Command::command()),
         Command::Mode(args) => commands::mode::run(io, &args),
         Command::Store(args) => commands::store::run(io, &args),
         Command::Replay(args) => commands::replay::run(io, &args),

@@ -118,13 +118,27 @@ async fn every_command_and_flag_exists() {
             }
         }
     }
-    let overview = home.run("--help").await.success();
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for command in
-        listed.map_while(|line| line.split_whitespace().next()).filter(|&it| it != "help")
-    {
-        assert!(helps.keys().any(|used| used.starts_with(command)), "the manual lacks {command}");
-    }
+}
+
+#[tokio::test]
+async fn the_reference_has_every_command_in_the_group_that_the_help_gives_it() {
+    let overview = Home::new().run("--help").await.success();
+    let listed = groups(&overview, "\nFor ", r"(?m)^  ([a-z]+) ");
+    assert_eq!(listed.len(), 3);
+    let reference = Page::open(Path::new(ROOT).join("docs/reference/commands.md")).text;
+    assert_eq!(groups(&reference, "\n## For ", r"(?m)^\| `(?:weir )?([a-z]+)"), listed);
+}
+
+/// The names that `entry` finds under each `heading` of `text`, without repeats.
+fn groups<'a>(text: &'a str, heading: &str, entry: &str) -> Vec<Vec<&'a str>> {
+    let entry = Regex::new(entry).unwrap();
+    let names = |group: &'a str| {
+        let mut names: Vec<_> =
+            entry.captures_iter(group).map(|it| it.extract::<1>().1[0]).collect();
+        names.dedup();
+        names
+    };
+    text.split(heading).skip(1).map(names).collect()
 }
 
 /// `weir_policy` tests the examples of policies.

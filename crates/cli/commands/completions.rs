@@ -11,7 +11,11 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: &Args, mut command: clap::Command) -> Result<(), Failure> {
+pub(crate) fn run(args: &Args, weir: &clap::Command) -> Result<(), Failure> {
+    // The generators offer hidden commands too.
+    let visible = weir.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command =
+        clap::Command::new("weir").version(env!("CARGO_PKG_VERSION")).subcommands(visible);
     let mut script = Vec::new();
     generate(args.shell, &mut command, "weir", &mut script);
     emit(&script)
