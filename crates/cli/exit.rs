@@ -5,12 +5,24 @@ use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
 
+use anyhow::anyhow;
 use weir_settings::printable;
 
 /// A child's exit code as a shell reports it: death by a signal is 128 more than its number.
 pub(crate) fn code_of(status: ExitStatus) -> ExitCode {
     let code = status.code().or(status.signal().map(|signal| 128 + signal));
     code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+/// Why `program` could not be started.
+pub(crate) fn spawn_error(program: &OsStr, error: &io::Error) -> anyhow::Error {
+    let program = program.to_string_lossy();
+    let advice = if error.kind() == io::ErrorKind::NotFound && program.contains(' ') {
+        "; give a program and each of its arguments separately, or a command line to `sh -c`"
+    } else {
+        ""
+    };
+    anyhow!("cannot run {}: {error}{advice}", printable(&program))
 }
 
 /// An error, and the exit code that it calls for.
@@ -32,10 +44,9 @@ impl Failure {
     }
 
     /// A program could not be started. The codes are those of a shell.
-    pub(crate) fn spawn(program: &OsStr, error: io::Error) -> Self {
+    pub(crate) fn spawn(program: &OsStr, error: &io::Error) -> Self {
         let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
-        let context = format!("cannot run {}", printable(&program.to_string_lossy()));
-        Self { error: anyhow::Error::new(error).context(context), code }
+        Self { error: spawn_error(program, error), code }
     }
 
     pub(crate) fn message(&self) -> String {

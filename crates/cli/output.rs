@@ -15,6 +15,11 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
     print(serde_json::to_string_pretty(value)?)
 }
 
+/// Prints advice to standard error, where it does not become part of a result.
+pub(crate) fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "note: {text}");
+}
+
 /// Prints a page exactly. Only a terminal gets a final newline, since a page may fill its cap.
 pub(crate) fn page(body: &[u8]) -> Result<(), Failure> {
     emit(body)?;

@@ -23,7 +23,8 @@ use crate::{builtin, extractor};
 #[command(next_help_heading = "Policy and state")]
 pub(crate) struct CommonArgs {
     /// The policy: a YAML or JSON file, or builtin:NAME [default: for a runtime, its own; for exec
-    /// and run, builtin:agent; otherwise 16 KiB and 100 items a page]
+    /// and run, builtin:agent; for serve --kind provider, builtin:coding-agent; otherwise
+    /// 16 KiB and 100 items a page]
     #[arg(long, global = true, env = "WEIR_POLICY", value_name = "FILE")]
     pub(crate) policy: Option<PathBuf>,
     /// Stop unless the policy has this digest

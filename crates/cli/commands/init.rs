@@ -48,6 +48,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     // Undoing needs no policy, so a broken one does not stop it.
     let policy = args.policy.as_deref().filter(|_| !undo).map(read_policy).transpose()?;
     let invocation = invocation(args, &host)?;
+    let earlier = wiring(target);
     let plan = if undo { target.unwire(&invocation) } else { target.wire(&invocation) };
     let plan = plan.map_err(|error| Failure::usage(anyhow!("{error}\nNothing was changed.")))?;
     if !dry_run {
@@ -63,13 +64,24 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         (false, true, _) => outln!("Nothing changed: this was a dry run."),
         (false, false, true) => outln!("Weir is out of these settings. Restart {runtime}."),
         (false, false, false) => outln!(
-            "{runtime} is wired from its next start. `weir doctor` checks it, and --undo takes it out."
+            "{runtime} is wired from its next start. `weir doctor` checks it, and `{}` takes it out.",
+            undo_command(runtime, scope)
         ),
     }?;
     for note in &plan.notes {
         outln!("note: {}", printable(note))?;
     }
-    if !undo {
+    if undo {
+        let other = if args.project { Scope::User } else { Scope::Project };
+        if wiring(Target::new(&host, runtime, other)).is_some() {
+            let command = undo_command(runtime, other);
+            outln!("note: The {other} wiring stays. `{command}` takes it out.")?;
+        }
+    } else {
+        if let Some(earlier) = earlier.filter(|earlier| drops_a_flag(earlier, &invocation)) {
+            let command = target.init_command(&earlier);
+            outln!("note: This replaces `{}`. Repeat a flag to keep it.", printable(&command))?;
+        }
         let on_path = installation::fault(&host, Path::new(&invocation.binary));
         let too_large = policy.and_then(|policy| installation::policy_fault(target, &policy));
         for fault in plan.faults.iter().chain(&on_path).chain(&too_large) {
@@ -77,6 +89,21 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// How `target` calls Weir now, if it is wired.
+fn wiring(target: Target<'_>) -> Option<Invocation> {
+    target.check().ok().flatten().map(|checkup| checkup.invocation)
+}
+
+fn drops_a_flag(earlier: &Invocation, next: &Invocation) -> bool {
+    (earlier.policy.is_some() && next.policy.is_none())
+        || (earlier.state_dir.is_some() && next.state_dir.is_none())
+}
+
+fn undo_command(runtime: Runtime, scope: Scope) -> String {
+    let project = if scope == Scope::Project { " --project" } else { "" };
+    format!("weir init {}{project} --undo", runtime.name())
 }
 
 /// How the runtime is to call Weir.

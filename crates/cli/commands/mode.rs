@@ -16,7 +16,7 @@ use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::read_file;
-use crate::output::{outln, print, print_json};
+use crate::output::{note, outln, print, print_json};
 use crate::remote::{OpsUrl, exchange};
 use crate::settings::CommonArgs;
 
@@ -94,6 +94,12 @@ fn local(
     common: &CommonArgs,
     change: Option<(Option<Mode>, &str)>,
 ) -> Result<ModeStatus, Failure> {
+    if common.policy.is_none() {
+        note(
+            "This is the mode of the embedded policy. A wired runtime and `weir exec` have other \
+             policies: name one, as with --policy builtin:claude.",
+        );
+    }
     let control = Control::new(Gate::new(common.settings("mode".to_owned())?, io));
     match change.map(|(mode, reason)| control.set_mode(io, mode, reason)).transpose() {
         Ok(_) => Ok(control.current().mode_status()),

@@ -11,7 +11,7 @@ use weir_settings::printable;
 
 use crate::exit::Failure;
 use crate::files::display_path;
-use crate::output::{outln, print, print_json};
+use crate::output::{note, outln, print, print_json};
 use crate::remote::Remote;
 use crate::sessions::{SessionSource, unknown_session};
 use crate::settings::CommonArgs;
@@ -81,6 +81,9 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
 }
 
 fn list(summaries: &[SessionSummary]) -> Result<(), Failure> {
+    if summaries.is_empty() {
+        note("No session is live. `weir run -- AGENT` starts an agent in one.");
+    }
     let width = summaries
         .iter()
         .map(|summary| printable(&summary.id).chars().count())
@@ -199,6 +202,9 @@ fn read_ledger(file: &Path) -> anyhow::Result<Ledger> {
 }
 
 fn format_usage(context_usage: &ContextUsage) -> String {
+    if let ContextUsage { level, tokens: Some(tokens), used_percent: None, .. } = context_usage {
+        return format!("{}, {tokens} tokens (the model's window is not known)", level.as_str());
+    }
     let (used, usable) =
         (percent(context_usage.used_percent), percent(context_usage.usable_percent));
     format!(
@@ -215,4 +221,15 @@ fn percent(value: Option<f64>) -> String {
 
 fn count(value: Option<u64>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ContextUsage, format_usage};
+
+    #[test]
+    fn an_unknown_window_is_named_as_such() {
+        let usage = ContextUsage { tokens: Some(700), ..ContextUsage::default() };
+        assert_eq!(format_usage(&usage), "unknown, 700 tokens (the model's window is not known)");
+    }
 }

@@ -43,7 +43,7 @@ pub(crate) fn run_with_heading(
     let mut command = Command::new(program);
     command.args(arguments);
     signals::survive_file_size_limit()?;
-    let child = Child::spawn(command).map_err(|error| Failure::spawn(program, error))?;
+    let child = Child::spawn(command).map_err(|error| Failure::spawn(program, &error))?;
     let program = display_path(Path::new(program));
     let relayed = relay(child, filter.admit(call), heading);
     // This writes the receipt, which a death by signal would lose.

@@ -91,7 +91,7 @@ impl de::Error for Error {
         let all = known.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
         let fix = match known.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {
             Some(nearest) if similarity(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
-            Some(nearest) => format!("the nearest known key is `{nearest}`, out of {all}"),
+            Some(_) => format!("the keys here are {all}"),
             None => "remove it".to_owned(),
         };
         Self::new(format!("unknown key `{key}`"), fix)

@@ -3,6 +3,7 @@
 mod commands;
 mod filter;
 mod health;
+mod help;
 mod run;
 mod startup;
 mod stats;

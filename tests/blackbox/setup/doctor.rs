@@ -71,3 +71,23 @@ async fn the_wired_store_must_work() {
     user.0.write("state/secret", "weak");
     assert_contains(message(&fault(&user).await), "cannot store a result");
 }
+
+#[tokio::test]
+async fn an_unwired_runtime_is_only_a_note_once_another_is_wired() {
+    let user = User::new();
+    user.run("init gemini").await.success();
+    let note = "note   claude    Claude Code is installed, but not wired. `weir init claude`";
+    assert_contains(&user.run("doctor").await.success(), note);
+}
+
+#[tokio::test]
+async fn the_note_on_a_mode_names_a_command_that_shows_the_override() {
+    let user = User::new();
+    user.run("init claude --state-dir state").await.success();
+    let pause = "mode off --reason debugging --local --policy builtin:claude --state-dir state";
+    user.run(pause).await.success();
+
+    let report = user.run("doctor").await.success();
+    let command = report.split('`').find_map(|span| span.strip_prefix("weir mode ")).unwrap();
+    assert_contains(&user.run(&format!("mode {command}")).await.success(), ": debugging\n");
+}

@@ -87,3 +87,23 @@ async fn a_binary_that_the_agent_would_not_find_is_warned_of() {
     fs::remove_file(user.binary()).unwrap();
     assert_contains(&user.run("init claude").await.stderr, "`weir` is not on the PATH");
 }
+
+#[tokio::test]
+async fn undoing_one_scope_names_the_wiring_of_the_other() {
+    let user = User::new();
+    let undo = "`weir init claude --project --undo` takes it out";
+    assert_contains(&user.run("init claude --project").await.success(), undo);
+    assert_contains(&user.run("init claude --undo").await.success(), undo);
+    assert!(!user.run("init claude --project --undo").await.success().contains("wiring stays"));
+}
+
+#[tokio::test]
+async fn a_flag_that_a_second_run_drops_is_named() {
+    for flag in ["--policy builtin:claude", "--state-dir state"] {
+        let user = User::new();
+        let (flagged, note) = (format!("init claude {flag}"), "This replaces `weir init claude --");
+        user.run(&flagged).await.success();
+        assert!(!user.run(&flagged).await.success().contains(note));
+        assert_contains(&user.run("init claude").await.success(), note);
+    }
+}

@@ -21,6 +21,10 @@ use crate::settings::CommonArgs;
 
 const POLICY: &str = include_str!("policy.yaml");
 
+const NEXT_STEPS: &str = "
+Next, `weir init claude` (or codex, opencode or gemini) wires Weir into a coding agent, and
+`weir serve --upstream URL` puts it in front of a tool of your own.";
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Leave the tool and the proxy running, to try by hand
@@ -59,6 +63,8 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
         if args.keep {
             demo.print_examples().await?;
             termination.await;
+        } else {
+            print(NEXT_STEPS)?;
         }
         Ok(())
     })

@@ -16,7 +16,7 @@ use crate::exit::Failure;
 use crate::files::display_path;
 use crate::installation;
 use crate::output::{print, print_json};
-use crate::settings::CommonArgs;
+use crate::settings::{CommonArgs, argument};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -42,9 +42,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     let mut doctor =
         Doctor { io, host, binary, report: Report::default(), state_dirs: BTreeSet::new() };
     doctor.check_binary();
-    for runtime in Runtime::ALL {
-        doctor.check_runtime(runtime);
-    }
+    doctor.check_runtimes();
     doctor.check_own_policy(&args.common);
     doctor.check_stores(&args.common);
     doctor.check_shared_store(&args.common);
@@ -69,7 +67,26 @@ impl Doctor<'_> {
         }
     }
 
-    fn check_runtime(&mut self, runtime: Runtime) {
+    fn check_runtimes(&mut self) {
+        let unwired: Vec<_> =
+            Runtime::ALL.into_iter().filter(|&it| !self.check_runtime(it)).collect();
+        // Whoever has wired one runtime may well have no use for Weir in the others.
+        let is_any_wired = unwired.len() < Runtime::ALL.len();
+        for runtime in unwired {
+            let name = runtime.name();
+            let problem = format!("{runtime} is installed, but not wired");
+            if !Target::new(self.host, runtime, Scope::User).is_installed() {
+                self.report.ok(name, "not installed");
+            } else if is_any_wired {
+                self.report.note(name, format!("{problem}. `weir init {name}` wires it."));
+            } else {
+                self.report.fault(name, problem, format!("run `weir init {name}`"));
+            }
+        }
+    }
+
+    /// Checks the wiring of each scope, and returns whether there is any.
+    fn check_runtime(&mut self, runtime: Runtime) -> bool {
         let (name, mut is_wired) = (runtime.name(), false);
         for scope in Scope::ALL {
             let target = Target::new(self.host, runtime, scope);
@@ -80,15 +97,7 @@ impl Doctor<'_> {
             }
             is_wired = true;
         }
-        if is_wired {
-            return;
-        }
-        if Target::new(self.host, runtime, Scope::User).is_installed() {
-            let remedy = format!("run `weir init {name}`");
-            self.report.fault(name, format!("{runtime} is installed, but not wired"), remedy);
-        } else {
-            self.report.ok(name, "not installed");
-        }
+        is_wired
     }
 
     fn check_wiring(&mut self, target: Target<'_>, scope: Scope, checkup: Checkup) {
@@ -134,7 +143,9 @@ impl Doctor<'_> {
         }
         let mode = Pipeline::new(settings, None, self.io).gate().mode();
         if mode != Mode::Enforce {
-            let note = format!("The mode is {mode}, so nothing is cut. `weir mode` shows why.");
+            let flags = format!("{} {}", argument("--policy", &location), common.read_arguments());
+            let command = format!("weir mode --local {}", flags.trim_end());
+            let note = format!("The mode is {mode}, so nothing is cut. `{command}` shows why.");
             self.report.note(name, note);
         }
     }

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, PipeWriter, Write};
-use std::path::Path;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
@@ -12,7 +11,6 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::exit::{self, Failure};
-use crate::files::display_path;
 
 /// How long a server has between SIGTERM and SIGKILL.
 const TERM_GRACE: Duration = Duration::from_millis(700);
@@ -59,8 +57,7 @@ impl ProcessGroup {
             .stdout(child_stdout)
             .process_group(Pid::as_raw(group))
             .spawn()
-            .with_context(|| format!("cannot run {}", display_path(Path::new(program))))
-            .map_err(Failure::usage)?;
+            .map_err(|error| Failure::usage(exit::spawn_error(program, &error)))?;
         let id = id_of(&server).context("the server has no process id")?;
         let _ = watchdog_pipe.write_all(format!("{id}\n").as_bytes());
 

@@ -13,7 +13,7 @@ pub(super) fn run(command: &mut Command) -> Result<ExitCode, Failure> {
     // The terminal sends SIGINT and SIGQUIT to the agent itself, so Weir only has to outlive them.
     let mut signals = Signals::new([SIGCHLD, SIGINT, SIGQUIT, SIGTERM])?;
     let mut agent =
-        command.spawn().map_err(|error| Failure::spawn(command.get_program(), error))?;
+        command.spawn().map_err(|error| Failure::spawn(command.get_program(), &error))?;
     // This handler comes second, so that the agent inherits what `nohup` has ignored.
     signals.add_signal(SIGHUP)?;
     loop {
