@@ -48,3 +48,35 @@ def build_log(size: int) -> str:
         size -= len(lines[-1])
     lines.insert(len(lines) // 2, f"2026-01-01T00:30:00.0000000Z {FAILURE}\n")
     return "".join(lines)
+
+
+def error_log(size: int) -> str:
+    """A log whose every line is an error, and in which few lines are alike."""
+    dice = random.Random(3)
+    lines: list[str] = []
+    while size > 0:
+        name = "".join(dice.choices("ghijklmnopqrstuvwxyz", k=6))
+        lines.append(f"ERROR {name} {' '.join(dice.choices(WORDS, k=4))}\n")
+        size -= len(lines[-1])
+    return "".join(lines)
+
+
+def conversation(size: int, results: int, oversized: int) -> str:
+    """A request to Anthropic's API with shell results, of which the first few have 64 KiB."""
+    large = 64 * 1024
+    small = (size - oversized * large) // (results - oversized)
+    messages: list[object] = [{"role": "user", "content": "Find the fault."}]
+    for number in range(results):
+        output = ""
+        while len(output) < (large if number < oversized else small):
+            output += f'2030-01-01T00:00:00Z INFO worker {number} ran "job {len(output)}"\n'
+        key = f"toolu_{number}"
+        call = {"type": "tool_use", "id": key, "name": "Bash", "input": {"command": "make"}}
+        result = {"type": "tool_result", "tool_use_id": key, "content": output}
+        messages += [
+            {"role": "assistant", "content": [call]},
+            {"role": "user", "content": [result]},
+        ]
+    tools = [{"name": "Bash", "input_schema": {"type": "object"}}]
+    request = {"model": "claude-haiku-4-5", "max_tokens": 1024, "tools": tools}
+    return json.dumps({**request, "messages": messages}, separators=(",", ":"))

@@ -1,6 +1,7 @@
 """`main.py CASE...`: prints each figure beside its target, and fails if a target is missed.
 
-`WEIR` names the binary to measure, and `WEIR_BASELINE` an optional second one.
+`WEIR` names the binary to measure, and `WEIR_BASELINE` an optional second one. `WITHOUT_SHA` names
+a library to preload into both.
 """
 
 import os
@@ -10,11 +11,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import floor
 import latency
+import provider
 import proxying
 import queries
 import sessions
 import stdio
+import views
 from measure import Figure
 
 from support.weir import Weir
@@ -24,6 +28,9 @@ CASES: dict[str, Callable[[list[Weir]], Iterator[Figure]]] = {
     "fits": proxying.fits,
     "array": proxying.array,
     "log": proxying.log,
+    "kinds": views.kinds,
+    "large-page": views.large_page,
+    "provider": provider.known_results,
     "pages": proxying.pages,
     "p99": latency.under_large_cuts,
     "queries": queries.beside_abandoned_searches,
@@ -37,11 +44,15 @@ CASES: dict[str, Callable[[list[Weir]], Iterator[Figure]]] = {
 
 def main(*names: str) -> int:
     binaries = [os.environ["WEIR"], *filter(None, [os.environ.get("WEIR_BASELINE")])]
+    library = os.environ.get("WITHOUT_SHA")
+    launcher = ("env", f"LD_PRELOAD={library}") if library else ()
+    print(floor.describe_machine(), end="\n\n", flush=True)
     met = True
     for name in names:
         began = time.monotonic()
         with TemporaryDirectory() as root:
-            for figure in CASES[name]([Weir(binary, Path(root)) for binary in binaries]):
+            builds = [Weir(binary, Path(root), launcher=launcher) for binary in binaries]
+            for figure in CASES[name](builds):
                 print(figure, flush=True)
                 met &= figure.is_met
         print(f"({name} took {time.monotonic() - began:.0f} s)\n", flush=True)

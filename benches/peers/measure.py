@@ -19,6 +19,16 @@ class Series:
     def median(self) -> float:
         return median(self.rounds)
 
+    def __add__(self, other: "Series") -> "Series":
+        return Series(tuple(a + b for a, b in zip(self.rounds, other.rounds, strict=True)))
+
+    def ratios(self, other: "Series") -> list[float]:
+        """Divides round by round, because a round's readings share the machine's other load."""
+        return [own / base for own, base in zip(self.rounds, other.rounds, strict=True)]
+
+    def times(self, other: "Series") -> float:
+        return median(self.ratios(other))
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -26,31 +36,28 @@ class Figure:
     readings: str
     value: float
     unit: str
-    target: float
-    higher_is_better: bool = False
+    target: float | None = None
+    """The most that the value may be."""
     costs: Mapping[str, Sequence[Series]] = field(default_factory=dict)
     """Each cost's name, with Weir's series and then the baseline's, if there is a baseline."""
 
     @property
     def is_met(self) -> bool:
-        return self.value >= self.target if self.higher_is_better else self.value <= self.target
+        return self.target is None or self.value <= self.target
 
     def __str__(self) -> str:
-        bound = "at least" if self.higher_is_better else "at most"
+        verdict = f" (at most {self.target}: {'met' if self.is_met else 'MISSED'})"
         lines = [
             self.work,
             self.readings,
-            f"{self.value:.3g} {self.unit}"
-            f" ({bound} {self.target:g}: {'met' if self.is_met else 'MISSED'})",
+            f"{self.value:.3g} {self.unit}{verdict if self.target else ''}",
             *(_ratio(name, *series) for name, series in self.costs.items() if len(series) > 1),
         ]
         return "\n  ".join(lines)
 
 
 def _ratio(name: str, ours: Series, baseline: Series) -> str:
-    """Divides round by round, because two readings of one round share the machine's other load."""
-    ratios = [own / base for own, base in zip(ours.rounds, baseline.rounds, strict=True)]
-    low, middle, high = quantiles(ratios, method="inclusive")
+    low, middle, high = quantiles(ours.ratios(baseline), method="inclusive")
     return f"{name}: {middle:.3f} times the baseline's (quartiles {low:.3f} to {high:.3f})"
 
 

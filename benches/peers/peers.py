@@ -79,11 +79,14 @@ listen proxy
 
 @contextmanager
 def weirs(
-    builds: Sequence[Weir], upstreams: Mapping[str, Peer], policy: Json | None = None
+    builds: Sequence[Weir],
+    upstreams: Mapping[str, Peer],
+    policy: Json | None = None,
+    kind: str = "http",
 ) -> Iterator[list[Peer]]:
     """Serves each build in `enforce`. The store is small, so the cost includes eviction."""
     routes = [
-        {"name": f"tool{at}", "prefix": prefix, "upstream": upstream.url()}
+        {"name": f"tool{at}", "kind": kind, "prefix": prefix, "upstream": upstream.url()}
         for at, (prefix, upstream) in enumerate(upstreams.items())
     ]
     config = {"routes": routes, "limits": {"store_bytes": "512MiB"}}

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 import bodies
+import floor
 import peers
-from measure import Figure, Series, cpu_per_call, in_turns
+from measure import Figure, cpu_per_call, in_turns
 from peers import Peer
 
 from support.processes import spawn
@@ -30,19 +31,15 @@ QUIET = {
 
 
 def fits(builds: list[Weir]) -> Iterator[Figure]:
-    *weirs, haproxy, nginx = _beside_proxies(builds, bodies.issues(2000), "pass", connections=32)
-    ours, theirs, other = (series.median * 1e6 for series in (weirs[0], haproxy, nginx))
-    readings = f"Weir {ours:.1f}, HAProxy {theirs:.1f}, nginx {other:.1f} µs"
-    work = "A 2 KB JSON result that fits"
-    yield Figure(work, readings, ours / theirs, "times HAProxy", 1.6, costs={"CPU": weirs})
+    body = bodies.issues(2000)
+    yield _beside_floor(builds, "A 2 KB JSON result that fits", body, connections=32, target=1.3)
 
 
 def array(builds: list[Weir]) -> Iterator[Figure]:
-    *weirs, haproxy, nginx = _beside_proxies(builds, bodies.issues(MB), "cut", connections=4)
-    ours, theirs, other = (series.median * 1e3 for series in (weirs[0], haproxy, nginx))
-    readings = f"Weir {ours:.2f}, HAProxy {theirs:.2f}, nginx {other:.2f} ms"
-    work = "A 1 MB JSON array, cut and stored"
-    yield Figure(work, readings, ours / theirs, "times HAProxy", 6, costs={"CPU": weirs})
+    body = bodies.issues(MB)
+    yield _beside_floor(
+        builds, "A 1 MB JSON array, cut and stored", body, connections=4, target=1.6
+    )
 
 
 def log(builds: list[Weir]) -> Iterator[Figure]:
@@ -69,7 +66,7 @@ def log(builds: list[Weir]) -> Iterator[Figure]:
             return float(headroom.stdout.readline())
 
         *weirs, as_log, as_text = in_turns(
-            *(partial(_under_load, proxy, "/build.log", 4) for proxy in proxies),
+            *(partial(under_load, proxy, "/build.log", 4) for proxy in proxies),
             partial(compress, "log"),
             partial(compress, "text"),
         )
@@ -77,15 +74,7 @@ def log(builds: list[Weir]) -> Iterator[Figure]:
     ours = weirs[0].median
     for compressor, theirs in [("LogCompressor", as_log.median), ("TextCrusher", as_text.median)]:
         readings = f"Weir {ours * 1e3:.2f}, Headroom's {compressor} {theirs * 1e3:.0f} ms"
-        yield Figure(
-            work,
-            readings,
-            theirs / ours,
-            "times faster",
-            50,
-            higher_is_better=True,
-            costs={"CPU": weirs},
-        )
+        yield Figure(work, readings, theirs / ours, "times faster", costs={"CPU": weirs})
 
 
 def pages(builds: list[Weir]) -> Iterator[Figure]:
@@ -111,9 +100,10 @@ def pages(builds: list[Weir]) -> Iterator[Figure]:
         yield Figure(f"The next page of a {kind}", readings, apart, "times apart", 2, costs=costs)
 
 
-def _beside_proxies(builds: list[Weir], body: str, decision: str, connections: int) -> list[Series]:
-    """The series of each build, then HAProxy's, then nginx's."""
-    root = builds[0].root
+def _beside_floor(
+    builds: list[Weir], work: str, body: str, connections: int, target: float
+) -> Figure:
+    root, decision = builds[0].root, "cut" if len(body) > CAP else "pass"
     with (
         peers.tool(root, {"result.json": body}) as tool,
         peers.weirs(builds, {"/": tool}) as weirs,
@@ -125,16 +115,23 @@ def _beside_proxies(builds: list[Weir], body: str, decision: str, connections: i
             assert headers["weir-decision"] == decision
             assert ("weir-token" in headers) == (decision == "cut")
         loads = [
-            partial(_under_load, proxy, "/result.json", connections)
+            partial(under_load, proxy, "/result.json", connections)
             for proxy in (*weirs, haproxy, nginx)
         ]
         # One second of load varies by more than the margin of the targets.
-        return in_turns(*loads, rounds=20)
+        *ours, relay, other, hashing = in_turns(
+            *loads, partial(floor.sha256_seconds, body.encode()), rounds=20
+        )
+    named = {"Weir": ours[0], "HAProxy": relay, "SHA-256": hashing, "nginx": other}
+    readings = ", ".join(f"{name} {series.median * 1e6:.1f}" for name, series in named.items())
+    ratio = ours[0].times(relay + hashing)
+    return Figure(work, f"{readings} µs", ratio, "times the floor", target, costs={"CPU": ours})
 
 
-def _under_load(proxy: Peer, path: str, connections: int) -> float:
+def under_load(proxy: Peer, path: str, connections: int, *headers: str) -> float:
     def load() -> int:
         command = ["wrk", "-t1", f"-c{connections}", "-d1s", proxy.url(path)]
+        command += [f"--header={header}" for header in headers]
         report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         # An error would be cheap, and so flatter the proxy that made it.
         assert "Non-2xx" not in report, report

@@ -15,9 +15,9 @@ use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use hmac::{Hmac, KeyInit, Mac};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
-use sha2::{Digest as _, Sha256};
+use subtle::ConstantTimeEq;
+use weir_hash::{HmacKey, sha256};
 use weir_policy::Digest;
 use weir_store::{ResultId, StateDir, StoreError};
 
@@ -29,7 +29,7 @@ const LEN: usize = 36;
 
 /// The key that signs tokens.
 #[derive(Clone)]
-pub struct Secret(Hmac<Sha256>);
+pub struct Secret(HmacKey);
 
 /// A secret that is short enough to guess.
 #[derive(Debug, thiserror::Error)]
@@ -42,34 +42,33 @@ impl Secret {
     /// Takes the contents of a secret's file, less the whitespace that an editor may have added.
     pub fn new(contents: &[u8]) -> Result<Self, WeakSecret> {
         let key = Some(contents.trim_ascii()).filter(|key| key.len() >= Self::MIN_LEN);
-        key.and_then(|key| Hmac::new_from_slice(key).ok()).map(Self).ok_or(WeakSecret)
+        key.map(HmacKey::new).map(Self).ok_or(WeakSecret)
     }
 
     pub(crate) fn issue(&self, result: ResultId, policy: &Digest, cursor: &str) -> Token {
         let mut bytes = [0; LEN];
         bytes[..POLICY].copy_from_slice(&result.0);
         bytes[POLICY..CURSOR].copy_from_slice(&policy.as_bytes()[..CURSOR - POLICY]);
-        bytes[CURSOR..SIGNATURE].copy_from_slice(&Sha256::digest(cursor)[..SIGNATURE - CURSOR]);
-        let signature = self.0.clone().chain_update(&bytes[..SIGNATURE]).finalize().into_bytes();
+        bytes[CURSOR..SIGNATURE].copy_from_slice(&sha256(cursor)[..SIGNATURE - CURSOR]);
+        let signature = self.0.sign(&bytes[..SIGNATURE]);
         bytes[SIGNATURE..].copy_from_slice(&signature[..LEN - SIGNATURE]);
         Token(bytes)
     }
 
     /// A result id that follows from `seed`, and that nobody without the secret can predict.
     pub(crate) fn derive(&self, seed: &[u8; 32]) -> ResultId {
-        let hash =
-            self.0.clone().chain_update(b"result").chain_update(seed).finalize().into_bytes();
+        let hash = self.0.sign(&[b"result", &seed[..]].concat());
         ResultId(*hash.first_chunk().expect("a hash is longer than an identity"))
     }
 
     /// A public value that tells secrets apart.
     pub(crate) fn fingerprint(&self) -> String {
-        hex::encode(self.0.clone().chain_update(b"fingerprint").finalize().into_bytes())
+        hex::encode(self.0.sign(b"fingerprint"))
     }
 
     pub(crate) fn signed(&self, token: &Token) -> bool {
         let (claims, signature) = token.0.split_at(SIGNATURE);
-        self.0.clone().chain_update(claims).verify_truncated_left(signature).is_ok()
+        self.0.sign(claims)[..LEN - SIGNATURE].ct_eq(signature).into()
     }
 }
 

@@ -37,8 +37,13 @@ pub fn array_index(step: &str) -> Option<usize> {
 }
 
 pub(crate) fn is_named(member: &Entry<'_>, name: &str) -> bool {
+    // A key starts with its first character or with an escape, and most differ from the name there.
+    let may_match = match (member.key, name.as_bytes()) {
+        ([_, first, ..], [wanted, ..]) => first == wanted || *first == b'\\',
+        _ => true,
+    };
     // The length check spares decoding a key of many megabytes.
-    member.key.len() <= 6 * name.len() + 2 && *member.name() == *name.as_bytes()
+    may_match && member.key.len() <= 6 * name.len() + 2 && *member.name() == *name.as_bytes()
 }
 
 /// The field `name` of an item: a key, or failing that a path such as `user.login` or `/user/login`.

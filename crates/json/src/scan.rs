@@ -46,8 +46,15 @@ impl Index {
     }
 
     /// The value that starts at `start`.
+    #[inline]
     pub(crate) fn node(&self, source: &[u8], start: usize) -> Option<Node> {
-        self.known(start).or_else(|| Scanner::new(source, usize::MAX).value(start, 0))
+        let end = short_string_end(source, start);
+        end.map(|end| Node { start, end, children: 0 }).or_else(|| self.find_or_scan(source, start))
+    }
+
+    fn find_or_scan(&self, source: &[u8], start: usize) -> Option<Node> {
+        let known = (source.len() - start >= SMALL).then(|| self.known(start)).flatten();
+        known.or_else(|| Scanner::new(source, usize::MAX).value(start, 0))
     }
 }
 
@@ -114,6 +121,14 @@ pub(crate) fn string_end(source: &[u8], start: usize) -> Option<usize> {
         let is_closed = *source.get(at)? == b'"';
         return if is_closed { Some(at + 1) } else { escaped_string_end(source, at) };
     }
+}
+
+/// The end of a string at `start` that is short and has no escape, as most values are.
+#[inline]
+fn short_string_end(source: &[u8], start: usize) -> Option<usize> {
+    let inside = source.get(start..)?.strip_prefix(b"\"")?;
+    let stop = offsets(Block::<2>::new(inside).string_stops()).next()?;
+    (*inside.get(stop)? == b'"').then_some(start + stop + 2)
 }
 
 #[inline(never)]

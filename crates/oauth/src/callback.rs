@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::response::IntoResponse;
+use futures_util::future::BoxFuture;
 use http::StatusCode;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -86,7 +87,7 @@ struct Page {
 
 impl Handler for Page {
     /// A request that is not this login's redirect, such as one for an icon, leaves the login waiting.
-    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static {
+    fn handle(&self, request: Request) -> BoxFuture<'static, Response> {
         let redirect = Redirect::parse(&request.uri().to_string(), &self.state);
         let page = match redirect.filter(|_| request.uri().path() == PATH) {
             Some(redirect) => {
@@ -95,7 +96,7 @@ impl Handler for Page {
             }
             None => (StatusCode::BAD_REQUEST, "This is not the login that Weir is waiting for."),
         };
-        std::future::ready(page.into_response())
+        Box::pin(std::future::ready(page.into_response()))
     }
 
     fn overloaded(&self) -> Response {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use sha2::{Digest, Sha256};
 use url::Url;
+use weir_hash::sha256;
 
 use crate::callback::{Callback, Redirect};
 use crate::client::{OAuthClient, union};
@@ -68,7 +68,7 @@ impl Login {
             ("client_id", &credentials.id),
             ("redirect_uri", &callback.uri()),
             ("state", state.expose()),
-            ("code_challenge", &URL_SAFE_NO_PAD.encode(Sha256::digest(verifier.expose()))),
+            ("code_challenge", &URL_SAFE_NO_PAD.encode(sha256(verifier.expose()))),
             ("code_challenge_method", "S256"),
             ("resource", &resource),
             ("scope", &scope),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 use weir_store::{StateDir, StoreError};
 
 use crate::error::Error;
@@ -49,7 +49,7 @@ pub(crate) struct Lock<'a> {
 
 impl LoginFile {
     pub(crate) fn new(state_dir: StateDir, key: &str) -> Self {
-        Self { state_dir, stem: hex::encode(&Sha256::digest(key)[..16]) }
+        Self { state_dir, stem: hex::encode(&sha256(key)[..16]) }
     }
 
     pub(crate) fn path(&self) -> PathBuf {

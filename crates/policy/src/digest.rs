@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use sha2::{Digest as _, Sha256};
+use weir_hash::sha256;
 
 /// The SHA-256 of a policy's canonical JSON (RFC 8785), written as `sha256:` and 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ impl Digest {
     pub(crate) fn of(data: &impl Serialize) -> Self {
         let canonical = serde_json_canonicalizer::to_vec(data)
             .expect("a valid policy has only text keys and exact numbers");
-        Self(Sha256::digest(canonical).into())
+        Self(sha256(canonical))
     }
 
     pub fn as_bytes(&self) -> &[u8; 32] {

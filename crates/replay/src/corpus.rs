@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use sha2::{Digest, Sha256};
+use weir_hash::{Sha256, sha256};
 use weir_pipeline::{Hints, Seam};
 use weir_wire::Arguments;
 use weir_wire::provider::ToolResult;
@@ -183,7 +183,7 @@ impl Case {
     pub(crate) fn digest(&self, body: &[u8]) -> [u8; 32] {
         let metadata = serde_json::to_vec(&(&self.name, &self.recorded, self.arguments().sha256()));
         let metadata = metadata.expect("a case has only string keys");
-        Sha256::new().chain_update(Sha256::digest(metadata)).chain_update(body).finalize().into()
+        Sha256::new().chain_update(sha256(metadata)).chain_update(body).finalize()
     }
 
     fn body_path(&self) -> PathBuf {

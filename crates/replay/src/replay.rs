@@ -1,8 +1,8 @@
 //! Takes a stream of cases through the pipeline in each mode. Memory does not grow with their number.
 
-use sha2::{Digest, Sha256};
 use weir_events::BYTES_PER_TOKEN;
 use weir_gate::Models;
+use weir_hash::Sha256;
 use weir_pipeline::Blocking;
 use weir_policy::{Mode, Policy};
 use weir_wire::provider::Usage;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 
 use crate::edit::Edit;
 use crate::{Error, Invocation, disk};
@@ -56,5 +56,5 @@ impl Record {
 }
 
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(&Sha256::digest(bytes)[..8])
+    hex::encode(&sha256(bytes)[..8])
 }

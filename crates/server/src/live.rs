@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use weir_gate::{Control, GateConfig, ModeError};
 use weir_pipeline::{Blocking, Pipeline, ReceiptId};
@@ -98,9 +99,9 @@ impl LiveRouter {
 }
 
 impl Handler for LiveRouter {
-    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static {
+    fn handle(&self, request: Request) -> BoxFuture<'static, Response> {
         let router = self.current();
-        async move { router.handle(request).await }
+        Box::pin(async move { router.handle(request).await })
     }
 
     fn overloaded(&self) -> Response {

@@ -7,9 +7,9 @@ use std::fmt::Debug;
 use std::fs;
 use std::path::PathBuf;
 
-use sha2::{Digest as _, Sha256};
 use weir_events::ReloadError;
 use weir_gate::GateConfig;
+use weir_hash::{Sha256, sha256};
 use weir_pipeline::Blocking;
 use weir_policy::Digest;
 
@@ -116,6 +116,6 @@ fn files_of(config: &Config) -> Vec<PathBuf> {
 /// A pipe, which a second read would wait on, counts as a missing file.
 fn fingerprint(files: &[PathBuf]) -> Fingerprint {
     let contents = files.iter().map(|path| path.is_file().then(|| fs::read(path).ok())?);
-    let hashes = contents.map(|contents| contents.map(Sha256::digest).unwrap_or_default());
-    hashes.fold(Sha256::new(), Sha256::chain_update).finalize().into()
+    let hashes = contents.map(|contents| contents.map(sha256).unwrap_or_default());
+    hashes.fold(Sha256::new(), Sha256::chain_update).finalize()
 }

@@ -86,7 +86,7 @@ impl Server {
         let limits = ListenerLimits { connections, header_timeout, send_timeout };
         let ops = Arc::new(OpsRouter::new(Arc::clone(&live)));
         tokio::spawn(operators.serve(ops, limits, stopped.clone(), TaskTracker::new()));
-        tasks.spawn(agents.serve(Arc::clone(&live), limits, app.draining.clone(), tasks.clone()));
+        tasks.spawn(agents.serve(live.clone(), limits, app.draining.clone(), tasks.clone()));
 
         tokio::select! {
             () = shutdown => {}

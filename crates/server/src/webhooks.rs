@@ -4,19 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use hmac::{Hmac, KeyInit, Mac};
 use http::Uri;
 use http::header::CONTENT_TYPE;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 use serde::Serialize;
-use sha2::Sha256;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use weir_events::{AgentEvent, Event, Receipt, Sink};
 use weir_gate::Control;
+use weir_hash::HmacKey;
 use weir_pipeline::{Blocking, ReceiptId};
 use weir_session::{Action, AgentState, ChildStatus};
 use weir_transport::client::{self, Proxy};
@@ -62,7 +61,7 @@ struct Payload<'a> {
 #[derive(Debug)]
 struct Target {
     webhooks: Webhooks,
-    signer: Hmac<Sha256>,
+    signer: HmacKey,
     proxy: Proxy,
 }
 
@@ -134,8 +133,7 @@ impl WebhookSender {
                 Some(key) => key.as_bytes().to_vec(),
                 None => control.generated_secret(io, SECRET_FILE)?,
             };
-            let signer =
-                Hmac::new_from_slice(key.trim_ascii()).expect("HMAC takes a key of any length");
+            let signer = HmacKey::new(key.trim_ascii());
             Ok(Target { webhooks: webhooks.clone(), signer, proxy: config.proxy.clone() })
         };
         *self.target.write() =
@@ -149,10 +147,7 @@ impl WebhookSender {
             return tracing::warn!(event, "dropped a webhook: too many are waiting");
         };
         let body = Bytes::from(serde_json::to_vec(payload).expect("it has only string keys"));
-        let signature = format!(
-            "sha256={}",
-            hex::encode(target.signer.clone().chain_update(&body).finalize().into_bytes())
-        );
+        let signature = format!("sha256={}", hex::encode(target.signer.sign(&body)));
 
         let proxy = target.proxy.clone();
         let delivery = async move {

@@ -1,7 +1,7 @@
 //! A call's arguments, in which a contract may lower an integer.
 
 use percent_encoding::percent_decode_str;
-use sha2::{Digest, Sha256};
+use weir_hash::Sha256;
 use weir_json::{Document, Span, pointer};
 
 /// The arguments as they were sent. A pointer names a place in the JSON, or else a query parameter.
@@ -94,7 +94,7 @@ mod tests {
     fn a_hash_ignores_layout_but_tells_long_ids_apart() {
         assert_eq!(
             json(r#"{"b": 1, "a": 2}"#).sha256(),
-            hex::encode(Sha256::digest(r#"{"a":2,"b":1}"#))
+            hex::encode(weir_hash::sha256(r#"{"a":2,"b":1}"#))
         );
         assert_ne!(
             json(r#"{"id":9007199254740993}"#).sha256(),

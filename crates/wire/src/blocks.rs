@@ -5,13 +5,15 @@ use std::borrow::Cow;
 use weir_json::splice::{array, object, quoted};
 use weir_json::{Document, Span};
 
+use crate::block_text::BlockText;
+
 /// More blocks than this are a list of items, whatever they hold.
 const MAX_JOINED_BLOCKS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Block<'a> {
     /// The block's text, or the JSON of a link or of anything unknown.
-    pub(crate) text: Cow<'a, str>,
+    pub(crate) text: BlockText<'a>,
     /// The value that `text` was read from.
     pub(crate) source: Span<'a>,
     /// A resource's URI, a prompt's role, or the pointer of an extra.
@@ -20,12 +22,17 @@ pub(crate) struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub(crate) fn of(source: Span<'a>) -> Self {
-        Self { text: source.as_str().unwrap_or(Cow::Borrowed(source.raw())), source, label: None }
+        Self { text: BlockText::of(source), source, label: None }
+    }
+
+    /// A block whose `text` is not what its source stands for.
+    pub(crate) fn with_text(source: Span<'a>, text: String) -> Self {
+        Self { text: BlockText::Ready(text.into()), source, label: None }
     }
 
     pub(crate) fn borrowed(&self) -> Block<'_> {
         let label = self.label.as_deref().map(Cow::Borrowed);
-        Block { text: Cow::Borrowed(&self.text), source: self.source, label }
+        Block { text: BlockText::Ready(Cow::Borrowed(&self.text)), source: self.source, label }
     }
 }
 
@@ -53,7 +60,7 @@ pub(crate) fn arranged(blocks: &[Block<'_>], is_list: bool) -> String {
 
 pub(crate) fn joined(blocks: &[Block<'_>]) -> String {
     let part = |block: &Block<'_>| match &block.label {
-        Some(label) if blocks.len() > 1 => format!("[{label}]\n{}", block.text),
+        Some(label) if blocks.len() > 1 => format!("[{label}]\n{}", &*block.text),
         _ => block.text.to_string(),
     };
     blocks.iter().map(part).collect::<Vec<_>>().join("\n")

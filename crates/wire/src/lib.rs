@@ -4,6 +4,7 @@
 //! some spans replaced.
 
 mod arguments;
+mod block_text;
 mod blocks;
 mod content_type;
 mod fields;

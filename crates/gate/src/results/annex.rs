@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use weir_cut::Query;
+use weir_hash::sha256;
 use weir_store::ResultId;
 
 use super::Results;
@@ -103,7 +103,7 @@ impl Results<'_> {
 /// The same for the same question through any of the result's tokens.
 pub(super) fn question_key(query: &Query) -> String {
     let words: Vec<_> = query.ask.iter().flat_map(|question| question.split_whitespace()).collect();
-    hex::encode(&Sha256::digest(to_json(&(words, &query.select)))[..16])
+    hex::encode(&sha256(to_json(&(words, &query.select)))[..16])
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Gives cut results their tokens, and stores them.
 
-use sha2::{Digest as _, Sha256};
+use weir_hash::Sha256;
 use weir_store::{CursorEntry, Payload, ResultEntry, ResultId, StoreError};
 
 use super::form::{Form, FormKey};
@@ -140,7 +140,7 @@ impl Results<'_> {
             |token| Reply::render(&draft, token, &record.notice(&meta.continue_via, &remarks));
         let seed = form.map(|key| key.own).or_else(|| {
             let origin = to_json(&(meta.origin?.to_string(), record.digest));
-            Some(Sha256::new().chain_update(origin).chain_update(&**text).finalize().into())
+            Some(Sha256::new().chain_update(origin).chain_update(&**text).finalize())
         });
         let as_text = self.gate.policy().terms(&call.route, call.tool()).view.reads_as_text();
         let issued = self.secret().and_then(|secret| {

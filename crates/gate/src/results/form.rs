@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
+use weir_hash::Sha256;
 use weir_json::{Document, Span};
 use weir_store::StoreError;
 use weir_wire::provider::{Apart, Position, ToolResult};
@@ -71,7 +71,7 @@ impl FormKey {
 }
 
 fn hash(key: &[u8; 32], more: &[u8]) -> [u8; 32] {
-    Sha256::new().chain_update(key).chain_update(more).finalize().into()
+    Sha256::new().chain_update(key).chain_update(more).finalize()
 }
 
 /// A form that is about to be stored.

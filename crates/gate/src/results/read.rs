@@ -6,9 +6,9 @@
 
 use std::time::Duration;
 
-use sha2::{Digest as _, Sha256};
 use weir_cut::{BadQuery, ContinueVia, Cursor, Cutter, Draft, Interrupt, Query};
 use weir_events::{Continuation, ContinuationEvent, Seam};
+use weir_hash::Sha256;
 use weir_policy::{Allowance, Cap, MIN_CAP_BYTES};
 use weir_store::{Charge, ChargeOutcome, CursorEntry, ResultId, StoredResult};
 
@@ -66,7 +66,7 @@ impl Results<'_> {
         let query = request.query.as_ref();
         let hash =
             Sha256::new().chain_update(token.cursor_key()).chain_update(to_json(&query.ok()));
-        let request_key: [u8; 32] = hash.finalize().into();
+        let request_key: [u8; 32] = hash.finalize();
         let (found, record) = self.open(&token, &request_key, request)?;
         event.route = Some(record.route.clone());
         event.tool = Some(record.tool.clone());

@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 use weir_session::{Level, MAIN_AGENT, Session};
 use weir_store::{SessionKey, Store};
 
@@ -28,5 +28,5 @@ fn file_name(key: &SessionKey) -> String {
     let escape = |text| utf8_percent_encode(text, ESCAPED).to_string();
     let owner = key.caller.as_deref().map(|caller| escape(caller) + "@").unwrap_or_default();
     let name = owner + &escape(&key.id);
-    if name.len() <= 200 { name + ".json" } else { hex::encode(Sha256::digest(name)) + ".json" }
+    if name.len() <= 200 { name + ".json" } else { hex::encode(sha256(name)) + ".json" }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sha2::{Digest, Sha256};
+use weir_hash::{Sha256, sha256};
 use weir_session::{MAIN_AGENT, Refusal, ToolCall};
 use weir_store::SessionKey;
 use weir_wire::provider::Usage;
@@ -24,7 +24,7 @@ impl Sessions<'_> {
         request_parts: &[impl AsRef<[u8]>],
     ) -> Result<String, Refusal> {
         let named = Sha256::new().chain_update(to_json(&(&call.route, &call.tool)));
-        let hash = request_parts.iter().map(Sha256::digest).fold(named, Sha256::chain_update);
+        let hash = request_parts.iter().map(sha256).fold(named, Sha256::chain_update);
         let fingerprint = hex::encode(&hash.finalize()[..16]);
         let counted =
             self.update(key, |session| session.call(tool_call(call, &fingerprint), &self.rules()));

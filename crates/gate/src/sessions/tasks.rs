@@ -4,8 +4,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use weir_events::{Event, OutcomeEvent};
+use weir_hash::sha256;
 use weir_session::{ChildStatus, FailureCause, LedgerEntry, Refusal, Task};
 use weir_store::SessionKey;
 
@@ -243,5 +243,5 @@ fn ids(tasks: &[Task]) -> Vec<String> {
 }
 
 fn hash(parent_key: &str) -> String {
-    hex::encode(Sha256::digest(parent_key))
+    hex::encode(sha256(parent_key))
 }

@@ -1,10 +1,10 @@
 //! Takes a received result through the last four phases: decode, decide, commit and record.
 
-use sha2::{Digest, Sha256};
 use weir_cut::Hints;
 use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
 use weir_gate::decision::{self, Action, PagePlan, Plan};
 use weir_gate::{Blocking, BranchError, FormKey, PendingResult, Reply, ResultMeta, Room};
+use weir_hash::sha256;
 use weir_store::{Payload, ResultId, StoreError};
 
 use super::CallGuard;
@@ -96,7 +96,7 @@ impl CallGuard {
             return self.decide(result.without_bytes(), Hints::default);
         }
         let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
-            let hash = result.original.as_ref().map(|bytes| hex::encode(Sha256::digest(bytes)));
+            let hash = result.original.as_ref().map(|bytes| hex::encode(sha256(bytes)));
             let (requested, cap) = (Some(requested), Some(cap));
             (Outcome { requested, cap, result_sha256: hash, ..reason.into() }, action)
         } else {

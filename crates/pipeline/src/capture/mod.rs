@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::RwLock;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 use weir_events::Seam;
 use weir_gate::{Blocking, Call, ResultMeta};
+use weir_hash::{Sha256, sha256};
 
 pub(crate) use self::labels::Conversation;
 
@@ -167,5 +167,5 @@ fn kind(route: &str, tool: &str, is_over: bool) -> String {
 }
 
 fn case_name(kind: &str, body: &[u8]) -> String {
-    format!("{kind}{}", hex::encode(&Sha256::digest(body)[..8]))
+    format!("{kind}{}", hex::encode(&sha256(body)[..8]))
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+use weir_hash::sha256;
 
 /// The SHA-256 of a key. Keys are compared in constant time.
 #[derive(Clone, Copy, Eq)]
@@ -11,7 +11,7 @@ pub struct Key([u8; 32]);
 
 impl Key {
     pub(crate) fn new(key: &[u8]) -> Self {
-        Self(Sha256::digest(key).into())
+        Self(sha256(key))
     }
 }
 

@@ -8,6 +8,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::{any, get};
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tower::ServiceExt;
@@ -37,8 +38,8 @@ impl OpsRouter {
 }
 
 impl Handler for OpsRouter {
-    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static {
-        self.routes.clone().oneshot(request).map(|Ok(response)| response)
+    fn handle(&self, request: Request) -> BoxFuture<'static, Response> {
+        self.routes.clone().oneshot(request).map(|Ok(response)| response).boxed()
     }
 
     fn overloaded(&self) -> Response {

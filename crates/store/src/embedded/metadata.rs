@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 
 use super::Embedded;
 use super::database::{execute, query_value, to_sql};
@@ -88,5 +88,5 @@ impl Metadata for Embedded {
 
 /// A mode is a file, so that a command whose result fits can read it without opening the database.
 fn mode_file(policy: &str) -> String {
-    format!("modes/{}.json", hex::encode(&Sha256::digest(policy)[..16]))
+    format!("modes/{}.json", hex::encode(&sha256(policy)[..16]))
 }

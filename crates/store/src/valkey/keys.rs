@@ -4,7 +4,7 @@
 //! with its own indexes and totals, and each entry belongs to one of them by its hash. A single server
 //! has one partition, whose keys are those of format 1.
 
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 
 use crate::ResultId;
 
@@ -50,7 +50,7 @@ impl Partitions {
     }
 
     pub(super) fn of_session(self, name: &str) -> Partition {
-        self.of_hash(&Sha256::digest(name))
+        self.of_hash(&sha256(name))
     }
 
     pub(super) fn of_hash(self, hash: &[u8]) -> Partition {

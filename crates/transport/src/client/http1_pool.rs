@@ -7,6 +7,7 @@ use std::sync::{Arc, Once, Weak};
 use std::time::Instant;
 
 use axum::body::Body;
+use futures_util::future::BoxFuture;
 use http::header::HOST;
 use http::{HeaderValue, Uri};
 use hyper::body::Incoming;
@@ -57,7 +58,7 @@ impl Http1Pool {
         loop {
             let (mut connection, is_reused) = match self.reuse() {
                 Some(connection) => (connection, true),
-                None => (Box::pin(self.connect()).await.map_err(SendError::Unreachable)?, false),
+                None => (self.connect().await.map_err(SendError::Unreachable)?, false),
             };
             match connection.try_send_request(request).await {
                 Ok(response) => {
@@ -93,13 +94,16 @@ impl Http1Pool {
         });
     }
 
-    async fn connect(&self) -> Result<SendRequest<Body>, BoxError> {
+    /// The box keeps a rare future out of its callers', and hyper's code out of their crates.
+    fn connect(&self) -> BoxFuture<'_, Result<SendRequest<Body>, BoxError>> {
         self.start_reaper.call_once(|| drop(tokio::spawn(close_idle(Arc::downgrade(&self.idle)))));
-        let socket = Socket::new(self.connector.clone().oneshot(self.upstream.clone()).await?);
-        let (connection, driver) =
-            Builder::new().max_buf_size(BUFFER_BYTES).handshake(socket).await?;
-        tokio::spawn(driver);
-        Ok(connection)
+        Box::pin(async {
+            let socket = Socket::new(self.connector.clone().oneshot(self.upstream.clone()).await?);
+            let (connection, driver) =
+                Builder::new().max_buf_size(BUFFER_BYTES).handshake(socket).await?;
+            tokio::spawn(driver);
+            Ok(connection)
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::body::Body;
+use futures_util::future::BoxFuture;
 use http::StatusCode;
 use http::header::PROXY_AUTHORIZATION;
 use hyper::body::Incoming;
@@ -43,10 +44,15 @@ impl Pool {
         Self { client, connector }
     }
 
-    pub(super) async fn send(
+    /// The box keeps a large future out of its callers', and its code out of their crates.
+    pub(super) fn send(
         &self,
-        mut request: Request,
-    ) -> Result<http::Response<Incoming>, SendError> {
+        request: Request,
+    ) -> BoxFuture<'_, Result<http::Response<Incoming>, SendError>> {
+        Box::pin(self.request(request))
+    }
+
+    async fn request(&self, mut request: Request) -> Result<http::Response<Incoming>, SendError> {
         let forwarder = self.connector.forwarder(request.uri());
         if let Some(credentials) = forwarder.as_ref().and_then(|proxy| proxy.basic_auth()) {
             request.headers_mut().insert(PROXY_AUTHORIZATION, credentials.clone());

@@ -29,7 +29,7 @@ const SLICE_BYTES: usize = 64 * 1024;
 
 pub(super) async fn serve(
     socket: Socket,
-    handler: Arc<impl Handler>,
+    handler: Arc<dyn Handler>,
     limits: ListenerLimits,
     stop: CancellationToken,
 ) -> hyper::Result<()> {

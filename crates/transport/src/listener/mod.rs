@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -49,7 +50,7 @@ enum Protocol {
 
 /// Answers the requests that arrive on a port.
 pub trait Handler: Send + Sync + 'static {
-    fn handle(&self, request: Request) -> impl Future<Output = Response> + Send + 'static;
+    fn handle(&self, request: Request) -> BoxFuture<'static, Response>;
 
     /// The answer for a connection over the limit. Called once for each such connection.
     fn overloaded(&self) -> Response;
@@ -85,9 +86,20 @@ impl Listener {
     }
 
     /// Serves until `stop`, which closes the port and asks each connection to finish.
-    pub async fn serve(
+    pub fn serve(
         self,
-        handler: Arc<impl Handler>,
+        handler: Arc<dyn Handler>,
+        limits: ListenerLimits,
+        stop: CancellationToken,
+        tasks: TaskTracker,
+    ) -> BoxFuture<'static, ()> {
+        // The box makes hyper compile once, here, and not again in each crate that awaits this.
+        self.accept(handler, limits, stop, tasks).boxed()
+    }
+
+    async fn accept(
+        self,
+        handler: Arc<dyn Handler>,
         limits: ListenerLimits,
         stop: CancellationToken,
         tasks: TaskTracker,
@@ -118,7 +130,7 @@ impl Listener {
 
 async fn serve_connection(
     stream: TcpStream,
-    handler: Arc<impl Handler>,
+    handler: Arc<dyn Handler>,
     limits: ListenerLimits,
     stop: CancellationToken,
 ) {
@@ -140,7 +152,7 @@ async fn serve_connection(
 
 async fn serve_http1(
     mut socket: Socket,
-    handler: Arc<impl Handler>,
+    handler: Arc<dyn Handler>,
     limits: ListenerLimits,
     stop: CancellationToken,
 ) -> hyper::Result<()> {

@@ -22,7 +22,7 @@ pub(super) fn compose(
     if let [only] = &blocks[..]
         && (structured.is_none() || wrapped.is_some_and(|copy| copy.raw() == only.source.raw()))
     {
-        return blocks.swap_remove(0).text.into_owned();
+        return blocks.swap_remove(0).text.into_string();
     }
     let is_list =
         wrapped.is_some_and(|list| blocks.len() > 1 && list.elements().count() == blocks.len());
@@ -48,10 +48,10 @@ pub(super) fn compose(
 fn repeats(value: Span<'_>, blocks: &[Block<'_>], readable: &str) -> bool {
     let is_block = |value: Span<'_>, block: &Block<'_>| {
         value.raw() == block.source.raw()
-            || value.raw() == block.text
+            || value.raw() == &*block.text
             || value
                 .as_str()
-                .map_or_else(|| same_json(value, &block.text), |text| text == block.text)
+                .map_or_else(|| same_json(value, &block.text), |text| text == *block.text)
     };
     let elements = value.elements();
     matches!(blocks, [only] if is_block(value, only))

@@ -49,7 +49,7 @@ impl<'a> Extra<'a> {
     pub(super) fn block(&self) -> Block<'a> {
         if self.key.len() > MAX_NAME_BYTES {
             let text = format!("{{{}:{}}}", self.key, self.value.raw());
-            return Block { text: text.into(), source: self.value, label: None };
+            return Block::with_text(self.value, text);
         }
         let text = only_member(self.value).and_then(|_| self.value.get("text"));
         Block { label: Some(self.pointer.clone().into()), ..Block::of(text.unwrap_or(self.value)) }

@@ -93,7 +93,7 @@ impl<'a> Parts<'a> {
             Some((source, Data::Text(text))) => {
                 self.encoded_text += text.len();
                 if self.encoded_text > ENCODED_TEXT_ALLOWANCE {
-                    self.push(Block { text: text.into(), source, label: None }, label);
+                    self.push(Block::with_text(source, text), label);
                     self.removed.insert(entry.range().start, None);
                     return false;
                 }
@@ -122,7 +122,8 @@ impl<'a> Parts<'a> {
             self.blocks.push(extra.block());
             self.extras.push(extra.pointer);
         }
-        if framing > FRAMING_ALLOWANCE + 4 * blocks::readable_bytes(&self.blocks) {
+        let excess = framing.saturating_sub(FRAMING_ALLOWANCE);
+        if excess > 0 && excess > 4 * blocks::readable_bytes(&self.blocks) {
             self.padding = framing;
         }
     }

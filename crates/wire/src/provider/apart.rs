@@ -6,6 +6,7 @@ use weir_json::Span;
 use weir_json::splice::{array, quoted};
 
 use super::tool_result::{Apart, ToolResult};
+use crate::block_text::BlockText;
 use crate::blocks::Block;
 use crate::fields::{elements, has_type, is_true};
 use crate::reminders::{MAX_SPACING_BYTES, Reminders, split_reminders};
@@ -83,10 +84,10 @@ impl<'a> ToolResult<'a> {
         let (mut blocks, mut reminders) = (self.untyped_blocks(), Vec::new());
         let extras = blocks.split_off(blocks.len() - self.parts.extras.len());
         while let Some(last) = blocks.last_mut()
-            && let Cow::Borrowed(text) = last.text
+            && let BlockText::Ready(Cow::Borrowed(text)) = last.text
         {
             let (rest, found) = split_reminders(text);
-            last.text = rest.into();
+            last.text = BlockText::Ready(rest.into());
             let is_spacing = rest.len() <= MAX_SPACING_BYTES && rest.trim().is_empty();
             let is_all_reminders = !found.is_empty() && is_spacing && last.label.is_none();
             reminders.extend(found);

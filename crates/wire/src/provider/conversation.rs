@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use sha2::{Digest, Sha256};
+use weir_hash::Sha256;
 use weir_json::Span;
 
 use super::fingerprint::hash_value;
@@ -63,7 +63,7 @@ impl<'a> Conversation<'a> {
         if result.call_id.is_none() {
             // What follows a result changes from turn to turn, and what precedes it does not.
             self.unhashed.drain(..).for_each(|part| hash_value(part, &mut self.history));
-            result.history = Some(self.history.clone().finalize().into());
+            result.history = Some(self.history.clone().finalize());
         }
         self.results.push(result);
     }

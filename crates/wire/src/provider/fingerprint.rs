@@ -1,11 +1,12 @@
 //! The hash by which a tool result is known in every request that repeats it.
 
-use sha2::{Digest, Sha256};
+use weir_hash::{Update, memoized_sha256};
 use weir_json::{Member, Span};
 
 use super::content::{CACHE_MARKS, MAX_MARK_BYTES};
 use super::members::Media;
 use super::tool_result::ToolResult;
+use crate::block_text::BlockText;
 use crate::blocks::Block;
 use crate::parts::{MAX_LABEL_BYTES, MAX_LINK_BYTES, Parts};
 
@@ -40,8 +41,8 @@ impl ToolResult<'_> {
             let next = declared.partition_point(|media| media.range().end <= at);
             !declared.get(next).is_some_and(|media| media.range().contains(&at))
         };
-        let texts = blocks[..blocks.len() - extras.len()].iter().filter(is_text);
-        Some(hash_content(self.call(), texts, declared, &[]).finalize().into())
+        let texts = || blocks[..blocks.len() - extras.len()].iter().filter(is_text);
+        Some(memoized_sha256(&|hash| hash_content(self.call(), texts(), declared, &[], hash)))
     }
 
     fn call(&self) -> &[u8] {
@@ -50,18 +51,19 @@ impl ToolResult<'_> {
     }
 
     fn fingerprint_with(&self, call: &[u8], marks: &[&str]) -> [u8; 32] {
-        let mut hash = hash_content(call, self.parts.blocks.iter(), &self.media, marks);
-        self.hash_surroundings(&mut hash);
-        hash.finalize().into()
+        memoized_sha256(&|hash| {
+            hash_content(call, self.parts.blocks.iter(), &self.media, marks, hash);
+            self.hash_surroundings(hash);
+        })
     }
 
     /// Hashes what surrounds the text, where there is enough of it to change a decision. For an
     /// ordinary result this adds nothing.
-    fn hash_surroundings(&self, hash: &mut Sha256) {
+    fn hash_surroundings(&self, hash: &mut dyn Update) {
         let Parts { blocks, extras, padding, .. } = &self.parts;
         let labels = || blocks.iter().filter_map(|block| block.label.as_deref());
-        let text_bytes: usize = blocks.iter().map(|block| block.text.len()).sum();
-        if labels().map(str::len).sum::<usize>() > text_bytes + MAX_LABEL_BYTES {
+        let excess = labels().map(str::len).sum::<usize>().saturating_sub(MAX_LABEL_BYTES);
+        if excess > 0 && excess > blocks.iter().map(|block| block.text.len()).sum() {
             labels().for_each(|label| hash_text(label.as_bytes(), hash));
         }
         for pointer in extras {
@@ -74,15 +76,15 @@ impl ToolResult<'_> {
             hash_value(link, hash);
         }
         if self.for_script == Some(true) {
-            hash.update("script");
+            hash.update(b"script");
         }
         // No other result can take the page of a tool search, or give it one.
         if self.loads_tools {
-            hash.update("tools");
+            hash.update(b"tools");
         }
         // The exact size varies with the cache marks.
         if let Some(magnitude) = padding.checked_ilog2() {
-            hash.update(magnitude.to_le_bytes());
+            hash.update(&magnitude.to_le_bytes());
         }
     }
 }
@@ -93,38 +95,40 @@ fn hash_content<'a>(
     blocks: impl Iterator<Item = &'a Block<'a>>,
     media: &[Span<'_>],
     marks: &[&str],
-) -> Sha256 {
-    let mut hash = Sha256::new();
-    hash_text(call, &mut hash);
+    hash: &mut dyn Update,
+) {
+    hash_text(call, hash);
     for block in blocks {
-        if block.source.is_string() {
-            hash_text(block.text.as_bytes(), &mut hash);
-        } else {
-            hash_without(block.source, marks, &mut hash);
+        let write_text = |hash: &mut dyn Update| hash_text(block.text.as_bytes(), hash);
+        match block.text {
+            BlockText::Escaped(string, _) => {
+                hash.update_derived(string.raw().as_bytes(), &write_text);
+            }
+            BlockText::Ready(_) if block.source.is_string() => write_text(hash),
+            BlockText::Ready(_) => hash_without(block.source, marks, hash),
         }
     }
     for data in media.iter().filter_map(|&block| Media(block).data()) {
         if data.is_object() || data.is_array() {
-            hash_value(data, &mut hash);
+            hash_value(data, hash);
         } else {
-            hash_text(data.raw().as_bytes(), &mut hash);
+            hash_text(data.raw().as_bytes(), hash);
         }
     }
-    hash
 }
 
 /// Hashes what `value` means, and not how a client happened to spell it.
-pub(super) fn hash_value(value: Span<'_>, hash: &mut Sha256) {
+pub(super) fn hash_value(value: Span<'_>, hash: &mut dyn Update) {
     hash_without(value, &[], hash);
 }
 
-fn hash_without(value: Span<'_>, marks: &[&str], hash: &mut Sha256) {
+fn hash_without(value: Span<'_>, marks: &[&str], hash: &mut dyn Update) {
     let is_mark =
         |it: &Member<'_>| marks.contains(&&*it.name) && it.value.raw().len() <= MAX_MARK_BYTES;
     let mut members: Vec<_> =
         value.members().filter(|member| member.value.raw() != "null" && !is_mark(member)).collect();
     members.sort_by(|a, b| a.name.cmp(&b.name));
-    hash.update(&value.raw()[..1]);
+    hash.update(&value.raw().as_bytes()[..1]);
     for member in members {
         hash_text(member.name.as_bytes(), hash);
         hash_value(member.value, hash);
@@ -134,7 +138,7 @@ fn hash_without(value: Span<'_>, marks: &[&str], hash: &mut Sha256) {
     hash_text(value.as_str().as_deref().unwrap_or(scalar).as_bytes(), hash);
 }
 
-pub(super) fn hash_text(text: &[u8], hash: &mut Sha256) {
-    hash.update((text.len() as u64).to_le_bytes());
+pub(super) fn hash_text(text: &[u8], hash: &mut dyn Update) {
+    hash.update(&(text.len() as u64).to_le_bytes());
     hash.update(text);
 }

@@ -1,6 +1,6 @@
 //! How Claude Code, Codex, OpenCode and Gemini CLI show which session and agent a request belongs to.
 
-use sha2::{Digest, Sha256};
+use weir_hash::Sha256;
 use weir_json::{Document, Span};
 
 use super::fingerprint::hash_value;

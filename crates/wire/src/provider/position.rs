@@ -4,7 +4,7 @@
 //! client never changes once it is sent: the user's own words, and the arguments of the model's calls.
 //! System prompts, cache marks, reasoning and old results all come and go.
 
-use sha2::{Digest, Sha256};
+use weir_hash::Sha256;
 use weir_json::Span;
 
 use super::fingerprint::{hash_text, hash_value};
@@ -60,7 +60,7 @@ pub(super) fn of(
         }
         let tool = result.tool.as_deref().unwrap_or_default();
         Position {
-            conversation: hash.clone().finalize().into(),
+            conversation: hash.clone().finalize(),
             is_answered: last_turn > Some(at),
             // Without an id, the fingerprint covers the history.
             is_unique: result.call_id.as_deref().is_none_or(|id| is_random(id, tool)),

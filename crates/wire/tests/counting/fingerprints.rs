@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 
 use crate::formats::{Format, png, tool_result};
 
 /// The hash that the first release made of a call's id, its texts and its media's quoted data.
 fn released(parts: &[&str]) -> String {
     let framed = parts.iter().map(|it| [&(it.len() as u64).to_le_bytes(), it.as_bytes()].concat());
-    hex::encode(Sha256::digest(framed.collect::<Vec<_>>().concat()))
+    hex::encode(sha256(framed.collect::<Vec<_>>().concat()))
 }
 
 fn fingerprint(blocks: &Value) -> String {

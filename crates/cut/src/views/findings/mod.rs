@@ -5,5 +5,6 @@
 //! takes the best line on offer until the page is full.
 
 pub(super) mod plan;
+mod queue;
 pub(super) mod scan;
 pub(super) mod select;

@@ -40,19 +40,19 @@ pub(crate) struct Falloff {
     /// The distance in lines at which the score has halved.
     pub(crate) reach: f32,
     /// The most lines to visit.
-    pub(crate) limit: usize,
+    pub(crate) limit: u32,
     /// The distance that a line of progress or a passed test counts for.
     pub(crate) routine: f32,
 }
 
 /// A walk through a report, which ends where routine output starts again.
-const fn falloff(share: f32, reach: f32, limit: usize) -> Falloff {
+const fn falloff(share: f32, reach: f32, limit: u32) -> Falloff {
     Falloff { share, reach, limit, routine: 3.0 }
 }
 
 /// A walk back from the end of a step. Parallel jobs and test runners carry on after a failure, so
 /// the failure may lie behind many routine lines.
-const fn retrace(share: f32, reach: f32, limit: usize) -> Falloff {
+const fn retrace(share: f32, reach: f32, limit: u32) -> Falloff {
     Falloff { share, reach, limit, routine: 0.2 }
 }
 
@@ -66,7 +66,7 @@ pub(crate) fn anchors(scan: &LogScan<'_>, room: usize) -> Vec<Anchor> {
         |place, score, before, after| Anchor { place, score, before, after, family_size: 0 };
     // Enough lines to fill the page, and to get past some hundreds that are not worth showing.
     // Each line visited is remembered, so on a very large page the lines are taken to be longer.
-    let far = (room / 8 + 256).min(room / 48 + 8192);
+    let far = (room / 8 + 256).min(room / 48 + 8192).try_into().unwrap_or(u32::MAX);
     let last = scan.failed;
     let mut anchors = vec![
         anchor(scan.log.first, 90.0, NO_WALK, falloff(0.3, 2.0, far)),

@@ -88,8 +88,11 @@ impl LogScan<'_> {
         place: LineRef,
         (limit, repeats): (usize, usize),
     ) {
-        let new =
-            || Family { kind, count: 0, members: Vec::new(), is_truncated: false, last: place };
+        let new = || {
+            // In a log with very many families, most have one member.
+            let members = Vec::with_capacity(1);
+            Family { kind, count: 0, members, is_truncated: false, last: place }
+        };
         let family = self.families.entry(fingerprint.family).or_insert_with(new);
         (family.count, family.last) = (family.count + 1, place);
         family.is_truncated = family.members.len() >= limit;

@@ -1,12 +1,11 @@
 //! Fills a page with the most valuable lines first.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::plan::{Anchor, Falloff};
+use super::queue::ScoreQueue;
 use super::scan::LogScan;
 use crate::log::classify::is_library_frame;
 use crate::log::{Fingerprint, Line, LineKind, LineReader, LineRef};
@@ -18,6 +17,10 @@ const MAX_MISSES: usize = 48;
 
 /// A family at least this large has its size shown.
 const LARGE_FAMILY: usize = 10;
+
+/// After this many steps, which only a very large page takes, no walk follows in another's track.
+/// Walks from anchors that are close together would otherwise visit each line a hundred times.
+const MAX_FREE_STEPS: usize = 1 << 16;
 
 /// A page that lines of a log are selected for. It decides how each line is written.
 pub(crate) trait LogPage {
@@ -71,6 +74,8 @@ pub(crate) struct LineInfo {
     /// What the line's kind and length multiply its score by.
     factor: f32,
     in_library: bool,
+    /// The most lines that a walk still had to go from here, backwards and forwards.
+    tracks: [u32; 2],
 }
 
 /// A walk away from an anchor, which has got as far as the line `from`.
@@ -83,8 +88,8 @@ struct Walk {
     distance: f32,
 }
 
+#[derive(Clone, Copy)]
 enum Task {
-    Anchor(Anchor),
     Step(Walk),
     Offer { place: LineRef, score: f32, family_size: usize },
 }
@@ -94,12 +99,11 @@ struct Selector<'a> {
     scan: &'a LogScan<'a>,
     reader: LineReader<'a>,
     page: &'a mut dyn LogPage,
-    /// By score, as bits that sort the same way, and then by age.
-    queue: BinaryHeap<(u32, Reverse<usize>)>,
-    /// The tasks in the queue, by age.
-    tasks: FxHashMap<usize, Task>,
-    issued: usize,
-    visited: FxHashMap<usize, LineInfo>,
+    queue: ScoreQueue<Task>,
+    steps: usize,
+    visited: Vec<LineInfo>,
+    /// Each line's index in `visited`, by its number.
+    indices: FxHashMap<usize, usize>,
     /// How often each exact text and each family is on the page.
     repeats: FxHashMap<u64, u16>,
     in_family: FxHashMap<u64, u16>,
@@ -109,7 +113,7 @@ struct Selector<'a> {
     misses: usize,
 }
 
-pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, anchors: Vec<Anchor>) {
+pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, mut anchors: Vec<Anchor>) {
     if scan.last.number == 0 {
         return;
     }
@@ -118,51 +122,49 @@ pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, anchors: Vec<Anch
         scan,
         reader: scan.log.reader(),
         page,
-        queue: BinaryHeap::new(),
-        tasks: FxHashMap::default(),
-        issued: 0,
-        visited: FxHashMap::default(),
+        queue: ScoreQueue::new(),
+        steps: 0,
+        visited: Vec::new(),
+        indices: FxHashMap::default(),
         repeats: FxHashMap::default(),
         in_family: FxHashMap::default(),
         bytes_visited: FxHashMap::default(),
         clipped: Vec::new(),
         misses: 0,
     };
-    for anchor in anchors.into_iter().filter(|anchor| anchor.place.number > 0) {
-        selector.push(anchor.score, Task::Anchor(anchor));
-    }
-    selector.run();
+    anchors.retain(|anchor| anchor.place.number > 0);
+    anchors.sort_by(|a, b| b.score.total_cmp(&a.score));
+    selector.run(anchors);
     selector.close_gaps();
     selector.widen();
 }
 
 impl Selector<'_> {
-    fn push(&mut self, score: f32, task: Task) {
-        self.queue.push((score.to_bits(), Reverse(self.issued)));
-        self.tasks.insert(self.issued, task);
-        self.issued += 1;
+    /// `anchors` come best first. Each starts its walks once nothing in the queue is better.
+    fn run(&mut self, anchors: Vec<Anchor>) {
+        let mut anchors = anchors.into_iter().peekable();
+        while self.misses < MAX_MISSES {
+            if let Some(anchor) = anchors.next_if(|it| Some(it.score) >= self.queue.best_score()) {
+                self.start(anchor);
+                continue;
+            }
+            match self.queue.pop() {
+                Some((_, Task::Step(walk))) => self.step(walk),
+                Some((queued_at, Task::Offer { place, score, family_size })) => {
+                    self.offer(place, score, family_size, queued_at);
+                }
+                None => break,
+            }
+        }
     }
 
-    fn run(&mut self) {
-        while self.misses < MAX_MISSES
-            && let Some((bits, Reverse(id))) = self.queue.pop()
-            && let Some(task) = self.tasks.remove(&id)
-        {
-            match task {
-                Task::Anchor(Anchor { place, score, before, after, family_size }) => {
-                    let own = self.info(place).worth.apply(score);
-                    self.push(own, Task::Offer { place, score: own, family_size });
-                    for (forwards, falloff) in [(false, before), (true, after)] {
-                        let score = score * falloff.share;
-                        let walk = Walk { from: place, forwards, falloff, score, distance: 0.0 };
-                        self.push(score, Task::Step(walk));
-                    }
-                }
-                Task::Step(walk) => self.step(walk),
-                Task::Offer { place, score, family_size } => {
-                    self.offer(place, score, family_size, f32::from_bits(bits));
-                }
-            }
+    fn start(&mut self, Anchor { place, score, before, after, family_size }: Anchor) {
+        let own = self.info(place).worth.apply(score);
+        self.queue.push(own, Task::Offer { place, score: own, family_size });
+        for (forwards, falloff) in [(false, before), (true, after)] {
+            let score = score * falloff.share;
+            let walk = Walk { from: place, forwards, falloff, score, distance: 0.0 };
+            self.queue.push(score, Task::Step(walk));
         }
     }
 
@@ -170,16 +172,23 @@ impl Selector<'_> {
         let Some(limit) = falloff.limit.checked_sub(1) else { return };
         let next = if forwards { from.after(self.text) } else { from.before(self.text) };
         let Some(place) = next else { return };
-        let info = self.info(place);
+        let index = self.visit(place);
+        let info = &mut self.visited[index];
+        let track = &mut info.tracks[usize::from(forwards)];
+        self.steps += 1;
+        if self.steps > MAX_FREE_STEPS && *track >= falloff.limit {
+            return;
+        }
+        *track = falloff.limit.max(*track);
         // A walk that has met a pageful of one family has nothing to gain from more of the same.
         let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
         *bytes_visited += info.span.len();
         if *bytes_visited > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
             return;
         }
-        if info.worth != Worth::Folded {
+        if info.worth != Worth::Folded && self.page.builder().get(place.number).is_none() {
             let here = info.worth.apply(score / (1.0 + distance / falloff.reach) * info.factor);
-            self.push(here, Task::Offer { place, score: here, family_size: 0 });
+            self.queue.push(here, Task::Offer { place, score: here, family_size: 0 });
         }
 
         // The reader's own frames may lie beyond many others.
@@ -194,15 +203,15 @@ impl Selector<'_> {
             };
         falloff.limit = limit;
         let step = Task::Step(Walk { from: place, forwards, falloff, score, distance });
-        self.push(score / (1.0 + distance / falloff.reach), step);
+        self.queue.push(score / (1.0 + distance / falloff.reach), step);
     }
 
     /// Shows a line, unless what was shown since it was queued has lowered its score.
     fn offer(&mut self, place: LineRef, score: f32, family_size: usize, queued_at: f32) {
-        let info = self.info(place);
         if self.page.builder().get(place.number).is_some() {
             return;
         }
+        let info = self.info(place);
         let repeats = self.repeats.get(&info.fingerprint.exact).copied().unwrap_or(0);
         let in_family = self.in_family.get(&info.fingerprint.family).copied().unwrap_or(0);
         let (relatives, adjoins) =
@@ -224,7 +233,7 @@ impl Selector<'_> {
             _ => return,
         };
         if score * novelty < queued_at * 0.95 {
-            return self.push(score * novelty, Task::Offer { place, score, family_size });
+            return self.queue.push(score * novelty, Task::Offer { place, score, family_size });
         }
 
         let usual = if info.kind.is_failure() { 480 } else { 240 };
@@ -247,7 +256,13 @@ impl Selector<'_> {
     }
 
     fn info(&mut self, place: LineRef) -> LineInfo {
-        let info = self.visited.entry(place.number).or_insert_with(|| {
+        let index = self.visit(place);
+        self.visited[index].clone()
+    }
+
+    /// Reads the line at `place` unless it has been read, and gives its index in `visited`.
+    fn visit(&mut self, place: LineRef) -> usize {
+        *self.indices.entry(place.number).or_insert_with(|| {
             let span = self.scan.log.span(place);
             let line = self.reader.read(span.clone());
             let in_library = line.kind == LineKind::Frame && is_library_frame(line.text);
@@ -265,16 +280,28 @@ impl Selector<'_> {
             let fingerprint = Fingerprint::of(line.text, line.kind);
             let worth = self.page.worth(place, &line);
             let Line { window, kind, focus, .. } = line;
-            LineInfo { place, span, window, kind, focus, worth, fingerprint, factor, in_library }
-        });
-        info.clone()
+            self.visited.push(LineInfo {
+                place,
+                span,
+                window,
+                kind,
+                focus,
+                worth,
+                fingerprint,
+                factor,
+                in_library,
+                tracks: [0; 2],
+            });
+            self.visited.len() - 1
+        })
     }
 
     /// Shows the lines that are shorter than the marker for them.
     fn close_gaps(&mut self) {
         let mut in_order: Vec<_> = self.visited.iter().collect();
-        in_order.sort_unstable_by_key(|(number, _)| **number);
-        for (&number, info) in in_order {
+        in_order.sort_unstable_by_key(|info| info.place.number);
+        for info in in_order {
+            let number = info.place.number;
             if self.page.builder().get(number).is_none() && self.page.builder().adjoins(number) {
                 let (line, whole) = self.page.render(info, 32);
                 if whole && self.page.builder().is_free(number, &line) {

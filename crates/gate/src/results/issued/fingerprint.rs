@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 use weir_cut::Format;
+use weir_hash::sha256;
 use weir_json::{Document, Span};
 
 use super::{MAX_TOKENS_TRIED, skeleton, wrapping};
@@ -38,7 +38,7 @@ impl Fingerprint {
             preview,
             len: skeleton.len(),
             token_at: memmem::rfind(&skeleton, token.as_bytes())?,
-            skeleton: shorten(&Sha256::digest(&skeleton)),
+            skeleton: shorten(&sha256(&skeleton)),
             value: json.map(|json| shorten(&value_digest(json.root()))),
         })
     }
@@ -48,7 +48,7 @@ impl Fingerprint {
         memmem::rfind_iter(skeleton, token).take(MAX_TOKENS_TRIED).find_map(|at| {
             let start = at.checked_sub(self.token_at)?;
             let part = start..start + self.len;
-            let is_page = shorten(&Sha256::digest(skeleton.get(part.clone())?)) == self.skeleton;
+            let is_page = shorten(&sha256(skeleton.get(part.clone())?)) == self.skeleton;
             is_page.then(|| skeleton::source_len(text, part))
         })
     }
@@ -90,28 +90,39 @@ fn values_around(text: &str, token: &str) -> Vec<(String, usize)> {
 }
 
 fn value_digest(value: Span<'_>) -> [u8; 32] {
-    let (raw, mut hash) = (value.raw(), Sha256::new());
+    let mut canonical = Vec::with_capacity(2 * value.raw().len());
+    write_canonical(value, &mut canonical);
+    sha256(canonical)
+}
+
+/// Each value has a tag, and each text a closing byte that UTF-8 lacks.
+fn write_canonical(value: Span<'_>, out: &mut Vec<u8>) {
+    let write_text = |tag, text: &str, out: &mut Vec<u8>| {
+        out.push(tag);
+        out.extend_from_slice(text.as_bytes());
+        out.push(0xff);
+    };
     if value.is_object() {
         let mut members: Vec<_> = value.members().collect();
         members.sort_by(|a, b| a.name.cmp(&b.name));
-        hash.update("{");
+        out.push(b'{');
         for member in members {
-            hash.update(Sha256::digest(&*member.name));
-            hash.update(value_digest(member.value));
+            write_text(b':', &member.name, out);
+            write_canonical(member.value, out);
         }
+        out.push(b'}');
     } else if value.is_array() {
-        hash.update("[");
-        value.elements().for_each(|element| hash.update(value_digest(element)));
+        out.push(b'[');
+        value.elements().for_each(|element| write_canonical(element, out));
+        out.push(b']');
     } else if let Some(text) = value.as_str() {
-        hash.update("\"");
-        hash.update(&*text);
-    } else if let Ok(number) = raw.parse::<f64>() {
-        hash.update("0");
-        hash.update(number.to_le_bytes());
+        write_text(b'"', &text, out);
+    } else if let Ok(number) = value.raw().parse::<f64>() {
+        out.push(b'0');
+        out.extend(number.to_le_bytes());
     } else {
-        hash.update(raw);
+        write_text(b'=', value.raw(), out);
     }
-    hash.finalize().into()
 }
 
 fn shorten(digest: &[u8]) -> String {

@@ -27,7 +27,12 @@ pub(super) fn source_len(text: &str, part: Range<usize>) -> usize {
 /// Calls `keep` with each piece of the skeleton and its place in `text`.
 fn visit(text: &str, mut keep: impl FnMut(Range<usize>, &[u8])) {
     let mut at = 0;
-    while let Some(character) = text[at..].chars().next() {
+    loop {
+        while let Some(&byte @ (b'!'..=b'[' | b']'..=b'~')) = text.as_bytes().get(at) {
+            keep(at..at + 1, &[byte]);
+            at += 1;
+        }
+        let Some(character) = text[at..].chars().next() else { return };
         let start = at;
         // UTF-16 is what `\u` counts in, so the halves of a surrogate pair need not be joined.
         let mut buffer = [0; 2];

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashlink::LruCache;
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
+use weir_hash::sha256;
 use weir_json::Span;
 use weir_pipeline::Admission;
 use weir_wire::mcp::{FALLBACK_NAME, Mirrors, READ_MORE};
@@ -102,5 +102,5 @@ impl ServerState {
 
 /// Hashes a task's id or a request's state, which may be of any size.
 fn key(caller: Option<&str>, handle: &str) -> [u8; 32] {
-    Sha256::digest(format!("{caller:?} {handle}")).into()
+    sha256(format!("{caller:?} {handle}"))
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use hashlink::LruCache;
 use http::{HeaderMap, Uri};
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
+use weir_hash::sha256;
 use weir_pipeline::Pipeline;
 
 use super::address::Address;
@@ -149,8 +149,5 @@ impl Drop for Registration {
 
 /// A session's id is a credential, so only its hash is kept.
 fn session(requester: &Requester, headers: &HeaderMap) -> Option<Key> {
-    Some((
-        requester.caller.clone(),
-        hex::encode(Sha256::digest(headers.get(SESSION_ID)?.as_bytes())),
-    ))
+    Some((requester.caller.clone(), hex::encode(sha256(headers.get(SESSION_ID)?.as_bytes()))))
 }
