@@ -6,7 +6,10 @@ use std::ops::Range;
 /// The skeleton of `text`. ASCII stands for itself, so a token can be found in it.
 pub(super) fn of(text: &str) -> Vec<u8> {
     let mut skeleton = Vec::with_capacity(text.len());
-    visit(text, |_, bytes| skeleton.extend_from_slice(bytes));
+    visit(text, |_, bytes| match *bytes {
+        [ascii] => skeleton.push(ascii),
+        _ => skeleton.extend_from_slice(bytes),
+    });
     skeleton
 }
 
