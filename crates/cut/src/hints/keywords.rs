@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, FindOverlappingIter, Input};
-
 use super::Hints;
+use super::searcher::Searcher;
 use super::words::{file_words, weighted_words};
 
 /// The heaviest words of some hints, ready to be searched for.
@@ -12,8 +11,6 @@ use super::words::{file_words, weighted_words};
 pub(crate) struct Keywords {
     /// `None` if there are no words.
     searcher: Option<Searcher>,
-    /// The keyword that each of the searcher's patterns spells.
-    keyword_of: Vec<u8>,
     weights: Vec<f32>,
     /// The keywords in the paths of the files that the call names.
     pub(crate) in_paths: KeywordSet,
@@ -31,7 +28,6 @@ impl Keywords {
     pub(crate) fn none() -> &'static Self {
         static NONE: Keywords = Keywords {
             searcher: None,
-            keyword_of: Vec::new(),
             weights: Vec::new(),
             in_paths: KeywordSet(0),
             failed: false,
@@ -43,16 +39,15 @@ impl Keywords {
         let mut words = weighted_words(hints);
         words.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         words.truncate(Self::MAX);
-        let (keyword_of, patterns): (Vec<u8>, Vec<String>) = (0..)
-            .zip(&words)
-            .flat_map(|(index, (word, _))| spellings(word).into_iter().map(move |it| (index, it)))
-            .unzip();
-        let searcher = Searcher::new(&patterns);
+        let patterns = words.iter().enumerate().flat_map(|(keyword, (word, _))| {
+            spellings(word).into_iter().map(move |it| (keyword, it))
+        });
+        let searcher = (!words.is_empty()).then(|| Searcher::new(patterns));
         let file_words = file_words(hints);
         let in_paths = words.iter().enumerate().filter(|(_, (word, _))| file_words.contains(word));
         let in_paths = KeywordSet(in_paths.fold(0, |set, (keyword, _)| set | 1 << keyword));
         let weights = words.into_iter().map(|(_, weight)| weight).collect();
-        Self { searcher, keyword_of, weights, in_paths, failed: hints.failed }
+        Self { searcher, weights, in_paths, failed: hints.failed }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -64,56 +59,26 @@ impl Keywords {
         self.weights[keyword]
     }
 
-    /// Each keyword that starts a word of `text`, and where.
-    pub(crate) fn find<'a>(
-        &'a self,
-        text: &'a [u8],
-    ) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let found = self.searcher.as_ref().and_then(|it| it.find(text));
-        found
-            .into_iter()
-            .flatten()
-            .filter(|found| is_word(text, found.range()))
-            .map(|found| (self.keyword_of[found.pattern().as_usize()].into(), found.range()))
-    }
-
-    pub(crate) fn set_in(&self, text: &[u8]) -> KeywordSet {
-        KeywordSet(self.find(text).fold(0, |set, (keyword, _)| set | 1 << keyword))
-    }
-}
-
-/// Most lines have no keyword, and a table of the patterns' first three bytes rules those out in half
-/// the time that the automaton takes.
-#[derive(Debug)]
-struct Searcher {
-    automaton: AhoCorasick,
-    starts: Box<[bool; 1 << Self::HASH_BITS]>,
-}
-
-impl Searcher {
-    const HASH_BITS: u32 = 13;
-
-    fn new(patterns: &[String]) -> Option<Self> {
-        patterns.first()?;
-        let mut starts = Box::new([false; 1 << Self::HASH_BITS]);
-        for start in patterns.iter().filter_map(|pattern| pattern.as_bytes().first_chunk()) {
-            starts[Self::hash(*start)] = true;
+    /// Gives `found` each keyword that starts a word of `text`, and where, from left to right.
+    #[inline]
+    pub(crate) fn find(&self, text: &[u8], found: &mut dyn FnMut(usize, Range<usize>)) {
+        if let Some(searcher) = &self.searcher {
+            searcher.find(text, found);
         }
-        let mut builder = AhoCorasick::builder();
-        let automaton =
-            builder.ascii_case_insensitive(true).prefilter(false).build(patterns).ok()?;
-        Some(Self { automaton, starts })
     }
 
-    fn find<'a>(&'a self, text: &'a [u8]) -> Option<FindOverlappingIter<'a, 'a>> {
-        let first = text.array_windows().position(|&bytes| self.starts[Self::hash(bytes)])?;
-        Some(self.automaton.find_overlapping_iter(Input::new(text).range(first..)))
+    #[inline]
+    pub(crate) fn set_in(&self, text: &[u8]) -> KeywordSet {
+        let mut set = KeywordSet::default();
+        self.find(text, &mut |keyword, _| set.insert(keyword));
+        set
     }
 
-    /// The same for a letter in either case.
-    fn hash([a, b, c]: [u8; 3]) -> usize {
-        let folded = u32::from_le_bytes([a, b, c, 0]) | 0x0020_2020;
-        (folded.wrapping_mul(0x9e37_79b1) >> (u32::BITS - Self::HASH_BITS)) as usize
+    /// The bytes of the longest keyword in `text`, or zero.
+    pub(crate) fn longest_in(&self, text: &[u8]) -> usize {
+        let mut longest = 0;
+        self.find(text, &mut |_, at| longest = at.len().max(longest));
+        longest
     }
 }
 
@@ -124,6 +89,10 @@ impl KeywordSet {
 
     pub(crate) fn contains(self, keyword: usize) -> bool {
         self.0 & 1 << keyword != 0
+    }
+
+    pub(crate) fn insert(&mut self, keyword: usize) {
+        self.0 |= 1 << keyword;
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
@@ -147,22 +116,6 @@ fn spellings(word: &str) -> Vec<String> {
     all
 }
 
-/// Whether `found` starts a word or a hump of one. A short keyword or a number must end one too.
-fn is_word(text: &[u8], found: Range<usize>) -> bool {
-    let is_boundary = |at: usize| match (at.checked_sub(1).map(|before| text[before]), text.get(at))
-    {
-        (Some(before), Some(after))
-            if before.is_ascii_alphabetic() && after.is_ascii_alphabetic() =>
-        {
-            before.is_ascii_lowercase() && after.is_ascii_uppercase()
-        }
-        (Some(before), Some(after)) => !(before.is_ascii_digit() && after.is_ascii_digit()),
-        _ => true,
-    };
-    let may_go_on = found.len() > 3 && !text[found.end - 1].is_ascii_digit();
-    is_boundary(found.start) && (may_go_on || is_boundary(found.end))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,12 +129,17 @@ mod tests {
             ("cart", "a descartes", false),
             ("api", "rapid apis", false),
             ("order 4711", "id=47110", false),
+            ("internationalization", "internationalisation", false),
+            ("internationalization", "INTERNATIONALIZED", true),
             ("ошибка", "Ошибка: нет", true),
             ("为什么支付失败", "订单支付超时", true),
             ("let us look at the file", "look at the file", false),
         ] {
-            let found = Keywords::new(&Hints::about(about)).set_in(text.as_bytes());
-            assert_eq!(!found.is_empty(), matches, "{about} in {text}");
+            let keywords = Keywords::new(&Hints::about(about));
+            for indent in 0..70 {
+                let found = keywords.set_in(format!("{:indent$}{text}", "").as_bytes());
+                assert_eq!(!found.is_empty(), matches, "{about} in {text} at {indent}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What is known of why a tool was called, and the words in that to look for in its result.
 
 mod keywords;
+mod searcher;
 mod words;
 
 use std::fmt;

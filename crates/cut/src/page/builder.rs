@@ -73,19 +73,20 @@ impl PageBuilder {
         &mut self,
         gap: RangeInclusive<usize>,
         lines: impl Iterator<Item = &'a str>,
-    ) {
+    ) -> bool {
         let (first, last) = (*gap.start(), *gap.end());
         if self.labels.contains_key(&(first, last)) {
-            return;
+            return false;
         }
         let (mut saved, mut shown) = (self.gap_cost(first - 1, last + 1), Vec::new());
         for (number, line) in gap.zip(lines) {
-            let Some(rest) = saved.checked_sub(self.cost(line)) else { return };
+            let Some(rest) = saved.checked_sub(self.cost(line)) else { return false };
             saved = rest;
             shown.push((number, line.to_owned()));
         }
         self.lines.extend(shown);
         self.used -= saved;
+        true
     }
 
     pub(crate) fn shown(&self) -> usize {
@@ -152,17 +153,24 @@ impl PageBuilder {
     }
 
     fn used_with(&self, number: usize, line: &str) -> usize {
-        if let Some(old) = self.lines.get(&number) {
-            return self.used + self.cost(line) - self.cost(old);
-        }
+        let after = match self.lines.range(number..).next() {
+            Some((&shown, old)) if shown == number => {
+                return self.used + self.cost(line) - self.cost(old);
+            }
+            next => next.map_or(self.total + 1, |(&shown, _)| shown),
+        };
         let before = self.lines.range(..number).next_back().map_or(0, |(&shown, _)| shown);
-        let after = self.lines.range(number..).next().map_or(self.total + 1, |(&shown, _)| shown);
         self.used + self.gap_cost(before, number) + self.cost(line) + self.gap_cost(number, after)
             - self.gap_cost(before, after)
     }
 
     fn gap_cost(&self, before: usize, after: usize) -> usize {
-        gap(before, after).map_or(0, |marker| self.cost(&marker))
+        let digits = |number: usize| number.ilog10() as usize + 1;
+        match after - before {
+            1 => 0,
+            2 => self.cost("[… line ]") + digits(before + 1),
+            _ => self.cost("[… lines -]") + digits(before + 1) + digits(after - 1),
+        }
     }
 
     pub(crate) fn cost(&self, row: &str) -> usize {

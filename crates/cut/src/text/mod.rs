@@ -1,6 +1,8 @@
 //! Text, whether it stands alone or inside a JSON string.
 
 mod colour;
+pub(crate) mod window;
+pub(crate) mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;

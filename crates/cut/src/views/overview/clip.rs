@@ -18,13 +18,8 @@ const WINDOW: usize = 160;
 /// The matches of each keyword that are considered.
 const MAX_MATCHES: usize = 64;
 
-/// `line` in about `limit` bytes. The part at the offset `focus` in `line.raw` is kept first.
-pub(super) fn clip(
-    line: Line<'_>,
-    limit: usize,
-    keywords: &Keywords,
-    focus: Option<usize>,
-) -> String {
+/// `line` in about `limit` bytes, with the parts at as many of its [`spots`] as fit.
+pub(super) fn clip(line: Line<'_>, limit: usize, spots: &[usize]) -> String {
     let raw = line.raw;
     if raw.len() <= limit {
         return raw.to_owned();
@@ -35,7 +30,7 @@ pub(super) fn clip(
     let head = if limit > MAX_SHORT_LINE { limit / 2 } else { 0 };
     let room_for = ((limit - head) * 3 / 4) / (window + mark_bytes);
     let mut kept: Vec<Range<usize>> = Vec::new();
-    for at in focus.into_iter().chain(best_matches(raw, keywords)).filter(|&at| at >= head) {
+    for at in spots.iter().copied().filter(|&at| at >= head) {
         if kept.len() < room_for.max(1) && !kept.iter().any(|range| range.contains(&at)) {
             let start = at.saturating_sub(window / 3);
             kept.push(start..(start + window).min(raw.len()));
@@ -67,14 +62,15 @@ pub(super) fn clip(
     clipped
 }
 
-/// The offsets of matches, those of the heaviest and rarest keywords first.
-fn best_matches(text: &str, keywords: &Keywords) -> impl Iterator<Item = usize> {
+/// The offsets in `line.raw` that are worth keeping: `focus`, then the matches of the heaviest and
+/// rarest keywords.
+pub(super) fn spots(line: Line<'_>, keywords: &Keywords, focus: Option<usize>) -> Vec<usize> {
     let mut by_keyword = vec![Vec::new(); if keywords.is_empty() { 0 } else { Keywords::MAX }];
-    for (keyword, found) in keywords.find(text.as_bytes()) {
+    keywords.find(line.raw.as_bytes(), &mut |keyword, found| {
         if by_keyword[keyword].len() < MAX_MATCHES {
             by_keyword[keyword].push(found.start);
         }
-    }
+    });
     let mut scored = Vec::new();
     for (keyword, offsets) in by_keyword.iter().enumerate() {
         let count = f32::from(u8::try_from(offsets.len()).unwrap_or(u8::MAX));
@@ -82,5 +78,5 @@ fn best_matches(text: &str, keywords: &Keywords) -> impl Iterator<Item = usize> 
         scored.extend((0..).zip(offsets).map(|(rank, &at)| (score(rank), at)));
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().map(|(_, at)| at)
+    focus.into_iter().chain(scored.into_iter().map(|(_, at)| at)).collect()
 }

@@ -15,6 +15,7 @@ mod relevance;
 mod repetition;
 mod shares;
 mod source;
+mod template;
 
 pub(crate) use self::kinds::{ContentKind, detect};
 use self::page::OverviewPage;
@@ -51,6 +52,7 @@ pub(crate) fn has_known_kind(text: &str) -> bool {
 
 /// The number and the score of each line that is unlike the others in `text`, in order.
 pub(crate) fn rare_lines(text: &str) -> Vec<(usize, f32)> {
-    let lines = repetition::Repetition::of_spaced_words(&Source::new(text)).unlike_lines();
+    let lines =
+        repetition::Repetition::of(&Source::new(text), template::Detail::Coarse).unlike_lines();
     lines.into_iter().map(|(line, score)| (line.number, score)).collect()
 }

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use super::clip::clip;
+use super::clip::{clip, spots};
 use super::source::{Line, Source};
 use crate::hints::Keywords;
 use crate::page::PageBuilder;
@@ -30,8 +30,8 @@ pub(crate) struct OverviewPage<'a> {
     builder: PageBuilder,
     /// The offset of the line after each one that is shown, by its number.
     next_starts: FxHashMap<usize, usize>,
-    /// Each line that is shown in part: its number, its offset in the text, and its focus.
-    clipped: Vec<(usize, usize, Option<usize>)>,
+    /// Each line that is shown in part: its number, its offset in the text, and its spots.
+    clipped: Vec<(usize, usize, Vec<usize>)>,
 }
 
 impl<'a> OverviewPage<'a> {
@@ -47,7 +47,7 @@ impl<'a> OverviewPage<'a> {
             source,
             keywords,
             builder,
-            next_starts: [(1, 0)].into_iter().collect(),
+            next_starts: FxHashMap::default(),
             clipped: Vec::new(),
         };
         page.within(room / 4, |page| {
@@ -85,7 +85,7 @@ impl<'a> OverviewPage<'a> {
     }
 
     pub(super) fn is_shown(&self, number: usize) -> bool {
-        self.builder.get(number).is_some()
+        self.next_starts.contains_key(&(number + 1))
     }
 
     /// Shows `line` if it fits, clipped if it would crowd out the others.
@@ -105,18 +105,19 @@ impl<'a> OverviewPage<'a> {
         if self.is_shown(line.number) {
             return true;
         }
+        if line.raw.len() <= limit {
+            return line.raw.len() <= self.left() + MIN_CLIPPED_BYTES
+                && self.show_as(line, line.raw.to_owned());
+        }
         // Marks and escapes take room too, so a line that is clipped anyway gets further tries.
-        let is_clipped = line.raw.len() > limit;
-        while limit >= MIN_CLIPPED_BYTES || !is_clipped {
-            if limit.min(line.raw.len()) <= self.left() + MIN_CLIPPED_BYTES
-                && self.builder.put(line.number, clip(line, limit, self.keywords, focus))
-            {
-                self.next_starts.insert(line.number + 1, line.start + line.raw.len() + 1);
-                self.clipped.extend(is_clipped.then_some((line.number, line.start, focus)));
-                return true;
-            }
-            if !is_clipped {
-                break;
+        let mut found = None;
+        while limit >= MIN_CLIPPED_BYTES {
+            if limit <= self.left() + MIN_CLIPPED_BYTES {
+                let spots = found.get_or_insert_with(|| spots(line, self.keywords, focus));
+                if self.show_as(line, clip(line, limit, spots)) {
+                    self.clipped.push((line.number, line.start, std::mem::take(spots)));
+                    return true;
+                }
             }
             limit = limit.min(self.left()) * 7 / 8;
         }
@@ -126,17 +127,19 @@ impl<'a> OverviewPage<'a> {
     /// Shares the bytes that are still free among the lines of the body that are clipped.
     pub(super) fn widen_clipped_lines(&mut self) {
         let source = self.source;
-        let found = |&(number, start, focus)| Some((source.line_at(number, start)?, focus));
-        let mut clipped: Vec<_> = self.clipped.iter().filter_map(found).collect();
+        let lines = self.clipped.iter();
+        let mut clipped: Vec<_> = lines
+            .filter_map(|(number, start, spots)| Some((source.line_at(*number, *start)?, spots)))
+            .collect();
         // What a short line leaves of its share goes to the longer ones.
         clipped.sort_by_key(|(line, _)| line.raw.len());
-        for (index, &(line, focus)) in clipped.iter().enumerate() {
+        for (index, &(line, spots)) in clipped.iter().enumerate() {
             let shown = self.builder.get(line.number).map_or(0, str::len);
             let shares = std::iter::successors(Some(self.left() / (clipped.len() - index)), |it| {
                 Some(it * 15 / 16)
             });
             for share in shares.take_while(|&share| share >= MIN_CLIPPED_BYTES).take(16) {
-                if self.builder.put(line.number, clip(line, shown + share, self.keywords, focus)) {
+                if self.builder.put(line.number, clip(line, shown + share, spots)) {
                     break;
                 }
             }
@@ -145,7 +148,8 @@ impl<'a> OverviewPage<'a> {
 
     /// Writes a summary above the line `number`, or above the gap that hides that line.
     pub(super) fn summarize(&mut self, number: usize, summary: &str) -> bool {
-        self.builder.put_note(number, format!("[= {}]", summary.replace(char::is_control, " ")))
+        self.builder
+            .put_note(number, ["[= ", &summary.replace(char::is_control, " "), "]"].concat())
     }
 
     /// The most bytes that [`Self::summarize`] takes for `summary`.
@@ -162,8 +166,12 @@ impl<'a> OverviewPage<'a> {
     pub(super) fn close_small_gaps(&mut self) {
         let source = self.source;
         for gap in self.gaps() {
-            if let Some(&start) = self.next_starts.get(gap.start()) {
-                self.builder.close(gap.clone(), source.raw_lines_from(start));
+            let mut start = self.next_starts.get(gap.start()).copied().unwrap_or(0);
+            if self.builder.close(gap.clone(), source.raw_lines_from(start)) {
+                for (number, raw) in gap.zip(source.raw_lines_from(start)) {
+                    start += raw.len() + 1;
+                    self.next_starts.insert(number + 1, start);
+                }
             }
         }
     }

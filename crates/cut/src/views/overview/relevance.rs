@@ -24,6 +24,7 @@ impl<'a, T> Ranker<'a, T> {
     }
 
     /// Counts a piece with this `text`. `piece` is called only if the piece is kept.
+    #[inline]
     pub(crate) fn add(&mut self, text: &[u8], piece: impl FnOnce() -> T) {
         self.pieces += 1;
         let set = self.keywords.set_in(text);
@@ -47,7 +48,12 @@ impl<'a, T> Ranker<'a, T> {
     /// scores 1. A keyword counts for less the more pieces have it, and so does a repeat.
     pub(crate) fn finish(self) -> Vec<(T, f32)> {
         let Self { keywords, pieces, frequencies, by_set } = self;
-        let worth = |keyword| keywords.weight(keyword) * rarity(frequencies[keyword], pieces);
+        let worths: [f32; Keywords::MAX] =
+            std::array::from_fn(|keyword| match frequencies[keyword] {
+                0 => 0.0,
+                frequency => keywords.weight(keyword) * rarity(frequency, pieces),
+            });
+        let worth = |keyword: usize| worths[keyword];
         let mut ranked = Vec::new();
         for (set, alike) in by_set {
             let score: f32 = set.iter().map(worth).sum();
@@ -56,7 +62,7 @@ impl<'a, T> Ranker<'a, T> {
                 repeats.map(|(nth, (at, piece))| (at, piece, score / (1.0 + 0.08 * float(nth)))),
             );
         }
-        ranked.sort_by(|a, b| b.2.total_cmp(&a.2).then(a.0.cmp(&b.0)));
+        ranked.sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then(a.0.cmp(&b.0)));
         ranked.into_iter().map(|(_, piece, score)| (piece, score)).collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use weir_json::find_near;
+
 use crate::text::is_wrapper_tag;
 
 /// The most lines of wrapping at either end.
@@ -55,6 +57,22 @@ pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
 }
 
+/// The lines of a source's body, which shrinks as they are read.
+#[derive(Clone)]
+struct Lines<'a>(Source<'a>);
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Line<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Line<'a>> {
+        let (number, start) = self.0.start;
+        let line = self.0.line_at(number, start)?;
+        self.0.start = (number + 1, start + line.raw.len() + 1);
+        Some(line)
+    }
+}
+
 impl<'a> Source<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
@@ -102,8 +120,7 @@ impl<'a> Source<'a> {
 
     /// The lines of the body.
     pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
-        let source = *self;
-        std::iter::successors(self.line_at(self.start.0, self.start.1), move |it| source.after(*it))
+        Lines(*self)
     }
 
     /// `first` and the lines of the body after it.
@@ -138,15 +155,24 @@ impl<'a> Source<'a> {
         before.lines().chain(after.lines())
     }
 
+    #[inline]
     pub(super) fn line_at(&self, number: usize, start: usize) -> Option<Line<'a>> {
         let rest = self.text.get(start..self.end.1).filter(|rest| !rest.is_empty())?;
-        let raw = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+        let raw = &rest[..find_near::<4>(b'\n', b'\n', rest.as_bytes()).unwrap_or(rest.len())];
         let text = raw.strip_suffix('\r').unwrap_or(raw);
+        let text =
+            if number <= 2 || self.is_numbered { self.unlabelled(number, text) } else { text };
+        Some(Line { number, start, raw, text })
+    }
+
+    /// The `text` of the line `number`, without what a runtime has put before it.
+    #[cold]
+    fn unlabelled(&self, number: usize, text: &'a str) -> &'a str {
         let text = if number == 1 { text.trim_start_matches('\u{feff}') } else { text };
         // Gemini CLI puts a label before the first line of the output, below its opening tag.
         let text = if number == 2 { text.strip_prefix("Output: ").unwrap_or(text) } else { text };
         let unnumbered = if self.is_numbered { split_number(text) } else { None };
-        Some(Line { number, start, raw, text: unnumbered.map_or(text, |(_, rest)| rest) })
+        unnumbered.map_or(text, |(_, rest)| rest)
     }
 
     fn line_before(&self, number: usize, offset: usize) -> Option<Line<'a>> {

@@ -63,7 +63,7 @@ pub(super) fn factors(
         let is_small = raw.len() <= SMALL_BYTES;
         let is_leaf = matches!(input.tree.kind(value), ValueKind::String | ValueKind::Scalar);
         let matches_hints =
-            |text: &[u8]| input.keywords.find(&text[..text.len().min(READ_BYTES)]).next().is_some();
+            |text: &[u8]| !input.keywords.set_in(&text[..text.len().min(READ_BYTES)]).is_empty();
 
         let noise = noise_factor(role, key, raw);
         let mut factor = noise.unwrap_or(match role {

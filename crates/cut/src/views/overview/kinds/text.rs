@@ -6,6 +6,7 @@ use crate::views::overview::passages::{Anchor, Reach, grow};
 use crate::views::overview::relevance::relevant_lines;
 use crate::views::overview::repetition::Repetition;
 use crate::views::overview::source::{Line, Source};
+use crate::views::overview::template::Detail;
 
 pub(super) struct PlainText;
 
@@ -20,11 +21,11 @@ impl ContentKind for PlainText {
 
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
         let source = page.source();
-        let repetition = Repetition::of(source);
+        let repetition = Repetition::of(source, Detail::Fine);
         // Like lines that say things of their own are worth the room, the more so if most of them fit.
         let is_small = source.raw_body().len() <= 4 * page.room();
         let folds = if is_small { repetition.own_words() < 0.3 } else { !repetition.is_wordy() };
-        let is_folded = |line| folds && repetition.is_common(line);
+        let is_folded = |line| folds && repetition.count_if_common(line).is_some();
         let (first, last) = (source.lines().next(), source.last_line());
         let mut anchors = Vec::new();
         anchors.extend(first.map(|line| Anchor::new(line, 2.0).after(Reach::new(0.5, 8.0))));
@@ -38,7 +39,7 @@ impl ContentKind for PlainText {
             }
         });
         for (line, score) in relevant {
-            let score = if is_folded(line) && score < 0.5 { 0.0 } else { score };
+            let score = if score < 0.5 && is_folded(line) { 0.0 } else { score };
             anchors.extend(record_start(source, line).map(|start| Anchor::new(start, score * 0.8)));
             anchors.push(
                 Anchor::new(line, score).before(Reach::new(0.6, 1.0)).after(Reach::new(0.7, 3.0)),
@@ -63,7 +64,7 @@ impl ContentKind for PlainText {
     fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
         const STRETCHES: usize = 50;
         const TITLE_BYTES: usize = 80;
-        let unlike = Repetition::of(source).unlike_lines();
+        let unlike = Repetition::of(source, Detail::Fine).unlike_lines();
         let stretch = (source.body_lines() / STRETCHES).max(20);
         let (mut due, mut starts_paragraph) = (0, true);
         for line in source.lines() {

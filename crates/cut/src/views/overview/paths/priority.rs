@@ -104,8 +104,8 @@ fn scores(
     for (id, score) in ranker.finish() {
         let name = &nodes[id].name;
         let stem = name.rfind('.').filter(|&at| at > 0).unwrap_or(name.len());
-        let matched = keywords.find(name.as_bytes()).map(|(_, found)| found.len()).max();
-        scores[id] = score * (0.3 + (float(matched.unwrap_or(0)) / float(stem)).min(1.0));
+        let matched = keywords.longest_in(name.as_bytes());
+        scores[id] = score * (0.3 + (float(matched) / float(stem)).min(1.0));
     }
     scores
 }

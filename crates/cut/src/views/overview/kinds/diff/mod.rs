@@ -197,7 +197,7 @@ impl LineStyle for ClipAt {
 /// Whether the hints spell out the name of the file of `section`.
 fn is_named(section: &Section<'_>, keywords: &Keywords) -> bool {
     let name = section.file.as_ref().and_then(|file| file.path.rsplit('/').next());
-    name.is_some_and(|name| keywords.find(name.as_bytes()).any(|(_, at)| at.len() == name.len()))
+    name.is_some_and(|name| keywords.longest_in(name.as_bytes()) == name.len().max(1))
 }
 
 /// A message explains the files below it, and the text of a deleted file says little.

@@ -1,7 +1,6 @@
 //! Groups a document's lines into blocks in one pass, and keeps a bounded number of them.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -10,6 +9,8 @@ use super::blocks::{Block, Document, Mentions, Section};
 use super::definition::{is_statement, split_word};
 use super::role::{Content, Role};
 use crate::hints::{KeywordSet, Keywords};
+use crate::text::window::Window;
+use crate::text::words::{for_each_word, mix};
 use crate::views::overview::source::{Line, Source};
 
 /// A block ends at a blank line from this size on, and at any line from three times this size.
@@ -44,7 +45,10 @@ pub(super) fn read<'a>(
         undecided: 0,
         is_wanted: false,
         follows_blank: false,
-        seen_pairs: FxHashSet::default(),
+        seen_pairs: FxHashSet::with_capacity_and_hasher(
+            source.raw_body().len().min(MAX_COMPARED_BYTES) / 20,
+            FxBuildHasher,
+        ),
     };
     roles.for_each(|(line, role)| reader.add(line, role));
     reader.end_block();
@@ -61,12 +65,13 @@ struct Reader<'a, 'k> {
     undecided: usize,
     is_wanted: bool,
     follows_blank: bool,
+    /// A hash of each word with the one before it.
     seen_pairs: FxHashSet<u64>,
 }
 
 impl<'a> Reader<'a, '_> {
     fn add(&mut self, line: Line<'a>, role: Role<'a>) {
-        let is_blank = role == Role::Blank;
+        let is_blank = matches!(role, Role::Blank);
         let content = match role {
             Role::Title { name, depth } => {
                 self.open_section(line, name, depth);
@@ -109,10 +114,19 @@ impl<'a> Reader<'a, '_> {
         if line.start + line.raw.len() < MAX_COMPARED_BYTES {
             block.statements +=
                 usize::from(is_statement(split_word(line.text.trim_ascii_start()).0));
-            for pair in word_pairs(line.text) {
-                block.pairs += 1;
-                block.new_pairs += usize::from(self.seen_pairs.insert(pair));
-            }
+            // Words with digits are mostly ids, and are left out.
+            let mut before = 0;
+            for_each_word(
+                line.text.as_bytes(),
+                |window, _| separators(window),
+                |word| {
+                    if !word.has_digits {
+                        let pair = mix(std::mem::replace(&mut before, word.hash), word.hash);
+                        block.pairs += 1;
+                        block.new_pairs += usize::from(self.seen_pairs.insert(pair));
+                    }
+                },
+            );
         }
         self.follows_blank = is_blank;
     }
@@ -124,13 +138,12 @@ impl<'a> Reader<'a, '_> {
         let parent = self.section.take();
         let parent =
             parent.and_then(|it| if is_too_deep(&it) { it.parent.clone() } else { Some(it) });
-        let keywords = self.keywords.set_in(name.as_bytes());
-        // A keyword may have lost an ending of up to three letters.
-        let is_keyword = !keywords.is_empty()
-            && self
-                .keywords
-                .find(name.as_bytes())
-                .any(|(_, at)| at.start == 0 && at.end + 3 >= name.len());
+        let (mut keywords, mut is_keyword) = (KeywordSet::default(), false);
+        self.keywords.find(name.as_bytes(), &mut |keyword, at| {
+            keywords.insert(keyword);
+            // A keyword may have lost an ending of up to three letters.
+            is_keyword |= at.start == 0 && at.end + 3 >= name.len();
+        });
         self.section = Some(Rc::new(Section { title, name, keywords, is_keyword, parent, depth }));
 
         // The comments and attributes directly above a title are part of its section.
@@ -173,13 +186,10 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// A hash of each word with the one before it. Words with digits are mostly ids, and are left out.
-fn word_pairs(text: &str) -> impl Iterator<Item = u64> {
-    let words = text
-        .as_bytes()
-        .split(|&byte| byte.is_ascii_whitespace() || (byte.is_ascii_punctuation() && byte != b'_'));
-    let words = words.filter(|word| !word.is_empty() && !word.iter().any(u8::is_ascii_digit));
-    words.scan(&[][..], |before, word| {
-        Some(FxBuildHasher.hash_one((std::mem::replace(before, word), word)))
-    })
+/// Where `window` holds white space, or punctuation other than an underscore.
+fn separators(window: &Window) -> u64 {
+    window.between(b' ', b'/')
+        | window.between(b':', b'@')
+        | window.between(b'{', b'~')
+        | window.any_of(b"\t\r\x0c[\\]^`")
 }

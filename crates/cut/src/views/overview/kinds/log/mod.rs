@@ -21,6 +21,7 @@ use crate::views::overview::page::OverviewPage;
 use crate::views::overview::relevance::relevant_lines;
 use crate::views::overview::repetition::Repetition;
 use crate::views::overview::source::{Line, Source};
+use crate::views::overview::template::Detail;
 
 /// A routine line is shown if it matches the hints this well.
 const MIN_ROUTINE_MATCH: f32 = 0.3;
@@ -46,7 +47,7 @@ impl ContentKind for TextLog {
     fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
         let (source, room) = (page.source(), page.room());
         let scan = scan(log_of(source).ok_or(Malformed)?, room, usize::MAX);
-        let repetition = Repetition::of(source);
+        let repetition = Repetition::of(source, Detail::Fine);
         let mut relevant = relevant_lines(source, page.keywords());
         relevant.truncate(room / 32);
         let best = relevant.iter().take(MAX_WANTED).filter(|(_, score)| *score >= MIN_WANTED_MATCH);

@@ -11,7 +11,7 @@ use crate::page::PageBuilder;
 use crate::views::findings::plan::Anchor;
 use crate::views::findings::scan::LogScan;
 use crate::views::findings::select::{LineInfo, LogPage, Worth};
-use crate::views::overview::clip::{CLIP_MARK, clip};
+use crate::views::overview::clip::{CLIP_MARK, clip, spots};
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::repetition::Repetition;
 use crate::views::overview::source::{Line, Source};
@@ -97,20 +97,22 @@ impl<'p, 'a> MarkedPage<'p, 'a> {
             LineKind::Routine | LineKind::Progress => self.folds_routine,
             LineKind::Plain | LineKind::Warning => {
                 self.folds_runs
-                    && self.repetition.is_common(line)
-                    && (self.repetition.is_in_run(line) || self.is_between_errors(line))
+                    && (self.repetition.is_in_run(line) || self.repeated_errors.is_some())
+                    && self.repetition.count_if_common(line).is_some_and(|count| {
+                        self.repetition.is_in_run(line) || self.is_between_errors(line, count)
+                    })
             }
             _ => false,
         }
     }
 
-    /// Whether the common `line` is routine output whose runs a repeated error breaks up. A line that
-    /// comes with the error, as in its stack trace, has no level and is no more frequent than the error.
-    fn is_between_errors(&self, line: Line<'_>) -> bool {
+    /// Whether `line`, one of `count` like it, is routine output whose runs a repeated error breaks up.
+    /// A line that comes with the error, as in its stack trace, has no level and is no more frequent.
+    fn is_between_errors(&self, line: Line<'_>, count: usize) -> bool {
         let is_level =
             |word: &str| ["info", "debug"].iter().any(|level| word.eq_ignore_ascii_case(level));
         self.repeated_errors.is_some_and(|errors| {
-            self.repetition.count_like(line) > 2 * errors
+            count > 2 * errors
                 || line.text.split(|it: char| !it.is_alphanumeric()).take(16).any(is_level)
         })
     }
@@ -182,9 +184,12 @@ impl LogPage for MarkedPage<'_, '_> {
         let line = self.line(info.place);
         let bytes = line.text.as_bytes();
         if !line.text.contains(['\x1b', '\r']) && clean::unstamped(bytes).len() == bytes.len() {
+            if line.raw.len() <= limit {
+                return (line.raw.to_owned(), true);
+            }
             let focus = info.window.start - info.span.start + info.focus;
             let focus = (info.kind.weight() > 0.0).then_some(focus);
-            return (clip(line, limit, self.keywords(), focus), line.raw.len() <= limit);
+            return (clip(line, limit, &spots(line, self.keywords(), focus)), false);
         }
         let (text, whole) = self.reader.excerpt(&info.span, &info.window, limit);
         let space = if text.is_empty() { "" } else { " " };

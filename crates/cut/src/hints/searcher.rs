@@ -1,0 +1,108 @@
+//! Finds any of some words at the starts of a text's words, whatever the case of their ASCII letters.
+//!
+//! It looks only where a word starts, which makes it several times as fast as `aho-corasick`.
+
+use std::ops::Range;
+
+use crate::text::window::{Window, sixteen_at};
+use crate::text::words::pop;
+
+const HASH_BITS: u32 = 13;
+
+#[derive(Debug)]
+pub(super) struct Searcher {
+    /// The patterns, in groups by a hash of their first three bytes. The first group is empty.
+    groups: Vec<Vec<Pattern>>,
+    group_of: Box<[u8; 1 << HASH_BITS]>,
+}
+
+#[derive(Debug)]
+struct Pattern {
+    keyword: usize,
+    text: Box<[u8]>,
+    /// The first sixteen bytes, and those of their bits that a match has too.
+    opening: u128,
+    significant: u128,
+}
+
+impl Searcher {
+    /// Takes at most 255 spellings, each with the index of its keyword.
+    pub(super) fn new(spellings: impl Iterator<Item = (usize, String)>) -> Self {
+        let (mut groups, mut group_of) = (vec![Vec::new()], Box::new([0; 1 << HASH_BITS]));
+        for (keyword, text) in spellings {
+            let text = text.into_bytes().into_boxed_slice();
+            let Some(&start) = text.first_chunk() else { continue };
+            let group = &mut group_of[hash(start)];
+            if *group == 0 {
+                *group = u8::try_from(groups.len()).expect("there are fewer spellings than that");
+                groups.push(Vec::new());
+            }
+            let bits = |byte: &u8| if byte.is_ascii_alphabetic() { !0x20 } else { u8::MAX };
+            let significant = sixteen_at(&text.iter().map(bits).collect::<Vec<_>>(), 0);
+            let opening = sixteen_at(&text, 0) & significant;
+            groups[usize::from(*group)].push(Pattern { keyword, text, opening, significant });
+        }
+        Self { groups, group_of }
+    }
+
+    /// Gives `found` each keyword that starts a word of `text` or a hump of one, from left to right.
+    pub(super) fn find(&self, text: &[u8], found: &mut dyn FnMut(usize, Range<usize>)) {
+        // The classes of the last byte of the window before.
+        let mut before = [0; 3];
+        for base in (0..text.len().saturating_sub(2)).step_by(Window::LEN) {
+            let window = Window::new(text, base);
+            let (lower, upper) = (window.between(b'a', b'z'), window.between(b'A', b'Z'));
+            let (digits, others) = (window.between(b'0', b'9'), window.between(0xc0, 0xff));
+            let opens = |class: u64, joined: u64, before: u64| class & !(joined << 1 | before);
+            // In a script without spaces, a keyword is any two characters, such as a dash and a kanji.
+            let mut starts = opens(lower, lower | upper, before[0] | before[1])
+                | opens(upper, upper, before[1])
+                | opens(digits, digits, before[2])
+                | (others | others >> 1 | 1 << 63) & !(lower | upper | digits);
+            before = [lower >> 63, upper >> 63, digits >> 63];
+            // The candidates are sifted first, in a loop that has no branch to mispredict.
+            let mut candidates = 0;
+            while starts != 0 {
+                let at = pop(&mut starts);
+                candidates |= u64::from(self.group_at(text, base + at) != 0) << at;
+            }
+            while candidates != 0 {
+                let at = base + pop(&mut candidates);
+                let opening = sixteen_at(text, at);
+                for pattern in &self.groups[self.group_at(text, at)] {
+                    if opening & pattern.significant == pattern.opening && pattern.ends(text, at) {
+                        found(pattern.keyword, at..at + pattern.text.len());
+                    }
+                }
+            }
+        }
+    }
+
+    fn group_at(&self, text: &[u8], at: usize) -> usize {
+        let start = text.get(at..).and_then(<[u8]>::first_chunk);
+        start.map_or(0, |&start| self.group_of[hash(start)].into())
+    }
+}
+
+impl Pattern {
+    /// Whether the pattern, whose opening is at `at`, goes on to its end. A short one or a number
+    /// must end a word too.
+    fn ends(&self, text: &[u8], at: usize) -> bool {
+        let end = at + self.text.len();
+        let Some(found @ [.., last]) = text.get(at..end) else { return false };
+        let ends_word = || match text.get(end) {
+            Some(next) if last.is_ascii_alphabetic() && next.is_ascii_alphabetic() => {
+                last.is_ascii_lowercase() && next.is_ascii_uppercase()
+            }
+            next => !(last.is_ascii_digit() && next.is_some_and(u8::is_ascii_digit)),
+        };
+        (found.len() <= 16 || found.eq_ignore_ascii_case(&self.text))
+            && (found.len() > 3 && !last.is_ascii_digit() || ends_word())
+    }
+}
+
+/// The same for a letter in either case.
+fn hash([a, b, c]: [u8; 3]) -> usize {
+    let folded = u32::from_le_bytes([a, b, c, 0]) | 0x0020_2020;
+    (folded.wrapping_mul(0x9e37_79b1) >> (u32::BITS - HASH_BITS)) as usize
+}
