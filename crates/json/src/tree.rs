@@ -79,6 +79,7 @@ impl<'a> Tree<'a> {
         node.len() < SMALL || self.index.known(node.start).is_some()
     }
 
+    #[inline]
     pub fn kind(self, node: Node) -> ValueKind {
         match self.source[node.start] {
             b'[' => ValueKind::Array,
@@ -89,16 +90,19 @@ impl<'a> Tree<'a> {
     }
 
     /// `node` as the source spells it.
+    #[inline]
     pub fn raw(self, node: Node) -> &'a [u8] {
         &self.source[node.start..node.end]
     }
 
     /// The source between the quotes of a string.
+    #[inline]
     pub fn escaped(self, string: Node) -> &'a [u8] {
         &self.source[string.start + 1..string.end - 1]
     }
 
     /// The elements of an array or the members of an object. Other values have none.
+    #[inline]
     pub fn children(self, node: Node) -> Entries<'a> {
         let start = node.start + 1;
         let end = if node.children == 0 { start } else { node.end - 1 };
@@ -106,6 +110,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The entries within `bounds` from `at` on, which are members if `keyed`.
+    #[inline]
     pub fn entries(self, bounds: Range<usize>, keyed: bool, at: Position) -> Entries<'a> {
         Entries { tree: self, start: bounds.start, end: bounds.end, keyed, at }
     }

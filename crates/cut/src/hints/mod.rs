@@ -1,12 +1,14 @@
 //! What is known of why a tool was called, and the words in that to look for in its result.
 
 mod keywords;
+mod scan;
 mod searcher;
 mod words;
 
 use std::fmt;
 
 pub(crate) use self::keywords::{KeywordSet, Keywords};
+pub(crate) use self::scan::KeywordScan;
 
 /// The context of a call, as far as its seam sees it. Only the overview uses hints.
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -4,8 +4,7 @@
 
 use std::ops::Range;
 
-use crate::text::window::{Window, sixteen_at};
-use crate::text::words::pop;
+use crate::text::window::{Window, pop};
 
 const HASH_BITS: u32 = 13;
 
@@ -29,17 +28,16 @@ impl Searcher {
     /// Takes at most 255 spellings, each with the index of its keyword.
     pub(super) fn new(spellings: impl Iterator<Item = (usize, String)>) -> Self {
         let (mut groups, mut group_of) = (vec![Vec::new()], Box::new([0; 1 << HASH_BITS]));
-        for (keyword, text) in spellings {
+        for (keyword, text) in spellings.filter(|(_, text)| text.len() >= 3) {
             let text = text.into_bytes().into_boxed_slice();
-            let Some(&start) = text.first_chunk() else { continue };
-            let group = &mut group_of[hash(start)];
+            let group = &mut group_of[hash(Window::new(&text).sixteen_at(0))];
             if *group == 0 {
                 *group = u8::try_from(groups.len()).expect("there are fewer spellings than that");
                 groups.push(Vec::new());
             }
             let bits = |byte: &u8| if byte.is_ascii_alphabetic() { !0x20 } else { u8::MAX };
-            let significant = sixteen_at(&text.iter().map(bits).collect::<Vec<_>>(), 0);
-            let opening = sixteen_at(&text, 0) & significant;
+            let significant = Window::new(&text.iter().map(bits).collect::<Vec<_>>()).sixteen_at(0);
+            let opening = Window::new(&text).sixteen_at(0) & significant;
             groups[usize::from(*group)].push(Pattern { keyword, text, opening, significant });
         }
         Self { groups, group_of }
@@ -50,7 +48,7 @@ impl Searcher {
         // The classes of the last byte of the window before.
         let mut before = [0; 3];
         for base in (0..text.len().saturating_sub(2)).step_by(Window::LEN) {
-            let window = Window::new(text, base);
+            let window = Window::new(&text[base..]);
             let (lower, upper) = (window.between(b'a', b'z'), window.between(b'A', b'Z'));
             let (digits, others) = (window.between(b'0', b'9'), window.between(0xc0, 0xff));
             let opens = |class: u64, joined: u64, before: u64| class & !(joined << 1 | before);
@@ -61,26 +59,22 @@ impl Searcher {
                 | (others | others >> 1 | 1 << 63) & !(lower | upper | digits);
             before = [lower >> 63, upper >> 63, digits >> 63];
             // The candidates are sifted first, in a loop that has no branch to mispredict.
-            let mut candidates = 0;
+            let group_at = |at| usize::from(self.group_of[hash(window.sixteen_at(at))]);
+            let mut candidates = starts;
             while starts != 0 {
                 let at = pop(&mut starts);
-                candidates |= u64::from(self.group_at(text, base + at) != 0) << at;
+                candidates ^= u64::from(group_at(at) == 0) << at;
             }
             while candidates != 0 {
-                let at = base + pop(&mut candidates);
-                let opening = sixteen_at(text, at);
-                for pattern in &self.groups[self.group_at(text, at)] {
+                let bit = pop(&mut candidates);
+                let (at, opening) = (base + bit, window.sixteen_at(bit));
+                for pattern in &self.groups[group_at(bit)] {
                     if opening & pattern.significant == pattern.opening && pattern.ends(text, at) {
                         found(pattern.keyword, at..at + pattern.text.len());
                     }
                 }
             }
         }
-    }
-
-    fn group_at(&self, text: &[u8], at: usize) -> usize {
-        let start = text.get(at..).and_then(<[u8]>::first_chunk);
-        start.map_or(0, |&start| self.group_of[hash(start)].into())
     }
 }
 
@@ -101,8 +95,8 @@ impl Pattern {
     }
 }
 
-/// The same for a letter in either case.
-fn hash([a, b, c]: [u8; 3]) -> usize {
-    let folded = u32::from_le_bytes([a, b, c, 0]) | 0x0020_2020;
+/// A hash of the first three bytes of `opening`, which is the same for a letter in either case.
+fn hash(opening: u128) -> usize {
+    let folded = (opening & 0x00df_dfdf) as u32;
     (folded.wrapping_mul(0x9e37_79b1) >> (u32::BITS - HASH_BITS)) as usize
 }

@@ -4,8 +4,9 @@
 //! over a few lines that look like a log.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::signals::{self, Signal};
 use crate::log::{Fingerprint, LineKind, LineReader};
@@ -197,25 +198,26 @@ fn separators(line: &[u8]) -> [usize; 4] {
 
 /// Looks through all of an inconclusive text for one line that reports a failure.
 fn has_failure(text: Text<'_>) -> bool {
-    // A search for each of these is several times faster than reading every line.
+    // A search for these is several times faster than reading every line.
     #[rustfmt::skip]
     const NEEDLES: &[&str] = &[
         "rror", "ERR", "FAIL", "fatal", "FATAL", "panic", "Exception", "*** ", "not ok", "Segment",
         "Killed", "undefined", "not found", " failed", " failing",
     ];
-    let mut reader = LineReader::new(text);
-    NEEDLES.iter().any(|needle| {
-        let (finder, mut from) = (Finder::new(needle), 0);
-        while let Some(at) = finder.find(&text.raw()[from..]).map(|at| from + at)
-            && let Some((span, next)) = text.line_at(text.line_start(at))
-        {
-            let is_long = span.len() > HANDWRITTEN;
-            let line = reader.read(span);
-            if signals::reports_failure(&line) || is_long && signals::holds_error(&line) {
-                return true;
-            }
-            from = next.max(at + 1);
+    static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostFirst).build(NEEDLES).expect("the needles are few")
+    });
+    let (mut reader, mut from) = (LineReader::new(text), 0);
+    while let Some(at) = SEARCHER.find(&text.raw()[from..]).map(|found| from + found.start())
+        && let Some((span, next)) = text.line_at(text.line_start(at))
+    {
+        let is_long = span.len() > HANDWRITTEN;
+        let line = reader.read(span);
+        if signals::reports_failure(&line) || is_long && signals::holds_error(&line) {
+            return true;
         }
-        false
-    })
+        from = next.max(at + 1);
+    }
+    false
 }

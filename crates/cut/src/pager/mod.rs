@@ -13,7 +13,7 @@ use crate::layout::{Layout, Part, Shape};
 use crate::notice::NoticeParts;
 use crate::page::TEXT_NOTICE_ROOM;
 use crate::text::Width;
-use crate::views::overview::{Source, detect};
+use crate::views::overview::{ContentKind, Source, detect};
 
 /// Every page of a text detects its kind for the notice, so it reads only this much of the start.
 const SAMPLE_BYTES: usize = 16 * 1024;
@@ -60,12 +60,16 @@ impl<'a> Pager<'a> {
     /// The queries for the kind of content that the start of `part` shows.
     fn text_queries(self, part: &Part) -> &'static [&'static str] {
         let (sample, _) = part.as_text(self.source).head(SAMPLE_BYTES, Width::Decoded);
-        let queries = detect(&Source::new(&String::from_utf8_lossy(&sample))).queries();
-        if has_long_lines(part) && !queries.contains(&"sql") {
-            &["search", "about", "bytes"]
-        } else {
-            queries
-        }
+        queries_for(detect(&Source::new(&String::from_utf8_lossy(&sample))), part)
+    }
+}
+
+fn queries_for(kind: &dyn ContentKind, part: &Part) -> &'static [&'static str] {
+    let queries = kind.queries();
+    if has_long_lines(part) && !queries.contains(&"sql") {
+        &["search", "about", "bytes"]
+    } else {
+        queries
     }
 }
 

@@ -3,7 +3,7 @@
 use weir_json::Position;
 use weir_policy::ViewName;
 
-use super::{Pager, has_long_lines};
+use super::{Pager, has_long_lines, queries_for};
 use crate::cursor::Cursor;
 use crate::layout::Part;
 use crate::notice::{NoticeParts, extent, located, numbered};
@@ -36,12 +36,15 @@ impl Pager<'_> {
         };
         let shown = format!("Showing {}.", split.unwrap_or_else(|| view.describe(&excerpt, part)));
         let restarts = excerpt.prefix_end.is_none();
-        let mut notice = if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
-            // The evidence view shows a log, with the ranges of lines that it leaves out.
-            NoticeParts::new(shown, true, &["search", "lines"])
-        } else {
-            self.notice(part, shown, true)
-        };
+        let mut notice =
+            if let Some(kind) = excerpt.kind.filter(|_| part.path == self.layout.main.path) {
+                NoticeParts::new(shown, true, queries_for(kind, part))
+            } else if restarts && !matches!(name, ViewName::Overview | ViewName::Tail) {
+                // The evidence view shows a log, with the ranges of lines that it leaves out.
+                NoticeParts::new(shown, true, &["search", "lines"])
+            } else {
+                self.notice(part, shown, true)
+            };
         notice.restarts = restarts;
         let next = Cursor::new(part, excerpt.prefix_end.unwrap_or_default());
         Draft { frame, ..Draft::text(excerpt.content, notice, next) }

@@ -34,7 +34,7 @@ impl<'a> DelimitedReader<'a> {
         loop {
             self.read_record(row)?;
             let raw = &self.text[row.span.clone()];
-            let is_rule = raw.contains("--") && raw.bytes().all(|byte| b"-+|:= \t".contains(&byte));
+            let is_rule = raw.bytes().all(|byte| b"-+|:= \t".contains(&byte)) && raw.contains("--");
             let is_empty = raw.bytes().all(|byte| byte == self.dialect.delimiter || byte == b' ');
             let is_count = row.width() == 1 && (raw.ends_with(" rows)") || raw == "(1 row)");
             if !(is_rule || is_empty || is_count || raw == "```") {

@@ -5,6 +5,7 @@ use weir_json::{Entries, Node, Position, Tree, ValueKind, pointer};
 
 use super::row::{CellType, MAX_COLUMNS, MAX_ROW_BYTES, Row};
 use crate::layout::{Part, Shape};
+use crate::text::window::find_either;
 
 const COLUMN_KEYS: &[&str] =
     &["columns", "cols", "column_names", "columnNames", "fields", "header", "headers", "schema"];
@@ -50,21 +51,51 @@ pub(super) fn read(tree: Tree<'_>, entries: &mut Entries<'_>, row: &mut Row) -> 
     row.clear();
     row.span = node.start..node.end;
     row.is_oversized = node.len() > MAX_ROW_BYTES;
-    if row.is_oversized {
+    if row.is_oversized || read_plain(tree.raw(node), row).is_some() {
         return Some(());
     }
+    row.clear();
     for (column, value) in tree.children(node).map(|cell| cell.value).enumerate() {
-        let (cell_type, text) = match tree.raw(value) {
-            [b'"', ..] => (CellType::Text, unescape(tree.escaped(value))),
-            [b'n', ..] => (CellType::Null, [].as_slice().into()),
-            raw @ [b'-' | b'0'..=b'9', ..] => (CellType::Number, raw.into()),
-            _ => {
-                let mut compact = Vec::new();
-                tree.copy(value, MAX_ROW_BYTES, &mut compact);
-                (CellType::Json, compact.into())
-            }
+        let text = if tree.kind(value) == ValueKind::String {
+            unescape(tree.escaped(value))
+        } else {
+            let mut compact = Vec::new();
+            tree.copy(value, MAX_ROW_BYTES, &mut compact);
+            compact.into()
         };
-        row.set(column, cell_type, &String::from_utf8_lossy(&text));
+        row.set(column, cell_type(tree.raw(value)[0]), &String::from_utf8_lossy(&text));
     }
     Some(())
+}
+
+/// Reads an array with no escapes and no nesting, as most rows are. Its cells need no decoding.
+fn read_plain(json: &[u8], row: &mut Row) -> Option<()> {
+    let (text, mut at) = (str::from_utf8(json).ok().filter(|it| it.starts_with('['))?, 1);
+    let is_between = |byte: &u8| matches!(byte, b',' | b']' | ..=b' ');
+    while let Some(start) = json[at..].iter().position(|it| !is_between(it)).map(|it| at + it) {
+        let cell = match json[start] {
+            b'[' | b'{' => return None,
+            b'"' => {
+                let end = start + 1 + find_either(b'"', b'\\', json, start + 1)?;
+                at = Some(end + 1).filter(|_| json[end] == b'"')?;
+                start + 1..end
+            }
+            _ => {
+                at = start + json[start..].iter().position(is_between)?;
+                start..at
+            }
+        };
+        row.set(row.width(), cell_type(json[start]), &text[cell]);
+    }
+    Some(())
+}
+
+/// The type of a cell that starts with `first`.
+fn cell_type(first: u8) -> CellType {
+    match first {
+        b'"' => CellType::Text,
+        b'n' => CellType::Null,
+        b'-' | b'0'..=b'9' => CellType::Number,
+        _ => CellType::Json,
+    }
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::number::is_json_number;
 use super::row::{CellType, MAX_COLUMNS, MAX_ROW_BYTES, Row};
+use crate::text::window::find_either;
 
 /// The list starts within this many bytes, after at most a label or a warning.
 const MAX_PREAMBLE: usize = 400;
@@ -18,6 +19,9 @@ pub(super) type Keys<'a> = FxHashMap<&'a str, usize>;
 pub(super) struct ReprReader<'a> {
     text: &'a str,
     offset: usize,
+    /// For each place in a dict: its latest key, spelled up to the value, and that key's column.
+    /// Records mostly repeat their keys, which then need no parsing and no look-up.
+    recent_keys: Vec<(&'a str, Option<usize>)>,
 }
 
 /// The offset of the first record, and the columns of all records. Those of tuples have no names.
@@ -30,16 +34,19 @@ pub(super) fn survey(text: &str) -> Option<(usize, Vec<String>, Keys<'_>)> {
     })?;
     let (mut names, mut keys, mut records) = (Vec::new(), Keys::default(), 0);
     let mut reader = ReprReader::new(text, start);
-    let mut note = |column: usize, key: Option<_>, _| match key {
-        _ if names.len() == MAX_COLUMNS => {}
-        Some(key) if str::len(key) <= MAX_KEY_BYTES && !keys.contains_key(key) => {
-            keys.insert(key, names.len());
-            names.push(string(key).unwrap_or(key.into()).into_owned());
+    let mut note = |place: usize, key: Option<_>| {
+        match key {
+            _ if names.len() == MAX_COLUMNS => {}
+            Some(key) if str::len(key) <= MAX_KEY_BYTES && !keys.contains_key(key) => {
+                keys.insert(key, names.len());
+                names.push(string(key).unwrap_or(key.into()).into_owned());
+            }
+            None if place == names.len() => names.push(String::new()),
+            _ => {}
         }
-        None if column == names.len() => names.push(String::new()),
-        _ => {}
+        None
     };
-    while reader.record(&mut note).is_some() {
+    while reader.record(&mut note, &mut |_, _| {}).is_some() {
         records += 1;
     }
     // The list is nearly all of the text, unless a record in it was cut short.
@@ -49,37 +56,57 @@ pub(super) fn survey(text: &str) -> Option<(usize, Vec<String>, Keys<'_>)> {
 
 impl<'a> ReprReader<'a> {
     pub(super) fn new(text: &'a str, offset: usize) -> Self {
-        Self { text, offset }
+        Self { text, offset, recent_keys: Vec::new() }
     }
 
     pub(super) fn read(&mut self, keys: &Keys<'_>, row: &mut Row) -> Option<()> {
         row.clear();
-        let start = self.record(&mut |column, key, value| match key
-            .map_or(Some(&column), |key| keys.get(key))
-        {
-            Some(&column) if value.len() <= MAX_ROW_BYTES => set_cell(row, column, value),
+        let mut column_of =
+            |place, key: Option<_>| key.map_or(Some(place), |key| keys.get(key).copied());
+        let start = self.record(&mut column_of, &mut |column, value| match column {
+            Some(column) if value.len() <= MAX_ROW_BYTES => set_cell(row, column, value),
             _ => row.is_oversized = true,
         })?;
         row.span = start..self.offset;
         Some(())
     }
 
-    /// Gives `cell` the position, the key and the value of each cell, and returns the record's start.
-    fn record(&mut self, cell: &mut impl FnMut(usize, Option<&'a str>, &'a str)) -> Option<usize> {
+    /// Gives `cell` the column and the value of each cell, and returns the record's start. `column_of`
+    /// finds a column from a cell's place and key.
+    fn record(
+        &mut self,
+        column_of: &mut dyn FnMut(usize, Option<&'a str>) -> Option<usize>,
+        cell: &mut dyn FnMut(Option<usize>, &'a str),
+    ) -> Option<usize> {
         let rest = self.text[self.offset..].trim_start_matches([',', ' ', '\r', '\n']);
         let start = self.text.len() - rest.len();
         let is_dict = rest.bytes().next().filter(|open| b"{(".contains(open))? == b'{';
-        let (mut at, mut column) = (start + 1, 0);
+        let (mut at, mut place) = (start + 1, 0);
         loop {
-            let mut key = None;
+            let (key_start, mut key) = (at, None);
+            let recent = self.recent_keys.get(place).copied();
+            let known = recent.filter(|it| is_dict && self.text[at..].starts_with(it.0));
+            at += known.map_or(0, |(spelling, _)| spelling.len());
             let (mut value, mut stop) = self.expression(&mut at)?;
-            if is_dict && stop == b':' {
-                key = Some(value);
+            if is_dict && known.is_none() && stop == b':' {
+                key = Some((value, &self.text[key_start..at]));
                 (value, stop) = self.expression(&mut at)?;
             }
             if !value.is_empty() {
-                (is_dict == key.is_some()).then(|| cell(column, key, value))?;
-                column += 1;
+                let column = match (known, key) {
+                    (Some((_, column)), _) => column,
+                    (None, Some((key, spelling))) => {
+                        let column = column_of(place, Some(key));
+                        self.recent_keys.truncate(place);
+                        self.recent_keys
+                            .extend((place < MAX_COLUMNS).then_some((spelling, column)));
+                        column
+                    }
+                    (None, None) if is_dict => return None,
+                    (None, None) => column_of(place, None),
+                };
+                cell(column, value);
+                place += 1;
             }
             if stop != b',' {
                 self.offset = at;
@@ -96,7 +123,7 @@ impl<'a> ReprReader<'a> {
             *at += 1;
             match byte {
                 b'\'' | b'"' => loop {
-                    *at += weir_json::find_near::<2>(byte, b'\\', bytes.get(*at..)?)? + 1;
+                    *at += find_either(byte, b'\\', bytes, *at)? + 1;
                     if bytes[*at - 1] == byte {
                         break;
                     }
@@ -133,6 +160,9 @@ fn set_cell(row: &mut Row, column: usize, value: &str) {
 fn string(literal: &str) -> Option<Cow<'_, str>> {
     let quote = literal.chars().next().filter(|quote| matches!(quote, '\'' | '"'))?;
     let mut rest = literal[1..].strip_suffix(quote)?;
+    if rest.bytes().all(|byte| byte != b'\\') {
+        return Some(rest.into());
+    }
     let mut text = String::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         let code = |digits: usize| {
@@ -152,7 +182,7 @@ fn string(literal: &str) -> Option<Cow<'_, str>> {
         text.push(decoded);
         rest = &escape[length..];
     }
-    Some(if text.is_empty() { rest.into() } else { (text + rest).into() })
+    Some((text + rest).into())
 }
 
 /// A date, or a time without a zone, in the form that sorts and that SQLite reads.

@@ -64,6 +64,7 @@ impl Row {
         self.cells.len()
     }
 
+    #[inline]
     pub(crate) fn cell(&self, column: usize) -> Cell<'_> {
         let Some((cell_type, range)) = self.cells.get(column) else { return Cell::Null };
         let text = &self.text[range.clone()];
@@ -93,16 +94,24 @@ impl Row {
         self.is_oversized = false;
     }
 
+    #[inline]
     pub(super) fn set(&mut self, column: usize, cell_type: CellType, text: &str) {
         let start = self.text.len();
         if column >= MAX_COLUMNS || start + text.len() > MAX_ROW_BYTES {
             self.is_oversized = true;
             return;
         }
-        self.text.push_str(text);
-        if self.cells.len() <= column {
-            self.cells.resize_with(column + 1, Default::default);
+        if !text.is_empty() {
+            self.text.push_str(text);
         }
-        self.cells[column] = (cell_type, start..self.text.len());
+        let cell = (cell_type, start..self.text.len());
+        if let Some(earlier) = self.cells.get_mut(column) {
+            *earlier = cell;
+            return;
+        }
+        while self.cells.len() < column {
+            self.cells.push(Default::default());
+        }
+        self.cells.push(cell);
     }
 }

@@ -36,11 +36,32 @@ pub(super) fn sniff(sample: &str) -> Option<Sniffed> {
     let quotes = sample.contains('"');
     [(b'\t', quotes), (b'\t', false), (b',', true), (b';', true), (b'|', quotes), (b'|', false)]
         .into_iter()
-        .filter(|&(delimiter, _)| memchr::memchr(delimiter, sample.as_bytes()).is_some())
+        .filter(|&(delimiter, _)| may_delimit(delimiter, sample.as_bytes()))
         .filter_map(|(delimiter, quoting)| {
             read_as(sample, &Dialect { delimiter, quoting, numbers: Vec::new() })
         })
         .min_by_key(|it| Reverse((it.header.is_some(), it.regular_rows, it.names.len())))
+}
+
+/// Rules out a `delimiter` that most rows lack, for less than it costs to build a parser.
+fn may_delimit(delimiter: u8, sample: &[u8]) -> bool {
+    let (mut with, mut without, mut start) = (0, 0, 0);
+    for end in memchr::memchr_iter(b'\n', sample).chain([sample.len()]) {
+        let line = &sample[std::mem::replace(&mut start, end + 1)..end];
+        // A quoted cell may hold any number of lines.
+        if memchr::memchr_iter(b'"', line).any(|at| at == 0 || line[at - 1] == delimiter) {
+            return memchr::memchr(delimiter, sample).is_some();
+        }
+        if memchr::memchr(delimiter, line).is_some() {
+            with += 1;
+        } else {
+            without += usize::from(line.iter().any(u8::is_ascii_alphanumeric));
+        }
+        if with + without == SAMPLE_ROWS {
+            break;
+        }
+    }
+    with > 0 && without <= with + MAX_TITLE_ROWS
 }
 
 fn read_as(sample: &str, dialect: &Dialect) -> Option<Sniffed> {

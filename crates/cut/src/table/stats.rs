@@ -80,7 +80,7 @@ impl<R: Copy + Default + Ord> ColumnStats<R> {
         match cell {
             Cell::Null | Cell::Text("") => return self.empty.add(row),
             _ if text.len() > MAX_VALUE_BYTES => return self.has_more_values = true,
-            Cell::Number(_) => self.numbers.add(text.parse().unwrap_or_default(), text, row),
+            Cell::Number(_) => self.numbers.add(value_of(text), text, row),
             Cell::Text(_) if is_iso_date(text) => self.dates.add((), text, row),
             _ => {}
         }
@@ -151,6 +151,11 @@ impl<R: Copy + Default + Ord> Display for ColumnStats<R> {
         parts.extend((self.empty.count > 0).then(|| format!("{} empty", self.empty.count)));
         f.write_str(&parts.join(", "))
     }
+}
+
+/// Most numbers in tables are small and whole, and those are the quicker to parse.
+fn value_of(number: &str) -> f64 {
+    number.parse::<u32>().map_or_else(|_| number.parse().unwrap_or_default(), f64::from)
 }
 
 fn is_iso_date(text: &str) -> bool {

@@ -8,9 +8,14 @@ use weir_json::find_near;
 pub(crate) const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 
+/// Whether `text` has nothing that could start a terminal sequence.
+pub(crate) fn is_colourless(text: &[u8]) -> bool {
+    memchr2(ESC, b'^', text).is_none()
+}
+
 /// [`strip_colours`], with no copy of a line that cannot have any.
 pub(crate) fn colourless(line: &[u8]) -> Cow<'_, [u8]> {
-    if memchr2(ESC, b'^', line).is_none() {
+    if is_colourless(line) {
         return Cow::Borrowed(line);
     }
     let mut plain = Vec::with_capacity(line.len());

@@ -11,7 +11,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 use weir_json::Position;
 use weir_json::escape::{self, Segment, Segments};
 
-pub(crate) use self::colour::{ESC, colourless, strip_colours};
+pub(crate) use self::colour::{ESC, colourless, is_colourless, strip_colours};
 
 /// A text that is decoded only where it is read. Every offset counts source bytes.
 #[derive(Clone, Copy, Debug)]

@@ -3,13 +3,12 @@
 //! A loop over a line's bytes pays for a mispredicted branch at each word. A loop over a mask's bits
 //! pays for one at each line.
 
-use wide::u8x16;
+use wide::i8x16;
 
-/// The start of a text. Its first byte is the lowest bit of a mask.
-#[derive(Clone, Copy)]
+/// A part of a text, with zeros past its end. The first byte is the lowest bit of a mask.
 pub(crate) struct Window {
-    /// Each vector with its offset. In a short text they overlap, which spares a copy.
-    vectors: [(u8x16, usize); 4],
+    /// The bytes that the masks describe, and sixteen more.
+    bytes: [u8; Self::LEN + 16],
     /// The bits that stand for bytes of the text.
     pub(crate) filled: u64,
 }
@@ -17,64 +16,82 @@ pub(crate) struct Window {
 impl Window {
     pub(crate) const LEN: usize = 64;
 
-    /// The bytes of `text` from the offset `start`, which is within it.
+    /// The start of `text`.
     #[inline]
-    pub(crate) fn new(text: &[u8], start: usize) -> Self {
-        let rest = &text[start..];
-        let filled = u64::MAX >> Self::LEN.saturating_sub(rest.len());
-        let Some(last) = rest.len().checked_sub(16) else {
-            let vector = u8x16::from_array(sixteen_at(text, start).to_le_bytes());
-            return Self { vectors: [(vector, 0); 4], filled };
-        };
-        let vector = |at: usize| {
-            let at = at.min(last);
-            (u8x16::from_array(rest[at..].first_chunk().copied().unwrap_or_default()), at)
-        };
-        Self { vectors: [vector(0), vector(16), vector(32), vector(48)], filled }
+    pub(crate) fn new(text: &[u8]) -> Self {
+        let filled = if text.len() < Self::LEN { (1 << text.len()) - 1 } else { u64::MAX };
+        let mut window = Self { bytes: [0; _], filled };
+        match text.first_chunk() {
+            Some(bytes) => window.bytes = *bytes,
+            None => window.bytes[..text.len()].copy_from_slice(text),
+        }
+        window
+    }
+
+    /// The sixteen bytes from the offset `at` of a bit.
+    #[inline]
+    pub(crate) fn sixteen_at(&self, at: usize) -> u128 {
+        self.bytes[at % Self::LEN..].first_chunk().map_or(0, |&bytes| u128::from_le_bytes(bytes))
+    }
+
+    /// The bytes that the masks describe, with a `0` for each digit.
+    #[inline]
+    pub(crate) fn shape(&self) -> [u8; Self::LEN] {
+        std::array::from_fn(
+            |at| if self.bytes[at].is_ascii_digit() { b'0' } else { self.bytes[at] },
+        )
     }
 
     /// Where the window holds one of `bytes`, of which none is zero.
     #[inline]
     pub(crate) fn any_of(&self, bytes: &[u8]) -> u64 {
         self.mask(|vector| {
-            bytes.iter().fold(u8x16::ZERO, |any, &byte| any | vector.simd_eq(u8x16::splat(byte)))
+            bytes.iter().fold(i8x16::ZERO, |any, &byte| {
+                any | vector.simd_eq(i8x16::splat(byte.cast_signed()))
+            })
         })
     }
 
-    /// Where the window holds a byte from `first`, which is not zero, to `last`.
+    /// Where the window holds a byte from `first`, which is not zero, to `last`: at most 127 values.
     #[inline]
     pub(crate) fn between(&self, first: u8, last: u8) -> u64 {
-        self.mask(|vector| {
-            let above = vector - u8x16::splat(first);
-            above.simd_eq(above.min(u8x16::splat(last - first)))
-        })
+        // Moving the range to the bottom of the signed bytes leaves one comparison.
+        let shift = i8x16::splat(0x80_u8.wrapping_sub(first).cast_signed());
+        let end = i8x16::splat((0x81 + (last - first)).cast_signed());
+        self.mask(|vector| (vector + shift).simd_lt(end))
     }
 
     #[inline]
-    fn mask(&self, test: impl Fn(u8x16) -> u8x16) -> u64 {
-        let bits = |(vector, at)| u64::from(test(vector).to_bitmask()) << at;
-        let [a, b, c, d] = self.vectors;
-        bits(a) | bits(b) | bits(c) | bits(d)
+    fn mask(&self, test: impl Fn(i8x16) -> i8x16) -> u64 {
+        let (vectors, _) = self.bytes.as_chunks();
+        let bits = |nth: usize| {
+            u64::from(test(i8x16::from_array(vectors[nth].map(u8::cast_signed))).to_bitmask())
+                << (16 * nth)
+        };
+        bits(0) | bits(1) | bits(2) | bits(3)
     }
 }
 
-/// The sixteen bytes from `start`, which is within `text`, with zeros for those past its end.
+/// Clears the lowest bit that is set, and gives its offset.
 #[inline]
-pub(crate) fn sixteen_at(text: &[u8], start: usize) -> u128 {
-    let at = start.min(text.len().saturating_sub(16));
-    let bytes =
-        text[at..].first_chunk().map_or_else(|| padded(text), |it| u128::from_le_bytes(*it));
-    bytes >> (8 * (start - at))
+pub(crate) fn pop(mask: &mut u64) -> usize {
+    let offset = mask.trailing_zeros() as usize;
+    *mask &= mask.wrapping_sub(1);
+    offset
 }
 
-/// Two reads that overlap cover a `text` of under sixteen bytes.
-fn padded(text: &[u8]) -> u128 {
-    if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
-        let [first, last] = [first, last].map(|it| u128::from(u64::from_le_bytes(it)));
-        first | last << (8 * (text.len() - 8))
-    } else {
-        text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)).into()
-    }
+/// The distance from `start` to the first `one` or `other` in `text`, where that is mostly short.
+#[inline]
+pub(crate) fn find_either(one: u8, other: u8, text: &[u8], start: usize) -> Option<usize> {
+    let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+    let at = start.min(text.len().saturating_sub(16));
+    let near = text[at..].first_chunk().map_or(0, |bytes: &[u8; 16]| {
+        let is = |byte: u8| {
+            i8x16::from_array(bytes.map(u8::cast_signed)).simd_eq(i8x16::splat(byte.cast_signed()))
+        };
+        (is(one) | is(other)).to_bitmask() >> (start - at)
+    });
+    if near == 0 { memchr::memchr2(one, other, rest) } else { Some(near.trailing_zeros() as usize) }
 }
 
 #[cfg(test)]
@@ -90,7 +107,7 @@ mod tests {
                 let bytes = text[start..].iter().take(Window::LEN).enumerate();
                 bytes.fold(0, |mask, (at, byte)| mask | u64::from(test(byte)) << at)
             };
-            let window = Window::new(text, start);
+            let window = Window::new(&text[start..]);
             assert_eq!(window.between(b'0', b'9'), expected(u8::is_ascii_digit));
             assert_eq!(window.any_of(b", "), expected(|byte| b", ".contains(byte)));
             assert_eq!(window.filled, expected(|_| true));

@@ -1,59 +1,81 @@
-//! Splits a line into words and hashes them, without a loop over its bytes.
+//! Splits a text into words and hashes them, without a loop over its bytes.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 
-use super::window::{Window, sixteen_at};
+use super::window::{Window, pop};
+
+/// For each length, the bits of that many bytes.
+static BYTE_MASKS: [u128; 17] = {
+    let (mut masks, mut len) = ([u128::MAX; 17], 0);
+    while len < 16 {
+        masks[len] = (1 << (8 * len)) - 1;
+        len += 1;
+    }
+    masks
+};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Word<'a> {
-    pub(crate) text: &'a [u8],
+pub(crate) struct Word {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
     pub(crate) hash: u64,
     pub(crate) has_digits: bool,
+    /// A line feed stands between this word and the one before.
+    pub(crate) starts_line: bool,
 }
 
-/// Gives `each` the words of `line`. `separators` finds the bytes between them in a window, which
+/// Gives `each` the words of `text`. `separators` finds the bytes between them in a window, which
 /// starts at the offset that it is given.
 #[inline]
-pub(crate) fn for_each_word<'a>(
-    line: &'a [u8],
+pub(crate) fn for_each_word(
+    text: &[u8],
     separators: impl Fn(&Window, usize) -> u64,
-    mut each: impl FnMut(Word<'a>),
+    mut each: impl FnMut(Word),
 ) {
-    // The start of a word that goes on past the window, and whether it has digits so far.
-    let (mut open, mut carry) = (None, false);
-    for base in (0..=line.len()).step_by(Window::LEN) {
-        let (inside, digits) = if base < line.len() {
-            let window = Window::new(line, base);
-            (window.filled & !separators(&window, base), window.between(b'0', b'9'))
-        } else {
-            (0, 0)
-        };
-        let follows = inside << 1 | u64::from(open.is_some());
-        let (mut starts, mut ends) = (inside & !follows, follows & !inside);
-        // A digit makes the sum carry through its word, into the bit after it.
-        let after_digits;
-        (after_digits, carry) = inside.carrying_add(digits, carry);
+    let (mut base, mut has_break) = (0, false);
+    // The start of a word that fills a window, and whether it has digits so far.
+    let mut long = None;
+    while base < text.len() || long.is_some() {
+        let window = Window::new(&text[base..]);
+        let inside = window.filled & !separators(&window, base);
+        let digits = window.between(b'0', b'9');
+        if long.is_some() || inside == u64::MAX {
+            let (start, so_far) = long.take().unwrap_or((base, false));
+            let len = inside.trailing_ones();
+            let has_digits = so_far || digits.trailing_zeros() < len;
+            base += len as usize;
+            if inside == u64::MAX {
+                long = Some((start, has_digits));
+            } else {
+                let (hash, starts_line) =
+                    (hash_long(&text[start..base]), std::mem::take(&mut has_break));
+                each(Word { start, end: base, hash, has_digits, starts_line });
+            }
+            continue;
+        }
+        // A digit makes a sum carry through its word, into the bit after it. So does a line feed
+        // through the gap between two words.
+        let after_digits = inside.wrapping_add(digits);
+        let (after_breaks, ends_in_break) = (!inside).carrying_add(window.any_of(b"\n"), has_break);
+        let (mut starts, mut ends) = (inside & !(inside << 1), inside << 1 & !inside);
         while ends != 0 {
-            let start = open.take().unwrap_or_else(|| base + pop(&mut starts));
-            let end = pop(&mut ends);
-            let (range, has_digits) = (start..base + end, after_digits >> end & 1 == 1);
-            each(Word { text: &line[range.clone()], hash: hash(line, range), has_digits });
+            let (first, after) = (pop(&mut starts), pop(&mut ends));
+            let (start, end) = (base + first, base + after);
+            let hash = match BYTE_MASKS.get(after - first) {
+                Some(mask) => hash_short(window.sixteen_at(first) & mask),
+                None => hash_long(&text[start..end]),
+            };
+            let (has_digits, starts_line) =
+                (after_digits >> after & 1 == 1, after_breaks >> first & 1 == 1);
+            each(Word { start, end, hash, has_digits, starts_line });
         }
-        if starts != 0 {
-            open = Some(base + pop(&mut starts));
-        }
+        // The next window starts with the word that this one ends within.
+        let next = pop(&mut starts);
+        has_break = if next == Window::LEN { ends_in_break } else { after_breaks >> next & 1 == 1 };
+        base += next;
     }
-}
-
-/// Clears the lowest bit that is set, and gives its offset.
-#[inline]
-pub(crate) fn pop(mask: &mut u64) -> usize {
-    let offset = mask.trailing_zeros() as usize;
-    *mask &= mask.wrapping_sub(1);
-    offset
 }
 
 /// A hash of a sequence, from that of its start and its next `item`.
@@ -63,41 +85,44 @@ pub(crate) fn mix(hash: u64, item: u64) -> u64 {
 }
 
 #[inline]
-fn hash(line: &[u8], word: Range<usize>) -> u64 {
-    if word.len() > 16 {
-        return FxBuildHasher.hash_one(&line[word]);
-    }
-    let bytes = (sixteen_at(line, word.start) << (8 * (16 - word.len()))).to_le_bytes();
-    let (halves, _) = bytes.as_chunks();
-    let half = |at: usize| u64::from_le_bytes(halves[at]);
-    mix(mix(0, half(1).swap_bytes()), half(0).swap_bytes())
+#[expect(clippy::cast_possible_truncation, reason = "the casts take halves")]
+fn hash_short(word: u128) -> u64 {
+    let (low, high) =
+        (word as u64 ^ 0x243f_6a88_85a3_08d3, (word >> 64) as u64 ^ 0x1319_8a2e_0370_7344);
+    let product = u128::from(low) * u128::from(high);
+    product as u64 ^ (product >> 64) as u64
+}
+
+fn hash_long(word: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(word)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn words(line: &[u8]) -> Vec<Word<'_>> {
+    fn words(text: &str) -> Vec<Word> {
         let mut words = Vec::new();
-        for_each_word(line, |window, _| window.any_of(b" "), |word| words.push(word));
+        for_each_word(text.as_bytes(), |window, _| window.any_of(b" \n"), |word| words.push(word));
         words
     }
 
     #[test]
     fn a_word_is_the_same_wherever_it_stands() {
-        let all = format!("a  job17 x{} 1{0} {0}2 longer_than_sixteen b c3", "y".repeat(130));
-        for (start, end) in (0..80).flat_map(|cut| [(cut, all.len()), (0, all.len() - cut)]) {
-            let line = &all[start..end];
-            let alone = |word: &str| {
-                (words(word.as_bytes())[0].hash, word.contains(|c: char| c.is_ascii_digit()))
-            };
-            let found =
-                words(line.as_bytes()).into_iter().map(|it| (it.text, (it.hash, it.has_digits)));
-            assert!(
-                found.eq(line.split_whitespace().map(|it| (it.as_bytes(), alone(it)))),
-                "{line}"
-            );
+        let (long, gap) = ("y".repeat(130), " ".repeat(70));
+        let all = format!("a \n job17 x{long}\n1{long} {long}2 longer_than_sixteen\n{gap}b c3");
+        for (start, end) in (0..200).flat_map(|cut| [(cut, all.len()), (0, all.len() - cut)]) {
+            let text = &all[start..end];
+            let found = words(text);
+            assert!(found.iter().map(|it| &text[it.start..it.end]).eq(text.split_whitespace()));
+            let mut previous_end = 0;
+            for Word { start, end, hash, has_digits, starts_line } in found {
+                assert_eq!(hash, words(&text[start..end])[0].hash);
+                assert_eq!(has_digits, text[start..end].contains(|c: char| c.is_ascii_digit()));
+                assert_eq!(starts_line, text[previous_end..start].contains('\n'));
+                previous_end = end;
+            }
         }
-        assert_ne!(words(b"ab")[0].hash, words(b"ba")[0].hash);
+        assert_ne!(words("ab")[0].hash, words("ba")[0].hash);
     }
 }

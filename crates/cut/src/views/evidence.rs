@@ -39,7 +39,7 @@ impl View for Evidence {
             lines: page.builder.shown(),
             content: page.builder.finish().into_bytes(),
             prefix_end: None,
-            subject: None,
+            kind: None,
         }
     }
 

@@ -14,7 +14,7 @@ impl View for Head {
             lines: Text::Plain(&content).measure().1,
             content,
             prefix_end: Some(end),
-            subject: None,
+            kind: None,
         }
     }
 

@@ -51,7 +51,7 @@ pub(crate) struct Excerpt {
     /// Where an exact prefix ends. After any other excerpt, paging starts from the top.
     pub(crate) prefix_end: Option<Position>,
     /// The kind of content that an overview took the text for.
-    pub(crate) subject: Option<&'static str>,
+    pub(crate) kind: Option<&'static dyn overview::ContentKind>,
 }
 
 /// The view that a policy's keyword means for `input`.

@@ -16,7 +16,7 @@ impl View for Tail {
             content: tail.to_vec(),
             lines: Text::Plain(tail).measure().1,
             prefix_end: None,
-            subject: None,
+            kind: None,
         }
     }
 

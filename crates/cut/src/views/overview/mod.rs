@@ -32,15 +32,17 @@ impl View for Overview {
             return super::choose(weir_policy::ViewName::Auto, input).excerpt(input);
         };
         let source = Source::new(&text);
-        let fill = |kind: &dyn ContentKind| {
+        let fill = |kind: &'static dyn ContentKind| {
             let mut page = OverviewPage::new(&source, input.keywords, input.room, input.width);
-            kind.fill(&mut page).map(|()| page.finish(kind.name()))
+            kind.fill(&mut page)
+                .map(|()| page.finish())
+                .map(|it| Excerpt { kind: Some(kind), ..it })
         };
         fill(detect(&source)).or_else(|_| fill(kinds::FALLBACK)).unwrap_or_default()
     }
 
-    fn describe(&self, Excerpt { subject, .. }: &Excerpt, part: &Part) -> String {
-        let subject = subject.unwrap_or("the text");
+    fn describe(&self, Excerpt { kind, .. }: &Excerpt, part: &Part) -> String {
+        let subject = kind.unwrap_or(kinds::FALLBACK).name();
         format!("an overview of {subject} ({} lines, {} bytes)", part.lines, part.total)
     }
 }

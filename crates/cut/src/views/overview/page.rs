@@ -22,7 +22,7 @@ use crate::views::Excerpt;
 const WRAPPING_BYTES: usize = 240;
 
 /// A line that cannot keep this many bytes is not worth clipping.
-const MIN_CLIPPED_BYTES: usize = 60;
+pub(super) const MIN_CLIPPED_BYTES: usize = 60;
 
 pub(crate) struct OverviewPage<'a> {
     source: &'a Source<'a>,
@@ -194,9 +194,9 @@ impl<'a> OverviewPage<'a> {
         filled
     }
 
-    pub(super) fn finish(mut self, subject: &'static str) -> Excerpt {
+    pub(super) fn finish(mut self) -> Excerpt {
         self.close_small_gaps();
-        let (lines, subject) = (self.builder.shown(), Some(subject));
-        Excerpt { content: self.builder.finish().into_bytes(), lines, prefix_end: None, subject }
+        let lines = self.builder.shown();
+        Excerpt { content: self.builder.finish().into_bytes(), lines, prefix_end: None, kind: None }
     }
 }

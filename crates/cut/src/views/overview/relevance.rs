@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::source::{Line, Source};
-use crate::hints::{KeywordSet, Keywords};
+use crate::hints::{KeywordScan, KeywordSet, Keywords};
 
 /// The pieces that are kept for each combination of keywords, and the most combinations.
 const MAX_ALIKE: usize = 48;
@@ -12,6 +12,7 @@ const MAX_SETS: usize = 2048;
 /// Takes pieces one at a time, and keeps a bounded number of those with keywords.
 pub(crate) struct Ranker<'a, T> {
     keywords: &'a Keywords,
+    scan: KeywordScan<'a>,
     pieces: usize,
     /// How many pieces have each keyword.
     frequencies: [usize; Keywords::MAX],
@@ -20,14 +21,26 @@ pub(crate) struct Ranker<'a, T> {
 
 impl<'a, T> Ranker<'a, T> {
     pub(crate) fn new(keywords: &'a Keywords) -> Self {
-        Self { keywords, pieces: 0, frequencies: [0; Keywords::MAX], by_set: FxHashMap::default() }
+        Self::within(&[], keywords)
+    }
+
+    /// A ranker that is quicker with the pieces of `text`, if it gets them in order.
+    pub(crate) fn within(text: &'a [u8], keywords: &'a Keywords) -> Self {
+        let scan = KeywordScan::new(keywords, text);
+        Self {
+            keywords,
+            scan,
+            pieces: 0,
+            frequencies: [0; Keywords::MAX],
+            by_set: FxHashMap::default(),
+        }
     }
 
     /// Counts a piece with this `text`. `piece` is called only if the piece is kept.
     #[inline]
     pub(crate) fn add(&mut self, text: &[u8], piece: impl FnOnce() -> T) {
         self.pieces += 1;
-        let set = self.keywords.set_in(text);
+        let set = self.scan.set_in(text);
         if set.is_empty() {
             return;
         }
@@ -47,7 +60,7 @@ impl<'a, T> Ranker<'a, T> {
     /// The kept pieces with their scores, the best first. The only piece with an ordinary keyword
     /// scores 1. A keyword counts for less the more pieces have it, and so does a repeat.
     pub(crate) fn finish(self) -> Vec<(T, f32)> {
-        let Self { keywords, pieces, frequencies, by_set } = self;
+        let Self { keywords, pieces, frequencies, by_set, .. } = self;
         let worths: [f32; Keywords::MAX] =
             std::array::from_fn(|keyword| match frequencies[keyword] {
                 0 => 0.0,
@@ -69,11 +82,24 @@ impl<'a, T> Ranker<'a, T> {
 
 /// The body's lines that have keywords, with their scores, the best first.
 pub(super) fn relevant_lines<'a>(source: &Source<'a>, keywords: &Keywords) -> Vec<(Line<'a>, f32)> {
-    let mut ranker = Ranker::new(keywords);
+    let mut ranker = Ranker::within(source.raw_body().as_bytes(), keywords);
     if !keywords.is_empty() {
         source.lines().for_each(|line| ranker.add(line.text.as_bytes(), || line));
     }
     ranker.finish()
+}
+
+/// The indices of `scores`, the best first and equals in order.
+pub(super) fn best_first(scores: &[f32]) -> Vec<usize> {
+    // Whole numbers sort several times as fast as a comparison of floats does.
+    let key = |(score, index): (&f32, u32)| {
+        let bits = score.to_bits();
+        u64::from(if score.is_sign_negative() { bits } else { !bits & u32::MAX >> 1 }) << 32
+            | u64::from(index)
+    };
+    let mut keys: Vec<_> = scores.iter().zip(0..).map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| (key & 0xffff_ffff) as usize).collect()
 }
 
 /// 1 for a keyword that only one of the `pieces` has, and near 0 for one that they all have.

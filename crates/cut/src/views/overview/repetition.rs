@@ -40,7 +40,7 @@ impl<'a> Repetition<'a> {
         let mut found = Self { vocabulary, templates, runs, lines, is_repetitive: false };
         let mut run = (0, 0..=0);
         for line in source.lines() {
-            let key = found.vocabulary.template(line.text);
+            let key = found.vocabulary.learn_template(line.text);
             if key != run.0 {
                 found.add_run(run.1);
                 run = (key, line.number..=line.number);
@@ -49,7 +49,9 @@ impl<'a> Repetition<'a> {
             if found.templates.len() < MAX_TEMPLATES || found.templates.contains_key(&key) {
                 let template = found.templates.entry(key).or_default();
                 template.count += 1;
-                template.first.extend((template.count <= KEPT_LINES).then_some(line));
+                if template.count <= KEPT_LINES {
+                    template.first.push(line);
+                }
             }
         }
         found.add_run(run.1);
@@ -95,7 +97,7 @@ impl<'a> Repetition<'a> {
             })
             .filter(|(line, _)| !line.text.trim().is_empty())
             .collect();
-        lines.sort_by_key(|(line, _)| line.number);
+        lines.sort_unstable_by_key(|(line, _)| line.number);
         // A hundred odd lines are less remarkable than one.
         let crowding = (1.0 + float(lines.len()) / 40.0).sqrt();
         lines.into_iter().map(|(line, score)| (line, score / crowding)).collect()

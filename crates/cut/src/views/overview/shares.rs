@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
+
 use super::page::OverviewPage;
 use super::relevance::{Ranker, float};
 use super::source::{Line, Source};
@@ -11,12 +13,8 @@ use crate::hints::Keywords;
 /// About what the marker of a gap takes.
 const GAP_BYTES: usize = 22;
 
-/// The pieces of one group in order. The lines of a piece make sense only together.
-pub(super) struct Group<I> {
-    /// The group's claim on the page, where an ordinary group has 1.
-    pub(super) weight: f32,
-    pub(super) pieces: I,
-}
+/// The page counts as full once this many pieces in a row have not fitted.
+const MAX_MISSES: usize = 256;
 
 /// How a kind of content shows one line.
 pub(super) trait LineStyle {
@@ -29,27 +27,39 @@ pub(super) trait LineStyle {
     }
 }
 
-/// Shows pieces until none fits, always from the group that has had least for its weight.
+/// Shows pieces until none fits, always from the group that has had least for its weight, where an
+/// ordinary group has 1. `pieces_of` gives those of the group at an index, in order.
 pub(super) fn share<'a, I: Iterator<Item = Vec<Line<'a>>>>(
     page: &mut OverviewPage<'a>,
-    groups: impl Iterator<Item = Group<I>>,
+    weights: &[f32],
+    pieces_of: impl Fn(usize) -> I,
     style: &impl LineStyle,
 ) {
-    let mut groups: Vec<_> = groups.collect();
     // The bits of positive floats sort as the floats do. The start lets heavier groups go first.
-    let turn = |index, weight: f32, had| Reverse(((float(had) / weight).to_bits(), index, had));
-    let mut turns: BinaryHeap<_> =
-        groups.iter().enumerate().map(|(index, group)| turn(index, group.weight, 200)).collect();
-    while let Some(Reverse((_, index, had))) = turns.pop() {
-        let Group { weight, pieces } = &mut groups[index];
-        if let Some(piece) = pieces.next().filter(|piece| show_piece(page, piece, style)) {
+    let turn = |index: usize, had| Reverse(((float(had) / weights[index]).to_bits(), index, had));
+    let mut turns: BinaryHeap<_> = (0..weights.len()).map(|index| turn(index, 200)).collect();
+    let (mut groups, mut misses) = (FxHashMap::default(), 0);
+    while misses < MAX_MISSES
+        && let Some(Reverse((_, index, had))) = turns.pop()
+    {
+        let pieces = groups.entry(index).or_insert_with(|| Box::new(pieces_of(index)));
+        let Some(piece) = pieces.next() else { continue };
+        if show_piece(page, &piece, style) {
             let bytes: usize = piece.iter().map(|line| bytes(*line, style)).sum();
-            turns.push(turn(index, *weight, had + bytes));
+            turns.push(turn(index, had + bytes));
+            misses = 0;
+        } else {
+            misses += 1;
         }
     }
 }
 
-/// Shows the lines of `piece`, which are in order, if there is room for all of them.
+/// Whether a piece with `line` in it could fit, which is quicker to tell than the piece is to make.
+pub(super) fn may_fit(page: &OverviewPage<'_>, line: Line<'_>, style: &impl LineStyle) -> bool {
+    bytes(line, style) <= page.left() || page.is_shown(line.number)
+}
+
+/// Shows the lines of `piece`, which are in order and make sense only together, if there is room for all of them.
 pub(super) fn show_piece(
     page: &mut OverviewPage<'_>,
     piece: &[Line<'_>],

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use weir_json::find_near;
-
-use crate::text::is_wrapper_tag;
+use crate::text::window::{Window, pop};
+use crate::text::{ESC, is_wrapper_tag};
 
 /// The most lines of wrapping at either end.
 const MAX_WRAPPING_LINES: usize = 8;
@@ -43,6 +42,7 @@ pub(crate) struct Source<'a> {
     end: (usize, usize),
     /// Each line of the body starts with its number in a file, as `cat -n` prints it.
     is_numbered: bool,
+    has_colours: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,21 +55,35 @@ pub(crate) struct Line<'a> {
     pub(crate) raw: &'a str,
     /// The line without a runtime's line number, and without a carriage return at its end.
     pub(crate) text: &'a str,
+    /// Some line of the text has a terminal sequence. Knowing that spares a search of each.
+    pub(crate) may_have_colours: bool,
 }
 
 /// The lines of a source's body, which shrinks as they are read.
 #[derive(Clone)]
-struct Lines<'a>(Source<'a>);
+struct Lines<'a> {
+    source: Source<'a>,
+    /// The line feeds that are still ahead in the window at the offset `base`.
+    breaks: u64,
+    base: usize,
+}
 
 impl<'a> Iterator for Lines<'a> {
     type Item = Line<'a>;
 
     #[inline]
     fn next(&mut self) -> Option<Line<'a>> {
-        let (number, start) = self.0.start;
-        let line = self.0.line_at(number, start)?;
-        self.0.start = (number + 1, start + line.raw.len() + 1);
-        Some(line)
+        let Source { text, start: (number, start), end: (_, end), .. } = self.source;
+        let rest = text.as_bytes().get(start..end).filter(|rest| !rest.is_empty())?;
+        if self.breaks == 0 {
+            (self.breaks, self.base) = (Window::new(rest).any_of(b"\n"), start);
+        }
+        let len = match self.breaks {
+            0 => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            _ => self.base + pop(&mut self.breaks) - start,
+        };
+        self.source.start = (number + 1, start + len + 1);
+        Some(self.source.line(number, start, len))
     }
 }
 
@@ -78,7 +92,8 @@ impl<'a> Source<'a> {
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
         let total_lines = breaks + usize::from(!text.is_empty() && !text.ends_with('\n'));
         let (start, end) = ((1, 0), (total_lines + 1, text.len()));
-        let whole = Self { text, total_lines, start, end, is_numbered: false };
+        let has_colours = memchr::memchr(ESC, text.as_bytes()).is_some();
+        let whole = Self { text, total_lines, start, end, is_numbered: false, has_colours };
         whole.numbered_body().unwrap_or_else(|| whole.without_wrapping())
     }
 
@@ -88,6 +103,10 @@ impl<'a> Source<'a> {
 
     pub(crate) fn body_lines(&self) -> usize {
         self.end.0 - self.start.0
+    }
+
+    pub(super) fn is_numbered(&self) -> bool {
+        self.is_numbered
     }
 
     /// The offset of the body in the whole text.
@@ -120,7 +139,7 @@ impl<'a> Source<'a> {
 
     /// The lines of the body.
     pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
-        Lines(*self)
+        Lines { source: *self, breaks: 0, base: 0 }
     }
 
     /// `first` and the lines of the body after it.
@@ -147,6 +166,27 @@ impl<'a> Source<'a> {
         self.line_before(line.number, line.start)
     }
 
+    /// The line that holds the offset `at`, or else the last. It is `from` or a later one.
+    pub(super) fn line_holding(&self, at: usize, from: Line<'a>) -> Line<'a> {
+        if at <= from.start + from.raw.len() {
+            return from;
+        }
+        let between = &self.text.as_bytes()[from.start..at.min(self.end.1 - 1).max(from.start)];
+        let Some(last) = memchr::memrchr(b'\n', between) else { return from };
+        let number = from.number + memchr::memchr_iter(b'\n', between).count();
+        self.line_at(number, from.start + last + 1).unwrap_or(from)
+    }
+
+    /// Whether a line of the body has more than `bytes`.
+    pub(super) fn has_line_over(&self, bytes: usize) -> bool {
+        let mut rest = self.raw_body().as_bytes();
+        while let Some(start) = rest.get(..=bytes) {
+            let Some(end) = memchr::memrchr(b'\n', start) else { return true };
+            rest = &rest[end + 1..];
+        }
+        false
+    }
+
     /// The lines before and after the body.
     pub(super) fn wrapping(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
         let whole = Self { is_numbered: false, ..*self };
@@ -155,14 +195,18 @@ impl<'a> Source<'a> {
         before.lines().chain(after.lines())
     }
 
-    #[inline]
     pub(super) fn line_at(&self, number: usize, start: usize) -> Option<Line<'a>> {
         let rest = self.text.get(start..self.end.1).filter(|rest| !rest.is_empty())?;
-        let raw = &rest[..find_near::<4>(b'\n', b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+        Some(self.line(number, start, memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())))
+    }
+
+    #[inline]
+    fn line(&self, number: usize, start: usize, len: usize) -> Line<'a> {
+        let raw = &self.text[start..start + len];
         let text = raw.strip_suffix('\r').unwrap_or(raw);
         let text =
             if number <= 2 || self.is_numbered { self.unlabelled(number, text) } else { text };
-        Some(Line { number, start, raw, text })
+        Line { number, start, raw, text, may_have_colours: self.has_colours }
     }
 
     /// The `text` of the line `number`, without what a runtime has put before it.

@@ -58,8 +58,8 @@ pub(super) fn factors(
     for (member, role) in members.iter().zip(roles) {
         let (key, value) = (unquoted(member.key), member.value);
         let raw = input.tree.raw(value);
-        let leaves = Leaves::new(raw, record.path.member(key), key).take(READ_LEAVES);
-        let traits = record.profile.traits(leaves);
+        let leaves = &mut Leaves::new(raw, record.path.member(key), key);
+        let traits = record.profile.traits(leaves, READ_LEAVES);
         let is_small = raw.len() <= SMALL_BYTES;
         let is_leaf = matches!(input.tree.kind(value), ValueKind::String | ValueKind::Scalar);
         let matches_hints =

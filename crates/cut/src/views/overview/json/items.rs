@@ -1,6 +1,5 @@
 //! Picks and weighs the items of a list: its ends, and those that fail, stand out or match the hints.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -43,6 +42,8 @@ pub(super) struct List<'a> {
     pub(super) decay: f32,
     /// The most items to pick by their places alone.
     pub(super) quota: usize,
+    /// The most items to pick in all.
+    pub(super) most: usize,
     /// The indices of further items to pick, in order.
     pub(super) featured: &'a [usize],
 }
@@ -56,7 +57,8 @@ pub(super) struct Pick<'a> {
 
 #[derive(Default)]
 pub(super) struct Picks<'a> {
-    pub(super) by_index: BTreeMap<usize, Pick<'a>>,
+    /// In the source's order, once all are picked.
+    pub(super) items: Vec<Pick<'a>>,
     pub(super) profile: Profile,
     /// How many of all the items report a failure.
     pub(super) failures: usize,
@@ -75,7 +77,9 @@ impl<'a> List<'a> {
         let is_series = self.len >= 8
             && !self.is_map
             && self.all().take(4).all(|it| self.measure(it).is_some());
-        if is_series { self.pick_points() } else { self.pick_items(keywords) }
+        let mut picks = if is_series { self.pick_points() } else { self.pick_items(keywords) };
+        picks.keep_heaviest(self.most);
+        picks
     }
 
     fn all(&self) -> Entries<'a> {
@@ -128,9 +132,9 @@ impl<'a> List<'a> {
         let share = |(all, each): (usize, usize)| (all / self.len.max(1)).max(each);
         let (leaves, bytes) = (share(READ_LEAVES), share(READ_BYTES));
 
-        let mut ranker = Ranker::new(keywords);
+        let mut ranker = Ranker::within(&self.tree.source()[..self.bounds.end], keywords);
         let mut groups = FxHashMap::<u64, Group<'a>>::default();
-        let mut recent = VecDeque::from([Position::default(); NEIGHBOURS.0]);
+        let mut recent = [Position::default(); NEIGHBOURS.0];
         for entry in self.all() {
             self.pick_by_place(&mut picks, entry, tail, decay);
             if !keywords.is_empty() {
@@ -138,10 +142,10 @@ impl<'a> List<'a> {
                     &self.tree.source()[self.bounds.start + entry.at.offset..entry.value.end];
                 ranker.add(&text[..text.len().min(bytes)], || entry);
             }
-            let found = (entry, recent.pop_front().unwrap_or_default());
-            recent.push_back(entry.at);
+            let found =
+                (entry, std::mem::replace(&mut recent[entry.at.index % NEIGHBOURS.0], entry.at));
             let Traits { salience, signature, .. } =
-                picks.profile.traits(Leaves::of_item(self.tree.raw(entry.value)).take(leaves));
+                picks.profile.traits(&mut Leaves::of_item(self.tree.raw(entry.value)), leaves);
             picks.failures += usize::from(salience == Salience::Failure);
             // Lesser oddities leave room for greater ones.
             let has_room = groups.len() < GROUPS_PER_SALIENCE * salience as usize;
@@ -171,6 +175,7 @@ impl<'a> List<'a> {
     }
 
     /// `tail` is the distance from the start that the last item counts as, and the step from there.
+    #[inline]
     fn pick_by_place(
         &self,
         picks: &mut Picks<'a>,
@@ -180,10 +185,10 @@ impl<'a> List<'a> {
     ) {
         let index = entry.at.index;
         let distance = index.min(tail.0 + self.len.saturating_sub(index + 1) * tail.1);
-        if self.featured.binary_search(&index).is_ok() {
+        if self.featured.contains(&index) {
             picks.add(entry, 0.9, false);
         }
-        if distance < self.quota {
+        if distance < self.quota.min(self.most) {
             picks.add(entry, (1.0 + float(distance)).powf(-decay), false);
         }
     }
@@ -249,9 +254,25 @@ impl<'a> List<'a> {
 
 impl<'a> Picks<'a> {
     fn add(&mut self, entry: Entry<'a>, factor: f32, is_relevant: bool) {
-        let pick =
-            self.by_index.entry(entry.at.index).or_insert(Pick { entry, factor, is_relevant });
-        pick.factor = pick.factor.max(factor);
-        pick.is_relevant |= is_relevant;
+        self.items.push(Pick { entry, factor, is_relevant });
+    }
+
+    /// Merges the picks of each item, and keeps the `most` heaviest items.
+    fn keep_heaviest(&mut self, most: usize) {
+        let index = |pick: &Pick<'_>| pick.entry.at.index;
+        self.items.sort_by_key(index);
+        self.items.dedup_by(|again, pick| {
+            let is_same = index(again) == index(pick);
+            if is_same {
+                pick.factor = pick.factor.max(again.factor);
+                pick.is_relevant |= again.is_relevant;
+            }
+            is_same
+        });
+        if self.items.len() > most {
+            self.items.sort_by(|a, b| b.factor.total_cmp(&a.factor));
+            self.items.truncate(most);
+            self.items.sort_by_key(index);
+        }
     }
 }

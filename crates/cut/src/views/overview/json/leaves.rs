@@ -3,7 +3,8 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use weir_json::find_near;
+
+use crate::text::window::find_either;
 
 /// Deeper leaves share the paths of those at this depth.
 const MAX_DEPTH: usize = 8;
@@ -56,10 +57,11 @@ impl<'a> Leaves<'a> {
         Leaf { path: self.current.0, key: self.current.1, text }
     }
 
+    #[inline]
     fn take_string(&mut self) -> Option<&'a [u8]> {
         let (rest, mut end) = (self.rest, 1);
         loop {
-            end += find_near::<2>(b'"', b'\\', rest.get(end..)?)?;
+            end += find_either(b'"', b'\\', rest, end)?;
             if rest[end] == b'"' {
                 self.rest = rest[end + 1..].trim_ascii_start();
                 return Some(&rest[1..end]);
@@ -72,6 +74,7 @@ impl<'a> Leaves<'a> {
 impl<'a> Iterator for Leaves<'a> {
     type Item = Leaf<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Leaf<'a>> {
         loop {
             match *self.rest.first()? {

@@ -110,9 +110,10 @@ impl Profile {
         Self { fields, is_regular, is_log }
     }
 
-    pub(super) fn traits<'a>(&self, leaves: impl Iterator<Item = Leaf<'a>>) -> Traits {
+    /// The traits of the first `most` of `leaves`.
+    pub(super) fn traits(&self, leaves: &mut Leaves<'_>, most: usize) -> Traits {
         let mut traits = Traits { is_constant: true, ..Traits::default() };
-        for Leaf { path, key, text } in leaves {
+        for Leaf { path, key, text } in leaves.take(most) {
             let field = self.fields.get(&path);
             let role = field.map_or_else(|| Role::of(key), |field| field.role);
             let usual = field.map_or(&[][..], |field| &field.usual);
@@ -166,6 +167,6 @@ fn fingerprint(text: &[u8]) -> u64 {
 /// A hash of the start of `text`. Digits count only in a number, such as a status code.
 fn template(text: &[u8]) -> u64 {
     let is_number = is_number(text);
-    let kept = text.iter().take(24).filter(|byte| is_number || !byte.is_ascii_digit());
+    let kept = text[..text.len().min(24)].iter().filter(|byte| is_number || !byte.is_ascii_digit());
     kept.fold(1, |hash: u64, &byte| hash.rotate_left(7) ^ u64::from(byte))
 }

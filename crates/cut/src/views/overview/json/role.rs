@@ -112,9 +112,11 @@ impl Role {
     }
 
     /// Whether a field of this role tells of a failure by holding `text`.
+    #[inline]
     pub(super) fn reports_failure(self, text: &[u8]) -> bool {
         let starts = |word: &&str| {
-            text.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+            text.first().is_some_and(|first| first | 0x20 == word.as_bytes()[0])
+                && text.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()))
         };
         match self {
             Self::State => {

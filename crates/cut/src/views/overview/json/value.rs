@@ -30,6 +30,7 @@ pub(super) struct Value<'a> {
     pub(super) weight: f32,
     /// The overview of a string that had no more to say.
     pub(super) complete_overview: OnceCell<Box<[u8]>>,
+    role: OnceCell<Role>,
     place: Place,
     children: OnceCell<Box<Children<'a>>>,
 }
@@ -61,11 +62,18 @@ pub(super) struct Weigher<'a> {
 
 impl<'a> Value<'a> {
     fn new(entry: Entry<'a>, weight: f32, place: Place) -> Self {
-        Self { entry, weight, complete_overview: OnceCell::new(), place, children: OnceCell::new() }
+        let (complete_overview, role, children) = Default::default();
+        Self { entry, weight, complete_overview, role, place, children }
     }
 
     pub(super) fn role(&self) -> Role {
-        Role::of(unquoted(self.entry.key))
+        *self.role.get_or_init(|| Role::of(unquoted(self.entry.key)))
+    }
+}
+
+impl<'a> Children<'a> {
+    pub(super) fn reaching(&self, threshold: f32) -> impl Iterator<Item = &Value<'a>> {
+        self.values.iter().filter(move |value| value.weight >= threshold)
     }
 }
 
@@ -163,14 +171,9 @@ impl<'a> Weigher<'a> {
         let quota = (room / 4).min(self.quota_left.get() / 4).max(4);
         let (len, is_json_lines) = (parent.entry.value.children, self.is_json_lines(parent));
         let featured = if is_main { self.input.featured } else { &[] };
-        let list = List { tree, bounds, len, is_map, is_json_lines, decay, quota, featured };
-        let Picks { by_index, profile, failures } = list.pick(keywords);
-
-        let mut picks: Vec<_> = by_index.into_values().collect();
         let most = if is_main { max_entries.min(2 * quota) } else { 2 * quota };
-        picks.sort_by(|a, b| b.factor.total_cmp(&a.factor));
-        picks.truncate(most);
-        picks.sort_by_key(|pick| pick.entry.at.index);
+        let list = List { tree, bounds, len, is_map, is_json_lines, decay, quota, most, featured };
+        let Picks { items: picks, profile, failures } = list.pick(keywords);
         self.quota_left.update(|left| left.saturating_sub(picks.len()));
 
         let profile = Rc::new(profile);
@@ -181,7 +184,8 @@ impl<'a> Weigher<'a> {
                 is_element: !is_map,
                 is_example: pick.entry.at.index == 0 && decay < LARGE_DECAY,
                 is_relevant: pick.is_relevant,
-                ..Place::default()
+                path: FieldPath::default(),
+                depth: 0,
             };
             self.child(parent, pick.entry, pick.factor, place)
         });

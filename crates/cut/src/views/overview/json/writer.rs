@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use weir_json::{ValueKind, pointer};
+use weir_json::ValueKind;
 
-use super::cuts::Cuts;
+use super::cuts::{Cuts, Step};
 use super::role::Role;
 use super::strings;
 use super::value::{Children, Value, Weigher};
@@ -50,12 +50,11 @@ pub(super) struct Writer<'w, 'a> {
     /// Only the size is wanted, so a long string is charged its room and is not shortened.
     is_trial: bool,
     sketch: Sketch,
-    cuts: Cuts,
+    cuts: Cuts<'a>,
     /// The bytes that count against the room so far.
     used: usize,
-    /// The pointer to the current value, and how much of it leads to the item around that value.
-    path: String,
-    item_path_len: usize,
+    /// The way from the root to the current value.
+    steps: Vec<Step<'a>>,
     /// The least weight from the root to the current value.
     least_weight: f32,
     gaps: usize,
@@ -63,21 +62,10 @@ pub(super) struct Writer<'w, 'a> {
 
 impl<'w, 'a> Writer<'w, 'a> {
     pub(super) fn new(weigher: &'w Weigher<'a>, threshold: f32) -> Self {
-        let path = weigher.input.path.to_owned();
-        let (sketch, cuts, item_path_len) = (Sketch::default(), Cuts::default(), path.len());
+        let (sketch, steps) = Default::default();
+        let cuts = Cuts::new(weigher.input.path);
         let (is_trial, least_weight) = (false, f32::MAX);
-        Self {
-            weigher,
-            threshold,
-            is_trial,
-            sketch,
-            cuts,
-            used: 0,
-            path,
-            item_path_len,
-            least_weight,
-            gaps: 0,
-        }
+        Self { weigher, threshold, is_trial, sketch, cuts, used: 0, steps, least_weight, gaps: 0 }
     }
 
     pub(super) fn fits(self, root: &Value<'a>) -> bool {
@@ -101,7 +89,9 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn push(&mut self, json: &[u8]) -> Option<()> {
         self.charge(self.cost(json))?;
-        self.sketch.json.extend_from_slice(json);
+        if !self.is_trial {
+            self.sketch.json.extend_from_slice(json);
+        }
         Some(())
     }
 
@@ -146,51 +136,51 @@ impl<'w, 'a> Writer<'w, 'a> {
         // The items of the main part are counted by programs, so no mark stands among them.
         let has_marks = !(is_object || (has_notice && is_main));
         let threshold = self.threshold;
-        let (mut indices, mut next) = (Vec::new(), 0);
+        let (mut shown, mut next) = (0, 0);
         self.push(open)?;
-        for child in children.values.iter().filter(|child| child.weight >= threshold) {
+        for child in children.reaching(threshold) {
             let index = child.entry.at.index;
-            self.push(if indices.is_empty() { b"" } else { comma })?;
+            self.push(if shown == 0 { b"" } else { comma })?;
             if has_marks {
                 self.mark(next..index, b"", comma)?;
             }
             self.child(child, !children.is_record && total > 1)?;
-            indices.push(index);
-            next = index + 1;
+            (shown, next) = (shown + 1, index + 1);
         }
-        let comma = if indices.is_empty() { b"" } else { comma };
+        let comma = if shown == 0 { b"" } else { comma };
         if has_marks {
             self.mark(next..total, comma, b"")?;
-        } else if !has_notice && indices.len() < total {
+        } else if !has_notice && shown < total {
             self.push(comma)?;
-            self.push(format!("\"[…]\":{}", total - indices.len()).as_bytes())?;
+            self.push(format!("\"[…]\":{}", total - shown).as_bytes())?;
         }
         if is_main {
-            (self.sketch.shown, self.sketch.failures) = (indices.len(), children.failures);
+            (self.sketch.shown, self.sketch.failures) = (shown, children.failures);
         }
-        if indices.len() < total {
+        if shown < total {
             self.gaps += 1;
             if has_notice {
-                self.note_cut(parent, children, &indices, is_object);
+                self.note_cut(parent, children, shown, is_object);
             }
         }
         self.push(close)
     }
 
     fn child(&mut self, child: &Value<'a>, is_item: bool) -> Option<()> {
-        let outer = (self.path.len(), self.item_path_len, self.least_weight);
         if !child.entry.key.is_empty() {
             self.push(child.entry.key)?;
             self.push(b":")?;
         }
-        self.path += &if is_item { "/*".to_owned() } else { pointer::child("", &child.entry) };
-        if is_item || child.entry.key.is_empty() {
-            self.item_path_len = self.path.len();
-        }
-        self.least_weight = self.least_weight.min(child.weight);
+        let outer_weight = self.least_weight;
+        self.least_weight = outer_weight.min(child.weight);
+        self.steps.push(match child.entry.key {
+            _ if is_item => Step::AnyItem,
+            [] => Step::Element(child.entry.at.index),
+            key => Step::Member(key),
+        });
         self.value(child)?;
-        self.path.truncate(outer.0);
-        (_, self.item_path_len, self.least_weight) = outer;
+        self.steps.pop();
+        self.least_weight = outer_weight;
         Some(())
     }
 
@@ -214,32 +204,29 @@ impl<'w, 'a> Writer<'w, 'a> {
         &mut self,
         parent: &Value<'a>,
         children: &Children<'a>,
-        indices: &[usize],
+        shown: usize,
         is_object: bool,
     ) {
         let total = parent.entry.value.children;
         if self.weigher.is_main(parent) {
-            return self.cuts.main(&self.weigher.input.main.path, indices, total, !is_object);
+            let indices: Vec<_> =
+                children.reaching(self.threshold).map(|it| it.entry.at.index).collect();
+            return self.cuts.main(&self.weigher.input.main.path, &indices, total, !is_object);
         }
         if !(is_object && children.is_record) {
-            return self.cuts.count(&self.path, indices.len(), total);
+            return self.cuts.count(&self.steps, shown, total);
         }
-        let (item, within) = self.path.split_at(self.item_path_len);
-        self.cuts.count(item, indices.len(), total);
-        for child in children.values.iter().filter(|child| child.weight < self.threshold) {
-            self.cuts.missing(item, || {
-                let key = &child.entry.key[1..child.entry.key.len() - 1];
-                let key = String::from_utf8_lossy(&key[..key.len().min(80)]);
-                within.split('/').skip(1).chain([&*key]).collect::<Vec<_>>().join(".")
-            });
-        }
+        let hidden = children.values.iter().filter(|child| child.weight < self.threshold);
+        self.cuts.count_members(&self.steps, (shown, total), hidden.map(|it| it.entry.key));
     }
 
     fn string(&mut self, value: &Value<'a>) -> Option<()> {
         let input = &self.weigher.input;
         let (raw, escaped) =
             (input.tree.raw(value.entry.value), input.tree.escaped(value.entry.value));
-        let (room, is_main) = (self.string_room(value), self.weigher.is_main(value));
+        // A string this short is never clipped.
+        let room = if raw.len() <= MIN_SAVING { 0 } else { self.string_room(value) };
+        let is_main = self.weigher.is_main(value);
         let mark = strings::binary_mark(escaped).filter(|_| value.role() != Role::Cursor);
         if mark.is_none() && raw.len() <= room + MIN_SAVING {
             self.sketch.shown = if is_main { input.main.total } else { self.sketch.shown };
@@ -271,7 +258,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if input.has_notice {
             let total =
                 if self.is_trial { escaped.len() } else { Text::Escaped(escaped).measure().0 };
-            self.cuts.count(&self.path, shown, total);
+            self.cuts.count(&self.steps, shown, total);
         }
         self.push(&json)
     }
@@ -294,8 +281,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         reason = "the cast saturates"
     )]
     fn string_room(&self, value: &Value<'_>) -> usize {
-        let is_name = value.entry.value.len() > MIN_SAVING
-            && matches!(value.role(), Role::Name | Role::Message | Role::Error);
+        let is_name = matches!(value.role(), Role::Name | Role::Message | Role::Error);
         let bytes = if is_name { NAME_BYTES } else { STRING_BYTES };
         ((bytes * (value.weight / self.threshold).powi(2)) as usize)
             .min(2 * self.weigher.input.room)

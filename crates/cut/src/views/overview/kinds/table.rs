@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::matches::SearchMatches;
 use super::{ContentKind, Malformed};
 use crate::table::{ColumnStats, Table};
-use crate::views::overview::page::OverviewPage;
+use crate::views::overview::page::{MIN_CLIPPED_BYTES, OverviewPage};
 use crate::views::overview::relevance::{Ranker, float};
 use crate::views::overview::source::{Line, Source};
 
@@ -17,6 +17,9 @@ const MAX_DESCRIBED: usize = 200;
 /// The rows that are kept from each end, and the most lines of one row that are shown.
 const MAX_END_ROWS: usize = 2000;
 const MAX_ROW_LINES: usize = 40;
+
+/// The page counts as full once more rows than this have not fitted.
+const MAX_MISSES: usize = 16;
 
 /// A row that shares its line with others is quoted in at most this many bytes.
 const MAX_QUOTED_BYTES: usize = 400;
@@ -44,7 +47,7 @@ impl ContentKind for Tabular {
         let body = source.body();
         let table = Table::in_text(&body).ok_or(Malformed)?;
         let survey = Survey::of(&table, &body, page)?;
-        let picks = survey.picks();
+        let picks = survey.picks(page.room());
         let top = survey.first.first().copied().ok_or(Malformed)?;
         let bottom = survey.last.back().copied().unwrap_or(top);
         let starts = picks.iter().map(|row| row.start).chain([top.start, bottom.end]);
@@ -73,7 +76,7 @@ impl ContentKind for Tabular {
             let row_lines = std::iter::successors(Some(lines[&row.start]), |it| source.after(*it));
             let count = body[row.start..row.end].lines().take(MAX_ROW_LINES).count();
             misses += usize::from(!row_lines.take(count).all(|line| page.show(line)));
-            if misses > 16 {
+            if misses > MAX_MISSES {
                 break;
             }
         }
@@ -128,7 +131,7 @@ impl Survey {
         let width = table.columns().len();
         let mut stats = vec![ColumnStats::default(); width.min(MAX_DESCRIBED)];
         let (mut first, mut last, mut ragged) = (Vec::new(), VecDeque::new(), Vec::new());
-        let mut ranker = Ranker::new(page.keywords());
+        let mut ranker = Ranker::within(body.as_bytes(), page.keywords());
         let (mut reader, mut rows, mut ragged_bytes) = (table.rows(), 0, 0);
         let mut ragged_rows = 0;
         while let Some(row) = reader.next_row() {
@@ -153,8 +156,8 @@ impl Survey {
         if ragged_bytes * 5 > body.len() { Err(Malformed) } else { Ok(survey) }
     }
 
-    /// The rows to show, the most telling first.
-    fn picks(&self) -> Vec<RowPlace> {
+    /// The rows to show, the most telling first. They are more than a page of `room` holds.
+    fn picks(&self, room: usize) -> Vec<RowPlace> {
         let falling = |top: f32| move |(nth, &row): (usize, &RowPlace)| (row, top / float(nth + 1));
         let mut scored = Vec::new();
         scored.extend(self.first.iter().enumerate().map(falling(1.5)));
@@ -170,7 +173,14 @@ impl Survey {
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = rustc_hash::FxHashSet::default();
-        scored.into_iter().map(|(row, _)| row).filter(|row| seen.insert(row.index)).collect()
+        let rows = scored.into_iter().map(|(row, _)| row).filter(|row| seen.insert(row.index));
+        // A long row may be clipped or passed over, so it counts for little.
+        let mut bytes = 0;
+        rows.take_while(|row| {
+            bytes += (row.end - row.start).min(MIN_CLIPPED_BYTES);
+            bytes <= room + (MAX_MISSES + 1) * MIN_CLIPPED_BYTES
+        })
+        .collect()
     }
 
     /// Summarizes the columns above the line `number`. Those that the hints name come first.
@@ -225,10 +235,15 @@ fn lines_at<'a>(
     let mut offsets: Vec<_> = offsets.collect();
     offsets.sort_unstable();
     let (mut lines, mut found, mut previous) = (source.lines(), FxHashMap::default(), 0);
+    found.reserve(offsets.len());
     let Some(mut line) = lines.next() else { return found };
     for offset in offsets {
-        let breaks = memchr::memchr_iter(b'\n', &body.as_bytes()[previous..offset]).count();
-        line = lines.by_ref().take(breaks).last().unwrap_or(line);
+        line = if body.len() == source.raw_body().len() {
+            source.line_holding(source.body_start() + offset, line)
+        } else {
+            let breaks = memchr::memchr_iter(b'\n', &body.as_bytes()[previous..offset]).count();
+            lines.by_ref().take(breaks).last().unwrap_or(line)
+        };
         found.insert(offset, line);
         previous = offset;
     }

@@ -1,7 +1,9 @@
 //! Fits a tree of paths to a page.
 
+use std::cell::OnceCell;
+
 use super::priority::Priorities;
-use super::rows::{ROOT_MARK, Row, RowWriter, Style, abbreviates, path};
+use super::rows::{Named, ROOT_MARK, Row, RowWriter, Style, path};
 use super::tree::{Node, PathTree, TOP};
 use crate::hints::Keywords;
 use crate::views::overview::page::OverviewPage;
@@ -13,6 +15,9 @@ const SPELLED_OUT: usize = 10;
 /// How often the room that shown lines free in the index is offered for more lines.
 const MAX_ROUNDS: usize = 6;
 
+/// A root with a longer path than this is worth [`ROOT_MARK`].
+const SHORT_ROOT_BYTES: usize = 10;
+
 pub(crate) struct Index<'a> {
     nodes: Vec<Node<'a>>,
     /// The deepest folder that holds every path.
@@ -20,6 +25,8 @@ pub(crate) struct Index<'a> {
     separator: char,
     priorities: Priorities,
     caption: fn(&Node<'_>) -> String,
+    /// The search for a plan that fits writes each caption many times.
+    captions: Vec<OnceCell<Box<str>>>,
     /// Whether a node's line says all that the index would, so that the page needs only one of them.
     is_told_by_line: fn(&Node<'_>) -> bool,
     spelled_out: Vec<usize>,
@@ -49,7 +56,8 @@ impl<'a> Index<'a> {
         }
         let priorities = Priorities::new(&nodes, root, keywords);
         let (is_told_by_line, spelled_out) = ((|_| false) as fn(&Node<'_>) -> bool, Vec::new());
-        Self { nodes, root, separator, priorities, caption, is_told_by_line, spelled_out }
+        let captions = vec![OnceCell::new(); nodes.len()];
+        Self { nodes, root, separator, priorities, caption, captions, is_told_by_line, spelled_out }
     }
 
     /// Leaves out each file that `is_told_by_line` accepts once the page shows its line.
@@ -93,7 +101,7 @@ impl<'a> Index<'a> {
         let mut folders: Vec<_> = open.filter_map(start).collect();
         folders.sort_unstable();
         for (line, id) in folders {
-            let path = path(&self.nodes, id, TOP, self.separator);
+            let path = path(&self.nodes, id, self.separator);
             entry(line, format!("{path} ({})", (self.caption)(&self.nodes[id])).trim_start());
         }
     }
@@ -145,7 +153,17 @@ impl<'a> Index<'a> {
     }
 
     fn fits(&self, page: &OverviewPage<'_>, plan: Plan, bytes: usize) -> bool {
-        plan.names <= page.room() && self.cost(page, plan) <= bytes.min(page.left())
+        let bytes = bytes.min(page.left());
+        // The names of the files alone rule out most plans.
+        let nodes = self.priorities.order[..plan.names].iter().map(|&id| &self.nodes[id]);
+        let files = nodes.filter(|it| it.children.is_empty() && !self.is_shown(page, it));
+        plan.names <= page.room()
+            && files.map(|it| it.name.len()).try_fold(bytes, usize::checked_sub).is_some()
+            && self.cost(page, plan) <= bytes
+    }
+
+    fn is_shown(&self, page: &OverviewPage<'_>, node: &Node<'_>) -> bool {
+        (self.is_told_by_line)(node) && node.line.is_some_and(|it| page.is_shown(it.number))
     }
 
     fn cost(&self, page: &OverviewPage<'_>, plan: Plan) -> usize {
@@ -153,23 +171,34 @@ impl<'a> Index<'a> {
     }
 
     fn rows(&self, page: &OverviewPage<'_>, Plan { style, names: count }: Plan) -> Vec<Row> {
-        let Self { nodes, root, separator, caption, spelled_out, .. } = self;
-        let mut names = vec![0; nodes.len()];
+        let Self { ref nodes, root, separator, ref spelled_out, .. } = *self;
+        let mut named = vec![Named::default(); nodes.len()];
         for &id in self.priorities.order[..count].iter().rev() {
-            names[id] += 1;
-            names[nodes[id].parent] += names[id];
+            let Node { parent, entries, line, .. } = nodes[id];
+            named[id].names += 1;
+            named[parent].names += named[id].names;
+            named[parent].entries += entries + usize::from(line.is_some());
         }
-        let is_shown = &|node: &Node<'_>| {
-            (self.is_told_by_line)(node) && node.line.is_some_and(|it| page.is_shown(it.number))
+        let is_shown = &|node: &Node<'_>| self.is_shown(page, node);
+        let caption =
+            &|id: usize| &**self.captions[id].get_or_init(|| (self.caption)(&nodes[id]).into());
+        let root_path = path(nodes, root, separator);
+        let abbreviates = root_path.len() > SHORT_ROOT_BYTES;
+        let writer = RowWriter {
+            nodes,
+            root,
+            abbreviates,
+            separator,
+            style,
+            caption,
+            named,
+            spelled_out,
+            is_shown,
         };
-        let (root, separator, caption) = (*root, *separator, *caption);
-        let writer =
-            RowWriter { nodes, root, separator, style, caption, names, spelled_out, is_shown };
         let mut rows = writer.rows();
-        let root = path(nodes, root, TOP, separator);
-        if abbreviates(&root) && rows.iter().any(|row| row.text.starts_with(ROOT_MARK)) {
+        if abbreviates && rows.iter().any(|row| row.text.starts_with(ROOT_MARK)) {
             let line = rows[0].line;
-            rows.insert(0, Row { line, text: format!("{ROOT_MARK}{separator} is {root}") });
+            rows.insert(0, Row { line, text: format!("{ROOT_MARK}{separator} is {root_path}") });
         }
         rows
     }

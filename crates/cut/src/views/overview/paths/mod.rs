@@ -18,10 +18,15 @@ use super::source::Line;
 use crate::text::{ESC, colourless};
 
 /// The text of `line` without its colours.
+#[inline]
 pub(super) fn plain(line: Line<'_>) -> Cow<'_, str> {
-    match memchr::memchr(ESC, line.text.as_bytes()) {
-        None => line.text.into(),
-        Some(_) => String::from_utf8_lossy(&colourless(line.text.as_bytes())).into_owned().into(),
+    if line.may_have_colours { without_colours(line.text) } else { line.text.into() }
+}
+
+fn without_colours(text: &str) -> Cow<'_, str> {
+    match memchr::memchr(ESC, text.as_bytes()) {
+        None => text.into(),
+        Some(_) => String::from_utf8_lossy(&colourless(text.as_bytes())).into_owned().into(),
     }
 }
 

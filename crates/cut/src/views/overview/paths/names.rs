@@ -9,9 +9,10 @@ pub(crate) fn file_name(path: &str) -> &str {
 
 /// The extension of the file at `path`. The end of a number such as `1.5` is not one.
 pub(crate) fn extension(path: &str) -> Option<&str> {
-    let (_, extension) = file_name(path).rsplit_once('.')?;
-    let is_word = extension.len() <= 10 && extension.bytes().all(|it| it.is_ascii_alphanumeric());
-    (is_word && extension.starts_with(|c: char| c.is_ascii_alphabetic())).then_some(extension)
+    let letters = path.bytes().rev().take(10).take_while(u8::is_ascii_alphanumeric).count();
+    let (stem, extension) = path.split_at(path.len() - letters);
+    (stem.ends_with('.') && extension.starts_with(|c: char| c.is_ascii_alphabetic()))
+        .then_some(extension)
 }
 
 /// `path` without a Windows drive such as `C:`.
@@ -44,9 +45,11 @@ pub(crate) fn is_generated(path: &str) -> bool {
         "shrinkwrap.json",
     ];
     let name = file_name(path);
-    let mut folders = path[..path.len() - name.len()].split(SEPARATORS);
+    let mut start = 0;
+    let mut folders = memchr::memchr2_iter(b'/', b'\\', path.as_bytes())
+        .map(|end| &path[std::mem::replace(&mut start, end + 1)..end]);
     ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || name.contains("generated.")
+        || name.as_bytes().array_windows().any(|it| it == b"generated.")
         || folders.any(|folder| is_cache(folder) || is_derived(folder))
 }
 

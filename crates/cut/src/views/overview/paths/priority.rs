@@ -4,7 +4,7 @@
 use super::names::{file_interest, folder_interest, is_cache};
 use super::tree::Node;
 use crate::hints::Keywords;
-use crate::views::overview::relevance::{Ranker, float};
+use crate::views::overview::relevance::{Ranker, best_first, float};
 
 /// This many names of a large folder stand as examples of the rest.
 const EXAMPLES: usize = 3;
@@ -42,7 +42,7 @@ impl Priorities {
         let mut hinted = Vec::new();
         contents[root] = 1.0;
         for (id, Node { children, .. }) in nodes.iter().enumerate().skip(root) {
-            if contents[id] == 0.0 {
+            if children.is_empty() || contents[id] == 0.0 {
                 continue;
             }
             let folders = children.iter().filter(|&&child| nodes[child].is_folder).count();
@@ -50,11 +50,12 @@ impl Priorities {
             let base = contents[id] + 0.1 * best;
             let crowding = 1.0 + float(children.len()) / 60.0;
             let descent = if children.len() == 1 { 0.9 } else { 0.5 / float(folders).powf(0.25) };
+            let reach = contents[id].powf(0.25).min(1.0);
             for (nth, &child) in children.iter().enumerate() {
                 let Node { name, is_folder, .. } = &nodes[child];
                 let interest = if *is_folder { 3.0 } else { file_interest(name) };
                 let share = if nth < EXAMPLES { crowding.sqrt() } else { crowding };
-                let hint = scores[child] * contents[id].powf(0.25).min(1.0);
+                let hint = scores[child] * reach;
                 worth[child] = interest * (base / share + 2.0 * hint);
                 hinted.extend((hint > 0.0).then_some((child, hint * interest.min(1.0))));
                 if *is_folder && !is_closed(child) {
@@ -74,8 +75,8 @@ impl Priorities {
         for id in (root + 1..nodes.len()).rev() {
             worth[nodes[id].parent] = worth[nodes[id].parent].max(worth[id]);
         }
-        let mut order: Vec<_> = (root + 1..nodes.len()).collect();
-        order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+        let order: Vec<_> =
+            best_first(&worth[root + 1..]).into_iter().map(|at| root + 1 + at).collect();
         hinted.sort_by(|a, b| b.1.total_cmp(&a.1));
         let open = order.partition_point(|&id| worth[id] > 0.0);
         Self { order, open, hinted: hinted.into_iter().map(|(id, _)| id).collect() }
@@ -91,12 +92,12 @@ fn scores(
 ) -> Vec<f32> {
     let mut ranker = Ranker::new(keywords);
     // The ranker keeps the first of many alike, and those should be the nearest to the root.
-    let mut queue = vec![root];
+    let mut queue = Vec::from_iter((!keywords.is_empty()).then_some(root));
     let mut next = 0;
     while let Some(&folder) = queue.get(next) {
         for &id in &nodes[folder].children {
             ranker.add(nodes[id].name.as_bytes(), || id);
-            queue.extend((!is_closed(id)).then_some(id));
+            queue.extend((!nodes[id].children.is_empty() && !is_closed(id)).then_some(id));
         }
         next += 1;
     }

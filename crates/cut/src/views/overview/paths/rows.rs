@@ -26,15 +26,25 @@ pub(super) struct Row {
     pub(super) text: String,
 }
 
+/// How much of a node and of what is below it the rows name.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Named {
+    /// 0 if the node is left out, or else how many names it and those below it have.
+    pub(super) names: usize,
+    /// The entries of a folder that are named, or are within a folder that is.
+    pub(super) entries: usize,
+}
+
 pub(super) struct RowWriter<'t> {
     pub(super) nodes: &'t [Node<'t>],
     pub(super) root: usize,
+    /// The rows start with [`ROOT_MARK`] in place of the root's path.
+    pub(super) abbreviates: bool,
     pub(super) separator: char,
     pub(super) style: Style,
     /// What is said of a node in brackets after its name, if anything.
-    pub(super) caption: fn(&Node<'_>) -> String,
-    /// For each node: 0 if it is left out, or else how many names it and those below it have.
-    pub(super) names: Vec<usize>,
+    pub(super) caption: &'t dyn Fn(usize) -> &'t str,
+    pub(super) named: Vec<Named>,
     /// The folders that keep a row with their whole path, in any style.
     pub(super) spelled_out: &'t [usize],
     /// Whether the page names a file already.
@@ -50,75 +60,87 @@ impl RowWriter<'_> {
     }
 
     fn write_row(&self, id: usize, rows: &mut Vec<Row>) {
-        let (node, at) = (&self.nodes[id], rows.len());
-        let contents = self.contents(id, rows);
-        let contents = contents.join(" ");
-        if contents.is_empty() {
-            return;
-        }
+        let (node, at, mut text) = (&self.nodes[id], rows.len(), String::with_capacity(256));
         let is_whole = matches!(self.style, Style::Files | Style::Folders)
             || self.spelled_out.contains(&id)
-            || !abbreviates(&path(self.nodes, self.root, TOP, self.separator));
-        let mut text = if is_whole {
-            path(self.nodes, id, TOP, self.separator)
-        } else {
-            format!(
-                "{ROOT_MARK}{}{}",
-                self.separator,
-                path(self.nodes, id, self.root, self.separator)
-            )
-        };
-        if id != self.root {
-            let _ = write!(text, " ({})", (self.caption)(node));
+            || !self.abbreviates;
+        if !is_whole {
+            text += ROOT_MARK;
+            text.push(self.separator);
         }
-        text = if text.is_empty() { contents } else { format!("{text}: {contents}") };
-        rows.insert(at, Row { line: node.span.as_ref().map_or(1, |span| *span.start()), text });
+        push_path(
+            &mut text,
+            self.nodes,
+            id,
+            if is_whole { TOP } else { self.root },
+            self.separator,
+        );
+        if id != self.root {
+            text.extend([" (", (self.caption)(id), ")"]);
+        }
+        text += if text.is_empty() { "" } else { ": " };
+        let heading = text.len();
+        self.write_contents(id, &mut text, rows);
+        if text.len() > heading {
+            rows.insert(at, Row { line: node.span.as_ref().map_or(1, |span| *span.start()), text });
+        }
     }
 
-    /// The names in the folder `id`, but for those that get rows of their own.
-    fn contents(&self, id: usize, rows: &mut Vec<Row>) -> Vec<String> {
-        let mut items = Vec::new();
-        for child in self.named_children(id) {
-            let node = &self.nodes[child];
-            if self.names[child] > 1 && self.has_row(child) {
+    /// Writes the names in the folder `id`, but for those that get rows of their own, and counts them.
+    fn write_contents(&self, id: usize, text: &mut String, rows: &mut Vec<Row>) -> usize {
+        let mut items = 0;
+        for &child in self.nodes[id].children.iter().filter(|&&it| self.named[it].names > 0) {
+            let (node, start) = (&self.nodes[child], text.len());
+            if self.named[child].names > 1 && self.has_row(child) {
                 self.write_row(child, rows);
             } else if node.entries == 0 && (self.is_shown)(node) {
             } else if let Some(line) = node.line.filter(|_| self.style == Style::Files) {
-                let path = path(self.nodes, child, TOP, self.separator);
-                let text = format!("{path} {}", (self.caption)(node));
+                let text = path(self.nodes, child, self.separator) + " " + (self.caption)(child);
                 rows.push(Row { line: line.number, text });
             } else {
-                items.extend(self.item(child, rows));
+                text.extend((items > 0).then_some(' '));
+                if self.write_item(child, text, rows) {
+                    items += 1;
+                } else {
+                    text.truncate(start);
+                }
             }
         }
-        items.extend(Some(self.unnamed(id)).filter(|&it| it > 0).map(|it| format!("+{it} more")));
+        if let unnamed @ 1.. = self.unnamed(id) {
+            text.extend((items > 0).then_some(' '));
+            let _ = write!(text, "+{unnamed} more");
+            items += 1;
+        }
         items
     }
 
-    fn item(&self, id: usize, rows: &mut Vec<Row>) -> Option<String> {
-        let node = &self.nodes[id];
-        let mut item = if node.name.contains(' ') {
-            format!("'{}'", node.name)
-        } else {
-            node.name.to_string()
-        };
-        item.extend(node.is_folder.then_some(self.separator));
-        if self.names[id] == 1 || self.unnamed(id) > 0 {
-            let caption = (self.caption)(node);
+    /// Writes a name with what is below it, and says whether that leaves anything to say.
+    fn write_item(&self, id: usize, text: &mut String, rows: &mut Vec<Row>) -> bool {
+        let (node, is_closed) = (&self.nodes[id], self.named[id].names == 1);
+        let quote = node.name.bytes().any(|byte| byte == b' ').then_some('\'');
+        text.extend(quote);
+        *text += &node.name;
+        text.extend(quote);
+        text.extend(node.is_folder.then_some(self.separator));
+        if is_closed || self.unnamed(id) > 0 {
+            let caption = (self.caption)(id);
             if !caption.is_empty() {
-                let _ = write!(item, "({caption})");
+                text.extend(["(", caption, ")"]);
             }
         }
-        if self.names[id] == 1 {
-            return Some(item);
+        if is_closed {
+            return true;
         }
-        match &self.contents(id, rows)[..] {
-            [] => None,
+        let brace = text.len();
+        text.push('{');
+        match self.write_contents(id, text, rows) {
+            0 => return false,
             // The caption has counted what is left.
-            [_] if self.unnamed(id) > 0 => Some(item),
-            [only] => Some(item + only),
-            several => Some(format!("{item}{{{}}}", several.join(" "))),
+            1 if self.unnamed(id) > 0 => text.truncate(brace),
+            1 => _ = text.remove(brace),
+            _ => text.push('}'),
         }
+        true
     }
 
     fn has_row(&self, id: usize) -> bool {
@@ -127,32 +149,26 @@ impl RowWriter<'_> {
             Style::Nested => 16,
             Style::Dense => 150,
         };
-        self.names[id] > most_nested || self.spelled_out.contains(&id)
+        self.named[id].names > most_nested || self.spelled_out.contains(&id)
     }
 
-    fn named_children(&self, id: usize) -> impl Iterator<Item = usize> {
-        self.nodes[id].children.iter().copied().filter(|&child| self.names[child] > 0)
-    }
-
-    /// How many entries of the folder `id` are neither named nor within a folder that is.
     fn unnamed(&self, id: usize) -> usize {
-        let named = self.named_children(id).map(|child| &self.nodes[child]);
-        self.nodes[id].entries
-            - named.map(|node| node.entries + usize::from(node.line.is_some())).sum::<usize>()
+        self.nodes[id].entries - self.named[id].entries
     }
 }
 
-/// Whether a root with this path is long enough to be worth [`ROOT_MARK`].
-pub(super) fn abbreviates(root: &str) -> bool {
-    root.len() > 10
-}
-
-/// The path of the node `id` below its ancestor `base`. A folder's ends with `separator`.
-pub(super) fn path(nodes: &[Node<'_>], id: usize, base: usize, separator: char) -> String {
-    if id == base {
-        return String::new();
-    }
-    let mut path = path(nodes, nodes[id].parent, base, separator) + &nodes[id].name;
-    path.extend(nodes[id].is_folder.then_some(separator));
+/// The whole path of the node `id`. A folder's ends with `separator`.
+pub(super) fn path(nodes: &[Node<'_>], id: usize, separator: char) -> String {
+    let mut path = String::new();
+    push_path(&mut path, nodes, id, TOP, separator);
     path
+}
+
+/// Appends the path of the node `id` below its ancestor `base`.
+fn push_path(text: &mut String, nodes: &[Node<'_>], id: usize, base: usize, separator: char) {
+    if id != base {
+        push_path(text, nodes, nodes[id].parent, base, separator);
+        *text += &nodes[id].name;
+        text.extend(nodes[id].is_folder.then_some(separator));
+    }
 }

@@ -1,5 +1,6 @@
 //! Collects paths into a tree of bounded size. A path that gets no node still counts in its folder.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
@@ -54,10 +55,10 @@ struct Place {
 
 #[derive(Default)]
 pub(crate) struct Node<'a> {
-    pub(super) name: Box<str>,
+    pub(super) name: Cow<'a, str>,
     pub(super) parent: usize,
     pub(super) children: Vec<usize>,
-    depth: usize,
+    depth: u16,
     /// This folder is a cache, or is in one.
     is_cache: bool,
     pub(crate) is_folder: bool,
@@ -106,10 +107,14 @@ impl Node<'_> {
 }
 
 impl<'a> PathTree<'a> {
-    pub(crate) fn new(keywords: &'a Keywords) -> Self {
+    /// A tree for about `paths` paths.
+    pub(crate) fn new(keywords: &'a Keywords, paths: usize) -> Self {
+        let capacity = (paths + paths / 4).min(FREE_NODES + 4 * NODES_PER_DEPTH);
+        let mut nodes = Vec::with_capacity(capacity);
+        nodes.push(Node { is_folder: true, ..Node::default() });
         Self {
-            nodes: vec![Node { is_folder: true, ..Node::default() }],
-            ids: FxHashMap::default(),
+            nodes,
+            ids: FxHashMap::with_capacity_and_hasher(capacity.min(FREE_NODES), FxBuildHasher),
             separator: '/',
             keywords,
             kept_by_depth: [[[0; 2]; 2]; DEPTHS],
@@ -119,11 +124,14 @@ impl<'a> PathTree<'a> {
     }
 
     pub(crate) fn add(&mut self, path: &str, entry: Entry<'a>) {
-        if self.nodes.len() < FREE_NODES && path.contains('\\') && !path.contains('/') {
+        let slash = memchr::memrchr(b'/', path.as_bytes());
+        if self.nodes.len() < FREE_NODES && slash.is_none() && path.contains('\\') {
             self.separator = '\\';
         }
         let trimmed = path.trim_end_matches(self.separator);
-        let (folder, name) = trimmed.split_at(trimmed.rfind(self.separator).map_or(0, |at| at + 1));
+        let last = slash.filter(|&at| self.separator == '/' && at < trimmed.len());
+        let last = last.or_else(|| trimmed.rfind(self.separator));
+        let (folder, name) = trimmed.split_at(last.map_or(0, |at| at + 1));
         let is_folder = entry.is_folder || trimmed.len() < path.len();
         self.add_in(folder, name, Entry { is_folder, ..entry });
     }
@@ -136,7 +144,11 @@ impl<'a> PathTree<'a> {
             && self.has_rare_keyword(name);
         let Place { id: parent, is_exact } =
             if is_wanted { self.place(folder, true) } else { place };
-        let id = is_exact.then(|| self.child(parent, name, entry.is_folder, is_wanted)).flatten();
+        // A name mostly ends its line, and then needs no copy.
+        let ending = entry.line.text.strip_suffix(name).map(|it| &entry.line.text[it.len()..]);
+        let id = is_exact
+            .then(|| self.child(parent, (name, ending), entry.is_folder, is_wanted))
+            .flatten();
         let lines = entry.line.number..=entry.last_line;
         let Some(node) = id.map(|id| &mut self.nodes[id]) else {
             return self.nodes[parent].count(1, entry.amounts, lines);
@@ -181,7 +193,7 @@ impl<'a> PathTree<'a> {
             let path = folder.strip_suffix(self.separator);
             let separator = self.separator;
             for name in path.into_iter().flat_map(|path| path.splitn(MAX_DEPTH, separator)) {
-                let Some(id) = self.child(place.id, name, true, is_wanted) else {
+                let Some(id) = self.child(place.id, (name, None), true, is_wanted) else {
                     place.is_exact = false;
                     break;
                 };
@@ -197,7 +209,7 @@ impl<'a> PathTree<'a> {
     fn child(
         &mut self,
         parent: usize,
-        name: &str,
+        (name, in_source): (&str, Option<&'a str>),
         is_folder: bool,
         is_wanted: bool,
     ) -> Option<usize> {
@@ -207,10 +219,11 @@ impl<'a> PathTree<'a> {
             return Some(id);
         }
         let (id, above) = (self.nodes.len(), &self.nodes[parent]);
-        let (depth, is_in_cache) = (above.depth + 1, above.is_cache);
+        let (depth, is_in_cache) = (above.depth.saturating_add(1), above.is_cache);
         let divisor = if is_in_cache { CACHE_DIVISOR } else { 1 };
         if id >= FREE_NODES / divisor && !is_wanted {
-            let kept = &mut self.kept_by_depth[depth.min(DEPTHS) - 1][usize::from(is_in_cache)];
+            let kept = &mut self.kept_by_depth[usize::from(depth).min(DEPTHS) - 1]
+                [usize::from(is_in_cache)];
             let kept = &mut kept[usize::from(is_folder)];
             if *kept >= NODES_PER_DEPTH / divisor {
                 return None;
@@ -220,7 +233,10 @@ impl<'a> PathTree<'a> {
         if id >= MAX_NODES || name.len() > MAX_NAME_BYTES {
             return None;
         }
-        let (is_cache, name) = (is_in_cache || is_cache(name), name.into());
+        let (is_cache, name) = (
+            is_in_cache || is_cache(name),
+            in_source.map_or_else(|| name.to_owned().into(), Cow::from),
+        );
         self.nodes.push(Node { name, parent, depth, is_cache, is_folder, ..Node::default() });
         self.nodes[parent].children.push(id);
         self.ids.insert(key, id);

@@ -11,10 +11,10 @@ use self::parse::{File, Parser, Section, is_commit};
 use super::{ContentKind, Malformed};
 use crate::hints::Keywords;
 use crate::views::overview::page::OverviewPage;
-use crate::views::overview::paths::names::is_generated;
+use crate::views::overview::paths::names::{file_name, is_generated};
 use crate::views::overview::paths::{Entry, Index, Node, PathTree, Style, counted, plain};
 use crate::views::overview::relevance::Ranker;
-use crate::views::overview::shares::{Group, LineStyle, share, show_piece, weights};
+use crate::views::overview::shares::{LineStyle, may_fit, share, show_piece, weights};
 use crate::views::overview::source::{Line, Source};
 
 /// The lines that are sampled, and how many of them may come before the first file.
@@ -79,33 +79,27 @@ impl ContentKind for Diff {
 
         let style = &ClipAt((page.room() / 16).max(200));
         page.within(page.left() / 2, |page| {
-            let named = sections.iter().flatten().filter(|section| is_named(section, keywords));
-            share(
-                page,
-                named.map(|it| Group { weight: 1.0, pieces: essentials(source, it) }),
-                style,
-            );
+            let named: Vec<_> =
+                sections.iter().flatten().filter(|it| is_named(it, keywords)).collect();
+            share(page, &vec![1.0; named.len()], |at| essentials(source, named[at]), style);
         });
         page.within(page.left() * 3 / 5, |page| {
             for (hit, _) in hits.into_iter().filter(|&(_, score)| score >= MIN_HIT_SCORE) {
-                show_piece(page, &hit.piece(source), style);
+                if may_fit(page, hit.line, style) {
+                    show_piece(page, &hit.piece(source), style);
+                }
             }
         });
         for sections in sections {
             let paths = sections.iter().map(|it| it.file.as_ref().map_or("", |file| &file.path));
-            let weighted = sections.iter().zip(weights(paths, keywords));
-            let weighted = weighted.map(|(section, weight)| (section, weight * interest(section)));
-            let groups = weighted
-                .clone()
-                .map(|(it, weight)| Group { weight, pieces: essentials(source, it) });
-            share(page, groups, style);
+            let mut weights = weights(paths, keywords);
+            weights.iter_mut().zip(&sections).for_each(|(weight, it)| *weight *= interest(it));
+            share(page, &weights, |at| essentials(source, &sections[at]), style);
             // What is left of a full page would only buy headers without their hunks.
             if page.left() < page.room() / 16 {
                 break;
             }
-            let groups =
-                weighted.map(|(it, weight)| Group { weight, pieces: everything(source, it) });
-            share(page, groups, style);
+            share(page, &weights, |at| everything(source, &sections[at]), style);
         }
         Ok(())
     }
@@ -142,12 +136,20 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn of(source: &Source<'a>, keywords: &'a Keywords) -> Self {
         let (sections, hits, commits, in_files) = Default::default();
-        let mut survey = Self { tree: PathTree::new(keywords), sections, hits, commits, in_files };
-        let (mut parser, mut ranker) = (Parser::default(), Ranker::new(keywords));
-        let mut generated = false;
+        let mut survey = Self {
+            tree: PathTree::new(keywords, source.body_lines() / 8),
+            sections,
+            hits,
+            commits,
+            in_files,
+        };
+        let (mut parser, mut ranker) =
+            (Parser::default(), Ranker::within(source.raw_body().as_bytes(), keywords));
+        // Whether the file is generated, which is known from its first hunk on.
+        let mut generated = None;
         for line in source.lines() {
             if let Some(ended) = parser.read(line, || source.after(line)) {
-                survey.add(ended);
+                survey.add(ended, generated.take());
             }
             let hit = match &parser.section {
                 Some(Section { file: None, first, .. }) if !is_diffstat(line.text) => {
@@ -157,10 +159,7 @@ impl<'a> Survey<'a> {
                     file: Some(File { path, heading, hunks: Some(hunks), .. }),
                     ..
                 }) => {
-                    if line.number == hunks.0.number {
-                        generated = is_generated(path);
-                    }
-                    if generated {
+                    if *generated.get_or_insert_with(|| is_generated(path)) {
                         continue;
                     }
                     Hit { line, heading: *heading, hunk: Some(hunks.1) }
@@ -169,18 +168,19 @@ impl<'a> Survey<'a> {
             };
             ranker.add(plain(line).as_bytes(), || hit);
         }
-        parser.section.into_iter().for_each(|section| survey.add(section));
+        parser.section.into_iter().for_each(|section| survey.add(section, generated));
         Self { hits: ranker.finish(), commits: parser.commits, ..survey }
     }
 
-    fn add(&mut self, section: Section<'a>) {
+    fn add(&mut self, section: Section<'a>, generated: Option<bool>) {
         let Section { first: line, last: last_line, ref file } = section;
         if let Some(&File { ref path, added, removed, status: remark, .. }) = file.as_ref() {
             let amounts = [added, removed];
             self.tree.add(path, Entry { line, last_line, amounts, remark, is_folder: false });
             self.in_files += last_line + 1 - line.number;
         }
-        let generated = file.as_ref().is_some_and(|file| is_generated(&file.path));
+        let generated =
+            generated.unwrap_or_else(|| file.as_ref().is_some_and(|it| is_generated(&it.path)));
         let kept = &mut self.sections[usize::from(generated)];
         kept.extend((kept.len() < MAX_SECTIONS).then_some(section));
     }
@@ -196,7 +196,7 @@ impl LineStyle for ClipAt {
 
 /// Whether the hints spell out the name of the file of `section`.
 fn is_named(section: &Section<'_>, keywords: &Keywords) -> bool {
-    let name = section.file.as_ref().and_then(|file| file.path.rsplit('/').next());
+    let name = section.file.as_ref().map(|file| file_name(&file.path));
     name.is_some_and(|name| keywords.longest_in(name.as_bytes()) == name.len().max(1))
 }
 

@@ -169,7 +169,8 @@ impl<'a> File<'a> {
 
     /// Takes the path from a header, without its time, its quotes and Git's `a/` or `b/`.
     fn set_path(&mut self, text: &str) {
-        let path = text.split('\t').next().unwrap_or(text).trim_matches('"');
+        let path =
+            text[..memchr::memchr(b'\t', text.as_bytes()).unwrap_or(text.len())].trim_matches('"');
         let path = path.strip_prefix("a/").or_else(|| path.strip_prefix("b/")).unwrap_or(path);
         path[..path.floor_char_boundary(MAX_PATH_BYTES)].clone_into(&mut self.path);
     }

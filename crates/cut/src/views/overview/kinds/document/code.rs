@@ -1,11 +1,9 @@
 //! Source code in any common language, read by its indentation and a few keywords.
 
-use super::definition::{defined_name, is_statement, split_word};
-use super::role::{self, Content, Role, split_indent};
+use super::Syntax;
+use super::definition::{defined_name, is_statement, is_word_byte, split_word};
+use super::role::{Content, Role, split_indent};
 use super::scores::Reading;
-use super::select;
-use crate::views::overview::kinds::{ContentKind, Malformed};
-use crate::views::overview::page::OverviewPage;
 use crate::views::overview::source::{Line, Source};
 
 /// A longer line is data or minified code, and defines nothing.
@@ -16,14 +14,13 @@ const MAX_LINES_TO_NAME: usize = 16;
 
 pub(crate) struct Code;
 
-impl ContentKind for Code {
-    fn name(&self) -> &'static str {
-        "source code"
-    }
+impl Syntax for Code {
+    const NAME: &str = "source code";
+    const READING: Reading = Reading::AnyPart;
 
-    fn detects(&self, source: &Source<'_>) -> bool {
+    fn detects(source: &Source<'_>) -> bool {
         let (mut lines, mut code_lines, mut declarations) = (0, 0, 0);
-        for (line, role) in roles(source).take(600) {
+        for (line, role) in Self::roles(source).take(600) {
             match role {
                 Role::Blank | Role::Content(Content::Comment | Content::Boilerplate) => continue,
                 _ if is_foreign(line.text) => return false,
@@ -40,17 +37,9 @@ impl ContentKind for Code {
             || (lines >= 8 && (code_lines + declarations) * 100 >= lines * needed_percent)
     }
 
-    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
-        select::fill(page, Reading::AnyPart, roles(page.source()));
-        Ok(())
-    }
-
-    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
-        role::outline(roles(source), entry);
-    }
-
-    fn queries(&self) -> &'static [&'static str] {
-        &["lines", "about", "search", "outline"]
+    fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> {
+        let mut scanner = Scanner { source: *source, open: None, previous: "", in_licence: false };
+        source.lines().map(move |line| (line, scanner.role(line)))
     }
 }
 
@@ -72,8 +61,16 @@ fn is_neutral(text: &str) -> bool {
 
 /// `code` without a comment at its end.
 fn without_comment(code: &str) -> &str {
-    let starts = [" # ", "\t#", " // ", " /* "].iter().filter_map(|mark| code.find(mark));
-    starts.min().map_or(code, |at| code[..at].trim_ascii_end())
+    let is_comment = |&at: &usize| {
+        [" # ", "\t#", " // ", " /* "]
+            .iter()
+            .any(|it| code.as_bytes()[at..].starts_with(it.as_bytes()))
+    };
+    let marks = memchr::memchr2_iter(b'#', b'/', code.as_bytes());
+    marks
+        .filter_map(|at| at.checked_sub(1))
+        .find(is_comment)
+        .map_or(code, |at| code[..at].trim_ascii_end())
 }
 
 fn is_code(code: &str) -> bool {
@@ -91,11 +88,6 @@ fn is_code(code: &str) -> bool {
         || is_call
         || is_assignment
         || (is_punctuated && !code.starts_with('"'))
-}
-
-fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {
-    let mut scanner = Scanner { source: *source, open: None, previous: "", in_licence: false };
-    source.lines().map(move |line| (line, scanner.role(line)))
 }
 
 struct Scanner<'a> {
@@ -119,14 +111,14 @@ impl<'a> Scanner<'a> {
             return banner;
         }
         if let Some((end, content)) = self.open {
-            self.open.take_if(|_| code.contains(end));
+            self.open.take_if(|_| contains(code, end));
             return Role::Content(content);
         }
         if let Some(content) = self.comment(line, code) {
             return Role::Content(content);
         }
         self.previous = code;
-        if is_import(code, indent) {
+        if indent == 0 && is_import(code) {
             let end = [('(', ")"), ('{', "}")].into_iter().find(|(open, _)| code.ends_with(*open));
             self.open = end.map(|(_, end)| (end, Content::Import));
             return Role::Content(Content::Import);
@@ -175,7 +167,7 @@ impl<'a> Scanner<'a> {
             b"#" | b"--" => (None, &[][..]),
             _ => return None,
         };
-        let end = end.filter(|end| !code[code.len() - text.len()..].contains(end));
+        let end = end.filter(|end| !contains(&code[code.len() - text.len()..], end));
         if self.previous.is_empty() && !self.in_licence {
             self.in_licence =
                 self.source.lines_from(line).take(3).any(|line| mentions_licence(line.text));
@@ -196,14 +188,19 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// `str::contains` is slow with a mark that repeats one byte, such as three quotes.
+fn contains(code: &str, mark: &str) -> bool {
+    let (code, mark) = (code.as_bytes(), mark.as_bytes());
+    memchr::memchr_iter(mark[0], code).any(|at| code[at..].starts_with(mark))
+}
+
 fn mentions_licence(text: &str) -> bool {
     ["Copyright", "License", "Licence", "SPDX-"].iter().any(|word| text.contains(word))
 }
 
-fn is_import(code: &str, indent: usize) -> bool {
+fn is_import(code: &str) -> bool {
     let (word, rest) = split_word(code.strip_prefix('#').unwrap_or(code));
-    indent == 0
-        && rest.starts_with(' ')
+    rest.starts_with(' ')
         && match word {
             "import" | "include" | "require" => true,
             "from" => rest.contains(" import "),
@@ -215,6 +212,5 @@ fn is_import(code: &str, indent: usize) -> bool {
 
 /// Whether `code` is a label such as `public:` or `fail:`, which C outdents within a definition.
 fn is_label(code: &str) -> bool {
-    let (word, rest) = split_word(code);
-    rest == ":" && !is_statement(word)
+    code.strip_suffix(':').is_some_and(|word| word.bytes().all(is_word_byte) && !is_statement(word))
 }

@@ -23,8 +23,10 @@ pub(super) fn defined_name(code: &str, is_top_level: bool) -> Option<&str> {
         }
         "CREATE" => code.split([' ', '(']).find(|it| it.contains(char::is_lowercase)),
         _ if is_defining(word) && rest.starts_with([' ', '*']) => {
-            let name = name_at(skip_group(rest.trim_start_matches([' ', '*']), '<', '>'))?;
-            let after = rest.split_once(name)?.1.trim_ascii_start();
+            let named =
+                skip_group(rest.trim_start_matches([' ', '*']), '<', '>').trim_ascii_start();
+            let name = name_at(named)?;
+            let after = named[name.len()..].trim_ascii_start();
             // In C, `struct stat *info(...)` is a function and `struct stat info;` a variable.
             if after.starts_with(|c: char| c == '*' || c.is_alphabetic()) && !is_clause(after) {
                 return function_name(code, is_declared);
@@ -56,7 +58,16 @@ pub(super) fn split_word(code: &str) -> (&str, &str) {
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    // One look-up costs less than the branches of these tests.
+    const IS_WORD_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD_BYTE[usize::from(byte)]
 }
 
 #[rustfmt::skip]

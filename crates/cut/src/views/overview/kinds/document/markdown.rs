@@ -1,10 +1,8 @@
 //! Markdown, and other prose with underlined headings, such as reStructuredText.
 
-use super::role::{self, Content, Role};
+use super::Syntax;
+use super::role::{Content, Role};
 use super::scores::Reading;
-use super::select;
-use crate::views::overview::kinds::{ContentKind, Malformed};
-use crate::views::overview::page::OverviewPage;
 use crate::views::overview::source::{Line, Source};
 
 /// The characters that underline a heading, from the outermost level in.
@@ -12,17 +10,16 @@ const UNDERLINES: &[u8] = b"=-~^";
 
 pub(crate) struct Markdown;
 
-impl ContentKind for Markdown {
-    fn name(&self) -> &'static str {
-        "a document"
-    }
+impl Syntax for Markdown {
+    const NAME: &str = "a document";
+    const READING: Reading = Reading::FromTheTop;
 
     /// A comment in a script or a config looks like a top heading, so some must be deeper or
     /// underlined, or the text must have links.
-    fn detects(&self, source: &Source<'_>) -> bool {
+    fn detects(source: &Source<'_>) -> bool {
         let (mut headings, mut sure_headings, mut comments, mut links) = (0, 0, 0, 0);
         let mut follows_hash = false;
-        for (line, role) in roles(source).take(1000) {
+        for (line, role) in Self::roles(source).take(1000) {
             let has_hash = line.text.starts_with('#');
             if matches!(role, Role::Title { .. }) {
                 headings += 1;
@@ -35,45 +32,32 @@ impl ContentKind for Markdown {
         headings >= 2 && (sure_headings + links) * 4 >= headings && comments * 3 < headings
     }
 
-    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
-        select::fill(page, Reading::FromTheTop, roles(page.source()));
-        Ok(())
+    fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> {
+        let source = *source;
+        let (mut fence, mut starts_paragraph) = (None::<&str>, true);
+        source.lines().map(move |line| {
+            let text = line.text.trim_ascii();
+            let role = if text.is_empty() {
+                Role::Blank
+            } else if let Some(marks) = fence {
+                fence.take_if(|_| text.starts_with(marks) && fence_marks(text) == Some(text));
+                Role::MAIN
+            } else if let Some(marks) = fence_marks(text) {
+                fence = Some(marks);
+                Role::MAIN
+            } else if is_decoration(text) {
+                Role::Content(Content::Boilerplate)
+            } else {
+                let underlined = || underlined_heading(text, source.after(line)?.text);
+                hash_heading(line.text)
+                    .or_else(|| Role::file_banner(text))
+                    .or_else(|| starts_paragraph.then(underlined).flatten())
+                    .unwrap_or(Role::MAIN)
+            };
+            starts_paragraph = text.is_empty() || underline_level(text).is_some();
+            (line, role)
+        })
     }
-
-    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
-        role::outline(roles(source), entry);
-    }
-
-    fn queries(&self) -> &'static [&'static str] {
-        &["lines", "about", "search", "outline"]
-    }
-}
-
-fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {
-    let source = *source;
-    let (mut fence, mut starts_paragraph) = (None::<&str>, true);
-    source.lines().map(move |line| {
-        let text = line.text.trim_ascii();
-        let role = if text.is_empty() {
-            Role::Blank
-        } else if let Some(marks) = fence {
-            fence.take_if(|_| text.starts_with(marks) && fence_marks(text) == Some(text));
-            Role::MAIN
-        } else if let Some(marks) = fence_marks(text) {
-            fence = Some(marks);
-            Role::MAIN
-        } else if is_decoration(text) {
-            Role::Content(Content::Boilerplate)
-        } else {
-            let underlined = || underlined_heading(text, source.after(line)?.text);
-            hash_heading(line.text)
-                .or_else(|| Role::file_banner(text))
-                .or_else(|| starts_paragraph.then(underlined).flatten())
-                .unwrap_or(Role::MAIN)
-        };
-        starts_paragraph = text.is_empty() || underline_level(text).is_some();
-        (line, role)
-    })
 }
 
 /// The backticks or tildes with which `text` opens or closes a block of code.

@@ -15,13 +15,51 @@ mod yaml;
 
 pub(super) use self::code::Code;
 pub(super) use self::markdown::Markdown;
+use self::role::Role;
+use self::scores::Reading;
 pub(super) use self::yaml::Yaml;
+use super::{ContentKind, Malformed};
+use crate::views::overview::page::OverviewPage;
+use crate::views::overview::source::{Line, Source};
+
+/// What sets one kind of document apart from the others.
+trait Syntax: Sync {
+    const NAME: &str;
+    const READING: Reading;
+
+    fn detects(source: &Source<'_>) -> bool;
+
+    fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)>;
+}
+
+impl<S: Syntax> ContentKind for S {
+    fn name(&self) -> &'static str {
+        S::NAME
+    }
+
+    fn detects(&self, source: &Source<'_>) -> bool {
+        <S as Syntax>::detects(source)
+    }
+
+    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
+        let document = reader::read(page.source(), page.keywords(), S::roles(page.source()));
+        select::fill(page, &document, S::READING);
+        Ok(())
+    }
+
+    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
+        role::outline(S::roles(source), entry);
+    }
+
+    fn queries(&self) -> &'static [&'static str] {
+        &["lines", "about", "search", "outline"]
+    }
+}
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::views::overview::kinds::{ContentKind, FALLBACK};
-    use crate::views::overview::source::Source;
+    use crate::views::overview::kinds::FALLBACK;
 
     #[test]
     fn an_outline_gives_each_title_its_line_and_depth() {

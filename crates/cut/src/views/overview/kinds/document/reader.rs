@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::blocks::{Block, Document, Mentions, Section};
 use super::definition::{is_statement, split_word};
 use super::role::{Content, Role};
-use crate::hints::{KeywordSet, Keywords};
+use crate::hints::{KeywordScan, KeywordSet, Keywords};
 use crate::text::window::Window;
 use crate::text::words::{for_each_word, mix};
 use crate::views::overview::source::{Line, Source};
@@ -35,6 +35,7 @@ pub(super) fn read<'a>(
     let mut reader = Reader {
         source: *source,
         keywords,
+        scan: KeywordScan::new(keywords, source.raw_body().as_bytes()),
         document: Document {
             blocks: Vec::new(),
             in_blocks: Mentions::NONE,
@@ -45,6 +46,7 @@ pub(super) fn read<'a>(
         undecided: 0,
         is_wanted: false,
         follows_blank: false,
+        compared_bytes: 0,
         seen_pairs: FxHashSet::with_capacity_and_hasher(
             source.raw_body().len().min(MAX_COMPARED_BYTES) / 20,
             FxBuildHasher,
@@ -58,6 +60,7 @@ pub(super) fn read<'a>(
 struct Reader<'a, 'k> {
     source: Source<'a>,
     keywords: &'k Keywords,
+    scan: KeywordScan<'k>,
     document: Document<'a>,
     section: Option<Rc<Section<'a>>>,
     open: Option<Block<'a>>,
@@ -65,6 +68,8 @@ struct Reader<'a, 'k> {
     undecided: usize,
     is_wanted: bool,
     follows_blank: bool,
+    /// How much of the open block is within [`MAX_COMPARED_BYTES`].
+    compared_bytes: usize,
     /// A hash of each word with the one before it.
     seen_pairs: FxHashSet<u64>,
 }
@@ -114,19 +119,7 @@ impl<'a> Reader<'a, '_> {
         if line.start + line.raw.len() < MAX_COMPARED_BYTES {
             block.statements +=
                 usize::from(is_statement(split_word(line.text.trim_ascii_start()).0));
-            // Words with digits are mostly ids, and are left out.
-            let mut before = 0;
-            for_each_word(
-                line.text.as_bytes(),
-                |window, _| separators(window),
-                |word| {
-                    if !word.has_digits {
-                        let pair = mix(std::mem::replace(&mut before, word.hash), word.hash);
-                        block.pairs += 1;
-                        block.new_pairs += usize::from(self.seen_pairs.insert(pair));
-                    }
-                },
-            );
+            self.compared_bytes = block.bytes;
         }
         self.follows_blank = is_blank;
     }
@@ -167,12 +160,43 @@ impl<'a> Reader<'a, '_> {
 
     fn end_block(&mut self) {
         let Some(mut block) = self.open.take() else { return };
-        block.keywords = self.keywords.set_in(self.source.raw_from(block.first, block.bytes));
+        let (text, compared) = (
+            self.source.raw_from(block.first, block.bytes),
+            std::mem::take(&mut self.compared_bytes),
+        );
+        block.keywords = self.scan.set_in(text);
+        if self.source.is_numbered() {
+            let lines = self.source.lines_from(block.first);
+            let end = block.first.start + compared;
+            lines
+                .take_while(|line| line.start < end)
+                .for_each(|line| self.count_pairs(line.text.as_bytes(), &mut block));
+        } else {
+            self.count_pairs(&text[..compared.min(text.len())], &mut block);
+        }
         self.is_wanted |= self.document.in_blocks.add(block.keywords);
         if self.document.blocks.len() - self.undecided >= MAX_SECTION_BLOCKS {
             self.keep_or_drop(self.document.blocks.len());
         }
         self.document.blocks.push(block);
+    }
+
+    /// Counts each word of `text` with the one before it in its line. Words with digits are mostly
+    /// ids, and are left out.
+    fn count_pairs(&mut self, text: &[u8], block: &mut Block<'_>) {
+        let mut before = 0;
+        for_each_word(
+            text,
+            |window, _| separators(window),
+            |word| {
+                before = if word.starts_line { 0 } else { before };
+                if !word.has_digits {
+                    let pair = mix(std::mem::replace(&mut before, word.hash), word.hash);
+                    block.pairs += 1;
+                    block.new_pairs += usize::from(self.seen_pairs.insert(pair));
+                }
+            },
+        );
     }
 
     /// Decides on the blocks before the index `end`.
@@ -191,5 +215,5 @@ fn separators(window: &Window) -> u64 {
     window.between(b' ', b'/')
         | window.between(b':', b'@')
         | window.between(b'{', b'~')
-        | window.any_of(b"\t\r\x0c[\\]^`")
+        | window.any_of(b"\t\n\r\x0c[\\]^`")
 }

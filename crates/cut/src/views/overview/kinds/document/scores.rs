@@ -9,6 +9,7 @@ use super::blocks::{Block, Document, Mentions, Section};
 use super::definition::is_word_byte;
 use super::role::Content;
 use crate::hints::{KeywordSet, Keywords};
+use crate::views::overview::page::OverviewPage;
 use crate::views::overview::relevance::{float, rarity};
 use crate::views::overview::source::Source;
 
@@ -26,13 +27,28 @@ pub(super) enum Reading {
 
 pub(super) struct Scorer<'d, 'a> {
     pub(super) document: &'d Document<'a>,
-    pub(super) source: &'d Source<'a>,
-    pub(super) keywords: &'d Keywords,
-    pub(super) reading: Reading,
-    pub(super) room: usize,
+    source: &'d Source<'a>,
+    reading: Reading,
+    room: usize,
+    /// What each keyword is worth in a block, and in a title.
+    in_blocks: Worths,
+    in_titles: Worths,
 }
 
-impl<'a> Scorer<'_, 'a> {
+type Worths = [f32; Keywords::MAX];
+
+impl<'d, 'a> Scorer<'d, 'a> {
+    pub(super) fn new(
+        document: &'d Document<'a>,
+        page: &OverviewPage<'a>,
+        reading: Reading,
+    ) -> Self {
+        let (source, keywords, room) = (page.source(), page.keywords(), page.room());
+        let [in_blocks, in_titles] =
+            [&document.in_blocks, &document.in_titles].map(|it| worths(keywords, it));
+        Self { document, source, reading, room, in_blocks, in_titles }
+    }
+
     /// A score for each block, in order.
     pub(super) fn scores(&self) -> Vec<f32> {
         let sections: Vec<_> = self.document.blocks.chunk_by(Block::shares_section).collect();
@@ -65,7 +81,7 @@ impl<'a> Scorer<'_, 'a> {
 
     /// How well the name of `section`, or of one around it, matches the hints.
     pub(super) fn name_score(&self, section: &Section<'_>) -> f32 {
-        let score = |it: &Section<'_>| self.matches(it.keywords, &self.document.in_titles);
+        let score = |it: &Section<'_>| matches(it.keywords, &self.in_titles);
         let exactness = if section.is_keyword { 3.0 } else { 2.0 };
         exactness * score(section) + section.and_outer().skip(1).map(score).fold(0.0, f32::max)
     }
@@ -86,21 +102,21 @@ impl<'a> Scorer<'_, 'a> {
 
         let mut offset = 0;
         for (index, block) in blocks.iter().enumerate() {
-            let own = self.merit(&blocks[index..=index]);
+            let own = || self.merit(&blocks[index..=index]);
             let near = &blocks[index.saturating_sub(1)..blocks.len().min(index + 2)];
             let score = if stays_whole {
                 name + whole * self.prominence(blocks[0].first.start, 0)
             } else {
                 let fading = 1.0 + float(offset) / float(self.room);
-                let merit = (own + self.merit(near) + whole) / 3.0;
+                let merit = (own() + self.merit(near) + whole) / 3.0;
                 name / fading + merit * self.prominence(block.first.start, offset)
             };
             scores.push(match block.content {
                 Content::Main | Content::Attribute => score,
                 Content::Comment if keeps_comments || block.is_short_comment() => score,
-                Content::Comment => 0.2 * score.midpoint(own),
-                Content::Import => 1.1 * own / (1.0 + float(offset) / 1500.0),
-                Content::Boilerplate => 0.05 * own,
+                Content::Comment => 0.2 * score.midpoint(own()),
+                Content::Import => 1.1 * own() / (1.0 + float(offset) / 1500.0),
+                Content::Boilerplate => 0.05 * own(),
             });
             offset += if block.content == Content::Comment { 0 } else { block.bytes };
         }
@@ -108,22 +124,23 @@ impl<'a> Scorer<'_, 'a> {
 
     /// How much `blocks` say that was not said before, and how well they match the hints.
     fn merit(&self, blocks: &[Block<'_>]) -> f32 {
-        let total = |count: fn(&Block<'_>) -> usize| {
-            let counts =
-                |block: &&Block<'_>| block.content != Content::Comment || blocks.len() == 1;
-            float(blocks.iter().filter(counts).map(count).sum())
-        };
-        let (bytes, new_pairs) = (total(|it| it.bytes), total(|it| it.new_pairs));
-        let novelty = (new_pairs + 1.0) / (total(|it| it.pairs) + 4.0);
+        let (mut totals, mut keywords) = ([0; 4], KeywordSet::default());
+        for block in blocks {
+            keywords = keywords.union(block.keywords);
+            if block.content != Content::Comment || blocks.len() == 1 {
+                let counts = [block.bytes, block.pairs, block.new_pairs, block.statements];
+                totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            }
+        }
+        let [bytes, pairs, new_pairs, statements] = totals.map(float);
+        let novelty = (new_pairs + 1.0) / (pairs + 4.0);
         let density = (12.0 * new_pairs / (bytes + 40.0)).min(1.0);
         // Faults, and so edits, are mostly where code decides something.
-        let logic = (150.0 * total(|it| it.statements) / (bytes + 150.0)).min(1.0);
-        let keywords = blocks.iter().fold(KeywordSet::default(), |set, it| set.union(it.keywords));
+        let logic = (150.0 * statements / (bytes + 150.0)).min(1.0);
         // A long passage has more words by chance.
-        let matches =
-            self.matches(keywords, &self.document.in_blocks) / (bytes / 1000.0).max(1.0).sqrt();
+        let matches = matches(keywords, &self.in_blocks) / (bytes / 1000.0).max(1.0).sqrt();
         // Among many records that are alike, the one that differs at all is the one to see.
-        let is_copy = new_pairs == 0.0 && total(|it| it.pairs) >= 12.0;
+        let is_copy = new_pairs == 0.0 && pairs >= 12.0;
         let substance = match self.reading {
             _ if is_copy => 0.2,
             Reading::AnyPart => 0.3 + 0.25 * (novelty + density + logic),
@@ -140,15 +157,19 @@ impl<'a> Scorer<'_, 'a> {
             Reading::FromTheTop => (0.6 + 0.5 / (1.0 + start)) * (0.5 + 0.5 / (1.0 + 8.0 * offset)),
         }
     }
+}
 
-    fn matches(&self, keywords: KeywordSet, mentions: &Mentions) -> f32 {
-        let score = |keyword| {
-            // All of a file is about the words in its path.
-            let share = if self.keywords.in_paths.contains(keyword) { 0.2 } else { 1.0 };
-            share
-                * self.keywords.weight(keyword)
-                * rarity(mentions.by_keyword[keyword], mentions.pieces)
-        };
-        keywords.iter().map(score).sum()
-    }
+fn worths(keywords: &Keywords, mentions: &Mentions) -> Worths {
+    std::array::from_fn(|keyword| {
+        // All of a file is about the words in its path.
+        let share = if keywords.in_paths.contains(keyword) { 0.2 } else { 1.0 };
+        match mentions.by_keyword[keyword] {
+            0 => 0.0,
+            count => share * keywords.weight(keyword) * rarity(count, mentions.pieces),
+        }
+    })
+}
+
+fn matches(keywords: KeywordSet, worths: &Worths) -> f32 {
+    keywords.iter().map(|keyword| worths[keyword]).sum()
 }

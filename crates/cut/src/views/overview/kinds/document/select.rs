@@ -2,13 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::blocks::{Block, Section};
-use super::reader;
-use super::role::{Content, Role};
+use super::blocks::{Block, Document, Section};
+use super::role::Content;
 use super::scores::{HINTED, Reading, Scorer};
 use crate::views::overview::page::OverviewPage;
-use crate::views::overview::relevance::float;
-use crate::views::overview::source::Line;
+use crate::views::overview::relevance::{best_first, float};
 
 /// Stands between the names in a label.
 const SEPARATOR: &str = "; ";
@@ -22,16 +20,12 @@ const MARKER_BYTES: usize = 22;
 /// Kept for the labels that say that a gap hides only comments or imports.
 const SLACK_BYTES: usize = 30;
 
-pub(super) fn fill<'a>(
-    page: &mut OverviewPage<'a>,
-    reading: Reading,
-    roles: impl Iterator<Item = (Line<'a>, Role<'a>)>,
-) {
-    let (source, keywords, room) = (page.source(), page.keywords(), page.room());
-    let document = reader::read(source, keywords, roles);
-    let scorer = Scorer { document: &document, source, keywords, reading, room };
-    let mut ranked: Vec<_> = document.blocks.iter().zip(scorer.scores()).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+pub(super) fn fill<'a>(page: &mut OverviewPage<'a>, document: &Document<'a>, reading: Reading) {
+    let (source, room) = (page.source(), page.room());
+    let scorer = Scorer::new(document, page, reading);
+    let by_block = scorer.scores();
+    let ranked: Vec<_> =
+        best_first(&by_block).into_iter().map(|at| (&document.blocks[at], by_block[at])).collect();
 
     // An echoed command, a warning or an error would be at one of the ends.
     let first = document.blocks.first().filter(|block| block.content != Content::Boilerplate);
@@ -56,20 +50,25 @@ pub(super) fn fill<'a>(
         if block.content == Content::Boilerplate && !is_complete {
             continue;
         }
+        let bytes: usize = passage.iter().map(|(block, _)| block.bytes).sum();
+        // A smaller passage that is whole is of more use than the start of this one.
+        let needed = (bytes + MARKER_BYTES).min(room / 10);
         let titles = || block.section.iter().flat_map(|it| it.and_outer());
         let hidden_bytes = |page: &OverviewPage<'_>| -> usize {
             titles().filter(|it| !page.is_shown(it.title.number)).map(entry_bytes).sum()
         };
-        let others = outline_bytes.saturating_sub(hidden_bytes(page));
-        let bytes: usize = passage.iter().map(|(block, _)| block.bytes).sum();
+        let own_entries = hidden_bytes(page);
+        let others = outline_bytes.saturating_sub(own_entries);
         // The outline gives way to a passage that the hints point to, if that is then whole.
         let floor = if page.left() > room * 3 / 4 { room / 10 } else { room / 5 };
         let goes_first = score >= HINTED && bytes + floor <= page.left();
         let kept = others.min(if goes_first { room / 16 } else { outline_share });
+        if page.left().saturating_sub(kept + SLACK_BYTES) < needed {
+            (is_complete, outline_bytes) = (false, others + own_entries);
+            continue;
+        }
         is_complete &= page.keeping(kept + SLACK_BYTES, |page| {
-            // A smaller passage that is whole is of more use than the start of this one.
-            page.left() >= (bytes + MARKER_BYTES).min(room / 10)
-                && passage.iter().all(|(block, _)| show_block(page, block))
+            passage.iter().all(|(block, _)| show_block(page, block))
         });
         outline_bytes = others + hidden_bytes(page);
     }
@@ -110,10 +109,9 @@ fn label_gaps(page: &mut OverviewPage<'_>, scorer: &Scorer<'_, '_>, sections: &[
         left = page.left().saturating_sub(gaps.len() * (SEPARATOR.len() + AND_MORE.len()));
     }
     let priority = |it: &Section<'_>| scorer.name_score(it) - float(it.and_outer().count());
-    let mut ranked: Vec<_> = hidden.iter().map(|it| priority(it)).enumerate().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let priorities: Vec<_> = hidden.iter().map(|it| priority(it)).collect();
     let mut is_named = vec![false; hidden.len()];
-    for (index, _) in ranked {
+    for index in best_first(&priorities) {
         let Some(rest) = left.checked_sub(entry_bytes(hidden[index])) else { break };
         (left, is_named[index]) = (rest, true);
     }

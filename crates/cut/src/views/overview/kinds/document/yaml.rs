@@ -1,10 +1,8 @@
 //! YAML. Its sections are Kubernetes objects, or else its outer keys and named items.
 
-use super::role::{self, Content, Role, split_indent};
+use super::Syntax;
+use super::role::{Content, Role, split_indent};
 use super::scores::Reading;
-use super::select;
-use crate::views::overview::kinds::{ContentKind, Malformed};
-use crate::views::overview::page::OverviewPage;
 use crate::views::overview::source::{Line, Source};
 
 /// The keys under which Kubernetes keeps its own records.
@@ -15,12 +13,11 @@ const MAX_HEADER_LINES: usize = 400;
 
 pub(crate) struct Yaml;
 
-impl ContentKind for Yaml {
-    fn name(&self) -> &'static str {
-        "YAML"
-    }
+impl Syntax for Yaml {
+    const NAME: &str = "YAML";
+    const READING: Reading = Reading::AnyPart;
 
-    fn detects(&self, source: &Source<'_>) -> bool {
+    fn detects(source: &Source<'_>) -> bool {
         let (mut lines, mut entries, mut parents, mut strays) = (0, 0, 0, 0);
         let mut scalar_indent = None;
         for line in source.lines().take(400) {
@@ -39,17 +36,10 @@ impl ContentKind for Yaml {
         parents >= 2 && strays <= 3 && entries * 10 >= lines * 7
     }
 
-    fn fill(&self, page: &mut OverviewPage<'_>) -> Result<(), Malformed> {
-        select::fill(page, Reading::AnyPart, roles(page.source()));
-        Ok(())
-    }
-
-    fn outline(&self, source: &Source<'_>, entry: &mut dyn FnMut(usize, &str)) {
-        role::outline(roles(source), entry);
-    }
-
-    fn queries(&self) -> &'static [&'static str] {
-        &["lines", "about", "search", "outline"]
+    fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> {
+        let mut scanner =
+            Scanner { source: *source, nested: None, object_indent: None, starts_document: true };
+        source.lines().map(move |line| (line, scanner.role(line)))
     }
 }
 
@@ -66,25 +56,27 @@ struct Entry<'a> {
 impl<'a> Entry<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let (indent, text) = split_indent(line);
+        Self::at(indent, text)
+    }
+
+    /// `text` is what follows the `indent` of a line.
+    #[inline]
+    fn at(indent: usize, text: &'a str) -> Option<Self> {
         let item = text.strip_prefix("- ");
         let (text, starts_item) = (item.unwrap_or(text), item.is_some());
         let (key, rest) =
             text.split_at(text.bytes().position(|it| it == b' ').unwrap_or(text.len()));
-        let key = key.strip_suffix(':').filter(|key| !key.is_empty())?.trim_matches(['"', '\'']);
+        let key = key.strip_suffix(':').filter(|key| !key.is_empty())?;
+        let is_quoted = matches!(key.as_bytes(), [b'"' | b'\'', ..] | [.., b'"' | b'\'']);
+        let key = if is_quoted { key.trim_matches(['"', '\'']) } else { key };
         let indent = indent + if starts_item { 2 } else { 0 };
-        (!rest.ends_with([',', ';'])).then(|| Self {
+        (!matches!(rest.as_bytes(), [.., b',' | b';'])).then(|| Self {
             indent,
             starts_item,
             key,
             value: rest.trim_ascii(),
         })
     }
-}
-
-fn roles<'a>(source: &Source<'a>) -> impl Iterator<Item = (Line<'a>, Role<'a>)> + use<'a> {
-    let mut scanner =
-        Scanner { source: *source, nested: None, object_indent: None, starts_document: true };
-    source.lines().map(move |line| (line, scanner.role(line)))
 }
 
 struct Scanner<'a> {
@@ -115,7 +107,7 @@ impl<'a> Scanner<'a> {
             (self.starts_document, self.object_indent) = (true, None);
             return banner.unwrap_or(Role::Content(Content::Attribute));
         }
-        let Some(entry) = Entry::of(line.text) else { return Role::MAIN };
+        let Some(entry) = Entry::at(indent, text) else { return Role::MAIN };
         if BOOKKEEPING.contains(&entry.key) {
             self.nested = Some((entry.indent, Content::Boilerplate));
             return Role::MAIN;
@@ -159,7 +151,8 @@ impl<'a> Scanner<'a> {
                 (0, "items") => return None,
                 (0, key) => parent = key,
                 (2, "name") if parent == "metadata" && !entry.starts_item => {
-                    return Some(format!("{:.40}/{:.60}", kind?, entry.value));
+                    let start = |text: &'a str, bytes| &text[..text.floor_char_boundary(bytes)];
+                    return Some([start(kind?, 40), "/", start(entry.value, 60)].concat());
                 }
                 _ => {}
             }

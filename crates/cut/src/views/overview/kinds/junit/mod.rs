@@ -50,7 +50,7 @@ impl ContentKind for Junit {
         let xml = Xml::new(source, &body).ok_or(Malformed)?;
         let most = (page.room() / 8).min(MAX_FAILURES);
         let (mut failures, mut skipped) = (Vec::new(), Vec::new());
-        let mut passed = Ranker::new(page.keywords());
+        let mut passed = Ranker::within(xml.text.as_bytes(), page.keywords());
         let totals = report::read(xml.text, |_, entry| match entry {
             Entry::Failed { test, problem, content, content_at } if failures.len() < most => {
                 failures.push(Failure::new(&test, &problem, content, content_at));

@@ -29,7 +29,7 @@ pub(super) struct Listing<'a> {
 impl<'a> Listing<'a> {
     pub(super) fn read(source: &Source<'a>, format: Format, keywords: &'a Keywords) -> Self {
         let (remarks, largest, folder, branches) = Default::default();
-        let tree = PathTree::new(keywords);
+        let tree = PathTree::new(keywords, source.body_lines());
         let mut listing =
             Self { tree, remarks, remark_count: 0, detailed: 0, largest, folder, branches };
         let first_listed =

@@ -74,7 +74,7 @@ impl Format {
 
     fn split(self, line: &str) -> Option<(&str, &str)> {
         let drive = line.len() - without_drive(line).len();
-        let path = &line[..drive + head(&line[drive..]).find(':')?];
+        let path = &line[..drive + memchr::memchr(b':', head(&line[drive..]).as_bytes())?];
         let text = self.match_in(path, line)?;
         let is_context = self.has_context && has_dash(path);
         (is_path(path) && !is_context && (self.is_numbered || is_file(path)))
@@ -149,9 +149,10 @@ fn is_path(text: &str) -> bool {
     let is_odd = |byte| matches!(byte, b'"' | b'<' | b'>' | b'|' | b'*' | b';' | b'\t' | b'{');
     let name = file_name(text);
     !text.starts_with([' ', '[', '#'])
-        && !text.bytes().any(is_odd)
+        && !text.bytes().fold(false, |any, byte| any | is_odd(byte))
         && name.contains(char::is_alphabetic)
-        && (!text.contains(' ') || (extension(name).is_some() && !text.contains(" -")))
+        && (memchr::memchr(b' ', text.as_bytes()).is_none()
+            || (extension(name).is_some() && !text.contains(" -")))
 }
 
 /// Whether `path` could hardly be anything but a file's.

@@ -14,7 +14,7 @@ use crate::views::overview::page::OverviewPage;
 use crate::views::overview::paths::names::is_generated;
 use crate::views::overview::paths::{Entry, Index, Node, PathTree, Style, counted, plain};
 use crate::views::overview::relevance::Ranker;
-use crate::views::overview::shares::{Group, lines_to, share, show_piece, weights};
+use crate::views::overview::shares::{lines_to, may_fit, share, show_piece, weights};
 use crate::views::overview::source::{Line, Source};
 
 /// The files that can get a share, of those written by hand and of those generated.
@@ -60,36 +60,32 @@ impl ContentKind for SearchMatches {
         let (left, most) = (page.left(), page.left() * 3 / 4);
         let styles = [(Style::Files, left / 5), (Style::Nested, most), (Style::Dense, most)];
         let plan = index.complete(page, &styles).unwrap_or_else(|| index.partial(page, left / 2));
-        let weights = weights(files.iter().map(|(file, _)| &*file.path), keywords);
-        let weighted = files.iter().zip(weights).map(|((file, share), hint)| (file, share * hint));
-        let is_match = |line: &Line<'_>| matches!(format.role(&plain(*line)), Role::Match { .. });
+        let mut weights = weights(files.iter().map(|(file, _)| &*file.path), keywords);
+        weights.iter_mut().zip(&files).for_each(|(weight, (_, share))| *weight *= share);
+        let matches_in = |at: usize| {
+            let FileMatches { heading, first, last, .. } = files[at].0;
+            let is_match =
+                move |it: &Line<'_>| matches!(format.role(&plain(*it)), Role::Match { .. });
+            lines_to(source, first, last).filter(is_match).map(move |line| (heading, line))
+        };
         index.fill_around(page, plan, |page| {
             page.within(page.left() / 2, |page| {
                 for &((heading, line), _) in hits.iter().filter(|hit| hit.1 >= MIN_HIT_SCORE) {
-                    show_piece(page, &with_context(source, format, heading, line), &pattern);
+                    if may_fit(page, line, &pattern) {
+                        show_piece(page, &with_context(source, format, heading, line), &pattern);
+                    }
                 }
             });
-            let groups = weighted.clone().map(|(file, weight)| {
-                let lines = lines_to(source, file.first, file.last).filter(is_match);
-                Group {
-                    weight,
-                    pieces: lines.map(|it| file.heading.into_iter().chain([it]).collect()),
-                }
-            });
-            share(page, groups, &pattern);
+            let alone =
+                |(heading, line): (Option<_>, _)| heading.into_iter().chain([line]).collect();
+            share(page, &weights, |at| matches_in(at).map(alone), &pattern);
         });
         index.write(page, plan, Some(top));
 
         // The rest is context, and the lines between files.
         if page.left() > room / 16 {
-            let groups = weighted.map(|(file, weight)| {
-                let lines = lines_to(source, file.first, file.last).filter(is_match);
-                Group {
-                    weight,
-                    pieces: lines.map(|it| with_context(source, format, file.heading, it)),
-                }
-            });
-            share(page, groups, &pattern);
+            let in_context = |(heading, line)| with_context(source, format, heading, line);
+            share(page, &weights, |at| matches_in(at).map(in_context), &pattern);
             source.lines().all(|line| show_piece(page, &[line], &pattern));
         }
         Ok(())
@@ -125,7 +121,8 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn of(source: &Source<'a>, format: Format, keywords: &'a Keywords) -> Self {
-        let (mut tree, mut ranker) = (PathTree::new(keywords), Ranker::new(keywords));
+        let (mut tree, mut ranker) =
+            (PathTree::new(keywords, source.body_lines() / 4), Ranker::new(keywords));
         let (mut files, mut pattern, mut remarks) = (Vec::new(), Pattern::default(), Vec::new());
         let (mut kept, mut remark_count) = ([0; 2], 0);
         read(source, format, |event| match event {

@@ -59,7 +59,7 @@ impl<'a> Places<'a> {
     /// A place that is as long to write as any other.
     pub(super) fn widest(&self) -> Place {
         let (lines, bytes) = (self.source.total_lines(), self.source.raw_body().len());
-        if self.source.lines().any(|line| line.raw.len() > MAX_SHORT_LINE) {
+        if self.source.has_line_over(MAX_SHORT_LINE) {
             Place::Bytes(self.line.start + bytes - 1, self.line.start + bytes)
         } else {
             Place::Lines(lines - 1, lines)
@@ -84,6 +84,11 @@ impl<'a> Places<'a> {
 
     /// Moves to the line that holds `offset`, and returns the same offset in the source.
     fn seek(&mut self, offset: usize) -> usize {
+        if !self.is_copy {
+            let (start, ahead) = (self.line.start, offset.saturating_sub(self.offset));
+            self.line = self.source.line_holding(start + ahead, self.line);
+            self.offset += self.line.start - start;
+        }
         loop {
             let text = if self.is_copy { self.line.text } else { self.line.raw };
             let is_past = offset > self.offset + text.len();

@@ -6,6 +6,7 @@ use super::block::Role;
 use super::document::{Document, Entry};
 use super::places::{Place, Places};
 use crate::views::overview::page::OverviewPage;
+use crate::views::overview::relevance::best_first;
 
 /// The best matches show the targets whose labels match.
 const MATCHES_WITH_TARGETS: usize = 4;
@@ -73,8 +74,7 @@ impl Selection<'_> {
         self.pick_outline(self.used + room / 5);
 
         let scores = self.document.scores(room);
-        let mut ranked: Vec<_> = (0..entries.len()).collect();
-        ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let ranked = best_first(&scores);
         let misfits = ranked.iter().filter(|&&index| !self.pick(index, room));
         if misfits.take(MAX_MISFITS).count() == 0 {
             for index in ranked.into_iter().filter(|&it| !entries[it].block.targets.is_empty()) {
@@ -92,7 +92,10 @@ impl Selection<'_> {
             let indices = self.indices(|other| other == role);
             let cost =
                 |&it: &usize| self.cost(&self.document.entries[it].block.text) + self.gap_cost;
-            let fits = self.used + indices.iter().map(cost).sum::<usize>() <= limit;
+            let left = limit.checked_sub(self.used);
+            let fits = left
+                .and_then(|it| indices.iter().map(cost).try_fold(it, usize::checked_sub))
+                .is_some();
             // The first few of a long level would say little about the page as a whole.
             if fits || (picked < ENOUGH_HEADINGS && level > 0) {
                 picked += indices.into_iter().take_while(|&index| self.pick(index, limit)).count();

@@ -277,6 +277,18 @@ impl Parser<'_> {
 
 /// Copies `from` until `block` is full, and returns the bytes taken. Outside code, spaces collapse.
 fn copy(block: &mut Vec<u8>, from: &[u8], is_code: bool) -> usize {
+    // Most pieces of text fit, and have only single spaces. A loop with no branch tells that.
+    let is_plain = || {
+        let is_odd = |(&before, &byte): (&u8, &u8)| {
+            u8::from(byte < b' ') | u8::from(before < b' ') | u8::from(before.max(byte) == b' ')
+        };
+        let first = (block.last().unwrap_or(&b'x'), &from[0]);
+        from.iter().zip(&from[1..]).map(is_odd).fold(is_odd(first), |any, odd| any | odd) == 0
+    };
+    if block.len() + from.len() <= BLOCK_BYTES && is_plain() {
+        block.extend_from_slice(from);
+        return from.len();
+    }
     for (taken, &byte) in from.iter().enumerate() {
         let last = block.last().copied();
         if block.len() > BLOCK_BYTES && is_full(block, byte, is_code) {

@@ -81,7 +81,7 @@ impl<'a> Node<'a> {
             return Some(self.uid);
         }
         let attributes = self.attributes.as_bytes();
-        let start = attributes.windows(4).position(|it| it == b"ref=")?;
+        let start = attributes.array_windows().position(|it| it == b"ref=")?;
         let len = attributes[start..].iter().position(|byte| b"],".contains(byte))?;
         Some(&self.attributes[start..start + len])
     }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::node::Node;
-use crate::text::colourless;
+use crate::text::{colourless, is_colourless};
 use crate::views::overview::clip::CLIP_MARK;
 use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, Target, split_text};
 use crate::views::overview::source::Source;
@@ -32,10 +32,12 @@ pub(super) fn parse(source: &Source<'_>, sink: &mut dyn FnMut(&Block)) {
     let mut parser = Parser { sink, block, scopes, names, line: 0..0, report_lines: 0, link: None };
     let indent =
         |text: &str| text.bytes().take_while(|byte| b" :0123456789".contains(byte)).count();
+    let is_bare = is_colourless(source.raw_body().as_bytes());
     let mut lines = source.lines().peekable();
     while let Some(line) = lines.next() {
         parser.line = line.start..line.start + line.raw.len() + 1;
-        let (text, next) = (plain(line.text), lines.peek());
+        let (text, next) =
+            (if is_bare { line.text.into() } else { plain(line.text) }, lines.peek());
         match Node::parse(&text) {
             Some(node) => {
                 parser
@@ -288,7 +290,10 @@ impl Parser<'_> {
         let has_words = node.name.len() + node.value.len() > 2 && end > start;
         let reference = (is_needed || has_words).then(|| node.reference()).flatten();
         match reference.filter(|it| it.len() <= MAX_NAME_BYTES) {
-            Some(reference) if is_needed => self.push(role, &format!("[{reference}]")),
+            Some(reference) if is_needed => {
+                self.push(role, "[");
+                self.block.text.extend([reference, "]"]);
+            }
             Some(reference) => {
                 self.block.targets.push(Target {
                     label: start..end,
