@@ -1,7 +1,9 @@
 //! Reads JSON that names its columns once, beside an array of rows that are arrays.
 
+use std::ops::Range;
+
 use weir_json::escape::unescape;
-use weir_json::{Entries, Node, Position, Tree, ValueKind, pointer};
+use weir_json::{Node, Position, Tree, ValueKind, pointer};
 
 use super::row::{CellType, MAX_COLUMNS, MAX_ROW_BYTES, Row};
 use crate::layout::{Part, Shape};
@@ -46,48 +48,79 @@ fn names(tree: Tree<'_>, columns: Node) -> Option<Vec<String>> {
     is_list.then(|| tree.children(columns).map(|column| name(column.value)).collect())?
 }
 
-pub(super) fn read(tree: Tree<'_>, entries: &mut Entries<'_>, row: &mut Row) -> Option<()> {
-    let node = entries.next()?.value;
-    row.clear();
-    row.span = node.start..node.end;
-    row.is_oversized = node.len() > MAX_ROW_BYTES;
-    if row.is_oversized || read_plain(tree.raw(node), row).is_some() {
-        return Some(());
-    }
-    row.clear();
-    for (column, value) in tree.children(node).map(|cell| cell.value).enumerate() {
-        let text = if tree.kind(value) == ValueKind::String {
-            unescape(tree.escaped(value))
-        } else {
-            let mut compact = Vec::new();
-            tree.copy(value, MAX_ROW_BYTES, &mut compact);
-            compact.into()
-        };
-        row.set(column, cell_type(tree.raw(value)[0]), &String::from_utf8_lossy(&text));
-    }
-    Some(())
+pub(super) struct JsonReader<'a> {
+    tree: Tree<'a>,
+    /// The bounds of what is between the brackets of the array of rows, and that as text.
+    bounds: Range<usize>,
+    text: &'a str,
+    /// The end of the row before, in `text`.
+    offset: usize,
 }
 
-/// Reads an array with no escapes and no nesting, as most rows are. Its cells need no decoding.
-fn read_plain(json: &[u8], row: &mut Row) -> Option<()> {
-    let (text, mut at) = (str::from_utf8(json).ok().filter(|it| it.starts_with('['))?, 1);
-    let is_between = |byte: &u8| matches!(byte, b',' | b']' | ..=b' ');
-    while let Some(start) = json[at..].iter().position(|it| !is_between(it)).map(|it| at + it) {
-        let cell = match json[start] {
-            b'[' | b'{' => return None,
-            b'"' => {
-                let end = start + 1 + find_either(b'"', b'\\', json, start + 1)?;
-                at = Some(end + 1).filter(|_| json[end] == b'"')?;
-                start + 1..end
-            }
-            _ => {
-                at = start + json[start..].iter().position(is_between)?;
-                start..at
-            }
-        };
-        row.set(row.width(), cell_type(json[start]), &text[cell]);
+impl<'a> JsonReader<'a> {
+    pub(super) fn new(tree: Tree<'a>, rows: &Part) -> Self {
+        let bounds = rows.start..rows.end;
+        let text = simdutf8::basic::from_utf8(&tree.source()[bounds.clone()]).unwrap_or_default();
+        Self { tree, bounds, text, offset: 0 }
     }
-    Some(())
+
+    pub(super) fn read(&mut self, row: &mut Row) -> Option<()> {
+        row.clear();
+        row.span = self.read_plain(row).or_else(|| self.read_any(row))?;
+        self.offset = row.span.end - self.bounds.start;
+        Some(())
+    }
+
+    /// Reads an array with no escapes and no nesting, as most rows are, in one pass. Gives its bounds.
+    fn read_plain(&self, row: &mut Row) -> Option<Range<usize>> {
+        let json = self.text.as_bytes();
+        let is_between = |byte: &u8| matches!(byte, b',' | ..=b' ');
+        let token = |at: usize| Some(at + json.get(at..)?.iter().position(|it| !is_between(it))?);
+        let open = token(self.offset).filter(|&at| json[at] == b'[')?;
+        let mut at = open + 1;
+        while at - open < MAX_ROW_BYTES {
+            let start = token(at)?;
+            let cell = match json[start] {
+                b']' if start - open < MAX_ROW_BYTES => {
+                    return Some(self.bounds.start + open..self.bounds.start + start + 1);
+                }
+                b'[' | b']' | b'{' => return None,
+                b'"' => {
+                    let end = start + 1 + find_either(b'"', b'\\', json, start + 1)?;
+                    at = Some(end + 1).filter(|_| json[end] == b'"')?;
+                    start + 1..end
+                }
+                _ => {
+                    at = start
+                        + json[start..].iter().position(|it| is_between(it) || *it == b']')?;
+                    start..at
+                }
+            };
+            row.set(row.width(), cell_type(json[start]), &self.text[cell]);
+        }
+        None
+    }
+
+    fn read_any(&self, row: &mut Row) -> Option<Range<usize>> {
+        let (tree, at) = (self.tree, Position { offset: self.offset, index: 0 });
+        let node = tree.entries(self.bounds.clone(), false, at).next()?.value;
+        row.clear();
+        row.is_oversized = node.len() > MAX_ROW_BYTES;
+        if row.is_oversized {
+            return Some(node.start..node.end);
+        }
+        for (column, value) in tree.children(node).map(|cell| cell.value).enumerate() {
+            let text = if tree.kind(value) == ValueKind::String {
+                unescape(tree.escaped(value))
+            } else {
+                let mut compact = Vec::new();
+                tree.copy(value, MAX_ROW_BYTES, &mut compact);
+                compact.into()
+            };
+            row.set(column, cell_type(tree.raw(value)[0]), &String::from_utf8_lossy(&text));
+        }
+        Some(node.start..node.end)
+    }
 }
 
 /// The type of a cell that starts with `first`.

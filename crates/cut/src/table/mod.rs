@@ -12,9 +12,10 @@ mod sniff;
 mod stats;
 
 use rustc_hash::FxHashSet;
-use weir_json::{Entries, Node, Position, Tree};
+use weir_json::{Node, Tree};
 
 use self::delimited::{DelimitedReader, Dialect};
+use self::json::JsonReader;
 use self::repr::{Keys, ReprReader};
 pub(crate) use self::row::{Cell, MAX_COLUMNS, MAX_ROW_BYTES, Row};
 pub(crate) use self::stats::ColumnStats;
@@ -100,9 +101,7 @@ impl<'a> Table<'a> {
                 Reader::Delimited(DelimitedReader::new(text, *start, dialect))
             }
             Body::Repr { text, start, keys } => Reader::Repr(ReprReader::new(text, *start), keys),
-            Body::Json { tree, rows } => {
-                Reader::Json(*tree, rows.entries(*tree, Position::default()))
-            }
+            Body::Json { tree, rows } => Reader::Json(JsonReader::new(*tree, rows)),
         };
         Rows { reader, row: Row::default() }
     }
@@ -117,7 +116,7 @@ pub(crate) struct Rows<'a> {
 enum Reader<'a> {
     Delimited(DelimitedReader<'a>),
     Repr(ReprReader<'a>, &'a Keys<'a>),
-    Json(Tree<'a>, Entries<'a>),
+    Json(JsonReader<'a>),
 }
 
 impl Rows<'_> {
@@ -125,7 +124,7 @@ impl Rows<'_> {
         match &mut self.reader {
             Reader::Delimited(reader) => reader.read(&mut self.row),
             Reader::Repr(reader, keys) => reader.read(keys, &mut self.row),
-            Reader::Json(tree, entries) => json::read(*tree, entries, &mut self.row),
+            Reader::Json(reader) => reader.read(&mut self.row),
         }?;
         Some(&self.row)
     }

@@ -35,24 +35,16 @@ pub(crate) fn for_each_word(
     mut each: impl FnMut(Word),
 ) {
     let (mut base, mut has_break) = (0, false);
-    // The start of a word that fills a window, and whether it has digits so far.
-    let mut long = None;
-    while base < text.len() || long.is_some() {
+    // The start of a word that has filled a window, and whether it has digits so far.
+    let (mut long_start, mut is_long_numbered) = (None, false);
+    while base < text.len() {
         let window = Window::new(&text[base..]);
         let inside = window.filled & !separators(&window, base);
-        let digits = window.between(b'0', b'9');
-        if long.is_some() || inside == u64::MAX {
-            let (start, so_far) = long.take().unwrap_or((base, false));
-            let len = inside.trailing_ones();
-            let has_digits = so_far || digits.trailing_zeros() < len;
-            base += len as usize;
-            if inside == u64::MAX {
-                long = Some((start, has_digits));
-            } else {
-                let (hash, starts_line) =
-                    (hash_long(&text[start..base]), std::mem::take(&mut has_break));
-                each(Word { start, end: base, hash, has_digits, starts_line });
-            }
+        let digits = window.between(b'0', b'9') | u64::from(std::mem::take(&mut is_long_numbered));
+        if inside == u64::MAX {
+            (long_start, is_long_numbered) = (long_start.or(Some(base)), digits != 0);
+            // The word's last byte so far starts the next window.
+            base += Window::LEN - 1;
             continue;
         }
         // A digit makes a sum carry through its word, into the bit after it. So does a line feed
@@ -62,10 +54,10 @@ pub(crate) fn for_each_word(
         let (mut starts, mut ends) = (inside & !(inside << 1), inside << 1 & !inside);
         while ends != 0 {
             let (first, after) = (pop(&mut starts), pop(&mut ends));
-            let (start, end) = (base + first, base + after);
-            let hash = match BYTE_MASKS.get(after - first) {
+            let (start, end) = (long_start.take().unwrap_or(base + first), base + after);
+            let hash = match BYTE_MASKS.get(end - start) {
                 Some(mask) => hash_short(window.sixteen_at(first) & mask),
-                None => hash_long(&text[start..end]),
+                None => FxBuildHasher.hash_one(&text[start..end]),
             };
             let (has_digits, starts_line) =
                 (after_digits >> after & 1 == 1, after_breaks >> first & 1 == 1);
@@ -91,10 +83,6 @@ fn hash_short(word: u128) -> u64 {
         (word as u64 ^ 0x243f_6a88_85a3_08d3, (word >> 64) as u64 ^ 0x1319_8a2e_0370_7344);
     let product = u128::from(low) * u128::from(high);
     product as u64 ^ (product >> 64) as u64
-}
-
-fn hash_long(word: &[u8]) -> u64 {
-    FxBuildHasher.hash_one(word)
 }
 
 #[cfg(test)]

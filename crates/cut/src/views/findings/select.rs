@@ -22,6 +22,10 @@ const LARGE_FAMILY: usize = 10;
 /// Walks from anchors that are close together would otherwise visit each line a hundred times.
 const MAX_FREE_STEPS: usize = 1 << 16;
 
+/// Once walks have passed this many folded lines that only repeat a pattern, a run of them ends a
+/// walk. In a log that is nearly all such lines the page never fills, and walks would read it all again.
+const MAX_FREE_REPEATS: usize = 1024;
+
 /// A page that lines of a log are selected for. It decides how each line is written.
 pub(crate) trait LogPage {
     fn builder(&self) -> &PageBuilder;
@@ -86,6 +90,8 @@ struct Walk {
     falloff: Falloff,
     score: f32,
     distance: f32,
+    /// How many lines in a row have only repeated a pattern.
+    repeated: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -101,6 +107,7 @@ struct Selector<'a> {
     page: &'a mut dyn LogPage,
     queue: ScoreQueue<Task>,
     steps: usize,
+    repeats_passed: usize,
     visited: Vec<LineInfo>,
     /// Each line's index in `visited`, by its number.
     indices: FxHashMap<usize, usize>,
@@ -124,6 +131,7 @@ pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, mut anchors: Vec<
         page,
         queue: ScoreQueue::new(),
         steps: 0,
+        repeats_passed: 0,
         visited: Vec::new(),
         indices: FxHashMap::default(),
         repeats: FxHashMap::default(),
@@ -163,12 +171,12 @@ impl Selector<'_> {
         self.queue.push(own, Task::Offer { place, score: own, family_size });
         for (forwards, falloff) in [(false, before), (true, after)] {
             let score = score * falloff.share;
-            let walk = Walk { from: place, forwards, falloff, score, distance: 0.0 };
+            let walk = Walk { from: place, forwards, falloff, score, distance: 0.0, repeated: 0 };
             self.queue.push(score, Task::Step(walk));
         }
     }
 
-    fn step(&mut self, Walk { from, forwards, mut falloff, score, distance }: Walk) {
+    fn step(&mut self, Walk { from, forwards, mut falloff, score, distance, repeated }: Walk) {
         let Some(limit) = falloff.limit.checked_sub(1) else { return };
         let next = if forwards { from.after(self.text) } else { from.before(self.text) };
         let Some(place) = next else { return };
@@ -184,6 +192,12 @@ impl Selector<'_> {
         let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
         *bytes_visited += info.span.len();
         if *bytes_visited > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
+            return;
+        }
+        let is_repeat = info.worth == Worth::Folded && !info.kind.is_routine();
+        let repeated = if is_repeat { repeated.saturating_add(1) } else { 0 };
+        self.repeats_passed += usize::from(is_repeat);
+        if self.repeats_passed > MAX_FREE_REPEATS && f32::from(repeated) > falloff.reach {
             return;
         }
         if info.worth != Worth::Folded && self.page.builder().get(place.number).is_none() {
@@ -202,7 +216,7 @@ impl Selector<'_> {
                 _ => 1.0,
             };
         falloff.limit = limit;
-        let step = Task::Step(Walk { from: place, forwards, falloff, score, distance });
+        let step = Task::Step(Walk { from: place, forwards, falloff, score, distance, repeated });
         self.queue.push(score / (1.0 + distance / falloff.reach), step);
     }
 

@@ -73,17 +73,25 @@ impl<'a> Iterator for Lines<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Line<'a>> {
-        let Source { text, start: (number, start), end: (_, end), .. } = self.source;
-        let rest = text.as_bytes().get(start..end).filter(|rest| !rest.is_empty())?;
+        let (number, start) = self.source.start;
         if self.breaks == 0 {
-            (self.breaks, self.base) = (Window::new(rest).any_of(b"\n"), start);
+            self.find_breaks()?;
         }
-        let len = match self.breaks {
-            0 => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-            _ => self.base + pop(&mut self.breaks) - start,
-        };
-        self.source.start = (number + 1, start + len + 1);
-        Some(self.source.line(number, start, len))
+        let end = self.base + pop(&mut self.breaks);
+        self.source.start = (number + 1, end + 1);
+        Some(self.source.line(number, start, end - start))
+    }
+}
+
+impl Lines<'_> {
+    /// Moves the window to the end of the next line, if there is one.
+    fn find_breaks(&mut self) -> Option<()> {
+        let Source { text, start: (_, start), end: (_, end), .. } = self.source;
+        let rest = text.as_bytes().get(start..end).filter(|rest| !rest.is_empty())?;
+        let len = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+        // A last line needs no line feed.
+        (self.base, self.breaks) = (start + len, Window::new(&rest[len..]).any_of(b"\n") | 1);
+        Some(())
     }
 }
 

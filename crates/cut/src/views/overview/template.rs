@@ -25,8 +25,9 @@ const TEMPLATE_BYTES: usize = 256;
 /// Of those, this many are at the end of a longer line, where a log tends to give the outcome.
 const END_BYTES: usize = 48;
 
-/// The most shapes of lines whose templates are remembered.
-const MAX_SHAPES: usize = 3000;
+/// The most shapes of lines whose templates are remembered, and the new ones that may come in a row.
+const MAX_SHAPES: usize = 4096;
+const CREDIT: usize = 1024;
 
 /// How closely lines are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +46,8 @@ pub(super) struct Vocabulary {
     numbered_lengths: u64,
     /// A log's lines mostly differ only in their digits, and then need not be split into words again.
     by_shape: FxHashMap<u64, u64>,
+    /// Falls with each shape that is new, and rises with each that is known. At zero, they are given up.
+    credit: usize,
     /// The words of an average line that are neither frequent nor numbers, as in a changelog's entry.
     pub(super) own_words: f32,
 }
@@ -85,23 +88,38 @@ impl Vocabulary {
             }
         }
         let own_words = float(own_words) / float(sampled.max(1) as usize);
-        Self { detail, frequent, numbered_lengths, by_shape: FxHashMap::default(), own_words }
+        Self {
+            detail,
+            frequent,
+            numbered_lengths,
+            by_shape: FxHashMap::default(),
+            credit: CREDIT,
+            own_words,
+        }
     }
 
     pub(super) fn template(&self, line: &str) -> u64 {
-        self.by_shape.get(&self.detail.shape(line)).copied().unwrap_or_else(|| self.read(line).0)
+        let known =
+            (self.credit > 0).then(|| self.by_shape.get(&self.detail.shape(line))).flatten();
+        known.copied().unwrap_or_else(|| self.read(line).0)
     }
 
     /// [`Self::template`], which is then quicker for the lines that differ from `line` only in digits.
     pub(super) fn learn_template(&mut self, line: &str) -> u64 {
+        if self.credit == 0 {
+            return self.read(line).0;
+        }
         let shape = self.detail.shape(line);
-        self.by_shape.get(&shape).copied().unwrap_or_else(|| {
-            let (template, digits_matter) = self.read(line);
-            if !digits_matter && self.by_shape.len() < MAX_SHAPES {
-                self.by_shape.insert(shape, template);
-            }
-            template
-        })
+        if let Some(&template) = self.by_shape.get(&shape) {
+            self.credit = CREDIT.min(self.credit + 4);
+            return template;
+        }
+        self.credit -= 1;
+        let (template, digits_matter) = self.read(line);
+        if !digits_matter && self.by_shape.len() < MAX_SHAPES {
+            self.by_shape.insert(shape, template);
+        }
+        template
     }
 
     /// The template of `line`, and whether other digits in it could change that.

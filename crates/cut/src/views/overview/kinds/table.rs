@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::matches::SearchMatches;
 use super::{ContentKind, Malformed};
 use crate::table::{ColumnStats, Table};
+use crate::views::overview::clip::clip;
 use crate::views::overview::page::{MIN_CLIPPED_BYTES, OverviewPage};
 use crate::views::overview::relevance::{Ranker, float};
 use crate::views::overview::source::{Line, Source};
@@ -67,7 +68,10 @@ impl ContentKind for Tabular {
         page.within(room * 2 / 5, |page| survey.describe(&table, page, first_line.number));
 
         if survey.rows > source.body_lines() {
-            page.show_within(first_line, (room / 12).max(120), None);
+            // The rows that match the hints are quoted, so the line needs only its ends.
+            if !page.is_shown(first_line.number) {
+                page.show_as(first_line, clip(first_line, (room / 12).max(120), &[]));
+            }
             quote_rows(page, &body, picks, first_line.number + 1);
             return Ok(());
         }

@@ -24,7 +24,8 @@ impl ContentKind for Snapshot {
     }
 
     fn detects(&self, source: &Source<'_>) -> bool {
-        let has_header = source.lines().take(4).any(|line| line.text.starts_with("##"));
+        let has_header = source.lines().take(4).any(|line| line.text.starts_with("##"))
+            && memchr::memmem::find(source.raw_body().as_bytes(), b"napshot").is_some();
         let from_header = source.lines().take(if has_header { MAX_HEADER_LINES } else { 0 });
         let mut after_title = from_header.skip_while(|line| !is_snapshot_title(line.text));
         are_nodes(source.lines()) || (after_title.next().is_some() && are_nodes(after_title))
