@@ -1,5 +1,6 @@
 //! Moves work that may block, or take long, off the async threads.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::sync::LazyLock;
 use std::thread::{self, Scope};
@@ -14,7 +15,7 @@ use weir_gate::Blocking;
 /// does no I/O.
 pub(crate) const SMALL_BYTES: u64 = 64 * 1024;
 
-/// Work on more bytes than this takes its turn, and runs at a low priority.
+/// Work on more bytes than this waits for a core, and runs at a low priority.
 const LARGE_BYTES: u32 = 4 * 1024 * 1024;
 
 /// More large cuts than cores would finish no sooner, and each has a copy of its result in memory.
@@ -29,19 +30,16 @@ static SPILLS: Semaphore = Semaphore::const_new(4);
 
 thread_local! {
     /// The permits of the work that this thread is doing.
-    static TURN: Cell<Option<SemaphorePermit<'static>>> = const { Cell::new(None) };
+    static PERMITS: Cell<Option<SemaphorePermit<'static>>> = const { Cell::new(None) };
 }
+
+/// Work with its types erased. tokio's task is large, and would be compiled again for each closure.
+type Job = Box<dyn FnOnce(Blocking) -> Output + Send>;
+type Output = Box<dyn Any + Send>;
 
 /// Runs `work` on the blocking pool.
 pub async fn run<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
-    let span = Span::current();
-    let done = spawn_blocking(move || span.in_scope(|| work(token()))).await;
-    match done.map_err(JoinError::try_into_panic) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this task too.
-        Err(Err(_)) => std::future::pending().await,
-    }
+    downcast(run_job(erase(work)).await)
 }
 
 /// Runs work whose time and memory grow with its size in `bytes`.
@@ -49,19 +47,12 @@ pub async fn run_sized<T: Send + 'static>(
     bytes: u64,
     work: impl FnOnce(Blocking) -> T + Send + 'static,
 ) -> T {
-    match u32::try_from(bytes) {
-        _ if bytes <= SMALL_BYTES => run(work).await,
-        Ok(bytes @ ..=LARGE_BYTES) => with_permits(&MEDIUM_BYTES, bytes, work).await,
-        _ => {
-            let permit = LARGE_JOBS.acquire().await.ok();
-            run(|_| at_low_priority(|io| holding(permit, || work(io)))).await
-        }
-    }
+    downcast(run_sized_job(bytes, erase(work)).await)
 }
 
-/// Lets other work have this thread's turn, for work that is about to wait for long.
-pub(crate) fn give_up_turn() {
-    TURN.take();
+/// Lets other work have this thread's permits, for work that is about to wait for long.
+pub(crate) fn release_permits() {
+    PERMITS.take();
 }
 
 /// Runs `work`, which may block, on a new thread of `scope`.
@@ -72,7 +63,7 @@ pub fn spawn_scoped<'s>(scope: &'s Scope<'s, '_>, work: impl FnOnce(Blocking) + 
 
 /// Runs a write to a spool.
 pub async fn run_spill<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
-    with_permits(&SPILLS, 1, work).await
+    downcast(run_job(with_permits(&SPILLS, 1, erase(work)).await).await)
 }
 
 #[expect(clippy::disallowed_methods, reason = "this crate asks only on threads that may block")]
@@ -80,20 +71,42 @@ pub(crate) fn token() -> Blocking {
     Blocking::assume()
 }
 
-async fn with_permits<T: Send + 'static>(
-    semaphore: &'static Semaphore,
-    count: u32,
-    work: impl FnOnce(Blocking) -> T + Send + 'static,
-) -> T {
-    // The work goes on if its request is dropped, so the permits move with the work.
-    let permits = semaphore.acquire_many(count).await.ok();
-    run(move |io| holding(permits, || work(io))).await
+fn erase<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> Job {
+    Box::new(move |io| Box::new(work(io)))
 }
 
-fn holding<T>(permits: Option<SemaphorePermit<'static>>, work: impl FnOnce() -> T) -> T {
-    TURN.set(permits);
-    scopeguard::defer!(give_up_turn());
-    work()
+fn downcast<T: 'static>(output: Output) -> T {
+    *output.downcast().expect("a job returns what its work returned")
+}
+
+async fn run_job(job: Job) -> Output {
+    let span = Span::current();
+    let done = spawn_blocking(move || span.in_scope(|| job(token()))).await;
+    match done.map_err(JoinError::try_into_panic) {
+        Ok(output) => output,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+async fn run_sized_job(bytes: u64, job: Job) -> Output {
+    let job = match u32::try_from(bytes) {
+        _ if bytes <= SMALL_BYTES => job,
+        Ok(bytes @ ..=LARGE_BYTES) => with_permits(&MEDIUM_BYTES, bytes, job).await,
+        _ => at_low_priority(with_permits(&LARGE_JOBS, 1, job).await),
+    };
+    run_job(job).await
+}
+
+/// Waits for `count` permits. A job goes on if its request is dropped, so they move with the job.
+async fn with_permits(semaphore: &'static Semaphore, count: u32, job: Job) -> Job {
+    let permits = semaphore.acquire_many(count).await.ok();
+    Box::new(move |io| {
+        PERMITS.set(permits);
+        scopeguard::defer!(release_permits());
+        job(io)
+    })
 }
 
 /// Starts `work` on a new thread of low priority, and gives its outcome to `done`. Dropping the guard
@@ -117,11 +130,13 @@ fn lower_priority() {
 }
 
 /// A thread's priority cannot be raised again, so the work gets a thread of its own.
-fn at_low_priority<T: Send + 'static>(work: impl FnOnce(Blocking) -> T + Send + 'static) -> T {
-    let span = Span::current();
-    let worker = thread::spawn(move || {
-        lower_priority();
-        span.in_scope(|| work(token()))
-    });
-    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn at_low_priority(job: Job) -> Job {
+    Box::new(|_| {
+        let span = Span::current();
+        let worker = thread::spawn(move || {
+            lower_priority();
+            span.in_scope(|| job(token()))
+        });
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

@@ -44,21 +44,33 @@ impl Sessions<'_> {
         key: &SessionKey,
         change: impl Fn(&mut Session) -> T,
     ) -> Result<(T, Vec<AgentEvent>), StoreError> {
+        let mut outcome = None;
+        let events = self.commit_erased(key, &mut |session| outcome = Some(change(session)))?;
+        Ok((outcome.expect("a committed change has run"), events))
+    }
+
+    /// The body of [`Self::commit`], which is compiled once for all changes.
+    fn commit_erased(
+        self,
+        key: &SessionKey,
+        change: &mut dyn FnMut(&mut Session),
+    ) -> Result<Vec<AgentEvent>, StoreError> {
         let (cache, now, mut last) = (self.gate.session_cache(), self.store().now(), None);
         self.store().change_session(key, now, &mut |document| {
             let found = document.map(|document| cache.take(key, document)).transpose();
             let changed = found.map(|session| {
                 let mut session = session.unwrap_or_default();
-                (change(&mut session), session.take_events(), Arc::new(session))
+                change(&mut session);
+(session.take_events(), Arc::new(session))
             });
-            let (.., session) = last.insert(changed).as_ref().ok()?;
+            let (_, session) = last.insert(changed).as_ref().ok()?;
             // A change that was refused must not create a session.
             let write =
                 (session.updated != Timestamp::default()).then(|| to_store(session, now))?;
             cache.put(key, &write.document, session);
             Some(write)
         })?;
-        let (outcome, events, session) = last.expect("a store runs the change at least once")?;
+        let (events, session) = last.expect("a store runs the change at least once")?;
         breadcrumb::leave_if_critical(self.store(), key, &session);
         let with_context = |event: SessionEvent| {
             let is_milestone = matches!(event.action, Action::Started | Action::Completed { .. });
@@ -68,7 +80,7 @@ impl Sessions<'_> {
                 ..self.agent_event(key.caller.clone(), Some(key.id.clone()), event)
             }
         };
-        Ok((outcome, events.into_iter().map(with_context).collect()))
+        Ok(events.into_iter().map(with_context).collect())
     }
 
     pub(super) fn agent_event(

@@ -134,7 +134,7 @@ impl Decided {
 
     fn commit_and_record(mut self, io: Blocking) -> Verdict {
         if self.wants_answer(io) {
-            threads::give_up_turn();
+            threads::release_permits();
             self.ask_unprompted(io);
         }
         let (is_cut, pipeline) = (self.commit(io), self.guard.pipeline.clone());

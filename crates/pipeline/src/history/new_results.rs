@@ -144,7 +144,7 @@ impl History<'_, '_> {
         };
         thread::scope(|scope| {
             for (_, result) in new.iter_mut().filter(is_wanted) {
-                threads::give_up_turn();
+                threads::release_permits();
                 threads::spawn_scoped(scope, |io| result.ask_unprompted(io));
             }
         });

@@ -1,6 +1,6 @@
 //! The clients that do not treat a result as MCP intends.
 
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use weir_json::splice::{replaced, with_members};
 use weir_json::{Document, Span};
 
@@ -49,7 +49,9 @@ fn for_gemini_cli(reply: &str) -> Option<String> {
     let document = Document::parse(reply.as_bytes())?;
     let result = document.root().get("result")?;
     let text = result.pointer("/content/0/text").and_then(Span::as_str)?;
-    serde_json::from_str::<Value>(&text).ok().filter(|page| !page.is_object())?;
+    if text.trim_start().starts_with('{') || serde_json::from_str::<IgnoredAny>(&text).is_err() {
+        return None;
+    }
     let amended = with_members(result, &[("structuredContent", Some("{}"))]);
     Some(replaced(document.root(), result, &amended))
 }
