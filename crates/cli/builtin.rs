@@ -1,5 +1,6 @@
 //! The policies in the binary, which `builtin:NAME` names.
 
+use weir_runtimes::Runtime;
 use anyhow::anyhow;
 use weir_policy::Policy;
 use weir_settings::printable;
@@ -14,6 +15,11 @@ const POLICIES: [(&str, &str); 6] = [
     ("opencode", include_str!("../../config/runtimes/opencode.yaml")),
     ("gemini", include_str!("../../config/runtimes/gemini.yaml")),
 ];
+
+/// The name of the policy for a runtime's tools, or for any other agent's, where none is named.
+pub(crate) fn default_for(runtime: Option<Runtime>) -> &'static str {
+    runtime.map_or("agent", Runtime::name)
+}
 
 pub(crate) fn policy(name: &str) -> Result<Policy, Failure> {
     Ok(Policy::parse(source(name)?.as_bytes(), name)?)

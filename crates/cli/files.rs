@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde::Deserialize;
 use weir_gate::Models;
 use weir_policy::Policy;
-use weir_settings::{SettingsFile, printable};
+use weir_settings::{SettingsFile, display_path};
 
 use crate::builtin;
 use crate::exit::Failure;
@@ -53,11 +53,6 @@ pub(crate) fn open_input(file: Option<&Path>) -> Result<Box<dyn Read>, Failure> 
             .with_context(|| format!("cannot read {}", display_path(path)))
             .map_err(Failure::usage)?,
     ))
-}
-
-/// `path` with control characters escaped, for a message.
-pub(crate) fn display_path(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }
 
 pub(crate) fn absolute_path(path: &Path) -> String {

@@ -9,6 +9,7 @@ use weir_pipeline::{
 };
 use weir_runtimes::Runtime;
 
+use crate::builtin;
 use crate::exit::Failure;
 use crate::settings::CommonArgs;
 
@@ -41,7 +42,7 @@ impl Filter {
         runtime: Option<Runtime>,
     ) -> Result<Self, Failure> {
         let route = runtime.map_or("exec", Runtime::name);
-        let default_policy = Some(runtime.map_or("agent", Runtime::name));
+        let default_policy = Some(builtin::default_for(runtime));
         let common = CommonArgs { default_policy, ..common.clone() };
         let settings = common.settings(format!("{route} {}", common.policy_location()))?;
         let pipeline = Pipeline::new(settings, None, io);

@@ -3,12 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use anyhow::Context;
 use weir_policy::Policy;
-use weir_runtimes::{Fault, Host, OutputLimit, Target};
+use weir_runtimes::{Fault, Host, Target};
 
 use crate::exit::Failure;
-use crate::files::display_path;
 
 /// The user's folders and environment.
 pub(crate) fn host() -> Result<Host, Failure> {
@@ -51,7 +51,8 @@ fn is_cached(binary: &Path) -> bool {
 
 /// A policy whose pages the runtime would cut again, which loses their middle or their notice.
 pub(crate) fn policy_fault(target: Target<'_>, policy: &Policy) -> Option<Fault> {
-    let (runtime, OutputLimit { tool, bytes }) = (target.runtime(), target.output_limit());
+    let (runtime, bytes) = (target.runtime(), target.output_limit());
+let tool = runtime.shell_tool();
     let cap = policy.terms(runtime.name(), tool).initial.bytes;
     (cap > bytes).then(|| Fault {
         problem: format!(

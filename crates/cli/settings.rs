@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
@@ -16,7 +17,7 @@ use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
 
 use crate::exit::Failure;
-use crate::files::{absolute_path, display_path, read_file, read_policy};
+use crate::files::{absolute_path, read_file, read_policy};
 use crate::{builtin, extractor};
 
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -6,10 +6,10 @@ use anyhow::{Context, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use weir_policy::Policy;
 use weir_runtimes::{FileAction, FileChange, Host, Invocation, Runtime, Scope, Target};
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 use crate::exit::Failure;
-use crate::files::{display_path, read_policy};
+use crate::files::{read_policy};
 use crate::installation;
 use crate::output::outln;
 

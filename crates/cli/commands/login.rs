@@ -10,11 +10,10 @@ use anyhow::{Context, anyhow};
 use tokio::sync::mpsc;
 use weir_oauth::{Login, OAuthClient, Redirect};
 use weir_server::config::{Config, parse_duration};
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 use crate::executor;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::output::outln;
 use crate::proxy::ProxyArgs;
 use crate::settings::CommonArgs;

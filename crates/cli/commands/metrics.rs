@@ -6,13 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use tempfile::NamedTempFile;
 use weir_events::{Destination, Textfile};
 use weir_server::config::{Limits, parse_duration};
 
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use weir_pipeline::Blocking;
 use weir_session::{ContextUsage, ExtractionTotals, Ledger, SessionSummary};
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::output::{note, outln, print, print_json};
 use crate::remote::Remote;
 use crate::sessions::{SessionSource, unknown_session};

@@ -14,13 +14,13 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
+use weir_settings::display_path;
 use anyhow::Context;
 
 use self::child::{Child, Event};
 use self::preview::Preview;
 pub(crate) use self::stdio::stdout_is_socket;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::filter::{Filter, OpenCall, ToolCall};
 
 /// Runs `command` once, prints its output within the cap, and ends as the command ended.

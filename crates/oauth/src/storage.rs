@@ -1,6 +1,6 @@
 //! A login's file in the state directory, and the lock that lets one process at a time change it.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -87,11 +87,7 @@ impl LoginFile {
         let folder = StateDir::new(self.state_dir.path().join(FOLDER));
         let path = folder.prepare(&format!("{}.lock", self.stem))?;
         let opened = File::options().create(true).append(true).mode(0o600).open(&path);
-        let locked = opened.and_then(|file| match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        });
+        let locked = opened.and_then(|file| Ok(weir_store::try_lock(&file)?.then_some(file)));
         locked.map_err(|cause| StoreError::File { path, cause })
     }
 

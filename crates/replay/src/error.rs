@@ -4,16 +4,16 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 /// An error from an offline tool. No existing file has been changed.
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {
     /// A file that the user named, or that a case names, is missing or wrong.
-    #[error("{}: {}", printable(&.path.to_string_lossy()), printable(.cause))]
+    #[error("{}: {}", display_path(.path), printable(.cause))]
     Input { path: PathBuf, cause: String },
     /// The report could not be written.
-    #[error("cannot write {}: {cause}", printable(&.path.to_string_lossy()))]
+    #[error("cannot write {}: {cause}", display_path(.path))]
     Output { path: PathBuf, cause: io::Error },
     /// The temporary state directory failed, so any figure would be false.
     #[error("cannot use a temporary state directory: {0}")]

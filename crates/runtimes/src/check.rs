@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::error::display;
+use weir_settings::display_path;
+
 use crate::host::is_executable;
 use crate::{Error, Fault, FileAction, FileChange, Invocation, Target};
 
@@ -22,9 +23,9 @@ impl Target<'_> {
         let plan = self.wire(&invocation)?;
         let binary = Path::new(&invocation.binary);
         let gone = (!is_executable(binary))
-            .then(|| format!("the wiring runs {}, which is gone", display(binary)));
+            .then(|| format!("the wiring runs {}, which is gone", display_path(binary)));
         let remedy = format!("run `{}`", self.init_command(&invocation));
-        let missing = plan.state_dir.as_deref().map(|path| format!("{} is missing", display(path)));
+        let missing = plan.state_dir.as_deref().map(|path| format!("{} is missing", display_path(path)));
         let problems = gone.into_iter().chain(missing).chain(plan.files.iter().flat_map(problems));
         let faults = problems.map(|problem| Fault { problem, remedy: remedy.clone() });
         let faults = faults.chain(plan.faults).collect();
@@ -34,7 +35,7 @@ impl Target<'_> {
 
 /// What is wrong with a file that `weir init` would change.
 fn problems(file: &FileChange) -> Vec<String> {
-    let path = display(&file.path);
+    let path = display_path(&file.path);
     if file.action == FileAction::Create {
         return vec![format!("{path} is missing")];
     }

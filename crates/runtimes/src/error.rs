@@ -3,16 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {verb} {}: {cause}", display(path))]
+    #[error("cannot {verb} {}: {cause}", display_path(path))]
     Io { verb: &'static str, path: PathBuf, cause: io::Error },
-    #[error("{}:{line}:{column}: {}", display(path), printable(cause))]
+    #[error("{}:{line}:{column}: {}", display_path(path), printable(cause))]
     Syntax { path: PathBuf, line: usize, column: usize, cause: String },
     /// The file parses, but Weir cannot put its entries there.
-    #[error("{}: {}", display(path), printable(cause))]
+    #[error("{}: {}", display_path(path), printable(cause))]
     Unusable { path: PathBuf, cause: String },
 }
 
@@ -31,9 +31,4 @@ impl Error {
         let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
         Self::Syntax { path: path.to_owned(), line, column, cause: cause.into() }
     }
-}
-
-/// `path` with control characters escaped, for a message.
-pub(crate) fn display(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }

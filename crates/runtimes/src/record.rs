@@ -1,6 +1,7 @@
 //! What `weir init` did to one runtime in one scope, kept for the next run and for undoing it.
 
 use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -57,4 +58,9 @@ impl Record {
 
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&sha256(bytes)[..8])
+}
+
+/// Stands for `path` in the name of a file.
+pub(crate) fn path_digest(path: &Path) -> String {
+    digest(path.as_os_str().as_bytes())
 }

@@ -24,6 +24,15 @@ impl Runtime {
         }
     }
 
+    /// The name of the tool with which the runtime's agent runs a command.
+    pub const fn shell_tool(self) -> &'static str {
+        match self {
+            Self::Claude | Self::Codex => "Bash",
+            Self::OpenCode => "bash",
+            Self::Gemini => "run_shell_command",
+        }
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|runtime| runtime.name() == name)
     }

@@ -1,13 +1,12 @@
 //! One runtime's settings in one scope.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use crate::invocation::shell_line;
 use crate::plan::Planner;
-use crate::record::{Record, digest};
+use crate::record::{Record, path_digest};
 use crate::wiring::{Context, Integration, Wiring, integration};
-use crate::{Error, Host, Invocation, OutputLimit, Plan, Runtime, Scope, moved};
+use crate::{Error, Host, Invocation, Plan, Runtime, Scope, moved};
 
 /// A runtime in one scope, which can be wired, checked and unwired.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +32,8 @@ impl<'a> Target<'a> {
         self.runtime
     }
 
-    pub fn output_limit(&self) -> OutputLimit {
+    /// The most bytes of a command's output that the runtime passes to the model uncut.
+    pub fn output_limit(&self) -> u64 {
         self.integration.output_limit()
     }
 
@@ -91,20 +91,20 @@ impl<'a> Target<'a> {
         let mut name = self.record_prefix();
         if self.scope == Scope::Project {
             name.push('-');
-            name.push_str(&digest(self.host.project.as_os_str().as_bytes()));
+            name.push_str(&path_digest(&self.host.project));
         }
         self.record_folder().join(name + ".json")
     }
 
     /// What the names of the records of this runtime's folder and this scope start with.
     fn record_prefix(&self) -> String {
-        let folder = digest(self.integration.folder(self.host).as_os_str().as_bytes());
+        let folder = path_digest(&self.integration.folder(self.host));
         format!("{}-{}-{folder}", self.runtime.name(), self.scope)
     }
 
     /// A record says what to write where. It is kept out of the project and the state directory,
     /// which a checkout or a sandboxed command can write to.
     fn record_folder(&self) -> PathBuf {
-        self.host.folder("XDG_DATA_HOME", ".local/share").join("weir-init")
+        self.host.data_home().join("weir-init")
     }
 }

@@ -1,8 +1,8 @@
 //! Renders an error as a source snippet.
 
-use std::borrow::Cow;
-
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+
+use crate::printable::{is_hidden, printable};
 
 /// An error in a file: the cause, the position as `file:line:column`, and a fix.
 ///
@@ -81,20 +81,3 @@ fn excerpt(text: &str, span: Span, quote: Quote) -> Option<[String; 3]> {
     Some([&line[..start], &line[start..end], &line[end..]].map(String::from_iter))
 }
 
-/// Escapes the control and invisible characters of `text`, so that a terminal shows them.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
-        return text.into();
-    }
-    let mut escaped = String::new();
-    for c in text.chars() {
-        if is_hidden(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
-    }
-    escaped.into()
-}
-
-/// Controls, the no-break and zero-width spaces, and the marks that reorder text.
-fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{a0}' | '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-}

@@ -12,14 +12,16 @@ mod error;
 mod file;
 mod name;
 mod node;
+mod printable;
 mod size;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use diagnostic::{Diagnostic, printable};
+pub use diagnostic::Diagnostic;
 pub use file::{Place, SettingsFile};
 pub use name::Name;
+pub use printable::{display_path, printable};
 pub use size::{ByteSize, InvalidSize};
 
 /// The largest integer that canonical JSON, whose numbers are doubles, tells from its neighbours.

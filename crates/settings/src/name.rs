@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 
-use crate::diagnostic::printable;
+use crate::printable::printable;
 
 /// One line of visible text.
 #[derive(Clone, Debug, serde::Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 use crate::MAX_INTEGER;
-use crate::diagnostic::printable;
+use crate::printable::printable;
 
 /// Largest first, which is the order that display tries them in.
 const UNITS: [(&str, u64); 7] = [

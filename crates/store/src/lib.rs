@@ -12,6 +12,7 @@ mod embedded;
 mod error;
 mod eviction;
 mod forms;
+mod lock;
 mod mapping;
 mod metadata;
 mod payload;
@@ -30,6 +31,7 @@ use std::time::{Duration, SystemTime};
 pub use directory::StateDir;
 pub use error::StoreError;
 pub use forms::{FormEntry, Forms, StoredForm};
+pub use lock::{lock_within, try_lock};
 pub use metadata::Metadata;
 pub use payload::Payload;
 pub use results::{

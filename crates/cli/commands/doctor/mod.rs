@@ -6,6 +6,7 @@ mod store;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use anyhow::anyhow;
 use weir_pipeline::{Blocking, Pipeline};
 use weir_policy::Mode;
@@ -13,7 +14,6 @@ use weir_runtimes::{Checkup, Host, Runtime, Scope, Target};
 
 use self::report::Report;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::installation;
 use crate::output::{print, print_json};
 use crate::settings::{CommonArgs, argument};

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use weir_cut::{Hints, Query};
 use weir_pipeline::{Blocking, Call, ContinueVia, Pipeline, ReadRequest, Reader, ResultMeta, Seam};
@@ -9,7 +10,6 @@ use weir_store::Store;
 
 use crate::commands::store::{Inspected, LimitArgs};
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::settings::CommonArgs;
 
 /// Enough lines to be cut under the embedded policy.

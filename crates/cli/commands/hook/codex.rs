@@ -7,6 +7,7 @@ use serde::Deserialize;
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
+use super::event::UserRequest;
 use crate::exit::Failure;
 use crate::filter::ToolCall;
 use crate::settings::CommonArgs;
@@ -18,10 +19,7 @@ const SCRIPT_HEADING: &str = "[weir: This is a page, not the command's whole out
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum Event {
-    UserPromptSubmit {
-        session_id: String,
-        prompt: String,
-    },
+    UserPromptSubmit(UserRequest),
     #[serde(other)]
     Other,
 }
@@ -41,15 +39,15 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<Exit
         // Sub-agents share this id, and so the user's request.
         let session = std::env::var("CODEX_SESSION_ID").ok();
         let call = ToolCall {
-            tool: "Bash",
+            tool: Runtime::Codex.shell_tool(),
             arguments: command.as_deref().unwrap_or(&script),
             session: session.as_deref(),
         };
         let heading = if is_called_from_script() { SCRIPT_HEADING } else { "" };
         return subprocess::run_with_heading(filter, call, &args.command, heading);
     }
-    if let Event::UserPromptSubmit { session_id, prompt } = super::read_event()? {
-        filter.note_request(&session_id, &prompt);
+    if let Event::UserPromptSubmit(request) = super::read_event()? {
+        request.note(&filter);
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,12 +3,34 @@
 use std::io;
 
 use anyhow::Context;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::exit::Failure;
+use crate::filter::Filter;
 
 /// The length of `\uXXXX`.
 const ESCAPE_BYTES: usize = 6;
+
+/// The event in which Claude Code, Codex and Gemini CLI each pass on what the user has asked for.
+#[derive(Deserialize)]
+pub(super) struct UserRequest {
+    session_id: String,
+    prompt: String,
+}
+
+impl UserRequest {
+    pub(super) fn note(&self, filter: &Filter) {
+        filter.note_request(&self.session_id, &self.prompt);
+    }
+}
+
+/// The arguments that aim an overview: a shell's command line, or any other tool's `input` as JSON.
+pub(super) fn arguments(input: &Value, is_shell: bool) -> String {
+    let command = input["command"].as_str().filter(|_| is_shell);
+    command.map_or_else(|| input.to_string(), str::to_owned)
+}
 
 /// The error has exit code 1, since runtimes take 2 for an order to block the call.
 pub(super) fn read_event<T: DeserializeOwned>() -> Result<T, Failure> {

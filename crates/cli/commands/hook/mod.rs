@@ -57,7 +57,7 @@ fn open(io: Blocking, common: &CommonArgs, runtime: Runtime) -> Result<Filter, F
     })
 }
 
-/// The `hook` subcommand, deaf to the environment but for a state directory. It serves where a
+/// The `hook` subcommand, with no variable read except that of the state directory. It serves where a
 /// variable has a bad value, for the reason that [`open`] gives.
 pub(crate) fn without_variables(hook: clap::Command) -> clap::Command {
     hook.mut_args(|arg| {

@@ -12,13 +12,14 @@ use serde_json::Value;
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
+use super::event::arguments;
 use crate::exit::Failure;
 use crate::filter::{Filter, ToolCall};
 use crate::output::emit;
 use crate::settings::CommonArgs;
 use crate::subprocess;
 
-const SHELL: &str = "bash";
+const SHELL: &str = Runtime::OpenCode.shell_tool();
 
 /// Opens what OpenCode appends to the output of a command that it has stopped.
 const STOPPED: &str = "\n\n<shell_metadata>\n";
@@ -70,8 +71,7 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<Exit
 impl ToolResult {
     fn replacement(&self, filter: &Filter) -> anyhow::Result<Option<String>> {
         let is_shell = self.tool == SHELL;
-        let command = self.args["command"].as_str().filter(|_| is_shell);
-        let arguments = command.map_or_else(|| self.args.to_string(), str::to_owned);
+let arguments = arguments(&self.args, is_shell);
         let session = Some(self.session.as_str());
         let mut call = filter.admit(ToolCall { tool: &self.tool, arguments: &arguments, session });
 

@@ -10,10 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use weir_pipeline::Blocking;
 use weir_replay::{Comparison, Corpus, DriftKind, Replay, ReplayError, Replayer, Run, Totals};
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 use crate::exit::Failure;
-use crate::files::{display_path, read_models};
+use crate::files::{read_models};
 use crate::output::{outln, print, print_json};
 use crate::settings::CommonArgs;
 

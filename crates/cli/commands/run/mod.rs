@@ -18,15 +18,14 @@ use weir_pipeline::{Blocking, Pipeline};
 use weir_runtimes::{Agent, Launch, Proxy, Route, Runtime};
 use weir_server::Server;
 use weir_server::config::{Config, Kind};
-use weir_settings::printable;
+use weir_settings::{display_path, printable};
 
 use self::traffic::Traffic;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::proxy::ProxyArgs;
 use crate::remote::segment;
 use crate::settings::CommonArgs;
-use crate::{allocator, executor, extractor, installation, logging};
+use crate::{builtin, allocator, executor, extractor, installation, logging};
 
 /// The file in the state directory that takes the log, since the terminal is the agent's.
 const LOG_FILE: &str = "run.log";
@@ -64,7 +63,7 @@ pub(crate) fn run(io: Blocking, args: Args) -> Result<ExitCode, Failure> {
     let mut config = config(route, launch.routes())?;
     proxy.or_env().apply(&mut config)?;
 
-    let default_policy = Some(runtime.map_or("agent", Runtime::name));
+    let default_policy = Some(builtin::default_for(runtime));
     let common = CommonArgs { default_policy, ..common }.merged_with(&mut config);
     let mut settings = common.settings(format!("run {route} {}", common.policy_location()))?;
     settings.config.extractor = extractor::find(Some(&config))?;

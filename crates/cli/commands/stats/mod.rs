@@ -4,6 +4,7 @@ mod report;
 
 use std::io::{self, BufRead};
 
+use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -13,7 +14,6 @@ use weir_server::config::Limits;
 
 use self::report::Report;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::output::{emit, print_json};
 use crate::savings::{Scope, Tally, open_all};
 use crate::settings::CommonArgs;

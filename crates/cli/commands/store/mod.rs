@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use weir_pipeline::Blocking;
 use weir_server::config::Config;
-use weir_settings::ByteSize;
+use weir_settings::{display_path, ByteSize};
 use weir_store::{Dropped, Retention, Store, StoreError};
 
 use self::report::Report;
 use crate::exit::Failure;
-use crate::files::display_path;
 use crate::layout::{counted, size};
 use crate::output::{emit, outln, print_json};
 use crate::settings::CommonArgs;

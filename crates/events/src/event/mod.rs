@@ -5,6 +5,8 @@ mod extraction;
 mod result;
 mod session;
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 pub use self::control::{ModeEvent, ModeSource, PolicyEvent, ReloadError};
@@ -16,6 +18,11 @@ pub use self::session::{AgentEvent, LevelEvent, ModelUsage, OutcomeEvent, TurnOr
 
 /// The usual rule of thumb for English and code.
 pub const BYTES_PER_TOKEN: u64 = 4;
+
+/// A duration as a receipt's `_ms` fields have it, rounded to the microsecond.
+pub fn milliseconds(duration: Duration) -> f64 {
+    (duration.as_secs_f64() * 1e6).round() / 1e3
+}
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]

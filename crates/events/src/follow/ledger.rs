@@ -1,6 +1,6 @@
 //! The file beside the receipts that says which of them have been counted.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -38,11 +38,7 @@ impl Ledger {
     /// Returns `None` while another process has the ledger.
     pub(super) fn try_lock(receipts: &Path) -> io::Result<Option<Self>> {
         let lock = open_lock(receipts)?;
-        match lock.try_lock() {
-            Ok(()) => Self::load(receipts, lock).map(Some),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        weir_store::try_lock(&lock)?.then(|| Self::load(receipts, lock)).transpose()
     }
 
     fn load(receipts: &Path, lock: File) -> io::Result<Self> {

@@ -1,13 +1,12 @@
 //! The file or stream that receipts are written to.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use weir_store::StateDir;
+use weir_store::{lock_within, StateDir};
 
 /// How long another process may hold the file's lock. It needs microseconds, unless it is stopped.
 const LOCK_WAIT: Duration = Duration::from_millis(200);
@@ -71,7 +70,7 @@ fn append(path: &Path, mut lines: &[u8], limit: u64, durability: Durability) -> 
         if !file.metadata()?.is_file() {
             return file.write_all(lines);
         }
-        if !lock(&file)? {
+        if !lock_within(&file, LOCK_WAIT)? {
             // An append is safe without the lock. Only the rotation has to wait for a later batch.
             file.write_all(lines)?;
             return if durability == Durability::Synced { file.sync_data() } else { Ok(()) };
@@ -94,19 +93,6 @@ fn append(path: &Path, mut lines: &[u8], limit: u64, durability: Durability) -> 
             return Ok(());
         }
         lines = rest;
-    }
-}
-
-/// Takes the file's lock, and says whether that could be done in time.
-fn lock(file: &File) -> io::Result<bool> {
-    let deadline = Instant::now() + LOCK_WAIT;
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(true),
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(false),
-            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use weir_cut::{BadQuery, Cutter, Draft, ModelAnswer, Query};
-use weir_events::{BYTES_PER_TOKEN, Event, ExtractionEvent, ExtractionOrigin};
+use weir_events::{milliseconds, BYTES_PER_TOKEN, Event, ExtractionEvent, ExtractionOrigin};
 use weir_policy::Extraction;
 use weir_store::SessionKey;
 use weir_wire::provider::Usage;
@@ -82,7 +82,7 @@ impl Branch<'_> {
             tokens,
             estimated: is_estimated,
             cost_usd,
-            duration_ms: (time.as_secs_f64() * 1e6).round() / 1e3,
+            duration_ms: milliseconds(time),
             saw: parts.coverage().as_str(),
             citations: answer.as_ref().map_or(0, ModelAnswer::citations) as u64,
             dropped_citations: answer.as_ref().map_or(0, ModelAnswer::dropped_citations) as u64,

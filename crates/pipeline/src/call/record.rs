@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::time::Duration;
 
-use weir_events::{Decision, Event, Outcome, Reason, ResultEvent};
+use weir_events::{milliseconds, Decision, Event, Outcome, Reason, ResultEvent};
 use weir_gate::{Blocking, decision};
 
 use super::CallGuard;
@@ -116,9 +116,4 @@ impl Drop for CallGuard {
         }
         self.write_receipt(reason.into(), Duration::ZERO);
     }
-}
-
-/// Rounds to the microsecond.
-fn milliseconds(duration: Duration) -> f64 {
-    (duration.as_secs_f64() * 1e6).round() / 1e3
 }

@@ -1,4 +1,4 @@
-//! TOML.
+//! Reads and rewrites a TOML file, and keeps its comments and its order.
 
 use serde_json::{Map, Value};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};

@@ -43,7 +43,7 @@ impl Claude {
             routes.skip(&reason, "point that API's base URL at a route of `weir serve`");
         }
         let state =
-            read_settings(&agent.host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"))?;
+            read_settings(&agent.host.claude_state_file())?;
         let mut in_settings = base_url(&flag.settings);
         for (source, file) in settings_files(agent) {
             if in_settings.is_some() {
@@ -116,11 +116,10 @@ pub(super) fn gateway_variables(agent: &Agent) -> impl Iterator<Item = (&str, &s
 /// The files in use with the names that `--setting-sources` gives them, the strongest first.
 fn settings_files(agent: &Agent) -> impl Iterator<Item = (&str, PathBuf)> {
     let sources = agent.uses(&["--setting-sources"]).last().map(|used| used.value);
-    let user = agent.host.folder("CLAUDE_CONFIG_DIR", ".claude").join("settings.json");
-    let project = agent.host.project.join(".claude/settings.json");
+    let user = agent.host.claude_folder().join("settings.json");
+    let [local, project] = agent.host.claude_project_files();
     // In the home directory, the project's file is the user's.
     let project = (project != user).then_some(("project", project));
-    let local = agent.host.project.join(".claude/settings.local.json");
     [Some(("local", local)), project, Some(("user", user))]
         .into_iter()
         .flatten()

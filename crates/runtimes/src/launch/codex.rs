@@ -60,7 +60,7 @@ impl Sandbox {
 
 impl Codex {
     pub(super) fn new(agent: &Agent, routes: &mut Routes) -> Result<Self, Error> {
-        let home = agent.host.folder("CODEX_HOME", ".codex");
+        let home = agent.host.codex_home();
         let config = Config::read(agent, &home)?;
         let sandbox = Sandbox::of(&config);
 

@@ -15,7 +15,7 @@ const ACCOUNT_URL: &str = "CODE_ASSIST_ENDPOINT";
 const CODE_ASSIST: Api = Api { origin: "https://cloudcode-pa.googleapis.com", base_path: "" };
 
 pub(super) fn variables(agent: &Agent, routes: &mut Routes) -> Result<Variables, Error> {
-    let home = agent.host.folder("GEMINI_CLI_HOME", "");
+    let home = agent.host.gemini_home();
     let dotenv = dotenv_file(agent, &home);
     let sign_in = sign_in(agent, &home)?;
     let mut variables = Vec::new();

@@ -1,11 +1,12 @@
 //! `OpenCode`, which has a base URL for each provider, and whose inline config outranks its files.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
 
+use crate::locations::opencode_files;
 use super::route::{Api, Route, Routes};
 use super::settings::{parse_settings, read_settings, set_member};
 use super::{Agent, Proxy, Redirect};
@@ -101,7 +102,7 @@ fn providers_in_use(
     inline: &Value,
 ) -> Result<BTreeMap<String, Option<String>>, Error> {
     let has_key = |it: &&BuiltIn| it.key_variables.iter().any(|key| agent.var(key).is_some());
-    let auth = agent.host.folder("XDG_DATA_HOME", ".local/share").join("opencode/auth.json");
+    let auth = agent.host.data_home().join("opencode/auth.json");
     let auth = read_settings(&auth)?;
     let with_keys = BUILT_IN.iter().filter(has_key).map(|it| it.id);
     let mut providers: BTreeMap<_, _> =
@@ -120,9 +121,8 @@ fn providers_in_use(
 
 /// The config files, the weakest first.
 fn config_files(agent: &Agent) -> Vec<PathBuf> {
-    let files_in = |dir: &Path| ["opencode.json", "opencode.jsonc"].map(|name| dir.join(name));
     let named = |variable| agent.host.path_variable(variable);
-    let global = agent.host.folder("XDG_CONFIG_HOME", ".config").join("opencode");
+    let global = agent.host.opencode_global_folder();
     let mut project: Vec<_> = agent.host.project.ancestors().collect();
     if agent.var("OPENCODE_DISABLE_PROJECT_CONFIG").is_some() {
         project.clear();
@@ -131,10 +131,10 @@ fn config_files(agent: &Agent) -> Vec<PathBuf> {
     }
 
     let mut files = vec![global.join("config.json")];
-    files.extend(files_in(&global).into_iter().chain(named("OPENCODE_CONFIG")));
-    files.extend(project.iter().rev().flat_map(|dir| files_in(dir)));
+    files.extend(opencode_files(&global).into_iter().chain(named("OPENCODE_CONFIG")));
+    files.extend(project.iter().rev().flat_map(|dir| opencode_files(dir)));
     let own_dirs = project.into_iter().chain([&*agent.host.home]).map(|dir| dir.join(".opencode"));
-    files.extend(own_dirs.chain(named("OPENCODE_CONFIG_DIR")).flat_map(|dir| files_in(&dir)));
+    files.extend(own_dirs.chain(named("OPENCODE_CONFIG_DIR")).flat_map(|dir| opencode_files(&dir)));
     files
 }
 

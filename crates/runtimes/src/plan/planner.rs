@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use serde_json::Value;
 
 use super::settings::SettingsFile;
 use super::{Plan, Step};
 use crate::disk::{self, Write};
-use crate::error::display;
 use crate::record::Record;
 use crate::wiring::Wiring;
 use crate::{Error, Invocation, Runtime};
@@ -86,7 +86,7 @@ impl Planner {
                 plan.notes.push(format!(
                     "{} still names Weir. No record says which of those entries are yours, so \
                      take Weir's out by hand.",
-                    display(path)
+                    display_path(path)
                 ));
             }
             plan.push(write, steps);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{json, Value};
 
 use crate::change::{Change, Operation};
 
@@ -70,6 +70,11 @@ impl Changes<'_> {
 
     pub(crate) fn append(&mut self, keys: &[&str], value: impl Into<Value>, purpose: &str) {
         self.push(keys, Operation::Append(value.into()), purpose);
+    }
+
+    /// Adds `hooks` to the runtime's `event`, which it fires when the user sends a request.
+    pub(super) fn append_request_hook(&mut self, event: &str, hooks: &Value) {
+        self.append(&["hooks", event], json!({"hooks": hooks}), "aims overviews at your request");
     }
 
     /// `weir_mcp` is `context.command("mcp")`, with any further flags.

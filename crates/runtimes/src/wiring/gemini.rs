@@ -1,17 +1,16 @@
 //! Gemini CLI: a hook after each tool, and a policy rule for `weir read`.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use serde_json::{Value, json};
 
-use super::{Context, Integration, OutputLimit, Wiring};
-use crate::error::display;
+use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
-use crate::record::digest;
-use crate::{Error, Host, Scope};
+use crate::record::path_digest;
+use crate::{Runtime, Error, Host, Scope};
 
-const SHELL: &str = "run_shell_command";
+const SHELL: &str = Runtime::Gemini.shell_tool();
 const USER_HOOK: &str = "weir";
 
 /// The tools whose output may be large. File reads are left out, since an edit matches exact text.
@@ -32,11 +31,11 @@ pub(super) struct Gemini;
 
 impl Integration for Gemini {
     fn folder(&self, host: &Host) -> PathBuf {
-        host.folder("GEMINI_CLI_HOME", "").join(".gemini")
+        host.gemini_home().join(".gemini")
     }
 
-    fn output_limit(&self) -> OutputLimit {
-        OutputLimit { tool: SHELL, bytes: 40_000 }
+    fn output_limit(&self) -> u64 {
+        40_000
     }
 
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
@@ -80,11 +79,7 @@ fn hooks(wiring: &mut Wiring, context: &Context<'_>, path: &Path, layers: &[&Val
     let hooks = json!([{"name": name, "type": "command", "command": command}]);
 
     let mut file = wiring.file(path);
-    file.append(
-        &["hooks", "BeforeAgent"],
-        json!({"hooks": hooks}),
-        "aims overviews at your request",
-    );
+    file.append_request_hook("BeforeAgent", &hooks);
     file.append(
         &["hooks", "AfterTool"],
         json!({"matcher": TOOLS, "hooks": hooks}),
@@ -99,11 +94,11 @@ fn hooks(wiring: &mut Wiring, context: &Context<'_>, path: &Path, layers: &[&Val
     }
 
     if find("/hooksConfig/enabled") == Some(&Value::Bool(false)) {
-        let problem = format!("`hooksConfig.enabled` is false for {}", display(path));
+        let problem = format!("`hooksConfig.enabled` is false for {}", display_path(path));
         wiring.fault(problem, "remove that setting");
     }
     if lists("/hooksConfig/disabled", name) {
-        let problem = format!("`hooksConfig.disabled` turns off Weir's hooks in {}", display(path));
+        let problem = format!("`hooksConfig.disabled` turns off Weir's hooks in {}", display_path(path));
         wiring.fault(problem, format!("take `{name}` out of that list"));
     }
 }
@@ -114,7 +109,7 @@ fn allow_read(wiring: &mut Wiring, context: &Context<'_>, path: &Path, own: &Val
     let name = match context.scope {
         Scope::User => "weir.toml".to_owned(),
         Scope::Project => {
-            format!("weir-{}.toml", digest(context.host.project.as_os_str().as_bytes()))
+            format!("weir-{}.toml", path_digest(&context.host.project))
         }
     };
     let rule = Gemini.folder(context.host).join("policies").join(name);

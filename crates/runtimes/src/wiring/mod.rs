@@ -20,18 +20,11 @@ pub(crate) trait Integration: Debug + Sync {
     /// The runtime's folder for the user's settings.
     fn folder(&self, host: &Host) -> PathBuf;
 
-    fn output_limit(&self) -> OutputLimit;
+    /// The most bytes of a command's output that the runtime passes to the model uncut.
+    fn output_limit(&self) -> u64;
 
     /// The changes for `context.scope`. They are the same whether or not they were made before.
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error>;
-}
-
-/// The most output of a command that a runtime passes to the model uncut.
-#[derive(Clone, Copy, Debug)]
-pub struct OutputLimit {
-    /// The runtime's shell tool.
-    pub tool: &'static str,
-    pub bytes: u64,
 }
 
 pub(crate) fn integration(runtime: Runtime) -> &'static dyn Integration {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Context, Integration, OutputLimit, Wiring};
+use crate::locations::opencode_files;
+use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
 use crate::{Error, Host, Scope};
 
@@ -13,24 +14,23 @@ const PLUGIN: &str = include_str!("opencode-plugin.mts");
 /// The command in [`PLUGIN`], which stands for the real one.
 const PLACEHOLDER: &str = r#"["weir", "hook", "opencode"]"#;
 
-const SETTINGS: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 #[derive(Debug)]
 pub(super) struct OpenCode;
 
 impl Integration for OpenCode {
     fn folder(&self, host: &Host) -> PathBuf {
-        host.path_variable("OPENCODE_CONFIG_DIR").unwrap_or_else(|| global_folder(host))
+        host.path_variable("OPENCODE_CONFIG_DIR").unwrap_or_else(|| host.opencode_global_folder())
     }
 
-    fn output_limit(&self) -> OutputLimit {
-        OutputLimit { tool: "bash", bytes: 51_200 }
+    fn output_limit(&self) -> u64 {
+        51_200
     }
 
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
         let host = context.host;
         let (folder, outer) = match context.scope {
-            Scope::User => (self.folder(host), global_folder(host)),
+            Scope::User => (self.folder(host), host.opencode_global_folder()),
             Scope::Project => (host.project.join(".opencode"), host.project.clone()),
         };
         let mut wiring = Wiring::default();
@@ -43,7 +43,7 @@ impl Integration for OpenCode {
 
         // OpenCode merges all of these, so a server may be in any of them.
         let mut paths: Vec<_> =
-            [&outer, &folder].iter().flat_map(|it| SETTINGS.map(|name| it.join(name))).collect();
+            [&outer, &folder].iter().flat_map(|it| opencode_files(it)).collect();
         match context.scope {
             Scope::User => {
                 paths.push(outer.join("config.json"));
@@ -78,8 +78,4 @@ fi
 exec {hook} --session "$1" -- "$BASH" -c "$BASH_EXECUTION_STRING"
 "#
     )
-}
-
-fn global_folder(host: &Host) -> PathBuf {
-    host.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }

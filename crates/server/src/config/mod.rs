@@ -21,7 +21,7 @@ use std::{fmt, fs, io};
 
 use weir_gate::{Models, ToolCost};
 use weir_policy::{Digest, Mode};
-use weir_settings::{Diagnostic, SettingsFile, printable};
+use weir_settings::{display_path, Diagnostic, SettingsFile};
 use weir_store::StoreUrl;
 use weir_transport::client::Proxy;
 
@@ -110,7 +110,7 @@ pub struct Caller {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
-    #[error("cannot read the config {}: {cause}", printable(&.path.to_string_lossy()))]
+    #[error("cannot read the config {}: {cause}", display_path(.path))]
     Read { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Invalid(#[from] Diagnostic),

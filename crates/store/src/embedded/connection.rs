@@ -1,9 +1,9 @@
 //! Opens the SQLite database, and creates it if need be.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
@@ -11,8 +11,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use super::schema;
 use crate::directory::{StateDir, create_private};
 use crate::error::{Result, StoreError, file_error};
-
-const LOCK_POLL: Duration = Duration::from_millis(2);
+use crate::lock::lock_within;
 
 /// A connection, and the file that it is to.
 #[derive(Debug)]
@@ -98,15 +97,7 @@ fn open_private(path: &Path) -> Result<File> {
 
 /// The file at `path`, which stays locked until it is closed.
 fn lock(path: &Path, timeout: Duration) -> Result<File> {
-    let (file, deadline) = (open_private(path)?, Instant::now() + timeout);
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(cause)) => return Err(file_error(path)(cause)),
-            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => {
-                return Err(StoreError::Locked);
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
-        }
-    }
+    let file = open_private(path)?;
+    let is_locked = lock_within(&file, timeout).map_err(file_error(path))?;
+    is_locked.then_some(file).ok_or(StoreError::Locked)
 }

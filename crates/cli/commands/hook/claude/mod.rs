@@ -12,6 +12,7 @@ use serde_json::json;
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
+use super::event::UserRequest;
 use self::post_tool_use::PostToolUse;
 use crate::exit::Failure;
 use crate::filter::ToolCall;
@@ -32,10 +33,7 @@ pub(super) struct Args {
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum Event {
-    UserPromptSubmit {
-        session_id: String,
-        prompt: String,
-    },
+    UserPromptSubmit(UserRequest),
     PostToolUse(PostToolUse),
     #[serde(other)]
     Other,
@@ -48,7 +46,7 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<Exit
     let event = super::read_event()?;
     let filter = super::open(io, common, Runtime::Claude)?;
     match event {
-        Event::UserPromptSubmit { session_id, prompt } => filter.note_request(&session_id, &prompt),
+        Event::UserPromptSubmit(request) => request.note(&filter),
         Event::PostToolUse(event) => {
             if let Some(output) = event.replacement(&filter) {
                 let answer = json!({"hookEventName": "PostToolUse", "updatedToolOutput": output});
@@ -68,7 +66,7 @@ fn run_shell(io: Blocking, common: &CommonArgs, shell: &[OsString]) -> Result<Ex
     {
         let script = shell.last().map(|script| script.to_string_lossy()).unwrap_or_default();
         let (line, session) = (command_line(&script), std::env::var("CLAUDE_CODE_SESSION_ID").ok());
-        let call = ToolCall { tool: "Bash", arguments: &line, session: session.as_deref() };
+        let call = ToolCall { tool: Runtime::Claude.shell_tool(), arguments: &line, session: session.as_deref() };
         return subprocess::run(filter, call, shell);
     }
     let (program, arguments) = shell.split_first().context("name the shell after --")?;

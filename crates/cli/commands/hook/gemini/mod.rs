@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
+use super::event::{arguments, UserRequest};
 use self::frame::Framed;
 use super::mcp_server::McpServer;
 use crate::exit::Failure;
@@ -23,7 +24,7 @@ use crate::filter::{Filter, ToolCall};
 use crate::output::print;
 use crate::settings::CommonArgs;
 
-const SHELL: &str = "run_shell_command";
+const SHELL: &str = Runtime::Gemini.shell_tool();
 
 /// `read_file` cuts a text file at this many lines, and a line at this many characters.
 const READ_LIMIT: usize = 2000;
@@ -38,10 +39,7 @@ pub(super) struct Args {
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum Event {
-    BeforeAgent {
-        session_id: String,
-        prompt: String,
-    },
+    BeforeAgent(UserRequest),
     AfterTool(AfterTool),
     #[serde(other)]
     Other,
@@ -71,7 +69,7 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: Args) -> Result<ExitC
     let event = super::read_event()?;
     let filter = super::open(io, common, Runtime::Gemini)?;
     match event {
-        Event::BeforeAgent { session_id, prompt } => filter.note_request(&session_id, &prompt),
+        Event::BeforeAgent(request) => request.note(&filter),
         Event::AfterTool(event) => {
             if let Some(result) = event.replacement(&filter) {
                 let saved = if args.as_error { None } else { event.save(&result).ok() };
@@ -93,8 +91,7 @@ impl AfterTool {
         }
         let is_shell = self.tool_name == SHELL;
         let framed = Framed::parse(&texts(&self.tool_response.content)?, is_shell);
-        let command = self.tool_input["command"].as_str().filter(|_| is_shell);
-        let arguments = command.map_or_else(|| self.tool_input.to_string(), str::to_owned);
+let arguments = arguments(&self.tool_input, is_shell);
         let session = Some(self.session_id.as_str());
         let call = ToolCall { tool: &self.tool_name, arguments: &arguments, session };
         let page = filter.page(call, framed.output.as_bytes(), framed.failed)?;

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use weir_settings::display_path;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::prefix;
-use crate::error::display;
 use crate::wiring::{Context, Wiring};
-use crate::{Error, Host, Scope, disk};
+use crate::{Error, Scope, disk};
 
 /// The wired file and those that it overrides, strongest first, without Weir's entries.
 pub(super) struct Layers(Vec<(PathBuf, Value)>);
@@ -17,7 +17,7 @@ impl Layers {
     pub(super) fn read(context: &Context<'_>, folder: &Path) -> Result<Self, Error> {
         let mut paths = match context.scope {
             Scope::User => Vec::new(),
-            Scope::Project => project_files(context.host).to_vec(),
+            Scope::Project => context.host.claude_project_files().to_vec(),
         };
         paths.push(folder.join("settings.json"));
         let files = paths.into_iter().map(|path| context.settings(&path).map(|own| (path, own)));
@@ -28,7 +28,7 @@ impl Layers {
     /// over, since it is no reason to refuse the user's wiring.
     fn overriding(context: &Context<'_>) -> Self {
         let as_written = Context { records: &[], ..*context };
-        let paths = project_files(context.host).into_iter();
+        let paths = context.host.claude_project_files().into_iter();
         let files = paths.filter_map(|path| as_written.settings(&path).ok().map(|all| (path, all)));
         Self(if context.scope == Scope::User { files.collect() } else { Vec::new() })
     }
@@ -54,7 +54,7 @@ impl Layers {
         let json = text.trim_start_matches('\u{feff}');
         if !json.trim().is_empty() && serde_json::from_str::<IgnoredAny>(json).is_err() {
             wiring.fault(
-                format!("Claude Code ignores all of {}", display(self.wired())),
+                format!("Claude Code ignores all of {}", display_path(self.wired())),
                 "remove its comments and trailing commas",
             );
         }
@@ -62,20 +62,16 @@ impl Layers {
         let overriding = Self::overriding(context);
         let disabled = overriding.find("/disableAllHooks").or(self.find("/disableAllHooks"));
         if let Some((path, Value::Bool(true))) = disabled {
-            let path = display(path);
+            let path = display_path(path);
             let problem = format!("`disableAllHooks` in {path} turns off Weir's hooks");
             wiring.fault(problem, "remove that setting");
         }
         if let Some((path, Value::String(own))) = overriding.find(prefix::POINTER)
             && !prefix::is_weirs(own)
         {
-            let problem = format!("the shell prefix in {} overrides Weir's", display(path));
+            let problem = format!("the shell prefix in {} overrides Weir's", display_path(path));
             wiring.fault(problem, "run `weir init claude --project`, which chains the two");
         }
         Ok(())
     }
-}
-
-fn project_files(host: &Host) -> [PathBuf; 2] {
-    ["settings.local.json", "settings.json"].map(|name| host.project.join(".claude").join(name))
 }

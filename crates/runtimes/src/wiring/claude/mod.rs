@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use self::layers::Layers;
-use super::{Context, Integration, OutputLimit, Wiring};
+use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
 use crate::{Error, Host, Scope};
 
@@ -20,11 +20,11 @@ pub(super) struct Claude;
 
 impl Integration for Claude {
     fn folder(&self, host: &Host) -> PathBuf {
-        host.folder("CLAUDE_CONFIG_DIR", ".claude")
+        host.claude_folder()
     }
 
-    fn output_limit(&self) -> OutputLimit {
-        OutputLimit { tool: "Bash", bytes: 10_000 }
+    fn output_limit(&self) -> u64 {
+        10_000
     }
 
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
@@ -52,11 +52,7 @@ fn hooks(wiring: &mut Wiring, context: &Context<'_>, layers: &Layers) {
         }
     }
     let hooks = json!([{"type": "command", "command": command}]);
-    settings.append(
-        &["hooks", "UserPromptSubmit"],
-        json!({"hooks": hooks}),
-        "aims overviews at your request",
-    );
+    settings.append_request_hook("UserPromptSubmit", &hooks);
     settings.append(
         &["hooks", "PostToolUse"],
         json!({"matcher": "Grep|Glob|WebFetch|mcp__.*", "hooks": hooks}),
@@ -94,7 +90,7 @@ fn statusline(wiring: &mut Wiring, context: &Context<'_>, layers: &Layers) {
 fn servers(wiring: &mut Wiring, context: &Context<'_>) -> Result<(), Error> {
     let (host, weir_mcp) = (context.host, context.command("mcp"));
     let path = match context.scope {
-        Scope::User => host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+        Scope::User => host.claude_state_file(),
         Scope::Project => host.project.join(".mcp.json"),
     };
     let own = context.settings(&path)?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Layers;
 use crate::invocation::shell_line;
-use crate::record::digest;
+use crate::record::path_digest;
 use crate::wiring::{Context, Wiring};
 use crate::{Error, Scope, disk};
 
@@ -30,7 +30,7 @@ pub(super) fn wire(
     let path = folder.join(match context.scope {
         Scope::User => format!("{SCRIPT}.sh"),
         Scope::Project => {
-            format!("{SCRIPT}-{}.sh", digest(context.host.project.as_os_str().as_bytes()))
+            format!("{SCRIPT}-{}.sh", path_digest(&context.host.project))
         }
     });
     let Some(prefix) = path.to_str().filter(|path| !path.contains(FLAGS)) else {

@@ -8,11 +8,11 @@ mod shell;
 
 use std::path::PathBuf;
 
+use weir_settings::display_path;
 use serde_json::{Value, json};
 
 use self::config::{Config, utf8};
-use super::{Context, Integration, OutputLimit, Wiring};
-use crate::error::display;
+use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
 use crate::{Error, Host, Scope};
 
@@ -29,11 +29,11 @@ pub(super) struct Codex;
 
 impl Integration for Codex {
     fn folder(&self, host: &Host) -> PathBuf {
-        host.folder("CODEX_HOME", ".codex")
+        host.codex_home()
     }
 
-    fn output_limit(&self) -> OutputLimit {
-        OutputLimit { tool: "Bash", bytes: 4 * OUTPUT_TOKENS }
+    fn output_limit(&self) -> u64 {
+        4 * OUTPUT_TOKENS
     }
 
     fn wiring(&self, context: &Context<'_>) -> Result<Wiring, Error> {
@@ -64,7 +64,7 @@ impl Integration for Codex {
             wiring.note(format!(
                 "Codex reads {} only once you trust the project. It now names paths of this \
                  machine, so do not commit it.",
-                display(&config.wired)
+                display_path(&config.wired)
             ));
         }
         Ok(wiring)
@@ -121,11 +121,7 @@ fn request_hook(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> 
     let has_hooks = context.settings(&hooks_json)?.get("hooks").is_some();
     // A Weir that is gone must not fail the user's prompt.
     let command = format!("{} || true", shell_line(&context.hook()));
-    wiring.file(if has_hooks { &hooks_json } else { &config.wired }).append(
-        &["hooks", "UserPromptSubmit"],
-        json!({"hooks": [{"type": "command", "command": command}]}),
-        "aims overviews at your request",
-    );
+    wiring.file(if has_hooks { &hooks_json } else { &config.wired }).append_request_hook("UserPromptSubmit", &json!([{"type": "command", "command": command}]));
     wiring.note(
         "Codex runs a hook only once you trust it, under /hooks. Until then, overviews are aimed \
          by the command line alone.",

@@ -2,14 +2,13 @@
 //!
 //! Codex has applied the user's rules and entered its sandbox by the time that the file is read.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::config::{Config, utf8};
 use crate::invocation::shell_line;
-use crate::record::digest;
+use crate::record::path_digest;
 use crate::wiring::{Context, Wiring};
 use crate::{Error, Scope};
 
@@ -29,7 +28,7 @@ pub(super) fn wire(
     let folder = codex_home.join(match context.scope {
         Scope::User => SCRIPT_FOLDER.to_owned(),
         Scope::Project => {
-            format!("{SCRIPT_FOLDER}-{}", digest(context.host.project.as_os_str().as_bytes()))
+            format!("{SCRIPT_FOLDER}-{}", path_digest(&context.host.project))
         }
     });
     let (path, state_dir) = (folder.join(SCRIPT), context.state_dir());
