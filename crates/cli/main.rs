@@ -2,6 +2,7 @@
 
 mod allocator;
 mod builtin;
+mod capture;
 mod commands;
 mod executor;
 mod exit;
@@ -19,6 +20,7 @@ mod savings;
 mod sessions;
 mod settings;
 mod subprocess;
+mod view;
 
 use std::process::ExitCode;
 

@@ -11,8 +11,7 @@ use etcetera::BaseStrategy;
 use weir_events::Destination;
 pub(crate) use weir_gate::today;
 use weir_gate::{GateConfig, Secret, Settings, Storage};
-use weir_pipeline::Capture;
-use weir_policy::{Digest, Mode, Policy, ViewName};
+use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
 use weir_store::{StateDir, StoreUrl};
 
@@ -130,7 +129,6 @@ impl CommonArgs {
             state_dir,
             retention: limits.retention(),
             storage: self.storage()?,
-
             receipts,
         })
     }
@@ -202,38 +200,6 @@ impl TypedValueParser for StoreUrlParser {
 /// Whether a store exists. Opening a missing state directory would create one.
 pub(crate) fn has_store(settings: &Settings) -> bool {
     matches!(settings.storage, Storage::Shared(..)) || settings.state_dir.path().exists()
-}
-
-#[derive(Clone, Copy, Debug, clap::Args)]
-pub(crate) struct ViewArgs {
-    /// What every first page shows, whatever the policy says: overview, auto, head, tail or evidence
-    #[arg(long)]
-    view: Option<ViewName>,
-}
-
-impl ViewArgs {
-    pub(crate) fn apply(self, config: &mut GateConfig) {
-        if let Some(view) = self.view {
-            config.policy = config.policy.with_view(view);
-        }
-    }
-}
-
-#[derive(Clone, Debug, clap::Args)]
-pub(crate) struct CaptureArgs {
-    /// Keep a bounded sample of results in this folder, for `weir replay`
-    #[arg(long, env = "WEIR_CAPTURE", value_name = "DIR")]
-    capture: Option<PathBuf>,
-}
-
-impl CaptureArgs {
-    pub(crate) fn open(&self) -> Result<Option<Capture>, Failure> {
-        let open = |dir: &PathBuf| {
-            Capture::open(dir.clone())
-                .with_context(|| format!("cannot capture into {}", display_path(dir)))
-        };
-        self.capture.as_ref().map(open).transpose().map_err(Failure::usage)
-    }
 }
 
 /// A flag and its value, quoted for a shell.

@@ -10,10 +10,11 @@ use weir_pipeline::{Blocking, Call, ContinueVia, Pipeline, Reason, ResultMeta, S
 use weir_policy::{Overrides, ViewName};
 use weir_settings::ByteSize;
 
+use crate::capture::CaptureArgs;
 use crate::exit::Failure;
 use crate::files::open_input;
 use crate::output;
-use crate::settings::{CaptureArgs, CommonArgs};
+use crate::settings::{CommonArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -9,7 +9,7 @@ use weir_wire::provider::ToolResult;
 
 use super::CallGuard;
 use super::decode::Received;
-use super::finish::Decided;
+use super::decide::Decided;
 
 /// A decoded result that has no form yet.
 pub(crate) struct NewResult {

@@ -1,12 +1,11 @@
-//! Takes a received result through the last four phases: decode, decide, commit and record.
+//! Takes a received result through the last four phases, on the thread that suits its size.
 
 use weir_cut::Hints;
-use weir_events::{Amount, Continuation, Decision, Outcome, Reason, ReceiptId};
-use weir_gate::decision::{self, Action, PagePlan, Plan};
-use weir_gate::{Blocking, BranchError, FormKey, PendingResult, Reply, ResultMeta, Room};
-use weir_hash::sha256;
-use weir_store::{Payload, ResultId, StoreError};
+use weir_events::{Amount, Decision, Reason, ReceiptId};
+use weir_gate::{Blocking, Reply, ResultMeta};
+use weir_store::Payload;
 
+use super::decide::Decided;
 use super::CallGuard;
 use super::decode::Received;
 use super::receive::ResultBuffer;
@@ -25,18 +24,6 @@ pub struct Verdict {
     pub keep_media: bool,
     /// The buffered result, for a seam that kept no copy. `off` may have kept none either.
     pub original: Option<Payload>,
-}
-
-/// A result between the decide phase and the record phase.
-pub(super) struct Decided {
-    pub(super) guard: CallGuard,
-    result: Received,
-    pub(super) outcome: Outcome,
-    /// What `enforce` sends, or would send.
-    pub(super) reply: Option<Reply>,
-    /// A page that becomes the reply once its result is stored.
-    uncommitted: Option<Box<PagePlan>>,
-    pub(super) keep_media: bool,
 }
 
 impl CallGuard {
@@ -86,45 +73,6 @@ impl CallGuard {
         self.decode(io, &mut result);
         self.decide(result, history)
     }
-
-    pub(super) fn decide(self, result: Received, history: impl FnOnce() -> Hints) -> Decided {
-        let behavior = self.behavior();
-        let input = result.decoded().filter(|_| behavior.applies_policy);
-        let plan =
-            input.map(|input| decision::decide(&self.terms(), &self.admission, &input, history));
-        if result.is_damaged() {
-            return self.decide(result.without_bytes(), Hints::default);
-        }
-        let (outcome, action) = if let Some(Plan { reason, requested, cap, action }) = plan {
-            let hash = result.original.as_ref().map(|bytes| hex::encode(sha256(bytes)));
-            let (requested, cap) = (Some(requested), Some(cap));
-            (Outcome { requested, cap, result_sha256: hash, ..reason.into() }, action)
-        } else {
-            let requested = Some(Amount::new(result.size, None));
-            (Outcome { requested, ..Reason::ModeOff.into() }, Action::Pass)
-        };
-        let mut decided = Decided {
-            guard: self,
-            result,
-            outcome,
-            reply: None,
-            uncommitted: None,
-            keep_media: true,
-        };
-        match action {
-            Action::Pass => {}
-            Action::Withhold(notice) => (decided.reply, decided.keep_media) = (Some(notice), false),
-            Action::Page(page) if behavior.alters_traffic => {
-                (decided.keep_media, decided.uncommitted) = (page.keep_media, Some(page));
-            }
-            Action::Page(page) => {
-                decided.keep_media = page.keep_media;
-                decided.reply = Some(page.preview(&decided.result.meta));
-                decided.outcome.continuation = Some(Continuation::to(None));
-            }
-        }
-        decided
-    }
 }
 
 impl Decided {
@@ -152,60 +100,6 @@ impl Decided {
         }
         self.guard.update_session(io, &self.outcome, self.result.meta.failed);
         self.record()
-    }
-
-    /// Whether the page should give way to a model's answer.
-    pub(super) fn wants_answer(&self, io: Blocking) -> bool {
-        self.uncommitted
-            .as_ref()
-            .is_some_and(|page| self.guard.pipeline.gate().results(io).would_ask(page))
-    }
-
-    /// Waits for that answer, unless too many calls are waiting already.
-    pub(super) fn ask_unprompted(&mut self, io: Blocking) {
-        let Self { guard, result, uncommitted, .. } = self;
-        let Some((page, text)) = uncommitted.as_mut().zip(result.text()) else { return };
-        let Some(_permit) = guard.pipeline.shared.branches.try_enter_unprompted() else {
-            return page.note_failure(BranchError::Busy);
-        };
-        let results = guard.pipeline.gate().results(io);
-        // Storing a damaged result fails, so nothing that was read from one goes out with a token.
-        text.unless_damaged(|| results.answer_unprompted(guard.call(), guard.receipt, page, text));
-    }
-
-    /// Stores the result if it is cut, and says whether it is.
-    fn commit(&mut self, io: Blocking) -> bool {
-        let Some((page, text)) = self.uncommitted.take().zip(self.result.text()) else {
-            return false;
-        };
-        let results = self.guard.pipeline.gate().results(io);
-        let (reply, stored) = results.commit(self.guard.call(), *page, text, &self.result.meta);
-        self.set_page(reply, stored.ok());
-        true
-    }
-
-    /// As [`Self::commit`], but leaves the result to be stored with the others of its turn.
-    pub(super) fn stage(
-        &mut self,
-        io: Blocking,
-        form: &FormKey,
-        room: &mut Room,
-    ) -> Option<Result<PendingResult, StoreError>> {
-        let (page, text) = self.uncommitted.take().zip(self.result.text())?;
-        let results = self.guard.pipeline.gate().results(io);
-        let (reply, staged) =
-            results.stage(self.guard.call(), *page, text, &self.result.meta, (form, room));
-        self.set_page(reply, staged.as_ref().ok().map(|pending| pending.result.id()));
-        Some(staged)
-    }
-
-    pub(super) fn text(&self) -> Option<&Payload> {
-        self.result.text()
-    }
-
-    fn set_page(&mut self, reply: Reply, result: Option<ResultId>) {
-        self.outcome.continuation = Some(Continuation::to(result));
-        self.reply = Some(reply);
     }
 
     fn record(self) -> Verdict {

@@ -1,8 +1,10 @@
 //! The phases of a tool call, one module for each, in the order `admit`, `prepare`, `receive`,
-//! `decode`, `finish` (which decides and commits) and `record`. `draft` takes a result in a
-//! conversation through the same phases, with pauses for the other results of its request.
+//! `decode`, `decide`, `commit` and `record`. `finish` takes a result through the last four. `draft`
+//! does so for a result in a conversation, with pauses for the other results of its request.
 
 mod admit;
+mod commit;
+mod decide;
 mod decode;
 mod draft;
 mod finish;
