@@ -1,8 +1,8 @@
 //! The policies in the binary, which `builtin:NAME` names.
 
-use weir_runtimes::Runtime;
 use anyhow::anyhow;
 use weir_policy::Policy;
+use weir_runtimes::Runtime;
 use weir_settings::printable;
 
 use crate::exit::Failure;

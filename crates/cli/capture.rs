@@ -24,4 +24,3 @@ impl CaptureArgs {
         self.capture.as_ref().map(open).transpose().map_err(Failure::usage)
     }
 }
-

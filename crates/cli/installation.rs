@@ -3,10 +3,10 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use anyhow::Context;
 use weir_policy::Policy;
 use weir_runtimes::{Fault, Host, Target};
+use weir_settings::display_path;
 
 use crate::exit::Failure;
 
@@ -52,7 +52,7 @@ fn is_cached(binary: &Path) -> bool {
 /// A policy whose pages the runtime would cut again, which loses their middle or their notice.
 pub(crate) fn policy_fault(target: Target<'_>, policy: &Policy) -> Option<Fault> {
     let (runtime, bytes) = (target.runtime(), target.output_limit());
-let tool = runtime.shell_tool();
+    let tool = runtime.shell_tool();
     let cap = policy.terms(runtime.name(), tool).initial.bytes;
     (cap > bytes).then(|| Fault {
         problem: format!(

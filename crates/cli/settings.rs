@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
@@ -13,6 +12,7 @@ pub(crate) use weir_gate::today;
 use weir_gate::{GateConfig, Secret, Settings, Storage};
 use weir_policy::{Digest, Mode, Policy};
 use weir_server::config::{Config, Limits};
+use weir_settings::display_path;
 use weir_store::{StateDir, StoreUrl};
 
 use crate::exit::Failure;

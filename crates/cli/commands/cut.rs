@@ -14,7 +14,7 @@ use crate::capture::CaptureArgs;
 use crate::exit::Failure;
 use crate::files::open_input;
 use crate::output;
-use crate::settings::{CommonArgs};
+use crate::settings::CommonArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

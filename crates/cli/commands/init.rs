@@ -9,7 +9,7 @@ use weir_runtimes::{FileAction, FileChange, Host, Invocation, Runtime, Scope, Ta
 use weir_settings::{display_path, printable};
 
 use crate::exit::Failure;
-use crate::files::{read_policy};
+use crate::files::read_policy;
 use crate::installation;
 use crate::output::outln;
 

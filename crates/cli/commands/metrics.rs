@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use tempfile::NamedTempFile;
 use weir_events::{Destination, Textfile};
 use weir_server::config::{Limits, parse_duration};
+use weir_settings::display_path;
 
 use crate::exit::Failure;
 use crate::settings::CommonArgs;

@@ -1,10 +1,10 @@
 //! `weir read`: a later page, from the state directory or from a running Weir.
 
-use weir_settings::display_path;
 use bytes::Bytes;
 use http::Method;
 use weir_cut::Query;
 use weir_pipeline::{Blocking, ContinueVia, Pipeline, ReadRequest, Reader, Seam};
+use weir_settings::display_path;
 
 use crate::exit::Failure;
 use crate::output;

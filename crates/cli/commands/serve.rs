@@ -12,11 +12,11 @@ use weir_server::config::{Config, Kind, parse_address};
 use weir_server::{Loader, Reloader, Server, Setup, StartError};
 
 use crate::capture::CaptureArgs;
-use crate::view::ViewArgs;
 use crate::exit::Failure;
 use crate::files::absolute_path;
 use crate::proxy::ProxyArgs;
-use crate::settings::{CommonArgs};
+use crate::settings::CommonArgs;
+use crate::view::ViewArgs;
 use crate::{allocator, executor, extractor};
 
 #[derive(Debug, clap::Args)]

@@ -1,5 +1,6 @@
 //! Runs a command as if Weir were not there, but for the size of its output.
 
+mod buffer;
 mod child;
 pub(crate) mod drain;
 mod overflow;
@@ -7,15 +8,14 @@ mod preview;
 mod screen;
 mod signals;
 mod stdio;
-mod transcript;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
-use weir_settings::display_path;
 use anyhow::Context;
+use weir_settings::display_path;
 
 use self::child::{Child, Event};
 use self::preview::Preview;

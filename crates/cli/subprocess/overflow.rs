@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use weir_settings::display_path;
 use tempfile::NamedTempFile;
-
+use weir_settings::display_path;
 
 /// The most bytes that [`Overflow::notice`] has, with the line ends and the gap's mark around it.
 pub(super) const NOTICE_BYTES: usize = 320;

@@ -7,10 +7,10 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use super::buffer::OutputBuffer;
 use super::overflow::{NOTICE_BYTES, Overflow};
 use super::screen::Screen;
 use super::stdio::Stream;
-use super::transcript::Transcript;
 
 /// How long new output waits to be shown.
 const TICK: Duration = Duration::from_millis(100);
@@ -28,7 +28,7 @@ const BEFORE_PAGE: &str = "\n[weir: The command has ended. A page of its whole o
 pub(super) struct Preview {
     /// `None` if the mode cuts nothing.
     cap: Option<usize>,
-    transcript: Transcript,
+    buffer: OutputBuffer,
     overflow: Option<Overflow>,
     overflow_limit: usize,
     screen: Screen,
@@ -42,7 +42,7 @@ impl Preview {
         let started = Instant::now();
         Self {
             cap,
-            transcript: Transcript::new(cap.unwrap_or_default()),
+            buffer: OutputBuffer::new(cap.unwrap_or_default()),
             overflow: None,
             overflow_limit,
             screen: Screen::default(),
@@ -54,15 +54,15 @@ impl Preview {
 
     pub(super) fn push(&mut self, stream: Stream, bytes: &[u8]) {
         let Some(cap) = self.cap else { return self.screen.write(stream, bytes) };
-        if self.transcript.size() + bytes.len() > cap {
+        if self.buffer.size() + bytes.len() > cap {
             let overflow = self.overflow.get_or_insert_with(|| {
                 let mut overflow = Overflow::create(self.overflow_limit);
-                overflow.write(self.transcript.start());
+                overflow.write(self.buffer.start());
                 overflow
             });
             overflow.write(bytes);
         }
-        self.transcript.push(stream, bytes);
+        self.buffer.push(stream, bytes);
         self.last_output = Instant::now();
         self.deadline = self.deadline.into_iter().chain([self.last_output + TICK]).min();
     }
@@ -110,7 +110,7 @@ impl Preview {
         if self.overflow.is_some() {
             self.screen.clear();
         }
-        self.screen.release(&self.transcript, output);
+        self.screen.release(&self.buffer, output);
     }
 
     /// Deletes the temporary file, and says whether all that was shown could be written.
@@ -124,11 +124,11 @@ impl Preview {
     }
 
     fn show(&mut self, pace: Pace) {
-        let Self { cap: Some(cap), transcript, overflow, screen, .. } = self else { return };
+        let Self { cap: Some(cap), buffer, overflow, screen, .. } = self else { return };
         let cap = *cap;
         let Some(overflow) = overflow else {
             let limit = if screen.is_rewritable() { cap } else { pace.ration(cap) };
-            return screen.release(transcript, transcript.first_lines(limit));
+            return screen.release(buffer, buffer.first_lines(limit));
         };
         let (limit, head, tail) = if screen.clear() {
             (cap, cap / 4, cap / 2)
@@ -138,11 +138,11 @@ impl Preview {
             (before_page(cap), cap / 8, cap / 8)
         };
         let Some(room) = limit.checked_sub(NOTICE_BYTES) else { return };
-        screen.release(transcript, transcript.first_lines(head.min(room)));
-        let tail = transcript.last_lines(tail.min(room.saturating_sub(screen.written)));
-        let head = &transcript.start()[..screen.released];
+        screen.release(buffer, buffer.first_lines(head.min(room)));
+        let tail = buffer.last_lines(tail.min(room.saturating_sub(screen.written)));
+        let head = &buffer.start()[..screen.released];
         let what =
-            format!("The command is still running, and has printed {} bytes.", transcript.size());
+            format!("The command is still running, and has printed {} bytes.", buffer.size());
         // The notice comes last, since a runtime may show only the end of a running command's output.
         let notice = overflow.notice(&what, "Until it ends, all of them are in");
         let rest = [line_end(head), GAP, tail, line_end(tail), notice.as_bytes()];

@@ -2,8 +2,8 @@
 
 use std::io::{self, ErrorKind, Write};
 
+use super::buffer::OutputBuffer;
 use super::stdio::{self, Stream};
-use super::transcript::Transcript;
 
 #[derive(Debug, Default)]
 pub(super) struct Screen {
@@ -26,8 +26,8 @@ impl Screen {
     }
 
     /// Writes what is new in `start`, a prefix of the output, to the streams that it came from.
-    pub(super) fn release(&mut self, transcript: &Transcript, start: &[u8]) {
-        for (stream, run) in transcript.runs(self.released..start.len()) {
+    pub(super) fn release(&mut self, buffer: &OutputBuffer, start: &[u8]) {
+        for (stream, run) in buffer.runs(self.released..start.len()) {
             self.released = run.end;
             self.write(stream, &start[run]);
         }

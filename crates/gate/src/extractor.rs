@@ -29,7 +29,7 @@ pub struct Prompt<'a> {
 
 #[expect(missing_debug_implementations, reason = "an answer must reach no log")]
 pub struct Completion {
-    pub words: Result<String, BranchError>,
+    pub words: Result<String, ExtractionError>,
     /// What the model reported, even if it gave no answer.
     pub usage: Option<Usage>,
     pub attempts: u32,
@@ -37,7 +37,7 @@ pub struct Completion {
 
 /// Why a question has no answer, in words that follow "no answer, because".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BranchError {
+pub enum ExtractionError {
     #[error("too many other questions were waiting")]
     Busy,
     #[error("the model could not be reached")]
@@ -58,7 +58,7 @@ pub enum BranchError {
     Unreadable,
 }
 
-impl BranchError {
+impl ExtractionError {
     /// The outcome in a receipt.
     pub(crate) fn code(self) -> &'static str {
         match self {

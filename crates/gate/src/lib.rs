@@ -30,14 +30,14 @@ pub use blocking::Blocking;
 pub use call::{Admission, Call, ModelCall};
 pub use config::{GateConfig, Issuer, Models, Settings, Storage, ToolCost};
 pub use control::{Control, ModeError};
-pub use extractor::{BranchError, Completion, Extractor, Prompt};
+pub use extractor::{Completion, ExtractionError, Extractor, Prompt};
 pub use gate::{Gate, today};
 pub use mode::ModeStatus;
 pub use notes::Notes;
 pub use result::{Packaging, Recipient, Reply, ResultMeta};
 pub use results::{
     CommittedResult, Form, FormKey, NewForm, PendingResult, ReadError, ReadRequest, Reader,
-    Reservation, Results, Room,
+    Reservation, Results, StoreQuota,
 };
 pub use sessions::{Orchestrator, SessionError, Sessions, Slot, TaskCommand, Tasks, TurnOutcome};
 pub use token::{Secret, WeakSecret};

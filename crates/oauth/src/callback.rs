@@ -60,8 +60,8 @@ impl Callback {
             header_timeout: PEER_TIMEOUT,
             send_timeout: PEER_TIMEOUT,
         };
-        let page = Arc::new(Page { state, redirects: sender });
-        tokio::spawn(listener.serve(page, limits, closing.clone(), connections.clone()));
+        let handler = Arc::new(CallbackHandler { state, redirects: sender });
+        tokio::spawn(listener.serve(handler, limits, closing.clone(), connections.clone()));
         Ok(Self { address, redirects, closing, connections })
     }
 
@@ -80,12 +80,12 @@ impl Callback {
     }
 }
 
-struct Page {
+struct CallbackHandler {
     state: Secret,
     redirects: mpsc::Sender<Redirect>,
 }
 
-impl Handler for Page {
+impl Handler for CallbackHandler {
     /// A request that is not this login's redirect, such as one for an icon, leaves the login waiting.
     fn handle(&self, request: Request) -> BoxFuture<'static, Response> {
         let redirect = Redirect::parse(&request.uri().to_string(), &self.state);

@@ -14,7 +14,7 @@ pub enum Error {
     LoginRequired { cause: String, command: String },
     /// The authorization server answered with one of OAuth's errors.
     #[error("the authorization server refused {what}: {refusal}")]
-    Refused { what: &'static str, refusal: Refusal },
+    Refused { what: &'static str, refusal: ErrorResponse },
     #[error("{0}")]
     Failed(String),
 }
@@ -33,12 +33,12 @@ impl From<JoinError> for Error {
 
 /// The `error` and the `error_description` of an answer.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct ErrorResponse {
     pub(crate) code: String,
     description: Option<String>,
 }
 
-impl Refusal {
+impl ErrorResponse {
     /// Some servers quote the credential that they refuse, so `secrets` are taken out of their words.
     pub(crate) fn new(code: &str, description: Option<&str>, secrets: &[&str]) -> Self {
         let redact = |text: &str| {
@@ -55,7 +55,7 @@ impl Refusal {
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ErrorResponse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.code)?;
         self.description.iter().try_for_each(|description| write!(f, " ({description})"))
@@ -72,7 +72,8 @@ pub(crate) fn excerpt(text: &str) -> String {
 mod tests {
     #[test]
     fn a_refusal_keeps_its_code_and_loses_each_spelling_of_a_secret() {
-        let refusal = super::Refusal::new("invalid_grant", Some("x/y or x%2Fy\n"), &["x/y", "_"]);
+        let refusal =
+            super::ErrorResponse::new("invalid_grant", Some("x/y or x%2Fy\n"), &["x/y", "_"]);
         assert_eq!(refusal.to_string(), r"invalid_grant ([secret] or [secret]\n)");
     }
 }

@@ -13,7 +13,7 @@ use url::{Host, Url};
 use weir_transport::TransportError;
 use weir_transport::client::Client;
 
-use crate::error::{Error, Refusal, excerpt};
+use crate::error::{Error, ErrorResponse, excerpt};
 
 /// The longest that one request and its whole answer may take.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(20);
@@ -100,7 +100,7 @@ pub(crate) fn read_answer(
     // An outage is not a refusal, whatever its body says.
     let is_outage = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
     if let Some(code) = answer["error"].as_str().filter(|_| !is_outage) {
-        let refusal = Refusal::new(code, answer["error_description"].as_str(), secrets);
+        let refusal = ErrorResponse::new(code, answer["error_description"].as_str(), secrets);
         Err(Error::Refused { what, refusal })
     } else if status.is_success() {
         Ok(answer)

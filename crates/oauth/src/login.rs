@@ -10,7 +10,7 @@ use weir_hash::sha256;
 use crate::callback::{Callback, Redirect};
 use crate::client::{OAuthClient, union};
 use crate::discovery::{Discovered, ServerMetadata, discover};
-use crate::error::{Error, Refusal};
+use crate::error::{Error, ErrorResponse};
 use crate::registration::Credentials;
 use crate::secret::Secret;
 use crate::storage::StoredLogin;
@@ -115,7 +115,7 @@ impl Login {
             return Err(Error::Failed(cause.to_owned()));
         }
         if let Some(code) = redirect.get("error") {
-            let refusal = Refusal::new(code, redirect.get("error_description"), &[]);
+            let refusal = ErrorResponse::new(code, redirect.get("error_description"), &[]);
             return Err(Error::Refused { what: "the login", refusal });
         }
         let code = redirect.get("code").map(Secret::new);

@@ -29,7 +29,7 @@ pub(crate) struct StoredLogin {
 }
 
 #[derive(Debug)]
-pub(crate) enum Stored {
+pub(crate) enum LoginState {
     Nothing,
     Damaged,
     Login(Box<StoredLogin>),
@@ -61,10 +61,10 @@ impl LoginFile {
     }
 
     /// A reader needs no lock, since the file is replaced atomically.
-    pub(crate) async fn read(&self) -> Result<Stored, Error> {
+    pub(crate) async fn read(&self) -> Result<LoginState, Error> {
         let contents = self.blocking(|file| file.state_dir.read(&file.name())).await?;
-        Ok(contents.map_or(Stored::Nothing, |json| {
-            serde_json::from_slice(&json).map_or(Stored::Damaged, Stored::Login)
+        Ok(contents.map_or(LoginState::Nothing, |json| {
+            serde_json::from_slice(&json).map_or(LoginState::Damaged, LoginState::Login)
         }))
     }
 

@@ -10,7 +10,7 @@ use crate::client::OAuthClient;
 use crate::discovery::discover;
 use crate::error::Error;
 use crate::registration::Credentials;
-use crate::storage::{Stored, StoredLogin};
+use crate::storage::{LoginState, StoredLogin};
 use crate::token::{Grant, TokenEndpoint, Tokens};
 
 /// Tokens, and how Weir came by them.
@@ -81,9 +81,11 @@ impl TokenSource {
 
     async fn login(&self) -> Result<Option<StoredLogin>, Error> {
         match self.client.file.read().await? {
-            Stored::Nothing => Ok(None),
-            Stored::Damaged => Err(self.client.login_required("the stored login is damaged", &[])),
-            Stored::Login(login) => Ok(Some(*login)),
+            LoginState::Nothing => Ok(None),
+            LoginState::Damaged => {
+                Err(self.client.login_required("the stored login is damaged", &[]))
+            }
+            LoginState::Login(login) => Ok(Some(*login)),
         }
     }
 

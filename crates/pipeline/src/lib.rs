@@ -20,9 +20,9 @@
 
 mod barrier;
 mod behavior;
-mod branches;
 mod call;
 mod capture;
+mod extraction_limits;
 mod history;
 mod pipeline;
 mod query_pool;
@@ -36,7 +36,7 @@ mod turn;
 pub use behavior::Behavior;
 pub use call::{CallGuard, ResultBuffer, Verdict};
 pub use capture::Capture;
-pub use history::Forms;
+pub use history::RequestForms;
 pub use pipeline::Pipeline;
 pub use read::{PendingQuery, ReadOutcome, ReadProgress};
 pub use turn::{SlotGrant, SlotGuard, TurnGuard};

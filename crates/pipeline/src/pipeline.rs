@@ -9,8 +9,8 @@ use weir_store::SessionKey;
 
 use crate::barrier::UsageBarrier;
 use crate::behavior::Behavior;
-use crate::branches::Branches;
 use crate::capture::Capture;
+use crate::extraction_limits::ExtractionLimits;
 use crate::query_pool::QueryPool;
 use crate::recent_forms::RecentForms;
 use crate::slot_queue::{Queue, Queues};
@@ -28,7 +28,7 @@ pub struct Pipeline {
 pub(crate) struct Shared {
     control: Control,
     tasks: TaskTracker,
-    pub(crate) branches: Branches,
+    pub(crate) extraction_limits: ExtractionLimits,
     pub(crate) capture: Option<Capture>,
     pub(crate) barrier: Arc<UsageBarrier>,
     pub(crate) queries: QueryPool,
@@ -47,7 +47,7 @@ impl Pipeline {
             shared: Arc::new(Shared {
                 control,
                 tasks,
-                branches: Branches::default(),
+                extraction_limits: ExtractionLimits::default(),
                 capture,
                 queries: QueryPool::default(),
                 barrier,

@@ -23,7 +23,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// How often a slot or a place in the queue is renewed.
 pub(crate) const RENEW_INTERVAL: Duration = LEASE.checked_div(4).unwrap();
 
-type Decision = Result<SlotDecision, Refusal>;
+type SlotOutcome = Result<SlotDecision, Refusal>;
 
 /// A request is decided under the gate that it arrived under, so each gate has queues of its own.
 /// The number is the gate's address.
@@ -48,7 +48,7 @@ pub(crate) struct Queue {
 #[derive(Debug)]
 struct Waiter {
     request: SlotRequest,
-    decision: oneshot::Sender<Decision>,
+    decision: oneshot::Sender<SlotOutcome>,
 }
 
 impl Queues {
@@ -83,7 +83,7 @@ impl Queue {
         &self,
         io: Blocking,
         request: SlotRequest,
-        decision: oneshot::Sender<Decision>,
+        decision: oneshot::Sender<SlotOutcome>,
     ) -> Result<SlotDecision, SessionError> {
         let mut waiters = self.waiters.lock();
         let answer = self.gate.sessions(io).request_slot(&self.session, &request)?;

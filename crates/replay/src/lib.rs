@@ -40,6 +40,6 @@ pub use run::Run;
 pub use selfcheck::{Selfcheck, selfcheck};
 pub use suggest::{CapChoice, Traffic};
 pub use totals::Totals;
-pub use transcript::{Conversation, Reading, RecordedResult, Transcripts, Turn};
+pub use transcript::{Conversation, RecordedResult, TranscriptStats, Transcripts, Turn};
 pub use unmatched::UnmatchedRule;
 pub use verdict::{Verdict, VerdictKind};

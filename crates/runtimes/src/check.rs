@@ -25,7 +25,8 @@ impl Target<'_> {
         let gone = (!is_executable(binary))
             .then(|| format!("the wiring runs {}, which is gone", display_path(binary)));
         let remedy = format!("run `{}`", self.init_command(&invocation));
-        let missing = plan.state_dir.as_deref().map(|path| format!("{} is missing", display_path(path)));
+        let missing =
+            plan.state_dir.as_deref().map(|path| format!("{} is missing", display_path(path)));
         let problems = gone.into_iter().chain(missing).chain(plan.files.iter().flat_map(problems));
         let faults = problems.map(|problem| Fault { problem, remedy: remedy.clone() });
         let faults = faults.chain(plan.faults).collect();

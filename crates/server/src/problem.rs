@@ -216,7 +216,7 @@ impl From<ReadError> for Problem {
             ReadError::PagingSpent | ReadError::BudgetSpent | ReadError::CallsSpent => {
                 StatusCode::FORBIDDEN
             }
-            ReadError::BranchFailed(_) => StatusCode::BAD_GATEWAY,
+            ReadError::ExtractionFailed(_) => StatusCode::BAD_GATEWAY,
             ReadError::InvalidToken => StatusCode::NOT_FOUND,
             ReadError::PolicyChanged => StatusCode::CONFLICT,
             ReadError::Expired => StatusCode::GONE,

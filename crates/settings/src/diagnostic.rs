@@ -80,4 +80,3 @@ fn excerpt(text: &str, span: Span, quote: Quote) -> Option<[String; 3]> {
     }
     Some([&line[..start], &line[start..end], &line[end..]].map(String::from_iter))
 }
-

@@ -6,11 +6,11 @@ mod store;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use anyhow::anyhow;
 use weir_pipeline::{Blocking, Pipeline};
 use weir_policy::Mode;
 use weir_runtimes::{Checkup, Host, Runtime, Scope, Target};
+use weir_settings::display_path;
 
 use self::report::Report;
 use crate::exit::Failure;

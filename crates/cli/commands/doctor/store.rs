@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use weir_cut::{Hints, Query};
 use weir_pipeline::{Blocking, Call, ContinueVia, Pipeline, ReadRequest, Reader, ResultMeta, Seam};
+use weir_settings::display_path;
 use weir_store::Store;
 
 use crate::commands::store::{Inspected, LimitArgs};

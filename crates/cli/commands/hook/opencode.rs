@@ -71,7 +71,7 @@ pub(super) fn run(io: Blocking, common: &CommonArgs, args: &Args) -> Result<Exit
 impl ToolResult {
     fn replacement(&self, filter: &Filter) -> anyhow::Result<Option<String>> {
         let is_shell = self.tool == SHELL;
-let arguments = arguments(&self.args, is_shell);
+        let arguments = arguments(&self.args, is_shell);
         let session = Some(self.session.as_str());
         let mut call = filter.admit(ToolCall { tool: &self.tool, arguments: &arguments, session });
 

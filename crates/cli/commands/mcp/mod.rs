@@ -16,12 +16,12 @@ use weir_server::config::Limits;
 use weir_server::{StdioRelay, StdioSettings};
 use weir_settings::ByteSize;
 
-use crate::capture::CaptureArgs;
-use crate::view::ViewArgs;
 use self::group::ProcessGroup;
+use crate::capture::CaptureArgs;
 use crate::executor;
 use crate::exit::Failure;
-use crate::settings::{CommonArgs};
+use crate::settings::CommonArgs;
+use crate::view::ViewArgs;
 
 /// How long a server has to exit once its input is closed. Clients give Weir itself two seconds.
 const GRACE: Duration = Duration::from_secs(1);

@@ -13,7 +13,7 @@ use weir_replay::{Comparison, Corpus, DriftKind, Replay, ReplayError, Replayer, 
 use weir_settings::{display_path, printable};
 
 use crate::exit::Failure;
-use crate::files::{read_models};
+use crate::files::read_models;
 use crate::output::{outln, print, print_json};
 use crate::settings::CommonArgs;
 
@@ -66,7 +66,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
     }
 
     let mut replayer = Replayer::new(io, &policy, &models, comparison).map_err(failure)?;
-    let reading = match &corpus {
+    let stats = match &corpus {
         Some(corpus) => add_corpus(&mut replayer, corpus).map(|()| None)?,
         None => Some(transcripts::add(&mut replayer, &args.transcripts)?),
     };
@@ -80,11 +80,11 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
             "policy": policy, "corpus": corpus, "estimates": estimates, "totals": totals,
             "verdict": verdict, "already_cut": already_cut, "context": context, "curve": curve,
             "tools": tools, "drift": drift, "unmatched_rules": replay.unmatched_rules,
-            "transcripts": reading,
+            "transcripts": stats,
         }))?;
     } else {
         print_summary(&replay)?;
-        reading.iter().flat_map(transcripts::summary).try_for_each(print)?;
+        stats.iter().flat_map(transcripts::summary).try_for_each(print)?;
         replay.unmatched_rules.iter().try_for_each(|rule| outln!("note: {rule}"))?;
         outln!("The report is {}", display_path(&args.out.join("report.html")))?;
         match drift {

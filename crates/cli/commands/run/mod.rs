@@ -25,7 +25,7 @@ use crate::exit::Failure;
 use crate::proxy::ProxyArgs;
 use crate::remote::segment;
 use crate::settings::CommonArgs;
-use crate::{builtin, allocator, executor, extractor, installation, logging};
+use crate::{allocator, builtin, executor, extractor, installation, logging};
 
 /// The file in the state directory that takes the log, since the terminal is the agent's.
 const LOG_FILE: &str = "run.log";

@@ -4,13 +4,13 @@ mod report;
 
 use std::io::{self, BufRead};
 
-use weir_settings::display_path;
 use anyhow::{Context, anyhow};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use weir_events::Destination;
 use weir_server::config::Limits;
+use weir_settings::display_path;
 
 use self::report::Report;
 use crate::exit::Failure;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use weir_pipeline::Blocking;
 use weir_server::config::Config;
-use weir_settings::{display_path, ByteSize};
+use weir_settings::{ByteSize, display_path};
 use weir_store::{Dropped, Retention, Store, StoreError};
 
 use self::report::Report;

@@ -1,11 +1,11 @@
 //! The metrics of commands, which have no port to be scraped on, counted from their receipts.
 //!
-//! All who follow one receipts' file share one [`Ledger`], so exactly one of them counts each receipt.
-//! A [`Follower`] keeps its counts in a server's memory. A [`Textfile`] keeps them in the ledger.
+//! All who follow one receipts' file share one [`Checkpoint`], so exactly one of them counts each receipt.
+//! A [`Follower`] keeps its counts in a server's memory. A [`Textfile`] keeps them in the checkpoint.
 
+mod checkpoint;
 mod cursor;
 mod exposition;
-mod ledger;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
+use self::checkpoint::Checkpoint;
 pub use self::cursor::{UnreadableFile, file_head, open_receipts};
-use self::ledger::Ledger;
 use self::totals::Totals;
 use crate::receipt::Scope;
 
@@ -58,11 +58,11 @@ impl Follower {
 
     fn try_step(&self) -> io::Result<bool> {
         let mut totals = self.totals.lock();
-        let Some(mut ledger) = Ledger::try_lock(&self.receipts)? else { return Ok(false) };
+        let Some(mut checkpoint) = Checkpoint::try_lock(&self.receipts)? else { return Ok(false) };
         let mut batch = totals.batch(self.since);
-        let has_more = ledger.read(STEP_BYTES, |line| batch.count(line))?;
-        // If the ledger cannot be saved, these lines are read again, so they must not count yet.
-        ledger.save()?;
+        let has_more = checkpoint.read(STEP_BYTES, |line| batch.count(line))?;
+        // If the checkpoint cannot be saved, these lines are read again, so they must not count yet.
+        checkpoint.save()?;
         totals.add(batch);
         Ok(has_more)
     }
@@ -77,19 +77,19 @@ impl Follower {
 /// The commands' metrics for the node exporter. No other process counts receipts while this exists,
 /// so a file that is written meanwhile never replaces a newer one.
 #[derive(Debug)]
-pub struct Textfile(Ledger);
+pub struct Textfile(Checkpoint);
 
 impl Textfile {
     /// Counts every receipt that is new.
     pub fn update(receipts: &Path) -> io::Result<Self> {
-        let mut ledger = Ledger::lock(receipts)?;
+        let mut checkpoint = Checkpoint::lock(receipts)?;
         loop {
-            let mut batch = ledger.totals().batch(Timestamp::MIN);
-            let has_more = ledger.read(STEP_BYTES, |line| batch.count(line))?;
-            ledger.totals().add(batch);
+            let mut batch = checkpoint.totals().batch(Timestamp::MIN);
+            let has_more = checkpoint.read(STEP_BYTES, |line| batch.count(line))?;
+            checkpoint.totals().add(batch);
             if !has_more {
-                ledger.save()?;
-                return Ok(Self(ledger));
+                checkpoint.save()?;
+                return Ok(Self(checkpoint));
             }
         }
     }

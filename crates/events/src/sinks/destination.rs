@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use weir_store::{lock_within, StateDir};
+use weir_store::{StateDir, lock_within};
 
 /// How long another process may hold the file's lock. It needs microseconds, unless it is stopped.
 const LOCK_WAIT: Duration = Duration::from_millis(200);

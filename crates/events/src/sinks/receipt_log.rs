@@ -16,7 +16,7 @@ use crate::receipt::Receipt;
 const LINGER: Duration = Duration::from_millis(25);
 
 /// How long one write may hold up requests. After that, none waits until the write is done.
-const PATIENCE: Duration = Duration::from_secs(1);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The most bytes that may wait. Past this, receipts are dropped and counted, and no request is held up.
 const BACKLOG: usize = 8 * 1024 * 1024;
@@ -85,7 +85,7 @@ impl Sink for ReceiptLog {
         let mut queue = self.0.queue.lock();
         let batches = u64::from(queue.writing_since.is_some()) + u64::from(queue.count > 0);
         let target = queue.batches_written + batches;
-        let deadline = queue.writing_since.unwrap_or_else(Instant::now) + PATIENCE;
+        let deadline = queue.writing_since.unwrap_or_else(Instant::now) + WRITE_TIMEOUT;
         queue.is_urgent = queue.count > 0;
         self.0.filled.notify_one();
         self.0.written.wait_while_until(&mut queue, |it| it.batches_written < target, deadline);

@@ -17,7 +17,7 @@ use weir_policy::{Cap, MIN_CAP_BYTES, Terms, ViewName};
 
 pub use self::lower::lower;
 pub use self::plan::{Action, PagePlan, Plan};
-use self::remarks::{pointer, remarks};
+use self::remarks::{remarks, saved_file_remark};
 use self::survey::Survey;
 pub use self::turn::{demand, fair_share};
 use crate::call::Admission;
@@ -160,10 +160,10 @@ fn decide_text(
     let (layout, keep_media) = (survey.layout, result.keeps_media(terms));
     let room = (cap.bytes - meta.shown).min(share);
     let room = room - meta.appended.min(room / 2).min(room.saturating_sub(MIN_CAP_BYTES));
-    let pointer = pointer(result, room);
+    let saved_file_remark = saved_file_remark(result, room);
     // No page is cut to less than the smallest cap.
     let surplus = usize::try_from(room.saturating_sub(MIN_CAP_BYTES)).unwrap_or(usize::MAX);
-    let extra_room = pointer.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
+    let extra_room = saved_file_remark.as_deref().map_or(0, Draft::extra_room_for).min(surplus);
     let draft_cap = Cap { bytes: room - extra_room as u64, ..cap };
     let cutter = Cutter::new(text, &layout, draft_cap);
     let hints = LazyCell::new(|| hints::gather(&call.call, meta, &history()));
@@ -181,7 +181,7 @@ fn decide_text(
     };
     // A lowered call's result may fit only until it needs room for a notice.
     let is_crowded_out = reason == Reason::Lowered && !draft.is_whole();
-    let remarks = pointer.into_iter().chain(remarks(terms, call, result)).collect();
+    let remarks = saved_file_remark.into_iter().chain(remarks(terms, call, result)).collect();
     let (losses, allowance) = (result.losses.to_vec(), terms.continuation);
     let ask = terms.extraction.map(|it| AskTerms::new(it, call.call.session.as_deref(), &hints));
     // A result that a client may fetch many times would be paid for each time.

@@ -5,7 +5,7 @@ use weir_events::{Amount, Reason};
 use weir_policy::{Allowance, Cap};
 
 use crate::extraction::AskTerms;
-use crate::extractor::BranchError;
+use crate::extractor::ExtractionError;
 use crate::result::{NoticeContext, Reply, ResultMeta};
 use crate::token::Token;
 
@@ -52,7 +52,7 @@ impl Action {
 
 impl PagePlan {
     /// Has the notice say that this page stands in for a model's answer.
-    pub fn note_failure(&mut self, error: BranchError) {
+    pub fn note_failure(&mut self, error: ExtractionError) {
         self.remarks.insert(0, format!("Extraction failed: {error}."));
     }
 

@@ -29,7 +29,7 @@ pub(super) fn remarks(
 
 /// The sentence that leads to a runtime's copy of the whole result, unless it would take over a
 /// third of a page of `page_bytes`.
-pub(super) fn pointer(result: &DecodedResult<'_>, page_bytes: u64) -> Option<String> {
+pub(super) fn saved_file_remark(result: &DecodedResult<'_>, page_bytes: u64) -> Option<String> {
     let sentence = format!("Full output: `{}`.", result.saved_in?);
     (escaped_len(&sentence) as u64 <= page_bytes / 3).then_some(sentence)
 }

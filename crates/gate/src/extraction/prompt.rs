@@ -26,7 +26,7 @@ const UNPROMPTED: &str = "What in this output matters for the purpose of the cal
 const TEMPLATE_TOKENS: usize = 40;
 
 /// The bytes of a result that are first tried for each token. Only prose has so many.
-const BYTES_PER_TOKEN: usize = 4;
+const INITIAL_BYTES_PER_TOKEN: usize = 4;
 
 /// The user's message for the question in `query`, or for Weir's own if it has none, and the parts in it.
 /// With [`SYSTEM`] and [`EXAMPLE`], the message is within `max_input_tokens`.
@@ -43,7 +43,7 @@ pub(super) fn compose(
     let fixed: usize = EXAMPLE.into_iter().chain([SYSTEM]).map(tokens::count).sum();
     let budget = budget.saturating_sub(fixed + TEMPLATE_TOKENS);
 
-    let mut room = budget.saturating_mul(BYTES_PER_TOKEN);
+    let mut room = budget.saturating_mul(INITIAL_BYTES_PER_TOKEN);
     loop {
         let parts = cutter.parts(query, hints, room)?;
         let message = message(&call, &parts, &question);

@@ -12,7 +12,7 @@ use weir_store::ResultId;
 use super::Results;
 use super::error::ReadError;
 use crate::extraction::Answered;
-use crate::extractor::BranchError;
+use crate::extractor::ExtractionError;
 use crate::to_json;
 
 /// Questions are known by their hashes.
@@ -31,7 +31,7 @@ pub(super) enum Claim {
     Answered(Box<Answered>),
     /// Another reader is asking the same.
     Wait,
-    /// The reader has a call, and must [settle](Annex::settle) it.
+    /// The reader has a call, and must [end](Annex::end_call) it.
     Ask,
     Spent,
 }
@@ -59,11 +59,11 @@ impl Annex {
     }
 
     /// Ends a call, and returns the answer that stands. A call that cost nothing is given back.
-    pub(super) fn settle(
+    pub(super) fn end_call(
         &mut self,
         question: &str,
-        outcome: Result<Answered, BranchError>,
-    ) -> Result<Answered, BranchError> {
+        outcome: Result<Answered, ExtractionError>,
+    ) -> Result<Answered, ExtractionError> {
         self.running.remove(question);
         if outcome.as_ref().is_err_and(|error| error.is_free()) {
             self.calls = self.calls.saturating_sub(1);
@@ -121,9 +121,9 @@ mod tests {
         assert!(matches!(annex.claim("a", 2, at(20), at(40)), Claim::Ask));
         assert!(matches!(annex.claim("b", 2, at(21), at(41)), Claim::Spent));
 
-        annex.settle("a", Err(BranchError::RateLimited)).unwrap_err();
+        annex.end_call("a", Err(ExtractionError::RateLimited)).unwrap_err();
         assert!(matches!(annex.claim("a", 2, at(22), at(42)), Claim::Ask));
-        annex.settle("a", Err(BranchError::Timeout)).unwrap_err();
+        annex.end_call("a", Err(ExtractionError::Timeout)).unwrap_err();
         assert!(matches!(annex.claim("a", 2, at(23), at(43)), Claim::Spent));
     }
 }

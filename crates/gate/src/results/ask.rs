@@ -13,8 +13,8 @@ use super::Results;
 use super::annex::{Claim, question_key};
 use super::error::ReadError;
 use super::read::Reservation;
-use crate::extraction::{Answered, Branch};
-use crate::extractor::{BranchError, Extractor};
+use crate::extraction::{Answered, ExtractionCall};
+use crate::extractor::{ExtractionError, Extractor};
 use crate::mode::ModeOverride;
 
 /// How often a reader looks whether another has got the answer to the same question.
@@ -47,7 +47,7 @@ impl<'a> Results<'a> {
         let (question, deadline) = (question_key(query), asked_at + terms.extraction.timeout);
         let answer = match self.await_claim(result, &question, calls, deadline)? {
             Claim::Answered(answer) => *answer,
-            Claim::Wait => return Err(ReadError::BranchFailed(BranchError::Timeout)),
+            Claim::Wait => return Err(ReadError::ExtractionFailed(ExtractionError::Timeout)),
             Claim::Spent => {
                 return Err(extractor.map_or_else(Into::into, |_| ReadError::CallsSpent));
             }
@@ -62,10 +62,15 @@ impl<'a> Results<'a> {
                     continuation: Some(Continuation::to(Some(result))),
                     result_receipt: None,
                 };
-                let branch =
-                    Branch { gate: self.gate, extractor: extractor?, terms, origin, asked_at };
-                let outcome = payload.unless_damaged(|| branch.run(self.io, &cutter, query));
-                self.settle(result, &question, &outcome.ok_or(ReadError::Expired)??)?
+                let extraction = ExtractionCall {
+                    gate: self.gate,
+                    extractor: extractor?,
+                    terms,
+                    origin,
+                    asked_at,
+                };
+                let outcome = payload.unless_damaged(|| extraction.run(self.io, &cutter, query));
+                self.end_call(result, &question, &outcome.ok_or(ReadError::Expired)??)?
             }
         };
         payload.unless_damaged(|| answer.page(&cutter)).ok_or(ReadError::Expired)
@@ -112,13 +117,13 @@ impl<'a> Results<'a> {
     }
 
     /// Ends the call that was claimed for `question`, and returns the answer that stands.
-    fn settle(
+    fn end_call(
         self,
         result: ResultId,
         question: &str,
-        outcome: &Result<Answered, BranchError>,
+        outcome: &Result<Answered, ExtractionError>,
     ) -> Result<Answered, ReadError> {
-        self.change_annex(result, |annex| annex.settle(question, outcome.clone()))?
-            .map_err(ReadError::BranchFailed)
+        self.change_annex(result, |annex| annex.end_call(question, outcome.clone()))?
+            .map_err(ReadError::ExtractionFailed)
     }
 }

@@ -21,9 +21,9 @@ pub struct PendingResult {
 
 /// What is left of the store for the results of one request, which must not evict each other.
 #[derive(Debug)]
-pub struct Room(u64);
+pub struct StoreQuota(u64);
 
-impl Room {
+impl StoreQuota {
     fn take(&mut self, size: usize) -> Result<(), StoreError> {
         self.0 = self.0.checked_sub(size as u64).ok_or(StoreError::TooLarge(size as u64))?;
         Ok(())
@@ -32,9 +32,9 @@ impl Room {
 
 impl Results<'_> {
     /// The whole store, less the results that `forms` refer to.
-    pub fn room<'f>(self, forms: impl IntoIterator<Item = &'f Form>) -> Room {
+    pub fn quota<'f>(self, forms: impl IntoIterator<Item = &'f Form>) -> StoreQuota {
         let sizes = forms.into_iter().filter_map(|form| Some(form.stored.as_ref()?.size as u64));
-        Room(self.store().retention().bytes.saturating_sub(sizes.sum()))
+        StoreQuota(self.store().retention().bytes.saturating_sub(sizes.sum()))
     }
 
     /// Stores `text`, and only then gives its first page a token. If the store fails, the page has none.
@@ -50,7 +50,7 @@ impl Results<'_> {
         })
     }
 
-    /// Gives the first page of `text` a token, if `room` allows, and leaves the result for
+    /// Gives the first page of `text` a token, if `quota` allows, and leaves the result for
     /// [`Self::commit_turn`] to store.
     pub fn stage(
         self,
@@ -58,10 +58,10 @@ impl Results<'_> {
         page: PagePlan,
         text: &Payload,
         meta: &ResultMeta,
-        (form, room): (&FormKey, &mut Room),
+        (form, quota): (&FormKey, &mut StoreQuota),
     ) -> (Reply, Result<PendingResult, StoreError>) {
         self.issue(call, page, text, meta, Some(form), |pending| {
-            room.take(text.len()).map(|()| pending)
+            quota.take(text.len()).map(|()| pending)
         })
     }
 
@@ -75,7 +75,7 @@ impl Results<'_> {
         text: impl Fn(usize, bool) -> String,
     ) -> Result<(), StoreError> {
         let added: usize = new.iter().map(|(_, text)| text.len()).sum();
-        let mut room = Room(self.store().retention().bytes.saturating_sub(added as u64));
+        let mut quota = StoreQuota(self.store().retention().bytes.saturating_sub(added as u64));
         let (mut keep, mut restored) = (Vec::new(), Vec::new());
         let results = history.iter().enumerate().rev().filter_map(|(index, form)| {
             let (form, digest) = ((*form)?, self.gate.policy().digest());
@@ -83,7 +83,7 @@ impl Results<'_> {
             Some((index, result, form.has_expired))
         });
         for (index, result, has_expired) in results {
-            if room.take(result.size).is_ok() {
+            if quota.take(result.size).is_ok() {
                 keep.push(result.id());
                 let text = has_expired.then(|| text(index, result.as_text));
                 restored.extend(text.and_then(|text| self.restore(result, text)));

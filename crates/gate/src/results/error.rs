@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use weir_cut::BadQuery;
 
-use crate::extractor::BranchError;
+use crate::extractor::ExtractionError;
 
 /// A read that fails costs nothing of the allowance.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,7 +36,7 @@ pub enum ReadError {
         "There is no answer, because {0}. The result is still stored: use the same token with about, a \
          search or a range."
     )]
-    BranchFailed(BranchError),
+    ExtractionFailed(ExtractionError),
     /// The token is altered, forged or another caller's.
     #[error(
         "This is not a token that Weir issued to you. Do not retry it. Copy the token exactly from \
@@ -67,7 +67,7 @@ impl ReadError {
             Self::BadQuery(_) => "bad_query",
             Self::QueryTimeout(_) => "query_timeout",
             Self::PagingSpent | Self::BudgetSpent | Self::CallsSpent => "budget_spent",
-            Self::BranchFailed(_) => "branch_failed",
+            Self::ExtractionFailed(_) => "branch_failed",
             Self::InvalidToken => "invalid_token",
             Self::PolicyChanged => "policy_changed",
             Self::Expired => "expired",

@@ -16,7 +16,7 @@ use std::time::Duration;
 use weir_policy::Exemption;
 use weir_store::{Store, StoreError};
 
-pub use self::commit::{PendingResult, Room};
+pub use self::commit::{PendingResult, StoreQuota};
 pub use self::error::ReadError;
 pub use self::form::{Form, FormKey, NewForm};
 pub use self::read::{ReadRequest, Reader, Reservation};

@@ -8,7 +8,7 @@ use weir_events::{ExtractionOrigin, ReceiptId};
 use super::Results;
 use crate::call::Call;
 use crate::decision::PagePlan;
-use crate::extraction::Branch;
+use crate::extraction::ExtractionCall;
 
 impl Results<'_> {
     /// Whether [`Self::answer_unprompted`] would ask the model.
@@ -37,8 +37,9 @@ impl Results<'_> {
             result_receipt: Some(receipt.to_string()),
         };
         let cutter = Cutter::new(text, &page.layout, cap);
-        let branch = Branch { gate: self.gate, extractor, terms, origin, asked_at: Instant::now() };
-        let Ok(outcome) = branch.run(self.io, &cutter, &Query::default()) else { return };
+        let extraction =
+            ExtractionCall { gate: self.gate, extractor, terms, origin, asked_at: Instant::now() };
+        let Ok(outcome) = extraction.run(self.io, &cutter, &Query::default()) else { return };
         // The result has no annex yet, so the call comes off the terms that are stored with it.
         if !outcome.as_ref().is_err_and(|error| error.is_free()) {
             terms.extraction.calls -= 1;

@@ -61,7 +61,7 @@ impl Sessions<'_> {
             let changed = found.map(|session| {
                 let mut session = session.unwrap_or_default();
                 change(&mut session);
-(session.take_events(), Arc::new(session))
+                (session.take_events(), Arc::new(session))
             });
             let (_, session) = last.insert(changed).as_ref().ok()?;
             // A change that was refused must not create a session.

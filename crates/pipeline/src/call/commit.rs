@@ -1,7 +1,7 @@
 //! The commit phase: gets any unprompted answer, stores a cut result, and gives its page a token.
 
 use weir_events::Continuation;
-use weir_gate::{Blocking, BranchError, FormKey, PendingResult, Reply, Room};
+use weir_gate::{Blocking, ExtractionError, FormKey, PendingResult, Reply, StoreQuota};
 use weir_store::{Payload, ResultId, StoreError};
 
 use super::decide::Decided;
@@ -18,8 +18,8 @@ impl Decided {
     pub(super) fn ask_unprompted(&mut self, io: Blocking) {
         let Self { guard, result, uncommitted, .. } = self;
         let Some((page, text)) = uncommitted.as_mut().zip(result.text()) else { return };
-        let Some(_permit) = guard.pipeline.shared.branches.try_enter_unprompted() else {
-            return page.note_failure(BranchError::Busy);
+        let Some(_permit) = guard.pipeline.shared.extraction_limits.try_enter_unprompted() else {
+            return page.note_failure(ExtractionError::Busy);
         };
         let results = guard.pipeline.gate().results(io);
         // Storing a damaged result fails, so nothing that was read from one goes out with a token.
@@ -42,12 +42,12 @@ impl Decided {
         &mut self,
         io: Blocking,
         form: &FormKey,
-        room: &mut Room,
+        quota: &mut StoreQuota,
     ) -> Option<Result<PendingResult, StoreError>> {
         let (page, text) = self.uncommitted.take().zip(self.result.text())?;
         let results = self.guard.pipeline.gate().results(io);
         let (reply, staged) =
-            results.stage(self.guard.call(), *page, text, &self.result.meta, (form, room));
+            results.stage(self.guard.call(), *page, text, &self.result.meta, (form, quota));
         self.set_page(reply, staged.as_ref().ok().map(|pending| pending.result.id()));
         Some(staged)
     }
@@ -60,5 +60,4 @@ impl Decided {
         self.outcome.continuation = Some(Continuation::to(result));
         self.reply = Some(reply);
     }
-
 }

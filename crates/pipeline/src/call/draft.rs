@@ -3,13 +3,15 @@
 
 use weir_cut::{ContinueVia, Hints};
 use weir_events::{Decision, Reason};
-use weir_gate::{Admission, Blocking, FormKey, NewForm, PendingResult, ResultMeta, Room, decision};
+use weir_gate::{
+    Admission, Blocking, FormKey, NewForm, PendingResult, ResultMeta, StoreQuota, decision,
+};
 use weir_store::{Payload, StoreError};
 use weir_wire::provider::ToolResult;
 
 use super::CallGuard;
-use super::decode::Received;
 use super::decide::Decided;
+use super::decode::Received;
 
 /// A decoded result that has no form yet.
 pub(crate) struct NewResult {
@@ -85,10 +87,10 @@ impl DecidedResult {
         io: Blocking,
         key: &FormKey,
         source: &ToolResult<'_>,
-        room: &mut Room,
+        quota: &mut StoreQuota,
     ) -> Result<DraftForm, StoreError> {
         let Self { mut decided, reminders } = self;
-        let result = match decided.stage(io, key, room) {
+        let result = match decided.stage(io, key, quota) {
             Some(Ok(pending)) => Some(pending),
             None | Some(Err(StoreError::TooLarge(_))) => None,
             Some(Err(error)) => {

@@ -5,8 +5,8 @@ use weir_events::{Amount, Decision, Reason, ReceiptId};
 use weir_gate::{Blocking, Reply, ResultMeta};
 use weir_store::Payload;
 
-use super::decide::Decided;
 use super::CallGuard;
+use super::decide::Decided;
 use super::decode::Received;
 use super::receive::ResultBuffer;
 use crate::capture::{Capture, Sample};

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::time::Duration;
 
-use weir_events::{milliseconds, Decision, Event, Outcome, Reason, ResultEvent};
+use weir_events::{Decision, Event, Outcome, Reason, ResultEvent, milliseconds};
 use weir_gate::{Blocking, decision};
 
 use super::CallGuard;

@@ -16,7 +16,7 @@ use crate::pipeline::Pipeline;
 
 /// What has become of a request's results.
 #[derive(Debug, Default)]
-pub struct Forms {
+pub struct RequestForms {
     /// The form of each result, in order.
     pub each: Vec<Option<Arc<Form>>>,
     /// A new result is cut, or would be, and its model has no way to read on.
@@ -46,9 +46,9 @@ impl Pipeline {
         request: Request<'a>,
         results: &mut [ToolResult<'a>],
         new_call: impl FnMut(&str) -> (Call, ContinueVia),
-    ) -> Result<Forms, StoreError> {
+    ) -> Result<RequestForms, StoreError> {
         if results.is_empty() {
-            return Ok(Forms::default());
+            return Ok(RequestForms::default());
         }
         let (caller, transcript) = (call.caller.as_deref(), request.transcript(results));
         let positions = request.positions(&transcript, results);
@@ -74,13 +74,15 @@ impl Pipeline {
             Ok(is_out_of_reach)
         });
         match done {
-            Ok(has_cut_out_of_reach) => Ok(Forms { each: history.forms, has_cut_out_of_reach }),
+            Ok(has_cut_out_of_reach) => {
+                Ok(RequestForms { each: history.forms, has_cut_out_of_reach })
+            }
             Err(error) if self.behavior().fails_closed => Err(error),
             Err(error) => {
                 tracing::warn!(%error, "a request goes to its provider uninspected");
                 self.gate().events().count_uninspected(&call.route);
                 history.recall();
-                Ok(Forms { each: history.forms, has_cut_out_of_reach: false })
+                Ok(RequestForms { each: history.forms, has_cut_out_of_reach: false })
             }
         }
     }

@@ -112,8 +112,8 @@ impl History<'_, '_> {
         new: Vec<(usize, NewResult)>,
     ) -> Result<Vec<(usize, DraftForm)>, StoreError> {
         let (share, mut drafts) = (self.share(&new), Vec::new());
-        let mut room =
-            self.pipeline.gate().results(self.io).room(self.latest_turn().map(|(_, form)| form));
+        let mut quota =
+            self.pipeline.gate().results(self.io).quota(self.latest_turn().map(|(_, form)| form));
         let decide = |(index, result): (usize, NewResult)| {
             let source = &self.results[index];
             (index, result.decide(source, share, || self.transcript.hints(source)))
@@ -122,7 +122,7 @@ impl History<'_, '_> {
         self.ask_unprompted(&mut new);
         let mut new = new.into_iter();
         while let Some((index, result)) = new.next() {
-            match result.draft(self.io, &self.keys[index], &self.results[index], &mut room) {
+            match result.draft(self.io, &self.keys[index], &self.results[index], &mut quota) {
                 Ok(draft) => drafts.push((index, draft)),
                 Err(error) => {
                     self.fail(drafts);

@@ -13,7 +13,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 use weir_cut::Interrupt;
-use weir_gate::{Blocking, BranchError, ReadError, ReadRequest, Reservation};
+use weir_gate::{Blocking, ExtractionError, ReadError, ReadRequest, Reservation};
 use weir_store::ResultId;
 
 pub use self::guard::ReadOutcome;
@@ -103,8 +103,10 @@ impl PendingQuery {
     /// If the caller leaves, the model's answer is still stored and accounted for, but no page is charged.
     async fn ask(read: ReadGuard, timeout: Duration) -> ReadOutcome {
         let pipeline = read.pipeline.clone();
-        let Some(permit) = pipeline.shared.branches.enter_ask(read.started + timeout).await else {
-            return read.record(Err(ReadError::BranchFailed(BranchError::Busy)));
+        let Some(permit) =
+            pipeline.shared.extraction_limits.enter_ask(read.started + timeout).await
+        else {
+            return read.record(Err(ReadError::ExtractionFailed(ExtractionError::Busy)));
         };
         let ((sender, outcome), task) = (oneshot::channel(), pipeline.tasks().token());
         thread::spawn(move || {

@@ -1,12 +1,12 @@
 //! What a policy does to whole conversations, in which every request resends what came before it.
 
-mod meter;
+mod load;
 
 use serde::Serialize;
 use weir_events::BYTES_PER_TOKEN;
 
-pub use self::meter::Load;
-use self::meter::{Meter, Prices};
+pub use self::load::Load;
+use self::load::{LoadCounter, Prices};
 use crate::case_result::CaseResult;
 use crate::figures::{percent, ratio, rounded, tokens};
 use crate::totals::TOKENS_PER_CALL;
@@ -83,7 +83,7 @@ impl ContextTally {
         if requests.is_empty() {
             return;
         }
-        let (mut without, mut with) = (Meter::default(), Meter::default());
+        let (mut without, mut with) = (LoadCounter::default(), LoadCounter::default());
         // The results that are in the context, as they were recorded and as the policy leaves them.
         let (mut results, mut pages) = (0, 0);
         let mut series = Vec::with_capacity(requests.len());
@@ -114,7 +114,7 @@ impl ContextTally {
             self.sums.tool_result_tokens += counted;
             series.push([request.input, start + read_on]);
         }
-        let [without, with] = [without, with].map(|meter| meter.priced(prices));
+        let [without, with] = [without, with].map(|counter| counter.priced(prices));
         self.sums.conversations += 1;
         self.sums.priced_conversations += usize::from(without.usd_cached.is_some());
         self.sums.without_policy.add(without);

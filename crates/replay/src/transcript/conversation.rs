@@ -14,7 +14,7 @@ impl Conversation {
     /// None if the model takes no turn in `body`, and no tool has a result.
     pub(super) fn read(name: String, body: &Body) -> Option<Self> {
         let document = Document::parse(body.json.as_bytes())?;
-        let (request, results) = best_reading(document.root())?;
+        let (request, results) = read_in_best_dialect(document.root())?;
         let transcript = request.transcript(&results);
         let turns = transcript.turns();
         let labelled = results.iter().zip(request.labels(&turns, &results));
@@ -43,7 +43,7 @@ impl Conversation {
 }
 
 /// A transcript does not name its API, so its dialect is the one that makes the most of it.
-fn best_reading(root: Span<'_>) -> Option<(Request<'_>, Vec<ToolResult<'_>>)> {
+fn read_in_best_dialect(root: Span<'_>) -> Option<(Request<'_>, Vec<ToolResult<'_>>)> {
     let requests = DIALECTS.iter().filter_map(|&dialect| Request::new(dialect, root));
     requests.map(|request| (request, request.results())).min_by_key(|(request, results)| {
         let named = results.iter().filter(|result| result.tool.is_some()).count();

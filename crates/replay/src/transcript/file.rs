@@ -13,7 +13,7 @@ use super::codex::Codex;
 use super::format::{Format, text};
 use super::history::Body;
 use super::messages::Messages;
-use super::{Conversation, Reading};
+use super::{Conversation, TranscriptStats};
 use crate::corpus::MAX_BODY_BYTES;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -28,7 +28,7 @@ pub(super) struct TranscriptFile {
     ready: VecDeque<Conversation>,
     conversations: usize,
     /// What was skipped, which counts only if the file turns out to be a transcript.
-    pub(super) skipped: Reading,
+    pub(super) skipped: TranscriptStats,
     pub(super) is_transcript: bool,
     pub(super) bytes_read: u64,
 }
@@ -49,7 +49,7 @@ impl TranscriptFile {
             ],
             ready: VecDeque::new(),
             conversations: 0,
-            skipped: Reading::default(),
+            skipped: TranscriptStats::default(),
             is_transcript: false,
             bytes_read: 0,
         };

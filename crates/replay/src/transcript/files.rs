@@ -7,7 +7,7 @@ use std::vec;
 use walkdir::WalkDir;
 
 use super::file::TranscriptFile;
-use super::{Conversation, Reading};
+use super::{Conversation, TranscriptStats};
 use crate::error::ReplayError;
 
 const EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
@@ -20,7 +20,7 @@ pub struct Transcripts {
     open: Option<(TranscriptFile, u64)>,
     total_bytes: u64,
     finished_bytes: u64,
-    reading: Reading,
+    stats: TranscriptStats,
 }
 
 impl Transcripts {
@@ -55,7 +55,7 @@ impl Transcripts {
             files: files.into_iter(),
             open: None,
             finished_bytes: 0,
-            reading: Reading::default(),
+            stats: TranscriptStats::default(),
         })
     }
 
@@ -67,8 +67,8 @@ impl Transcripts {
         self.finished_bytes + self.open.as_ref().map_or(0, |(file, _)| file.bytes_read)
     }
 
-    pub fn into_reading(self) -> Reading {
-        self.reading
+    pub fn into_stats(self) -> TranscriptStats {
+        self.stats
     }
 
     fn next_conversation(&mut self) -> Result<Option<Conversation>, ReplayError> {
@@ -76,15 +76,15 @@ impl Transcripts {
             if let Some((mut file, size)) = self.open.take() {
                 let next = file.next_conversation();
                 if let Some(conversation) = next.map_err(|it| ReplayError::input(&file.path, it))? {
-                    self.reading.count(&conversation);
+                    self.stats.count(&conversation);
                     self.open = Some((file, size));
                     return Ok(Some(conversation));
                 }
                 self.finished_bytes += size;
                 if file.is_transcript {
-                    self.reading.add_file(&file.skipped);
+                    self.stats.add_file(&file.skipped);
                 } else {
-                    self.reading.unknown_files.push(file.path.display().to_string());
+                    self.stats.unknown_files.push(file.path.display().to_string());
                 }
             }
             let Some((path, size)) = self.files.next() else { return Ok(None) };

@@ -11,12 +11,12 @@ mod files;
 mod format;
 mod history;
 mod messages;
-mod reading;
+mod stats;
 
 use weir_wire::provider::Usage;
 
 pub use self::files::Transcripts;
-pub use self::reading::Reading;
+pub use self::stats::TranscriptStats;
 use crate::corpus::Case;
 
 /// One agent's conversation with a model. A sub-agent has one of its own.

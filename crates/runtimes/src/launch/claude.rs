@@ -42,8 +42,7 @@ impl Claude {
             let reason = format!("{switch} sends Claude Code's requests to a cloud's own API");
             routes.skip(&reason, "point that API's base URL at a route of `weir serve`");
         }
-        let state =
-            read_settings(&agent.host.claude_state_file())?;
+        let state = read_settings(&agent.host.claude_state_file())?;
         let mut in_settings = base_url(&flag.settings);
         for (source, file) in settings_files(agent) {
             if in_settings.is_some() {

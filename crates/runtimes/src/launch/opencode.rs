@@ -6,11 +6,11 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::locations::opencode_files;
 use super::route::{Api, Route, Routes};
 use super::settings::{parse_settings, read_settings, set_member};
 use super::{Agent, Proxy, Redirect};
 use crate::Error;
+use crate::locations::opencode_files;
 
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 

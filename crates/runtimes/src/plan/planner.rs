@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use serde_json::Value;
+use weir_settings::display_path;
 
 use super::settings::SettingsFile;
 use super::{Plan, Step};

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use serde_json::{Value, json};
+use weir_settings::display_path;
 
 use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
 use crate::record::path_digest;
-use crate::{Runtime, Error, Host, Scope};
+use crate::{Error, Host, Runtime, Scope};
 
 const SHELL: &str = Runtime::Gemini.shell_tool();
 const USER_HOOK: &str = "weir";
@@ -98,7 +98,8 @@ fn hooks(wiring: &mut Wiring, context: &Context<'_>, path: &Path, layers: &[&Val
         wiring.fault(problem, "remove that setting");
     }
     if lists("/hooksConfig/disabled", name) {
-        let problem = format!("`hooksConfig.disabled` turns off Weir's hooks in {}", display_path(path));
+        let problem =
+            format!("`hooksConfig.disabled` turns off Weir's hooks in {}", display_path(path));
         wiring.fault(problem, format!("take `{name}` out of that list"));
     }
 }

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::locations::opencode_files;
 use super::{Context, Integration, Wiring};
 use crate::invocation::shell_line;
+use crate::locations::opencode_files;
 use crate::{Error, Host, Scope};
 
 const PLUGIN: &str = include_str!("opencode-plugin.mts");
 
 /// The command in [`PLUGIN`], which stands for the real one.
 const PLACEHOLDER: &str = r#"["weir", "hook", "opencode"]"#;
-
 
 #[derive(Debug)]
 pub(super) struct OpenCode;

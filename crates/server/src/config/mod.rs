@@ -21,7 +21,7 @@ use std::{fmt, fs, io};
 
 use weir_gate::{Models, ToolCost};
 use weir_policy::{Digest, Mode};
-use weir_settings::{display_path, Diagnostic, SettingsFile};
+use weir_settings::{Diagnostic, SettingsFile, display_path};
 use weir_store::StoreUrl;
 use weir_transport::client::Proxy;
 

@@ -1,7 +1,7 @@
 //! The bodies of a request to the extractor, and of its reply.
 
 use serde_json::{Value, json};
-use weir_gate::{BranchError, Prompt};
+use weir_gate::{ExtractionError, Prompt};
 use weir_wire::provider::{Endpoint, Meter, Usage};
 
 use crate::config::Api;
@@ -30,15 +30,15 @@ pub(super) fn request(api: Api, prompt: &Prompt<'_>, limit: &str) -> String {
 }
 
 /// The model's words. Those that its limit has cut short end in an ellipsis.
-pub(super) fn words(api: Api, reply: &[u8]) -> Result<String, BranchError> {
-    let reply: Value = serde_json::from_slice(reply).map_err(|_| BranchError::Unreadable)?;
+pub(super) fn words(api: Api, reply: &[u8]) -> Result<String, ExtractionError> {
+    let reply: Value = serde_json::from_slice(reply).map_err(|_| ExtractionError::Unreadable)?;
     let (message, reason) = match api {
         Api::Chat => (&reply["choices"][0]["message"], &reply["choices"][0]["finish_reason"]),
         Api::Messages => (&reply, &reply["stop_reason"]),
     };
     let has_refusal = message["refusal"].as_str().is_some_and(|words| !words.is_empty());
     if has_refusal || reason == "refusal" || reason == "content_filter" {
-        return Err(BranchError::Refused);
+        return Err(ExtractionError::Refused);
     }
     let words = match message.get("content") {
         Some(Value::String(text)) => text.clone(),
@@ -47,7 +47,7 @@ pub(super) fn words(api: Api, reply: &[u8]) -> Result<String, BranchError> {
         }
         Some(Value::Null) => String::new(),
         None if message.get("role").is_some() => String::new(),
-        _ => return Err(BranchError::Unreadable),
+        _ => return Err(ExtractionError::Unreadable),
     };
     // Some open models reason aloud first, and their servers leave that in.
     let words = match words.trim_start().strip_prefix("<think>") {
@@ -89,16 +89,20 @@ mod tests {
             (
                 Api::Chat,
                 chat(json!({"content": "Yes"}), "content_filter"),
-                Err(BranchError::Refused),
+                Err(ExtractionError::Refused),
             ),
-            (Api::Chat, json!({"error": {"message": "down"}}), Err(BranchError::Unreadable)),
-            (Api::Chat, json!([1]), Err(BranchError::Unreadable)),
+            (Api::Chat, json!({"error": {"message": "down"}}), Err(ExtractionError::Unreadable)),
+            (Api::Chat, json!([1]), Err(ExtractionError::Unreadable)),
             (
                 Api::Messages,
                 json!({"content": [thinking, {"text": "Y"}, {"text": "es"}]}),
                 Ok("Yes"),
             ),
-            (Api::Messages, chat(json!({"content": "Yes"}), "stop"), Err(BranchError::Unreadable)),
+            (
+                Api::Messages,
+                chat(json!({"content": "Yes"}), "stop"),
+                Err(ExtractionError::Unreadable),
+            ),
         ] {
             assert_eq!(
                 words(api, reply.to_string().as_bytes()),

@@ -1,7 +1,7 @@
 //! The client of the model that answers `ask`.
 //!
-//! Commands without a runtime ask too, so each question brings its own, and its own connection. Beside a
-//! model's seconds, that costs nothing.
+//! A command may ask with no tokio runtime running, so each question starts its own, and opens its own
+//! connection. Beside a model's seconds, that costs nothing.
 
 mod api;
 
@@ -13,14 +13,14 @@ use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderValue, Method, StatusCode};
 use memchr::memmem;
-use weir_gate::{Blocking, BranchError, Completion, Extractor, Prompt};
+use weir_gate::{Blocking, Completion, ExtractionError, Extractor, Prompt};
 use weir_transport::client::{Client, ClientOptions, Proxy};
 use weir_transport::{Request, TransportError};
 
 use self::api::{MAX_COMPLETION_TOKENS, MAX_TOKENS, OVER_WINDOW};
 use crate::config::{Api, ExtractorConfig};
 
-/// A reply that is longer than this has no end.
+/// A longer reply counts as unreadable.
 const MAX_REPLY_BYTES: usize = 4 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -40,7 +40,7 @@ pub fn extractor(config: ExtractorConfig, proxy: Proxy) -> Arc<dyn Extractor> {
 
 /// Why an attempt has no reply to read, and how another could do better.
 struct Failure {
-    error: BranchError,
+    error: ExtractionError,
     retry: Option<(Duration, &'static str)>,
 }
 
@@ -55,9 +55,9 @@ impl Extractor for HttpExtractor {
                 });
                 // A lookup of a name may still be under way.
                 runtime.shutdown_background();
-                reply.unwrap_or(Err(BranchError::Timeout))
+                reply.unwrap_or(Err(ExtractionError::Timeout))
             }
-            Err(_) => Err(BranchError::Busy),
+            Err(_) => Err(ExtractionError::Busy),
         };
         let usage = reply.as_ref().ok().and_then(|reply| api::usage(self.config.api, reply));
         let words = reply.and_then(|reply| api::words(self.config.api, &reply));
@@ -75,7 +75,7 @@ impl HttpExtractor {
         prompt: &Prompt<'_>,
         deadline: Instant,
         attempts: &mut u32,
-    ) -> Result<Bytes, BranchError> {
+    ) -> Result<Bytes, ExtractionError> {
         let client = Client::new(&ClientOptions {
             name: "extractor",
             upstream: &self.config.url,
@@ -86,7 +86,7 @@ impl HttpExtractor {
             connect_timeout: CONNECT_TIMEOUT,
             response_timeout: deadline.saturating_duration_since(Instant::now()),
         });
-        let (client, mut limit) = (client.map_err(|_| BranchError::Unreachable)?, MAX_TOKENS);
+        let (client, mut limit) = (client.map_err(|_| ExtractionError::Unreachable)?, MAX_TOKENS);
         loop {
             *attempts += 1;
             let Failure { error, retry } = match self.attempt(&client, prompt, limit).await {
@@ -121,10 +121,10 @@ impl HttpExtractor {
             .await
             .map_err(|error| match error {
                 TransportError::Unreachable => {
-                    Failure { error: BranchError::Unreachable, retry: Some((PAUSE, limit)) }
+                    Failure { error: ExtractionError::Unreachable, retry: Some((PAUSE, limit)) }
                 }
-                TransportError::Timeout => BranchError::Timeout.into(),
-                _ => BranchError::Unreadable.into(),
+                TransportError::Timeout => ExtractionError::Timeout.into(),
+                _ => ExtractionError::Unreadable.into(),
             })?
             .into_parts();
         let body = axum::body::to_bytes(body, MAX_REPLY_BYTES).await;
@@ -136,16 +136,16 @@ impl HttpExtractor {
         let says = |words: &str| {
             body.as_ref().is_ok_and(|it| memmem::find(it, words.as_bytes()).is_some())
         };
-        let rejected = BranchError::Rejected(head.status.as_u16());
+        let rejected = ExtractionError::Rejected(head.status.as_u16());
         let (error, retry) = match head.status {
             status if status.is_success() => {
-                return body.map_err(|_| BranchError::Unreadable.into());
+                return body.map_err(|_| ExtractionError::Unreadable.into());
             }
-            StatusCode::TOO_MANY_REQUESTS => (BranchError::RateLimited, Some((pause, limit))),
+            StatusCode::TOO_MANY_REQUESTS => (ExtractionError::RateLimited, Some((pause, limit))),
             // A gateway has given up, and the model behind it may still be at work.
-            StatusCode::GATEWAY_TIMEOUT => (BranchError::Timeout, None),
+            StatusCode::GATEWAY_TIMEOUT => (ExtractionError::Timeout, None),
             status if status.is_server_error() => (rejected, Some((pause, limit))),
-            _ if OVER_WINDOW.into_iter().any(says) => (BranchError::OverWindow, None),
+            _ if OVER_WINDOW.into_iter().any(says) => (ExtractionError::OverWindow, None),
             _ if says(MAX_COMPLETION_TOKENS) => {
                 (rejected, Some((Duration::ZERO, MAX_COMPLETION_TOKENS)))
             }
@@ -155,8 +155,8 @@ impl HttpExtractor {
     }
 }
 
-impl From<BranchError> for Failure {
-    fn from(error: BranchError) -> Self {
+impl From<ExtractionError> for Failure {
+    fn from(error: ExtractionError) -> Self {
         Self { error, retry: None }
     }
 }

@@ -12,8 +12,8 @@ use serde_json::json;
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
-use super::event::UserRequest;
 use self::post_tool_use::PostToolUse;
+use super::event::UserRequest;
 use crate::exit::Failure;
 use crate::filter::ToolCall;
 use crate::output::print;
@@ -66,7 +66,11 @@ fn run_shell(io: Blocking, common: &CommonArgs, shell: &[OsString]) -> Result<Ex
     {
         let script = shell.last().map(|script| script.to_string_lossy()).unwrap_or_default();
         let (line, session) = (command_line(&script), std::env::var("CLAUDE_CODE_SESSION_ID").ok());
-        let call = ToolCall { tool: Runtime::Claude.shell_tool(), arguments: &line, session: session.as_deref() };
+        let call = ToolCall {
+            tool: Runtime::Claude.shell_tool(),
+            arguments: &line,
+            session: session.as_deref(),
+        };
         return subprocess::run(filter, call, shell);
     }
     let (program, arguments) = shell.split_first().context("name the shell after --")?;

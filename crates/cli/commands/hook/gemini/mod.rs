@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use weir_pipeline::Blocking;
 use weir_runtimes::Runtime;
 
-use super::event::{arguments, UserRequest};
 use self::frame::Framed;
+use super::event::{UserRequest, arguments};
 use super::mcp_server::McpServer;
 use crate::exit::Failure;
 use crate::filter::{Filter, ToolCall};
@@ -91,7 +91,7 @@ impl AfterTool {
         }
         let is_shell = self.tool_name == SHELL;
         let framed = Framed::parse(&texts(&self.tool_response.content)?, is_shell);
-let arguments = arguments(&self.tool_input, is_shell);
+        let arguments = arguments(&self.tool_input, is_shell);
         let session = Some(self.session_id.as_str());
         let call = ToolCall { tool: &self.tool_name, arguments: &arguments, session };
         let page = filter.page(call, framed.output.as_bytes(), framed.failed)?;

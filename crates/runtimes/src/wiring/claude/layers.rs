@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use weir_settings::display_path;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use weir_settings::display_path;
 
 use super::prefix;
 use crate::wiring::{Context, Wiring};

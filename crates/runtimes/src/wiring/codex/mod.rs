@@ -8,8 +8,8 @@ mod shell;
 
 use std::path::PathBuf;
 
-use weir_settings::display_path;
 use serde_json::{Value, json};
+use weir_settings::display_path;
 
 use self::config::{Config, utf8};
 use super::{Context, Integration, Wiring};
@@ -121,7 +121,9 @@ fn request_hook(wiring: &mut Wiring, context: &Context<'_>, config: &Config) -> 
     let has_hooks = context.settings(&hooks_json)?.get("hooks").is_some();
     // A Weir that is gone must not fail the user's prompt.
     let command = format!("{} || true", shell_line(&context.hook()));
-    wiring.file(if has_hooks { &hooks_json } else { &config.wired }).append_request_hook("UserPromptSubmit", &json!([{"type": "command", "command": command}]));
+    wiring
+        .file(if has_hooks { &hooks_json } else { &config.wired })
+        .append_request_hook("UserPromptSubmit", &json!([{"type": "command", "command": command}]));
     wiring.note(
         "Codex runs a hook only once you trust it, under /hooks. Until then, overviews are aimed \
          by the command line alone.",

@@ -17,13 +17,13 @@ use crate::upstream::{Upstream, UpstreamError};
 pub(super) struct Address {
     /// The upstream's path as it is configured.
     path: String,
-    /// The path that last worked, for each [`Form`].
+    /// The path that last worked, for each [`PathStyle`].
     found: Mutex<[Option<String>; 2]>,
 }
 
 /// What a client has put after the route's prefix.
 #[derive(Clone, Copy)]
-enum Form {
+enum PathStyle {
     Root,
     Repeated,
 }
@@ -35,11 +35,11 @@ impl Address {
 
     /// What to append to the upstream in place of `rest`, for a request that can be sent only once.
     pub(super) fn best_rest(&self, rest: &str) -> String {
-        let Some(form) = self.form(rest) else { return rest.to_owned() };
-        match (&self.found.lock()[form as usize], form) {
+        let Some(style) = self.style(rest) else { return rest.to_owned() };
+        match (&self.found.lock()[style as usize], style) {
             (Some(path), _) => path[self.base().len()..].to_owned(),
-            (None, Form::Root) => String::new(),
-            (None, Form::Repeated) => rest.to_owned(),
+            (None, PathStyle::Root) => String::new(),
+            (None, PathStyle::Repeated) => rest.to_owned(),
         }
     }
 
@@ -54,11 +54,11 @@ impl Address {
         let send = async |request: Request<Bytes>| {
             Ok((request.uri().clone(), upstream.send(request.map(Into::into)).await?))
         };
-        let Some((form, rest)) = rest.and_then(|rest| Some((self.form(rest)?, rest))) else {
+        let Some((style, rest)) = rest.and_then(|rest| Some((self.style(rest)?, rest))) else {
             return send(request).await;
         };
 
-        let found = self.found.lock()[form as usize].clone();
+        let found = self.found.lock()[style as usize].clone();
         if let Some(path) = found {
             let (uri, response) = send(at(&request, &path)).await?;
             // From a path that has worked, a 404 is MCP's own, as for a session that has ended.
@@ -67,11 +67,11 @@ impl Address {
             }
         }
         let mut miss: Option<(Uri, Response)> = None;
-        for path in self.candidates(form, rest) {
+        for path in self.candidates(style, rest) {
             let (uri, response) = send(at(&request, &path)).await?;
             if response.status() != StatusCode::NOT_FOUND && !moves_slash(&uri, &response) {
                 if response.status().is_success() {
-                    self.found.lock()[form as usize] = Some(path);
+                    self.found.lock()[style as usize] = Some(path);
                 }
                 return Ok((uri, response));
             }
@@ -80,22 +80,22 @@ impl Address {
                 miss = Some((uri, response));
             }
         }
-        Ok(miss.expect("each form has a candidate"))
+        Ok(miss.expect("each style has a candidate"))
     }
 
-    fn form(&self, rest: &str) -> Option<Form> {
+    fn style(&self, rest: &str) -> Option<PathStyle> {
         match rest.strip_suffix('/').unwrap_or(rest) {
             _ if self.base().is_empty() => None,
-            "" => Some(Form::Root),
-            rest => (rest == self.base()).then_some(Form::Repeated),
+            "" => Some(PathStyle::Root),
+            rest => (rest == self.base()).then_some(PathStyle::Repeated),
         }
     }
 
     /// A server may really be at `/mcp/mcp`, so a repeated path is first taken as it is written.
-    fn candidates(&self, form: Form, rest: &str) -> Vec<String> {
+    fn candidates(&self, style: PathStyle, rest: &str) -> Vec<String> {
         let base = self.base();
         let other = if self.path == base { format!("{base}/") } else { base.to_owned() };
-        let appended = matches!(form, Form::Repeated).then(|| [base, rest].concat());
+        let appended = matches!(style, PathStyle::Repeated).then(|| [base, rest].concat());
         appended.into_iter().chain([self.path.clone(), other]).collect()
     }
 

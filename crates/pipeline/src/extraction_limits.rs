@@ -6,19 +6,20 @@ use std::time::Instant;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout_at;
 
-/// The agents' questions at once. Each has a thread of its own, and further ones queue.
+/// How many agents' questions may run at once. Each has a thread of its own, and further ones queue.
 const ASKS: usize = 32;
 
-/// Weir's own questions at once. Each holds up a thread that other calls need, so further ones are not asked.
+/// How many of Weir's own questions may run at once. Each holds up a thread that other calls need,
+/// so further ones are not asked.
 const UNPROMPTED: usize = 16;
 
 #[derive(Debug)]
-pub(crate) struct Branches {
+pub(crate) struct ExtractionLimits {
     asks: Arc<Semaphore>,
     unprompted: Arc<Semaphore>,
 }
 
-impl Default for Branches {
+impl Default for ExtractionLimits {
     fn default() -> Self {
         Self {
             asks: Arc::new(Semaphore::new(ASKS)),
@@ -27,7 +28,7 @@ impl Default for Branches {
     }
 }
 
-impl Branches {
+impl ExtractionLimits {
     pub(crate) async fn enter_ask(&self, deadline: Instant) -> Option<OwnedSemaphorePermit> {
         timeout_at(deadline.into(), Arc::clone(&self.asks).acquire_owned()).await.ok()?.ok()
     }

@@ -18,9 +18,9 @@ struct Contents {
     textfile: Totals,
 }
 
-/// The ledger, which is locked for as long as this exists.
+/// The checkpoint, which is locked for as long as this exists.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct Checkpoint {
     receipts: PathBuf,
     path: PathBuf,
     contents: Contents,
@@ -28,14 +28,14 @@ pub(super) struct Ledger {
     _lock: File,
 }
 
-impl Ledger {
+impl Checkpoint {
     pub(super) fn lock(receipts: &Path) -> io::Result<Self> {
         let lock = open_lock(receipts)?;
         lock.lock()?;
         Self::load(receipts, lock)
     }
 
-    /// Returns `None` while another process has the ledger.
+    /// Returns `None` while another process has the checkpoint.
     pub(super) fn try_lock(receipts: &Path) -> io::Result<Option<Self>> {
         let lock = open_lock(receipts)?;
         weir_store::try_lock(&lock)?.then(|| Self::load(receipts, lock)).transpose()

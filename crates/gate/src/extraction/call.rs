@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use weir_cut::{BadQuery, Cutter, Draft, ModelAnswer, Query};
-use weir_events::{milliseconds, BYTES_PER_TOKEN, Event, ExtractionEvent, ExtractionOrigin};
+use weir_events::{BYTES_PER_TOKEN, Event, ExtractionEvent, ExtractionOrigin, milliseconds};
 use weir_policy::Extraction;
 use weir_store::SessionKey;
 use weir_wire::provider::Usage;
@@ -12,13 +12,13 @@ use weir_wire::provider::Usage;
 use super::prompt::{self, EXAMPLE, SYSTEM};
 use super::terms::AskTerms;
 use crate::blocking::Blocking;
-use crate::extractor::{BranchError, Completion, Extractor, Prompt};
+use crate::extractor::{Completion, ExtractionError, Extractor, Prompt};
 use crate::gate::Gate;
 
 /// A server may ignore the limit on output, so Weir keeps no more than this for each token of it.
 const MOST_BYTES_PER_TOKEN: u64 = 8;
 
-pub(crate) struct Branch<'a> {
+pub(crate) struct ExtractionCall<'a> {
     pub(crate) gate: &'a Gate,
     pub(crate) extractor: &'a dyn Extractor,
     pub(crate) terms: &'a AskTerms,
@@ -44,14 +44,14 @@ impl Answered {
     }
 }
 
-impl Branch<'_> {
+impl ExtractionCall<'_> {
     /// Asks the question in `query`, or Weir's own if it has none.
     pub(crate) fn run(
         self,
         io: Blocking,
         cutter: &Cutter<'_>,
         query: &Query,
-    ) -> Result<Result<Answered, BranchError>, BadQuery> {
+    ) -> Result<Result<Answered, ExtractionError>, BadQuery> {
         let Extraction { ref model, max_input_tokens, max_output_tokens, timeout, .. } =
             self.terms.extraction;
         let hints = self.terms.hints(&self.origin.tool);
@@ -62,8 +62,8 @@ impl Branch<'_> {
             self.extractor.complete(io, &prompt, self.asked_at + timeout);
 
         let words = words.as_deref().map(|it| clip(it, max_output_tokens)).map_err(|error| *error);
-        let answer = words.and_then(|words| parts.answer(words).ok_or(BranchError::Empty));
-        let is_estimated = usage.is_none() && !words.is_err_and(BranchError::is_free);
+        let answer = words.and_then(|words| parts.answer(words).ok_or(ExtractionError::Empty));
+        let is_estimated = usage.is_none() && !words.is_err_and(ExtractionError::is_free);
         let tokens =
             if is_estimated { Some(estimate(&prompt, words.unwrap_or_default())) } else { usage };
 

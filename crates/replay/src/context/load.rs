@@ -16,7 +16,7 @@ pub struct Load {
 
 /// Counts one conversation's requests as a cache that never expires would bill them.
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct LoadCounter {
     load: Load,
     cached: u64,
     usage: Usage,
@@ -25,7 +25,7 @@ pub(super) struct Meter {
 /// The config's models, and the name of a conversation's model if it is known.
 pub(crate) type Prices<'a> = (&'a Models, Option<&'a str>);
 
-impl Meter {
+impl LoadCounter {
     /// After a compaction, the cache holds nothing of the next request.
     pub(super) fn forget(&mut self) {
         self.cached = 0;

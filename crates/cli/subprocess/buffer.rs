@@ -8,7 +8,7 @@ use super::stdio::Stream;
 const MAX_RUNS: usize = 64 * 1024;
 
 #[derive(Debug)]
-pub(super) struct Transcript {
+pub(super) struct OutputBuffer {
     /// How many bytes are kept of each end.
     kept: usize,
     start: Vec<u8>,
@@ -18,7 +18,7 @@ pub(super) struct Transcript {
     runs: Vec<(Stream, usize)>,
 }
 
-impl Transcript {
+impl OutputBuffer {
     pub(super) fn new(kept: usize) -> Self {
         Self { kept, start: Vec::new(), end: Vec::new(), size: 0, runs: Vec::new() }
     }
@@ -76,27 +76,27 @@ fn ends_line(byte: &u8) -> bool {
 mod tests {
     use super::*;
 
-    fn transcript(kept: usize) -> Transcript {
-        let mut transcript = Transcript::new(kept);
-        transcript.push(Stream::Stdout, b"one\n");
-        transcript.push(Stream::Stdout, b"two\n");
-        transcript.push(Stream::Stderr, b"three\n");
-        transcript.push(Stream::Stdout, b"four");
-        transcript
+    fn buffer(kept: usize) -> OutputBuffer {
+        let mut buffer = OutputBuffer::new(kept);
+        buffer.push(Stream::Stdout, b"one\n");
+        buffer.push(Stream::Stdout, b"two\n");
+        buffer.push(Stream::Stderr, b"three\n");
+        buffer.push(Stream::Stdout, b"four");
+        buffer
     }
 
     #[test]
     fn the_ends_are_whole_lines_within_their_limit() {
-        assert_eq!(transcript(12).first_lines(11), b"one\ntwo\n");
-        assert_eq!(transcript(12).first_lines(3), b"");
-        assert_eq!(transcript(12).last_lines(10), b"three\nfour");
-        assert_eq!(transcript(12).last_lines(9), b"four");
-        assert_eq!(transcript(18).first_lines(18), b"one\ntwo\nthree\nfour");
+        assert_eq!(buffer(12).first_lines(11), b"one\ntwo\n");
+        assert_eq!(buffer(12).first_lines(3), b"");
+        assert_eq!(buffer(12).last_lines(10), b"three\nfour");
+        assert_eq!(buffer(12).last_lines(9), b"four");
+        assert_eq!(buffer(18).first_lines(18), b"one\ntwo\nthree\nfour");
     }
 
     #[test]
     fn a_range_is_split_by_stream() {
         let runs = [(Stream::Stdout, 4..8), (Stream::Stderr, 8..14), (Stream::Stdout, 14..16)];
-        assert_eq!(transcript(4).runs(4..16), runs);
+        assert_eq!(buffer(4).runs(4..16), runs);
     }
 }

@@ -10,9 +10,9 @@ use super::Conversation;
 const MAX_TYPES: usize = 64;
 const MAX_TYPE_BYTES: usize = 64;
 
-/// The counts of a reading of transcripts. `docs/guide/transcripts.md` defines each field.
+/// The counts over all transcripts. `docs/guide/transcripts.md` defines each field.
 #[derive(Debug, Default, Serialize)]
-pub struct Reading {
+pub struct TranscriptStats {
     pub files: usize,
     pub conversations: usize,
     pub turns: usize,
@@ -24,7 +24,7 @@ pub struct Reading {
     pub unknown_files: Vec<String>,
 }
 
-impl Reading {
+impl TranscriptStats {
     pub(super) fn count(&mut self, conversation: &Conversation) {
         self.conversations += 1;
         self.turns += conversation.turns.len();
