@@ -13,6 +13,8 @@ pub(super) struct Searcher {
     /// The patterns, in groups by a hash of their first three bytes. The first group is empty.
     groups: Vec<Vec<Pattern>>,
     group_of: Box<[u8; 1 << HASH_BITS]>,
+    /// Every pattern starts with an ASCII letter or digit.
+    is_plain: bool,
 }
 
 #[derive(Debug)]
@@ -40,7 +42,8 @@ impl Searcher {
             let opening = Window::new(&text).sixteen_at(0) & significant;
             groups[usize::from(*group)].push(Pattern { keyword, text, opening, significant });
         }
-        Self { groups, group_of }
+        let is_plain = groups.iter().flatten().all(|it| it.text[0].is_ascii_alphanumeric());
+        Self { groups, group_of, is_plain }
     }
 
     /// Gives `found` each keyword that starts a word of `text` or a hump of one, from left to right.
@@ -50,13 +53,16 @@ impl Searcher {
         for base in (0..text.len().saturating_sub(2)).step_by(Window::LEN) {
             let window = Window::new(&text[base..]);
             let (lower, upper) = (window.between(b'a', b'z'), window.between(b'A', b'Z'));
-            let (digits, others) = (window.between(b'0', b'9'), window.between(0xc0, 0xff));
+            let digits = window.between(b'0', b'9');
             let opens = |class: u64, joined: u64, before: u64| class & !(joined << 1 | before);
-            // In a script without spaces, a keyword is any two characters, such as a dash and a kanji.
             let mut starts = opens(lower, lower | upper, before[0] | before[1])
                 | opens(upper, upper, before[1])
-                | opens(digits, digits, before[2])
-                | (others | others >> 1 | 1 << 63) & !(lower | upper | digits);
+                | opens(digits, digits, before[2]);
+            if !self.is_plain {
+                // In a script without spaces, a keyword is any two characters, such as a dash and a kanji.
+                let others = window.between(0xc0, 0xff);
+                starts |= (others | others >> 1 | 1 << 63) & !(lower | upper | digits);
+            }
             before = [lower >> 63, upper >> 63, digits >> 63];
             // The candidates are sifted first, in a loop that has no branch to mispredict.
             let group_at = |at| usize::from(self.group_of[hash(window.sixteen_at(at))]);

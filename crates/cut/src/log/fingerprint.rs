@@ -2,6 +2,7 @@
 
 use super::clean;
 use super::kind::LineKind;
+use crate::text::words::mix;
 
 /// Lines that agree in this many leading bytes count as the same.
 pub(crate) const HASHED_BYTES: usize = 240;
@@ -49,10 +50,9 @@ impl Fingerprint {
         };
         let mut fingerprint = Self { exact: 0, variant: 0, family: kind as u64 };
         let mut add = |word: u64, traits: u8| {
-            let mix = |hash: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x517c_c1b7_2722_0a95);
-            let unless = |ignored, hash| if traits & ignored == 0 { mix(hash) } else { hash };
+            let unless = |ignored, hash| if traits & ignored == 0 { mix(hash, word) } else { hash };
             fingerprint = Self {
-                exact: mix(fingerprint.exact),
+                exact: mix(fingerprint.exact, word),
                 variant: unless(variant_ignores, fingerprint.variant),
                 family: unless(family_ignores, fingerprint.family),
             };

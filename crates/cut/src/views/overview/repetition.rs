@@ -19,7 +19,10 @@ const KEPT_LINES: usize = 4;
 
 pub(super) struct Repetition<'a> {
     vocabulary: Vocabulary,
-    templates: FxHashMap<u64, Template<'a>>,
+    /// How many lines have each template.
+    counts: FxHashMap<u64, usize>,
+    /// The first few lines of each template, in order.
+    kept: Vec<Kept<'a>>,
     /// Runs of lines with one template, in order.
     runs: Vec<RangeInclusive<usize>>,
     lines: usize,
@@ -27,17 +30,18 @@ pub(super) struct Repetition<'a> {
     is_repetitive: bool,
 }
 
-#[derive(Default)]
-struct Template<'a> {
-    count: usize,
-    first: Vec<Line<'a>>,
+struct Kept<'a> {
+    line: Line<'a>,
+    template: u64,
+    /// How many lines had that template before.
+    nth: usize,
 }
 
 impl<'a> Repetition<'a> {
     pub(super) fn of(source: &Source<'a>, detail: Detail) -> Self {
         let vocabulary = Vocabulary::of(source, detail);
-        let (lines, (templates, runs)) = (source.body_lines(), Default::default());
-        let mut found = Self { vocabulary, templates, runs, lines, is_repetitive: false };
+        let (lines, (counts, kept, runs)) = (source.body_lines(), Default::default());
+        let mut found = Self { vocabulary, counts, kept, runs, lines, is_repetitive: false };
         let mut run = (0, 0..=0);
         for line in source.lines() {
             let key = found.vocabulary.learn_template(line.text);
@@ -46,18 +50,20 @@ impl<'a> Repetition<'a> {
                 run = (key, line.number..=line.number);
             }
             run.1 = *run.1.start()..=line.number;
-            if found.templates.len() < MAX_TEMPLATES || found.templates.contains_key(&key) {
-                let template = found.templates.entry(key).or_default();
-                template.count += 1;
-                if template.count <= KEPT_LINES {
-                    template.first.push(line);
+            if found.counts.len() < MAX_TEMPLATES || found.counts.contains_key(&key) {
+                let count = found.counts.entry(key).or_default();
+                if *count < KEPT_LINES {
+                    found.kept.push(Kept { line, template: key, nth: *count });
                 }
+                *count += 1;
             }
         }
         found.add_run(run.1);
-        let common = found.templates.values().filter(|it| found.is_common_template(it));
-        found.is_repetitive =
-            common.map(|template| template.count).sum::<usize>() * 10 >= lines * 6;
+        let common = found.counts.values().filter(|&&count| found.is_common(count));
+        found.is_repetitive = common.sum::<usize>() * 10 >= lines * 6;
+        if !found.is_repetitive {
+            found.kept = Vec::new();
+        }
         found
     }
 
@@ -76,8 +82,8 @@ impl<'a> Repetition<'a> {
         if !self.is_repetitive || line.text.trim().is_empty() {
             return None;
         }
-        let template = self.templates.get(&self.vocabulary.template(line.text))?;
-        self.is_common_template(template).then_some(template.count)
+        let count = self.counts.get(&self.vocabulary.template(line.text));
+        count.copied().filter(|&count| self.is_common(count))
     }
 
     /// Whether `line` is in a long run of lines like it.
@@ -88,16 +94,12 @@ impl<'a> Repetition<'a> {
 
     /// The lines that stand out, in order, each with a score of at most 1.5.
     pub(super) fn unlike_lines(&self) -> Vec<(Line<'a>, f32)> {
-        let rare =
-            self.templates.values().filter(|it| self.is_repetitive && !self.is_common_template(it));
-        let mut lines: Vec<_> = rare
-            .flat_map(|Template { count, first }| {
-                let score = move |nth| 1.5 / (float(*count).powf(0.25) + 0.3 * float(nth));
-                first.iter().enumerate().map(move |(nth, line)| (*line, score(nth)))
-            })
-            .filter(|(line, _)| !line.text.trim().is_empty())
-            .collect();
-        lines.sort_unstable_by_key(|(line, _)| line.number);
+        let scored = |&Kept { line, template, nth }: &Kept<'a>| {
+            let count = self.counts[&template];
+            let is_rare = !self.is_common(count) && !line.text.trim().is_empty();
+            is_rare.then(|| (line, 1.5 / (float(count).powf(0.25) + 0.3 * float(nth))))
+        };
+        let lines: Vec<_> = self.kept.iter().filter_map(scored).collect();
         // A hundred odd lines are less remarkable than one.
         let crowding = (1.0 + float(lines.len()) / 40.0).sqrt();
         lines.into_iter().map(|(line, score)| (line, score / crowding)).collect()
@@ -105,11 +107,8 @@ impl<'a> Repetition<'a> {
 
     /// The first line of each common template, in order.
     pub(super) fn examples(&self) -> impl Iterator<Item = Line<'a>> {
-        let common =
-            self.templates.values().filter(|it| self.is_repetitive && self.is_common_template(it));
-        let mut lines: Vec<_> = common.map(|template| template.first[0]).collect();
-        lines.sort_by_key(|line| line.number);
-        lines.into_iter()
+        let firsts = self.kept.iter().filter(|it| it.nth == 0);
+        firsts.filter(|it| self.is_common(self.counts[&it.template])).map(|it| it.line)
     }
 
     /// The bytes of a page of `room` to keep for [`Self::label_gaps`].
@@ -131,8 +130,9 @@ impl<'a> Repetition<'a> {
         }
     }
 
-    fn is_common_template(&self, template: &Template<'_>) -> bool {
-        template.count >= MIN_COMMON.max(self.lines / 500)
+    /// Whether a template with `count` lines is common.
+    fn is_common(&self, count: usize) -> bool {
+        count >= MIN_COMMON.max(self.lines / 500)
     }
 
     fn add_run(&mut self, run: RangeInclusive<usize>) {

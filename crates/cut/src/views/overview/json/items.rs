@@ -118,10 +118,11 @@ impl<'a> List<'a> {
     }
 
     fn pick_items(&self, keywords: &Keywords) -> Picks<'a> {
+        let (mut rest, mut passed) = (self.all(), Vec::new());
+        let sample = self.sample(rest.by_ref().inspect(|&entry| passed.push(entry)));
         let mut picks =
-            Picks { profile: Profile::of(self.sample(), self.is_json_lines), ..Picks::default() };
-        let is_table =
-            self.all().next().is_some_and(|it| self.tree.raw(it.value).starts_with(b"["));
+            Picks { profile: Profile::of(sample, self.is_json_lines), ..Picks::default() };
+        let is_table = passed.first().is_some_and(|it| self.tree.raw(it.value).starts_with(b"["));
         let tail = match self.decay {
             _ if picks.profile.is_log => (0, 1),
             MINOR_DECAY.. => (2, 4),
@@ -135,7 +136,7 @@ impl<'a> List<'a> {
         let mut ranker = Ranker::within(&self.tree.source()[..self.bounds.end], keywords);
         let mut groups = FxHashMap::<u64, Group<'a>>::default();
         let mut recent = [Position::default(); NEIGHBOURS.0];
-        for entry in self.all() {
+        for entry in passed.into_iter().chain(rest) {
             self.pick_by_place(&mut picks, entry, tail, decay);
             if !keywords.is_empty() {
                 let text =
@@ -163,14 +164,14 @@ impl<'a> List<'a> {
     }
 
     /// Items from all over a short list, or from the start of a long one.
-    fn sample(&self) -> impl Iterator<Item = &'a [u8]> {
-        // Going through a long list twice would cost more than a wider sample gains.
+    fn sample(&self, items: impl Iterator<Item = Entry<'a>>) -> impl Iterator<Item = &'a [u8]> {
+        // The items that the sample passes are kept, and a wider one would gain little.
         let (step, tree) = ((self.len / SAMPLE_ITEMS).clamp(1, 32), self.tree);
         // A fixed step would fall in with values that repeat.
         let is_sampled = move |index: usize| {
             (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9) >> 12).is_multiple_of(step)
         };
-        let sampled = self.all().filter(move |entry| is_sampled(entry.at.index));
+        let sampled = items.filter(move |entry| is_sampled(entry.at.index));
         sampled.take(2 * SAMPLE_ITEMS).map(move |entry| tree.raw(entry.value))
     }
 

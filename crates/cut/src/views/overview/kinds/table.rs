@@ -238,16 +238,11 @@ fn lines_at<'a>(
 ) -> FxHashMap<usize, Line<'a>> {
     let mut offsets: Vec<_> = offsets.collect();
     offsets.sort_unstable();
-    let (mut lines, mut found, mut previous) = (source.lines(), FxHashMap::default(), 0);
+    let (mut found, mut previous) = (FxHashMap::default(), 0);
     found.reserve(offsets.len());
-    let Some(mut line) = lines.next() else { return found };
+    let Some(mut line) = source.lines().next() else { return found };
     for offset in offsets {
-        line = if body.len() == source.raw_body().len() {
-            source.line_holding(source.body_start() + offset, line)
-        } else {
-            let breaks = memchr::memchr_iter(b'\n', &body.as_bytes()[previous..offset]).count();
-            lines.by_ref().take(breaks).last().unwrap_or(line)
-        };
+        line = source.line_after_stretch(line, &body.as_bytes()[previous..offset]);
         found.insert(offset, line);
         previous = offset;
     }

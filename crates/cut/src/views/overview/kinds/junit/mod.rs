@@ -131,9 +131,7 @@ impl<'a, 'b> Xml<'a, 'b> {
     fn lines(&self) -> impl FnMut(usize) -> Line<'a> {
         let (mut line, mut read) = (self.first, 0);
         move |at| {
-            for _ in memchr::memchr_iter(b'\n', &self.text.as_bytes()[read.min(at)..at]) {
-                line = self.source.after(line).unwrap_or(line);
-            }
+            line = self.source.line_after_stretch(line, &self.text.as_bytes()[read.min(at)..at]);
             read = read.max(at);
             line
         }

@@ -5,12 +5,13 @@ use std::ops::Range;
 /// A longer URL is never shown.
 pub(super) const MAX_URL_BYTES: usize = 300;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Block {
     pub(super) role: Role,
     /// One row of the page, or several for a block of code.
     pub(super) text: String,
     pub(super) targets: Vec<Target>,
+    pub(super) addresses: String,
     /// The offsets of the markup that the block stands for.
     pub(super) span: Range<usize>,
     /// The page's main content starts here, so any text before this block is secondary.
@@ -24,7 +25,8 @@ pub(super) struct Target {
     pub(super) label: Range<usize>,
     /// The offset in the block's text at which the address goes.
     pub(super) end: usize,
-    pub(super) address: String,
+    /// A range of the block's addresses.
+    pub(super) address: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,18 +51,10 @@ pub(super) enum Role {
 }
 
 impl Block {
-    /// The text, with the address of each target whose label is `wanted`.
-    pub(super) fn with_targets(&self, mut wanted: impl FnMut(&str) -> bool) -> String {
-        let (mut text, mut copied) = (String::new(), 0);
-        for Target { label, end, address } in &self.targets {
-            if let Some(before) = self.text.get(copied..*end)
-                && self.text.get(label.clone()).is_some_and(&mut wanted)
-            {
-                text.extend([before, " (", address, ")"]);
-                copied = *end;
-            }
-        }
-        text + &self.text[copied..]
+    pub(super) fn add_target(&mut self, label: Range<usize>, end: usize, address: &str) {
+        let start = self.addresses.len();
+        self.addresses += address;
+        self.targets.push(Target { label, end, address: start..self.addresses.len() });
     }
 
     /// Gives the block to `sink` if it has any text, and empties it.
@@ -72,6 +66,7 @@ impl Block {
         }
         self.text.clear();
         self.targets.clear();
+        self.addresses.clear();
     }
 
     /// Separates what comes next from the cell before it.
@@ -89,8 +84,7 @@ impl Block {
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        let targets = self.targets.iter().map(|it| size_of::<Target>() + it.address.len());
-        self.text.len() + targets.sum::<usize>()
+        self.text.len() + size_of_val(&*self.targets) + self.addresses.len()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Keeps a bounded number of a page's blocks, and scores them.
 
 use super::block::{Block, Role};
+use super::entries::{Contents, Entry};
 use crate::hints::Keywords;
 use crate::views::overview::relevance::{Ranker, float};
 
@@ -13,16 +14,9 @@ const KEPT_AFTER_MATCH: usize = 4;
 const MAX_PASSAGES: usize = 64;
 const MAX_REACH: usize = 200;
 
-pub(super) struct Entry {
-    pub(super) block: Block,
-    /// Counts from 0 among all the blocks, kept or not.
-    pub(super) number: usize,
-    /// The index of the entry that explains this one: its table's header, or else its heading.
-    pub(super) parent: Option<usize>,
-}
-
 pub(super) struct Document<'a> {
     pub(super) entries: Vec<Entry>,
+    pub(super) contents: Contents,
     /// How many blocks there are, kept or not.
     pub(super) total: usize,
     /// The index and the score of each entry that matches the hints, the best first.
@@ -40,6 +34,7 @@ impl<'a> Document<'a> {
     ) -> Self {
         let (mut entries, mut ranker) = (Vec::<Entry>::new(), Ranker::new(keywords));
         let (mut total, mut memory, mut keep_until) = (0, 0, 0);
+        let mut contents = Contents::default();
         let (mut heading, mut header_row) = (None, None);
         parse(&mut |block| {
             let (number, index) = (total, entries.len());
@@ -67,22 +62,25 @@ impl<'a> Document<'a> {
             }
             if is_kept {
                 memory += size_of::<Entry>() + block.heap_bytes();
-                entries.push(Entry { block: block.clone(), number, parent });
+                entries.push(contents.keep(block, number, parent));
             }
         });
         let mut in_title = [false; Keywords::MAX];
-        for Entry { block, .. } in entries.iter().filter(|entry| entry.block.role == Role::Title) {
-            keywords.set_in(block.text.as_bytes()).iter().for_each(|it| in_title[it] = true);
+        for title in entries.iter().filter(|entry| entry.role == Role::Title) {
+            keywords
+                .set_in(contents.text(title).as_bytes())
+                .iter()
+                .for_each(|it| in_title[it] = true);
         }
-        Self { entries, total, matches: Vec::new(), keywords, in_title }
+        Self { entries, contents, total, matches: Vec::new(), keywords, in_title }
             .with_matches(ranker.finish())
     }
 
     fn with_matches(self, mut matches: Vec<(usize, f32)>) -> Self {
         for (index, score) in &mut matches {
-            let block = &self.entries[*index].block;
-            *score *= 0.1 + 0.9 * self.specific_share(&block.text);
-            *score *= match block.role {
+            let entry = &self.entries[*index];
+            *score *= 0.1 + 0.9 * self.specific_share(self.text(*index));
+            *score *= match entry.role {
                 Role::Title | Role::Landmark => 0.0,
                 Role::Heading(_) => 1.3,
                 Role::Menu | Role::Secondary => 0.6,
@@ -91,6 +89,10 @@ impl<'a> Document<'a> {
         }
         matches.sort_by(|a, b| b.1.total_cmp(&a.1));
         Self { matches, ..self }
+    }
+
+    pub(super) fn text(&self, index: usize) -> &str {
+        self.contents.text(&self.entries[index])
     }
 
     /// The share of the keywords in `text` that the title lacks.
@@ -116,13 +118,13 @@ impl<'a> Document<'a> {
 
     /// Scores the entries without the hints: by their role, and by how much of that role came before.
     fn priors(&self, room: usize) -> impl Iterator<Item = f32> {
-        let main = self.entries.iter().position(|entry| entry.block.starts_main).unwrap_or(0);
+        let main = self.entries.iter().position(|entry| entry.starts_main).unwrap_or(0);
         // A fragment may be the end of a page, or of a search's output.
-        let is_fragment = self.entries.iter().all(|entry| entry.block.role != Role::Title);
-        let mut bytes_after: usize = self.entries.iter().map(|entry| entry.block.text.len()).sum();
+        let is_fragment = self.entries.iter().all(|entry| entry.role != Role::Title);
+        let mut bytes_after: usize = self.entries.iter().map(Entry::text_len).sum();
         let mut bytes_before = [0; 6];
-        self.entries.iter().enumerate().map(move |(index, Entry { block, .. })| {
-            let (class, score, half_at) = match block.role {
+        self.entries.iter().enumerate().map(move |(index, entry)| {
+            let (class, score, half_at) = match entry.role {
                 Role::Title | Role::Alert => (0, 1.5, room / 24),
                 Role::Controls => (1, 0.6, room / 16),
                 Role::Menu => (2, 0.03, room),
@@ -130,24 +132,24 @@ impl<'a> Document<'a> {
                 Role::Row => (4, 0.4, room / 3),
                 _ => (5, 0.4, room / 2),
             };
-            bytes_after -= block.text.len();
+            bytes_after -= entry.text_len();
             let from_end = if is_fragment { bytes_after.saturating_mul(2) } else { usize::MAX };
             let distance = bytes_before[class].min(from_end);
-            bytes_before[class] += block.text.len();
+            bytes_before[class] += entry.text_len();
             score / (1.0 + float(distance) / float(half_at.max(1)))
         })
     }
 
     /// Gives `each` the entries around the one at `index`, with their shares of its score.
     fn passage(&self, index: usize, mut each: impl FnMut(usize, f32)) {
-        let Block { role, text, .. } = &self.entries[index].block;
+        let entry = &self.entries[index];
         // What follows a heading or a short label is what the reader wants from it.
-        let (level, share, half_at) = match *role {
+        let (level, share, half_at) = match entry.role {
             Role::Menu | Role::Secondary => return,
             Role::Heading(level) => (level, 0.9, 1200.0),
             Role::HeaderRow => (u8::MAX, 0.7, 800.0),
             Role::Row => (u8::MAX, 0.4, 100.0),
-            _ if text.len() < 100 => (u8::MAX, 0.8, 300.0),
+            _ if entry.text_len() < 100 => (u8::MAX, 0.8, 300.0),
             _ => (u8::MAX, 0.6, 300.0),
         };
         let ends_passage = |role| match role {
@@ -157,13 +159,13 @@ impl<'a> Document<'a> {
         let mut walk = |indices: &mut dyn Iterator<Item = usize>, share: f32, half_at: f32| {
             let mut distance = 0;
             for near in indices.take(MAX_REACH) {
-                let block = &self.entries[near].block;
-                if ends_passage(block.role) {
+                let entry = &self.entries[near];
+                if ends_passage(entry.role) {
                     break;
                 }
-                let share = if block.role == Role::Secondary { share / 3.0 } else { share };
+                let share = if entry.role == Role::Secondary { share / 3.0 } else { share };
                 each(near, share / (1.0 + float(distance) / half_at));
-                distance += block.text.len();
+                distance += entry.text_len();
             }
         };
         walk(&mut (index + 1..self.entries.len()), share, half_at);

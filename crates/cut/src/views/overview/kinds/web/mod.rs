@@ -6,6 +6,7 @@
 
 mod block;
 mod document;
+mod entries;
 mod html;
 mod places;
 mod selection;

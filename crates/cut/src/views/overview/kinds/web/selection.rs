@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::block::Role;
-use super::document::{Document, Entry};
+use super::document::Document;
+use super::entries::Entry;
 use super::places::{Place, Places};
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::relevance::best_first;
@@ -28,14 +29,14 @@ pub(super) fn write(
     selection.fill();
     let texts = selection.texts;
 
-    let mut next = (0, document.entries.first().map_or(0, |entry| entry.block.span.start));
+    let mut next = (0, document.entries.first().map_or(0, |entry| entry.span.start));
     for (index, text) in texts {
-        let Entry { block, number: block_number, .. } = &document.entries[index];
-        if *block_number > next.0 && (block.role != Role::Title || next.0 > 0) {
-            page.summarize(number, &gap(places.of(next.1..block.span.start)));
+        let Entry { role, span, number: block_number, .. } = &document.entries[index];
+        if *block_number > next.0 && (*role != Role::Title || next.0 > 0) {
+            page.summarize(number, &gap(places.of(next.1..span.start)));
         }
         text.lines().for_each(|row| _ = page.summarize(number, row));
-        next = (block_number + 1, block.span.end);
+        next = (block_number + 1, span.end);
     }
     if document.total > next.0 {
         page.summarize(number, &gap(places.of(next.1..places.end())));
@@ -58,13 +59,13 @@ struct Selection<'a> {
 
 impl Selection<'_> {
     fn fill(&mut self) {
-        let (Document { entries, matches, .. }, room) = (self.document, self.page.left());
+        let (Document { entries, contents, matches, .. }, room) = (self.document, self.page.left());
         for index in self.indices(|role| role == Role::Title) {
             self.pick(index, room / 3);
         }
         for &(index, _) in matches.iter().take(MATCHES_WITH_TARGETS) {
             let mut targets = 0..TARGETS_PER_MATCH;
-            let text = entries[index].block.with_targets(|label| {
+            let text = contents.with_targets(&entries[index], |label| {
                 self.document.specific_share(label) > 0.0 && targets.next().is_some()
             });
             if self.pick(index, room / 2) {
@@ -77,8 +78,8 @@ impl Selection<'_> {
         let ranked = best_first(&scores);
         let misfits = ranked.iter().filter(|&&index| !self.pick(index, room));
         if misfits.take(MAX_MISFITS).count() == 0 {
-            for index in ranked.into_iter().filter(|&it| !entries[it].block.targets.is_empty()) {
-                self.put(index, entries[index].block.with_targets(|_| true), room);
+            for index in ranked.into_iter().filter(|&it| entries[it].has_targets()) {
+                self.put(index, contents.with_targets(&entries[index], |_| true), room);
             }
         }
     }
@@ -90,8 +91,7 @@ impl Selection<'_> {
         for level in [1, 2, 0, 3, 4, 5, 6] {
             let role = if level == 0 { Role::Landmark } else { Role::Heading(level) };
             let indices = self.indices(|other| other == role);
-            let cost =
-                |&it: &usize| self.cost(&self.document.entries[it].block.text) + self.gap_cost;
+            let cost = |&it: &usize| self.cost(self.document.text(it)) + self.gap_cost;
             let left = limit.checked_sub(self.used);
             let fits = left
                 .and_then(|it| indices.iter().map(cost).try_fold(it, usize::checked_sub))
@@ -105,7 +105,7 @@ impl Selection<'_> {
 
     fn indices(&self, has_role: impl Fn(Role) -> bool) -> Vec<usize> {
         let entries = &self.document.entries;
-        (0..entries.len()).filter(|&index| has_role(entries[index].block.role)).collect()
+        (0..entries.len()).filter(|&index| has_role(entries[index].role)).collect()
     }
 
     /// Picks an entry and those that explain it, as far as they fit within `limit`.
@@ -113,17 +113,17 @@ impl Selection<'_> {
         if self.texts.contains_key(&index) {
             return true;
         }
-        let Entry { block, parent, .. } = &self.document.entries[index];
-        let fits = self.put(index, block.text.clone(), limit);
+        let document = self.document;
+        let (own, parent) = (document.text(index), document.entries[index].parent);
+        let fits = self.put(index, own.to_owned(), limit);
         // A short text above a longer one is often its term or label, and costs less than a gap.
-        let is_label =
-            |text: &str| self.cost(text) <= self.gap_cost && text.len() < block.text.len();
-        let above = index.checked_sub(1).map(|above| (above, &self.document.entries[above].block));
-        if let Some((above, label)) =
-            above.filter(|(_, it)| fits && it.role == Role::Text && is_label(&it.text))
+        let is_label = |text: &str| self.cost(text) <= self.gap_cost && text.len() < own.len();
+        let above =
+            index.checked_sub(1).filter(|&it| fits && document.entries[it].role == Role::Text);
+        if let Some(above) = above.filter(|&it| is_label(document.text(it)))
             && !self.texts.contains_key(&above)
         {
-            self.put(above, label.text.clone(), limit);
+            self.put(above, document.text(above).to_owned(), limit);
         }
         if let Some(parent) = parent.filter(|_| fits) {
             self.pick(parent, limit);

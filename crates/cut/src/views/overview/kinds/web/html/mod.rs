@@ -55,7 +55,7 @@ impl ContentKind for Html {
         let inlines_urls = !keywords.set_in(LINK_WORDS).is_empty();
         let document =
             Document::collect(keywords, |sink| parser::parse(&body, start, inlines_urls, sink));
-        if document.entries.iter().all(|entry| entry.block.role == Role::Title) {
+        if document.entries.iter().all(|entry| entry.role == Role::Title) {
             return Err(Malformed);
         }
 
@@ -154,7 +154,7 @@ fn show_head(page: &mut OverviewPage<'_>, lines: usize) {
 fn show_matching_markup(page: &mut OverviewPage<'_>, document: &Document<'_>) {
     let keywords = page.keywords();
     let found = |text: &str| keywords.set_in(text.as_bytes()).iter();
-    let texts = document.entries.iter().flat_map(|entry| found(&entry.block.text));
+    let texts = document.entries.iter().flat_map(|entry| found(document.contents.text(entry)));
     let in_text = texts.fold(0_u64, |set, keyword| set | 1 << keyword);
     let is_new = |keyword: usize| (in_text >> keyword) & 1 == 0 && keywords.weight(keyword) >= 1.0;
     let anchors: Vec<_> = relevant_lines(page.source(), keywords)

@@ -2,7 +2,7 @@
 
 use super::element::Element;
 use super::tokens::{Attribute, Tag, TokenSink, tokenize};
-use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, Target};
+use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role};
 
 /// A block ends with the first sentence or line of code after this many bytes. Failing that, it ends
 /// with the first word after twice as many, or the first character after three times as many.
@@ -223,7 +223,7 @@ impl Parser<'_> {
             text.extend([" (", &url, ")"].iter().flat_map(|part| part.bytes()));
         } else {
             let end = text.trim_ascii_end().len();
-            block.targets.push(Target { label: start..end, end, address: url.into_owned() });
+            block.add_target(start..end, end, &url);
         }
     }
 

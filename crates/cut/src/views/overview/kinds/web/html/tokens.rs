@@ -3,7 +3,9 @@
 use std::convert::Infallible;
 use std::ops::Range;
 
-use html5gum::{Emitter, Error, State, Tokenizer};
+use html5gum::{Emitter, Error, Reader, State, Tokenizer};
+
+use crate::text::window::find_any;
 
 const MAX_NAME_BYTES: usize = 24;
 const MAX_VALUE_BYTES: usize = 512;
@@ -47,7 +49,37 @@ pub(super) trait TokenSink {
 pub(super) fn tokenize(html: &str, start: usize, sink: &mut impl TokenSink) {
     let (tag, last_start_tag, attribute_name) = Default::default();
     let emitter = BoundedEmitter { sink, position: start, tag, last_start_tag, attribute_name };
-    let Ok(()) = Tokenizer::new_with_emitter(&html[start..], emitter).finish();
+    let Ok(()) = Tokenizer::new_with_emitter(Input(&html.as_bytes()[start..]), emitter).finish();
+}
+
+/// The tokenizer's own reader searches without vectors, which makes a page a tenth slower.
+struct Input<'a>(&'a [u8]);
+
+impl Reader for Input<'_> {
+    type Error = Infallible;
+
+    #[inline]
+    fn read_byte(&mut self) -> Result<Option<u8>, Infallible> {
+        Ok(self.0.split_off_first().copied())
+    }
+
+    fn try_read_string(&mut self, text: &[u8], case_sensitive: bool) -> Result<bool, Infallible> {
+        let is_next = self.0.get(..text.len()).is_some_and(|next| {
+            if case_sensitive { next == text } else { next.eq_ignore_ascii_case(text) }
+        });
+        Ok(is_next && self.0.split_off(..text.len()).is_some())
+    }
+
+    /// One of `stops` alone, or else the bytes up to the next.
+    #[inline]
+    fn read_until<'b>(
+        &'b mut self,
+        stops: &[u8],
+        _: &'b mut [u8; 4],
+    ) -> Result<Option<&'b [u8]>, Infallible> {
+        let len = find_any(stops, self.0).unwrap_or(self.0.len());
+        Ok(self.0.split_off(..len.max(1)))
+    }
 }
 
 struct BoundedEmitter<'a, S> {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::node::Node;
 use crate::text::{colourless, is_colourless};
 use crate::views::overview::clip::CLIP_MARK;
-use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, Target, split_text};
+use crate::views::overview::kinds::web::block::{Block, MAX_URL_BYTES, Role, split_text};
 use crate::views::overview::source::Source;
 
 /// A block ends at the first node after this many bytes. A row or an item may take twice as many.
@@ -294,24 +294,15 @@ impl Parser<'_> {
                 self.push(role, "[");
                 self.block.text.extend([reference, "]"]);
             }
-            Some(reference) => {
-                self.block.targets.push(Target {
-                    label: start..end,
-                    end,
-                    address: reference.into(),
-                });
-            }
+            Some(reference) => self.block.add_target(start..end, end, reference),
             None => {}
         }
     }
 
     fn add_url(&mut self, url: &str) {
-        let link = self.link.take().filter(|_| url.len() <= MAX_URL_BYTES);
-        self.block.targets.extend(link.map(|(label, end)| Target {
-            label,
-            end,
-            address: url.to_owned(),
-        }));
+        if let Some((label, end)) = self.link.take().filter(|_| url.len() <= MAX_URL_BYTES) {
+            self.block.add_target(label, end, url);
+        }
         self.block.span.end = self.line.end;
     }
 
