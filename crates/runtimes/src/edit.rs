@@ -159,8 +159,9 @@ impl Editor {
     fn wrap(&mut self, change: &Change, weir_mcp: &[String]) -> Vec<Edit> {
         let table = get_mut(&mut self.settings, &change.keys).and_then(Value::as_object_mut);
         let wrap = |(name, server): (&String, &mut Value)| {
-            let words = servers::command_line(server)
-                .filter(|words| !servers::is_wrapped(words, &weir_mcp[0]))?;
+            let words = servers::command_line(server).filter(|words| {
+                !servers::runs_weir_mcp(words.iter().filter_map(Value::as_str), Some(&weir_mcp[0]))
+            })?;
             let wrapper = servers::wrapper(weir_mcp, name, server);
             let had_args = server.get("args").is_some();
             servers::set_command_line(server, &[wrapper.clone(), words].concat(), true);

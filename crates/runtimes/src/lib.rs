@@ -32,5 +32,6 @@ pub use invocation::Invocation;
 pub use launch::{Agent, Launch, Proxy, Route};
 pub use plan::{FileAction, FileChange, Plan, Step};
 pub use runtime::Runtime;
+pub use servers::runs_weir_mcp;
 pub use target::Target;
 pub use wiring::Fault;

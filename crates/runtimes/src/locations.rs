@@ -14,7 +14,7 @@ impl Host {
     }
 
     /// The file with the user's MCP servers and trusted projects.
-    pub(crate) fn claude_state_file(&self) -> PathBuf {
+    pub fn claude_state_file(&self) -> PathBuf {
         self.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
     }
 

@@ -44,13 +44,14 @@ pub(crate) fn set_command_line(server: &mut Value, words: &[Value], keep_args: b
     }
 }
 
-/// Whether the command runs `weir mcp`, directly or through a launcher or a shell.
-pub(crate) fn is_wrapped(words: &[Value], binary: &str) -> bool {
+/// Whether a command runs `weir mcp`, directly or through a launcher or a shell. `binary` is a further
+/// name that Weir may have.
+pub fn runs_weir_mcp<'w>(words: impl Iterator<Item = &'w str>, binary: Option<&str>) -> bool {
     let is_weir = |word: &str| {
-        word == binary || Path::new(word).file_name().is_some_and(|name| name == "weir")
+        Some(word) == binary || Path::new(word).file_name().is_some_and(|name| name == "weir")
     };
     let runs_weir = |words: &[&str]| words.windows(2).any(|w| is_weir(w[0]) && w[1] == "mcp");
-    let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
+    let words: Vec<&str> = words.collect();
     runs_weir(&words)
         || words.iter().any(|script| runs_weir(&script.split_whitespace().collect::<Vec<_>>()))
 }

@@ -14,7 +14,7 @@ const WINDOW: usize = 8192;
 /// Windows overlap by this much, so that no phrase falls between two.
 const OVERLAP: usize = 128;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LineRef {
     /// Counts from 1.
     pub(crate) number: usize,

@@ -1,8 +1,9 @@
 //! The lines of a log that explain its outcome.
 
+use super::findings::line_info::LineInfo;
 use super::findings::plan::{self, Anchor};
 use super::findings::scan;
-use super::findings::select::{self, LineInfo, LogPage};
+use super::findings::select::{self, LogPage};
 use super::overview::rare_lines;
 use super::{Excerpt, View, ViewInput};
 use crate::layout::Part;

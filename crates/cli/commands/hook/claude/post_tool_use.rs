@@ -52,11 +52,10 @@ impl PostToolUse {
 
 impl ServerName {
     fn server(&self) -> Option<McpServer> {
-        let folder = |variable| std::env::var_os(variable).map(PathBuf::from);
-        let project = folder("CLAUDE_PROJECT_DIR").unwrap_or_default();
+        let project = PathBuf::from(std::env::var_os("CLAUDE_PROJECT_DIR").unwrap_or_default());
         let path = match self.source.as_str() {
             "project" => project.join(".mcp.json"),
-            _ => folder("CLAUDE_CONFIG_DIR").or_else(std::env::home_dir)?.join(".claude.json"),
+            _ => crate::installation::host().ok()?.claude_state_file(),
         };
         let settings: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
         let scope = match self.source.as_str() {

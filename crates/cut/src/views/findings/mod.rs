@@ -4,6 +4,7 @@
 //! anchors of the findings, the end and the start. [`select`] walks outwards from each anchor, and
 //! takes the best line on offer until the page is full.
 
+pub(super) mod line_info;
 pub(super) mod plan;
 mod queue;
 pub(super) mod scan;

@@ -1,14 +1,12 @@
 //! Fills a page with the most valuable lines first.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
+use super::line_info::{LineCache, LineInfo, Worth};
 use super::plan::{Anchor, Falloff};
 use super::queue::ScoreQueue;
 use super::scan::LogScan;
-use crate::log::classify::is_library_frame;
-use crate::log::{Fingerprint, Line, LineKind, LineReader, LineRef};
+use crate::log::{Fingerprint, Line, LineKind, LineRef};
 use crate::page::PageBuilder;
 use crate::text::Text;
 
@@ -44,44 +42,6 @@ pub(crate) trait LogPage {
     fn put_whole(&mut self, line: &LineInfo, text: String, family: Option<usize>) -> bool;
 }
 
-/// How a page changes the score of a line.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Worth {
-    /// Walks pass over the line, so it is shown only as an anchor.
-    Folded,
-    Times(f32),
-    /// The line has this score however it is reached, and even if it repeats another.
-    Fixed(f32),
-}
-
-impl Worth {
-    fn apply(self, score: f32) -> f32 {
-        match self {
-            Self::Folded => score,
-            Self::Times(factor) => score * factor,
-            Self::Fixed(score) => score,
-        }
-    }
-}
-
-/// What is known of a line that a walk has reached.
-#[derive(Clone)]
-pub(crate) struct LineInfo {
-    pub(crate) place: LineRef,
-    pub(crate) span: Range<usize>,
-    pub(crate) window: Range<usize>,
-    pub(crate) kind: LineKind,
-    /// The offset in the window of the words that give the line its kind.
-    pub(crate) focus: usize,
-    worth: Worth,
-    fingerprint: Fingerprint,
-    /// What the line's kind and length multiply its score by.
-    factor: f32,
-    in_library: bool,
-    /// The most lines that a walk still had to go from here, backwards and forwards.
-    tracks: [u32; 2],
-}
-
 /// A walk away from an anchor, which has got as far as the line `from`.
 #[derive(Clone, Copy)]
 struct Walk {
@@ -103,14 +63,14 @@ enum Task {
 struct Selector<'a> {
     text: Text<'a>,
     scan: &'a LogScan<'a>,
-    reader: LineReader<'a>,
+    lines: LineCache<'a>,
     page: &'a mut dyn LogPage,
     queue: ScoreQueue<Task>,
     steps: usize,
     repeats_passed: usize,
-    visited: Vec<LineInfo>,
-    /// Each line's index in `visited`, by its number.
-    indices: FxHashMap<usize, usize>,
+    /// For each line that was reached, the most lines that a walk still had to go from there, backwards
+    /// and forwards.
+    tracks: FxHashMap<LineRef, [u32; 2]>,
     /// How often each exact text and each family is on the page.
     repeats: FxHashMap<u64, u16>,
     in_family: FxHashMap<u64, u16>,
@@ -127,13 +87,12 @@ pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, mut anchors: Vec<
     let mut selector = Selector {
         text: scan.log.text,
         scan,
-        reader: scan.log.reader(),
+        lines: LineCache::new(scan.log),
         page,
         queue: ScoreQueue::new(),
         steps: 0,
         repeats_passed: 0,
-        visited: Vec::new(),
-        indices: FxHashMap::default(),
+        tracks: FxHashMap::default(),
         repeats: FxHashMap::default(),
         in_family: FxHashMap::default(),
         bytes_visited: FxHashMap::default(),
@@ -167,6 +126,7 @@ impl Selector<'_> {
     }
 
     fn start(&mut self, Anchor { place, score, before, after, family_size }: Anchor) {
+        self.tracks.entry(place).or_default();
         let own = self.info(place).worth.apply(score);
         self.queue.push(own, Task::Offer { place, score: own, family_size });
         for (forwards, falloff) in [(false, before), (true, after)] {
@@ -180,14 +140,13 @@ impl Selector<'_> {
         let Some(limit) = falloff.limit.checked_sub(1) else { return };
         let next = if forwards { from.after(self.text) } else { from.before(self.text) };
         let Some(place) = next else { return };
-        let index = self.visit(place);
-        let info = &mut self.visited[index];
-        let track = &mut info.tracks[usize::from(forwards)];
+        let track = &mut self.tracks.entry(place).or_default()[usize::from(forwards)];
         self.steps += 1;
         if self.steps > MAX_FREE_STEPS && *track >= falloff.limit {
             return;
         }
         *track = falloff.limit.max(*track);
+        let info = self.info(place);
         // A walk that has met a pageful of one family has nothing to gain from more of the same.
         let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
         *bytes_visited += info.span.len();
@@ -270,56 +229,19 @@ impl Selector<'_> {
     }
 
     fn info(&mut self, place: LineRef) -> LineInfo {
-        let index = self.visit(place);
-        self.visited[index].clone()
-    }
-
-    /// Reads the line at `place` unless it has been read, and gives its index in `visited`.
-    fn visit(&mut self, place: LineRef) -> usize {
-        *self.indices.entry(place.number).or_insert_with(|| {
-            let span = self.scan.log.span(place);
-            let line = self.reader.read(span.clone());
-            let in_library = line.kind == LineKind::Frame && is_library_frame(line.text);
-            let factor = match line.kind {
-                _ if in_library => 0.3,
-                LineKind::Routine | LineKind::Progress | LineKind::Scaffold | LineKind::Cleanup => {
-                    0.25
-                }
-                LineKind::Frame => 1.4,
-                LineKind::Blank => 0.9,
-                _ if !line.text.iter().any(|&b| b.is_ascii_alphanumeric() || b > 0xe2) => 0.6,
-                _ if line.text.len() > 200 => 0.7,
-                _ => 1.0,
-            };
-            let fingerprint = Fingerprint::of(line.text, line.kind);
-            let worth = self.page.worth(place, &line);
-            let Line { window, kind, focus, .. } = line;
-            self.visited.push(LineInfo {
-                place,
-                span,
-                window,
-                kind,
-                focus,
-                worth,
-                fingerprint,
-                factor,
-                in_library,
-                tracks: [0; 2],
-            });
-            self.visited.len() - 1
-        })
+        self.lines.get(place, |line| self.page.worth(place, line))
     }
 
     /// Shows the lines that are shorter than the marker for them.
     fn close_gaps(&mut self) {
-        let mut in_order: Vec<_> = self.visited.iter().collect();
-        in_order.sort_unstable_by_key(|info| info.place.number);
-        for info in in_order {
-            let number = info.place.number;
+        let mut reached: Vec<_> = std::mem::take(&mut self.tracks).into_keys().collect();
+        reached.sort_unstable();
+        for place @ LineRef { number, .. } in reached {
             if self.page.builder().get(number).is_none() && self.page.builder().adjoins(number) {
-                let (line, whole) = self.page.render(info, 32);
+                let info = self.info(place);
+                let (line, whole) = self.page.render(&info, 32);
                 if whole && self.page.builder().is_free(number, &line) {
-                    self.page.put(info, line);
+                    self.page.put(&info, line);
                 }
             }
         }

@@ -12,7 +12,7 @@ use crate::log::classify::is_library_frame;
 use crate::log::syntax::starts_with_any;
 use crate::log::test_name::heads_details;
 use crate::log::{Fingerprint, LineKind, LineRef, clean};
-use crate::views::findings::select::Worth;
+use crate::views::findings::line_info::Worth;
 use crate::views::overview::relevance::float;
 
 /// The most lines that are read of a failed test, and of a compile error.
