@@ -26,6 +26,7 @@ mod pager;
 mod query;
 mod request;
 mod shorten;
+mod sort;
 mod table;
 mod text;
 mod views;

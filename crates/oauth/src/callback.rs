@@ -19,7 +19,6 @@ use weir_transport::{Request, Response};
 use crate::secret::Secret;
 
 const PATH: &str = "/callback";
-const PEER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long the browser has to take its page once the login is over.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -55,13 +54,13 @@ impl Callback {
         let listener = Listener::bind((Ipv4Addr::LOCALHOST, port).into())?;
         let (address, (sender, redirects)) = (listener.address(), mpsc::channel(1));
         let (closing, connections) = (CancellationToken::new(), TaskTracker::new());
-        let limits = ListenerLimits {
-            connections: 64.try_into().expect("64 is not zero"),
-            header_timeout: PEER_TIMEOUT,
-            send_timeout: PEER_TIMEOUT,
-        };
         let handler = Arc::new(CallbackHandler { state, redirects: sender });
-        tokio::spawn(listener.serve(handler, limits, closing.clone(), connections.clone()));
+        tokio::spawn(listener.serve(
+            handler,
+            ListenerLimits::LOCAL,
+            closing.clone(),
+            connections.clone(),
+        ));
         Ok(Self { address, redirects, closing, connections })
     }
 

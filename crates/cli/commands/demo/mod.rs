@@ -46,7 +46,7 @@ pub(crate) fn run(io: Blocking, args: &Args) -> Result<(), Failure> {
 
     executor::current_thread()?.block_on(async {
         let termination = executor::termination()?;
-        let tool = format!("http://{}", tool::start().await?);
+        let tool = format!("http://{}", tool::start()?);
         let mut config = Config::single(&tool, Kind::Http)?;
         config.listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         config.ops_listen = config.listen;

@@ -3,11 +3,17 @@
 use std::fmt::Write;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
-use axum::routing::get;
-use axum::{Json, Router};
+use axum::Json;
+use axum::response::IntoResponse;
+use futures_util::future::BoxFuture;
+use http::StatusCode;
 use serde::Serialize;
-use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use weir_transport::listener::{Handler, Listener, ListenerLimits};
+use weir_transport::{Request, Response};
 
 const AREAS: [&str; 5] = ["parser", "cache", "scheduler", "storage", "network"];
 
@@ -25,14 +31,32 @@ struct Issue {
 }
 
 /// Serves `/issues` and `/build.log` on a free loopback port.
-pub(super) async fn start() -> io::Result<SocketAddr> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-    let address = listener.local_addr()?;
-    let routes = Router::new()
-        .route("/issues", get(async || Json(search())))
-        .route("/build.log", get(async || build_log()));
-    tokio::spawn(axum::serve(listener, routes).into_future());
+pub(super) fn start() -> io::Result<SocketAddr> {
+    let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    let (address, limits) = (listener.address(), ListenerLimits::LOCAL);
+    tokio::spawn(listener.serve(
+        Arc::new(Tool),
+        limits,
+        CancellationToken::new(),
+        TaskTracker::new(),
+    ));
     Ok(address)
+}
+
+struct Tool;
+
+impl Handler for Tool {
+    fn handle(&self, request: Request) -> BoxFuture<'static, Response> {
+        Box::pin(std::future::ready(match request.uri().path() {
+            "/issues" => Json(search()).into_response(),
+            "/build.log" => build_log().into_response(),
+            _ => StatusCode::NOT_FOUND.into_response(),
+        }))
+    }
+
+    fn overloaded(&self) -> Response {
+        StatusCode::SERVICE_UNAVAILABLE.into_response()
+    }
 }
 
 fn search() -> Search {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Hints;
 use super::searcher::Searcher;
 use super::words::{file_words, weighted_words};
+use crate::sort;
 
 /// The heaviest words of some hints, ready to be searched for.
 #[derive(Debug, Default)]
@@ -37,7 +38,7 @@ impl Keywords {
 
     pub(crate) fn new(hints: &Hints) -> Self {
         let mut words = weighted_words(hints);
-        words.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        sort::best_first(&mut words, |&(_, score)| score);
         words.truncate(Self::MAX);
         let patterns = words.iter().enumerate().flat_map(|(keyword, (word, _))| {
             spellings(word).into_iter().map(move |it| (keyword, it))

@@ -4,6 +4,7 @@ use weir_json::{Entry, Node, Position, ValueKind, pointer};
 
 use super::{Fragment, Shortener};
 use crate::page::Cut;
+use crate::sort;
 
 /// A shortened field is worth its entry in the notice only if it can keep about this much.
 const WORTH_KEEPING: usize = 48;
@@ -47,7 +48,7 @@ impl<'a> Shortener<'a> {
             Some(Entry { at: Position::default(), key: key.as_bytes(), value })
         });
         let mut fields: Vec<_> = found.collect();
-        fields.sort_by_key(|field| field.value.start);
+        sort::ascending(&mut fields, |field| field.value.start);
         fields
     }
 
@@ -94,7 +95,7 @@ impl<'a> Shortener<'a> {
         let Some(mut claims) = self.claims(fields.clone(), path, room) else {
             return self.small_fields(fields, room);
         };
-        claims.sort_by_key(|claim| claim.size);
+        sort::ascending(&mut claims, |claim| claim.size);
         let mut left = room - claims.iter().map(|claim| overhead(&claim.field)).sum::<usize>();
         let mut wanted: usize = claims.iter().map(|claim| claim.size).sum();
         let mut parts = Vec::with_capacity(claims.len());
@@ -148,7 +149,7 @@ impl<'a> Shortener<'a> {
 
 /// Joins the kept fields. If any is gone with no cut of its own, the object gets one.
 fn assemble(mut parts: Vec<(Entry<'_>, Fragment)>, path: &str, total: usize) -> Fragment {
-    parts.sort_by_key(|(field, _)| field.value.start);
+    sort::ascending(&mut parts, |(field, _)| field.value.start);
     let (mut object, mut shown, mut accounted) = (Fragment::default(), 0, 0);
     for (field, fragment) in parts {
         shown += usize::from(!fragment.json.is_empty());

@@ -13,14 +13,16 @@ use std::task::Poll;
 use std::time::Duration;
 
 use axum::body::Body;
+use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use http_body_util::{BodyExt, Full};
+use http::HeaderValue;
+use http::header::CONNECTION;
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use hyper_util::server::conn::auto;
+use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -63,6 +65,15 @@ pub struct ListenerLimits {
     pub header_timeout: Duration,
     /// The wait for a client that has stopped reading.
     pub send_timeout: Duration,
+}
+
+impl ListenerLimits {
+    /// For a port that a command opens for a while, for a client on the same machine.
+    pub const LOCAL: Self = Self {
+        connections: NonZeroU32::new(64).expect("64 is not zero"),
+        header_timeout: Duration::from_secs(10),
+        send_timeout: Duration::from_secs(10),
+    };
 }
 
 #[derive(Debug)]
@@ -122,7 +133,7 @@ impl Listener {
             } else {
                 let response = handler.overloaded();
                 let permit = Arc::clone(&refusals).acquire_owned().await;
-                tokio::spawn(refuse(stream, response).map(|()| drop(permit)));
+                tokio::spawn(refuse(stream, response, limits).map(|()| drop(permit)));
             }
         }
     }
@@ -219,12 +230,24 @@ async fn protocol(stream: &TcpStream) -> Option<Protocol> {
 }
 
 /// Reads the request first, because closing on unread bytes would reset the connection and lose the answer.
-async fn refuse(stream: TcpStream, response: Response) {
-    let (head, body) = response.into_parts();
+async fn refuse(stream: TcpStream, response: Response, limits: ListenerLimits) {
+    let (mut head, body) = response.into_parts();
     let Ok(body) = body.collect().await else { return };
-    let response = http::Response::from_parts(head, Full::new(body.to_bytes()));
-    let mut http = auto::Builder::new(TokioExecutor::new());
-    http.http1().keep_alive(false);
-    let service = service_fn(|_| std::future::ready(Ok::<_, Infallible>(response.clone())));
-    let _ = timeout(REFUSAL_TIMEOUT, http.serve_connection(TokioIo::new(stream), service)).await;
+    head.headers.insert(CONNECTION, HeaderValue::from_static("close"));
+    let refusal = Arc::new(Refusal(http::Response::from_parts(head, body.to_bytes())));
+    let serving = serve_connection(stream, refusal, limits, CancellationToken::new());
+    let _ = timeout(REFUSAL_TIMEOUT, serving).await;
+}
+
+/// Gives every request the same answer.
+struct Refusal(http::Response<Bytes>);
+
+impl Handler for Refusal {
+    fn handle(&self, _: Request) -> BoxFuture<'static, Response> {
+        Box::pin(std::future::ready(self.overloaded()))
+    }
+
+    fn overloaded(&self) -> Response {
+        self.0.clone().map(Body::from)
+    }
 }

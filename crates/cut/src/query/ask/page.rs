@@ -9,6 +9,7 @@ use crate::cursor::Cursor;
 use crate::notice::{NoticeParts, located};
 use crate::page::Draft;
 use crate::pager::Pager;
+use crate::sort;
 
 const SUPPORTED: &str =
     "[weir: A model's answer, which may be wrong. Check it against what it cites.]\n";
@@ -97,7 +98,7 @@ fn evidence(units: &Units<'_>, cited: &[Unit], room: usize) -> (String, usize) {
     }
 
     // The shortest go first, so that what they leave is shared among the rest.
-    rows.sort_by_key(|(unit, _)| unit.span.len());
+    sort::ascending(&mut rows, |(unit, _)| unit.span.len());
     for index in 0..rows.len() {
         let share = left / (rows.len() - index);
         let (unit, row) = &mut rows[index];
@@ -106,7 +107,7 @@ fn evidence(units: &Units<'_>, cited: &[Unit], room: usize) -> (String, usize) {
         left = left + own - content.len();
         row.extend([&content, "\n"]);
     }
-    rows.sort_by_key(|(unit, _)| unit.number);
+    sort::ascending(&mut rows, |(unit, _)| unit.number);
     let shown = rows.len();
     let rows = rows.into_iter().map(|(_, row)| row);
     (if shown == 0 { String::new() } else { [heading].into_iter().chain(rows).collect() }, shown)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::scan::{Family, JobStep, LogScan};
 use crate::log::{LineKind, LineRef};
+use crate::sort;
 
 /// A line to show, and a walk away from it in each direction.
 #[derive(Clone, Copy)]
@@ -92,13 +93,13 @@ fn findings(scan: &LogScan<'_>) -> Vec<Anchor> {
     }
 
     // The first finding tends to be the cause, and the last the one that ended the run.
-    found.sort_by_key(|(_, anchor)| anchor.place);
+    sort::ascending(&mut found, |(_, anchor)| anchor.place.number);
     let last = found.len().saturating_sub(1);
     for (index, (_, anchor)) in found.iter_mut().enumerate() {
         let depth = u16::try_from(index.min(last - index)).unwrap_or(u16::MAX);
         anchor.score *= 0.96 + 0.04 / (1.0 + f32::from(depth)).sqrt();
     }
-    found.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score).then(a.place.cmp(&b.place)));
+    sort::best_first(&mut found, |(_, anchor)| anchor.score);
 
     // The thirtieth finding of a kind tells less than the context of the first, and outside a
     // step that failed, so does the sixth.
@@ -117,7 +118,7 @@ fn members(scan: &LogScan<'_>, family: &Family) -> impl Iterator<Item = Anchor> 
     if members.iter().all(|&(place, _)| place != family.last) {
         members.insert(1, (family.last, members[0].1));
     }
-    members.sort_by(|(a, _), (b, _)| relevance(scan, *b).total_cmp(&relevance(scan, *a)));
+    sort::best_first(&mut members, |&(place, _)| relevance(scan, place));
 
     let (before, after) = context(family.kind);
     let (mut in_family, mut variants) = (0.0_f32, BTreeMap::new());

@@ -8,6 +8,7 @@ use super::queue::ScoreQueue;
 use super::scan::LogScan;
 use crate::log::{Fingerprint, Line, LineKind, LineRef};
 use crate::page::PageBuilder;
+use crate::sort;
 use crate::text::Text;
 
 /// The page counts as full once this many lines have not fitted.
@@ -16,8 +17,8 @@ const MAX_MISSES: usize = 48;
 /// A family at least this large has its size shown.
 const LARGE_FAMILY: usize = 10;
 
-/// After this many steps, which only a very large page takes, no walk follows in another's track.
-/// Walks from anchors that are close together would otherwise visit each line a hundred times.
+/// After this many steps, which only a very large page takes, no walk follows in another's track, and
+/// lines are ranked more coarsely. Each line would otherwise be visited and queued a hundred times.
 const MAX_FREE_STEPS: usize = 1 << 16;
 
 /// Once walks have passed this many folded lines that only repeat a pattern, a run of them ends a
@@ -100,7 +101,7 @@ pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, mut anchors: Vec<
         misses: 0,
     };
     anchors.retain(|anchor| anchor.place.number > 0);
-    anchors.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sort::best_first(&mut anchors, |anchor| anchor.score);
     selector.run(anchors);
     selector.close_gaps();
     selector.widen();
@@ -205,7 +206,8 @@ impl Selector<'_> {
             (_, 1) => 0.15,
             _ => return,
         };
-        if score * novelty < queued_at * 0.95 {
+        let tolerance = if self.steps > MAX_FREE_STEPS { 0.5 } else { 0.95 };
+        if score * novelty < queued_at * tolerance {
             return self.queue.push(score * novelty, Task::Offer { place, score, family_size });
         }
 

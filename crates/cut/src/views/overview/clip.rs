@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::source::Line;
 use crate::hints::Keywords;
+use crate::sort;
 
 /// Stands for a part of a line that is left out.
 pub(super) const CLIP_MARK: &str = "[…]";
@@ -38,7 +39,7 @@ pub(super) fn clip(line: Line<'_>, limit: usize, spots: &[usize]) -> String {
     }
     let left = limit.saturating_sub(kept.len() * (window + mark_bytes) + mark_bytes);
     let tail = left.saturating_sub(head) / 4;
-    kept.sort_by_key(|range| range.start);
+    sort::ascending(&mut kept, |range| range.start);
     // The start runs on through the windows that it reaches.
     let reach = |end, range: &Range<usize>| if range.start < end { end + range.len() } else { end };
     kept.insert(0, 0..kept.iter().fold(left - tail, reach));
@@ -77,6 +78,6 @@ pub(super) fn spots(line: Line<'_>, keywords: &Keywords, focus: Option<usize>) -
         let score = |rank: u8| keywords.weight(keyword) / (count.sqrt() + f32::from(rank));
         scored.extend((0..).zip(offsets).map(|(rank, &at)| (score(rank), at)));
     }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort::best_first(&mut scored, |&(score, _)| score);
     focus.into_iter().chain(scored.into_iter().map(|(_, at)| at)).collect()
 }

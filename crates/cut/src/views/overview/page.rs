@@ -15,6 +15,7 @@ use super::clip::{clip, spots};
 use super::source::{Line, Source};
 use crate::hints::Keywords;
 use crate::page::PageBuilder;
+use crate::sort;
 use crate::text::Width;
 use crate::views::Excerpt;
 
@@ -132,7 +133,7 @@ impl<'a> OverviewPage<'a> {
             .filter_map(|(number, start, spots)| Some((source.line_at(*number, *start)?, spots)))
             .collect();
         // What a short line leaves of its share goes to the longer ones.
-        clipped.sort_by_key(|(line, _)| line.raw.len());
+        sort::ascending(&mut clipped, |(line, _)| line.raw.len());
         for (index, &(line, spots)) in clipped.iter().enumerate() {
             let shown = self.builder.get(line.number).map_or(0, str::len);
             let shares = std::iter::successors(Some(self.left() / (clipped.len() - index)), |it| {

@@ -9,6 +9,7 @@ use weir_json::pointer;
 
 use super::leaves::unquoted;
 use crate::page::Cut;
+use crate::sort;
 
 /// The most places that are tracked, and the most names of missing members at each.
 const MAX_PLACES: usize = 64;
@@ -137,7 +138,7 @@ fn to_pointer(root: &str, steps: &[Step<'_>]) -> String {
 /// The outermost `names` that fit in `room`, with an ellipsis for any others.
 fn name_list(mut names: Vec<String>, room: usize) -> String {
     let is_partial = names.len() == MAX_NAMES;
-    names.sort_by_key(|name| name.matches('.').count());
+    sort::ascending(&mut names, |name| name.matches('.').count());
     let (mut kept, mut left) = (Vec::<&str>::new(), room);
     for name in &names {
         let is_implied =

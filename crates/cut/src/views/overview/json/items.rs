@@ -8,6 +8,7 @@ use weir_json::{Entries, Entry, Position, Tree};
 use super::leaves::Leaves;
 use super::profile::{Profile, Salience, Traits};
 use crate::hints::Keywords;
+use crate::sort;
 use crate::views::overview::relevance::{Ranker, float};
 
 /// The decay of the list that the result is about, of a large one beside it, and of any other.
@@ -206,7 +207,7 @@ impl<'a> List<'a> {
     }
 
     fn pick_groups(&self, picks: &mut Picks<'a>, mut groups: Vec<Group<'a>>) {
-        groups.sort_by_key(|group| group.first[0].0.at.index);
+        sort::ascending(&mut groups, |group| group.first[0].0.at.index);
         let crowd = |salience| float(groups.iter().filter(|it| it.salience == salience).count());
         let (unusual, exceptional) = (crowd(Salience::Unusual), crowd(Salience::Exceptional));
         let mut failing_groups = 0;
@@ -261,7 +262,7 @@ impl<'a> Picks<'a> {
     /// Merges the picks of each item, and keeps the `most` heaviest items.
     fn keep_heaviest(&mut self, most: usize) {
         let index = |pick: &Pick<'_>| pick.entry.at.index;
-        self.items.sort_by_key(index);
+        sort::ascending(&mut self.items, index);
         self.items.dedup_by(|again, pick| {
             let is_same = index(again) == index(pick);
             if is_same {
@@ -271,9 +272,9 @@ impl<'a> Picks<'a> {
             is_same
         });
         if self.items.len() > most {
-            self.items.sort_by(|a, b| b.factor.total_cmp(&a.factor));
+            sort::best_first(&mut self.items, |item| item.factor);
             self.items.truncate(most);
-            self.items.sort_by_key(index);
+            sort::ascending(&mut self.items, index);
         }
     }
 }

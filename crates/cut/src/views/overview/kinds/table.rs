@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::matches::SearchMatches;
 use super::{ContentKind, Malformed};
+use crate::sort;
 use crate::table::{ColumnStats, Table};
 use crate::views::overview::clip::clip;
 use crate::views::overview::page::{MIN_CLIPPED_BYTES, OverviewPage};
@@ -170,12 +171,12 @@ impl Survey {
         scored.extend(self.relevant.iter().map(|&(row, score)| (row, score * 2.0)));
         for stats in &self.stats {
             let mut rare = stats.rare_rows();
-            rare.sort_by_key(|&(_, count)| count);
+            sort::ascending(&mut rare, |&(_, count)| count);
             let score = |nth, count| 0.9 / (float(count).powf(0.3) + 0.05 * float(nth));
             scored.extend(rare.iter().enumerate().map(|(nth, it)| (it.0, score(nth, it.1))));
             scored.extend(stats.extreme_rows().map(|row| (row, 0.3)));
         }
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::best_first(&mut scored, |&(_, score)| score);
         let mut seen = rustc_hash::FxHashSet::default();
         let rows = scored.into_iter().map(|(row, _)| row).filter(|row| seen.insert(row.index));
         // A long row may be clipped or passed over, so it counts for little.

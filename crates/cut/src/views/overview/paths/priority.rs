@@ -4,6 +4,7 @@
 use super::names::{file_interest, folder_interest, is_cache};
 use super::tree::Node;
 use crate::hints::Keywords;
+use crate::sort;
 use crate::views::overview::relevance::{Ranker, best_first, float};
 
 /// This many names of a large folder stand as examples of the rest.
@@ -77,7 +78,7 @@ impl Priorities {
         }
         let order: Vec<_> =
             best_first(&worth[root + 1..]).into_iter().map(|at| root + 1 + at).collect();
-        hinted.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::best_first(&mut hinted, |&(_, score)| score);
         let open = order.partition_point(|&id| worth[id] > 0.0);
         Self { order, open, hinted: hinted.into_iter().map(|(id, _)| id).collect() }
     }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::tree::{Node, TOP};
+use crate::sort;
 
 /// Stands for the folder that all paths start with.
 pub(super) const ROOT_MARK: &str = "…";
@@ -55,7 +56,7 @@ impl RowWriter<'_> {
     pub(super) fn rows(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         self.write_row(self.root, &mut rows);
-        rows.sort_by_key(|row| row.line);
+        sort::ascending(&mut rows, |row| row.line);
         rows
     }
 

@@ -1,6 +1,7 @@
 //! Picks the lines of a diff that are shown together.
 
 use super::parse::Section;
+use crate::sort;
 use crate::views::overview::paths::plain;
 use crate::views::overview::shares::lines_to;
 use crate::views::overview::source::{Line, Source};
@@ -33,7 +34,7 @@ impl<'a> Hit<'a> {
         piece.extend(self.hunk);
         piece.extend(before.take(REACH).take_while(|line| line.number > top));
         piece.extend(after.take(REACH).take_while(goes_on));
-        piece.sort_by_key(|line| line.number);
+        sort::ascending(&mut piece, |line| line.number);
         piece.dedup();
         piece
     }

@@ -6,6 +6,7 @@ mod extract;
 use self::extract::{Extract, is_record};
 use super::{ContentKind, Malformed};
 use crate::log::classify::classify;
+use crate::sort;
 use crate::views::overview::json::{Sketch, standalone_sketch};
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::source::{Line, Source};
@@ -108,7 +109,7 @@ impl ContentKind for JsonLines {
         let shortened = json.split('\n').filter(|record| record.starts_with('{'));
         let mut records: Vec<_> =
             lines_at(source, &found, &places).into_iter().zip(shortened).collect();
-        records.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
+        sort::best_first(&mut records, |&((_, score), _)| score);
         if sketch.failures > 0 {
             page.summarize(
                 found.first.number,
@@ -159,9 +160,9 @@ fn show_in_lines(page: &mut OverviewPage<'_>, found: &Extract<'_>) -> Result<(),
         [(bounds.start, *weight), (bounds.end - 1, *weight)]
     };
     let mut places: Vec<_> = sketch.values.iter().flat_map(ends).collect();
-    places.sort_by_key(|&(offset, _)| offset);
+    sort::ascending(&mut places, |&(offset, _)| offset);
     let mut lines = lines_at(page.source(), found, &places);
-    lines.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    sort::best_first(&mut lines, |&(_, score)| score);
     for line in lines.into_iter().map(|(line, _)| line).chain(page.source().lines()) {
         page.show(line);
     }

@@ -10,6 +10,7 @@ use self::report::{Entry, Totals, attribute};
 use super::names::{Scoped, braced, shortened, summarize_names};
 use super::{ContentKind, Malformed};
 use crate::log::classify::is_library_frame;
+use crate::sort;
 use crate::views::overview::page::OverviewPage;
 use crate::views::overview::relevance::Ranker;
 use crate::views::overview::source::{Line, Source};
@@ -195,7 +196,7 @@ fn list_skipped(
 ) {
     skipped.sort_by(|a, b| a.0.cmp(&b.0));
     let mut groups: Vec<_> = skipped.chunk_by(|a, b| a.0 == b.0).collect();
-    groups.sort_by_key(|group| group.len());
+    sort::ascending(&mut groups, |group| group.len());
     for group in groups {
         let reason = &group[0].0;
         let title = if reason.is_empty() { "skipped" } else { &format!("skipped ({reason})") };

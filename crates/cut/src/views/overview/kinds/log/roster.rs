@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reports::{Report, Reports};
 use crate::log::LineRef;
 use crate::log::test_name::{failed_test, split_scope};
+use crate::sort;
 use crate::views::overview::kinds::names::{Scoped, summarize_names};
 use crate::views::overview::page::OverviewPage;
 
@@ -58,7 +59,7 @@ impl Roster {
         let scoped = last.keys().map(|name| split_scope(name)).filter(|it| !it.0.is_empty());
         let unscoped: FxHashSet<_> = scoped.map(|(_, name)| name).collect();
         let mut tests: Vec<_> = last.iter().filter(|it| !unscoped.contains(&**it.0)).collect();
-        tests.sort_by_key(|(_, report)| report.place);
+        sort::ascending(&mut tests, |(_, report)| report.place.number);
 
         let stands_alone = |report: &Report| !self.listed.contains(&(report.place.number + 1));
         let bytes =

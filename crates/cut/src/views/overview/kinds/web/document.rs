@@ -3,6 +3,7 @@
 use super::block::{Block, Role};
 use super::entries::{Contents, Entry};
 use crate::hints::Keywords;
+use crate::sort;
 use crate::views::overview::relevance::{Ranker, float};
 
 /// Every block is kept until the blocks take this much memory. After that, headings are kept up to
@@ -87,7 +88,7 @@ impl<'a> Document<'a> {
                 _ => 1.0,
             };
         }
-        matches.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::best_first(&mut matches, |&(_, score)| score);
         Self { matches, ..self }
     }
 
