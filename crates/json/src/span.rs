@@ -109,6 +109,13 @@ impl<'a> Span<'a> {
         })
     }
 
+    /// The members of an object, in the order of their names. Of two with one name, the later stays later.
+    pub fn sorted_members(self) -> Vec<Member<'a>> {
+        let mut members: Vec<_> = self.members().collect();
+        members.sort_by(|a, b| a.name.cmp(&b.name));
+        members
+    }
+
     /// The length of [`Self::compact`].
     pub fn compact_len(self) -> usize {
         self.tree().size(self.node, usize::MAX).unwrap_or(self.node.len())

@@ -25,7 +25,7 @@ impl View for Evidence {
     }
 
     fn excerpt(&self, ViewInput { text, room, width, .. }: ViewInput<'_>) -> Excerpt {
-        let scan = scan::scan(Log::new(text), room, REPEATS);
+        let mut scan = scan::scan(Log::new(text), room, REPEATS);
         let mut page = EvidencePage {
             builder: PageBuilder::new(scan.last.number, room, width),
             reader: LineReader::new(text),
@@ -35,6 +35,8 @@ impl View for Evidence {
         if !scan.has_failure() && text.raw().len() <= MAX_BYTES_FOR_RARE_LINES {
             anchors.extend(rare_anchors(text));
         }
+        // A very large page has many families, and the selection needs their memory.
+        scan.families.clear();
         select::fill(&mut page, &scan, anchors);
         Excerpt {
             lines: page.builder.shown(),

@@ -113,8 +113,7 @@ impl<'a> Walk<'_, 'a> {
         }
 
         // Clients reorder members between turns, and a result must stay the same result.
-        let mut members: Vec<_> = container.members().collect();
-        members.sort_by(|a, b| a.name.cmp(&b.name));
+        let members = container.sorted_members();
         let mut unset = 0;
         for (index, Member { name, key, value }) in members.iter().enumerate() {
             let is_shadowed = members.get(index + 1).is_some_and(|next| next.name == *name);

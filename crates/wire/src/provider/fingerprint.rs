@@ -125,9 +125,8 @@ pub(super) fn hash_value(value: Span<'_>, hash: &mut dyn Update) {
 fn hash_without(value: Span<'_>, marks: &[&str], hash: &mut dyn Update) {
     let is_mark =
         |it: &Member<'_>| marks.contains(&&*it.name) && it.value.raw().len() <= MAX_MARK_BYTES;
-    let mut members: Vec<_> =
-        value.members().filter(|member| member.value.raw() != "null" && !is_mark(member)).collect();
-    members.sort_by(|a, b| a.name.cmp(&b.name));
+    let mut members = value.sorted_members();
+    members.retain(|member| member.value.raw() != "null" && !is_mark(member));
     hash.update(&value.raw().as_bytes()[..1]);
     for member in members {
         hash_text(member.name.as_bytes(), hash);

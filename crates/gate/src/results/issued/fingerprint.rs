@@ -103,10 +103,8 @@ fn write_canonical(value: Span<'_>, out: &mut Vec<u8>) {
         out.push(0xff);
     };
     if value.is_object() {
-        let mut members: Vec<_> = value.members().collect();
-        members.sort_by(|a, b| a.name.cmp(&b.name));
         out.push(b'{');
-        for member in members {
+        for member in value.sorted_members() {
             write_text(b':', &member.name, out);
             write_canonical(member.value, out);
         }

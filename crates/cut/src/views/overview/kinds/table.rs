@@ -198,7 +198,9 @@ impl Survey {
         page.summarize(number, &format!("{} rows{ragged}, {} columns", self.rows, columns.len()));
         let mut described: Vec<_> = columns.iter().zip(&self.stats).collect();
         if columns.len() * 50 > page.left() {
-            described.sort_by_key(|(name, _)| page.keywords().set_in(name.as_bytes()).is_empty());
+            sort::ascending(&mut described, |(name, _)| {
+                page.keywords().set_in(name.as_bytes()).is_empty().into()
+            });
         }
         let shown = page.keeping(60, |page| {
             let fits = |(name, stats): &_| page.summarize(number, &format!("{name}: {stats}"));
