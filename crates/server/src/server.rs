@@ -84,7 +84,7 @@ impl Server {
 
         let Limits { connections, header_timeout, send_timeout, .. } = app.limits;
         let limits = ListenerLimits { connections, header_timeout, send_timeout };
-        let ops = Arc::new(OpsRouter::new(Arc::clone(&live)));
+        let ops = Arc::new(OpsRouter(Arc::clone(&live)));
         tokio::spawn(operators.serve(ops, limits, stopped.clone(), TaskTracker::new()));
         tasks.spawn(agents.serve(live.clone(), limits, app.draining.clone(), tasks.clone()));
 

@@ -56,6 +56,20 @@ async fn probes_and_metrics_are_on_the_ops_listener_only() {
 }
 
 #[tokio::test]
+async fn probes_and_metrics_answer_get_and_head_alone() {
+    let tool = Upstream::answering("from the tool").await;
+    let weir = Home::new().proxy(&tool.url).await;
+
+    for path in ["/healthz", "/readyz", "/metrics"] {
+        let head = weir.ops.call(path).method("HEAD").send().await;
+        assert_eq!((head.status, head.text()), (200, ""), "{path}");
+        assert_ne!(head.header("content-length"), "0", "{path}");
+        let post = weir.ops.call(path).method("POST").send().await;
+        assert_eq!((post.status, post.header("allow")), (405, "GET,HEAD"), "{path}");
+    }
+}
+
+#[tokio::test]
 async fn sigterm_lets_a_call_in_flight_finish() {
     let tool = Script::listen().await;
     let weir = Home::new().proxy(&tool.url).await;
