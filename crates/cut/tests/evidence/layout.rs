@@ -59,3 +59,14 @@ fn a_large_page_is_filled() {
     let page = content(&progress(40_000), 1 << 20, ViewName::Auto);
     assert!(page.len() > (1 << 20) - 500, "{}", page.len());
 }
+
+#[test]
+fn a_large_page_shows_every_error_where_walks_overlap() {
+    let error = |n| format!("error: cannot link unit{n} against libpart");
+    let log =
+        lines(40_000, |n| if n % 20 == 7 { error(n) } else { format!("step {n} went through") });
+    let page = content(&log, 600_000, ViewName::Evidence);
+    let shown: Vec<_> = page.lines().filter(|line| line.starts_with("error")).collect();
+    assert_eq!(shown.len(), 2000);
+    assert!(page.len() > 599_500, "{}", page.len());
+}
