@@ -5,7 +5,7 @@ use axum::routing::get;
 use serde_json::json;
 
 use crate::support::samples::{array, prose};
-use crate::support::{CAP, Home, ITEMS, Script, Upstream, within};
+use crate::support::{CAP, Client, Home, ITEMS, Script, Upstream, within};
 
 #[tokio::test]
 async fn metrics_count_what_happened() {
@@ -61,9 +61,11 @@ async fn probes_and_metrics_answer_get_and_head_alone() {
     let weir = Home::new().proxy(&tool.url).await;
 
     for path in ["/healthz", "/readyz", "/metrics"] {
-        let head = weir.ops.call(path).method("HEAD").send().await;
-        assert_eq!((head.status, head.text()), (200, ""), "{path}");
-        assert_ne!(head.header("content-length"), "0", "{path}");
+        for client in [weir.ops.clone(), Client::http2(weir.ops.address)] {
+            let head = client.call(path).method("HEAD").send().await;
+            assert_eq!((head.status, head.text()), (200, ""), "{path}");
+            assert_ne!(head.header("content-length"), "0", "{path}");
+        }
         let post = weir.ops.call(path).method("POST").send().await;
         assert_eq!((post.status, post.header("allow")), (405, "GET,HEAD"), "{path}");
     }

@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
-use http_body::{Frame, SizeHint};
+use http::Method;
+use http::header::CONTENT_LENGTH;
+use http_body::{Body as _, Frame, SizeHint};
 use hyper::body::Incoming;
 use hyper::server::conn::http2::Builder;
 use hyper::service::service_fn;
@@ -22,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Handler, ListenerLimits, Socket};
-use crate::BUFFER_BYTES;
+use crate::{BUFFER_BYTES, Response};
 
 /// A body goes out in slices of this size, each of which the client must take in time.
 const SLICE_BYTES: usize = 64 * 1024;
@@ -35,10 +37,12 @@ pub(super) async fn serve(
 ) -> hyper::Result<()> {
     let streams = Streams::new(limits.send_timeout);
     let service = service_fn(|request: http::Request<Incoming>| {
+        let is_head = request.method() == Method::HEAD;
         let (stream, response) = (streams.open(), handler.handle(request.map(Body::new)));
-        async {
+        async move {
+            let response = if is_head { without_body(response.await) } else { response.await };
             let watched = |body| WatchedBody { body, stream, rest: Bytes::new(), sending: None };
-            Ok::<_, Infallible>(response.await.map(watched))
+            Ok::<_, Infallible>(response.map(watched))
         }
     });
     let mut connection = pin!(
@@ -61,6 +65,14 @@ pub(super) async fn serve(
         () = streams.stalled.cancelled() => Ok(()),
         () = streams.idle_for(limits.header_timeout) => Ok(()),
     }
+}
+
+/// The answer to a `HEAD`. hyper leaves the body out only for HTTP/1.1.
+fn without_body(mut response: Response) -> Response {
+    if let Some(size @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
+        response.headers_mut().entry(CONTENT_LENGTH).or_insert(size.into());
+    }
+    response
 }
 
 struct Streams {
