@@ -9,12 +9,14 @@ use weir_runtimes::{Fault, Host, Target};
 use weir_settings::display_path;
 
 use crate::exit::Failure;
+use crate::settings::default_state_dir;
 
 /// The user's folders and environment.
 pub(crate) fn host() -> Result<Host, Failure> {
     let home = etcetera::home_dir().context("there is no home directory")?;
     let project = env::current_dir().context("cannot find the working directory")?;
-    Ok(Host::new(project.join(home), project, env::vars_os()))
+    let (home, state_dir) = (project.join(home), project.join(default_state_dir()?));
+    Ok(Host::new(home, project, state_dir, env::vars_os()))
 }
 
 /// This binary's path. Its link on the PATH is preferred, since that outlives an upgrade.

@@ -214,7 +214,7 @@ fn read_secret(path: &Path) -> Result<Secret, Failure> {
         .map_err(Failure::usage)
 }
 
-fn default_state_dir() -> Result<PathBuf, Failure> {
+pub(crate) fn default_state_dir() -> Result<PathBuf, Failure> {
     let platform = etcetera::choose_base_strategy()
         .context("there is no home directory to keep state in; name one with --state-dir")
         .map_err(Failure::usage)?;

@@ -33,6 +33,8 @@ pub struct Host {
     pub(crate) home: PathBuf,
     /// The working directory, which [`Scope::Project`] wires.
     pub(crate) project: PathBuf,
+    /// Where Weir keeps its state, unless a command names another directory.
+    pub(crate) state_dir: PathBuf,
     variables: HashMap<OsString, OsString>,
 }
 
@@ -40,9 +42,10 @@ impl Host {
     pub fn new(
         home: PathBuf,
         project: PathBuf,
+        state_dir: PathBuf,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Self {
-        Self { home, project, variables: variables.into_iter().collect() }
+        Self { home, project, state_dir, variables: variables.into_iter().collect() }
     }
 
     /// An environment variable. An empty one counts as unset.

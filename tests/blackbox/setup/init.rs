@@ -107,3 +107,11 @@ async fn a_flag_that_a_second_run_drops_is_named() {
         assert_contains(&user.run("init claude").await.success(), note);
     }
 }
+
+#[tokio::test]
+async fn the_sandbox_may_write_where_the_commands_keep_their_state() {
+    let user = User::new();
+    // The XDG specification says to ignore a relative path.
+    Run::of(user.command("init codex").env("XDG_STATE_HOME", "relative"), "").await.success();
+    assert_contains(&user.0.read("a user/.codex/config.toml"), "a user/.local/state/weir");
+}

@@ -32,10 +32,11 @@ impl Home {
             words.split_at(words.iter().position(|it| !it.contains('=')).unwrap());
         let variables: Vec<_> = variables.iter().filter_map(|it| it.split_once('=')).collect();
         let env = variables.iter().map(|&(name, value)| (name.into(), value.into()));
+        let home = self.0.path();
         let agent = Agent {
             program: command[0].clone().into(),
             args: command[1..].iter().map(Into::into).collect(),
-            host: Host::new(self.0.path().into(), self.0.path().join("work"), env),
+            host: Host::new(home.into(), home.join("work"), home.join("state"), env),
         };
         Launch::new(agent, variables.iter().find(|it| it.0 == "UPSTREAM").map(|it| it.1))
     }

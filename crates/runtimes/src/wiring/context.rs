@@ -32,8 +32,8 @@ impl Context<'_> {
 
     /// The state directory that the wired commands write to.
     pub(crate) fn state_dir(&self) -> PathBuf {
-        let default = || self.host.folder("XDG_STATE_HOME", ".local/state").join("weir");
-        self.invocation.state_dir.as_ref().map_or_else(default, PathBuf::from)
+        let named = self.invocation.state_dir.as_ref();
+        named.map_or_else(|| self.host.state_dir.clone(), PathBuf::from)
     }
 
     /// The user's own settings in a file, without Weir's entries. A missing file is an empty object.

@@ -79,7 +79,8 @@ impl Home {
 
     pub(crate) fn with<T>(&self, action: impl FnOnce(Target<'_>) -> T) -> T {
         let variables = self.variables.iter().map(|(name, value)| (name.into(), value.into()));
-        let host = Host::new(self.root.path().to_owned(), self.path(self.project), variables);
+        let (project, state_dir) = (self.path(self.project), self.path(".local/state/weir"));
+        let host = Host::new(self.root.path().to_owned(), project, state_dir, variables);
         action(Target::new(&host, self.runtime, self.scope))
     }
 
