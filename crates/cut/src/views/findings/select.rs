@@ -61,6 +61,14 @@ enum Task {
     Offer { place: LineRef, score: f32, family_size: usize },
 }
 
+#[derive(Default)]
+struct FamilyTally {
+    /// The family's lines that are on the page.
+    shown: u16,
+    /// The bytes of the family's lines that walks have come across.
+    visited: u32,
+}
+
 struct Selector<'a> {
     text: Text<'a>,
     scan: &'a LogScan<'a>,
@@ -72,11 +80,9 @@ struct Selector<'a> {
     /// For each line that was reached, the most lines that a walk still had to go from there, backwards
     /// and forwards.
     tracks: FxHashMap<LineRef, [u32; 2]>,
-    /// How often each exact text and each family is on the page.
+    /// How often each exact text is on the page.
     repeats: FxHashMap<u64, u16>,
-    in_family: FxHashMap<u64, u16>,
-    /// The bytes of each family that walks have come across.
-    bytes_visited: FxHashMap<u64, usize>,
+    families: FxHashMap<u64, FamilyTally>,
     clipped: Vec<LineRef>,
     misses: usize,
 }
@@ -95,8 +101,7 @@ pub(crate) fn fill(page: &mut dyn LogPage, scan: &LogScan<'_>, mut anchors: Vec<
         repeats_passed: 0,
         tracks: FxHashMap::default(),
         repeats: FxHashMap::default(),
-        in_family: FxHashMap::default(),
-        bytes_visited: FxHashMap::default(),
+        families: FxHashMap::default(),
         clipped: Vec::new(),
         misses: 0,
     };
@@ -124,6 +129,8 @@ impl Selector<'_> {
                 None => break,
             }
         }
+        // The queue of a very large page takes megabytes, which the last passes can use.
+        self.queue = ScoreQueue::new();
     }
 
     fn start(&mut self, Anchor { place, score, before, after, family_size }: Anchor) {
@@ -149,9 +156,9 @@ impl Selector<'_> {
         *track = falloff.limit.max(*track);
         let info = self.info(place);
         // A walk that has met a pageful of one family has nothing to gain from more of the same.
-        let bytes_visited = self.bytes_visited.entry(info.fingerprint.family).or_default();
-        *bytes_visited += info.span.len();
-        if *bytes_visited > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
+        let visited = &mut self.families.entry(info.fingerprint.family).or_default().visited;
+        *visited = visited.saturating_add(info.span.len().try_into().unwrap_or(u32::MAX));
+        if *visited as usize > 2 * self.page.builder().room() && info.kind == LineKind::Plain {
             return;
         }
         let is_repeat = info.worth == Worth::Folded && !info.kind.is_routine();
@@ -187,7 +194,7 @@ impl Selector<'_> {
         }
         let info = self.info(place);
         let repeats = self.repeats.get(&info.fingerprint.exact).copied().unwrap_or(0);
-        let in_family = self.in_family.get(&info.fingerprint.family).copied().unwrap_or(0);
+        let in_family = self.families.get(&info.fingerprint.family).map_or(0, |it| it.shown);
         let (relatives, adjoins) =
             (f32::from(in_family), self.page.builder().adjoins(place.number));
         let novelty = match (info.kind, repeats) {
@@ -226,7 +233,7 @@ impl Selector<'_> {
         }
         let Fingerprint { exact, family, .. } = info.fingerprint;
         self.repeats.insert(exact, repeats.saturating_add(1));
-        self.in_family.insert(family, in_family.saturating_add(1));
+        self.families.entry(family).or_default().shown = in_family.saturating_add(1);
         self.clipped.extend((!whole).then_some(place));
     }
 
