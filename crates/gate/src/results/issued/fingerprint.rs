@@ -162,6 +162,12 @@ mod tests {
     }
 
     #[test]
+    fn the_stored_digest_of_a_value_never_changes() {
+        let value = Document::parse(br#"{"z":1.50,"a":["x",null]}"#).expect("this is JSON");
+        assert_eq!(shorten(&value_digest(value.root())), "870ec4bc345a443b9a7bef4e1e82cd3f");
+    }
+
+    #[test]
     fn a_page_of_json_may_be_serialised_again() {
         let page = format!(r#"{{"z":1.50,"a":["é",1e2],"_weir":{{"token":"{TOKEN}"}}}}"#);
         let again =
