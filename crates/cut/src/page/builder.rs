@@ -164,6 +164,7 @@ impl PageBuilder {
             - self.gap_cost(before, after)
     }
 
+    /// The cost of [`gap`], without writing it.
     fn gap_cost(&self, before: usize, after: usize) -> usize {
         let digits = |number: usize| number.ilog10() as usize + 1;
         match after - before {
@@ -187,5 +188,21 @@ fn gap(before: usize, after: usize) -> Option<String> {
         1 => None,
         2 => Some(format!("[… line {}]", before + 1)),
         _ => Some(format!("[… lines {}-{}]", before + 1, after - 1)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gap_costs_what_its_marker_does() {
+        for width in [Width::Decoded, Width::Escaped] {
+            let page = PageBuilder::new(2000, 1000, width);
+            for (before, after) in [(0, 1), (0, 2), (8, 10), (9, 11), (8, 11), (99, 1001)] {
+                let written = gap(before, after).map_or(0, |marker| page.cost(&marker));
+                assert_eq!(page.gap_cost(before, after), written, "{before} to {after}");
+            }
+        }
     }
 }

@@ -24,7 +24,8 @@ impl<'a, T> Ranker<'a, T> {
         Self::within(&[], keywords)
     }
 
-    /// A ranker that is quicker with the pieces of `text`, if it gets them in order.
+    /// A ranker that is quicker with the pieces of `text`, if it gets them in order. A piece that starts or
+    /// ends within a word may count that word as the whole text has it.
     pub(crate) fn within(text: &'a [u8], keywords: &'a Keywords) -> Self {
         let scan = KeywordScan::new(keywords, text);
         Self {
@@ -87,19 +88,6 @@ pub(super) fn relevant_lines<'a>(source: &Source<'a>, keywords: &Keywords) -> Ve
         source.lines().for_each(|line| ranker.add(line.text.as_bytes(), || line));
     }
     ranker.finish()
-}
-
-/// The indices of `scores`, the best first and equals in order.
-pub(super) fn best_first(scores: &[f32]) -> Vec<usize> {
-    // Whole numbers sort several times as fast as a comparison of floats does.
-    let key = |(score, index): (&f32, u32)| {
-        let bits = score.to_bits();
-        u64::from(if score.is_sign_negative() { bits } else { !bits & u32::MAX >> 1 }) << 32
-            | u64::from(index)
-    };
-    let mut keys: Vec<_> = scores.iter().zip(0..).map(key).collect();
-    keys.sort_unstable();
-    keys.into_iter().map(|key| (key & 0xffff_ffff) as usize).collect()
 }
 
 /// 1 for a keyword that only one of the `pieces` has, and near 0 for one that they all have.

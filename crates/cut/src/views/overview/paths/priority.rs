@@ -5,7 +5,7 @@ use super::names::{file_interest, folder_interest, is_cache};
 use super::tree::Node;
 use crate::hints::Keywords;
 use crate::sort;
-use crate::views::overview::relevance::{Ranker, best_first, float};
+use crate::views::overview::relevance::{Ranker, float};
 
 /// This many names of a large folder stand as examples of the rest.
 const EXAMPLES: usize = 3;
@@ -76,8 +76,10 @@ impl Priorities {
         for id in (root + 1..nodes.len()).rev() {
             worth[nodes[id].parent] = worth[nodes[id].parent].max(worth[id]);
         }
-        let order: Vec<_> =
-            best_first(&worth[root + 1..]).into_iter().map(|at| root + 1 + at).collect();
+        let order: Vec<_> = sort::indices_best_first(&worth[root + 1..])
+            .into_iter()
+            .map(|at| root + 1 + at)
+            .collect();
         sort::best_first(&mut hinted, |&(_, score)| score);
         let open = order.partition_point(|&id| worth[id] > 0.0);
         Self { order, open, hinted: hinted.into_iter().map(|(id, _)| id).collect() }

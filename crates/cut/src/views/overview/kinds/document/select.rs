@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use super::blocks::{Block, Document, Section};
 use super::role::Content;
 use super::scores::{HINTED, Reading, Scorer};
+use crate::sort;
 use crate::views::overview::page::OverviewPage;
-use crate::views::overview::relevance::{best_first, float};
+use crate::views::overview::relevance::float;
 
 /// Stands between the names in a label.
 const SEPARATOR: &str = "; ";
@@ -24,8 +25,10 @@ pub(super) fn fill<'a>(page: &mut OverviewPage<'a>, document: &Document<'a>, rea
     let (source, room) = (page.source(), page.room());
     let scorer = Scorer::new(document, page, reading);
     let by_block = scorer.scores();
-    let ranked: Vec<_> =
-        best_first(&by_block).into_iter().map(|at| (&document.blocks[at], by_block[at])).collect();
+    let ranked: Vec<_> = sort::indices_best_first(&by_block)
+        .into_iter()
+        .map(|at| (&document.blocks[at], by_block[at]))
+        .collect();
 
     // An echoed command, a warning or an error would be at one of the ends.
     let first = document.blocks.first().filter(|block| block.content != Content::Boilerplate);
@@ -111,7 +114,7 @@ fn label_gaps(page: &mut OverviewPage<'_>, scorer: &Scorer<'_, '_>, sections: &[
     let priority = |it: &Section<'_>| scorer.name_score(it) - float(it.and_outer().count());
     let priorities: Vec<_> = hidden.iter().map(|it| priority(it)).collect();
     let mut is_named = vec![false; hidden.len()];
-    for index in best_first(&priorities) {
+    for index in sort::indices_best_first(&priorities) {
         let Some(rest) = left.checked_sub(entry_bytes(hidden[index])) else { break };
         (left, is_named[index]) = (rest, true);
     }

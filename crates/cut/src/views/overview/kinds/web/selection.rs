@@ -6,8 +6,8 @@ use super::block::Role;
 use super::document::Document;
 use super::entries::Entry;
 use super::places::{Place, Places};
+use crate::sort;
 use crate::views::overview::page::OverviewPage;
-use crate::views::overview::relevance::best_first;
 
 /// The best matches show the targets whose labels match.
 const MATCHES_WITH_TARGETS: usize = 4;
@@ -75,7 +75,7 @@ impl Selection<'_> {
         self.pick_outline(self.used + room / 5);
 
         let scores = self.document.scores(room);
-        let ranked = best_first(&scores);
+        let ranked = sort::indices_best_first(&scores);
         let misfits = ranked.iter().filter(|&&index| !self.pick(index, room));
         if misfits.take(MAX_MISFITS).count() == 0 {
             for index in ranked.into_iter().filter(|&it| entries[it].has_targets()) {
