@@ -94,7 +94,8 @@ def migration(rollout: Rollout) -> None:
             formats.append(rollout.format())
             count = kept(new, histories)
             claim(formats == [1, 2] and count == 2 * EACH, f"formats {formats}; new keeps {count}")
-            checks.switch(rollout.pair(new, new), "enforce")
+            # The old replica must have followed too, since in `observe` it refuses nothing.
+            checks.switch(rollout.pair(new, old), "enforce")
             assert web.ready(new)
             page = seams.provider(new, SIZE, call="compressed")
         outcome = "changed"
