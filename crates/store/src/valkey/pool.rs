@@ -55,6 +55,8 @@ impl Servers {
 struct State {
     idle: Vec<(Connection, Instant)>,
     timed_out: Option<Instant>,
+    /// When a new connection last got its first answer.
+    opened: Option<Instant>,
     /// A connection has been lost, and none has been opened since.
     is_disconnected: bool,
     reconnects: u64,
@@ -176,20 +178,26 @@ impl Pool {
         let mut connection = self.servers.connect().map_err(failed)?;
         self.registration.check(connection.send(&self.registration.commands()).map_err(failed)?)?;
         let mut state = self.state.lock();
+        state.opened = Some(Instant::now());
         state.reconnects += u64::from(std::mem::take(&mut state.is_disconnected));
         Ok(connection)
     }
 
     fn record_failure(&self, error: RedisError, started: Instant) -> StoreError {
-        let mut state = self.state.lock();
-        // Whatever broke one connection has probably broken the others, or moved the primary.
-        state.idle.clear();
-        // A full server refuses one write after another, and is still the same server.
-        state.is_disconnected |= !error.to_string().contains("OOM");
         // A cluster's client reports a timeout as a failure to connect.
-        state.timed_out = (error.is_timeout() || started.elapsed() >= TIMEOUT).then(Instant::now);
+        let is_timeout = error.is_timeout() || started.elapsed() >= TIMEOUT;
+        let mut state = self.state.lock();
+        // A call that hung on a frozen primary may end after others have reached the new one.
+        if !(is_timeout && state.opened > Some(started)) {
+            // Whatever broke one connection has probably broken the others, or moved the primary.
+            state.idle.clear();
+            // A full server refuses one write after another, and is still the same server.
+            state.is_disconnected |= !error.to_string().contains("OOM");
+            state.timed_out = is_timeout.then(Instant::now);
+        }
         match (&self.servers, error.code()) {
             (Servers::One(_), Some("MOVED" | "CROSSSLOT")) => StoreError::Cluster,
+            _ if is_timeout => StoreError::Server(format!("it is not answering: {error}")),
             _ => error.into(),
         }
     }
@@ -198,5 +206,25 @@ impl Pool {
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn a_timeout_pauses_calls_unless_a_newer_connection_has_worked() {
+        let (earlier, later) = (Instant::now(), Instant::now() + Duration::from_millis(1));
+        for (started, opened, is_paused) in [(earlier, later, false), (later, earlier, true)] {
+            let pool = Pool::new(&"redis://127.0.0.1".parse().unwrap(), String::new());
+            pool.state.lock().opened = Some(opened);
+            let error =
+                pool.record_failure(io::Error::from(io::ErrorKind::WouldBlock).into(), started);
+            assert!(error.to_string().contains("it is not answering"), "{error}");
+            assert_eq!(pool.state.lock().timed_out.is_some(), is_paused);
+        }
     }
 }
