@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use weir_json::splice::quoted;
 use weir_json::{Member, Span};
 
 use super::MAX_NAME_BYTES;
@@ -40,23 +41,24 @@ pub(super) struct Extra<'a> {
     pub(super) pointer: String,
     pub(super) value: Span<'a>,
     pub(super) stand_in: Option<&'static str>,
-    /// The member's name as it is spelled, or nothing for an element.
-    key: &'a str,
+    /// The member's name, or nothing for an element.
+    name: String,
     is_meta: bool,
 }
 
 impl<'a> Extra<'a> {
     pub(super) fn block(&self) -> Block<'a> {
-        if self.key.len() > MAX_NAME_BYTES {
-            let text = format!("{{{}:{}}}", self.key, self.value.raw());
-            return Block::with_text(self.value, text);
+        if self.name.len() > MAX_NAME_BYTES {
+            // The fingerprint covers this text, so it must not depend on a client's escapes.
+            let value = self.value.as_str().map_or(self.value.raw().into(), |it| quoted(&it));
+            return Block::with_text(self.value, format!("{{{}:{value}}}", quoted(&self.name)));
         }
         let text = only_member(self.value).and_then(|_| self.value.get("text"));
         Block { label: Some(self.pointer.clone().into()), ..Block::of(text.unwrap_or(self.value)) }
     }
 
     fn size(&self) -> usize {
-        self.key.len() + self.value.compact_len()
+        key_bytes(&self.name) + self.value.compact_len()
     }
 }
 
@@ -115,22 +117,22 @@ impl<'a> Walk<'_, 'a> {
         // Clients reorder members between turns, and a result must stay the same result.
         let members = container.sorted_members();
         let mut unset = 0;
-        for (index, Member { name, key, value }) in members.iter().enumerate() {
+        for (index, Member { name, value, .. }) in members.iter().enumerate() {
             let is_shadowed = members.get(index + 1).is_some_and(|next| next.name == *name);
             let is_protocol = !is_shadowed && self.protocol.contains(&&**name);
             self.pointer.extend(["/", &name.replace('~', "~0").replace('/', "~1")]);
             if self.descend(*value, is_meta) {
-                self.framing += key.len();
+                self.framing += key_bytes(name);
             } else if is_protocol && name == "_meta" && value.is_object() && !is_meta {
                 self.container(*value, true);
             } else if is_protocol && value.compact_len() <= MAX_PROTOCOL_BYTES {
-                self.framing += key.len() + value.compact_len();
-            } else if is_unset(key, *value) && unset < MAX_UNSET_MEMBERS {
+                self.framing += key_bytes(name) + value.compact_len();
+            } else if is_unset(name, *value) && unset < MAX_UNSET_MEMBERS {
                 unset += 1;
-                self.framing += key.len() + value.raw().len();
+                self.framing += key_bytes(name) + value.raw().len();
             } else {
                 let stand_in = STAND_INS.iter().find(|(it, _)| it == name && !is_shadowed);
-                self.add(*value, key, stand_in.map(|&(_, json)| json), is_meta);
+                self.add(*value, name, stand_in.map(|&(_, json)| json), is_meta);
             }
             self.pointer.truncate(parent);
         }
@@ -145,17 +147,17 @@ impl<'a> Walk<'_, 'a> {
         true
     }
 
-    fn add(
-        &mut self,
-        value: Span<'a>,
-        key: &'a str,
-        stand_in: Option<&'static str>,
-        is_meta: bool,
-    ) {
-        self.extras.push(Extra { pointer: self.pointer.clone(), value, stand_in, key, is_meta });
+    fn add(&mut self, value: Span<'a>, name: &str, stand_in: Option<&'static str>, is_meta: bool) {
+        let (pointer, name) = (self.pointer.clone(), name.to_owned());
+        self.extras.push(Extra { pointer, value, stand_in, name, is_meta });
     }
 }
 
-fn is_unset(key: &str, value: Span<'_>) -> bool {
-    key.len() <= 32 && matches!(value.raw(), "null" | r#""""# | "false" | "0" | "[]" | "{}")
+/// The size of a name in its quotes, however a client has escaped it. An element has no name.
+fn key_bytes(name: &str) -> usize {
+    if name.is_empty() { 0 } else { name.len() + 2 }
+}
+
+fn is_unset(name: &str, value: Span<'_>) -> bool {
+    key_bytes(name) <= 32 && matches!(value.raw(), "null" | r#""""# | "false" | "0" | "[]" | "{}")
 }

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use weir_hash::sha256;
+use weir_json::Document;
+use weir_wire::provider::{Endpoint, Request};
 
 use crate::formats::{Format, png, tool_result};
 
@@ -63,4 +65,20 @@ fn a_moved_cache_mark_leaves_a_result_with_large_extras_as_it_was() {
     let mut marked = plain.clone();
     marked["cache_control"] = json!({"type": "ephemeral"});
     assert_eq!(fingerprint(&json!([plain])), fingerprint(&json!([marked])));
+}
+
+#[test]
+fn escapes_in_the_name_of_an_extra_leave_the_fingerprint_alone() {
+    let dialect = Endpoint::of("POST", "localhost", "/messages").unwrap().dialect;
+    // The shorter name is within the allowance, but its escaped spelling is not.
+    for letters in [500, 5000] {
+        let name = "é".repeat(letters);
+        let result = tool_result(json!([{"type": "text", "text": "hi", name: "é"}]));
+        let plain = json!({"messages": [{"content": [result]}]}).to_string();
+        let [escaped, plain] = [plain.replace('é', r"\u00e9"), plain].map(|body| {
+            let document = Document::parse(body.as_bytes()).unwrap();
+            Request::new(dialect, document.root()).unwrap().results()[0].fingerprint()
+        });
+        assert_eq!(escaped, plain, "{letters}");
+    }
 }
