@@ -56,3 +56,17 @@ fn after_sequence(sequence: &[u8]) -> &[u8] {
         [b'(', b'B', rest @ ..] | [b'\\' | b'7' | b'8' | b'M', rest @ ..] | rest => rest,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_string_ends_at_a_bell_or_at_the_next_escape() {
+        for line in
+            ["a\x1b]0;title\x07b", "a\x1b]0;title\x1b\\b", "a\x1b]0;title\x1b[32mb", "a\x1b]b"]
+        {
+            assert_eq!(*colourless(line.as_bytes()), *b"ab", "{line:?}");
+        }
+    }
+}

@@ -11,7 +11,7 @@ static GAP: LazyLock<Regex> =
 static CLIP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" ?\[…(?: bytes (\d+)-(\d+))?\] ?").unwrap());
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\^\[\[[0-9][ -?]*[[:ascii:]]?|\x1b(?:\[[ -?]*[[:ascii:]]?|[\]_](?:[^\x07\x1b]*(?:\x07|\x1b\\))?|\(B|[\\78M])?")
+    Regex::new(r"\^\[\[[0-9][ -?]*[[:ascii:]]?|(?:\x1b[\]_][^\x07\x1b]*)*\x1b(?:\[[ -?]*[[:ascii:]]?|[\]_](?:[^\x07\x1b]*\x07)?|\(B|[\\78M])?")
         .unwrap()
 });
 
