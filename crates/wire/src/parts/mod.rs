@@ -136,7 +136,7 @@ impl<'a> Parts<'a> {
     /// stays with it beyond the usual fields.
     pub(crate) fn media_bytes(&self, entry: Span<'_>, data: Option<Span<'_>>) -> usize {
         const USUAL_FIELDS: usize = 256;
-        let data = data.map_or("", Span::raw);
+        let data = data.and_then(|data| self.keep(data)).unwrap_or_default();
         data.trim_matches(['"', '=']).len() * 3 / 4
             + self.kept(entry).len().saturating_sub(data.len() + USUAL_FIELDS)
     }

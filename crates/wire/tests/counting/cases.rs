@@ -121,6 +121,14 @@ fn media_stays_beside_a_page_without_its_text() {
 }
 
 #[test]
+fn text_in_the_place_of_an_image_does_not_count_as_media_too() {
+    let block = json!({"type": "image_url", "image_url": {"note": log()}});
+    let held = Format::Chat.hold(&json!({"role": "tool", "content": [block]})).unwrap();
+    assert!(held.readable >= log().len());
+    assert!(held.media <= "{}".len(), "{}", held.media);
+}
+
+#[test]
 fn a_holder_without_a_payload_is_a_result_only_if_it_has_text_elsewhere() {
     let holder = |note: &str| json!({"role": "tool", "content": null, "note": note});
     assert!(Format::Chat.hold(&holder("short")).is_none());
