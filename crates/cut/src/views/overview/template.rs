@@ -33,7 +33,7 @@ const CREDIT: usize = 1024;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detail {
     /// By the words between spaces, commas, quotes and brackets, at the start of a line. The evidence
-    /// view keeps to this, because a policy's digest pins its pages.
+    /// view keeps to this, so that an upgrade does not change its pages.
     Coarse,
     /// Also by stems, by the fields between other punctuation, and by the end of a long line.
     Fine,
