@@ -5,13 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import bodies
 import peers
 from measure import Figure, cpu_per_call, in_turns
 from peers import Peer
 
+from support.mock_server import serving
 from support.weir import Weir
 
 REQUESTS = 200
@@ -69,9 +70,5 @@ class _PageCounter(BaseHTTPRequestHandler):
 
 @contextmanager
 def _provider() -> Iterator[Peer]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), _PageCounter) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield Peer(server.server_port, threading.get_native_id())
-        finally:
-            server.shutdown()
+    with serving(_PageCounter) as port:
+        yield Peer(port, threading.get_native_id())

@@ -4,19 +4,19 @@ import json
 import os
 import random
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from statistics import median
 
 from resilience import usage
 from resilience.claims import KIB, MIB, claim, run
 from resilience.conversations import history
 from support import web
+from support.mock_server import serving
 from support.paths import ROOT
 from support.valkey import valkey
 from support.weir import CAP, Json, Server, Weir, policy
@@ -63,12 +63,8 @@ class Provider(BaseHTTPRequestHandler):
 
 @contextmanager
 def provider() -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with serving(Provider) as port:
+        yield f"http://127.0.0.1:{port}"
 
 
 def converse(server: Server, number: int) -> None:

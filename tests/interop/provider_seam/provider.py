@@ -2,16 +2,16 @@
 
 import json
 import re
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
 
 from provider_seam.dialects import BY_PATH_END, Dialect, Json, Turn
+from support.mock_server import serving
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,6 @@ def scripted(script: Script) -> Iterator[Provider]:
 @contextmanager
 def listening(provider: Provider, handler: type[BaseHTTPRequestHandler]) -> Iterator[None]:
     """Serves `handler` on a free port, which becomes the URL of `provider`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        provider.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+    with serving(handler) as port:
+        provider.url = f"http://127.0.0.1:{port}"
+        yield
